@@ -1,0 +1,62 @@
+import { styleText } from "node:util";
+
+// Control characters other than tab and line feed, and the marks that reorder text.
+const UNSAFE = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** Recorded text, made unable to move the cursor or recolour the terminal. Line breaks stay. */
+export function safeText(text: string): string {
+  return text.replace(UNSAFE, escaped);
+}
+
+/** As `safeText`, on one line, so that it cannot pass for a line of ours. */
+export function safeLine(text: string): string {
+  return safeText(text).replaceAll("\n", "\\n").replaceAll("\t", " ");
+}
+
+export function paint(style: Parameters<typeof styleText>[0], text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}
+
+export function print(text = ""): void {
+  process.stdout.write(`${text}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(safeText(JSON.stringify(value, null, 2)));
+}
+
+/** Aligns columns. Cells must already be safe; they may be painted. */
+export function table(rows: readonly (readonly string[])[]): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes take no room
+  const width = (cell: string): number => cell.replace(/\x1b\[\d+m/g, "").length;
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width(cell));
+  }
+  const pad = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - width(cell));
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+export function count(number: number, noun: string, plural = `${noun}s`): string {
+  return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+}
+
+/** Runs `work` with a callback that draws its progress on stderr, if that is a terminal. */
+export async function withProgress<T>(
+  label: string,
+  work: (onProgress: (done: number, total: number) => void) => Promise<T>,
+): Promise<T> {
+  let drawn = performance.now();
+  const draw = (text: string): boolean => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
+  try {
+    return await work((done, total) => {
+      if (performance.now() - drawn < 100) return;
+      drawn = performance.now();
+      draw(`${label} ${done.toLocaleString("en")} of ${total.toLocaleString("en")}`);
+    });
+  } finally {
+    draw("");
+  }
+}

@@ -1,0 +1,87 @@
+import { toUtf8 } from "./bytes.js";
+import { FormatError, type FormatErrorCode } from "./errors.js";
+import { LIMITS } from "./limits.js";
+
+/** What §2 can hold: JSON without numbers. */
+export type Json = null | boolean | string | Json[] | { [key: string]: Json };
+
+/** The canonical bytes of §2. Refuses numbers, lone surrogates and whatever JSON cannot hold. */
+export function canonicalize(value: unknown): Uint8Array {
+  return toUtf8(canonicalText(value));
+}
+
+/** The canonical form as a string, whose UTF-8 is the canonical bytes. */
+export function canonicalText(value: unknown): string {
+  return serialize(value, []);
+}
+
+/** Orders by code point. JavaScript's own order is by UTF-16 unit, which puts U+10000 before U+E000. */
+export function compareCodePoints(a: string, b: string): number {
+  const shared = Math.min(a.length, b.length);
+  for (let i = 0; i < shared; i++) {
+    const x = a.charCodeAt(i);
+    const y = b.charCodeAt(i);
+    if (x !== y) return x >= 0xd800 && y >= 0xd800 ? surrogatesLast(x) - surrogatesLast(y) : x - y;
+  }
+  return a.length - b.length;
+}
+
+function surrogatesLast(unit: number): number {
+  return unit < 0xe000 ? unit + 0x10000 : unit;
+}
+
+type Path = (string | number)[];
+
+function serialize(value: unknown, path: Path): string {
+  if (typeof value === "string") return quote(value, path);
+  if (value === null || typeof value === "boolean") return String(value);
+  if (typeof value === "number" || typeof value === "bigint") {
+    throw refusal("json-number", path, `is a number. Write it as the decimal string "${value}"`);
+  }
+  if (path.length >= LIMITS.jsonDepth) {
+    throw refusal("too-deep", path.slice(0, 8), `nests deeper than ${LIMITS.jsonDepth} levels, or holds a cycle`);
+  }
+  if (Array.isArray(value)) return serializeList(value, path);
+  if (isPlainObject(value)) return serializeObject(value, path);
+  throw refusal("not-json", path, "is not a string, boolean, null, array or plain object. Convert it first");
+}
+
+function serializeList(list: unknown[], path: Path): string {
+  let text = "[";
+  for (let i = 0; i < list.length; i++) {
+    path.push(i);
+    text += (i > 0 ? "," : "") + serialize(list[i], path);
+    path.pop();
+  }
+  return `${text}]`;
+}
+
+function serializeObject(object: Record<string, unknown>, path: Path): string {
+  let text = "";
+  for (const key of Object.keys(object).sort(compareCodePoints)) {
+    path.push(key);
+    text += `${text ? "," : ""}${quote(key, path)}:${serialize(object[key], path)}`;
+    path.pop();
+  }
+  return `{${text}}`;
+}
+
+// On well-formed text, JSON.stringify escapes exactly what Python's json.dumps(ensure_ascii=False) does.
+function quote(text: string, path: Path): string {
+  if (!text.isWellFormed()) {
+    throw refusal("lone-surrogate", path, "holds a lone surrogate, which UTF-8 cannot encode. Use toWellFormed()");
+  }
+  return JSON.stringify(text);
+}
+
+/** Also true for another realm's plain objects, such as those of a test runner's sandbox. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+function refusal(code: FormatErrorCode, path: Path, problem: string): FormatError {
+  const place = path.length > 0 ? `The value at ${JSON.stringify(path.join("."))}` : "The value";
+  return new FormatError(code, `${place} ${problem}.`);
+}

@@ -1,0 +1,48 @@
+import { canonicalText } from "./canonical.js";
+import { FormatError } from "./errors.js";
+import { createSha256, sha256Hex } from "./sha256.js";
+
+const DIGEST = /^sha256:[0-9a-f]{64}$/;
+
+/** R1 over bytes, or over a string's UTF-8 as it stands. */
+export function digestBytes(data: Uint8Array | string): string {
+  return `sha256:${sha256Hex(data)}`;
+}
+
+/** The digest of bytes as they are (R1), or of any other value's canonical form (§2, R4). */
+export function digest(value: unknown): string {
+  return digestBytes(value instanceof Uint8Array ? value : canonicalText(value));
+}
+
+/** R1 in flat memory. */
+export async function digestStream(chunks: AsyncIterable<Uint8Array>): Promise<{ digest: string; bytes: number }> {
+  const state = createSha256();
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    state.update(chunk);
+    bytes += chunk.length;
+  }
+  return { digest: `sha256:${state.hex()}`, bytes };
+}
+
+export function isDigest(value: unknown): value is string {
+  return typeof value === "string" && DIGEST.test(value);
+}
+
+export function digestHex(value: string): string {
+  return value.slice("sha256:".length);
+}
+
+/** The 32 raw bytes, which Merkle nodes and anchors are made of. */
+export function rawDigest(value: string): Uint8Array {
+  if (!isDigest(value)) {
+    throw new FormatError(
+      "bad-digest",
+      `Expected "sha256:" and 64 lowercase hex digits, got ${JSON.stringify(value)}.`,
+    );
+  }
+  const raw = new Uint8Array(32);
+  const nibble = (at: number): number => (value.charCodeAt(at) & 15) + (value.charCodeAt(at) >> 6) * 9;
+  for (let i = 0; i < 32; i++) raw[i] = (nibble(7 + 2 * i) << 4) | nibble(8 + 2 * i);
+  return raw;
+}

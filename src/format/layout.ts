@@ -1,0 +1,37 @@
+// Where things are in a run's folder, and the names that may go there. See docs/format.md.
+import type { StageId } from "./record.js";
+
+export const RECORD_FORMAT = "stage-receipt/0.3";
+export const MANIFEST_FORMAT = "stage-receipt-chain/0.3";
+/** The version of the `stagewire` member. */
+export const ADDITIONS_VERSION = "1";
+
+export const MANIFEST_FILE = "MANIFEST.json";
+/** Present while a run is open, and after its process was killed. */
+export const OPEN_FILE = "OPEN.jsonl";
+export const RECORDS_FOLDER = "receipts";
+export const ARTIFACTS_FOLDER = "artifacts";
+export const KEPT_FOLDER = "kept";
+export const SIGNATURES_FOLDER = "signatures";
+export const ANCHORS_FOLDER = "anchors";
+
+/** The record that says what no stage's record has said. */
+export const CLOSING_STAGE = "stagewire.close";
+/** An input with this prefix and a node's name is an edge. */
+export const EDGE_PREFIX = "receipt:";
+
+export function nodeName(stage: Pick<StageId, "name" | "instance">): string {
+  return stage.instance === undefined ? stage.name : `${stage.name}#${stage.instance}`;
+}
+
+export function stageOfNode(node: string): string {
+  return node.replace(/#\d+$/, "");
+}
+
+const PORTABLE = /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/;
+const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
+
+/** Safe as one file name on Linux, macOS and Windows. Run ids and artifact names are held to it. */
+export function isPortableName(name: string): boolean {
+  return PORTABLE.test(name) && !name.endsWith(".") && !WINDOWS_DEVICE.test(name);
+}

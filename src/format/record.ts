@@ -1,0 +1,267 @@
+// A stage record and a manifest as they are stored. Members marked "ours" are absent from other writers' runs.
+import type { Json } from "./canonical.js";
+import type { Exchange } from "./exchange.js";
+
+/** §2 has no numbers. */
+export type Decimal = string;
+export type Flag = "true" | "false";
+
+/** Weakest first. */
+export const TRUST_CLASSES = ["externally-sourced", "model-generated", "operator-authored"] as const;
+export type Trust = (typeof TRUST_CLASSES)[number];
+export type Policy = "fail-closed" | "fail-open";
+export type Recipe = "R1" | "R2" | "R3" | "R4" | "R5" | "R6" | "R7";
+
+export interface StageRecord {
+  format: string;
+  run_id: string;
+  stage: StageId;
+  prev: string | null;
+  time: { started: string; ended: string };
+  instrument: RecordedInstrument;
+  inputs: Entry[];
+  outputs: Entry[];
+  assertions: Assertions;
+  outcome: Outcome;
+  coverage: Coverage;
+  emission: { policy: Policy; gaps: Gap[] };
+  anchor: AnchorState;
+  digest_source?: string;
+  stagewire?: Additions;
+}
+
+export interface StageId {
+  index: Decimal;
+  name: string;
+  instance?: Decimal;
+}
+
+export interface RecordedInstrument {
+  id: string;
+  kind: string;
+  version: string;
+  config_digest: string;
+  manifest_digest: string;
+  rederivable: Flag;
+  rederivable_note?: string;
+}
+
+export interface Assertions {
+  constants?: Record<string, string>;
+  /** What the caller left unsaid, such as `policy`, `instrument`, `stage`, `input:NAME` or `output:NAME`. */
+  undeclared?: string[];
+  trace_id?: string;
+  [fact: string]: Json | undefined;
+}
+
+export type Outcome =
+  | { class: "ok" }
+  | { class: "refused"; reason: string }
+  | { class: "error"; status: string; body: string; origin: string };
+
+export interface Coverage {
+  declared_stages: string[];
+  emitting_stages: string[];
+  optional_stages?: string[];
+  boundaries: Boundary[];
+  completeness: "complete" | "incomplete";
+  outputs_kept?: string;
+}
+
+export interface Boundary {
+  kind: string;
+  name: string;
+  note: string;
+}
+
+export interface Gap {
+  /** The index of the record that declares it. */
+  index: Decimal;
+  stage: string;
+  reason: string;
+  /** Ours: the call that has no whole record. */
+  node?: string;
+}
+
+export interface AnchorState {
+  state: "anchored" | "unanchored";
+  reason: string;
+}
+
+/** Bytes in the run's folder. Several may name one file. */
+export interface Kept {
+  digest: string;
+  bytes: Decimal;
+  recipe: Recipe;
+  /** From the run's folder, with forward slashes. */
+  file: string;
+}
+
+/**
+ * - `argument`, `result`: of the call. A call that returns `undefined` has no result.
+ * - `items`: what the application pulled from a stream: an R4 list, or R1 for a stream of bytes.
+ * - `value`, `file`, `chunks`, `set`, `claims`: from the methods of `current()`.
+ * - `parent`: a text that chunks or claims point into, where no other entry of the record has those bytes.
+ * - `request`, `response`: HTTP bodies.
+ * - `edge`: an earlier record.
+ */
+export type Role =
+  | "argument"
+  | "result"
+  | "items"
+  | "value"
+  | "file"
+  | "chunks"
+  | "set"
+  | "claims"
+  | "parent"
+  | "request"
+  | "response"
+  | "edge";
+
+export type BytesType = "Buffer" | "Uint8Array" | "ArrayBuffer";
+
+/** An input or an output. The optional members are ours. */
+export interface Entry {
+  name: string;
+  digest: string;
+  bytes: Decimal;
+  media_type: string;
+  trust_class: Trust;
+  recipe?: Recipe;
+  role?: Role;
+  /** In a run of ours, absent only for an edge and where `kept` is "false". */
+  file?: string;
+  /** A file of which the caller wanted only the digest. */
+  kept?: "false";
+  /** The caller's name for it, where `name` had to differ. */
+  label?: string;
+  /** Of an argument, from "0". */
+  position?: Decimal;
+  /** What R1 bytes were in the application. */
+  type?: BytesType;
+  /** R2 changed the text. A receipt then keeps the `original`. */
+  normalised?: "true";
+  original?: Kept;
+  cuts?: Cut[];
+  /** How many parts of the value are placeholders. */
+  placeholders?: Decimal;
+  /** Why these are not all of the bytes. */
+  partial?: string;
+  /** Of a set: the root over its items' digests, and the items' bytes end to end. */
+  merkle?: { root: string; leaves: Decimal; odd_leaf: "promote"; recipe: "R5" };
+  content?: Kept;
+}
+
+/** Bytes overwritten with `*`, in place, so that lengths and offsets hold. */
+export interface Cut {
+  /** Byte offsets into what was stored. Absent where the cut lies inside an encoding, such as base64. */
+  start?: Decimal;
+  end?: Decimal;
+  /** Such as `header:authorization`, `query:key` or `secret`. */
+  reason: string;
+}
+
+/** The `stagewire` member. A list that would be empty is left out. */
+export interface Additions {
+  version: string;
+  /** The order of starting, from "1". The chain is in order of finishing. The closing record has none. */
+  call?: Decimal;
+  /** The node that this call was made inside. It may come later in the chain, or be a gap. */
+  parent?: string;
+  /** The instrument's settings in the value encoding. `config_digest` is its R4. */
+  config: Json;
+  recipes: { config_digest: "R4"; manifest_digest: "R4"; prev: "R6" };
+  /** First record only. Every `manifest_digest` is its R4. */
+  plan?: Plan;
+  /** First record only: the run's `input`, unless it had none or it is withheld. */
+  input?: Entry;
+  /** First record only. */
+  replay_of?: Citation;
+  edges?: Edge[];
+  cites?: Citation[];
+  exchanges?: Exchange[];
+  withheld?: Withheld[];
+  not_recorded?: NotRecorded[];
+  /** Members of this record, other than entries and exchanges, from which a secret was cut. */
+  cut_from?: string[];
+  /** What the stage threw or, in the closing record, what the run's function threw. */
+  error?: { name: string; message: string };
+  /** Closing record only: HTTP calls in the run but in no stage, or whose stage is unknown. */
+  outside_calls?: OutsideCall[];
+  /** Closing record only: files that hold a secret which was learned after they were written. */
+  late_secrets?: string[];
+  /** Closing record only: `stagewire recover` wrote it. */
+  recovered?: "true";
+}
+
+export interface Plan {
+  stages: PlannedStage[];
+}
+
+export interface PlannedStage {
+  name: string;
+  optional?: "true";
+  /** Absent for a stage that the run named by a string. */
+  pin?: { id: string; version: string; config_digest: string; rederivable: Flag };
+}
+
+export interface Edge {
+  from: string;
+  basis: "same-object" | "equal-bytes" | "declared";
+  /** This record's input and that record's output. With `equal-bytes` their digests are equal. */
+  input?: string;
+  output?: string;
+  /** `from` had no record yet, so no `receipt:` input cites it. It comes later in the chain, or is a gap. */
+  open?: "true";
+}
+
+/** Another run. */
+export interface Citation {
+  id: string;
+  head: string;
+}
+
+export interface Withheld {
+  side: "input" | "output" | "run-input" | "error";
+  name: string;
+  role?: Role;
+  position?: Decimal;
+  trust_class?: Trust;
+  reason: string;
+}
+
+export interface NotRecorded {
+  side: "input" | "output" | "run-input" | "wire" | "assertion" | "edge";
+  name: string;
+  role?: Role;
+  position?: Decimal;
+  reason: string;
+}
+
+export interface OutsideCall {
+  method: string;
+  origin: string;
+  owner: "no-stage" | "unknown";
+  count: Decimal;
+}
+
+export interface Manifest {
+  format: string;
+  run_id: string;
+  chain: ChainLink[];
+  chain_head: string;
+  anchor: AnchorState;
+  edges?: { from: string; to: string }[];
+  gaps?: Gap[];
+  outputs_kept?: string;
+  stagewire?: { version: string; recovered?: "true" };
+}
+
+export interface ChainLink {
+  index: Decimal;
+  stage: string;
+  instance?: Decimal;
+  file: string;
+  digest: string;
+}

@@ -1,0 +1,9 @@
+import { CHAIN_CODES } from "./chain/codes.js";
+import { LEDGER_CODES } from "./ledger/codes.js";
+import { PACK_CODES } from "./pack/codes.js";
+import { PROVENANCE_CODES } from "./provenance/codes.js";
+
+/** Every reason that a row can give, with its meaning. A code is never removed or given another meaning. */
+export const REASON_CODES = { ...CHAIN_CODES, ...PROVENANCE_CODES, ...LEDGER_CODES, ...PACK_CODES };
+
+export type ReasonCode = keyof typeof REASON_CODES;

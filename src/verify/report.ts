@@ -1,0 +1,41 @@
+import type { ReasonCode } from "./codes.js";
+
+export type Result = "PASS" | "FAIL" | "NOT-RUN";
+
+export interface Row {
+  result: Result;
+  /** The check, such as `links` or `originality`. */
+  name: string;
+  detail: string;
+  /** On every row that is not PASS. */
+  code?: ReasonCode;
+  /** The file or record that the row is about. */
+  subject?: string;
+  /** The run that the row is about, where more than one was checked. */
+  run?: string;
+}
+
+export interface Report {
+  rows: Row[];
+  summary: { pass: number; fail: number; not_run: number; result: Result };
+}
+
+export function pass(name: string, detail: string, subject?: string): Row {
+  return subject === undefined ? { result: "PASS", name, detail } : { result: "PASS", name, detail, subject };
+}
+
+export function fail(name: string, code: ReasonCode, detail: string, subject?: string): Row {
+  return { ...pass(name, detail, subject), result: "FAIL", code };
+}
+
+export function notRun(name: string, code: ReasonCode, detail: string, subject?: string): Row {
+  return { ...pass(name, detail, subject), result: "NOT-RUN", code };
+}
+
+/** Any FAIL fails the whole. Otherwise it is a PASS, unless the thing itself could not be checked. */
+export function summarize(rows: Row[], checked = true): Report {
+  const counts = { PASS: 0, FAIL: 0, "NOT-RUN": 0 };
+  for (const row of rows) counts[row.result]++;
+  const result = counts.FAIL > 0 ? "FAIL" : checked ? "PASS" : "NOT-RUN";
+  return { rows, summary: { pass: counts.PASS, fail: counts.FAIL, not_run: counts["NOT-RUN"], result } };
+}

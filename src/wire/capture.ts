@@ -1,0 +1,2 @@
+/** Installs the transport hooks, once for the process. The first `run` calls it. */
+export function startCapture(): void {}

@@ -1,0 +1,54 @@
+// What capture and the recorder know of each other.
+import type { Exchange, Message } from "../format/exchange.js";
+import type { Cut } from "../format/record.js";
+
+/** Whoever the running code works for: a stage call, or a run outside its stages. */
+export interface Owner {
+  /** False once its run has closed: its calls are then left alone. */
+  readonly listening: boolean;
+  /** False if bodies are withheld or unwanted: then no byte of one is held, hashed or spooled. */
+  readonly keepsBodies: boolean;
+  /** Added to the allow-lists, in lower case. */
+  readonly keep: { headers: ReadonlySet<string>; query: ReadonlySet<string> };
+  /** Called once for each exchange, as it is created. */
+  adopt(exchange: LiveExchange): void;
+  /** Somewhere for a body that outgrows memory. May throw, as may the spool's methods. */
+  openSpool(): Spool;
+  /** A hook failed, or traffic was seen that cannot be captured. */
+  fault(reason: string): void;
+}
+
+export interface Spool {
+  write(bytes: Uint8Array): void;
+  /** What was written, from `position`, into `buffer`. Returns how many bytes were read. */
+  read(buffer: Uint8Array, position: number): number;
+  discard(): void;
+}
+
+export interface LiveExchange {
+  readonly method: string;
+  /** Scheme, host and port. */
+  readonly origin: string;
+  readonly ended: boolean;
+  /** Called once, synchronously, when the transport is done with it and before the application sees that. */
+  onEnd?: () => void;
+  /** Stops capture and gives what came so far, with secrets cut. Synchronous. Never throws. Called at most once. */
+  seal(): SealedExchange;
+}
+
+export interface SealedExchange extends Omit<Exchange, "request" | "response"> {
+  request: SealedMessage;
+  response?: SealedMessage;
+}
+
+export interface SealedMessage extends Omit<Message, "body" | "framing"> {
+  body?: SealedBytes & { mediaType: string };
+  framing?: { bytes: Uint8Array; cuts: Cut[] };
+}
+
+/** Bytes with their secrets already cut: in memory, or in one of the owner's spools. */
+export type SealedBytes = ({ bytes: Uint8Array } | { spool: Spool; length: number; digest: string }) & {
+  cuts: Cut[];
+  /** Why these are not all of the bytes. */
+  partial?: string;
+};

@@ -1,0 +1,89 @@
+import type { Span } from "../format/text.js";
+
+const GRAM = 4;
+/** Needles of this length and more are indexed. */
+const WINDOW = 12;
+const STRIDE = WINDOW - GRAM + 1;
+
+/**
+ * Finds many needles at a cost that does not grow with their number. Every 4-gram of a needle's last 12 bytes is
+ * indexed (keys share their first bytes), so looking at every ninth position of the haystack meets each occurrence.
+ */
+export class Matcher {
+  readonly #filter = new Uint32Array(1 << 16);
+  readonly #grams = new Map<number, Set<Buffer>>();
+  readonly #short = new Set<Buffer>();
+
+  add(needle: Buffer): void {
+    if (needle.length < WINDOW) this.#short.add(needle);
+    for (const gram of tailGrams(needle)) {
+      this.#grams.set(gram, (this.#grams.get(gram) ?? new Set<Buffer>()).add(needle));
+      (this.#filter[slot(gram)] as number)++;
+    }
+  }
+
+  delete(needle: Buffer): void {
+    this.#short.delete(needle);
+    for (const gram of tailGrams(needle)) {
+      const needles = this.#grams.get(gram);
+      if (needles?.delete(needle) && needles.size === 0) this.#grams.delete(gram);
+      (this.#filter[slot(gram)] as number)--;
+    }
+  }
+
+  /** In order, with overlapping occurrences merged. */
+  find(haystack: Uint8Array): Span[] {
+    const found: Span[] = [];
+    const last = this.#grams.size > 0 ? haystack.length - GRAM : -1;
+    for (let at = 0; at <= last; at += STRIDE) {
+      const gram = gramAt(haystack, at);
+      if (this.#filter[slot(gram)] !== 0) this.#confirm(haystack, at, gram, found);
+    }
+    for (const needle of this.#short) {
+      const bytes = Buffer.from(haystack.buffer, haystack.byteOffset, haystack.length);
+      for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + 1)) {
+        found.push({ start: at, end: at + needle.length });
+      }
+    }
+    return found.length > 1 ? mergeSpans(found) : found;
+  }
+
+  #confirm(haystack: Uint8Array, at: number, gram: number, found: Span[]): void {
+    for (const needle of this.#grams.get(gram) ?? []) {
+      for (let offset = needle.length - WINDOW; offset <= needle.length - GRAM; offset++) {
+        const start = at - offset;
+        const end = start + needle.length;
+        if (start < 0 || end > haystack.length || gramAt(needle, offset) !== gram) continue;
+        if (needle.compare(haystack, start, end) === 0) found.push({ start, end });
+      }
+    }
+  }
+}
+
+export function mergeSpans(spans: readonly Span[]): Span[] {
+  const merged: Span[] = [];
+  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
+    const previous = merged.at(-1);
+    if (previous && start <= previous.end) previous.end = Math.max(previous.end, end);
+    else merged.push({ start, end });
+  }
+  return merged;
+}
+
+function tailGrams(needle: Buffer): number[] {
+  const length = needle.length < WINDOW ? 0 : STRIDE;
+  return Array.from({ length }, (_, i) => gramAt(needle, needle.length - WINDOW + i));
+}
+
+function gramAt(bytes: Uint8Array, at: number): number {
+  return (
+    (bytes[at] as number) |
+    ((bytes[at + 1] as number) << 8) |
+    ((bytes[at + 2] as number) << 16) |
+    ((bytes[at + 3] as number) << 24)
+  );
+}
+
+function slot(gram: number): number {
+  return Math.imul(gram, 0x9e3779b1) >>> 16;
+}

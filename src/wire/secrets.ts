@@ -1,0 +1,131 @@
+// R9: the secrets that this process knows, and cutting them out.
+import type { Cut } from "../format/record.js";
+import type { Span } from "../format/text.js";
+import { processWide } from "./context.js";
+import { isCredential, mayNameCredential, type Place, secretParts, urlPasswords } from "./credentials.js";
+import { Matcher } from "./matcher.js";
+
+/** A shorter learned value could be ordinary text, so it is cut only where it was found. */
+export const MIN_LEARNED_LENGTH = 12;
+export const MAX_SECRET_LENGTH = 8192;
+/** Beyond this many, the one seen longest ago is forgotten, unless an open run holds it. */
+export const MAX_SECRETS = 4096;
+
+const STAR = 0x2a;
+
+interface Known {
+  needles: Buffer[];
+  holds: number;
+}
+
+export class Secrets {
+  /** Rises with each new secret, so that bytes already searched need another look only if it has moved. */
+  generation = 0;
+  /** No match is longer, in bytes. */
+  longest = 0;
+  readonly #known = new Map<string, Known>();
+  readonly #matcher = new Matcher();
+
+  /** Learns `value` if it is a credential under that name, and says whether it is one. */
+  notice(name: string, value: string, place: Place): boolean {
+    if (!isCredential(name, value, place)) return false;
+    for (const part of secretParts(value)) this.learn(part);
+    return true;
+  }
+
+  learn(value: string): void {
+    const masked = /^\*+$/.test(value);
+    if (value.length >= MIN_LEARNED_LENGTH && value.length <= MAX_SECRET_LENGTH && !masked) this.#remember(value);
+  }
+
+  /** A secret that the caller named, of any length. It is not forgotten until the returned function is called. */
+  hold(value: string): () => void {
+    const known = this.#remember(value);
+    known.holds++;
+    return () => {
+      known.holds--;
+    };
+  }
+
+  learnEnvironment(): void {
+    for (const name of Object.keys(process.env)) {
+      if (mayNameCredential(name)) this.notice(name, process.env[name] ?? "", "environment");
+      else if (/(url|uri|dsn|proxy)$/i.test(name)) {
+        const url = process.env[name] ?? "";
+        for (const { start, end } of urlPasswords(url)) this.learn(url.slice(start, end));
+      }
+    }
+  }
+
+  /** Where known secrets lie in `bytes`: as they are, JSON-escaped or URL-encoded. */
+  find(bytes: Uint8Array): Span[] {
+    return this.#matcher.find(bytes);
+  }
+
+  #remember(value: string): Known {
+    let known = this.#known.get(value);
+    this.#known.delete(value);
+    if (known === undefined) {
+      if (this.#known.size >= MAX_SECRETS) this.#forgetOldest();
+      known = { needles: spellings(value).map((spelling) => Buffer.from(spelling)), holds: 0 };
+      for (const needle of known.needles) {
+        this.#matcher.add(needle);
+        this.longest = Math.max(this.longest, needle.length);
+      }
+      this.generation++;
+    }
+    // A flat copy: a slice would keep alive the whole text that it came from.
+    this.#known.set(structuredClone(value), known);
+    return known;
+  }
+
+  #forgetOldest(): void {
+    for (const [value, { needles, holds }] of this.#known) {
+      if (holds > 0) continue;
+      this.#known.delete(value);
+      for (const needle of needles) this.#matcher.delete(needle);
+      return;
+    }
+  }
+}
+
+function spellings(value: string): string[] {
+  const text = value.toWellFormed();
+  const inJson = (inner: string): string => JSON.stringify(inner).slice(1, -1);
+  const inForm = new URLSearchParams({ "": text }).toString().slice(1);
+  const escaped = inJson(text);
+  return [
+    ...new Set([text, escaped, inJson(escaped), escaped.replaceAll("/", "\\/"), encodeURIComponent(text), inForm]),
+  ];
+}
+
+let cached: Secrets | undefined;
+
+export function secrets(): Secrets {
+  cached ??= processWide("secrets", () => new Secrets());
+  return cached;
+}
+
+/** A copy of `bytes` with the spans overwritten by `*`. With no spans, `bytes` itself. */
+export function mask(bytes: Uint8Array, spans: readonly Span[]): Uint8Array {
+  if (spans.length === 0) return bytes;
+  const copy = Buffer.from(bytes);
+  for (const { start, end } of spans) copy.fill(STAR, start, end);
+  return copy;
+}
+
+export function cutsAt(spans: readonly Span[], reason = "secret"): Cut[] {
+  return spans.map(({ start, end }) => ({ start: String(start), end: String(end), reason }));
+}
+
+export function cutBytes(bytes: Uint8Array): { bytes: Uint8Array; cuts: Cut[] } {
+  const spans = secrets().find(bytes);
+  return { bytes: mask(bytes, spans), cuts: cutsAt(spans) };
+}
+
+/** Well-formed text with every known secret overwritten. */
+export function cutText(text: string): string {
+  const bytes = Buffer.from(text);
+  const spans = secrets().find(bytes);
+  return spans.length === 0 ? text.toWellFormed() : mask(bytes, spans).toString();
+}

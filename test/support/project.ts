@@ -1,0 +1,37 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+
+export const root = resolve(import.meta.dirname, "../..");
+
+/** A folder that is removed when the running test ends. */
+export function tempDir() {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), "stagewire-")));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+/** Runs a program to its end. A non-zero exit is a result, not an error. */
+export function exec(program: string, args: string[], options: { cwd?: string; env?: object } = {}) {
+  const env = { ...process.env, ...options.env };
+  return new Promise<{ code: number | string; stdout: string; stderr: string }>((done) => {
+    execFile(program, args, { cwd: options.cwd, env, maxBuffer: 2 ** 30 }, (error, stdout, stderr) =>
+      done({ code: error?.code ?? error?.signal ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+export const cli = join(root, "dist/cli.js");
+
+export const stagewire = (...args: string[]) => exec(process.execPath, [cli, ...args]);
+
+/** Outside test data, read in place. Its absence skips a test, except in CI. */
+export const corpus = resolve(root, "../shared/corpus");
+
+export function skipWithoutCorpus(context: { skip(note: string): void }) {
+  if (existsSync(corpus)) return;
+  if (process.env.CI === "true") throw new Error(`${corpus} is missing`);
+  context.skip("../shared/corpus is absent");
+}
