@@ -1,0 +1,43 @@
+// Looking into a vendor's JSON, in which any member may be missing or of another type.
+import { isPlainObject } from "../../format/canonical.js";
+
+export function at(json: unknown, ...path: string[]): unknown {
+  return path.reduce((value, key) => (isPlainObject(value) ? value[key] : undefined), json);
+}
+
+export function list(json: unknown): unknown[] {
+  return Array.isArray(json) ? json : [];
+}
+
+/** Vendors send `""` for what they do not know yet. */
+export function string(json: unknown): string | undefined {
+  return typeof json === "string" && json !== "" ? json : undefined;
+}
+
+export function number(json: unknown): number | undefined {
+  return typeof json === "number" && Number.isFinite(json) ? json : undefined;
+}
+
+/** In a stream, a later event overrides an earlier one. */
+export function last<T>(parts: readonly unknown[], pick: (part: unknown) => T | undefined): T | undefined {
+  return parts.map(pick).findLast((value) => value !== undefined);
+}
+
+/** The strings among `pieces`, end to end. */
+export function joined(pieces: readonly unknown[]): string | undefined {
+  return string(pieces.filter((piece) => typeof piece === "string").join(""));
+}
+
+/** The parts that share a key, in order of each key's first appearance. */
+export function grouped(parts: readonly unknown[], keyOf: (part: unknown) => unknown): unknown[][] {
+  const groups = new Map<unknown, unknown[]>();
+  for (const part of parts) {
+    const key = keyOf(part);
+    if (!groups.get(key)?.push(part)) groups.set(key, [part]);
+  }
+  return [...groups.values()];
+}
+
+export function defined<T extends object>(object: T): T {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+}
