@@ -1,1 +1,22 @@
-export const PACK_CODES = {};
+export const PACK_CODES = {
+  "zip-unreadable": "The file is not a zip, is cut short or is encrypted.",
+  "zip-too-large": "The zip would unpack to more than the stated limits allow.",
+  "zip-ambiguous": "Two tools could unpack the zip differently, as when it has one name twice.",
+  "zip-unsafe-entry": "An entry of the zip is a link, or its name leaves the folder.",
+  "pack-malformed": "PACK.json is missing, or is not a pack's statement.",
+  "pack-version-unknown": "The pack is in a format that this version does not read.",
+  "pack-sums-malformed": "SHA256SUMS is missing, or has a line that is not a digest and a plain path.",
+  "pack-file-changed": "A file does not have the digest that SHA256SUMS gives.",
+  "pack-file-missing": "A file that SHA256SUMS lists is missing or cannot be read.",
+  "pack-file-unlisted": "The pack holds a file that SHA256SUMS does not list.",
+  "pack-file-left-out": "A report does not embed a file that SHA256SUMS lists.",
+  "pack-run-missing":
+    "A run that was drawn or chosen is not in the pack, and the ledger does not say that it was erased.",
+  "pack-run-erased": "A run that was drawn or chosen had been erased.",
+  "pack-run-unexpected": "The pack holds a run that was neither drawn, chosen nor cited.",
+  "pack-run-replaced": "A run in the pack does not have the head that was sealed or stated for it.",
+  "pack-runs-chosen": "Whoever made the pack chose its runs, so they are no sample.",
+  "pack-report-unchecked": "The pack's report and guide come from its maker, and what they show was not checked.",
+  "draw-head-unknown": "No batch in the pack has the ledger head that the draw names.",
+  "draw-mismatch": "The pack's runs are not those that the seed draws from the ledger.",
+};

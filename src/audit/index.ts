@@ -1,0 +1,1 @@
+export { type ModelCall, readModelCalls } from "./model-call.js";
