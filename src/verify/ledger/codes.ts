@@ -1,1 +1,18 @@
-export const LEDGER_CODES = {};
+export const LEDGER_CODES = {
+  "batch-missing": "A batch is gone, though a later batch or a run's proof names it.",
+  "batch-malformed": "A batch's statement or list cannot be read as one.",
+  "batch-altered": "A batch is not the one that its list, the next batch or a run's proof commits to.",
+  "batch-unanchored": "No anchor covers the last batches, so they could be removed or rewritten unnoticed.",
+  "ledger-absent": "The ledger that a proof names is not here to compare it with.",
+  "ledger-conflict": "The ledger seals or erases one run twice, or gives it two heads.",
+  "ledger-version": "The batch or proof is in a format that this version does not read.",
+  "inclusion-invalid": "A run's inclusion proof does not lead from its id and head to its batch's root.",
+  "inclusion-missing": "A sealed run has no inclusion proof, so it cannot be checked alone.",
+  "run-deleted": "A sealed run is gone, or its manifest is, and the ledger has no tombstone for it.",
+  "run-rewritten": "A sealed run's chain head is not the one in the ledger.",
+  "run-unsealed": "The run is in no batch yet, so its removal would go unnoticed.",
+  "run-unclosed": "The run has no manifest, so it cannot be sealed.",
+  "run-erased": "The run's content was erased on purpose.",
+  "erasure-forged": "A run is marked as erased, but no tombstone in the ledger backs the mark.",
+  "erasure-unfinished": "A run has a tombstone, but some of its content is still stored.",
+};

@@ -1,0 +1,64 @@
+// The one way in which the ledger grows, and the proofs that a batch gives.
+import { canonicalize } from "../format/canonical.js";
+import { digest, digestBytes } from "../format/digest.js";
+import { merkleRoot, merkleTree } from "../format/merkle.js";
+import {
+  BATCH_FILE,
+  BATCH_FORMAT,
+  type BatchList,
+  batchFolder,
+  INCLUSION_FORMAT,
+  type Inclusion,
+  LIST_FORMAT,
+  listFile,
+  type Statement,
+} from "../verify/ledger/format.js";
+import { type Batch, readBatchHead } from "../verify/ledger/read.js";
+import type { Store } from "./store.js";
+
+/**
+ * Adds the batch that follows `last`, or gives `undefined` if another writer got there first. Creating the
+ * statement is the commit: before it the list is litter, and after it every proof can be derived again.
+ */
+export async function appendBatch(
+  store: Store,
+  last: Batch | undefined,
+  { runs, tombstones }: Pick<Batch, "runs" | "tombstones">,
+): Promise<Batch | undefined> {
+  const number = (last?.number ?? 0) + 1;
+  const list = canonicalize({ format: LIST_FORMAT, runs, tombstones } satisfies BatchList);
+  const leaves = [...runs, ...tombstones].map(digest);
+  const statement: Statement = {
+    format: BATCH_FORMAT,
+    number: String(number),
+    prev: last?.digest ?? null,
+    time: new Date().toISOString(),
+    root: merkleRoot(leaves),
+    leaves: String(leaves.length),
+    odd_leaf: "promote",
+    list: digestBytes(list),
+  };
+  const folder = batchFolder(number);
+  await store.create(listFile(statement), list);
+  await store.create(`${folder}/${BATCH_FILE}`, canonicalize(statement));
+  // Read back: a retried request can be refused because its own first attempt got through.
+  const winner = await readBatchHead(store, number);
+  if (winner?.digest === digest(statement)) return { ...winner, runs, tombstones };
+  // A bucket may deny deletes, and a list that no statement names does no harm.
+  if (winner && winner.statement.list !== statement.list) await store.remove(listFile(statement)).catch(() => {});
+  return undefined;
+}
+
+/** Gives the bytes of the proof of a leaf, by its index among the batch's runs and then its tombstones. */
+export function prover(batch: Batch): (index: number) => Uint8Array {
+  const leaves = [...batch.runs, ...batch.tombstones];
+  const tree = merkleTree(leaves.map(digest));
+  return (index) =>
+    canonicalize({
+      format: INCLUSION_FORMAT,
+      batch: batch.statement,
+      leaf: leaves[index],
+      index: String(index),
+      path: tree.prove(index).path,
+    } satisfies Inclusion<unknown>);
+}

@@ -1,0 +1,66 @@
+import { ReadError, type Reader } from "../reader.js";
+import { fail, notRun, type Row } from "../report.js";
+import {
+  ERASED_FILE,
+  type Inclusion,
+  isMissing,
+  LEDGER_LIMITS,
+  LedgerError,
+  parseTombstoneProof,
+  rowOf,
+  type Tombstone,
+} from "./format.js";
+import { statementsOf } from "./statements.js";
+
+/** The proof of its tombstone that an erased run's folder holds. Not yet compared with the ledger. */
+export async function readErasure(run: Reader): Promise<Inclusion<Tombstone> | undefined> {
+  try {
+    return parseTombstoneProof(await run.read(ERASED_FILE, LEDGER_LIMITS.smallBytes));
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error instanceof ReadError ? new LedgerError("inclusion-invalid", error.message) : error;
+  }
+}
+
+/**
+ * Rows if this folder is an erased run, else `undefined`. `id` is the run that the folder is meant to hold.
+ */
+export async function checkErased(run: Reader, store?: Reader, id?: string): Promise<Row[] | undefined> {
+  try {
+    const erasure = await readErasure(run);
+    if (erasure === undefined) return undefined;
+    const { batch, leaf } = erasure;
+    if (leaf.erased !== (id ?? leaf.erased)) return [forged(`it is the tombstone of another run, ${leaf.erased}`)];
+    const statements = await statementsOf(store);
+    await statements?.confirm(batch);
+    const rows = [erasedRow(leaf, batch.time, Number(batch.number))];
+    if (!statements)
+      rows.push(notRun("ledger", "ledger-absent", "no ledger lies beside the run to confirm its tombstone"));
+    if ((await run.list(""))?.some(({ name }) => name !== ERASED_FILE)) rows.push(unfinishedRow());
+    return rows;
+  } catch (error) {
+    const row = rowOf("erased", error, ERASED_FILE);
+    return [row.result === "FAIL" ? forged(row.detail) : row];
+  }
+}
+
+export function erasedRow({ erased, reason }: Tombstone, time: string, batch: number): Row {
+  return notRun("erased", "run-erased", `run ${erased} was erased at ${time}, in batch ${batch}: ${reason}`);
+}
+
+export function unfinishedRow(): Row {
+  return fail(
+    "erased",
+    "erasure-unfinished",
+    "content of the erased run is still stored. Run `stagewire erase` on it again",
+  );
+}
+
+function forged(problem: string): Row {
+  return fail(
+    "erased",
+    "erasure-forged",
+    `the run is marked as erased, but the mark does not hold: ${problem}`,
+    ERASED_FILE,
+  );
+}
