@@ -1,1 +1,22 @@
-export const PROVENANCE_CODES = {};
+export const PROVENANCE_CODES = {
+  unsigned: "The run has no signature, so nothing shows who made it.",
+  "signature-malformed": "A file in signatures/ cannot be read as a signature.",
+  "signature-other-head": "A signature is over another chain head.",
+  "signature-invalid": "A signature does not check against the key that it names.",
+  "signature-unsupported": "A signature has a format or algorithm that this verifier, or this browser, does not have.",
+  "key-untrusted": "A signature is valid, but its key is in no trust file that was given.",
+  "key-outside-window": "A signature is valid and its key is listed, but the run lies outside the key's window.",
+  "key-compromised": "A signature's key is marked compromised, and no anchor shows the run to be older than that.",
+  "signature-required": "A signature by a trusted key was required, and there is none.",
+  unanchored: "No trusted anchor bounds this record's time: it can be shown consistent, not original.",
+  "anchor-malformed": "A file in anchors/, or the proof inside it, cannot be read.",
+  "anchor-other-head": "An anchor is a proof of something else.",
+  "anchor-invalid": "An anchor's proof does not check, or its file misstates what the proof says.",
+  "anchor-unsupported": "An anchor has a format, method or algorithm that this verifier does not have.",
+  "anchor-needs-node": "This kind of anchor is not checked in a browser. `stagewire verify` checks it.",
+  "anchor-untrusted": "An anchor's proof leads to no root that was given.",
+  "anchor-pending": "An OpenTimestamps proof is not yet in a Bitcoin block.",
+  "anchor-no-time": "An anchor names this head but proves no time, as with a git commit or tag.",
+  "anchor-before-record": "A record claims a time later than its anchor, beyond the tolerance.",
+  "anchor-required": "An anchor that checks against a trusted root was required, and there is none.",
+};

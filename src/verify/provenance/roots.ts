@@ -1,2 +1,54 @@
+import { messageOf, StagewireError } from "../../format/errors.js";
+
+/** The content of a file, not its path. */
+export type RootFile = string | Uint8Array;
+
 /** What the verifier's user trusts. Nothing is trusted by default. */
-export type Roots = Record<string, never>;
+export interface Roots {
+  /** Trust files, ours or onetrace's: the keys whose signatures show authorship. */
+  trust?: readonly RootFile[];
+  /** Certificates of RFC 3161 authorities, as DER or as PEM bundles. */
+  tsaRoots?: readonly RootFile[];
+  /** JSON objects from a block's height to its 80-byte header in hex. */
+  bitcoinHeaders?: readonly RootFile[];
+  /** Sigstore `trusted_root.json` files: Rekor logs and their time-stamp authorities. */
+  sigstoreRoots?: readonly RootFile[];
+  /** Seconds by which a record's own time may follow its anchor. 300 by default. */
+  clockTolerance?: number;
+}
+
+export const DEFAULT_CLOCK_TOLERANCE = 300;
+
+/** The fault is in what the verifier's user supplied, so it is never a row about the run. */
+export class RootError extends StagewireError<"bad-root"> {}
+
+/** Makes a function that parses each file of a list once, however many runs are checked against that list. */
+export function rootParser<T>(kind: string, parse: (file: RootFile) => T[]): (files?: readonly RootFile[]) => T[] {
+  const parsed = new WeakMap<readonly RootFile[], T[]>();
+  return (files = []) => {
+    try {
+      if (!parsed.has(files)) parsed.set(files, files.flatMap(parse));
+      return parsed.get(files) as T[];
+    } catch (cause) {
+      throw new RootError("bad-root", `Not ${kind}: ${messageOf(cause)}.`, { cause });
+    }
+  };
+}
+
+/** A user's file as text, without its byte-order mark. */
+export function textOf(file: RootFile): string {
+  const text = typeof file === "string" ? file.replace(/^\uFEFF/, "") : new TextDecoder().decode(file);
+  if (text.includes("\0")) throw new Error("it is binary or UTF-16 text. Save it as UTF-8");
+  return text;
+}
+
+export function jsonOf(file: RootFile): unknown {
+  const text = textOf(file);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the file, which may be a private key given by mistake.
+    const place = / at position \d+/.exec(messageOf(error))?.[0] ?? "";
+    throw new Error(text.trim() === "" ? "it is empty" : `it is not valid JSON${place}`);
+  }
+}

@@ -1,0 +1,47 @@
+import { readFileSync } from "node:fs";
+import { codeOf, messageOf } from "../format/errors.js";
+import { DEFAULT_CLOCK_TOLERANCE, type RootFile, type Roots } from "../verify/provenance/roots.js";
+import { type FlagValues, UsageError } from "./command.js";
+
+const FILES = { type: "string", multiple: true, value: "FILE" } as const;
+
+export const TRUST_FLAGS = {
+  trust: { ...FILES, help: "A trust file: the signing keys that you accept" },
+  "tsa-root": { ...FILES, help: "Certificates (PEM or DER) of RFC 3161 authorities that you accept" },
+  "bitcoin-headers": { ...FILES, help: "Block headers that you accept, for OpenTimestamps" },
+  "sigstore-root": { ...FILES, help: "A Sigstore trusted_root.json, for Rekor" },
+  "clock-tolerance": {
+    type: "string",
+    value: "SECONDS",
+    help: `How far a record's time may follow its anchor (default ${DEFAULT_CLOCK_TOLERANCE})`,
+  },
+} as const;
+
+/** Parses each file now, so that a bad one is named even if no run has a use for it. */
+export async function rootsFrom(flags: FlagValues<typeof TRUST_FLAGS>): Promise<Roots> {
+  const tolerance = flags["clock-tolerance"];
+  if (tolerance !== undefined && !/^\d{1,9}$/.test(tolerance)) {
+    throw new UsageError(`--clock-tolerance takes a whole number of seconds, not ${JSON.stringify(tolerance)}.`);
+  }
+  return {
+    trust: await load(flags.trust, async () => (await import("../verify/provenance/trust.js")).trustedKeys),
+    clockTolerance: tolerance === undefined ? undefined : Number(tolerance),
+  };
+}
+
+type Parser = (files: RootFile[]) => unknown;
+
+async function load(paths: string[] | undefined, parser: () => Promise<Parser>): Promise<RootFile[] | undefined> {
+  if (paths === undefined) return undefined;
+  const parse = await parser();
+  return paths.map((path) => {
+    try {
+      const file = readFileSync(path);
+      parse([file]);
+      return file;
+    } catch (error) {
+      const code = codeOf(error);
+      throw new UsageError(code === "bad-root" ? `${path}: ${messageOf(error)}` : `${path} cannot be read (${code}).`);
+    }
+  });
+}

@@ -1,0 +1,46 @@
+import { fromBase64 } from "../../format/bytes.js";
+import { isPlainObject } from "../../format/canonical.js";
+import { isDigest } from "../../format/digest.js";
+import { type NoBound, refuted, unproven } from "./methods/verdict.js";
+import { decodedLength, isString, type SideFile, shapeProblem } from "./side-files.js";
+import { parseInstant } from "./time.js";
+
+export const ANCHOR_FORMAT = "stage-receipt-anchor/0.1";
+export const MAX_PROOF_BYTES = 64 * 1024;
+
+export const METHODS = {
+  rfc3161: "rfc3161",
+  opentimestamps: "opentimestamps",
+  rekor: "stagewire-rekor/1",
+  git: "stagewire-git/1",
+} as const;
+
+/** An `anchors/N.json`, with its proof decoded. */
+export interface Anchor {
+  chain_head: string;
+  method: string;
+  proof: Uint8Array;
+  source: Record<string, unknown>;
+  asserted_time: string | null;
+}
+
+const SHAPE = {
+  format: isString,
+  chain_head: isDigest,
+  method: isString,
+  proof: (value: unknown) => decodedLength(value) <= MAX_PROOF_BYTES,
+  source: isPlainObject,
+  asserted_time: (value: unknown) => value === null || !Number.isNaN(parseInstant(value)),
+};
+
+export function parseAnchor(file: SideFile, head: string): Anchor | NoBound {
+  if ("problem" in file) return refuted("anchor-malformed", file.problem);
+  const { content } = file;
+  if (content.format !== ANCHOR_FORMAT) {
+    return unproven("anchor-unsupported", `this verifier does not know ${JSON.stringify(content.format)}`);
+  }
+  const problem = shapeProblem(content, SHAPE);
+  if (problem) return refuted("anchor-malformed", problem);
+  if (content.chain_head !== head) return refuted("anchor-other-head", `it anchors ${content.chain_head}, not ${head}`);
+  return { ...(content as unknown as Anchor), proof: fromBase64(content.proof as string) };
+}

@@ -1,0 +1,91 @@
+// Who made the run: Ed25519 over its head, by a key that the verifier's user lists.
+import { fromBase64, toUtf8 } from "../../format/bytes.js";
+import { digestBytes, isDigest } from "../../format/digest.js";
+import { fail, notRun, pass, type Row } from "../report.js";
+import { verifyEd25519 } from "./ed25519.js";
+import { fromHex } from "./hex.js";
+import type { Roots } from "./roots.js";
+import { decodedLength, isString, type SideFile, shapeProblem } from "./side-files.js";
+import { formatInstant, parseInstant } from "./time.js";
+import { type TrustedKey, trustedKeys } from "./trust.js";
+
+export const AUTHORSHIP = "authorship";
+const SIGNATURE_FORMAT = "stage-receipt-signature/0.1";
+
+const SHAPE = {
+  format: isString,
+  alg: isString,
+  chain_head: isDigest,
+  public_key: (value: unknown) => isString(value) && /^[0-9a-f]{64}$/.test(value),
+  key_id: isDigest,
+  signature: (value: unknown) => decodedLength(value) === 64,
+  signer: (value: unknown) => value === undefined || isString(value),
+};
+
+type Signature = Record<"chain_head" | "public_key" | "key_id" | "signature", string>;
+
+export interface Signed {
+  head: string;
+  /** The latest time that the records claim. NaN if unknown. */
+  stated: number;
+  /** The time by which a trusted anchor shows the head to have existed. Infinity with none. */
+  existedBy: number;
+}
+
+export async function checkSignature(file: SideFile, run: Signed, roots: Roots): Promise<Row> {
+  const { path } = file;
+  if ("problem" in file) return fail(AUTHORSHIP, "signature-malformed", file.problem, path);
+  const { format, alg } = file.content;
+  if (format !== SIGNATURE_FORMAT || (isString(alg) && alg !== "ed25519")) {
+    const unknown = JSON.stringify(format === SIGNATURE_FORMAT ? alg : format);
+    return notRun(AUTHORSHIP, "signature-unsupported", `this verifier does not know ${unknown}`, path);
+  }
+  const problem = shapeProblem(file.content, SHAPE);
+  if (problem) return fail(AUTHORSHIP, "signature-malformed", problem, path);
+  const signature = file.content as Signature;
+  return { ...((await refusal(signature, run.head)) ?? judgeKey(signature.key_id, run, roots)), subject: path };
+}
+
+async function refusal(
+  { chain_head, public_key, key_id, signature }: Signature,
+  head: string,
+): Promise<Row | undefined> {
+  if (chain_head !== head) return fail(AUTHORSHIP, "signature-other-head", `it signs ${chain_head}, not this head`);
+  const key = fromHex(public_key);
+  if (digestBytes(key) !== key_id) return fail(AUTHORSHIP, "signature-invalid", "its key_id is not that of its key");
+  const valid = await verifyEd25519(key, toUtf8(`${SIGNATURE_FORMAT}:${head}`), fromBase64(signature));
+  if (valid === undefined) return notRun(AUTHORSHIP, "signature-unsupported", "this browser cannot check Ed25519");
+  return valid ? undefined : fail(AUTHORSHIP, "signature-invalid", `key ${key_id} did not sign this head`);
+}
+
+function judgeKey(id: string, run: Signed, roots: Roots): Row {
+  const listed = trustedKeys(roots.trust).filter((key) => key.key_id === id);
+  // Where files disagree, a compromise outranks a window, and a window outranks a bare listing.
+  const strictest = [
+    listed.filter((key) => key.compromised),
+    listed.filter((key) => key.valid_from ?? key.valid_until),
+    listed,
+  ].find((keys) => keys.length > 0);
+  const rows = strictest?.map((key) => judgeWindow(key, run)) ?? [];
+  const unlisted = `the signature is valid, but no trust file (--trust) lists its key ${id}`;
+  return rows.find(({ result }) => result === "PASS") ?? rows[0] ?? notRun(AUTHORSHIP, "key-untrusted", unlisted);
+}
+
+function judgeWindow(key: TrustedKey, { stated, existedBy }: Signed): Row {
+  const signed = `signed by ${JSON.stringify(key.label)} (key ${key.key_id})`;
+  if (key.valid_from === undefined && key.valid_until === undefined) return pass(AUTHORSHIP, signed);
+  const from = key.valid_from === undefined ? -Infinity : parseInstant(key.valid_from);
+  const until = key.valid_until === undefined ? Infinity : parseInstant(key.valid_until);
+  const ends = [key.valid_from && `from ${key.valid_from}`, key.valid_until && `until ${key.valid_until}`];
+  const window = `the key's window (${ends.filter(Boolean).join(" ")})`;
+  if (!(from <= stated && stated <= until)) {
+    const when = Number.isNaN(stated) ? "no stated time puts it in" : `its time ${formatInstant(stated)} is outside`;
+    return notRun(AUTHORSHIP, "key-outside-window", `${signed}, but ${when} ${window}`);
+  }
+  if (existedBy < Infinity && from <= existedBy && existedBy <= until) {
+    return pass(AUTHORSHIP, `${signed}; an anchor shows that it existed by ${formatInstant(existedBy)}, in ${window}`);
+  }
+  return key.compromised
+    ? notRun(AUTHORSHIP, "key-compromised", `${signed}, which is compromised; no anchor puts the run in ${window}`)
+    : pass(AUTHORSHIP, `${signed}, in ${window} by the operator's own clock; no anchor confirms that`);
+}

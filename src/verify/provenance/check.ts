@@ -1,0 +1,46 @@
+// What lies beside a chain: signatures say who made it, anchors say by when.
+import { SIGNATURES_FOLDER } from "../../format/layout.js";
+import type { VerifyOptions } from "../options.js";
+import type { Reader } from "../reader.js";
+import { fail, notRun, type Row } from "../report.js";
+import { AUTHORSHIP, checkSignature } from "./authorship.js";
+import { checkAnchors, ORIGINALITY } from "./originality.js";
+import type { Roots } from "./roots.js";
+import { readSideFiles } from "./side-files.js";
+
+export interface ProvenanceSubject {
+  /** A run's or a batch's folder. */
+  reader: Reader;
+  id?: string;
+  head: string;
+  /** The latest time that its records claim. */
+  latestTime?: string;
+  /** With no good anchor, each gets a row that says so (§6). */
+  records?: string[];
+  /** The folder that holds the run and its ledger. */
+  store?: Reader;
+}
+
+const NO_ROOTS: Roots = {};
+
+export async function checkProvenance(subject: ProvenanceSubject, options: VerifyOptions = {}): Promise<Row[]> {
+  const { roots = NO_ROOTS, require = [] } = options;
+  const stated = Date.parse(subject.latestTime ?? "");
+  const { rows: originality, existedBy } = await checkAnchors({ ...subject, stated }, roots);
+  const rows: Row[] = [];
+  for (const file of await readSideFiles(subject.reader, SIGNATURES_FOLDER)) {
+    rows.push(await checkSignature(file, { head: subject.head, stated, existedBy }, roots));
+  }
+  if (require.includes("signed") && !rows.some(({ result }) => result === "PASS")) {
+    rows.push(fail(AUTHORSHIP, "signature-required", "no signature is by a key that a trust file (--trust) accepts"));
+  } else if (rows.length === 0) {
+    rows.push(notRun(AUTHORSHIP, "unsigned", "there is no signature, so nothing shows who made it"));
+  }
+  rows.push(...originality);
+  if (existedBy < Infinity) return rows;
+  if (require.includes("anchored")) {
+    rows.push(fail(ORIGINALITY, "anchor-required", "no anchor checks against a root that was given"));
+  }
+  const detail = "unanchored: this verifier can establish consistency, not originality";
+  return rows.concat((subject.records ?? [undefined]).map((file) => notRun(ORIGINALITY, "unanchored", detail, file)));
+}

@@ -1,0 +1,32 @@
+import type { PROVENANCE_CODES } from "../codes.js";
+
+/** What a proof shows: that its subject existed by a time, or why it does not. */
+export type Verdict = Bound | NoBound;
+
+export interface Bound {
+  result: "PASS";
+  /** In milliseconds, with the source's own inaccuracy added. */
+  existedBy: number;
+  /** Who says so, as in "according to …". */
+  witness: string;
+}
+
+export interface NoBound {
+  result: "FAIL" | "NOT-RUN";
+  code: keyof typeof PROVENANCE_CODES;
+  detail: string;
+}
+
+export function refuted(code: NoBound["code"], detail: string): NoBound {
+  return { result: "FAIL", code, detail };
+}
+
+export function unproven(code: NoBound["code"], detail: string): NoBound {
+  return { result: "NOT-RUN", code, detail };
+}
+
+/** Of the parts of one proof: any that is refuted, else the earliest bound, else the first. */
+export function decisive(verdicts: readonly Verdict[]): Verdict | undefined {
+  const bounds = verdicts.filter((verdict) => verdict.result === "PASS").sort((a, b) => a.existedBy - b.existedBy);
+  return verdicts.find(({ result }) => result === "FAIL") ?? bounds[0] ?? verdicts[0];
+}
