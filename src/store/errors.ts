@@ -8,7 +8,15 @@ export type StoreErrorCode =
   | "store-unavailable"
   | "store-refused"
   | "push-conflict"
-  | "push-refused"
   | "bad-erasure";
 
 export class StoreError extends StagewireError<StoreErrorCode> {}
+
+/** A `catch` handler for reading a run that may be damaged. A store that does not answer says nothing of the run. */
+export function unlessOutage<T>(fallback: T): (error: unknown) => T {
+  return (error) => {
+    const outage = [error, (error as Error | undefined)?.cause].find((cause) => cause instanceof StoreError);
+    if (outage) throw outage;
+    return fallback;
+  };
+}

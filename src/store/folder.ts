@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, lstatSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { link, open, rm, writeFile } from "node:fs/promises";
-import { dirname, join, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { codeOf } from "../format/errors.js";
 import { folderReader } from "../verify/folder-reader.js";
 import { assertSafePath, ReadError } from "../verify/reader.js";
@@ -66,9 +66,12 @@ export function folderStore(root: string): Store {
       return absent.length > 0 ? [] : filesBelow(dirname(target), "");
     },
 
-    async remove(path) {
+    async remove(path, except) {
       if (path === "") throw new ReadError("unsafe-path", "the store itself cannot be removed");
-      await rm(descend(path).target, { recursive: true, force: true });
+      const { target } = descend(except === undefined ? path : `${path}/${except}`);
+      const names =
+        except === undefined ? [basename(target)] : readdirSync(dirname(target)).filter((name) => name !== except);
+      for (const name of names) await rm(join(dirname(target), name), { recursive: true, force: true });
     },
   };
 }

@@ -1,2 +1,4 @@
+export { type EraseOptions, type EraseResult, erase } from "./erase.js";
 export { StoreError, type StoreErrorCode } from "./errors.js";
+export { type PushResult, push, pushTo } from "./push.js";
 export { openStore, type Store } from "./store.js";

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
+import { digestBytes } from "../format/digest.js";
 import { MANIFEST_FILE } from "../format/layout.js";
-import { kindOf, NUMBERED_FILE_BYTES, numberedFiles } from "../verify/ledger/runs.js";
+import { kindOf, numberedFiles } from "../verify/ledger/runs.js";
 import { type Reader, within } from "../verify/reader.js";
 import { StoreError } from "./errors.js";
 import { folderStore } from "./folder.js";
@@ -16,37 +17,62 @@ export interface Store extends Reader {
   stream(path: string): AsyncIterable<Uint8Array>;
   /** Every file below a folder, by its path from that folder. */
   walk(folder: string): Promise<{ path: string; bytes: number }[]>;
-  /** A file, or a folder with all in it. A link is removed, never followed. */
-  remove(path: string): Promise<void>;
+  /** A file, or a folder with all in it but its entry `except`. A link is removed, never followed. */
+  remove(path: string, except?: string): Promise<void>;
 }
 
-const isUrl = (location: string): boolean => /^[a-z][a-z0-9+.-]+:\/\//i.test(location);
+/** `url` is the location in its one spelling: an absolute path, or `s3://bucket/prefix` with no slash at the end. */
+export function parseLocation(location: string): { url: string; bucket?: string; prefix: string } {
+  const [, bucket, prefix = ""] = /^s3:\/\/([\w.-]+)(?:\/(.*?))?\/*$/is.exec(location) ?? [];
+  if (bucket !== undefined && (prefix === "" || !/(^|\/)\.{0,2}(\/|$)|\p{Cc}/u.test(prefix))) {
+    return { url: `s3://${bucket}${prefix && `/${prefix}`}`, bucket, prefix };
+  }
+  if (typeof location !== "string" || location === "" || /^(s3:|[a-z][a-z\d+.-]+:\/\/)/i.test(location)) {
+    throw new StoreError("bad-location", `${JSON.stringify(location)} is neither a folder nor s3://bucket/prefix.`);
+  }
+  return { url: resolve(location), prefix: "" };
+}
 
 /** Opens a folder or `s3://bucket/prefix`. With `create`, a folder that is not there is made. */
 export async function openStore(location: string, options: { create?: boolean } = {}): Promise<Store> {
-  if (location === "" || isUrl(location)) {
-    throw new StoreError("bad-location", `${JSON.stringify(location)} is neither a folder nor s3://bucket/prefix.`);
-  }
-  const root = resolve(location);
-  if (options.create) await mkdir(root, { recursive: true });
-  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+  const { url, bucket, prefix } = parseLocation(location);
+  if (bucket !== undefined) return (await import("./s3.js")).s3Store(url, bucket, prefix);
+  if (options.create) await mkdir(url, { recursive: true });
+  if (!statSync(url, { throwIfNoEntry: false })?.isDirectory()) {
     throw new StoreError("no-store", `There is no folder ${location}. Give the folder that holds the runs.`);
   }
-  return folderStore(root);
+  return folderStore(url);
+}
+
+/** As `openStore`, for work on a whole store, where one run's folder is an easy mistake. */
+export async function openWholeStore(location: string, options?: { create?: boolean }): Promise<Store> {
+  const store = await openStore(location, options);
+  const kind = await kindOf(store);
+  if (kind === undefined || kind === "unreadable") return store;
+  throw new StoreError("no-store", `${location} is one run. Give the store: the folder that holds the runs.`);
+}
+
+/** A run's folder or manifest, as its store and its name there. Neither need exist. */
+export function splitRunLocation(location: string): { store: string; id: string } {
+  const { url } = parseLocation(location);
+  const folder = basename(url) === MANIFEST_FILE ? dirname(url) : url;
+  if (/^s3:\/\/[^/]+$/.test(folder)) throw noRunAt(location);
+  return { store: dirname(folder), id: basename(folder) };
 }
 
 /** Finds a run by its folder or its manifest. `id` is the name of its folder in `store`. */
 export async function locateRun(location: string): Promise<{ store: Store; id: string; reader: Reader }> {
-  const path = isUrl(location) ? location.replace(/\/+$/, "") : resolve(location);
-  const folder = basename(path) === MANIFEST_FILE ? dirname(path) : path;
-  const missing = new StoreError("no-run", `There is no run at ${location}. Give a run's folder, such as runs/RUN_ID.`);
-  const store = await openStore(dirname(folder)).catch((error: unknown) => {
-    throw error instanceof StoreError && error.code === "no-store" ? missing : error;
+  const { store: parent, id } = splitRunLocation(location);
+  const store = await openStore(parent).catch((error: unknown) => {
+    throw error instanceof StoreError && error.code === "no-store" ? noRunAt(location) : error;
   });
-  const id = basename(folder);
   const reader = within(store, id);
-  if ((await kindOf(reader)) === undefined) throw missing;
+  if ((await kindOf(reader)) === undefined) throw noRunAt(location);
   return { store, id, reader };
+}
+
+function noRunAt(location: string): StoreError {
+  return new StoreError("no-run", `There is no run at ${location}. Give a run's folder, such as runs/RUN_ID.`);
 }
 
 /** Adds the next free `N.json` to a folder such as `anchors/`, unless one there has the same bytes. */
@@ -59,7 +85,7 @@ export async function addNumbered(
   for (;;) {
     const files = await numberedFiles(store, folder);
     for (const { path } of files) {
-      if (Buffer.compare(await store.read(path, NUMBERED_FILE_BYTES), bytes) === 0) return { path, added: false };
+      if ((await store.digest(path)).digest === digestBytes(bytes)) return { path, added: false };
     }
     tried = Math.max(tried, files.at(-1)?.number ?? 0) + 1;
     const path = `${folder}/${tried}.json`;

@@ -1,11 +1,14 @@
-/** Enough to hide a bucket's latency, and few enough that the runs in hand stay small. */
-const WIDTH = 16;
+export type OnProgress = (done: number, total: number) => void;
 
-/** `Promise.all` with a bound. After a failure it starts nothing more, and rejects once the rest have settled. */
+/**
+ * `Promise.all` with a bound. After a failure it starts nothing more, and rejects once the rest have settled.
+ * The default width hides a bucket's latency and keeps the runs in hand few.
+ */
 export async function mapBounded<Item, Result>(
   items: readonly Item[],
   work: (item: Item, index: number) => Promise<Result>,
-  onProgress?: (done: number, total: number) => void,
+  onProgress?: OnProgress,
+  width = 16,
 ): Promise<Result[]> {
   const results = new Array<Result>(items.length);
   const failures: unknown[] = [];
@@ -23,7 +26,7 @@ export async function mapBounded<Item, Result>(
       }
     }
   }
-  await Promise.all(Array.from({ length: Math.min(WIDTH, items.length) }, worker));
+  await Promise.all(Array.from({ length: Math.min(width, items.length) }, worker));
   if (failures.length > 0) throw failures[0];
   return results;
 }
