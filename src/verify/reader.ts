@@ -18,7 +18,8 @@ export interface FolderEntry {
   folder: boolean;
 }
 
-export type ReadErrorCode = "missing" | "unsafe-path" | "too-large" | "unreadable";
+/** `left-out`: knowingly absent from this copy of a run, as from a pack or a report. */
+export type ReadErrorCode = "missing" | "left-out" | "unsafe-path" | "too-large" | "unreadable";
 
 export class ReadError extends StagewireError<ReadErrorCode> {}
 

@@ -1,0 +1,52 @@
+import type { RunReport } from "../../verify/chain/run.js";
+import { REQUIREMENTS, type Requirement, type VerifyOptions } from "../../verify/options.js";
+import { checkRequirements, verify, verifyFolder } from "../../verify/verify.js";
+import { defineCommand, JSON_FLAG } from "../command.js";
+import { print, printJson, withProgress } from "../terminal.js";
+import { rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
+import { verifyView } from "../views/verify.js";
+
+const EXIT_CODES = { PASS: 0, FAIL: 1, "NOT-RUN": 2 } as const;
+
+export default defineCommand({
+  summary: "Check a run, a manifest, one record, a store or a zip",
+  operands: ["PATH"],
+  flags: {
+    require: {
+      type: "string",
+      multiple: true,
+      value: "LIST",
+      help: `Fail if any of these is missing: ${REQUIREMENTS.join(",")}`,
+    },
+    ...TRUST_FLAGS,
+    verbose: { type: "boolean", help: "Print every row" },
+    json: JSON_FLAG,
+  },
+  examples: [
+    "stagewire verify runs/RUN_ID",
+    "stagewire verify runs/RUN_ID --require artifacts,complete --json",
+    "stagewire verify runs --require signed --trust trust.json",
+    "stagewire verify audit.zip",
+    "stagewire verify s3://BUCKET/runs/RUN_ID",
+  ],
+  async run([path = ""], flags) {
+    const names = flags.require?.flatMap((list) => list.split(",")).map((name) => name.trim().toLowerCase());
+    checkRequirements(names);
+    const options = { require: names as Requirement[] | undefined, roots: await rootsFrom(flags) };
+    const check = /^[a-z][a-z\d]+:\/\//i.test(path) ? verifyRemote : verify;
+    const report = await withProgress("Verifying", (onProgress) => check(path, { ...options, onProgress }));
+    if (flags.json) printJson(report);
+    else print(verifyView(report, flags.verbose === true));
+    return EXIT_CODES[report.summary.result];
+  },
+});
+
+/** The verifier never connects, so the command opens the bucket for it. */
+async function verifyRemote(url: string, options: VerifyOptions): Promise<RunReport> {
+  const { locateRun, openStore } = await import("../../store/store.js");
+  const { StoreError } = await import("../../store/errors.js");
+  const run = await locateRun(url).catch((error: unknown) => {
+    if (!(error instanceof StoreError)) throw error;
+  });
+  return run ? verifyFolder(run.reader, options, run.store) : verify(await openStore(url), options);
+}

@@ -1,0 +1,171 @@
+// The bytes that a run keeps beside its records.
+import { fromUtf8 } from "../../format/bytes.js";
+import { digestBytes } from "../../format/digest.js";
+import { ARTIFACTS_FOLDER } from "../../format/layout.js";
+import type { Cut, Entry, Kept } from "../../format/record.js";
+import { normalizeText } from "../../format/text.js";
+import type { Reader } from "../reader.js";
+import { Collections } from "./collections.js";
+import { cutProblem } from "./cuts.js";
+import { Files, type Stated } from "./files.js";
+import type { Examined, Findings } from "./findings.js";
+import { counted, listed, quoted } from "./wording.js";
+
+export function stemOf(file: string): string {
+  return file.slice(file.lastIndexOf("/") + 1, file.endsWith(".json") ? -".json".length : undefined);
+}
+
+export interface ArtifactContext {
+  reader: Reader;
+  /** The names in `artifacts/`, if there is such a folder. */
+  folders: ReadonlySet<string> | undefined;
+  recordFiles: readonly string[];
+  manifestKeepsNone: boolean;
+  required: boolean;
+}
+
+export class Artifacts {
+  private readonly files: Files;
+  private readonly collections: Collections;
+  private readonly knownLayout: boolean;
+  private cuts = 0;
+  private entries = 0;
+  /** Another writer's outputs that were not looked for. */
+  private readonly skipped: { file: string; outputs: number }[] = [];
+  /** Records that say `outputs_kept: "none"`, which counts only if all do. */
+  private readonly waived: Examined[] = [];
+  private records = 0;
+
+  constructor(
+    private readonly context: ArtifactContext,
+    private readonly findings: Findings,
+  ) {
+    const { reader, folders, recordFiles } = context;
+    this.files = new Files(reader, context.required, findings);
+    this.collections = new Collections(this.files, findings);
+    this.knownLayout = folders !== undefined && recordFiles.some((file) => folders.has(stemOf(file)));
+  }
+
+  async add(examined: Examined): Promise<void> {
+    const { record, ours, file } = examined;
+    this.records++;
+    if (!ours) {
+      if (this.context.manifestKeepsNone && record.coverage.outputs_kept === "none") this.waived.push(examined);
+      else await this.addForeign(examined);
+      return;
+    }
+    const folder = `${ARTIFACTS_FOLDER}/${stemOf(file)}/`;
+    const sound = new Set<Entry>();
+    for (const input of record.inputs)
+      if (input.role !== "edge" && (await this.addEntry(input, file))) sound.add(input);
+    for (const output of record.outputs) {
+      // Other verifiers look for an output under its name, so it must be there and nowhere else.
+      if (output.file !== folder + output.name) {
+        this.findings.fail(
+          "artifacts",
+          "bad-member",
+          `the output ${quoted(output.name)} is not kept in ${folder}`,
+          file,
+        );
+      } else if (await this.addEntry(output, file)) sound.add(output);
+    }
+    if (ours.input) await this.addEntry(ours.input, file);
+    for (const { request, response } of ours.exchanges ?? []) {
+      for (const framing of [request.framing, response?.framing])
+        if (framing) await this.addKept(framing.file, framing);
+    }
+    if (Collections.concern(record)) await this.collections.add(examined, sound);
+  }
+
+  async finish(): Promise<void> {
+    const { findings, context } = this;
+    const allWaived = this.waived.length > 0 && this.waived.length === this.records;
+    for (const examined of this.waived) {
+      if (allWaived) this.skip(examined);
+      else await this.addForeign(examined);
+    }
+    const layout = context.folders
+      ? `${ARTIFACTS_FOLDER}/ is in another layout`
+      : `there is no ${ARTIFACTS_FOLDER}/ folder`;
+    for (const { file, outputs } of this.skipped) {
+      const detail = `${counted(outputs, "output")} not checked: ${allWaived ? "the run keeps none" : layout}`;
+      findings.absent(context.required, "artifacts", "artifact-not-kept", detail, file);
+    }
+    this.files.finish();
+    this.collections.finish();
+    if (this.entries === 0 && this.records > 0)
+      findings.passUnlessFailed("artifacts", "the records list no stored bytes");
+    if (this.cuts > 0)
+      findings.passUnlessFailed("cuts", `the declared cuts of ${counted(this.cuts, "file")} are all *`);
+  }
+
+  /** Whole folders only: listing each would cost a tenth of the time, and a file that no record names claims nothing. */
+  reportUnlisted(): void {
+    if (!this.knownLayout) return;
+    const stems = new Set(this.context.recordFiles.map(stemOf));
+    const strays = [...(this.context.folders ?? [])].filter((name) => !stems.has(name) && !name.startsWith("."));
+    if (strays.length === 0) return;
+    this.findings.notRun("artifacts", "unlisted-file", `no record covers ${listed(strays.sort())}`, ARTIFACTS_FOLDER);
+  }
+
+  private skip({ file, record }: Examined): void {
+    this.entries += record.outputs.length;
+    if (record.outputs.length > 0) this.skipped.push({ file, outputs: record.outputs.length });
+  }
+
+  private async addForeign(examined: Examined): Promise<void> {
+    if (!this.knownLayout) return this.skip(examined);
+    for (const { name, digest, bytes } of examined.record.outputs) {
+      this.entries++;
+      await this.files.check(`${ARTIFACTS_FOLDER}/${stemOf(examined.file)}/${name}`, { digest, bytes });
+    }
+  }
+
+  private async addEntry(entry: Entry, recordFile: string): Promise<boolean> {
+    const { findings } = this;
+    this.entries++;
+    if (entry.file === undefined) {
+      const name = quoted(entry.name);
+      if (entry.kept === undefined) findings.fail("artifacts", "missing-member", `${name} names no file`, recordFile);
+      else
+        findings.absent(
+          this.context.required,
+          "artifacts",
+          "artifact-not-kept",
+          `only the digest of ${name} is kept`,
+          recordFile,
+        );
+      return false;
+    }
+    const sound = entry.cuts ? await this.addKept(entry.file, entry) : await this.files.check(entry.file, entry);
+    if (entry.original) await this.addOriginal(entry.original, entry);
+    return sound;
+  }
+
+  private async addKept(file: string, stated: Stated & { cuts?: Cut[] }): Promise<boolean> {
+    if (!(await this.files.check(file, stated))) return false;
+    const content = stated.cuts && (await this.files.content("cuts", file, stated));
+    if (!stated.cuts || !content) return true;
+    this.cuts++;
+    const problem = cutProblem(stated.cuts, content);
+    if (problem) this.findings.fail("cuts", "bad-cut", problem, file);
+    return true;
+  }
+
+  private async addOriginal(original: Kept, entry: Entry): Promise<void> {
+    if (!(await this.files.check(original.file, original))) return;
+    const content = await this.files.content("recipes", original.file, original);
+    // A cut through a CRLF is one byte longer before normalising than after.
+    if (!content || entry.cuts || normalisedDigest(content) === entry.digest) return;
+    const detail = `normalising it does not give ${quoted(entry.name)}, whose original it is said to be`;
+    this.findings.fail("recipes", "wrong-recipe", detail, original.file);
+  }
+}
+
+function normalisedDigest(bytes: Uint8Array): string | undefined {
+  try {
+    return digestBytes(normalizeText(fromUtf8(bytes)));
+  } catch {
+    return undefined;
+  }
+}

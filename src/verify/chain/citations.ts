@@ -1,0 +1,72 @@
+// A run may cite another by id and head. Where the store holds that run, its records must chain to that head.
+import { digestBytes } from "../../format/digest.js";
+import { MANIFEST_FILE } from "../../format/layout.js";
+import { LIMITS } from "../../format/limits.js";
+import type { Citation } from "../../format/record.js";
+import { checkErased } from "../ledger/erased.js";
+import { ReadError, type Reader, within } from "../reader.js";
+import { pass } from "../report.js";
+import { Envelopes } from "./envelope.js";
+import { type Examined, Findings } from "./findings.js";
+import { parseEvidence } from "./json.js";
+import { examineManifest } from "./manifest.js";
+import { isObject } from "./shape.js";
+
+export class Citations {
+  private readonly cited = new Map<string, Citation & { file: string; as: string }>();
+
+  constructor(private readonly findings: Findings) {}
+
+  add({ ours, file }: Examined): void {
+    const note = ({ id, head }: Citation, as: string): unknown => this.cited.set(id + head, { id, head, file, as });
+    if (ours?.replay_of) note(ours.replay_of, "the replayed run");
+    for (const citation of ours?.cites ?? []) note(citation, "the cited run");
+  }
+
+  async finish(store: Reader | undefined): Promise<void> {
+    const { findings } = this;
+    for (const { id, head, file, as } of this.cited.values()) {
+      const run = store && within(store, id);
+      const manifest = await run?.read(MANIFEST_FILE, LIMITS.manifestBytes).catch(unlessReadError);
+      if (!run || !manifest) {
+        const erased = run && (await checkErased(run, store, id))?.every((row) => row.result !== "FAIL");
+        const fate = erased ? "was erased" : "is not at hand";
+        findings.notRun(
+          "citations",
+          "citation-not-held",
+          `${as} ${id} ${fate}, so its head ${head} is unchecked`,
+          file,
+        );
+        continue;
+      }
+      const problem = await chainProblem(run, manifest, { id, head });
+      if (problem) findings.fail("citations", "citation-mismatch", `${as} ${id} is in the store, but ${problem}`, file);
+      else findings.rows.push(pass("citations", `${as} ${id} is in the store, and its records chain to ${head}`, file));
+    }
+  }
+}
+
+/** Its artifacts are left to its own verification: many runs cite one that is large. */
+async function chainProblem(
+  run: Reader,
+  manifestBytes: Uint8Array,
+  { id, head }: Citation,
+): Promise<string | undefined> {
+  const aside = new Findings();
+  const manifest = examineManifest(manifestBytes, new Envelopes(aside), aside);
+  if (!manifest) return "its manifest is not valid";
+  if (manifest.chain_head !== head) return `its head is ${manifest.chain_head}, not ${head}`;
+  let wanted: unknown = head;
+  for (const { file } of manifest.chain.toReversed()) {
+    const bytes = await run.read(file, LIMITS.recordBytes).catch(unlessReadError);
+    const record = bytes && digestBytes(bytes) === wanted ? parseEvidence(bytes).value : undefined;
+    if (!isObject(record) || record.run_id !== id) return `${file} is not the record that the cited head covers`;
+    wanted = record.prev;
+  }
+  return wanted === null ? undefined : "its first records are missing";
+}
+
+function unlessReadError(error: unknown): undefined {
+  if (error instanceof ReadError) return undefined;
+  throw error;
+}

@@ -1,0 +1,154 @@
+// Chunks and claims against their parents' bytes (R3), and sets against their root and content (R5).
+import {
+  type ChunkList,
+  CLAIM_RESULTS,
+  type ClaimList,
+  claimTotals,
+  type SetList,
+  type StoredSpan,
+} from "../../format/collections.js";
+import { digestBytes } from "../../format/digest.js";
+import { merkleRoot } from "../../format/merkle.js";
+import type { Entry, StageRecord } from "../../format/record.js";
+import type { Files } from "./files.js";
+import type { Examined, Findings } from "./findings.js";
+import { parseEvidence } from "./json.js";
+import { CHUNK_LIST, CLAIM_LIST, SET_LIST } from "./schema-additions.js";
+import { faultOf, isObject, type Shape } from "./shape.js";
+import { counted, listed } from "./wording.js";
+
+/** A record's entries by digest. `undefined` stands for one whose file has failed already. */
+type Parents = Map<string, Entry | undefined>;
+
+const isCollection = ({ role }: Entry): boolean => role === "chunks" || role === "set" || role === "claims";
+
+export class Collections {
+  private readonly counts = { spans: 0, sets: 0, claims: 0, claimLists: 0 };
+  private readonly unexamined = new Set<string>();
+
+  constructor(
+    private readonly files: Files,
+    private readonly findings: Findings,
+  ) {}
+
+  static concern({ inputs, outputs, assertions }: StageRecord): boolean {
+    return outputs.some(isCollection) || inputs.some(isCollection) || assertions.claim_totals !== undefined;
+  }
+
+  /** `sound` holds the entries whose files have their digests. */
+  async add({ record, file, ours }: Examined, sound: ReadonlySet<Entry>): Promise<void> {
+    const entries = [...record.inputs, ...record.outputs];
+    const parents: Parents = new Map(entries.map((entry) => [entry.digest, undefined]));
+    for (const entry of sound) parents.set(entry.digest, entry);
+    const claims: ClaimList["claims"][] = [];
+    for (const entry of sound) {
+      if (entry.role === "chunks") await this.addChunks(entry, parents);
+      if (entry.role === "set") await this.addSet(entry);
+      const list = entry.role === "claims" ? await this.addClaims(entry, parents) : undefined;
+      if (list) claims.push(list.claims);
+    }
+    const asserted = record.assertions.claim_totals;
+    const hidden = [...(ours?.withheld ?? []), ...(ours?.not_recorded ?? [])].some(({ role }) => role === "claims");
+    const allRead = !hidden && claims.length === entries.filter(({ role }) => role === "claims").length;
+    if (allRead && (claims.length > 0 || asserted !== undefined) && !areTotalsOf(claims.flat(), asserted)) {
+      this.findings.fail("claims", "claim-totals", "assertions.claim_totals is not the count of its claims", file);
+    }
+  }
+
+  finish(): void {
+    const { findings } = this;
+    const { spans, sets, claims, claimLists } = this.counts;
+    if (spans > 0)
+      findings.passUnlessFailed("spans", `${counted(spans, "span")} with the digest of the parent's bytes`);
+    if (sets > 0) findings.passUnlessFailed("sets", `${counted(sets, "set")} with the stated Merkle root and content`);
+    if (claimLists > 0) findings.passUnlessFailed("claims", `the totals count the ${counted(claims, "claim")}`);
+    if (this.unexamined.size === 0) return;
+    findings.notRun("members", "unexamined-member", `members of collections with no rule: ${listed(this.unexamined)}`);
+  }
+
+  private async document<T>(name: string, entry: Entry, shape: Shape): Promise<T | undefined> {
+    const file = entry.file as string;
+    const content = await this.files.content(name, file, entry);
+    if (!content) return undefined;
+    const parsed = parseEvidence(content);
+    const fault = parsed.fault ?? faultOf(shape, parsed.value, this.unexamined);
+    if (!fault) return parsed.value as T;
+    return void this.findings.fail(name, fault.code, parsed.fault ? `it ${fault.detail}` : fault.detail, file);
+  }
+
+  private async addChunks(entry: Entry, parents: Parents): Promise<void> {
+    const list = await this.document<ChunkList>("spans", entry, CHUNK_LIST);
+    if (!list) return;
+    const odd = list.chunks.findIndex((chunk, i) => chunk.sequence !== String(i));
+    if (odd >= 0) this.findings.fail("spans", "span-mismatch", `chunk ${odd} is out of sequence`, entry.file);
+    await this.checkSpans(list.chunks, parents, entry.file as string);
+  }
+
+  private async addClaims(entry: Entry, parents: Parents): Promise<ClaimList | undefined> {
+    const list = await this.document<ClaimList>("claims", entry, CLAIM_LIST);
+    if (!list) return undefined;
+    const file = entry.file as string;
+    const bare = list.claims.findIndex(({ result, span, reason }) => !(result === "couldn't-check" ? reason : span));
+    if (bare >= 0) this.findings.fail("claims", "missing-member", `claim ${bare} lacks its span or its reason`, file);
+    if (!areTotalsOf(list.claims, list.totals)) {
+      this.findings.fail("claims", "claim-totals", "its totals are not the count of its claims", file);
+    }
+    const spans = list.claims.flatMap((claim) => claim.span ?? []);
+    await this.checkSpans(spans, parents, file);
+    this.counts.claims += list.claims.length;
+    this.counts.claimLists++;
+    return list;
+  }
+
+  /** One parent is in memory at a time. */
+  private async checkSpans(spans: StoredSpan[], parents: Parents, file: string): Promise<void> {
+    const byParent = new Map<string, StoredSpan[]>();
+    for (const span of spans) {
+      if (!byParent.get(span.parent)?.push(span)) byParent.set(span.parent, [span]);
+    }
+    for (const [digest, own] of byParent) {
+      const parent = parents.get(digest);
+      if (!parents.has(digest)) {
+        this.findings.fail("closure", "unresolved-reference", `the parent ${digest} is not in the record`, file);
+      } else if (!parent)
+        this.findings.notRun("spans", "artifact-not-kept", `the parent ${digest} is not at hand`, file);
+      const content = parent && (await this.files.content("spans", parent.file as string, parent));
+      if (!content) continue;
+      this.counts.spans += own.length;
+      const wrong = own.find((span) => !holds(content, Number(span.start), Number(span.end), span.digest));
+      if (!wrong) continue;
+      const detail = `bytes ${wrong.start}..${wrong.end} of ${parent.file} do not have the digest ${wrong.digest}`;
+      this.findings.fail("spans", "span-mismatch", detail, file);
+    }
+  }
+
+  private async addSet(entry: Entry): Promise<void> {
+    const items = (await this.document<SetList>("sets", entry, SET_LIST))?.items;
+    if (!items) return;
+    const { merkle, content } = entry;
+    const mismatch = (detail: string): void => this.findings.fail("sets", "set-mismatch", detail, entry.file);
+    if (!merkle || !content) return mismatch("its entry lacks merkle or content");
+    if (merkle.leaves !== String(items.length)) mismatch(`it has ${items.length} items, not ${merkle.leaves}`);
+    else if (merkleRoot(items.map((item) => item.digest)) !== merkle.root) mismatch("its items have another root");
+    const bytes =
+      (await this.files.check(content.file, content)) && (await this.files.content("sets", content.file, content));
+    this.counts.sets++;
+    if (!bytes) return;
+    let at = 0;
+    for (const [i, item] of items.entries()) {
+      const end = at + Number(item.bytes);
+      if (!holds(bytes, at, end, item.digest)) return mismatch(`item ${i} is not what ${content.file} holds`);
+      at = end;
+    }
+    if (at < bytes.length) mismatch(`${content.file} holds more than its items`);
+  }
+}
+
+function holds(bytes: Uint8Array, start: number, end: number, digest: string): boolean {
+  return start <= end && end <= bytes.length && digestBytes(bytes.subarray(start, end)) === digest;
+}
+
+function areTotalsOf(claims: ClaimList["claims"], stated: unknown): boolean {
+  const totals = claimTotals(claims);
+  return isObject(stated) && CLAIM_RESULTS.every((result) => stated[result] === totals[result]);
+}

@@ -1,0 +1,41 @@
+import { MANIFEST_FILE } from "../../format/layout.js";
+import type { Findings } from "./findings.js";
+import type { AnyManifest } from "./manifest.js";
+import { listed, quoted } from "./wording.js";
+
+type Declared = NonNullable<AnyManifest["declared_edges"]>;
+type Targets = Map<string, Set<string>>;
+
+/** Another writer's manifest may declare, by stage name, which edges its run can have. */
+export function checkDeclaredEdges(declared: Declared, taken: Targets, findings: Findings): void {
+  const allowed = targetsOf(declared);
+  const refuse = (detail: string): void => findings.fail("edges", "undeclared-edge", detail, MANIFEST_FILE);
+  for (const [from, targets] of taken) {
+    for (const to of targets) {
+      if (!allowed.get(from)?.has(to)) refuse(`the edge from ${quoted(from)} to ${quoted(to)} is not declared`);
+    }
+  }
+  const looping = stagesBehindLoops(targetsOf(declared.filter((edge) => edge.repeats !== "true")));
+  if (looping.length > 0) refuse(`declared edges loop without "repeats":"true", through or before ${listed(looping)}`);
+}
+
+function targetsOf(edges: Declared): Targets {
+  const targets: Targets = new Map();
+  for (const { from, to } of edges) targets.set(from, (targets.get(from) ?? new Set()).add(to));
+  return targets;
+}
+
+/** Kahn's algorithm: what is left when every stage without a source has been taken away. */
+function stagesBehindLoops(targets: Targets): string[] {
+  const sources = new Map<string, number>();
+  for (const ends of targets.values()) for (const to of ends) sources.set(to, (sources.get(to) ?? 0) + 1);
+  const free = [...targets.keys()].filter((stage) => !sources.has(stage));
+  for (const stage of free) {
+    for (const to of targets.get(stage) ?? []) {
+      const left = (sources.get(to) as number) - 1;
+      sources.set(to, left);
+      if (left === 0) free.push(to);
+    }
+  }
+  return [...sources].filter(([, left]) => left > 0).map(([stage]) => stage);
+}

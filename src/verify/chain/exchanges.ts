@@ -1,0 +1,51 @@
+// R7: an exchange names real bodies, and calls exact only what is.
+import { toLatin1 } from "../../format/bytes.js";
+import type { Exchange, Message } from "../../format/exchange.js";
+import type { Entry } from "../../format/record.js";
+import { cutProblem } from "./cuts.js";
+import type { Examined, Findings } from "./findings.js";
+import { quoted } from "./wording.js";
+
+type Side = "request" | "response";
+
+export function checkExchanges({ record, file, ours }: Examined, findings: Findings): void {
+  const isBody = ({ role }: Entry): boolean => role === "request" || role === "response";
+  if (!ours?.exchanges && !record.inputs.some(isBody) && !record.outputs.some(isBody)) return;
+  const bodiesOf = (entries: Entry[]): Map<string, Entry> => new Map(entries.filter(isBody).map((e) => [e.name, e]));
+  const bodies = { request: bodiesOf(record.inputs), response: bodiesOf(record.outputs) };
+  const unclaimed = new Set([...bodies.request.values(), ...bodies.response.values()]);
+  const bad = (detail: string): void => findings.fail("exchanges", "bad-exchange", detail, file);
+
+  ours?.exchanges?.forEach((exchange, i) => {
+    const problem = stateProblem(exchange);
+    if (problem) bad(`exchange ${i + 1} ${problem}`);
+    for (const side of ["request", "response"] as const) {
+      const message = exchange[side];
+      if (!message) continue;
+      const body = message.body === undefined ? undefined : bodies[side].get(message.body);
+      if (body) unclaimed.delete(body);
+      const wrong = bodyProblem(message, body, side);
+      if (wrong) bad(`the ${side} of exchange ${i + 1} ${wrong}`);
+      const uncut = message.head_cuts && cutProblem(message.head_cuts, toLatin1(message.head));
+      if (uncut) findings.fail("cuts", "bad-cut", `in the ${side} head of exchange ${i + 1}, ${uncut}`, file);
+    }
+  });
+  for (const { name } of unclaimed) bad(`the body ${quoted(name)} belongs to no exchange`);
+}
+
+function stateProblem({ state, response }: Exchange): string | undefined {
+  if (state === "complete" && !response) return "is called complete, but has no response";
+  return state === "failed" && response ? "is said to have had no response, but has one" : undefined;
+}
+
+function bodyProblem(message: Message, body: Entry | undefined, side: Side): string | undefined {
+  if ((message.body === undefined) === (message.no_body === undefined)) return "must have one of body and no_body";
+  if (message.body !== undefined && body?.role !== side) {
+    return `names the body ${quoted(message.body)}, which the record lacks`;
+  }
+  if (message.body_exact === "false") return undefined;
+  if (body?.cuts?.length) return "is called exact, but has cuts";
+  if (body?.partial !== undefined) return "is called exact, but is partial";
+  if (message.decoded) return "is called exact, but was decoded";
+  return body || message.no_body === "empty" ? undefined : "is called exact, but its body is not kept";
+}

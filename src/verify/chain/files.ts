@@ -1,0 +1,107 @@
+// One stored file against what a record states of it: its digest, its length and its recipe.
+import { fromUtf8 } from "../../format/bytes.js";
+import { digestBytes } from "../../format/digest.js";
+import { LIMITS } from "../../format/limits.js";
+import type { Recipe } from "../../format/record.js";
+import { ReadError, type Reader } from "../reader.js";
+import { explainDrift } from "./drift.js";
+import type { Findings } from "./findings.js";
+import { parseEvidence } from "./json.js";
+import { counted } from "./wording.js";
+
+export interface Stated {
+  digest: string;
+  bytes: string;
+  recipe?: Recipe;
+}
+
+/** Up to this size a file is read whole. A larger one is hashed in flat memory. */
+export const SMALL_BYTES = 4 * 2 ** 20;
+
+export class Files {
+  /** Several entries may name one file; it is read once for each thing that they state of it. */
+  private readonly sound = new Map<string, Stated>();
+  private bytes = 0;
+  private formed = 0;
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly required: boolean,
+    private readonly findings: Findings,
+  ) {}
+
+  /** Whether `file` has the stated digest and length. */
+  async check(file: string, { digest, bytes, recipe }: Stated): Promise<boolean> {
+    const known = this.sound.get(file);
+    const hasForm = recipe === "R2" || recipe === "R4";
+    if (known?.digest === digest && known.bytes === bytes && (!hasForm || known.recipe === recipe)) return true;
+    try {
+      const content = Number(bytes) <= SMALL_BYTES ? await this.reader.read(file, 2 * SMALL_BYTES + 8) : undefined;
+      const found = content ? { digest: digestBytes(content), bytes: content.length } : await this.reader.digest(file);
+      if (found.digest !== digest || String(found.bytes) !== bytes)
+        return this.changed(file, { digest, bytes }, found, content);
+      if (!known) this.bytes += found.bytes;
+      this.sound.set(file, { digest, bytes, recipe });
+      if (hasForm) this.checkForm(file, recipe, content);
+      return true;
+    } catch (error) {
+      if (error instanceof ReadError && error.code === "too-large") {
+        this.findings.fail("artifacts", "artifact-changed", `it is far longer than its stated ${bytes} bytes`, file);
+      } else if (error instanceof ReadError && error.code === "left-out") {
+        this.findings.absent(this.required, "artifacts", "artifact-not-kept", error.message, file);
+      } else this.findings.unread("artifacts", error, file);
+      return false;
+    }
+  }
+
+  /** The bytes of a file that has passed `check`, for the check `name` of what they say. */
+  async content(name: string, file: string, stated: Stated): Promise<Uint8Array | undefined> {
+    if (Number(stated.bytes) > LIMITS.valueBytes) {
+      return void this.findings.notRun(name, "artifact-too-large", `it has more than ${LIMITS.valueBytes} bytes`, file);
+    }
+    try {
+      const content = await this.reader.read(file, LIMITS.valueBytes);
+      if (digestBytes(content) === stated.digest) return content;
+      this.findings.fail("artifacts", "artifact-changed", "it changed while it was being checked", file);
+    } catch (error) {
+      this.findings.unread(name, error, file);
+    }
+    return undefined;
+  }
+
+  finish(): void {
+    const files = `${counted(this.sound.size, "file")} (${counted(this.bytes, "byte")})`;
+    if (this.sound.size > 0) this.findings.passUnlessFailed("artifacts", `${files} with the stated digest and length`);
+    if (this.formed === 0) return;
+    this.findings.passUnlessFailed("recipes", `${counted(this.formed, "file")} in the form of R2 or R4, as stated`);
+  }
+
+  private changed(file: string, stated: Stated, found: { digest: string; bytes: number }, content?: Uint8Array): false {
+    const drift = content && explainDrift(content, stated.digest);
+    const facts = `it has ${found.bytes} bytes and ${found.digest}; its record states ${stated.bytes} and ${stated.digest}`;
+    if (drift) this.findings.fail("artifacts", drift.code, drift.detail, file);
+    else this.findings.fail("artifacts", "artifact-changed", facts, file);
+    return false;
+  }
+
+  private checkForm(file: string, recipe: "R2" | "R4", content: Uint8Array | undefined): void {
+    if (!content) {
+      const detail = `its digest holds; above ${SMALL_BYTES} bytes, the form that ${recipe} states is not examined`;
+      this.findings.notRun("recipes", "artifact-too-large", detail, file);
+      return;
+    }
+    const problem = recipe === "R2" ? textProblem(content) : parseEvidence(content).fault?.detail;
+    if (problem) this.findings.fail("recipes", "wrong-recipe", `its recipe is ${recipe}, but it ${problem}`, file);
+    this.formed++;
+  }
+}
+
+function textProblem(bytes: Uint8Array): string | undefined {
+  try {
+    const text = fromUtf8(bytes);
+    if (text.startsWith("\uFEFF")) return "starts with a byte-order mark";
+    return text.includes("\r") ? "holds a carriage return" : undefined;
+  } catch {
+    return "is not valid UTF-8";
+  }
+}

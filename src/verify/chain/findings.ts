@@ -1,0 +1,76 @@
+import type { Additions, StageRecord } from "../../format/record.js";
+import type { ReasonCode } from "../codes.js";
+import { ReadError } from "../reader.js";
+import { fail, notRun, pass, type Row } from "../report.js";
+
+/** What is wrong, before it is known which check and file the row will name. */
+export interface Fault {
+  code: ReasonCode;
+  detail: string;
+}
+
+/** A record whose envelope holds, so its members have their types. */
+export interface Examined {
+  file: string;
+  digest: string;
+  bytes: number;
+  node: string;
+  record: StageRecord;
+  /** The `stagewire` member, if it is of a version that we know. */
+  ours: Additions | undefined;
+  /** Judged by §1 to §9 alone. */
+  preview: boolean;
+}
+
+/** A check that sees each record once, in order, and keeps only what later records need. */
+export interface ChainCheck {
+  add(examined: Examined): void;
+  finish(): void;
+}
+
+/** Collects rows. A check gives a row for each thing that it finds, and one PASS row if nothing failed. */
+export class Findings {
+  readonly rows: Row[] = [];
+  /** False once something essential could not be checked, so that the whole cannot be a PASS. */
+  checked = true;
+  private readonly failed = new Set<string>();
+
+  fail(name: string, code: ReasonCode, detail: string, subject?: string): void {
+    this.failed.add(name);
+    this.rows.push(fail(name, code, detail, subject));
+  }
+
+  notRun(name: string, code: ReasonCode, detail: string, subject?: string): void {
+    this.rows.push(notRun(name, code, detail, subject));
+  }
+
+  /** NOT RUN for something without which there is no verdict. */
+  cannotCheck(name: string, code: ReasonCode, detail: string, subject?: string): void {
+    this.checked = false;
+    this.failed.add(name);
+    this.notRun(name, code, detail, subject);
+  }
+
+  /** What is absent is NOT RUN, unless the caller requires it. */
+  absent(required: boolean, name: string, code: ReasonCode, detail: string, subject?: string): void {
+    if (required) this.fail(name, code, detail, subject);
+    else this.notRun(name, code, detail, subject);
+  }
+
+  /** A file that is missing, unsafe or too large is the run's fault. One that cannot be read may be ours. */
+  unread(name: string, error: unknown, subject: string): void {
+    if (!(error instanceof ReadError)) throw error;
+    if (error.code === "unreadable" || error.code === "left-out")
+      this.cannotCheck(name, "unreadable", error.message, subject);
+    else this.fail(name, error.code === "missing" ? "missing-file" : error.code, error.message, subject);
+  }
+
+  /** For checks whose failure another row has told. */
+  denyPass(...names: string[]): void {
+    for (const name of names) this.failed.add(name);
+  }
+
+  passUnlessFailed(name: string, detail: string): void {
+    if (!this.failed.has(name)) this.rows.push(pass(name, detail));
+  }
+}

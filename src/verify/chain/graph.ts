@@ -1,0 +1,138 @@
+// The graph that is laid on the chain: unique nodes, edges that match their records, and closure.
+import { EDGE_PREFIX, MANIFEST_FILE } from "../../format/layout.js";
+import type { Edge, Entry } from "../../format/record.js";
+import { checkDeclaredEdges } from "./declared-edges.js";
+import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { AnyManifest } from "./manifest.js";
+import { counted, listed, quoted } from "./wording.js";
+
+interface Node {
+  stage: string;
+  digest: string;
+  bytes: number;
+  /** Each output's digest, by name. Only runs of ours cite them. */
+  outputs?: Map<string, string>;
+}
+
+const edgeKey = (from: string, to: string): string => `${from.length}:${from} → ${to}`;
+const edgeOfKey = (key: string): string => key.slice(key.indexOf(":") + 1);
+
+export class GraphCheck implements ChainCheck {
+  private readonly nodes = new Map<string, Node>();
+  private readonly spellings = new Map<string, string>();
+  private readonly calls = new Set<string>();
+  private readonly gapNodes = new Set<string>();
+  private readonly edges = new Set<string>();
+  private readonly stageEdges = new Map<string, Set<string>>();
+  /** Citations of a node that had no record yet. */
+  private readonly awaited: { node: string; as: string; file: string }[] = [];
+
+  /** Without a manifest the run is unclosed, and what it awaits may still come. */
+  constructor(
+    private readonly manifest: AnyManifest | undefined,
+    private readonly findings: Findings,
+  ) {}
+
+  add(examined: Examined): void {
+    const { record, node, file, ours, digest, bytes } = examined;
+    if (examined.preview) return;
+    this.checkNode(examined);
+    for (const input of record.inputs) if (input.name.startsWith(EDGE_PREFIX)) this.checkEdge(input, examined);
+    for (const gap of record.emission.gaps) if (gap.node !== undefined) this.gapNodes.add(gap.node);
+    if (ours?.parent !== undefined) this.expect(ours.parent, "its parent", examined);
+    if (ours?.edges) this.checkBases(ours.edges, examined);
+    if (this.nodes.has(node)) this.findings.fail("nodes", "bad-node", `${quoted(node)} has an earlier record`, file);
+    const outputs = ours && new Map(record.outputs.map((output) => [output.name, output.digest]));
+    this.nodes.set(node, { stage: record.stage.name, digest, bytes, outputs });
+  }
+
+  finish(): void {
+    const { findings, manifest } = this;
+    if (this.nodes.size === 0) return;
+    findings.passUnlessFailed("nodes", `${counted(this.nodes.size, "node")}, each with one record`);
+    if (manifest) {
+      this.checkManifestEdges(manifest);
+      if (manifest.declared_edges) checkDeclaredEdges(manifest.declared_edges, this.stageEdges, findings);
+    }
+    findings.passUnlessFailed("edges", `${counted(this.edges.size, "edge")}, each to the exact bytes of a record`);
+    for (const { node, as, file } of this.awaited) {
+      if (this.nodes.has(node) || this.gapNodes.has(node)) continue;
+      const detail = `${as}, ${quoted(node)}, has neither a record nor a gap`;
+      if (manifest) findings.fail("closure", "unresolved-reference", detail, file);
+      else findings.cannotCheck("closure", "unclosed", `${detail} yet`, file);
+    }
+    findings.passUnlessFailed("closure", "all that the records cite from the run is in the run");
+  }
+
+  private checkNode({ record, file, ours }: Examined): void {
+    const { name } = record.stage;
+    const bad = (detail: string): void => this.findings.fail("nodes", "bad-node", detail, file);
+    if (this.spellings.get(name) !== name) {
+      const normal = name.normalize();
+      const other = this.spellings.get(normal) ?? name;
+      if (name.includes("#")) bad(`the stage name ${quoted(name)} holds "#", which marks an instance`);
+      if (other !== name) bad(`${quoted(name)} and ${quoted(other)} differ only by Unicode normalisation`);
+      this.spellings.set(normal, other);
+    }
+    if (ours?.call === undefined) return;
+    if (this.calls.has(ours.call)) bad(`an earlier record is also call ${ours.call}`);
+    this.calls.add(ours.call);
+  }
+
+  private checkEdge(input: Entry, { node, file, record }: Examined): void {
+    const from = input.name.slice(EDGE_PREFIX.length);
+    const source = this.nodes.get(from);
+    this.edges.add(edgeKey(from, node));
+    if (!source) {
+      this.findings.fail("closure", "unresolved-reference", `${quoted(input.name)} names no earlier record`, file);
+    } else if (source.digest !== input.digest || String(source.bytes) !== input.bytes) {
+      this.findings.fail("edges", "bad-edge", `${quoted(input.name)} is not that record's digest and length`, file);
+    }
+    if (source && this.manifest?.declared_edges) {
+      this.stageEdges.set(source.stage, (this.stageEdges.get(source.stage) ?? new Set()).add(record.stage.name));
+    }
+  }
+
+  private checkBases(edges: Edge[], examined: Examined): void {
+    const inputs = new Map(examined.record.inputs.map((input) => [input.name, input.digest]));
+    for (const edge of edges) {
+      if (edge.open) this.expect(edge.from, "the source of an open edge", examined);
+      const problem = basisProblem(edge, inputs, this.nodes.get(edge.from), examined);
+      if (problem)
+        this.findings.fail("edges", "bad-edge", `the edge from ${quoted(edge.from)} ${problem}`, examined.file);
+    }
+  }
+
+  private expect(node: string, as: string, { file, node: own }: Examined): void {
+    if (node === own) this.findings.fail("closure", "unresolved-reference", `${as} is the record itself`, file);
+    else if (!this.nodes.has(node)) this.awaited.push({ node, as, file });
+  }
+
+  private checkManifestEdges({ edges = [] }: AnyManifest): void {
+    const stated = new Set(edges.map(({ from, to }) => edgeKey(from, to)));
+    const report = (ones: Set<string>, others: Set<string>, problem: string): void => {
+      const odd = [...ones].filter((key) => !others.has(key)).map(edgeOfKey);
+      if (odd.length > 0)
+        this.findings.fail("manifest", "manifest-mismatch", `${problem}: ${listed(odd)}`, MANIFEST_FILE);
+    };
+    report(stated, this.edges, "it lists edges that no record has");
+    report(this.edges, stated, "it leaves out edges that the records have");
+  }
+}
+
+function basisProblem(
+  edge: Edge,
+  inputs: Map<string, string>,
+  source: Node | undefined,
+  { ours }: Examined,
+): string | undefined {
+  if (!edge.open && !inputs.has(EDGE_PREFIX + edge.from)) return "is not open, yet no input cites that record";
+  const input = edge.input === undefined ? undefined : inputs.get(edge.input);
+  if (edge.input !== undefined && input === undefined) {
+    const isIt = ({ name }: { name: string }): boolean => name === edge.input;
+    if (!ours?.withheld?.some(isIt) && !ours?.not_recorded?.some(isIt)) return "names an input that the record lacks";
+  }
+  if (edge.basis !== "equal-bytes" || !source) return undefined;
+  const equal = input !== undefined && input === source.outputs?.get(edge.output ?? "");
+  return equal ? undefined : "rests on equal bytes, but its input and that output differ";
+}

@@ -1,0 +1,68 @@
+// Which files are a run's records: those that its manifest lists or, while it has none, those in `receipts/`.
+import { MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER } from "../../format/layout.js";
+import { LIMITS } from "../../format/limits.js";
+import { ReadError, type Reader } from "../reader.js";
+import type { Envelopes } from "./envelope.js";
+import type { Findings } from "./findings.js";
+import { type AnyManifest, examineManifest, tooManyRecords } from "./manifest.js";
+import { listed } from "./wording.js";
+
+export interface Listing {
+  /** Absent while the run is unclosed. */
+  manifest?: AnyManifest;
+  files: string[];
+}
+
+/** `undefined` if there is nothing to go on; a row then says why. */
+export async function listRecords(
+  reader: Reader,
+  envelopes: Envelopes,
+  findings: Findings,
+): Promise<Listing | undefined> {
+  let bytes: Uint8Array;
+  try {
+    bytes = await reader.read(MANIFEST_FILE, LIMITS.manifestBytes);
+  } catch (error) {
+    if (error instanceof ReadError && error.code === "missing") return listUnclosed(reader, findings);
+    return void findings.unread("manifest", error, MANIFEST_FILE);
+  }
+  const manifest = examineManifest(bytes, envelopes, findings);
+  if (!manifest || tooManyRecords(manifest.chain.length, findings)) return undefined;
+  const files = manifest.chain.map((link) => link.file);
+  const inChain = new Set(files);
+  if (inChain.size < files.length) {
+    return void findings.fail("manifest", "manifest-mismatch", "it lists one file twice", MANIFEST_FILE);
+  }
+  const strays = (await storedRecords(reader, findings))?.filter((file) => !inChain.has(file)) ?? [];
+  if (strays.length > 0) {
+    const detail = `it leaves out ${listed(strays.sort())}: the chain was cut short, or a record was added`;
+    findings.fail("manifest", "unlisted-record", detail, MANIFEST_FILE);
+  }
+  return { manifest, files };
+}
+
+async function listUnclosed(reader: Reader, findings: Findings): Promise<Listing | undefined> {
+  const files = await storedRecords(reader, findings);
+  if (files === undefined && !(await namesIn(reader, "", findings))?.includes(OPEN_FILE)) {
+    const detail = `there is no ${MANIFEST_FILE} and no ${RECORDS_FOLDER}/ here. Name a run's folder, a store or a zip`;
+    return void findings.cannotCheck("manifest", "not-evidence", detail);
+  }
+  if (tooManyRecords(files?.length ?? 0, findings)) return undefined;
+  const indexOf = (file: string): number => Number.parseInt(file.slice(RECORDS_FOLDER.length + 1), 10);
+  return { files: files?.sort((a, b) => indexOf(a) - indexOf(b)) ?? [] };
+}
+
+async function storedRecords(reader: Reader, findings: Findings): Promise<string[] | undefined> {
+  // File managers leave hidden files, such as macOS's `._NAME.json`.
+  return (await namesIn(reader, RECORDS_FOLDER, findings))
+    ?.filter((name) => name.endsWith(".json") && !name.startsWith("."))
+    .map((name) => `${RECORDS_FOLDER}/${name}`);
+}
+
+export async function namesIn(reader: Reader, folder: string, findings: Findings): Promise<string[] | undefined> {
+  try {
+    return (await reader.list(folder))?.map((entry) => entry.name);
+  } catch (error) {
+    return void findings.unread("files", error, folder);
+  }
+}

@@ -1,0 +1,82 @@
+// No digest covers the manifest, so all that it says is held against the records.
+import { canonicalText } from "../../format/canonical.js";
+import { MANIFEST_FILE, nodeName } from "../../format/layout.js";
+import { LIMITS } from "../../format/limits.js";
+import type { ChainLink, Gap, Manifest } from "../../format/record.js";
+import { type Envelopes, formatFault, unknownVersion, versionOf } from "./envelope.js";
+import type { ChainCheck, Examined, Findings } from "./findings.js";
+import { parseEvidence } from "./json.js";
+import { MANIFEST } from "./schema.js";
+import { faultOf, isObject } from "./shape.js";
+import { quoted } from "./wording.js";
+
+export interface AnyManifest extends Manifest {
+  declared_edges?: { from: string; to: string; repeats?: string }[];
+}
+
+/** The manifest, if its members have their types. */
+export function examineManifest(bytes: Uint8Array, envelopes: Envelopes, findings: Findings): AnyManifest | undefined {
+  const { value, fault } = parseEvidence(bytes);
+  const format = isObject(value) ? value.format : undefined;
+  const version = versionOf(format, "stage-receipt-chain");
+  if (version === "unknown") {
+    return void findings.cannotCheck("manifest", "unknown-version", unknownVersion(format), MANIFEST_FILE);
+  }
+  if (fault) findings.fail("manifest", fault.code, `the manifest ${fault.detail}`, MANIFEST_FILE);
+  if (value === undefined || fault?.code === "json-number") return undefined;
+
+  const unexamined = new Set<string>();
+  const misfit = version ? faultOf(MANIFEST, value, unexamined) : formatFault(format, "stage-receipt-chain");
+  if (misfit) return void findings.fail("manifest", misfit.code, misfit.detail, MANIFEST_FILE);
+  for (const member of unexamined) envelopes.unexamined.add(`manifest.${member}`);
+  return value as AnyManifest;
+}
+
+export function tooManyRecords(count: number, findings: Findings): boolean {
+  if (count <= LIMITS.recordsInRun) return false;
+  findings.fail("manifest", "too-large", `the run has ${count} records; the limit is ${LIMITS.recordsInRun}`);
+  return true;
+}
+
+export function checkLink(link: ChainLink, { record: { stage }, node, file }: Examined, findings: Findings): void {
+  if (link.index === stage.index && link.stage === stage.name && link.instance === stage.instance) return;
+  const listedAs = `${quoted(nodeName({ name: link.stage, instance: link.instance }))} at index ${quoted(link.index)}`;
+  const detail = `the manifest lists it as ${listedAs}, but it is ${quoted(node)} at index ${quoted(stage.index)}`;
+  findings.fail("manifest", "manifest-mismatch", detail, file);
+}
+
+/** In a run of ours, the rest of the manifest follows from the records too. */
+export function manifestAgreement(manifest: AnyManifest, findings: Findings): ChainCheck {
+  const gaps: Gap[] = [];
+  let last: Examined | undefined;
+  const differs = (detail: string): void => findings.fail("manifest", "manifest-mismatch", detail, MANIFEST_FILE);
+  return {
+    add(examined) {
+      for (const gap of examined.record.emission.gaps) gaps.push(gap);
+      last = examined;
+    },
+    finish() {
+      if (!last?.ours) {
+        if (manifest.stagewire && !last?.record.stagewire) differs("it has a stagewire member, and the records do not");
+        return;
+      }
+      const { record, ours } = last;
+      const sameVersion = manifest.format === record.format.replace("/", "-chain/");
+      if (!sameVersion) differs(`its format is ${quoted(manifest.format)}, over records in ${quoted(record.format)}`);
+      if (manifest.stagewire?.version !== ours.version) differs("its stagewire.version is not that of the records");
+      if (manifest.stagewire?.recovered !== ours.recovered) differs("it and the last record differ on recovery");
+      if (manifest.anchor.state !== record.anchor.state) differs("its anchor state is not that of the records");
+      if (manifest.outputs_kept !== "all") differs('its outputs_kept is not "all", though the records keep them');
+      if (manifest.edges === undefined) differs("it has no edges member");
+      if (!sameGaps(manifest.gaps ?? [], gaps)) differs("its gaps are not those that the records declare");
+    },
+  };
+}
+
+function sameGaps(a: Gap[], b: Gap[]): boolean {
+  try {
+    return canonicalText(a) === canonicalText(b);
+  } catch {
+    return false; // One of the files is not canonical, and has failed for that.
+  }
+}

@@ -1,0 +1,65 @@
+import { MANIFEST_FILE } from "../../format/layout.js";
+import { checkErased } from "../ledger/erased.js";
+import type { VerifyOptions } from "../options.js";
+import { checkProvenance } from "../provenance/check.js";
+import type { Reader } from "../reader.js";
+import { type Report, summarize } from "../report.js";
+import type { CoverageCheck } from "./coverage.js";
+import { Envelopes } from "./envelope.js";
+import { Findings } from "./findings.js";
+import { type Listing, listRecords } from "./listing.js";
+import { walkChain } from "./walk.js";
+
+export interface RunReport extends Report {
+  /** Absent if nothing names the run. `complete` forgives skipped optional stages. */
+  run?: { id: string; head: string | null; closed: boolean; complete: boolean };
+}
+
+/** Checks one run. `store` is the folder that holds it, for its citations and its place in the ledger. */
+export async function verifyRun(reader: Reader, options: VerifyOptions = {}, store?: Reader): Promise<RunReport> {
+  const erased = await checkErased(reader, store);
+  if (erased) return summarize(erased, false);
+  const findings = new Findings();
+  const envelopes = new Envelopes(findings);
+  const listing = await listRecords(reader, envelopes, findings);
+  if (!listing) return summarize(findings.rows, false);
+
+  const { manifest, files } = listing;
+  const { id, latestTime, coverage } = await walkChain({ ...listing, reader, store, options, envelopes, findings });
+  const complete = checkCompleteness(listing, coverage, options, findings);
+  const head = manifest?.chain_head ?? null;
+  const provenance = head
+    ? await checkProvenance({ reader, id, head, latestTime, records: files, store }, options)
+    : [];
+  if (!manifest) reportUnclosed(files, options, findings);
+
+  const report = summarize(findings.rows.concat(provenance), findings.checked);
+  return id === undefined ? report : { ...report, run: { id, head, closed: manifest !== undefined, complete } };
+}
+
+function checkCompleteness(
+  { manifest }: Listing,
+  coverage: CoverageCheck | undefined,
+  options: VerifyOptions,
+  findings: Findings,
+): boolean {
+  if (!manifest || !coverage) return false;
+  const required = options.require?.includes("complete") === true;
+  const shortfalls = coverage.shortfalls(manifest.gaps?.length);
+  if (coverage.recovered) {
+    findings.notRun("recovery", "recovered", "the run was closed after its process died; what ran last is not known");
+  }
+  if (shortfalls.length === 0)
+    findings.passUnlessFailed("completeness", "every stage that the run requires has a record");
+  else findings.absent(required, "completeness", "incomplete", `the run is incomplete: ${shortfalls.join("; ")}`);
+  return shortfalls.length === 0;
+}
+
+function reportUnclosed(files: string[], { require = [] }: VerifyOptions, findings: Findings): void {
+  const detail = `the run is unclosed: it has no ${MANIFEST_FILE}. If its process is dead, \`stagewire recover\` closes it`;
+  findings.cannotCheck("manifest", "unclosed", detail);
+  for (const requirement of require) {
+    if (requirement !== "artifacts") findings.fail("manifest", "unclosed", `an unclosed run cannot be ${requirement}`);
+  }
+  for (const file of files) findings.notRun("originality", "unclosed", "an unclosed run has no head to anchor", file);
+}

@@ -1,0 +1,137 @@
+// One pass over a run's records. Only what later records can cite stays in memory.
+import { digestBytes } from "../../format/digest.js";
+import { ARTIFACTS_FOLDER, MANIFEST_FILE } from "../../format/layout.js";
+import { LIMITS } from "../../format/limits.js";
+import type { VerifyOptions } from "../options.js";
+import type { Reader } from "../reader.js";
+import { AdditionsCheck } from "./additions.js";
+import { Artifacts } from "./artifacts.js";
+import { Citations } from "./citations.js";
+import { CoverageCheck, checkOwnCoverage } from "./coverage.js";
+import { explainDrift } from "./drift.js";
+import type { Envelopes } from "./envelope.js";
+import { SMALL_BYTES } from "./files.js";
+import type { ChainCheck, Examined, Findings } from "./findings.js";
+import { GraphCheck } from "./graph.js";
+import { parseEvidence } from "./json.js";
+import { Links } from "./links.js";
+import { type Listing, namesIn } from "./listing.js";
+import { checkLink, manifestAgreement } from "./manifest.js";
+import { sources } from "./sources.js";
+import { precedes } from "./time.js";
+import { counted } from "./wording.js";
+
+export interface Walk extends Listing {
+  reader: Reader;
+  store: Reader | undefined;
+  options: VerifyOptions;
+  envelopes: Envelopes;
+  findings: Findings;
+}
+
+export interface Walked {
+  id: string | undefined;
+  latestTime: string | undefined;
+  /** Absent if a record could not be examined. */
+  coverage: CoverageCheck | undefined;
+}
+
+export async function walkChain(walk: Walk): Promise<Walked> {
+  const { manifest, files, envelopes, findings } = walk;
+  const links = new Links(manifest?.run_id, findings);
+  const coverage = new CoverageCheck(manifest !== undefined && manifest.edges === undefined, findings);
+  const additions = new AdditionsCheck(findings);
+  const citations = new Citations(findings);
+  const artifacts = await openArtifacts(walk);
+  // These need every record: past one that cannot be examined they would only repeat its failure.
+  const whole: ChainCheck[] = [coverage, new GraphCheck(manifest, findings), sources(findings)];
+  if (manifest) whole.push(manifestAgreement(manifest, findings));
+
+  let id = manifest?.run_id;
+  let latestTime: string | undefined;
+  let previous: string | null | undefined = null;
+  let unexamined = 0;
+  for (let i = 0; i < files.length; i++) {
+    const { digest, examined } = await readRecord(walk, i);
+    if (examined) {
+      const { run_id, time } = examined.record;
+      id ??= run_id;
+      if (latestTime === undefined || precedes(latestTime, time.ended)) latestTime = time.ended;
+      links.add(examined, previous, i + 1);
+      checkOwnCoverage(examined, findings);
+      additions.add(examined);
+      citations.add(examined);
+      if (unexamined === 0) for (const check of whole) check.add(examined);
+      await artifacts.add(examined);
+    } else unexamined++;
+    previous = digest;
+    walk.options.onProgress?.(i + 1, files.length);
+  }
+
+  if (manifest && previous && previous !== manifest.chain_head) {
+    findings.fail("head", "wrong-head", `chain_head is not ${previous}, the last record's digest`, MANIFEST_FILE);
+  }
+  await artifacts.finish();
+  if (manifest) artifacts.reportUnlisted();
+  await citations.finish(walk.store);
+  additions.finish();
+  if (unexamined > 0) {
+    const detail = `${counted(unexamined, "record")} could not be examined, so links, coverage and closure are unchecked`;
+    findings.cannotCheck("chain", "not-examined", detail);
+  } else if (files.length > 0) {
+    links.checkHoles(manifest?.gaps);
+    findings.passUnlessFailed("links", `${counted(files.length, "record")}, each naming the digest of the one before`);
+    for (const check of whole) check.finish();
+    if (manifest)
+      findings.passUnlessFailed("manifest", "it lists each record's digest and says nothing that they deny");
+    if (manifest) findings.passUnlessFailed("head", `the last record's digest is ${manifest.chain_head}`);
+  }
+  envelopes.finish();
+  return { id, latestTime, coverage: unexamined === 0 ? coverage : undefined };
+}
+
+async function openArtifacts({ reader, manifest, files, options, findings }: Walk): Promise<Artifacts> {
+  const names = await namesIn(reader, ARTIFACTS_FOLDER, findings);
+  const manifestKeepsNone = manifest?.outputs_kept === "none";
+  const required = options.require?.includes("artifacts") === true;
+  return new Artifacts(
+    { reader, folders: names && new Set(names), recordFiles: files, manifestKeepsNone, required },
+    findings,
+  );
+}
+
+async function readRecord(walk: Walk, i: number): Promise<{ digest?: string; examined?: Examined }> {
+  const { reader, manifest, files, envelopes, findings } = walk;
+  const file = files[i] as string;
+  let bytes: Uint8Array;
+  try {
+    bytes = await reader.read(file, LIMITS.recordBytes);
+  } catch (error) {
+    findings.unread("manifest", error, file);
+    return {};
+  }
+  if (!manifest && i === files.length - 1 && parseEvidence(bytes).value === undefined) {
+    findings.notRun(
+      "envelope",
+      "unclosed",
+      "the last file is not a whole record; its writer may have died in it",
+      file,
+    );
+    return {};
+  }
+  let digest = digestBytes(bytes);
+  const link = manifest?.chain[i];
+  if (link && link.digest !== digest) {
+    const drift = bytes.length <= SMALL_BYTES ? explainDrift(bytes, link.digest) : undefined;
+    const detail = drift?.detail ?? `its digest is ${digest}, but the manifest lists ${link.digest}`;
+    findings.fail("manifest", drift?.code ?? "record-changed", detail, file);
+    if (drift) {
+      // The cause is named once. What cites this record does not fail again for it, and does not pass either.
+      findings.denyPass("canonical", "links", "edges", "head");
+      [bytes, digest] = [drift.original, link.digest];
+    }
+  }
+  const examined = envelopes.examine(file, bytes, digest);
+  if (link && examined && !examined.preview) checkLink(link, examined, findings);
+  return { digest, examined };
+}

@@ -1,0 +1,48 @@
+import { StagewireError } from "../format/errors.js";
+import { verifyRecord } from "./chain/record.js";
+import { type RunReport, verifyRun } from "./chain/run.js";
+import { isStore, verifyStore } from "./ledger/store.js";
+import { locate } from "./locate.js";
+import { REQUIREMENTS, type VerifyOptions } from "./options.js";
+import { isPack, verifyPack } from "./pack/check.js";
+import { ZipError, zipReader } from "./pack/zip-reader.js";
+import { ReadError, type Reader } from "./reader.js";
+import { fail, notRun, summarize } from "./report.js";
+
+export class VerifyError extends StagewireError<"bad-requirement"> {}
+
+/**
+ * Checks a record, a run, a store, a pack or a zip. It never writes and never connects. What is wrong with the
+ * evidence comes back as rows; it throws only for bad options.
+ */
+export async function verify(source: string | Reader | Blob, options: VerifyOptions = {}): Promise<RunReport> {
+  checkRequirements(options.require);
+  try {
+    if (source instanceof Blob) return await verifyFolder(await zipReader(source), options);
+    if (typeof source !== "string") return await verifyFolder(source, options);
+    const found = await locate(source);
+    if ("record" in found) return verifyRecord(found.name, found.record, options);
+    if ("zip" in found) return await verify(found.zip, options);
+    return await verifyFolder(found.folder, options, found.store);
+  } catch (error) {
+    if (error instanceof ZipError) return error.report;
+    if (!(error instanceof ReadError)) throw error;
+    const { code, message } = error;
+    if (code === "too-large" || code === "unsafe-path") return summarize([fail("files", code, message)]);
+    return summarize([notRun("files", code === "missing" ? "not-evidence" : "unreadable", message)], false);
+  }
+}
+
+/** `store` is the folder that holds this one, in case this one is a run. */
+export async function verifyFolder(reader: Reader, options: VerifyOptions, store?: Reader): Promise<RunReport> {
+  if (await isPack(reader)) return verifyPack(reader, options);
+  return (await isStore(reader)) ? verifyStore(reader, options) : verifyRun(reader, options, store);
+}
+
+/** A misspelt requirement must not pass as no requirement. */
+export function checkRequirements(names: readonly string[] = []): void {
+  const unknown = names.find((name) => !(REQUIREMENTS as readonly string[]).includes(name));
+  if (unknown === undefined) return;
+  const message = `${JSON.stringify(unknown)} cannot be required. Choose from: ${REQUIREMENTS.join(", ")}.`;
+  throw new VerifyError("bad-requirement", message);
+}
