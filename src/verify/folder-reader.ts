@@ -1,30 +1,54 @@
-import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, readSync, realpathSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
 import { codeOf } from "../format/errors.js";
 import { createSha256 } from "../format/sha256.js";
 import { assertSafePath, ReadError, type Reader } from "./reader.js";
 
+// Without O_NONBLOCK, opening a named pipe would wait for ever.
+const READ = constants.O_RDONLY | constants.O_NONBLOCK;
+const CHUNK_BYTES = 2 ** 18;
+const MOST_KNOWN_FOLDERS = 2 ** 20;
+
+let chunk: Buffer | undefined;
+
 /** Reads synchronously: for small files that is five times as fast as the thread pool. */
 export function folderReader(root: string): Reader {
   let realRoot: string | undefined;
+  /** Folders seen to lie inside the root. A file in one needs no more than O_NOFOLLOW, where the system has it. */
+  const inside = new Set<string>();
 
-  function locate(path: string): string {
-    assertSafePath(path);
+  function resolve(path: string): string {
     realRoot ??= join(realpathSync.native(root), sep);
-    const real = realpathSync.native(join(root, path));
-    if (!(real + sep).startsWith(realRoot))
-      throw new ReadError("unsafe-path", `${path} is a link that leaves the folder`);
-    return real;
+    const real = realpathSync.native(realRoot + path);
+    if ((real + sep).startsWith(realRoot)) return real;
+    throw new ReadError("unsafe-path", `${path} is a link that leaves the folder`);
   }
 
-  function withFile<T>(path: string, use: (descriptor: number, size: number) => T): T {
+  function remember(folder: string): void {
+    if (inside.size >= MOST_KNOWN_FOLDERS) inside.clear();
+    inside.add(folder);
+  }
+
+  function open(path: string): number {
+    assertSafePath(path);
+    if (constants.O_NOFOLLOW === undefined) return openSync(resolve(path), READ);
+    const folder = path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+    if (!inside.has(folder)) {
+      resolve(folder);
+      remember(folder);
+    }
+    try {
+      return openSync(realRoot + path, READ | constants.O_NOFOLLOW);
+    } catch {
+      return openSync(resolve(path), READ);
+    }
+  }
+
+  function withFile<T>(path: string, use: (descriptor: number) => T): T {
     let descriptor: number | undefined;
     try {
-      // Without O_NONBLOCK, opening a named pipe would wait for ever.
-      descriptor = openSync(locate(path), constants.O_RDONLY | constants.O_NONBLOCK);
-      const stats = fstatSync(descriptor);
-      if (!stats.isFile()) throw new ReadError("unreadable", `${path} is not a regular file`);
-      return use(descriptor, stats.size);
+      descriptor = open(path);
+      return use(descriptor);
     } catch (error) {
       throw asReadError(path, error);
     } finally {
@@ -33,16 +57,16 @@ export function folderReader(root: string): Reader {
   }
 
   return {
-    read: async (path, maxBytes) =>
-      withFile(path, (descriptor, size) => {
-        if (size > maxBytes) throw new ReadError("too-large", `${path} has ${size} bytes; the limit is ${maxBytes}`);
-        return readFileSync(descriptor);
-      }),
-    digest: async (path) => withFile(path, digestFile),
+    read: async (path, maxBytes) => withFile(path, (descriptor) => readFile(path, descriptor, maxBytes)),
+    digest: async (path) => withFile(path, (descriptor) => digestFile(path, descriptor)),
     async list(path) {
       try {
-        const entries = readdirSync(locate(path), { withFileTypes: true });
-        return entries.map((entry) => ({ name: entry.name, folder: entry.isDirectory() }));
+        assertSafePath(path);
+        return readdirSync(resolve(path), { withFileTypes: true }).map((entry) => {
+          const folder = entry.isDirectory();
+          if (folder) remember(path === "" ? entry.name : `${path}/${entry.name}`);
+          return { name: entry.name, folder };
+        });
       } catch (error) {
         const failure = asReadError(path, error);
         if (failure.code === "missing") return undefined;
@@ -52,21 +76,48 @@ export function folderReader(root: string): Reader {
   };
 }
 
-function digestFile(descriptor: number, size: number): { digest: string; bytes: number } {
-  const buffer = Buffer.allocUnsafe(Math.min(size + 1, 2 ** 18));
+/** Most files fit in one chunk, and are read without the cost of asking for their size. */
+function readFile(path: string, descriptor: number, maxBytes: number): Uint8Array {
+  chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
+  const first = fill(descriptor, chunk, 0);
+  const size = first > 0 && first < CHUNK_BYTES ? first : Math.max(first, regularSize(path, descriptor));
+  if (size > maxBytes) throw new ReadError("too-large", `${path} has ${size} bytes; the limit is ${maxBytes}`);
+  const bytes = Buffer.allocUnsafe(size);
+  chunk.copy(bytes, 0, 0, first);
+  return size === first ? bytes : bytes.subarray(0, fill(descriptor, bytes, first));
+}
+
+function fill(descriptor: number, buffer: Buffer, from: number): number {
+  let at = from;
+  for (let read = -1; read !== 0 && at < buffer.length; at += read) {
+    read = readSync(descriptor, buffer, at, buffer.length - at, null);
+  }
+  return at;
+}
+
+function digestFile(path: string, descriptor: number): { digest: string; bytes: number } {
+  regularSize(path, descriptor);
+  chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
   const state = createSha256();
   let bytes = 0;
-  for (let read = readSync(descriptor, buffer); read > 0; read = readSync(descriptor, buffer)) {
-    state.update(buffer.subarray(0, read));
+  for (let read = readSync(descriptor, chunk); read > 0; read = readSync(descriptor, chunk)) {
+    state.update(chunk.subarray(0, read));
     bytes += read;
   }
   return { digest: `sha256:${state.hex()}`, bytes };
 }
 
+function regularSize(path: string, descriptor: number): number {
+  const stats = fstatSync(descriptor);
+  if (!stats.isFile()) throw new ReadError("unreadable", `${path} is not a regular file`);
+  return stats.size;
+}
+
 function asReadError(path: string, cause: unknown): ReadError {
   if (cause instanceof ReadError) return cause;
   const code = codeOf(cause);
-  return code === "ENOENT" || code === "ENOTDIR"
+  if (code === "EISDIR") return new ReadError("missing", `${path} is a folder, not a file`, { cause });
+  return code === "ENOENT" || code === "ENOTDIR" || code === "ENAMETOOLONG"
     ? new ReadError("missing", `${path} is missing`, { cause })
     : new ReadError("unreadable", `${path} cannot be read (${code})`, { cause });
 }

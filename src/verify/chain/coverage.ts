@@ -2,6 +2,7 @@
 import { CLOSING_STAGE } from "../../format/layout.js";
 import type { Coverage } from "../../format/record.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { AnyManifest } from "./manifest.js";
 import { counted, listed } from "./wording.js";
 
 export function sameList(a: readonly string[] = [], b: readonly string[] = []): boolean {
@@ -65,13 +66,15 @@ export class CoverageCheck implements ChainCheck {
   }
 
   /** Why the run is not complete. Skipped optional stages are no reason. */
-  shortfalls(manifestGaps = 0): string[] {
+  shortfalls(manifest: AnyManifest): string[] {
     if (!this.last) return ["it has no record"];
     const { record, ours, preview } = this.last;
     const { declared_stages, optional_stages = [], emitting_stages, completeness } = record.coverage;
     const absent = without(declared_stages, preview ? emitting_stages : [...this.emitted]);
     const missing = without(absent, optional_stages);
-    const gaps = Math.max(this.gaps, manifestGaps);
+    // Another writer declares in the manifest what came after its last record.
+    const gaps = Math.max(this.gaps, manifest.gaps?.length ?? 0);
+    for (const { name, kind } of manifest.boundaries ?? []) this.boundaries.add(`${name}: ${kind}`);
     const reasons = [
       declared_stages.length === 0 && "it declares no stages",
       missing.length > 0 && `declared stages without a record: ${listed(missing)}`,

@@ -15,8 +15,9 @@ export function checkDeclaredEdges(declared: Declared, taken: Targets, findings:
       if (!allowed.get(from)?.has(to)) refuse(`the edge from ${quoted(from)} to ${quoted(to)} is not declared`);
     }
   }
-  const looping = stagesBehindLoops(targetsOf(declared.filter((edge) => edge.repeats !== "true")));
-  if (looping.length > 0) refuse(`declared edges loop without "repeats":"true", through or before ${listed(looping)}`);
+  const once = declared.filter(({ from, to, repeats }) => repeats !== "true" && taken.get(from)?.has(to));
+  const looping = stagesBehindLoops(targetsOf(once));
+  if (looping.length > 0) refuse(`the run loops without "repeats":"true", through or before ${listed(looping)}`);
 }
 
 function targetsOf(edges: Declared): Targets {

@@ -51,7 +51,7 @@ export class GraphCheck implements ChainCheck {
     if (this.nodes.size === 0) return;
     findings.passUnlessFailed("nodes", `${counted(this.nodes.size, "node")}, each with one record`);
     if (manifest) {
-      this.checkManifestEdges(manifest);
+      if (manifest.edges) this.checkManifestEdges(manifest.edges);
       if (manifest.declared_edges) checkDeclaredEdges(manifest.declared_edges, this.stageEdges, findings);
     }
     findings.passUnlessFailed("edges", `${counted(this.edges.size, "edge")}, each to the exact bytes of a record`);
@@ -108,7 +108,7 @@ export class GraphCheck implements ChainCheck {
     else if (!this.nodes.has(node)) this.awaited.push({ node, as, file });
   }
 
-  private checkManifestEdges({ edges = [] }: AnyManifest): void {
+  private checkManifestEdges(edges: { from: string; to: string }[]): void {
     const stated = new Set(edges.map(({ from, to }) => edgeKey(from, to)));
     const report = (ones: Set<string>, others: Set<string>, problem: string): void => {
       const odd = [...ones].filter((key) => !others.has(key)).map(edgeOfKey);

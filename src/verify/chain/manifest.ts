@@ -2,7 +2,7 @@
 import { canonicalText } from "../../format/canonical.js";
 import { MANIFEST_FILE, nodeName } from "../../format/layout.js";
 import { LIMITS } from "../../format/limits.js";
-import type { ChainLink, Gap, Manifest } from "../../format/record.js";
+import type { Boundary, ChainLink, Gap, Manifest } from "../../format/record.js";
 import { type Envelopes, formatFault, unknownVersion, versionOf } from "./envelope.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
 import { parseEvidence } from "./json.js";
@@ -11,6 +11,7 @@ import { faultOf, isObject } from "./shape.js";
 import { quoted } from "./wording.js";
 
 export interface AnyManifest extends Manifest {
+  boundaries?: Boundary[];
   declared_edges?: { from: string; to: string; repeats?: string }[];
 }
 
@@ -22,8 +23,11 @@ export function examineManifest(bytes: Uint8Array, envelopes: Envelopes, finding
   if (version === "unknown") {
     return void findings.cannotCheck("manifest", "unknown-version", unknownVersion(format), MANIFEST_FILE);
   }
-  if (fault) findings.fail("manifest", fault.code, `the manifest ${fault.detail}`, MANIFEST_FILE);
-  if (value === undefined || fault?.code === "json-number") return undefined;
+  // Nothing digests a manifest, so it need not be canonical. It must have one meaning, to every JSON reader.
+  if (fault && (value === undefined || fault.code === "byte-order-mark")) {
+    findings.fail("manifest", fault.code, `the manifest ${fault.detail}`, MANIFEST_FILE);
+  }
+  if (value === undefined) return undefined;
 
   const unexamined = new Set<string>();
   const misfit = version ? faultOf(MANIFEST, value, unexamined) : formatFault(format, "stage-receipt-chain");
@@ -77,6 +81,6 @@ function sameGaps(a: Gap[], b: Gap[]): boolean {
   try {
     return canonicalText(a) === canonicalText(b);
   } catch {
-    return false; // One of the files is not canonical, and has failed for that.
+    return false; // They hold a number or a lone surrogate, as no gap of ours does.
   }
 }

@@ -45,7 +45,7 @@ function checkCompleteness(
 ): boolean {
   if (!manifest || !coverage) return false;
   const required = options.require?.includes("complete") === true;
-  const shortfalls = coverage.shortfalls(manifest.gaps?.length);
+  const shortfalls = coverage.shortfalls(manifest);
   if (coverage.recovered) {
     findings.notRun("recovery", "recovered", "the run was closed after its process died; what ran last is not known");
   }

@@ -29,19 +29,21 @@ const anchor = because(
   object("anchor.", { state: oneOf("anchored", "unanchored"), reason: optional(nullable(text)) }),
 );
 
-const explained = (shape: Shape): Shape => because("outcome-unexplained", shape);
+const outcomeWith = (members: Record<string, Shape>): Shape =>
+  object("outcome.", { class: oneOf("ok", "refused", "error"), note: remark, detail: remark, ...members });
+const remark = optional(anything);
+const explanation = because("outcome-unexplained", text);
 const OUTCOMES = new Map<unknown, Shape>([
-  ["refused", object("outcome.", { class: text, reason: explained(named) })],
-  [
-    "error",
-    object("outcome.", { class: text, status: explained(text), body: explained(text), origin: explained(text) }),
-  ],
+  ["refused", outcomeWith({ reason: because("outcome-unexplained", named) })],
+  ["error", outcomeWith({ status: explanation, body: explanation, origin: explanation })],
 ]);
-const plainOutcome = object("outcome.", { class: oneOf("ok", "refused", "error") });
+const plainOutcome = outcomeWith({});
 const outcome: Shape = (value, unexamined) =>
   ((isObject(value) && OUTCOMES.get(value.class)) || plainOutcome)(value, unexamined);
 
 const gaps = listOf(object("gaps[].", { index: decimal, stage: text, reason: text, node: optional(text) }));
+const boundaries = listOf(object("boundaries[].", { kind: text, name: text, note: optional(nullable(text)) }));
+const outputsKept = optional(oneOf("all", "none"));
 const position = matching('a decimal string from "1"', /^[1-9]\d{0,15}$/);
 
 function recordShape(rules: Rules): Shape {
@@ -82,9 +84,9 @@ function recordShape(rules: Rules): Shape {
       declared_stages: listOf(text),
       emitting_stages: listOf(text),
       optional_stages: optional(listOf(text)),
-      boundaries: listOf(fromDraft(object("boundaries[].", { kind: text, name: text, note: text }), anything)),
+      boundaries: fromDraft(boundaries, listOf(anything)),
       completeness: oneOf("complete", "incomplete"),
-      outputs_kept: optional(text),
+      outputs_kept: outputsKept,
     }),
     emission: object("emission.", { policy: oneOf("fail-closed", "fail-open"), gaps }),
     anchor,
@@ -115,6 +117,7 @@ export const MANIFEST = object("", {
   edges: optional(listOf(object("edges[].", { from: text, to: text }))),
   declared_edges: optional(listOf(object("declared_edges[].", { from: text, to: text, repeats: optional(flag) }))),
   gaps: optional(gaps),
-  outputs_kept: optional(text),
+  boundaries: optional(boundaries),
+  outputs_kept: outputsKept,
   stagewire: optional(object("stagewire.", { version: text, recovered: optional(oneOf("true")) })),
 });
