@@ -69,3 +69,7 @@ export function isPlainPath(path: string): boolean {
     return false;
   }
 }
+
+export function isLitter(path: string): boolean {
+  return path.split("/").some((name) => LITTER.test(name));
+}

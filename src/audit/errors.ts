@@ -1,0 +1,14 @@
+import { StagewireError } from "../format/errors.js";
+
+export type AuditErrorCode =
+  | "bad-seed"
+  | "bad-count"
+  | "nothing-sealed"
+  | "unknown-ledger-head"
+  | "bad-selection"
+  | "unpackable"
+  | "report-too-large"
+  | "output-exists"
+  | "output-unwritable";
+
+export class AuditError extends StagewireError<AuditErrorCode> {}

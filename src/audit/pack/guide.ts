@@ -1,0 +1,70 @@
+// The pack's one page. It holds no text of the operator's, so no seed or run id can become a command.
+
+const OPENING = `HOW TO CHECK THIS PACK
+
+To read it, open report.html in a browser; it needs no network. That page and
+this guide came from the operator, like the rest. To rely on neither, use your
+own copy of stagewire (stagewire verify on the zip), or the steps below. They
+need a POSIX shell, such as Git Bash, in the unpacked folder. On macOS, write
+"shasum -a 256" for sha256sum. Any line that says FAIL is a finding.
+
+1. Check the files. From then on, SHA256SUMS finds a file by its digest.
+
+    sha256sum --quiet -c SHA256SUMS || echo "FAIL: checksums"
+    named() { grep -m1 "^\${1#sha256:}  " SHA256SUMS | cut -c67-; }
+    member() { grep -o "\\"$1\\":\\"sha256:[0-9a-f]*" "$2" | cut -d: -f3; }
+`;
+
+const DRAWN = `
+2. Set SEED, COUNT and HEAD (the ledger head) from your own notes, not from
+   PACK.json. You should have been given HEAD before you gave the seed. Follow
+   the ledger back from it, and draw the runs with the lowest SHA-256 of SEED:ID.
+
+    h=$HEAD; : >../population.txt
+    while [ -n "$h" ]; do
+      batch=$(named "$h"); list=$(named "$(member list "$batch")")
+      [ -n "$list" ] || { echo "FAIL: no whole batch $h"; break; }
+      grep -o '"head":"[^"]*","id":"[^"]*' "$list" | cut -d'"' -f4,8 >>../population.txt
+      h=$(member prev "$batch")
+    done
+    while IFS='"' read -r head id; do
+      printf '%s %s %s\\n' "$(printf '%s:%s' "$SEED" "$id" | sha256sum | cut -c-64)" "$head" "$id"
+    done <../population.txt | LC_ALL=C sort | head -n "$COUNT" | cut -c66- >../runs.txt
+`;
+
+const CHOSEN = `
+2. The operator CHOSE these runs. They are no sample, and show nothing of the
+   other runs. List them, each with the head that the operator states.
+
+    sed 's/.*"runs"://' PACK.json | grep -o '"head":[^,]*,"id":"[^"]*' |
+      sed 's/"head":"*//; s/"*,"id":"/ /' >../runs.txt
+`;
+
+const CLOSING = `
+3. Follow each run's records back from its head, and find the bytes they name.
+   A run may be absent only if the ledger says that it was erased, and why.
+
+    while read -r h id; do
+      grep -rho "{\\"erased\\":\\"$id\\"[^}]*}" _ledger 2>/dev/null && continue
+      while [ -n "$h" ]; do
+        record=$(named "$h"); [ -n "$record" ] || break
+        for d in $(member digest "$record"); do
+          [ -n "$(named "$d")" ] || echo "$id: no file has the digest $d"
+        done
+        h=$(member prev "$record")
+      done
+      [ -z "$h" ] && echo "$id: chain whole" || echo "FAIL: $id lacks the record $h"
+    done <../runs.txt
+
+   A digest with no file is a finding, unless its record says "kept":"false".
+   onetrace-verify (from PyPI) is an independent checker for any folder in runs/.
+
+These steps show that the records agree with each other and with that head. They
+do not show that the records are true, who made them, or when. Signatures and
+anchors speak to the last two: stagewire verify checks them against keys and
+roots that you supply. cited/ holds only the records of runs that these cite.
+`;
+
+export function guide(drawn: boolean): string {
+  return OPENING + (drawn ? DRAWN : CHOSEN) + CLOSING;
+}

@@ -1,0 +1,168 @@
+// Decides what goes into a pack.
+import { isDigest } from "../../format/digest.js";
+import { ANCHORS_FOLDER, ARTIFACTS_FOLDER, KEPT_FOLDER, SIGNATURES_FOLDER } from "../../format/layout.js";
+import type { Citation } from "../../format/record.js";
+import { locateRun, openWholeStore, type Store } from "../../store/store.js";
+import { indexLedger, type LedgerEntry } from "../../verify/ledger/check.js";
+import { BATCH_FILE, isRunName, listFile } from "../../verify/ledger/format.js";
+import { mapBounded } from "../../verify/ledger/pool.js";
+import { type Batch, readLedger } from "../../verify/ledger/read.js";
+import { kindOf } from "../../verify/ledger/runs.js";
+import { DRAW_RULE, drawRuns, isSeed } from "../../verify/pack/draw.js";
+import { populationAt } from "../../verify/pack/selection.js";
+import {
+  CITED_FOLDER,
+  type Draw,
+  PACK_FORMAT,
+  type PackedRun,
+  type PackStatement,
+  RUNS_FOLDER,
+} from "../../verify/pack/statement.js";
+import { isLitter, walk } from "../../verify/pack/tree.js";
+import { within } from "../../verify/reader.js";
+import { openRun, readManifest } from "../../verify/stored-run.js";
+import { AuditError } from "../errors.js";
+
+export interface Selection {
+  store: Store;
+  batches: Batch[];
+  ledger: Map<string, LedgerEntry>;
+  draw: Draw | null;
+  /** How many runs the draw was from. */
+  population?: number;
+  runs: PackedRun[];
+}
+
+export type RunState = "included" | "erased" | "missing";
+
+export interface Plan {
+  statement: PackStatement;
+  runs: (PackedRun & { state: RunState })[];
+  /** A path that ends in a slash is an empty folder. */
+  files: PlannedFile[];
+}
+
+export interface PlannedFile {
+  /** In the pack. */
+  path: string;
+  /** In the store. */
+  from: string;
+}
+
+export interface DrawOptions {
+  seed: string;
+  count: number;
+  /** The digest of the last batch to draw from. By default, the newest. */
+  ledgerHead?: string;
+}
+
+export async function selectByDraw(location: string, { seed, count, ledgerHead }: DrawOptions): Promise<Selection> {
+  if (!isSeed(seed)) {
+    throw new AuditError("bad-seed", "The seed must be one line of visible text, with no space at either end.");
+  }
+  if (!Number.isSafeInteger(count) || count < 1) {
+    throw new AuditError("bad-count", "The count must be a whole number, 1 or more.");
+  }
+  const { store, batches, ledger } = await withItsLedger(await openWholeStore(location));
+  // People copy a head from sha256sum or Get-FileHash as well as from us.
+  const head =
+    ledgerHead
+      ?.trim()
+      .toLowerCase()
+      .replace(/^(sha256:)?/, "sha256:") ??
+    batches.at(-1)?.digest ??
+    "";
+  const population = populationAt(ledger, head)?.runs;
+  if (population === undefined && batches.length > 0) {
+    const message = `No batch of this ledger has the digest ${ledgerHead}. Give the whole head, as \`stagewire seal\` printed it.`;
+    throw new AuditError("unknown-ledger-head", message);
+  }
+  if (!population?.length) {
+    throw new AuditError(
+      "nothing-sealed",
+      `${location} has no sealed run to draw. Run \`stagewire seal\` on it first.`,
+    );
+  }
+  const draw: Draw = { rule: DRAW_RULE, seed, count: String(count), ledger_head: head };
+  return { store, batches, ledger, draw, population: population.length, runs: drawRuns(population, seed, count) };
+}
+
+export async function selectByChoice(locations: readonly string[]): Promise<Selection> {
+  const located = await mapBounded(locations, (location) => locateRun(location));
+  const store = located[0]?.store;
+  if (store === undefined || located.some((run) => run.store.location !== store.location)) {
+    throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");
+  }
+  const ids = [...new Set(located.map(({ id }) => id))];
+  const runs = await mapBounded(ids, async (id) => ({ id, head: await headOf(store, id) }));
+  return { ...(await withItsLedger(store)), draw: null, runs };
+}
+
+async function withItsLedger(store: Store): Promise<Pick<Selection, "store" | "batches" | "ledger">> {
+  const batches = await readLedger(store);
+  return { store, batches, ledger: indexLedger(batches).entries };
+}
+
+/** A broken run is packed as it is, for the verifier to fail. */
+async function headOf(store: Store, id: string): Promise<string | null> {
+  const manifest = await readManifest(within(store, id)).catch(() => undefined);
+  return isDigest(manifest?.chain_head) ? manifest.chain_head : null;
+}
+
+export async function planPack({ store, batches, ledger, draw, runs: selected }: Selection): Promise<Plan> {
+  async function stateOf(id: string): Promise<RunState> {
+    if (ledger.get(id)?.erased) return "erased";
+    return (await kindOf(within(store, id))) ? "included" : "missing";
+  }
+  const runs = await mapBounded(selected, async (run) => ({ ...run, state: await stateOf(run.id) }));
+  const included = runs.flatMap(({ id, state }) => (state === "included" ? id : []));
+  const cited = await citedBy(store, included, async (id) => (await stateOf(id)) === "included");
+  const files = [
+    ...(await mapBounded(included, (id) => runFiles(store, id, RUNS_FOLDER))),
+    ...(await mapBounded(cited, ({ id }) => runFiles(store, id, CITED_FOLDER))),
+    ...(await mapBounded(batches, (batch) => batchFiles(store, batch))),
+  ];
+  return { statement: { format: PACK_FORMAT, draw, runs: selected, cited }, runs, files: files.flat() };
+}
+
+/** The runs that these cite, and those that they cite in turn. */
+async function citedBy(store: Store, ids: string[], isThere: (id: string) => Promise<boolean>): Promise<Citation[]> {
+  const seen = new Set(ids);
+  const cited: Citation[] = [];
+  for (const id of seen) {
+    for (const citation of await citationsOf(store, id)) {
+      if (seen.has(citation.id) || !(await isThere(citation.id))) continue;
+      seen.add(citation.id);
+      cited.push({ id: citation.id, head: citation.head });
+    }
+  }
+  return cited;
+}
+
+async function citationsOf(store: Store, id: string): Promise<Citation[]> {
+  const run = await openRun(within(store, id)).catch(() => undefined);
+  const citations = run?.records.flatMap(({ record }) => record.stagewire?.cites ?? []) ?? [];
+  return citations.filter((citation) => isRunName(citation?.id) && isDigest(citation.head));
+}
+
+async function runFiles(store: Store, id: string, folder: string): Promise<PlannedFile[]> {
+  const isContent = (path: string): boolean => [ARTIFACTS_FOLDER, KEPT_FOLDER].includes(path.split("/")[0] ?? "");
+  let paths = await filesBelow(store, id);
+  if (folder === CITED_FOLDER) paths = paths.filter((path) => !isContent(path));
+  // Other verifiers look for the folder even where a run has no output.
+  else if (!paths.some((path) => path.startsWith(`${ARTIFACTS_FOLDER}/`))) {
+    paths.push(...(await walk(within(store, id), ARTIFACTS_FOLDER)).filter((path) => path.endsWith("/")));
+  }
+  return paths.map((path) => ({ path: `${folder}/${id}/${path}`, from: `${id}/${path}` }));
+}
+
+/** A sealer that lost a race may have left a list that is no part of the batch. */
+async function batchFiles(store: Store, { folder, statement }: Batch): Promise<PlannedFile[]> {
+  const isProof = (path: string): boolean => [ANCHORS_FOLDER, SIGNATURES_FOLDER].includes(path.split("/")[0] ?? "");
+  const proofs = (await filesBelow(store, folder)).filter(isProof).map((path) => `${folder}/${path}`);
+  return [`${folder}/${BATCH_FILE}`, listFile(statement), ...proofs].map((path) => ({ path, from: path }));
+}
+
+async function filesBelow(store: Store, folder: string): Promise<string[]> {
+  return (await store.walk(folder)).flatMap(({ path }) => (isLitter(path) ? [] : path)).sort();
+}

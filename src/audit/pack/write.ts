@@ -1,0 +1,88 @@
+import { toUtf8 } from "../../format/bytes.js";
+import { canonicalize } from "../../format/canonical.js";
+import { digestBytes } from "../../format/digest.js";
+import { createSha256 } from "../../format/sha256.js";
+import type { Store } from "../../store/store.js";
+import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../verify/pack/statement.js";
+import { formatSums } from "../../verify/pack/sums.js";
+import { type OutputOptions, writeWhole } from "../output.js";
+import { Embedding, readEach } from "../report/embedding.js";
+import { reportHtml } from "../report/html.js";
+import { guide } from "./guide.js";
+import { type DrawOptions, type Plan, planPack, type Selection, selectByChoice, selectByDraw } from "./plan.js";
+import { type ZipFile, zipWriter } from "./zip-writer.js";
+
+export interface PackResult {
+  out: string;
+  /** `null` if the runs were chosen. */
+  draw: { seed: string; count: number; ledgerHead: string; population: number } | null;
+  /** In the order drawn or chosen. One that is erased or missing stays listed, and nothing takes its place. */
+  runs: { id: string; head: string | null; state: "included" | "erased" | "missing" }[];
+  /** The runs of which the pack holds only the records. */
+  cited: { id: string; head: string }[];
+}
+
+export type SampleOptions = DrawOptions & OutputOptions;
+
+/** Draws runs from a store's ledger by the rule in docs/auditing.md, and packs them for an auditor. */
+export async function sampleRuns(store: string, options: SampleOptions): Promise<PackResult> {
+  return writePack(await selectByDraw(store, options), options);
+}
+
+/** Packs the given runs of one store. The pack says that they were chosen. */
+export async function exportRuns(runs: readonly string[], options: OutputOptions): Promise<PackResult> {
+  return writePack(await selectByChoice(runs), options);
+}
+
+function writePack(selection: Selection, options: OutputOptions): Promise<PackResult> {
+  return writeWhole(options, async (file) => {
+    const plan = await planPack(selection);
+    const zip = await zipWriter(file);
+    await fill(zip, selection.store, plan, options);
+    await zip.close();
+    const { draw, population = 0 } = selection;
+    return {
+      out: options.out,
+      draw: draw && { seed: draw.seed, count: Number(draw.count), ledgerHead: draw.ledger_head, population },
+      runs: plan.runs.map(({ id, head, state }) => ({ id, head, state })),
+      cited: plan.statement.cited,
+    };
+  });
+}
+
+/** Reads each file once, for the zip, its checksum and the report. */
+async function fill(zip: ZipFile, store: Store, plan: Plan, { onProgress }: OutputOptions): Promise<void> {
+  const digests = new Map<string, string>();
+  const embedding = new Embedding();
+
+  async function add(path: string, bytes: Uint8Array): Promise<void> {
+    if (!path.endsWith("/")) digests.set(path, digestBytes(bytes));
+    embedding.add(path, bytes);
+    await zip.add(path, bytes);
+  }
+
+  async function* hashed(path: string, from: string): AsyncIterable<Uint8Array> {
+    const state = createSha256();
+    for await (const chunk of store.stream(from)) {
+      state.update(chunk);
+      yield chunk;
+    }
+    digests.set(path, `sha256:${state.hex()}`);
+  }
+
+  await add(GUIDE_FILE, toUtf8(guide(plan.statement.draw !== null)));
+  await add(PACK_FILE, canonicalize(plan.statement));
+  for await (const { path, from, bytes } of readEach(store, plan.files, onProgress)) {
+    if (bytes) await add(path, bytes);
+    else {
+      embedding.add(path, undefined);
+      await zip.add(path, hashed(path, from));
+    }
+  }
+  // The report cannot hold its own digest, so its copy of the list is one line shorter.
+  embedding.add(SUMS_FILE, toUtf8(formatSums(digests)));
+  const report = toUtf8(await reportHtml(embedding.result()));
+  digests.set(REPORT_FILE, digestBytes(report));
+  await zip.add(REPORT_FILE, report);
+  await zip.add(SUMS_FILE, toUtf8(formatSums(digests)));
+}

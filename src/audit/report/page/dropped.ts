@@ -1,0 +1,65 @@
+// Readers over what the user drops on the page or picks.
+import { digestStream } from "../../../format/digest.js";
+import { listing, unwrap } from "../../../verify/pack/tree.js";
+import { zipReader } from "../../../verify/pack/zip-reader.js";
+import { assertSafePath, ReadError, type Reader } from "../../../verify/reader.js";
+import type { Source } from "./evidence.js";
+
+export function pickedSource(files: File[]): Source | undefined {
+  const [first] = files;
+  if (first === undefined) return undefined;
+  if (first.webkitRelativePath === "") return { name: first.name, open: () => zipReader(first) };
+  const paths = new Map(files.map((file) => [file.webkitRelativePath, file]));
+  return { name: first.webkitRelativePath.replace(/\/.*/s, ""), open: () => unwrap(filesReader(paths)) };
+}
+
+/** Call this during the drop event: the transfer is empty afterwards. */
+export function droppedSource(transfer: DataTransfer): Source | undefined {
+  const entries = [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
+  if (transfer.files.length === 1 && !entries[0]?.isDirectory) return pickedSource([...transfer.files]);
+  if (entries.length === 0) return undefined;
+  return {
+    name: entries.map(({ name }) => name).join(", "),
+    async open() {
+      const files = new Map<string, File>();
+      for (const entry of entries) await gather(entry, files);
+      return unwrap(filesReader(files));
+    },
+  };
+}
+
+async function gather(entry: FileSystemEntry, files: Map<string, File>): Promise<void> {
+  if (entry.isFile) {
+    const file = await new Promise<File>((done, fail) => (entry as FileSystemFileEntry).file(done, fail));
+    files.set(entry.fullPath.slice(1), file);
+    return;
+  }
+  const folder = (entry as FileSystemDirectoryEntry).createReader();
+  const next = (): Promise<FileSystemEntry[]> => new Promise((done, fail) => folder.readEntries(done, fail));
+  for (let batch = await next(); batch.length > 0; batch = await next()) {
+    await Promise.all(batch.map((child) => gather(child, files)));
+  }
+}
+
+function filesReader(files: ReadonlyMap<string, File>): Reader {
+  async function use<T>(path: string, maxBytes: number, read: (file: File) => Promise<T>): Promise<T> {
+    assertSafePath(path);
+    const file = files.get(path);
+    if (file === undefined) throw new ReadError("missing", `${path} is missing`);
+    if (file.size > maxBytes)
+      throw new ReadError("too-large", `${path} has ${file.size} bytes; the limit is ${maxBytes}`);
+    return read(file).catch((cause) => {
+      throw new ReadError("unreadable", `${path} cannot be read`, { cause });
+    });
+  }
+  return {
+    read: (path, maxBytes) => use(path, maxBytes, async (file) => new Uint8Array(await file.arrayBuffer())),
+    digest: (path) => use(path, Infinity, (file) => digestStream(chunksOf(file))),
+    list: listing(files.keys()),
+  };
+}
+
+async function* chunksOf(file: File): AsyncIterable<Uint8Array> {
+  const step = 2 ** 22;
+  for (let at = 0; at < file.size; at += step) yield new Uint8Array(await file.slice(at, at + step).arrayBuffer());
+}

@@ -1,0 +1,15 @@
+import "./styles/base.css";
+import "./styles/marks.css";
+import "./styles/summary.css";
+import "./styles/diagram.css";
+import "./styles/stage.css";
+import "./styles/print.css";
+import { render } from "preact";
+import { type Embedded, EVIDENCE_ELEMENT, embeddedReader } from "../embedded.js";
+import { App } from "./app.js";
+
+const embedded: Embedded | null = JSON.parse(document.getElementById(EVIDENCE_ELEMENT)?.textContent ?? "null");
+const source = embedded && { runs: embedded.runs, open: async () => embeddedReader(embedded) };
+
+document.body.replaceChildren();
+render(<App embedded={source ?? undefined} />, document.body);

@@ -1,0 +1,20 @@
+import { exportRuns } from "../../audit/pack/write.js";
+import { defineCommand, JSON_FLAG } from "../command.js";
+import { FORCE_FLAG, outFlag } from "../output-flags.js";
+import { print, printJson, withProgress } from "../terminal.js";
+import { packView } from "../views/pack.js";
+
+const OUT = "export.zip";
+
+export default defineCommand({
+  summary: "Pack runs of your choice as a zip that checks itself, and says that they were chosen",
+  operands: ["RUN..."],
+  flags: { out: outFlag(OUT), force: FORCE_FLAG, json: JSON_FLAG },
+  examples: ["stagewire export runs/RUN_ID", "stagewire export runs/FIRST runs/SECOND --out complaint.zip"],
+  async run(runs, { out = OUT, force, json }) {
+    const result = await withProgress("Packing file", (onProgress) => exportRuns(runs, { out, force, onProgress }));
+    if (json) printJson(result);
+    else print(packView(result));
+    return 0;
+  },
+});

@@ -1,0 +1,31 @@
+import { writeReport } from "../../audit/report/write.js";
+import { defineCommand, JSON_FLAG } from "../command.js";
+import { FORCE_FLAG, outFlag } from "../output-flags.js";
+import { count, print, printJson, safeLine, withProgress } from "../terminal.js";
+
+const OUT = "report.html";
+
+export default defineCommand({
+  summary: "Write one offline HTML page that verifies and shows runs, a store or a pack",
+  operands: ["[PATH...]"],
+  flags: { out: outFlag(OUT), force: FORCE_FLAG, json: JSON_FLAG },
+  examples: [
+    "stagewire report runs/RUN_ID",
+    "stagewire report audit.zip --out mine.html",
+    "stagewire report --out checker.html",
+  ],
+  async run(paths, { out = OUT, force, json }) {
+    const result = await withProgress("Embedding file", (onProgress) => writeReport(paths, { out, force, onProgress }));
+    if (json) {
+      printJson(result);
+      return 0;
+    }
+    print(
+      `Wrote ${safeLine(out)}. Open it in a browser${paths.length > 0 ? "" : ", and drop a zip or a folder on it"}.`,
+    );
+    if (result.leftOut.length > 0) {
+      print(`${count(result.leftOut.length, "artifact")} did not fit, which the page shows as NOT RUN.`);
+    }
+    return 0;
+  },
+});

@@ -1,0 +1,39 @@
+import { sampleRuns } from "../../audit/pack/write.js";
+import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { FORCE_FLAG, outFlag } from "../output-flags.js";
+import { print, printJson, withProgress } from "../terminal.js";
+import { packView } from "../views/pack.js";
+
+const OUT = "audit.zip";
+
+export default defineCommand({
+  summary: "Draw sealed runs from an auditor's seed, and pack them as a zip that checks itself",
+  operands: ["STORE"],
+  flags: {
+    count: { type: "string", value: "N", help: "How many runs to draw (required)" },
+    seed: { type: "string", value: "TEXT", help: "The auditor's seed (required)" },
+    "ledger-head": {
+      type: "string",
+      value: "DIGEST",
+      help: "Draw from the ledger up to this batch (default: the newest)",
+    },
+    out: outFlag(OUT),
+    force: FORCE_FLAG,
+    json: JSON_FLAG,
+  },
+  examples: [
+    'stagewire sample runs --count 25 --seed "amber 7391"',
+    'stagewire sample s3://evidence/runs --count 25 --seed "$SEED" --ledger-head "$HEAD" --out q3.zip',
+  ],
+  async run([store = ""], { count, seed, "ledger-head": ledgerHead, out = OUT, force, json }) {
+    if (count === undefined || seed === undefined) {
+      throw new UsageError("Give --count N and --seed TEXT. Both should come from the auditor.");
+    }
+    const result = await withProgress("Packing file", (onProgress) =>
+      sampleRuns(store, { count: Number(count), seed, ledgerHead, out, force, onProgress }),
+    );
+    if (json) printJson(result);
+    else print(packView(result));
+    return result.runs.some(({ state }) => state === "missing") ? 1 : 0;
+  },
+});

@@ -1,0 +1,26 @@
+import type { PackResult } from "../../audit/pack/write.js";
+import { count, paint, safeLine, table } from "../terminal.js";
+
+const STATES = { included: "", erased: "erased", missing: "MISSING" };
+
+export function packView({ out, draw, runs, cited }: PackResult): string {
+  const terms = draw && [
+    ["  Seed", safeLine(draw.seed)],
+    ["  Count", String(draw.count)],
+    ["  Ledger head", draw.ledgerHead],
+  ];
+  const missing = runs.filter(({ state }) => state === "missing").length;
+  return [
+    terms
+      ? `Drew ${runs.length} of ${count(draw.population, "sealed run")}.\n${table(terms)}`
+      : `Packed ${count(runs.length, "run")}. The pack says that you chose ${runs.length === 1 ? "it" : "them"}.`,
+    table([
+      ...runs.map(({ id, state }) => [`  ${safeLine(id)}`, STATES[state]]),
+      ...cited.map(({ id }) => [`  ${safeLine(id)}`, "cited: records only"]),
+    ]),
+    missing > 0 && paint("red", `The store has lost ${count(missing, "drawn run")}, so the pack will not verify.`),
+    `Wrote ${safeLine(out)}. Check it with \`stagewire verify\` before you hand it over.`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
