@@ -1,0 +1,50 @@
+// What the views of a run and of a stage have in common.
+import type { Note } from "../../audit/show/notes.js";
+import type { ExchangeSummary, StageSummary } from "../../audit/show/summary.js";
+import type { Outcome } from "../../format/record.js";
+import { paint, safeLine } from "../terminal.js";
+
+export const dim = (text: string): string => paint("dim", text);
+
+export const indent = (text: string, prefix = "  "): string => prefix + text.replaceAll("\n", `\n${prefix}`);
+
+export const paragraphs = (parts: (string | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
+
+/** Recorded text on one line, and no longer than a reader would want there. */
+export function brief(text: string, full: boolean, most = 200): string {
+  return safeLine(full || text.length <= most ? text : `${text.slice(0, most).toWellFormed()}…`);
+}
+
+/** The first few of a list, and a line that counts the others. */
+export function firstOf<T>(items: readonly T[], most: number, full: boolean, line: (item: T) => string): string[] {
+  if (full || items.length <= most + 1) return items.map(line);
+  const others = (items.length - most).toLocaleString("en");
+  return [...items.slice(0, most).map(line), dim(`… and ${others} more (--full)`)];
+}
+
+export function problemsText(problems: readonly string[], full: boolean): string | undefined {
+  if (problems.length === 0) return undefined;
+  const heading = paint("red", "NOT EVIDENCE: this run is damaged or was altered. `stagewire verify` says more.");
+  return [heading, ...firstOf(problems, 10, full, safeLine).map((line) => indent(line))].join("\n");
+}
+
+export const badge = (stage: StageSummary): string => paint(stage.badge === "RECEIPT" ? "green" : "cyan", stage.badge);
+
+export function outcomeWord(outcome: Outcome): string {
+  return outcome.class === "ok" ? "ok" : paint(outcome.class === "error" ? "red" : "yellow", outcome.class);
+}
+
+export function duration({ started, ended }: StageSummary): string {
+  const ms = Date.parse(ended) - Date.parse(started);
+  if (Number.isNaN(ms)) return "?";
+  return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+}
+
+export function exchangeLine({ method, url, status, state, reason }: ExchangeSummary, full: boolean): string {
+  const trouble = state === "complete" ? "" : paint("yellow", `${state}${reason ? `: ${brief(reason, full)}` : ""}`);
+  return `${safeLine(method)} ${brief(url, full)} → ${[status, trouble].filter(Boolean).join(", ")}`;
+}
+
+export function noteLine({ kind, text }: Note, full: boolean): string {
+  return `${paint("yellow", kind)}: ${brief(text, full, 400)}`;
+}

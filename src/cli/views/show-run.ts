@@ -1,0 +1,114 @@
+import type { ExchangeSummary, RunSummary, StageSummary } from "../../audit/show/summary.js";
+import type { Trust } from "../../format/record.js";
+import { count, paint, safeLine, table } from "../terminal.js";
+import {
+  badge,
+  brief,
+  dim,
+  duration,
+  exchangeLine,
+  firstOf,
+  indent,
+  noteLine,
+  outcomeWord,
+  paragraphs,
+  problemsText,
+} from "./show-parts.js";
+
+export function runText(run: RunSummary, full: boolean): string {
+  return paragraphs([
+    problemsText(run.problems, full),
+    heading(run),
+    run.stages.length > 0 && stageTable(run.stages, full),
+    limitsOf(run, full).join("\n"),
+    dim("Read a stage: stagewire show RUN STAGE\nCheck the run: stagewire verify RUN"),
+  ]);
+}
+
+function heading(run: RunSummary): string {
+  const closed = run.complete ? "closed, complete" : `closed, ${paint("yellow", "incomplete")}`;
+  const state = run.closed ? closed : paint("yellow", "not closed: still running, or killed (`stagewire recover`)");
+  const other = (label: string, { id, head }: { id: string; head: string }): string[] => [label, `${id} at ${head}`];
+  return table([
+    ["run", paint("bold", safeLine(run.id))],
+    ["state", `${count(run.stages.length, "record")}, ${state}${run.recovered ? ", recovered after a crash" : ""}`],
+    ...run.stages.slice(0, 1).map((first) => ["started", safeLine(run.stages.reduce(earlier, first).started)]),
+    ...(run.head ? [["head", run.head]] : []),
+    ...(run.replayOf ? [other("replay of", run.replayOf)] : []),
+    ...run.cites.map((citation) => other("cites", citation)),
+  ]);
+}
+
+const earlier = (a: StageSummary, b: StageSummary): StageSummary =>
+  Date.parse(b.started) < Date.parse(a.started) ? b : a;
+
+function stageTable(stages: StageSummary[], full: boolean): string {
+  const classes = (trust: Trust[]): string => trust.join(", ") || "none";
+  const rows = stages.map((stage) => [
+    safeLine(stage.index),
+    brief(stage.node, full, 60),
+    badge(stage),
+    outcomeWord(stage.outcome),
+    duration(stage).padStart(7),
+    `${classes(stage.trust.inputs)} → ${classes(stage.trust.outputs)}`,
+  ]);
+  const titles = ["#", "STAGE", "BADGE", "OUTCOME", "   TIME", "TRUST IN → OUT"];
+  const [header, ...lines] = table([titles, ...rows]).split("\n");
+  const margin = " ".repeat(String(header).indexOf("STAGE") + 2);
+  const below = (stage: StageSummary): string[] => linesBelow(stage, full).map((line) => indent(line, margin));
+  return [dim(String(header)), ...stages.flatMap((stage, i) => [lines[i], ...below(stage)])].join("\n");
+}
+
+function linesBelow({ parent, outcome, exchanges, notes }: StageSummary, full: boolean): string[] {
+  const worthALine = notes.filter(({ kind }) => full || kind !== "undeclared");
+  return [
+    ...(parent ? [dim(`inside ${safeLine(parent)}`)] : []),
+    ...(outcome.class === "refused" ? [brief(outcome.reason, full)] : []),
+    ...(outcome.class === "error" ? [brief(`${outcome.status} from ${outcome.origin}: ${outcome.body}`, full)] : []),
+    ...firstOf(exchanges, 5, full, (exchange) => exchangeLine(exchange, full) + modelPart(exchange)),
+    ...firstOf(worthALine, 6, full, (note) => noteLine(note, full)),
+  ];
+}
+
+function modelPart({ modelCall }: ExchangeSummary): string {
+  if (!modelCall) return "";
+  const { requestedModel, answeringModel, usage } = modelCall;
+  const parts = [
+    requestedModel && `asked ${requestedModel}`,
+    answeringModel && `answered by ${answeringModel}`,
+    usage?.input !== undefined && `${count(usage.input, "token")} in`,
+    usage?.output !== undefined && `${usage.output.toLocaleString("en")} out`,
+  ].filter(Boolean);
+  return parts.length > 0 ? `\n  ${safeLine(parts.join(", "))}` : "";
+}
+
+function limitsOf(run: RunSummary, full: boolean): string[] {
+  const lines = (label: string, texts: string[]): string[] =>
+    firstOf(texts, 10, full, (text) => `${paint("yellow", label)}: ${brief(text, full, 400)}`);
+  const undeclared = run.stages.filter(({ notes }) => notes.some(({ kind }) => kind === "undeclared"));
+  return [
+    ...lines(
+      "no record",
+      run.missing.map(({ stage, optional }) => (optional ? `${stage} (optional)` : stage)),
+    ),
+    ...lines(
+      "gap",
+      run.gaps.map(({ node, stage, reason }) => `${node ?? stage}: ${reason}`),
+    ),
+    ...lines(
+      "boundary",
+      run.boundaries.map(({ kind, name, note }) => `${name} (${kind})${note && `: ${note}`}`),
+    ),
+    ...lines(
+      "outside any stage",
+      run.outsideCalls.map((call) => `${call.count} × ${call.method} ${call.origin} (${call.owner})`),
+    ),
+    ...lines("holds a secret that was learned too late to cut", run.lateSecrets),
+    ...lines(
+      "undeclared",
+      full || undeclared.length === 0
+        ? []
+        : [`${count(undeclared.length, "record")} with something left unsaid, and so at its weakest claim (--full)`],
+    ),
+  ];
+}

@@ -1,0 +1,110 @@
+import type { ShownExchange, ShownMessage, StageDetail } from "../../audit/show/stage.js";
+import { count, paint, safeLine, table } from "../terminal.js";
+import {
+  badge,
+  brief,
+  dim,
+  duration,
+  exchangeLine,
+  firstOf,
+  indent,
+  noteLine,
+  outcomeWord,
+  paragraphs,
+  problemsText,
+} from "./show-parts.js";
+import { dataText, quoted, ValueList } from "./show-value.js";
+
+type Row = [label: string, text: string | undefined | false];
+
+export function stageText(stage: StageDetail, full: boolean): string {
+  const values = new ValueList(full);
+  const { undeclared: _, ...assertions } = stage.assertions;
+  return paragraphs([
+    problemsText(stage.problems, full),
+    heading(stage, full),
+    firstOf(stage.notes, 20, full, (note) => noteLine(note, full)).join("\n"),
+    stage.outcome.class === "error" && section("Error body", [quoted(stage.outcome.body, full)]),
+    section("Inputs", values.texts(stage.inputs)),
+    section("Outputs", values.texts(stage.outputs)),
+    ...firstOf(stage.exchanges, 10, full, (exchange) => exchangeText(exchange, values, full)),
+    Object.keys(assertions).length > 0 && section("Assertions", [dataText(assertions, full)]),
+    stage.runInput && section("The run's input", values.texts([stage.runInput])),
+  ]);
+}
+
+function section(title: string, parts: string[]): string | undefined {
+  return parts.length === 0 ? undefined : `${paint("bold", title)}\n${indent(parts.join("\n"))}`;
+}
+
+function rows(all: Row[]): string {
+  return table(all.flatMap(([label, text]) => (text ? [[dim(label), text]] : [])));
+}
+
+function heading(stage: StageDetail, full: boolean): string {
+  const { instrument, outcome, error } = stage;
+  const names = (nodes: string[]): string => firstOf(nodes, 10, full, safeLine).join(", ");
+  const promise = stage.badge === "RECEIPT" ? "promises the same bytes again" : "bytes frozen, no promise to repeat";
+  const why = outcome.class === "error" ? `${outcome.status} from ${outcome.origin}` : undefined;
+  const reason = outcome.class === "refused" ? outcome.reason : why;
+  const hasConfig = stage.config !== null && stage.config !== undefined;
+  return rows([
+    ["stage", `${paint("bold", safeLine(stage.node))}, record ${safeLine(`${stage.index} of run ${stage.run}`)}`],
+    ["badge", `${badge(stage)}: ${promise}`],
+    ["outcome", outcomeWord(outcome) + (reason ? `: ${brief(reason, full, 2000)}` : "")],
+    ["thrown", outcome.class === "error" && error && brief(`${error.name}: ${error.message}`, full, 2000)],
+    ["time", `${safeLine(stage.started)}, ${duration(stage)}`],
+    ["instrument", safeLine(`${instrument.id} ${instrument.version} (${instrument.kind})`)],
+    ["config", hasConfig && brief(dataText(stage.config, true, Infinity), full)],
+    ["inside", stage.parent && safeLine(stage.parent)],
+    ["after", names(stage.after)],
+    ...(stage.cites ?? []).map(({ id, head }): Row => ["cites", `${id} at ${head}`]),
+    ["other calls", names(stage.otherCalls)],
+    ["record", safeLine(stage.file)],
+  ]);
+}
+
+function exchangeText(exchange: ShownExchange, values: ValueList, full: boolean): string {
+  const parts = [
+    modelCallText(exchange, full),
+    messageText("Request", exchange.request, values, full),
+    exchange.response && messageText("Response", exchange.response, values, full),
+  ];
+  const title = paint("bold", `Exchange ${exchange.number}`);
+  return `${title}  ${exchangeLine(exchange, full)}\n${indent(paragraphs(parts))}`;
+}
+
+const USAGE_WORDS = { input: "in", cachedInput: "cached", output: "out", reasoning: "reasoning", total: "in all" };
+
+function modelCallText({ modelCall: call }: ShownExchange, full: boolean): string | undefined {
+  if (!call) return undefined;
+  const line = (text: string | undefined): string | undefined => text && brief(text, full, 400);
+  const usage = Object.entries(USAGE_WORDS).flatMap(([name, word]) => {
+    const tokens = call.usage?.[name as keyof typeof USAGE_WORDS];
+    return tokens === undefined ? [] : count(tokens, word, word);
+  });
+  const facts = rows([
+    ["model call", `${call.api}${call.streamed ? ", streamed" : ""}`],
+    ["asked for", line(call.requestedModel)],
+    ["answered by", line(call.answeringModel)],
+    ["parameters", Object.keys(call.parameters).length > 0 && line(dataText(call.parameters, true, Infinity))],
+    ["tokens", usage.join(", ")],
+    ["request id", line(call.requestId)],
+    ["response id", line(call.responseId)],
+    ["finished", line(call.finishReason)],
+    ["error", line(call.error)],
+    ...(call.toolCalls ?? []).map((tool): Row => ["tool call", line(`${tool.name} ${tool.arguments}`)]),
+  ]);
+  return call.text === undefined ? facts : `${facts}\n${dim("answer")}\n${quoted(call.text, full)}`;
+}
+
+function messageText(title: string, { head, body, trailers }: ShownMessage, values: ValueList, full: boolean): string {
+  const fields = (text: string): string => quoted(text.replaceAll("\r\n", "\n").trimEnd(), full);
+  const absent = (why: string): string[] => (why === "empty" ? [] : [`body  ${paint("yellow", why)}`]);
+  return [
+    paint("bold", title),
+    head === "" ? dim("nothing was sent") : fields(head),
+    ...(typeof body === "string" ? absent(body) : values.texts([{ ...body, name: "body" }])),
+    ...(trailers ? ["trailers", fields(trailers)] : []),
+  ].join("\n");
+}

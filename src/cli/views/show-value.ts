@@ -1,0 +1,85 @@
+import { inspect } from "node:util";
+import type { ShownValue } from "../../audit/show/stage.js";
+import { count, paint, safeLine, safeText } from "../terminal.js";
+import { dim, firstOf, indent } from "./show-parts.js";
+
+const MOST = { values: 12, lines: 40, characters: 6000, items: 50, depth: 64 };
+
+/** Prints the values of one stage, equal bytes only once. */
+export class ValueList {
+  private readonly names = new Map<string, string>();
+
+  constructor(private readonly full: boolean) {}
+
+  texts(values: readonly ShownValue[]): string[] {
+    // The call's own arguments and result come before what was added beside them.
+    const beside = ({ role }: ShownValue): number => Number(role !== "argument" && role !== "result");
+    const ordered = values.toSorted((a, b) => beside(a) - beside(b));
+    return firstOf(ordered, MOST.values, this.full, (value) => `${title(value)}\n${this.content(value)}`);
+  }
+
+  private content(value: ShownValue): string {
+    const file = safeLine(value.file ?? "");
+    switch (value.form) {
+      case "damaged":
+        return indent(paint("red", `not shown: ${safeLine(value.reason)}`));
+      case "undecodable":
+        return indent(paint("yellow", `cannot be decoded (${safeLine(value.reason)}); the bytes are in ${file}`));
+      case "not-kept":
+        return indent(dim("the run has only its digest"));
+      case "binary":
+        return indent(dim(`not text; the bytes are in ${file}`));
+      case "too-large":
+        return indent(dim(`too large to show; the bytes are in ${file}`));
+    }
+    const earlier = this.names.get(value.digest);
+    if (earlier !== undefined && Number(value.bytes) > 200) return indent(dim(`the same as ${safeLine(earlier)}`));
+    if (value.name !== "body") this.names.set(value.digest, value.name);
+    if (value.form === "data") return dataText(value.data, this.full);
+    const isJson = /[/+]json\b/i.test(value.mediaType);
+    return quoted(isJson ? indentedJson(value.text, this.full) : value.text, this.full);
+  }
+}
+
+function title({ name, trust, bytes, digest, mediaType, merkleRoot }: ShownValue): string {
+  const facts = [count(Number(bytes), "byte"), mediaType.replace(/;.*/, ""), `${digest.slice(0, 19)}…`];
+  if (merkleRoot) facts.push(`Merkle root ${merkleRoot}`);
+  return `${safeLine(name)}  ${paint("magenta", trust)}  ${dim(safeLine(facts.join(", ")))}`;
+}
+
+/** Recorded text behind a bar, so that no line of it can pass for one of ours. */
+export function quoted(text: string, full: boolean): string {
+  const kept = full ? text : text.slice(0, MOST.characters).split("\n", MOST.lines).join("\n").toWellFormed();
+  const shown = indent(safeText(kept.replaceAll("\r\n", "\n").replace(/\n$/, "")), dim("│ "));
+  return text.slice(kept.length).trim() === "" ? shown : `${shown}\n${dim("… shortened (--full)")}`;
+}
+
+/** With a `width` of Infinity, on one line and not yet safe. */
+export function dataText(data: unknown, full: boolean, width = 110): string {
+  const text = inspect(data, {
+    depth: MOST.depth,
+    maxArrayLength: full ? null : MOST.items,
+    maxStringLength: full ? null : MOST.characters,
+    breakLength: width,
+    compact: width === Infinity ? true : 3,
+    customInspect: true,
+  });
+  return width === Infinity ? text : quoted(text, full);
+}
+
+/** Changes only white space. Parsing would also round large numbers and drop repeated keys. */
+function indentedJson(json: string, full: boolean): string {
+  let depth = 0;
+  const lineBreak = (change: number): string => {
+    depth += change;
+    return `\n${"  ".repeat(Math.max(0, Math.min(depth, MOST.depth)))}`;
+  };
+  if (!/^\s*[[{]/.test(json) || json.length > (full ? 2 ** 22 : Infinity)) return json;
+  const start = full ? json : json.slice(0, 2 ** 16);
+  return start.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") return token + lineBreak(1);
+    if (token === "}" || token === "]") return lineBreak(-1) + token;
+    if (token === ",") return token + lineBreak(0);
+    return token === ":" ? ": " : token.trim();
+  });
+}
