@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf } from "../format/errors.js";
 import { DEFAULT_CLOCK_TOLERANCE, type RootFile, type Roots } from "../verify/provenance/roots.js";
+import { trustedKeys } from "../verify/provenance/trust.js";
 import { type FlagValues, UsageError } from "./command.js";
 
 const FILES = { type: "string", multiple: true, value: "FILE" } as const;
@@ -24,7 +25,19 @@ export async function rootsFrom(flags: FlagValues<typeof TRUST_FLAGS>): Promise<
     throw new UsageError(`--clock-tolerance takes a whole number of seconds, not ${JSON.stringify(tolerance)}.`);
   }
   return {
-    trust: await load(flags.trust, async () => (await import("../verify/provenance/trust.js")).trustedKeys),
+    trust: await load(flags.trust, async () => trustedKeys),
+    tsaRoots: await load(
+      flags["tsa-root"],
+      async () => (await import("../verify/provenance/methods/certificates.js")).tsaCertificates,
+    ),
+    bitcoinHeaders: await load(
+      flags["bitcoin-headers"],
+      async () => (await import("../verify/provenance/methods/opentimestamps.js")).blockHeaders,
+    ),
+    sigstoreRoots: await load(
+      flags["sigstore-root"],
+      async () => (await import("../verify/provenance/methods/rekor.js")).sigstoreRoots,
+    ),
     clockTolerance: tolerance === undefined ? undefined : Number(tolerance),
   };
 }

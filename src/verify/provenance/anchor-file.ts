@@ -11,8 +11,8 @@ export const MAX_PROOF_BYTES = 64 * 1024;
 export const METHODS = {
   rfc3161: "rfc3161",
   opentimestamps: "opentimestamps",
-  rekor: "stagewire-rekor/1",
-  git: "stagewire-git/1",
+  rekor: "stagewire-rekor",
+  git: "stagewire-git",
 } as const;
 
 /** An `anchors/N.json`, with its proof decoded. */

@@ -1,10 +1,11 @@
 // When the head existed (§6, R8): by the folder's own anchors, and by those of the batches that hold it.
 import { ANCHORS_FOLDER } from "../../format/layout.js";
+import { BATCH_METHOD, checkMembership, type Membership } from "../ledger/membership.js";
 import type { Reader } from "../reader.js";
 import { fail, pass, type Row } from "../report.js";
 import { parseAnchor } from "./anchor-file.js";
 import { checkProof } from "./methods/check-proof.js";
-import type { Verdict } from "./methods/verdict.js";
+import { decisive, type Verdict } from "./methods/verdict.js";
 import { DEFAULT_CLOCK_TOLERANCE, type Roots } from "./roots.js";
 import { readSideFiles } from "./side-files.js";
 import { formatDuration, formatInstant } from "./time.js";
@@ -32,9 +33,46 @@ export async function checkAnchors(subject: Anchored, roots: Roots): Promise<{ r
   for (const file of await readSideFiles(subject.reader, ANCHORS_FOLDER)) {
     const anchor = parseAnchor(file, subject.head);
     if ("result" in anchor) report(anchor, file.path);
-    else report(await checkProof(anchor, roots), file.path);
+    else if (anchor.method !== BATCH_METHOD) report(await checkProof(anchor, roots), file.path);
+    else {
+      const membership = await checkMembership({ ...subject, proof: anchor.proof });
+      rows.push(...membership.rows.map((row) => ({ subject: file.path, ...row })));
+      const verdict = await coverOf(membership.coveredBy, roots);
+      if (verdict) report(verdict, file.path);
+    }
   }
   return { rows, existedBy };
+}
+
+type Batch = Membership["coveredBy"][number];
+
+// A pass over a store gives every run the same reader of a batch's folder, so each proof is checked once.
+const covers = new WeakMap<Reader, { roots: Roots; verdict: Promise<Verdict | undefined> }>();
+
+/** The bound from the earliest batch that has one; failing that, why the earliest anchored batch gives none. */
+function coverOf(batches: readonly Batch[], roots: Roots, from = 0): Promise<Verdict | undefined> {
+  const batch = batches[from];
+  if (batch === undefined) return Promise.resolve(undefined);
+  const known = covers.get(batch.folder);
+  if (known?.roots === roots) return known.verdict;
+  const verdict = checkBatch(batch, roots).then(async (own) => {
+    if (own?.result === "PASS") return own;
+    const later = await coverOf(batches, roots, from + 1);
+    return later?.result === "PASS" ? later : (own ?? later);
+  });
+  covers.set(batch.folder, { roots, verdict });
+  return verdict;
+}
+
+async function checkBatch({ digest, folder }: Batch, roots: Roots): Promise<Verdict | undefined> {
+  const verdicts: Verdict[] = [];
+  for (const file of await readSideFiles(folder, ANCHORS_FOLDER)) {
+    const anchor = parseAnchor(file, digest);
+    verdicts.push("result" in anchor ? anchor : await checkProof(anchor, roots));
+  }
+  const verdict = decisive(verdicts);
+  if (verdict?.result === "PASS") return { ...verdict, witness: `${verdict.witness}, through the batch ${digest}` };
+  return verdict && { ...verdict, detail: `an anchor of the batch ${digest}: ${verdict.detail}` };
 }
 
 function rowOf(verdict: Verdict, stated: number, roots: Roots): Row {

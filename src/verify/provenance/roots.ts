@@ -22,10 +22,12 @@ export const DEFAULT_CLOCK_TOLERANCE = 300;
 /** The fault is in what the verifier's user supplied, so it is never a row about the run. */
 export class RootError extends StagewireError<"bad-root"> {}
 
+const NO_FILES: RootFile[] = [];
+
 /** Makes a function that parses each file of a list once, however many runs are checked against that list. */
 export function rootParser<T>(kind: string, parse: (file: RootFile) => T[]): (files?: readonly RootFile[]) => T[] {
   const parsed = new WeakMap<readonly RootFile[], T[]>();
-  return (files = []) => {
+  return (files = NO_FILES) => {
     try {
       if (!parsed.has(files)) parsed.set(files, files.flatMap(parse));
       return parsed.get(files) as T[];

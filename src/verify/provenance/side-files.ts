@@ -1,47 +1,45 @@
 // The numbered files in signatures/ and anchors/. No digest covers them, so each must speak for itself.
 import { fromBase64, fromUtf8 } from "../../format/bytes.js";
 import { isPlainObject } from "../../format/canonical.js";
-import { messageOf } from "../../format/errors.js";
-import type { Reader } from "../reader.js";
+import { ReadError, type Reader } from "../reader.js";
 
-export const MAX_SIDE_FILES = 1000;
+const MAX_SIDE_FILES = 1000;
 const MAX_FILE_BYTES = 128 * 1024;
 const NUMBERED = /^[1-9]\d{0,8}\.json$/;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
-export type SideFile = { path: string } & ({ content: Record<string, unknown> } | { problem: string });
+type Parsed = { content: Record<string, unknown> } | { problem: string };
+export type SideFile = { path: string } & Parsed;
 
 /** In the order in which they were written. */
 export async function readSideFiles(reader: Reader, folder: string): Promise<SideFile[]> {
-  let names: string[];
-  try {
-    names = ((await reader.list(folder)) ?? []).map(({ name }) => name);
-    if (names.length > MAX_SIDE_FILES) throw new Error(`it has ${names.length} files; the limit is ${MAX_SIDE_FILES}`);
-  } catch (error) {
-    return [{ path: folder, problem: messageOf(error) }];
+  const entries = (await reader.list(folder).catch(problemOf)) ?? [];
+  if ("problem" in entries) return [{ path: folder, ...entries }];
+  if (entries.length > MAX_SIDE_FILES) {
+    return [{ path: folder, problem: `it has ${entries.length} files; the limit is ${MAX_SIDE_FILES}` }];
   }
   const files: SideFile[] = [];
-  for (const name of names.sort((a, b) => a.length - b.length || (a < b ? -1 : 1))) {
+  for (const name of entries.map(({ name }) => name).sort((a, b) => a.length - b.length || (a < b ? -1 : 1))) {
     const path = `${folder}/${name}`;
-    try {
-      if (!NUMBERED.test(name)) throw new Error(`${folder}/ may hold only 1.json, 2.json and so on`);
-      files.push({ path, content: parseObject(await reader.read(path, MAX_FILE_BYTES)) });
-    } catch (error) {
-      files.push({ path, problem: messageOf(error) });
-    }
+    if (NUMBERED.test(name)) files.push({ path, ...(await reader.read(path, MAX_FILE_BYTES).then(parse, problemOf)) });
+    else files.push({ path, problem: `${folder}/ may hold only 1.json, 2.json and so on` });
   }
   return files;
 }
 
-function parseObject(bytes: Uint8Array): Record<string, unknown> {
-  let content: unknown;
+/** An outage of the storage is no finding about the run, so it is thrown on. */
+function problemOf(error: unknown): { problem: string } {
+  if (error instanceof ReadError) return { problem: error.message };
+  throw error;
+}
+
+function parse(bytes: Uint8Array): Parsed {
   try {
-    content = JSON.parse(fromUtf8(bytes));
+    const content: unknown = JSON.parse(fromUtf8(bytes));
+    return isPlainObject(content) && isString(content.format) ? { content } : { problem: "it names no format" };
   } catch {
-    throw new Error("it is not JSON in UTF-8");
+    return { problem: "it is not JSON in UTF-8" };
   }
-  if (!isPlainObject(content) || typeof content.format !== "string") throw new Error("it names no format");
-  return content;
 }
 
 /** What is wrong with the members of a file that allows no others, if anything. */

@@ -1,0 +1,61 @@
+import { isPlainObject } from "../../../format/canonical.js";
+import { messageOf } from "../../../format/errors.js";
+import { sha256Hex } from "../../../format/sha256.js";
+import { fromHex, toHex } from "../hex.js";
+import { jsonOf, type Roots, rootParser } from "../roots.js";
+import { formatInstant } from "../time.js";
+import { attestationsOf, parseOts, type Stamp } from "./ots-file.js";
+import { decisive, refuted, unproven, type Verdict } from "./verdict.js";
+
+/** Miners set a block's time, and the network accepts one that is off by about this much. */
+const BLOCK_TIME_SLACK = 2 * 3600_000;
+
+export const blockHeaders = rootParser("a file of Bitcoin block headers", (file) => {
+  const headers = jsonOf(file);
+  if (!isPlainObject(headers)) throw new Error("it must be an object from each height to 160 hex digits");
+  const parsed = Object.entries(headers).map(([height, hex]): [number, string] => {
+    if (!/^\d+$/.test(height)) throw new Error(`${JSON.stringify(height)} is not a block's height`);
+    if (typeof hex === "string" && /^[0-9a-f]{160}$/i.test(hex)) return [Number(height), hex];
+    throw new Error(`the header of block ${height} must be 160 hex digits`);
+  });
+  return [new Map(parsed)];
+});
+
+export function checkOpenTimestamps(proof: Uint8Array, digest: Uint8Array, roots: Roots): Verdict {
+  let stamp: Stamp;
+  try {
+    stamp = parseOts(proof);
+  } catch (error) {
+    return refuted("anchor-malformed", `the OpenTimestamps proof cannot be read: ${messageOf(error)}`);
+  }
+  if (toHex(stamp.message) !== toHex(digest)) {
+    return refuted("anchor-other-head", `the OpenTimestamps proof is of sha256:${toHex(stamp.message)}`);
+  }
+  const attestations = attestationsOf(stamp);
+  const blocks = attestations.flatMap(({ height, stamp }) =>
+    height === undefined ? [] : checkBlock(height, stamp.message, roots),
+  );
+  const calendars = attestations.flatMap(({ calendar }) => calendar ?? []).join(", ");
+  const unfinished = calendars
+    ? unproven("anchor-pending", `pending at ${calendars}; \`stagewire upgrade\` adds the finished proof as a new file`)
+    : unproven("anchor-unsupported", "the OpenTimestamps proof has no attestation that this verifier knows");
+  return decisive(blocks) ?? unfinished;
+}
+
+/** A header states its own difficulty and not its height, so only one from the verifier's user counts. */
+function checkBlock(height: number, merkleRoot: Uint8Array, roots: Roots): Verdict {
+  const hex = blockHeaders(roots.bitcoinHeaders)
+    .find((headers) => headers.has(height))
+    ?.get(height);
+  if (hex === undefined) {
+    return unproven("anchor-untrusted", `it names Bitcoin block ${height}; give that header with --bitcoin-headers`);
+  }
+  const header = fromHex(hex);
+  if (toHex(header.subarray(36, 68)) !== toHex(merkleRoot)) {
+    return refuted("anchor-invalid", `the proof does not lead to the Merkle root of Bitcoin block ${height}`);
+  }
+  const time = new DataView(header.buffer).getUint32(68, true) * 1000;
+  const hash = toHex(fromHex(sha256Hex(fromHex(sha256Hex(header)))).reverse());
+  const witness = `Bitcoin block ${height} (${hash}, dated ${formatInstant(time)}, plus 2 hours for miners' clocks)`;
+  return { result: "PASS", existedBy: time + BLOCK_TIME_SLACK, witness };
+}
