@@ -1,0 +1,134 @@
+// R8: publishing a run's head, or the newest batch of a store.
+import { codeOf, messageOf } from "../format/errors.js";
+import type { Store } from "../store/store.js";
+import { checkErased } from "../verify/ledger/erased.js";
+import { type Batch, readLedger } from "../verify/ledger/read.js";
+import { withLedger } from "../verify/ledger/statements.js";
+import { checkProof } from "../verify/provenance/methods/check-proof.js";
+import { within } from "../verify/reader.js";
+import { AnchorError } from "./errors.js";
+import { addAnchor, anchorsAt, locate, type Place, type StoredAnchor } from "./place.js";
+import { type Review, type ReviewOptions, reviewRuns } from "./review/review.js";
+import { namedServices, type ServiceOptions } from "./services/named.js";
+import type { Service } from "./services/service.js";
+import { verifiedHead } from "./verified.js";
+
+export interface AnchorOptions extends ServiceOptions, Pick<ReviewOptions, "accept" | "onProgress"> {
+  /** Calls each service even if the head has such an anchor, as for a second time-stamp authority. */
+  again?: boolean;
+}
+
+export interface AnchorResult {
+  /** The run's chain head, or the batch's digest. */
+  head: string;
+  run?: string;
+  batch?: number;
+  /** Absent if there was nothing to publish. */
+  review?: Review;
+  anchors: AnchorOutcome[];
+}
+
+export type AnchorOutcome = { method: string; service: string } & (
+  | { status: "added" | "present" /** From the store's root. */; file: string }
+  | { status: "failed"; error: string }
+);
+
+/** Review found something that `accept` does not name. Nothing was sent. */
+export class FindingsError extends AnchorError {
+  readonly review: Review;
+
+  constructor(review: Review) {
+    super("review-findings", "Not anchored: review has findings. Remove their runs, or accept each with --accept ID.");
+    this.review = review;
+  }
+}
+
+/**
+ * Verifies and reviews what `location` commits to, then publishes its digest with each named service. One service's
+ * failure is an outcome, and does not stop the others. Repeating a call sends only what is still missing.
+ */
+export async function anchor(location: string, options: AnchorOptions): Promise<AnchorResult> {
+  const services = await namedServices(options);
+  const { store, id } = await locate(location);
+  const batches = id === undefined ? await readLedger(store) : [];
+  const place =
+    id === undefined ? newestBatch(store, batches) : { store, folder: id, head: await verifiedHead(store, id) };
+  const present = options.again ? [] : await soundAnchors(place);
+  const wanted = services.filter((service) => !madeBy(service, present));
+  const result: AnchorResult = { head: place.head, run: id, batch: batches.at(-1)?.number, anchors: [] };
+  if (wanted.length > 0) {
+    const fresh = await batchesNewTo(wanted, store, batches);
+    result.review = await reviewRuns(store, id === undefined ? await verifiedRuns(store, fresh) : [id], fresh, options);
+    if (result.review.findings.some(({ accepted }) => !accepted)) throw new FindingsError(result.review);
+  }
+  for (const service of services) {
+    const file = madeBy(service, present)?.file;
+    const outcome = file ? { status: "present" as const, file } : await publish(service, place);
+    result.anchors.push({ method: service.method, service: service.name, ...outcome });
+  }
+  return result;
+}
+
+/** Each batch names the one before it, so the newest commits to them all. */
+function newestBatch(store: Store, batches: Batch[]): Required<Place> {
+  const batch = batches.at(-1);
+  if (batch) return { store, folder: batch.folder, head: batch.digest };
+  throw new AnchorError(
+    "nothing-to-anchor",
+    `${store.location} is no run and has no batch. Run \`stagewire seal\` on it.`,
+  );
+}
+
+async function soundAnchors(place: Place): Promise<StoredAnchor[]> {
+  const anchors = await anchorsAt(place);
+  const verdicts = await Promise.all(anchors.map((anchor) => checkProof(anchor, {})));
+  return anchors.filter((_, at) => verdicts[at]?.result !== "FAIL");
+}
+
+function madeBy(service: Service, anchors: StoredAnchor[]): StoredAnchor | undefined {
+  return anchors.findLast((anchor) => anchor.method === service.method && service.made(anchor));
+}
+
+/** The batches after the last one that all of `services` have seen. */
+async function batchesNewTo(services: Service[], store: Store, batches: Batch[]): Promise<Batch[]> {
+  let unseen = services;
+  let from = batches.length;
+  for (const { folder, digest } of batches.toReversed()) {
+    const anchors = await anchorsAt({ store, folder, head: digest });
+    unseen = unseen.filter((service) => !madeBy(service, anchors));
+    if (unseen.length === 0) break;
+    from--;
+  }
+  return batches.slice(from);
+}
+
+async function verifiedRuns(store: Store, batches: Batch[]): Promise<string[]> {
+  const reader = withLedger(store);
+  const runs = batches.flatMap((batch) => batch.runs);
+  for (const { id, head } of runs) {
+    const erasure = await checkErased(within(reader, id), reader, id);
+    if (erasure?.every(({ result }) => result !== "FAIL")) continue;
+    if ((await verifiedHead(reader, id)) !== head) {
+      throw new AnchorError(
+        "not-verified",
+        `Run ${id} is not the run that was sealed. \`stagewire verify\` says more.`,
+      );
+    }
+  }
+  return runs.map(({ id }) => id);
+}
+
+type Published = { status: "added"; file: string } | { status: "failed"; error: string };
+
+async function publish(service: Service, place: Required<Place>): Promise<Published> {
+  try {
+    const answer = await service.submit(place.head);
+    return {
+      status: "added",
+      file: await addAnchor(place, { chain_head: place.head, method: service.method, ...answer }),
+    };
+  } catch (error) {
+    if (codeOf(error) !== "service-failed") throw error;
+    return { status: "failed", error: messageOf(error) };
+  }
+}

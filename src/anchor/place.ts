@@ -1,0 +1,50 @@
+// Where anchors go: a run's folder, or a batch's.
+import { canonicalize } from "../format/canonical.js";
+import { codeOf } from "../format/errors.js";
+import { ANCHORS_FOLDER } from "../format/layout.js";
+import { addNumbered, locateRun, openStore, type Store } from "../store/store.js";
+import { ANCHOR_FORMAT, type Anchor, MAX_PROOF_BYTES, parseAnchor } from "../verify/provenance/anchor-file.js";
+import { checkProof } from "../verify/provenance/methods/check-proof.js";
+import { readSideFiles } from "../verify/provenance/side-files.js";
+import { within } from "../verify/reader.js";
+import { AnchorError } from "./errors.js";
+
+export interface Place {
+  store: Store;
+  folder: string;
+  /** Without it, anchors of any head are read. */
+  head?: string;
+}
+
+export type StoredAnchor = Anchor & { file: string };
+
+/** A run, if that is what lies at `location`; else a store. */
+export async function locate(location: string): Promise<{ store: Store; id?: string }> {
+  try {
+    return await locateRun(location);
+  } catch (error) {
+    if (codeOf(error) !== "no-run") throw error;
+    return { store: await openStore(location) };
+  }
+}
+
+/** The well-formed anchors of this head. Their proofs are not checked. */
+export async function anchorsAt({ store, folder, head }: Place): Promise<StoredAnchor[]> {
+  return (await readSideFiles(within(store, folder), ANCHORS_FOLDER)).flatMap((file) => {
+    const anchor = parseAnchor(file, head ?? String("content" in file && file.content.chain_head));
+    return "result" in anchor ? [] : { ...anchor, file: `${folder}/${file.path}` };
+  });
+}
+
+/** Files are never replaced, so a proof that would fail the run for good is refused here. */
+export async function addAnchor({ store, folder }: Place, anchor: Anchor): Promise<string> {
+  if (anchor.proof.length > MAX_PROOF_BYTES) {
+    throw new AnchorError("service-failed", `its proof is larger than the format's ${MAX_PROOF_BYTES} bytes`);
+  }
+  const verdict = await checkProof(anchor, {});
+  if (verdict.result === "FAIL") throw new AnchorError("service-failed", verdict.detail);
+  const { chain_head, method, source, asserted_time } = anchor;
+  const proof = Buffer.from(anchor.proof).toString("base64");
+  const bytes = canonicalize({ format: ANCHOR_FORMAT, chain_head, method, proof, source, asserted_time });
+  return (await addNumbered(store, `${folder}/${ANCHORS_FOLDER}`, bytes)).path;
+}

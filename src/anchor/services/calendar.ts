@@ -1,0 +1,53 @@
+// OpenTimestamps calendars.
+import { randomBytes } from "node:crypto";
+import { rawDigest } from "../../format/digest.js";
+import { messageOf } from "../../format/errors.js";
+import { METHODS } from "../../verify/provenance/anchor-file.js";
+import { toHex } from "../../verify/provenance/hex.js";
+import {
+  APPEND,
+  emptyStamp,
+  follow,
+  formatOts,
+  merge,
+  parseTree,
+  SHA256,
+  type Stamp,
+} from "../../verify/provenance/methods/ots-file.js";
+import { AnchorError } from "../errors.js";
+import { call } from "./http.js";
+import { below, nameOf, type Service } from "./service.js";
+
+const MAX_REPLY_BYTES = 10_000;
+
+/** Each calendar gets a proof of its own, so one that is down is asked again next time, and only that one. */
+export function calendarService(url: URL, timeout: number): Service {
+  const name = nameOf(url);
+  return {
+    method: METHODS.opentimestamps,
+    name,
+    made: ({ source }) => Array.isArray(source.calendars) && source.calendars.includes(name),
+    async submit(head) {
+      const stamp = emptyStamp(rawDigest(head));
+      // The calendar sees a salted digest, and so learns nothing of the head.
+      const salted = follow(follow(stamp, APPEND, randomBytes(16)), SHA256);
+      merge(salted, await ask(below(url, "digest"), salted.message, timeout, salted.message));
+      return { proof: formatOts(stamp), source: { calendars: [name] }, asserted_time: null };
+    },
+  };
+}
+
+/** The rest of a pending proof. HTTP 404 means that the calendar has none yet. */
+export function fetchCompletion(calendar: URL, commitment: Uint8Array, timeout: number): Promise<Stamp> {
+  return ask(below(calendar, `timestamp/${toHex(commitment)}`), commitment, timeout);
+}
+
+async function ask(url: URL, message: Uint8Array, timeout: number, body?: Uint8Array): Promise<Stamp> {
+  const headers = { accept: "application/vnd.opentimestamps.v1" };
+  const reply = await call({ url, headers, body, maxBytes: MAX_REPLY_BYTES, timeout });
+  try {
+    return parseTree(message, reply);
+  } catch (cause) {
+    throw new AnchorError("service-failed", `its answer is no OpenTimestamps proof: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,53 @@
+// RFC 3161.
+import { hash, randomBytes } from "node:crypto";
+import { Integer, Null, OctetString } from "asn1js";
+import { AlgorithmIdentifier, MessageImprint, TimeStampReq } from "pkijs";
+import { rawDigest } from "../../format/digest.js";
+import { sha256Hex } from "../../format/sha256.js";
+import { MAX_PROOF_BYTES, METHODS } from "../../verify/provenance/anchor-file.js";
+import { checkTimeStamp, signerOf } from "../../verify/provenance/methods/rfc3161.js";
+import { parseToken, SHA256_OID } from "../../verify/provenance/methods/token.js";
+import { formatInstant } from "../../verify/provenance/time.js";
+import { AnchorError } from "../errors.js";
+import { call } from "./http.js";
+import { nameOf, type Service } from "./service.js";
+
+export function tsaService(url: URL, timeout: number): Service {
+  return {
+    method: METHODS.rfc3161,
+    name: nameOf(url),
+    // The format has no place for an authority's address, so any token counts.
+    made: () => true,
+    async submit(head) {
+      const proof = await requestToken(url, rawDigest(head), timeout);
+      const token = parseToken(proof);
+      const signer = signerOf(token);
+      if (!signer) throw new AnchorError("service-failed", "its token lacks the certificate that was asked for");
+      const source = { tsa_certificate_sha256: sha256Hex(signer.raw) };
+      return { proof, source, asserted_time: formatInstant(token.time) };
+    },
+  };
+}
+
+/** A whole response that stamps `data` and answers this very request. */
+export async function requestToken(url: URL, data: Uint8Array, timeout: number): Promise<Uint8Array> {
+  const nonce = randomBytes(8).readBigUInt64BE();
+  const messageImprint = new MessageImprint({
+    hashAlgorithm: new AlgorithmIdentifier({ algorithmId: SHA256_OID, algorithmParams: new Null() }),
+    hashedMessage: new OctetString({ valueHex: hash("sha256", data, "buffer") }),
+  });
+  const request = new TimeStampReq({ version: 1, messageImprint, nonce: Integer.fromBigInt(nonce), certReq: true });
+  const response = await call({
+    url,
+    headers: { "content-type": "application/timestamp-query", accept: "application/timestamp-reply" },
+    body: new Uint8Array(request.toSchema().toBER()),
+    maxBytes: MAX_PROOF_BYTES,
+    timeout,
+  });
+  const verdict = checkTimeStamp(response, data, () => []);
+  if (verdict.result !== "PASS" && verdict.code !== "anchor-untrusted") {
+    throw new AnchorError("service-failed", verdict.detail);
+  }
+  if (parseToken(response).nonce !== nonce) throw new AnchorError("service-failed", "it answered another request");
+  return response;
+}

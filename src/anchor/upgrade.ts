@@ -1,0 +1,102 @@
+// Finishing OpenTimestamps proofs once their calendar has put them in a block.
+import { codeOf, messageOf } from "../format/errors.js";
+import type { Store } from "../store/store.js";
+import { mapBounded } from "../verify/ledger/pool.js";
+import { readLedger } from "../verify/ledger/read.js";
+import { runFolders } from "../verify/ledger/runs.js";
+import { METHODS } from "../verify/provenance/anchor-file.js";
+import { toHex } from "../verify/provenance/hex.js";
+import { attestationsOf, formatOts, merge, parseOts, type Stamp } from "../verify/provenance/methods/ots-file.js";
+import { AnchorError } from "./errors.js";
+import { addAnchor, anchorsAt, locate, type StoredAnchor } from "./place.js";
+import { fetchCompletion } from "./services/calendar.js";
+import { StatusError } from "./services/http.js";
+import { checkedTimeout, nameOf, serviceUrl } from "./services/service.js";
+
+export interface UpgradeOptions {
+  /** The calendars that may be asked. A proof names its own, but a file's word alone sends nothing anywhere. */
+  calendars: readonly string[];
+  /** For each call, in milliseconds. 30,000 by default. */
+  timeout?: number;
+  onProgress?: (done: number, total: number) => void;
+}
+
+/** Files are given from the store's root. */
+export type UpgradeOutcome = { pending: string; calendar: string } & Upgraded;
+
+type Upgraded =
+  | { status: "added"; file: string; block: number }
+  | { status: "pending" | "calendar-not-named" }
+  | { status: "failed"; error: string };
+
+interface Pending {
+  folder: string;
+  anchor: StoredAnchor;
+  root: Stamp;
+  calendar: string;
+  /** Where the calendar's promise stands. */
+  stamp: Stamp;
+}
+
+/** Asks for each pending proof of a run, or of a store's batches and runs. A finished proof is a new file. */
+export async function upgrade(location: string, options: UpgradeOptions): Promise<{ proofs: UpgradeOutcome[] }> {
+  const timeout = checkedTimeout(options.timeout);
+  const named = new Map(options.calendars.map(serviceUrl).map((url) => [nameOf(url), url]));
+  const { store, id } = await locate(location);
+  const folders = id === undefined ? await foldersOf(store) : [id];
+  const waiting = await mapBounded(folders, (folder) => pendingIn(store, folder), options.onProgress);
+  const proofs: UpgradeOutcome[] = [];
+  for (const pending of waiting.flat()) {
+    const calendar = nameOf(pending.calendar);
+    const url = named.get(calendar);
+    const outcome: Upgraded = url ? await finish(store, pending, url, timeout) : { status: "calendar-not-named" };
+    proofs.push({ pending: pending.anchor.file, calendar, ...outcome });
+  }
+  return { proofs };
+}
+
+async function foldersOf(store: Store): Promise<string[]> {
+  return [...(await readLedger(store)).map(({ folder }) => folder), ...(await runFolders(store))];
+}
+
+/** The promises that no file of this folder has yet taken on to a block. */
+async function pendingIn(store: Store, folder: string): Promise<Pending[]> {
+  const proofs = (await anchorsAt({ store, folder })).filter(({ method }) => method === METHODS.opentimestamps);
+  const promises = proofs.flatMap((anchor) => {
+    const root = parseProof(anchor);
+    return attestationsOf(root).flatMap(({ calendar, stamp }) =>
+      calendar ? { folder, anchor, root, calendar, stamp } : [],
+    );
+  });
+  const kept = new Set(
+    promises.filter(({ stamp }) => blockOf(stamp) !== undefined).map(({ stamp }) => toHex(stamp.message)),
+  );
+  return promises.filter(({ stamp }) => !kept.has(toHex(stamp.message)));
+}
+
+function parseProof({ proof, file }: StoredAnchor): Stamp {
+  try {
+    return parseOts(proof);
+  } catch (cause) {
+    throw new AnchorError("not-verified", `The proof in ${file} cannot be read: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+function blockOf(stamp: Stamp): number | undefined {
+  return attestationsOf(stamp).find(({ height }) => height !== undefined)?.height;
+}
+
+async function finish(store: Store, pending: Pending, calendar: URL, timeout: number): Promise<Upgraded> {
+  const { folder, anchor, root, stamp } = pending;
+  try {
+    const rest = await fetchCompletion(calendar, stamp.message, timeout);
+    const block = blockOf(rest);
+    if (block === undefined) return { status: "pending" };
+    merge(stamp, rest);
+    return { status: "added", file: await addAnchor({ store, folder }, { ...anchor, proof: formatOts(root) }), block };
+  } catch (error) {
+    if (error instanceof StatusError && error.status === 404) return { status: "pending" };
+    if (codeOf(error) !== "service-failed") throw error;
+    return { status: "failed", error: messageOf(error) };
+  }
+}

@@ -1,0 +1,14 @@
+// Flags that `anchor` shares with `review` and with `upgrade`.
+
+export const ACCEPT_FLAG = {
+  type: "string",
+  multiple: true,
+  value: "ID",
+  help: "Let a finding through, by its id or its rule, or `all`",
+} as const;
+
+export const TIMEOUT_FLAG = { type: "string", value: "SECONDS", help: "For each call (default 30)" } as const;
+
+export function timeoutFrom(seconds: string | undefined): number | undefined {
+  return seconds === undefined ? undefined : Number(seconds) * 1000;
+}

@@ -1,0 +1,26 @@
+import { keygen } from "../../anchor/keygen.js";
+import { defineCommand, JSON_FLAG } from "../command.js";
+import { print, printJson } from "../terminal.js";
+import { keygenView } from "../views/keygen.js";
+
+export default defineCommand({
+  summary: "Make a signing key, and list it in a trust file",
+  operands: ["KEY_FILE"],
+  flags: {
+    trust: { type: "string", value: "FILE", help: "List the key in this trust file, which is made if need be" },
+    label: { type: "string", value: "NAME", help: "The key's name there (default: the key file's name)" },
+    retire: { type: "string", value: "KEY", help: "The label or id of the key that the new one replaces" },
+    "retire-at": { type: "string", value: "TIME", help: "When the old key's window ends (default: now)" },
+    json: JSON_FLAG,
+  },
+  examples: [
+    "stagewire keygen keys/2026.pem --trust trust.json --label pipeline-2026",
+    "stagewire keygen keys/2027.pem --trust trust.json --label pipeline-2027 --retire pipeline-2026",
+  ],
+  async run([file], { trust, label, retire, "retire-at": retireAt, json }) {
+    const key = await keygen(file as string, { trust, label, retire, retireAt });
+    if (json) printJson(key);
+    else print(keygenView(key, trust));
+    return 0;
+  },
+});

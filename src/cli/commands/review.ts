@@ -1,0 +1,22 @@
+import { review } from "../../anchor/review/review.js";
+import { ACCEPT_FLAG } from "../anchor-flags.js";
+import { defineCommand, JSON_FLAG } from "../command.js";
+import { print, printJson, withProgress } from "../terminal.js";
+import { reviewView } from "../views/review.js";
+
+export default defineCommand({
+  summary: "Scan a run or a store for secrets and personal data before it is anchored",
+  operands: ["PATH"],
+  flags: {
+    accept: ACCEPT_FLAG,
+    all: { type: "boolean", help: "Of a store, also the runs that are anchored already" },
+    json: JSON_FLAG,
+  },
+  examples: ["stagewire review runs/RUN_ID", "stagewire review runs --accept email"],
+  async run([path], { accept, all, json }) {
+    const result = await withProgress("Scanned", (onProgress) => review(path as string, { accept, all, onProgress }));
+    if (json) printJson(result);
+    else print(reviewView(result));
+    return result.findings.every(({ accepted }) => accepted) ? 0 : 1;
+  },
+});

@@ -1,0 +1,26 @@
+import { type SignResult, sign } from "../../anchor/sign.js";
+import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { print, printJson } from "../terminal.js";
+import { signView } from "../views/sign.js";
+
+export default defineCommand({
+  summary: "Verify runs and sign their chain heads",
+  operands: ["RUN..."],
+  flags: {
+    key: { type: "string", value: "FILE", help: "The private key, from `stagewire keygen` (required)" },
+    signer: { type: "string", value: "NAME", help: "A name to put in the signature file; it is not signed" },
+    json: JSON_FLAG,
+  },
+  examples: ["stagewire sign runs/RUN_ID --key keys/2026.pem"],
+  async run(runs, { key, signer, json }) {
+    if (key === undefined) throw new UsageError("Name the private key with --key FILE. `stagewire keygen` makes one.");
+    const signatures: SignResult[] = [];
+    for (const run of runs) {
+      const signature = await sign(run, { key, signer });
+      signatures.push(signature);
+      if (!json) print(signView(signature));
+    }
+    if (json) printJson({ signatures });
+    return 0;
+  },
+});
