@@ -6,7 +6,10 @@ import { readLedger } from "../verify/ledger/read.js";
 import { runFolders } from "../verify/ledger/runs.js";
 import { METHODS } from "../verify/provenance/anchor-file.js";
 import { toHex } from "../verify/provenance/hex.js";
+import { BLOCK_TIME_SLACK, checkOpenTimestamps } from "../verify/provenance/methods/opentimestamps.js";
 import { attestationsOf, formatOts, merge, parseOts, type Stamp } from "../verify/provenance/methods/ots-file.js";
+import type { Roots } from "../verify/provenance/roots.js";
+import { formatInstant } from "../verify/provenance/time.js";
 import { AnchorError } from "./errors.js";
 import { addAnchor, anchorsAt, locate, type StoredAnchor } from "./place.js";
 import { fetchCompletion } from "./services/calendar.js";
@@ -16,6 +19,8 @@ import { checkedTimeout, nameOf, serviceUrl } from "./services/service.js";
 export interface UpgradeOptions {
   /** The calendars that may be asked. A proof names its own, but a file's word alone sends nothing anywhere. */
   calendars: readonly string[];
+  /** As in `Roots`. A finished proof states its block's time, so it is stored only once it checks against a header. */
+  bitcoinHeaders?: Roots["bitcoinHeaders"];
   /** For each call, in milliseconds. 30,000 by default. */
   timeout?: number;
   onProgress?: (done: number, total: number) => void;
@@ -26,6 +31,7 @@ export type UpgradeOutcome = { pending: string; calendar: string } & Upgraded;
 
 type Upgraded =
   | { status: "added"; file: string; block: number }
+  | { status: "needs-header"; block: number }
   | { status: "pending" | "calendar-not-named" }
   | { status: "failed"; error: string };
 
@@ -49,7 +55,9 @@ export async function upgrade(location: string, options: UpgradeOptions): Promis
   for (const pending of waiting.flat()) {
     const calendar = nameOf(pending.calendar);
     const url = named.get(calendar);
-    const outcome: Upgraded = url ? await finish(store, pending, url, timeout) : { status: "calendar-not-named" };
+    const outcome: Upgraded = url
+      ? await finish(store, pending, url, { ...options, timeout })
+      : { status: "calendar-not-named" };
     proofs.push({ pending: pending.anchor.file, calendar, ...outcome });
   }
   return { proofs };
@@ -86,14 +94,24 @@ function blockOf(stamp: Stamp): number | undefined {
   return attestationsOf(stamp).find(({ height }) => height !== undefined)?.height;
 }
 
-async function finish(store: Store, pending: Pending, calendar: URL, timeout: number): Promise<Upgraded> {
+async function finish(
+  store: Store,
+  pending: Pending,
+  calendar: URL,
+  { timeout, bitcoinHeaders }: UpgradeOptions & { timeout: number },
+): Promise<Upgraded> {
   const { folder, anchor, root, stamp } = pending;
   try {
     const rest = await fetchCompletion(calendar, stamp.message, timeout);
     const block = blockOf(rest);
     if (block === undefined) return { status: "pending" };
     merge(stamp, rest);
-    return { status: "added", file: await addAnchor({ store, folder }, { ...anchor, proof: formatOts(root) }), block };
+    const proof = formatOts(root);
+    const verdict = checkOpenTimestamps(proof, root.message, { bitcoinHeaders });
+    if (verdict.result === "FAIL") return { status: "failed", error: verdict.detail };
+    if (verdict.result !== "PASS") return { status: "needs-header", block };
+    const asserted_time = formatInstant(verdict.existedBy - BLOCK_TIME_SLACK);
+    return { status: "added", file: await addAnchor({ store, folder }, { ...anchor, proof, asserted_time }), block };
   } catch (error) {
     if (error instanceof StatusError && error.status === 404) return { status: "pending" };
     if (codeOf(error) !== "service-failed") throw error;

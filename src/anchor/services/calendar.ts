@@ -19,10 +19,15 @@ import { call } from "./http.js";
 import { below, nameOf, type Service } from "./service.js";
 
 const MAX_REPLY_BYTES = 10_000;
+/** For trials. Other verifiers fail a proof that names such a calendar. */
+const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 
 /** Each calendar gets a proof of its own, so one that is down is asked again next time, and only that one. */
 export function calendarService(url: URL, timeout: number): Service {
   const name = nameOf(url);
+  if (url.protocol !== "https:" && !LOOPBACK.test(url.hostname)) {
+    throw new AnchorError("bad-option", `The anchor format allows only https:// calendars, not ${name}.`);
+  }
   return {
     method: METHODS.opentimestamps,
     name,

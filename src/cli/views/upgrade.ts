@@ -10,6 +10,8 @@ function outcomeText(proof: UpgradeOutcome): string {
   switch (proof.status) {
     case "added":
       return `now in Bitcoin block ${proof.block}; wrote ${proof.file}`;
+    case "needs-header":
+      return `in Bitcoin block ${proof.block}; to store the proof, give that block's header with --bitcoin-headers`;
     case "pending":
       return `still pending at ${proof.calendar}`;
     case "calendar-not-named":

@@ -1,6 +1,7 @@
 // The numbered files in signatures/ and anchors/. No digest covers them, so each must speak for itself.
-import { fromBase64, fromUtf8 } from "../../format/bytes.js";
+import { fromBase64 } from "../../format/bytes.js";
 import { isPlainObject } from "../../format/canonical.js";
+import { parseEvidence } from "../chain/json.js";
 import { ReadError, type Reader } from "../reader.js";
 
 const MAX_SIDE_FILES = 1000;
@@ -33,13 +34,11 @@ function problemOf(error: unknown): { problem: string } {
   throw error;
 }
 
+/** What is signed is the head, not these bytes, so they need one meaning but not the canonical form. */
 function parse(bytes: Uint8Array): Parsed {
-  try {
-    const content: unknown = JSON.parse(fromUtf8(bytes));
-    return isPlainObject(content) && isString(content.format) ? { content } : { problem: "it names no format" };
-  } catch {
-    return { problem: "it is not JSON in UTF-8" };
-  }
+  const { value, fault } = parseEvidence(bytes);
+  if (value === undefined || fault?.code === "byte-order-mark") return { problem: `it ${fault?.detail}` };
+  return isPlainObject(value) && isString(value.format) ? { content: value } : { problem: "it names no format" };
 }
 
 /** What is wrong with the members of a file that allows no others, if anything. */

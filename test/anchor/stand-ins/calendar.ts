@@ -4,6 +4,7 @@ import type { Handler } from "./serve.js";
 
 const bytes = (...parts: (string | Uint8Array)[]) =>
   Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part, "hex") : part)));
+const sha256d = (data: Uint8Array) => hash("sha256", hash("sha256", data, "buffer"), "buffer");
 const sized = (content: Uint8Array) => bytes(Uint8Array.of(content.length), content);
 
 export function calendar() {
@@ -25,8 +26,11 @@ export function calendar() {
     for (const commitment of waiting.splice(0)) {
       const [height, sibling] = [1000 + finished.size, randomBytes(32)];
       const header = Buffer.alloc(80);
-      hash("sha256", hash("sha256", bytes(commitment, sibling), "buffer"), "buffer").copy(header, 36);
+      sha256d(bytes(commitment, sibling)).copy(header, 36);
       header.writeUInt32LE(Math.floor(time / 1000), 68);
+      // The easiest target that there is, as on a test network.
+      header.writeUInt32LE(0x207fffff, 72);
+      while (sha256d(header)[31]! >= 0x7f) header[76]!++;
       headers[height] = header.toString("hex");
       const attestation = bytes("000588960d73d71901", sized(Uint8Array.of(height | 128, height >> 7)));
       finished.set(commitment.toString("hex"), bytes("f0", sized(sibling), "0808", attestation));

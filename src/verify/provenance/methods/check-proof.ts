@@ -10,7 +10,12 @@ export async function checkProof(anchor: Anchor, roots: Roots): Promise<Verdict>
     case METHODS.rfc3161:
       return (await import("./rfc3161.js")).checkRfc3161(anchor, subject, roots);
     case METHODS.opentimestamps:
-      return (await import("./opentimestamps.js")).checkOpenTimestamps(anchor.proof, subject, roots);
+      return (await import("./opentimestamps.js")).checkOpenTimestamps(
+        anchor.proof,
+        subject,
+        roots,
+        anchor.asserted_time,
+      );
     case METHODS.rekor:
       return (await import("./rekor.js")).checkRekor(anchor.proof, subject, roots);
     case METHODS.git:

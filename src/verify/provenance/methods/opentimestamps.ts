@@ -3,12 +3,12 @@ import { messageOf } from "../../../format/errors.js";
 import { sha256Hex } from "../../../format/sha256.js";
 import { fromHex, toHex } from "../hex.js";
 import { jsonOf, type Roots, rootParser } from "../roots.js";
-import { formatInstant } from "../time.js";
+import { formatInstant, parseInstant } from "../time.js";
 import { attestationsOf, parseOts, type Stamp } from "./ots-file.js";
 import { decisive, refuted, unproven, type Verdict } from "./verdict.js";
 
 /** Miners set a block's time, and the network accepts one that is off by about this much. */
-const BLOCK_TIME_SLACK = 2 * 3600_000;
+export const BLOCK_TIME_SLACK = 2 * 3600_000;
 
 export const blockHeaders = rootParser("a file of Bitcoin block headers", (file) => {
   const headers = jsonOf(file);
@@ -21,7 +21,13 @@ export const blockHeaders = rootParser("a file of Bitcoin block headers", (file)
   return [new Map(parsed)];
 });
 
-export function checkOpenTimestamps(proof: Uint8Array, digest: Uint8Array, roots: Roots): Verdict {
+/** `asserted` is the time that the proof's file states, if it states one. */
+export function checkOpenTimestamps(
+  proof: Uint8Array,
+  digest: Uint8Array,
+  roots: Roots,
+  asserted?: string | null,
+): Verdict {
   let stamp: Stamp;
   try {
     stamp = parseOts(proof);
@@ -35,6 +41,10 @@ export function checkOpenTimestamps(proof: Uint8Array, digest: Uint8Array, roots
   const blocks = attestations.flatMap(({ height, stamp }) =>
     height === undefined ? [] : checkBlock(height, stamp.message, roots),
   );
+  const isOtherTime = (block: Verdict): boolean =>
+    block.result === "PASS" && block.existedBy - BLOCK_TIME_SLACK !== parseInstant(asserted);
+  if (asserted && blocks.every(isOtherTime))
+    return refuted("anchor-invalid", "its proof does not attest its asserted_time");
   const calendars = attestations.flatMap(({ calendar }) => calendar ?? []).join(", ");
   const unfinished = calendars
     ? unproven("anchor-pending", `pending at ${calendars}; \`stagewire upgrade\` adds the finished proof as a new file`)
