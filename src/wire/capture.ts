@@ -1,2 +1,22 @@
-/** Installs the transport hooks, once for the process. The first `run` calls it. */
-export function startCapture(): void {}
+import { processWide } from "./context.js";
+import { captureNodeHttp } from "./transports/node-http.js";
+import { captureNodeHttp2 } from "./transports/node-http2.js";
+import { captureUndici } from "./transports/undici.js";
+
+/**
+ * Installs the transport hooks, once for the process. The first `run` calls it. Never throws: it returns why any
+ * transport could not be hooked, which each run must declare.
+ */
+export function startCapture(): readonly string[] {
+  return processWide("capture", () => {
+    const transports = { undici: captureUndici, "node:http": captureNodeHttp, "node:http2": captureNodeHttp2 };
+    return Object.entries(transports).flatMap(([name, install]) => {
+      try {
+        install();
+        return [];
+      } catch {
+        return [`calls through ${name} cannot be seen in this process`];
+      }
+    });
+  });
+}

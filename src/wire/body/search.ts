@@ -1,0 +1,143 @@
+// Finding secrets in a body that has no content coding, or no longer has one.
+import type { Span } from "../../format/text.js";
+import { ByteBuffer } from "../byte-buffer.js";
+import { mayNameCredential } from "../credentials.js";
+import { mergeSpans } from "../matcher.js";
+import { secrets } from "../secrets.js";
+import { formFields } from "../url.js";
+
+/** A body is searched, and leaves memory, in windows of this size. */
+export const WINDOW_BYTES = 4 * 2 ** 20;
+/** Windows overlap by enough for the longest secret, or for a key that is spelled out over hundreds of events. */
+export const OVERLAP_BYTES = 256 * 2 ** 10;
+
+const JSON_TYPE = /json/;
+const FORM_TYPE = "application/x-www-form-urlencoded";
+const AWS_EVENTS = "application/vnd.amazon.eventstream";
+const EVENT_TYPE = /event-?stream|ndjson|jsonl|json-seq/;
+const STARS = /^\**$/;
+
+/** Finds the end of a name first, which is far quicker than reading every name. */
+const CREDENTIAL_FIELD =
+  /(?:keys?|token|secret|pass(?:word|wd|phrase)|auth|[sz]ation|credentials?|cookie|jwt)"\s*:\s*"((?:[^"\\]|\\.){1,8192})"/gi;
+/** In a list of log probabilities, `token` is a piece of ordinary text. */
+const LOG_PROBABILITY = /^\s*,\s*"(log_?prob|token_?id|bytes)/i;
+const DELTA =
+  /"(?:index": ?(\d+)|(content|text|delta|response|arguments|partial_json|input|thinking|reasoning|reasoning_content|refusal|completion|token)": ?"([^"\\]*(?:\\.[^"\\]*){0,4096})")/g;
+
+/** In order, and not overlapping. Learns what credential-named fields hold. */
+export function findSecrets(bytes: Buffer, mediaType: string): Span[] {
+  const found = [...credentialFields(bytes, mediaType), ...secrets().find(bytes)];
+  const spans = mergeSpans(EVENT_TYPE.test(mediaType) ? found.concat(splitAcrossEvents(bytes)) : found);
+  return mediaType === AWS_EVENTS && spans.length > 0 ? mergeSpans(spans.concat(checksumsOver(bytes, spans))) : spans;
+}
+
+export function hasFields(mediaType: string): boolean {
+  // fetch labels a string `text/plain` unless told otherwise, and JSON is often sent so.
+  return JSON_TYPE.test(mediaType) || mediaType === FORM_TYPE || mediaType === "text/plain";
+}
+
+/** The values of fields that are named like credentials, which are learned. */
+export function credentialFields(bytes: Buffer, mediaType: string): Span[] {
+  if (!hasFields(mediaType)) return [];
+  if (mediaType === "text/plain" && bytes[0] !== "{".charCodeAt(0)) return [];
+  const text = bytes.toString("latin1");
+  if (mediaType !== FORM_TYPE) return jsonCredentials(bytes, text);
+  return formFields(text).filter(({ name, value }) => !STARS.test(value) && secrets().notice(name, value, "field"));
+}
+
+function jsonCredentials(bytes: Buffer, text: string): Span[] {
+  const spans: Span[] = [];
+  for (const { 0: whole, 1: written = "", index } of text.matchAll(CREDENTIAL_FIELD)) {
+    const name = text.slice(text.lastIndexOf('"', index) + 1, text.indexOf('"', index));
+    const end = index + whole.length - 1;
+    if (!mayNameCredential(name) || STARS.test(written) || LOG_PROBABILITY.test(text.slice(end + 1, end + 40)))
+      continue;
+    const start = end - written.length;
+    if (secrets().notice(name, unescaped(bytes.toString("utf8", start, end)), "field")) spans.push({ start, end });
+  }
+  return spans;
+}
+
+function unescaped(written: string): string {
+  try {
+    return JSON.parse(`"${written}"`);
+  } catch {
+    return written;
+  }
+}
+
+/** A model that repeats a key sends it a few characters to an event. Joins each field's pieces, and searches that. */
+function splitAcrossEvents(bytes: Buffer): Span[] {
+  if (secrets().longest === 0) return [];
+  const strands = new Map<string, { text: string; pieces: Span[] }>();
+  let choice = "0";
+  for (const match of bytes.toString("latin1").matchAll(DELTA)) {
+    choice = match[1] ?? choice;
+    const piece = match[3];
+    if (!piece) continue;
+    const key = choice === "0" ? (match[2] as string) : match[2] + choice;
+    const strand = strands.get(key) ?? { text: "", pieces: [] };
+    if (strand.text === "") strands.set(key, strand);
+    const end = match.index + match[0].length - 1;
+    strand.text += piece;
+    strand.pieces.push({ start: end - piece.length, end });
+  }
+  return [...strands.values()].flatMap(({ text, pieces }) =>
+    laidOver(pieces, secrets().find(Buffer.from(text, "latin1"))),
+  );
+}
+
+/** Where spans of the joined pieces lie in the pieces themselves. */
+function laidOver(pieces: Span[], spans: Span[]): Span[] {
+  const laid: Span[] = [];
+  let joined = 0;
+  let first = 0;
+  for (const { start, end } of spans.length > 0 ? pieces : []) {
+    const shift = start - joined;
+    joined += end - start;
+    for (let i = first, span = spans[i]; span && span.start < joined; span = spans[++i]) {
+      laid.push({ start: Math.max(start, span.start + shift), end: Math.min(end, span.end + shift) });
+      if (span.end <= joined) first = i + 1;
+    }
+  }
+  return laid;
+}
+
+/** Each AWS event ends in a CRC-32 of itself, from which a few cut characters could be worked out. */
+function checksumsOver(bytes: Buffer, spans: Span[]): Span[] {
+  const checksums: Span[] = [];
+  const { crc32 } = process.getBuiltinModule("node:zlib");
+  for (let at = 0; at + 16 <= bytes.length; ) {
+    const end = at + bytes.readUInt32BE(at);
+    // A window may start inside an event. An event's first 8 bytes have a checksum of their own, which finds the next.
+    if (end < at + 16 || end > bytes.length || crc32(bytes.subarray(at, at + 8)) !== bytes.readUInt32BE(at + 8)) at++;
+    else {
+      if (spans.some((span) => span.start < end && span.end > at)) checksums.push({ start: end - 4, end });
+      at = end;
+    }
+  }
+  return checksums;
+}
+
+/** Searches a body of any size, piece by piece, in flat memory. */
+export class Sweep {
+  readonly #window = new ByteBuffer();
+
+  constructor(private readonly mediaType: string) {}
+
+  /** Whether there is a secret in these pieces, or across them and the ones before. */
+  finds(pieces: Iterable<Uint8Array>): boolean {
+    for (const piece of pieces) {
+      this.#window.append(piece);
+      if (this.#window.length >= WINDOW_BYTES && this.#search()) return true;
+    }
+    return this.#search();
+  }
+
+  #search(): boolean {
+    const found = findSecrets(this.#window.bytes, this.mediaType).length > 0;
+    this.#window.keepLast(OVERLAP_BYTES);
+    return found;
+  }
+}

@@ -1,0 +1,127 @@
+import type { Exchange } from "../format/exchange.js";
+import type { Field } from "../format/http.js";
+import type { LiveExchange, Owner, SealedExchange, SealedMessage } from "./contract.js";
+import { describeError, guarded, reportFault } from "./faults.js";
+import { cutUrl } from "./head.js";
+import { learnFromFields, learnFromUrl } from "./learn.js";
+import { CapturedMessage } from "./message.js";
+import { cutText } from "./secrets.js";
+
+/** What a client means to send, known before there is a connection. */
+export interface Intent {
+  transport: Exchange["transport"];
+  method: string;
+  origin: string;
+  /** The path and query, or whatever else stands in the request line. */
+  target: string;
+  fields: Field[];
+}
+
+const STILL_OPEN = "it was still open when the record was written";
+const UNSEALED: SealedMessage = { head: "", head_form: "decoded-fields", no_body: "not-recorded", body_exact: "false" };
+
+export class CapturedExchange implements LiveExchange {
+  readonly method: string;
+  readonly origin: string;
+  readonly request: CapturedMessage;
+  readonly response: CapturedMessage;
+  /** Of the final response. */
+  status?: number;
+  onEnd?: () => void;
+  /** False once it has ended or been sealed. Transports then pass it nothing more. */
+  capturing = true;
+  readonly #startedAt = Date.now();
+  #endedAt?: number;
+  #stopped?: string;
+
+  /** Learns the secrets of the request, and tells the owner of it. */
+  constructor(
+    readonly owner: Owner,
+    readonly intent: Intent,
+  ) {
+    this.method = intent.method;
+    this.origin = intent.origin;
+    this.request = new CapturedMessage(owner, "request");
+    this.response = new CapturedMessage(owner, "response");
+    learnFromFields(intent.fields, "request");
+    learnFromUrl(intent.target);
+    owner.adopt(this);
+  }
+
+  get ended(): boolean {
+    return this.#endedAt !== undefined;
+  }
+
+  /** The transport is done. `stopped` says why, in case a message is not complete. Only the first call counts. */
+  end(stopped?: string): void {
+    if (!this.capturing) return;
+    this.capturing = false;
+    this.#endedAt = Date.now();
+    this.#stopped = stopped;
+    guarded(this.owner, () => this.onEnd?.());
+  }
+
+  fail(error: unknown): void {
+    if (this.capturing) this.end(`it ended with ${describeError(error)}`);
+  }
+
+  /** Runs a hook's work on this exchange. After a fault, bytes may have been missed, so capture stops there. */
+  observe(work: () => void): void {
+    if (!this.capturing) return;
+    try {
+      work();
+    } catch (error) {
+      reportFault(this.owner, error);
+      this.end("capture failed");
+    }
+  }
+
+  seal(): SealedExchange {
+    this.capturing = false;
+    const { transport, method } = this.intent;
+    const known = {
+      transport,
+      method,
+      started: new Date(this.#startedAt).toISOString(),
+      ...(this.#endedAt !== undefined && { ended: new Date(this.#endedAt).toISOString() }),
+      ...(this.status !== undefined && { status: String(this.status) }),
+    };
+    try {
+      return { ...known, ...this.#sealMessages() };
+    } catch (error) {
+      reportFault(this.owner, error);
+      this.request.discard();
+      this.response.discard();
+      return { ...known, url: this.origin, state: "partial", reason: "capture failed", request: { ...UNSEALED } };
+    }
+  }
+
+  #sealMessages(): Pick<SealedExchange, "url" | "state" | "reason" | "request" | "response"> {
+    const { request, response } = this;
+    const stopped = this.ended ? cutText(this.#stopped ?? "the response ended before the request had") : STILL_OPEN;
+    if (request.head === "") this.#describeUnsent();
+    const requestBody = request.sealBody(stopped);
+    const responseBody = response.head === "" ? undefined : response.sealBody(stopped);
+    const complete = request.complete && response.complete;
+    return {
+      url: cutUrl(this.#url(), this.owner.keep),
+      state: complete ? "complete" : this.ended && !responseBody ? "failed" : "partial",
+      ...(!complete && { reason: stopped }),
+      request: request.seal(requestBody),
+      ...(responseBody && { response: response.seal(responseBody) }),
+    };
+  }
+
+  #describeUnsent(): void {
+    const { method, target, fields } = this.intent;
+    this.request.addFields([[":method", method], [":path", target], ...fields]);
+    this.request.inexact ??= "none of it was seen to be sent";
+  }
+
+  #url(): string {
+    const { origin, target } = this.intent;
+    if (target.startsWith("/")) return origin + target;
+    // A plain proxy is sent the whole URL. CONNECT and `OPTIONS *` name none.
+    return /^https?:\/\//i.test(target) ? target : origin;
+  }
+}

@@ -1,0 +1,185 @@
+// One direction of an exchange: what has come so far, and what a record may say of it.
+import { contentCodings } from "../format/content-coding.js";
+import type { Message } from "../format/exchange.js";
+import { type Field, fieldValue, type Head, parseHead } from "../format/http.js";
+import { CodedBody } from "./body/coded.js";
+import { Unsearchable } from "./body/decoder.js";
+import { PlainBody } from "./body/plain.js";
+import { hasFields } from "./body/search.js";
+import { ByteBuffer } from "./byte-buffer.js";
+import type { Owner, SealedMessage } from "./contract.js";
+import { describeError, reportFault } from "./faults.js";
+import { cutFraming, cutHead } from "./head.js";
+import { learnFromFields, learnFromUrl, type Side } from "./learn.js";
+import { cutText } from "./secrets.js";
+
+const MAX_FRAMING_BYTES = 16 * 2 ** 20;
+/** A token response is small. Its secret must be known before the application can return or throw it. */
+const LEARN_AT_ONCE_BYTES = 8 * 2 ** 10;
+/** Named as codings, though they compress nothing. */
+const NO_CODING = new Set(["chunked", "aws-chunked", "none", "binary", "utf-8", "utf8"]);
+
+export class CapturedMessage {
+  head = "";
+  form: Message["head_form"] = "wire";
+  complete = false;
+  inexact?: string;
+  bodyLength = 0;
+  #parsed: Head = { fields: [] };
+  #mediaType = "";
+  #body?: PlainBody | CodedBody;
+  #bodyLost = false;
+  #framing?: ByteBuffer;
+  #framingLost = false;
+  #trailersAt?: number;
+  #trailers?: string;
+
+  constructor(
+    private readonly owner: Owner,
+    private readonly side: Side,
+  ) {}
+
+  /** `head` has reached a blank line. Returns the last head in it. */
+  endHead(): Head {
+    this.#parsed = parseHead({ head: this.head, head_form: this.form });
+    learnFromFields(this.#parsed.fields, this.side);
+    if (this.side === "request") learnFromUrl(this.#parsed.startLine?.split(" ")[1] ?? "");
+    return this.#parsed;
+  }
+
+  /** A head that was not seen as bytes. */
+  addFields(fields: readonly Field[]): void {
+    this.form = "decoded-fields";
+    this.head += `${fieldLines(fields)}\r\n`;
+    this.endHead();
+  }
+
+  addTrailerFields(fields: readonly Field[]): void {
+    learnFromFields(fields, this.side);
+    if (fields.length > 0) this.#trailers = `${fieldLines(fields)}\r\n`;
+  }
+
+  field(name: string): string | undefined {
+    return fieldValue(this.#parsed, name);
+  }
+
+  addBody(bytes: Uint8Array): void {
+    this.bodyLength += bytes.length;
+    if (bytes.length === 0 || this.#bodyLost || !this.owner.keepsBodies) return;
+    try {
+      this.#body ??= this.#openBody();
+      this.#body.append(bytes);
+    } catch (error) {
+      this.#loseBody(error);
+    }
+  }
+
+  addFraming(bytes: Uint8Array): void {
+    if (this.#framingLost || !this.owner.keepsBodies) return;
+    this.#framing ??= new ByteBuffer();
+    this.#framing.append(bytes);
+    if (this.#framing.length <= MAX_FRAMING_BYTES) return;
+    this.#framing = undefined;
+    this.#framingLost = true;
+    this.inexact ??= `its chunk framing is over ${MAX_FRAMING_BYTES} bytes, and was not kept`;
+  }
+
+  /** What follows in the framing is trailers. */
+  startTrailers(): void {
+    this.#trailersAt = this.#framing?.length;
+  }
+
+  finish(): void {
+    this.complete = true;
+    if (this.bodyLength > LEARN_AT_ONCE_BYTES || !hasFields(this.#mediaType)) return;
+    try {
+      this.#body?.learn();
+    } catch (error) {
+      this.#loseBody(error);
+    }
+  }
+
+  /** `stopped` says why the message is not complete, if it is not. */
+  sealBody(stopped: string): SealedBody {
+    const body = this.#body;
+    const absent = { body_exact: "false", no_body: "not-recorded" } as const;
+    if (this.bodyLength === 0 && this.complete) return { body_exact: "true", no_body: "empty" };
+    if (!this.owner.keepsBodies) {
+      this.discard();
+      return { ...absent, no_body: "withheld" };
+    }
+    if (!body) return absent;
+    try {
+      const sealed = body.seal();
+      const partial = sealed.partial ?? (this.complete ? undefined : stopped);
+      const { decoded = false, corrupt = false } = body instanceof CodedBody ? body : {};
+      if (decoded) this.inexact ??= "its body is stored decoded, since a secret had to be cut from it";
+      const exact = !decoded && partial === undefined && sealed.cuts.length === 0;
+      return {
+        body: { ...sealed, partial, mediaType: cutText(this.#mediaType) },
+        body_exact: exact ? "true" : "false",
+        ...(decoded && { decoded: "true" }),
+        ...(corrupt && !decoded && { unsearched: "it is corrupt, and was searched for secrets as far as it decodes" }),
+      };
+    } catch (error) {
+      this.#loseBody(error);
+      return absent;
+    }
+  }
+
+  /** Last, since sealing a body can teach a secret that a head repeats. */
+  seal(body: SealedBody): SealedMessage {
+    const { keep } = this.owner;
+    const head = cutHead(this.head, this.form === "wire", keep);
+    const sealed: SealedMessage = { head: head.text, head_form: this.form, ...body };
+    if (head.cuts.length > 0) sealed.head_cuts = head.cuts;
+    if (this.#framing && this.owner.keepsBodies && !this.#bodyLost && !body.decoded) {
+      const framing = this.#framing.bytes.toString("latin1");
+      const { text, cuts } = cutFraming(framing, this.#trailersAt ?? framing.length, keep);
+      sealed.framing = { bytes: Buffer.from(text, "latin1"), cuts };
+    }
+    if (this.#trailers) {
+      const { text, cuts } = cutHead(this.#trailers, false, keep);
+      sealed.trailers = text;
+      if (cuts.length > 0) sealed.trailer_cuts = cuts;
+    }
+    if (this.inexact) sealed.inexact = this.inexact;
+    this.#body = this.#framing = undefined;
+    return sealed;
+  }
+
+  discard(): void {
+    const body = this.#body;
+    this.#body = undefined;
+    try {
+      body?.discard();
+    } catch (error) {
+      reportFault(this.owner, error);
+    }
+  }
+
+  #openBody(): PlainBody | CodedBody {
+    const type = /^[\w.+-]{1,64}\/[\w.+-]{1,127}/.exec(this.field("content-type") ?? "");
+    this.#mediaType = type?.[0].toLowerCase() ?? "application/octet-stream";
+    const named = contentCodings(`${this.field("content-encoding") ?? ""},${this.field("transfer-encoding") ?? ""}`);
+    const codings = named.filter((coding) => !NO_CODING.has(coding));
+    if (codings.length === 0) return new PlainBody(this.owner, this.#mediaType);
+    return new CodedBody(this.owner, this.#mediaType, codings);
+  }
+
+  #loseBody(error: unknown): void {
+    const why =
+      error instanceof Unsearchable ? `it cannot be searched for secrets: ${error.message}` : describeError(error);
+    this.#bodyLost = true;
+    this.inexact = `its body was not kept (${why})`;
+    this.discard();
+    reportFault(this.owner, `the body of a ${this.side} was not kept (${why})`);
+  }
+}
+
+export type SealedBody = Pick<SealedMessage, "body" | "body_exact" | "no_body" | "decoded" | "unsearched">;
+
+function fieldLines(fields: readonly Field[]): string {
+  // A value that was never sent has not been checked, and must not pass for further lines.
+  return fields.map(([name, value]) => `${`${name}: ${value}`.replace(/[\r\n\u0100-\uffff]/g, " ")}\r\n`).join("");
+}

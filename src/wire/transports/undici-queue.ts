@@ -1,0 +1,124 @@
+// Who made a call that waited in a pool's queue. undici creates its request only when a connection comes free, in
+// the context of whichever call freed it, so the owner is noted as the call enters the pool and restored as it leaves.
+import { context } from "../context.js";
+import type { Owner } from "../contract.js";
+import { callAs, currentOwner, symbolNamed, wrap } from "./hooks.js";
+
+interface Entry {
+  owner: Owner | undefined;
+  /** One handler is waiting for several owners. */
+  ambiguous: boolean;
+}
+
+const GLOBAL_DISPATCHERS = ["undici.globalDispatcher.1", "undici.globalDispatcher.2"].map((key) => Symbol.for(key));
+const POOL_MODULE = /[\\/]lib[\\/](dispatcher[\\/])?pool-base\.js$/;
+
+const entries = new WeakMap<object, Entry>();
+const hooked = new WeakSet<object>();
+/** Of the `dispatch` that is running, if its call came through a hooked pool. */
+let leaving: Entry | undefined;
+
+/** Whether the current context is that of the call whose request undici is creating. */
+export function contextIsCallers(): boolean {
+  if (leaving) return !leaving.ambiguous;
+  return context().witnesses.size === 0 || !isDraining();
+}
+
+/** Hooks the pools of each copy of undici that is loaded, without loading any. */
+export function hookLoadedCopies(): void {
+  const { _cache: modules } = process.getBuiltinModule("node:module") as unknown as {
+    _cache: NodeJS.Dict<NodeJS.Module>;
+  };
+  for (const file of Object.keys(modules)) {
+    if (POOL_MODULE.test(file)) hookDispatcher(modules[file]?.exports?.PoolBase?.prototype);
+  }
+  for (const key of GLOBAL_DISPATCHERS) hookAgent(Reflect.get(globalThis, key));
+}
+
+/**
+ * Node's own copy, and one that a bundler has inlined, are in no module cache. Their pools are seen as they are
+ * made: like every emitter, they pass through `EventEmitter.init`, the hook that node:domain uses.
+ */
+export function hookNewDispatchers(): void {
+  wrap<object>(
+    process.getBuiltinModule("node:events"),
+    "init",
+    (init) =>
+      function (...args) {
+        if ("dispatch" in this) hookDispatcher(Object.getPrototypeOf(this));
+        return init.apply(this, args);
+      },
+  );
+}
+
+function hookAgent(agent: unknown): void {
+  const key = agent instanceof Object ? symbolNamed(agent, "clients") : undefined;
+  const pools: unknown = key && Reflect.get(agent as object, key);
+  for (const pool of pools instanceof Map ? pools.values() : []) {
+    hookDispatcher(Object.getPrototypeOf(pool.dispatcher ?? pool));
+  }
+}
+
+function hookDispatcher(prototype: object | undefined): void {
+  for (let holder = prototype; holder && !hooked.has(holder); holder = Object.getPrototypeOf(holder)) {
+    hooked.add(holder);
+    const enter = symbolNamed(holder, "add client") && symbolNamed(holder, "dispatch");
+    if (!enter) continue;
+    hookEntering(holder, enter);
+    hookLeaving(Object.getPrototypeOf(holder));
+  }
+}
+
+function hookEntering(pool: object, key: symbol): void {
+  wrap(
+    pool,
+    key,
+    (enter) =>
+      function (...args) {
+        const handler = args[1] as object;
+        const owner = currentOwner();
+        const waiting = entries.get(handler);
+        const ambiguous =
+          leaving?.ambiguous || (waiting !== undefined && (waiting.ambiguous || waiting.owner !== owner));
+        entries.set(handler, { owner, ambiguous });
+        return enter.apply(this, args);
+      },
+  );
+}
+
+function hookLeaving(dispatcher: object): void {
+  wrap(
+    dispatcher,
+    "dispatch",
+    (dispatch) =>
+      function (...args) {
+        const outer = leaving;
+        leaving = entries.get(args[1] as object);
+        entries.delete(args[1] as object);
+        try {
+          return callAs(leaving ? leaving.owner : currentOwner(), dispatch, this, args);
+        } finally {
+          leaving = outer;
+        }
+      },
+  );
+}
+
+/** For a call that no hook saw enter. A pool drains its queue when a client emits `drain`. */
+function isDraining(): boolean {
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  const trace: { stack?: NodeJS.CallSite[] } = {};
+  try {
+    Error.stackTraceLimit = 16;
+    Error.prepareStackTrace = (_error, sites) => sites;
+    Error.captureStackTrace(trace, contextIsCallers);
+    const sites = trace.stack ?? [];
+    const dispatch = sites.findIndex((site) => site.getFunctionName() === "dispatch");
+    // Only the frames just beyond `dispatch` count: further out are the application's, with names of its own.
+    const callers = sites.slice(dispatch + 1, dispatch + 4);
+    return callers.some((site) => /^(\[?onDrain\]?|emit)$/.test(site.getFunctionName() ?? ""));
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+    Error.prepareStackTrace = prepareStackTrace;
+  }
+}

@@ -1,0 +1,204 @@
+// Global fetch and every other copy of undici, through the diagnostics channels that they all publish on.
+// undici itself is never imported: importing some majors breaks the application's fetch.
+import type { Socket } from "node:net";
+import { context } from "../context.js";
+import type { Owner } from "../contract.js";
+import { CapturedExchange } from "../exchange.js";
+import { guarded } from "../faults.js";
+import { bytesOf, callAs, currentOwner, fieldsOf, symbolNamed, watch, wrap } from "./hooks.js";
+import { ignoreWrites, tapOf } from "./socket-tap.js";
+import { contextIsCallers, hookLoadedCopies, hookNewDispatchers } from "./undici-queue.js";
+
+interface Request {
+  origin: string | URL;
+  method: string;
+  path: string;
+  /** Names and values in turn. Lines of text in undici 5. */
+  headers: unknown[] | string;
+  completed: boolean;
+  aborted: boolean;
+}
+
+interface Published {
+  request: Request;
+  socket: Socket;
+  response: { statusCode: number; headers: unknown };
+  trailers: unknown;
+  error: unknown;
+}
+
+/** A request of undici's, which may be sent more than once if its connection is lost. */
+class Call {
+  exchange?: CapturedExchange;
+  /** How the response is seen. */
+  through?: "socket" | "stream" | "parser";
+
+  constructor(
+    readonly owner: Owner | undefined,
+    readonly request: Request,
+  ) {}
+
+  open(): void {
+    const { method, path, headers } = this.request;
+    const fields = fieldsOf(typeof headers === "string" ? headers.split(/\r\n|(?<=^[^:]*): /m) : headers);
+    const intent = { transport: "undici", method, origin: originOf(this.request), target: path, fields } as const;
+    this.exchange = this.owner?.listening ? new CapturedExchange(this.owner, intent) : undefined;
+  }
+
+  /** The exchange for the attempt that is about to be written. */
+  send(through: Call["through"] = "stream"): CapturedExchange | undefined {
+    if (this.through) {
+      this.exchange?.end("its connection was lost, and it was sent again");
+      this.open();
+    }
+    this.through = through;
+    return this.exchange?.capturing ? this.exchange : undefined;
+  }
+}
+
+const calls = new WeakMap<Request, Call>();
+const copies = new WeakSet<object>();
+/** The recorded requests on each socket that undici may not have finished with. */
+const carried = new WeakMap<Socket, Request[]>();
+let starting: Request | undefined;
+
+export function captureUndici(): void {
+  const { subscribe } = process.getBuiltinModule("node:diagnostics_channel");
+  // A subscriber that throws would become an uncaught exception.
+  const on = (name: string, handle: (call: Call, published: Published) => void): void =>
+    subscribe(`undici:${name}`, (message) => {
+      const call = calls.get((message as Published).request);
+      if (call) guarded(call.owner, () => handle(call, message as Published));
+    });
+  subscribe("undici:request:create", (message) =>
+    guarded(currentOwner(), () => created((message as Published).request)),
+  );
+  subscribe("undici:client:sendHeaders", (message) => {
+    const { request, socket } = message as Published;
+    guarded(calls.get(request)?.owner, () => sending(request, socket));
+  });
+  on("request:headers", responded);
+  on("request:trailers", completed);
+  on("request:error", ({ exchange }, { error }) => exchange?.fail(error));
+  hookNewDispatchers();
+  hookLoadedCopies();
+}
+
+/** If undici is about to open an HTTP/2 stream, the call that it is for. */
+export function takeStartingCall(): Pick<Call, "owner" | "send"> | undefined {
+  const request = starting;
+  starting = undefined;
+  return !request || request.aborted ? undefined : (calls.get(request) ?? new Call(undefined, request));
+}
+
+function created(request: Request): void {
+  const prototype = Object.getPrototypeOf(request);
+  if (!copies.has(prototype)) {
+    copies.add(prototype);
+    hookRequests(prototype);
+  }
+  const owner = currentOwner();
+  if (!contextIsCallers()) {
+    for (const witness of context().witnesses) witness(request.method, originOf(request));
+  } else if (owner?.listening) {
+    const call = new Call(owner, request);
+    calls.set(request, call);
+    call.open();
+  }
+}
+
+/** Each method has one name up to undici 7 and another from 8. */
+function hookRequests(prototype: object): void {
+  for (const name of ["onConnect", "onRequestStart"]) {
+    wrap<Request>(
+      prototype,
+      name,
+      (start) =>
+        function (...args) {
+          const result = start.apply(this, args);
+          starting = this;
+          return result;
+        },
+    );
+  }
+  // These run in the context of whoever opened the socket, and retries and redirects are dispatched from them.
+  for (const name of ["onHeaders", "onComplete", "onError", "onResponseStart", "onResponseEnd", "onResponseError"]) {
+    wrap<Request>(
+      prototype,
+      name,
+      (notify) =>
+        function (...args) {
+          return callAs(calls.get(this)?.owner, notify, this, args);
+        },
+    );
+  }
+}
+
+function sending(request: Request, socket: Socket): void {
+  const client = clientOf(socket);
+  if (speaksHttp2(socket, client)) return;
+  starting = undefined;
+  ignoreWrites(socket);
+  const call = calls.get(request);
+  const exchange = call?.send("socket");
+  if (!call || !exchange) return;
+  const tap = tapOf(socket);
+  const ahead = (carried.get(socket) ?? []).filter(({ completed, aborted }) => !completed && !aborted);
+  const running = Number(member(client, "running") ?? ahead.length);
+  if (running === 0) tap.reset();
+  if (running > ahead.length || tap.blind) {
+    call.through = "parser";
+    tap.carryRequest(exchange);
+    listenToParser(request, exchange);
+  } else {
+    carried.set(socket, [...ahead, request]);
+    tap.carry(exchange);
+  }
+}
+
+/** Pipelined behind a response that nobody records, this one's start cannot be found on the socket. */
+function listenToParser(request: Request, exchange: CapturedExchange): void {
+  exchange.response.inexact = "it was pipelined behind a call that was not recorded, so it was seen only once parsed";
+  for (const name of ["onData", "onResponseData"]) {
+    watch(request, name, (chunk) => exchange.observe(() => exchange.response.addBody(bytesOf(chunk) as Buffer)));
+  }
+}
+
+function responded({ exchange, through }: Call, { response: { statusCode, headers } }: Published): void {
+  if (!exchange?.capturing) return;
+  if (through === "parser") {
+    exchange.response.addFields([[":status", String(statusCode)], ...fieldsOf(headers)]);
+    if (statusCode >= 200) exchange.status = statusCode;
+  } else if (through === "socket" && statusCode >= 200 && statusCode !== exchange.status) {
+    exchange.response.inexact ??= `the client read the status ${statusCode}, which was not seen on the socket`;
+  }
+}
+
+function completed({ exchange, through }: Call, { trailers }: Published): void {
+  if (!exchange?.capturing || through === "stream") return;
+  if (through === "parser") {
+    exchange.response.addTrailerFields(fieldsOf(trailers));
+    exchange.response.finish();
+  }
+  // A tapped response that came whole has ended by now.
+  exchange.end(exchange.response.complete ? undefined : "the end of its response was not seen");
+}
+
+function originOf({ origin }: Request): string {
+  return new URL(origin).origin;
+}
+
+function clientOf(socket: Socket): object | undefined {
+  const key = symbolNamed(socket, "client");
+  return key && Reflect.get(socket, key);
+}
+
+function speaksHttp2(socket: Socket, client: object | undefined): boolean {
+  const session = member(client, "http context") as { version?: string } | undefined;
+  return session?.version === "h2" || Reflect.get(socket, "alpnProtocol") === "h2";
+}
+
+function member(holder: object | undefined, description: string): unknown {
+  const key = holder && (symbolNamed(holder, description) ?? symbolNamed(Object.getPrototypeOf(holder), description));
+  return key && Reflect.get(holder, key);
+}

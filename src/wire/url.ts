@@ -1,0 +1,35 @@
+// Where the parts of a URL lie in its text. `URL` would respell it, and a cut needs the offsets of what was sent.
+import type { Span } from "../format/text.js";
+
+export interface Parameter extends Span {
+  /** Decoded. Empty for a bare word, which counts as a value. */
+  name: string;
+  value: string;
+}
+
+export function userPart(url: string): Span | undefined {
+  const match = /^((?:[a-z][a-z\d+.-]*:)?\/\/)([^/?#]+)@/i.exec(url);
+  return match ? { start: (match[1] as string).length, end: match[0].length - 1 } : undefined;
+}
+
+/** Those of the query and of the fragment, each with the span of its value. */
+export function parameters(url: string): Parameter[] {
+  const start = url.search(/[?#]/);
+  return start < 0 ? [] : formFields(url, start + 1);
+}
+
+export function formFields(text: string, from = 0): Parameter[] {
+  return Array.from(text.slice(from).matchAll(/(?:([^&#=]*)=)?([^&#]+)/g), (match) => {
+    const [whole, name = "", value = ""] = match;
+    const end = from + match.index + whole.length;
+    return { name: formDecode(name), value: formDecode(value), start: end - value.length, end };
+  }).filter(({ name, start, end }) => name !== "" || text.indexOf("=", start) !== end - 1);
+}
+
+function formDecode(text: string): string {
+  return percentDecode(text.replaceAll("+", " "));
+}
+
+export function percentDecode(text: string): string {
+  return text.includes("%") ? process.getBuiltinModule("node:querystring").unescape(text) : text;
+}
