@@ -1,5 +1,5 @@
 // Bundles the entry points. Few files keep `import "stagewire"` fast; shared chunks keep one copy of each class.
-import { existsSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 
@@ -20,6 +20,26 @@ const common = { bundle: true, target: "es2023", logLevel: "warning" };
 const browser = { ...common, platform: "browser", plugins: [browserTwins] };
 const libraries = ["record", "verify", "replay", "store", "anchor", "audit"];
 const page = "src/audit/report/page/main.tsx";
+
+/** The page is copied into every report, so the licences of what it bundles travel inside it. */
+async function buildReportPage() {
+  const outfile = "dist/report-page.js";
+  const options = { format: "iife", minify: true, metafile: true, legalComments: "none" };
+  const { metafile } = await build({ ...browser, ...options, entryPoints: [page], outfile });
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
+  );
+  const notices = [...new Set(folders)].sort().map(licenceNotice);
+  appendFileSync(outfile, `\n/*! Bundled software\n\n${notices.join("\n\n").replaceAll("*/", "* /")}*/\n`);
+}
+
+function licenceNotice(folder) {
+  const { name, version, license, author } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  // brotli ships no licence file; this line heads its decoder's source.
+  const more = name === "brotli" ? "\nCopyright 2013 Google Inc., Apache-2.0" : "";
+  return `${name} ${version} (${license})\n${file ? readFileSync(`${folder}/${file}`, "utf8") : `Copyright ${author}`}${more}`;
+}
 
 rmSync("dist/chunks", { recursive: true, force: true });
 await Promise.all([
@@ -45,6 +65,5 @@ await Promise.all([
       packages: "external",
       outfile: "dist/verify.browser.js",
     }),
-  existsSync(page) &&
-    build({ ...browser, entryPoints: [page], format: "iife", minify: true, outfile: "dist/report-page.js" }),
+  existsSync(page) && buildReportPage(),
 ]);

@@ -9,6 +9,8 @@ export interface StoredSpan {
   start: Decimal;
   end: Decimal;
   digest: string;
+  /** The caller's span cut a character in two, so it was widened to hold all of it. */
+  widened?: "true";
 }
 
 export interface ChunkList {

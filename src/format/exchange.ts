@@ -37,6 +37,9 @@ export interface Message {
   framing?: Kept & { cuts?: Cut[] };
   /** Trailers that came as decoded fields, in the form of `head`. */
   trailers?: string;
+  trailer_cuts?: Cut[];
+  /** Why not all of the body could be searched for secrets. */
+  unsearched?: string;
   /** Whether the body's bytes are all that the socket carried, with no cut. */
   body_exact: Flag;
   /** Why head, framing and body do not add up to the socket's bytes, apart from declared cuts. */

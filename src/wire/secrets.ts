@@ -62,6 +62,19 @@ export class Secrets {
     return this.#matcher.find(bytes);
   }
 
+  /** Where a secret begins that the end of `bytes` breaks off, if at least 8 bytes of it came. */
+  unfinishedAt(bytes: Uint8Array): number | undefined {
+    const tail = Buffer.from(bytes.subarray(Math.max(0, bytes.length - this.longest)));
+    let earliest: number | undefined;
+    for (const needle of [...this.#known.values()].flatMap(({ needles }) => needles)) {
+      const opening = needle.subarray(0, 8);
+      for (let at = tail.indexOf(opening); at >= 0; at = tail.indexOf(opening, at + 1)) {
+        if (tail.subarray(at).equals(needle.subarray(0, tail.length - at))) earliest = Math.min(earliest ?? at, at);
+      }
+    }
+    return earliest === undefined ? undefined : bytes.length - tail.length + earliest;
+  }
+
   #remember(value: string): Known {
     let known = this.#known.get(value);
     this.#known.delete(value);
@@ -89,7 +102,8 @@ export class Secrets {
   }
 }
 
-function spellings(value: string): string[] {
+/** How a text may be written in a body, a URL or a stored value. */
+export function spellings(value: string): string[] {
   const text = value.toWellFormed();
   const inJson = (inner: string): string => JSON.stringify(inner).slice(1, -1);
   const inForm = new URLSearchParams({ "": text }).toString().slice(1);

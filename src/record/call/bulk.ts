@@ -1,0 +1,76 @@
+// Sets and files: recorded as they are read, in flat memory.
+import { createReadStream } from "node:fs";
+import type { SetList } from "../../format/collections.js";
+import { merkleRoot } from "../../format/merkle.js";
+import type { Spool } from "../../wire/contract.js";
+import { ByteSink } from "../disk/byte-sink.js";
+import type { Content } from "../disk/run-folder.js";
+import type { OpenRun } from "../open-run.js";
+import { listSnapshot, MEDIA_TYPES, snapshot, snapshotBytes } from "../value/snapshot.js";
+import { HOLDS_WITHHELD, type Part, withhold } from "./part.js";
+
+export function fillSet(run: OpenRun, part: Part, values: Iterable<unknown>): void {
+  const sink = new ByteSink({ openSpool: () => run.folder.openSpool(), search: false });
+  const items: SetList["items"] = [];
+  let cut = false;
+  try {
+    for (const value of values) {
+      const item = snapshot(value, run.settings.encode);
+      if (part.withhold) run.withheldData.add(item);
+      else if (run.withheldData.covers(item)) withhold(part, HOLDS_WITHHELD);
+      if (part.withheld) continue;
+      sink.write(item.bytes);
+      items.push({ bytes: String(item.bytes.length), digest: item.digest, recipe: item.recipe });
+      cut ||= item.cuts.length > 0;
+    }
+    if (part.withheld) return;
+    const root = merkleRoot(items.map(({ digest }) => digest));
+    part.stored = { ...listSnapshot({ items }), cuts: cut ? [{ reason: "secret" }] : [] };
+    part.set = {
+      merkle: { root, leaves: String(items.length), odd_leaf: "promote", recipe: "R5" },
+      content: sink.finish() as Content,
+    };
+  } finally {
+    if (part.set === undefined) sink.discard();
+  }
+}
+
+const NOWHERE: Spool = { write() {}, read: () => 0, discard() {} };
+
+/** A sink for the bytes of a file or a stream, which stops at the first sign of withheld data. */
+export function byteSinkFor(run: OpenRun, part: Part): ByteSink {
+  return new ByteSink({
+    openSpool: () => (part.digestOnly ? NOWHERE : run.folder.openSpool()),
+    search: true,
+    admits(bytes) {
+      if (run.withheldData.find(bytes).length > 0) withhold(part, HOLDS_WITHHELD);
+      return !part.withheld;
+    },
+  });
+}
+
+export function fillFromSink(part: Part, sink: ByteSink): void {
+  const content = sink.finish();
+  if (content === undefined) return;
+  if (part.digestOnly && content.cuts.length > 0) part.problem = "it holds a secret, which no digest may cover";
+  else if ("spool" in content) part.stored = { ...content, recipe: "R1", mediaType: MEDIA_TYPES.bytes };
+  else {
+    part.snapshot = snapshotBytes(content.bytes, "R1", MEDIA_TYPES.bytes);
+    part.snapshot.cuts = [...content.cuts, ...part.snapshot.cuts];
+  }
+}
+
+export async function fillFile(run: OpenRun, part: Part, path: string): Promise<void> {
+  if (part.withheld) return;
+  const sink = byteSinkFor(run, part);
+  try {
+    for await (const block of createReadStream(path, { highWaterMark: 2 ** 18 })) {
+      if (!run.listening) throw new Error("the run closed first");
+      sink.write(block);
+    }
+    fillFromSink(part, sink);
+  } catch (error) {
+    sink.discard();
+    throw error;
+  }
+}

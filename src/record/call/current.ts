@@ -1,0 +1,141 @@
+// What `current()` gives inside a stage.
+import { basename } from "node:path";
+import { isDigest } from "../../format/digest.js";
+import { messageOf, StagewireError } from "../../format/errors.js";
+import type { Citation, NotRecorded } from "../../format/record.js";
+import { badArgument, isObject, RecordError } from "../errors.js";
+import { checkFlag, checkLabel, checkText } from "../labels.js";
+import type { Current, FileOptions, Label, LabelOptions } from "../options.js";
+import { dataProperty } from "../value/kinds.js";
+import { digestOf } from "../value/snapshot.js";
+import { fillFile, fillSet } from "./bulk.js";
+import type { Call } from "./call.js";
+import type { Part } from "./part.js";
+
+const nothing = (): void => {};
+
+export const NO_STAGE: Current = Object.freeze({
+  input: nothing,
+  output: nothing,
+  file: async () => {},
+  chunks: nothing,
+  set: nothing,
+  claims: nothing,
+  assert: nothing,
+  from: nothing,
+  boundary: nothing,
+  hold: () => nothing,
+});
+
+export function currentOf(call: Call): Current {
+  const { run, parts, definition } = call;
+
+  /** What cannot be recorded is declared, and under `fail-closed` it throws as well. */
+  function failed(error: unknown, declare: (reason: string) => void): void {
+    const isStrict = error instanceof RecordError && error.code === "undeclared";
+    declare(messageOf(error));
+    if (run.settings.policy === "fail-open" && !isStrict) return;
+    if (error instanceof StagewireError) throw error;
+    throw new RecordError("write-failed", `${call.node} could not record: ${messageOf(error)}`, { cause: error });
+  }
+
+  function guarded<Args extends unknown[]>(
+    side: NotRecorded["side"],
+    name: string,
+    method: (...args: Args) => void,
+  ): (...args: Args) => void {
+    return (...args) => {
+      if (call.isDone) return run.warnOfLateUse(`current().${name}() was called after ${call.node} had been recorded`);
+      try {
+        method(...args);
+      } catch (error) {
+        failed(error, (reason) => call.notRecorded.push({ side, name, reason }));
+      }
+    };
+  }
+
+  const partFailed = (part: Part, error: unknown): void =>
+    failed(error, (reason) => Object.assign(part, { problem: reason }));
+
+  /** Lists have no label in the basic API, so they take the stage's. */
+  function listLabel(what: string, label: Label | undefined): LabelOptions {
+    const own = checkLabel(what, label);
+    return {
+      ...own,
+      trust: own.trust ?? definition.output.trust,
+      withhold: own.withhold ?? definition.output.withhold,
+    };
+  }
+
+  function addFile(path: string, label: Label | FileOptions | undefined): Part {
+    const checked = checkLabel("The label of file()", label, ["as", "keep"]);
+    const { as = "input", keep } = isObject(label) ? (label as FileOptions) : {};
+    if (as !== "input" && as !== "output") throw badArgument("The `as` of file()", '"input" or "output"', as);
+    const digestOnly = checkFlag("The `keep` of file()", keep) === false;
+    if (digestOnly && as === "output")
+      throw badArgument("The `keep` of an output file", "true: every output is kept", keep);
+    const part = parts.add(as, "file", basename(checkText("The path of file()", path)), checked);
+    return Object.assign(part, { digestOnly });
+  }
+
+  return {
+    input: guarded("input", "input", (name, value, label) => {
+      parts.addInput("value", checkText("An input's name", name), value, checkLabel("The label of input()", label));
+    }),
+    output: guarded("output", "output", (name, value, label) => {
+      parts.addOutput("value", checkText("An output's name", name), value, checkLabel("The label of output()", label));
+    }),
+    async file(path, label) {
+      let part: Part | undefined;
+      guarded("input", "file", () => {
+        part = addFile(path, label);
+      })();
+      if (part === undefined) return;
+      const done = call.waitFor();
+      try {
+        await fillFile(run, part, path);
+      } catch (error) {
+        partFailed(part, error);
+      } finally {
+        done();
+      }
+    },
+    chunks: guarded("output", "chunks", (name, parent, spans, label) => {
+      call.spans.addChunks(
+        checkText("The name of chunks()", name),
+        parent,
+        spans,
+        listLabel("The label of chunks()", label),
+      );
+    }),
+    set: guarded("output", "set", (name, items, label) => {
+      if (!isObject(items) || !(Symbol.iterator in items))
+        throw badArgument("The items of set()", "an iterable", items);
+      const part = parts.add("output", "set", checkText("A set's name", name), listLabel("The label of set()", label));
+      fillSet(run, part, items);
+    }),
+    claims: guarded("output", "claims", (claims, label) => {
+      call.spans.addClaims(claims, listLabel("The label of claims()", label));
+    }),
+    assert: guarded("assertion", "assert", (facts, constants) => call.facts.assert(facts, constants)),
+    from: guarded("edge", "from", (source) => {
+      const citation = asCitation(source);
+      const links = citation ? [] : run.lineage.find(source, () => digestOf(source));
+      if (citation) call.cites.push(citation);
+      else if (links.length === 0) call.notRecorded.push({ side: "edge", name: "from", reason: UNKNOWN_SOURCE });
+      call.declaredLinks.push(...links);
+    }),
+    boundary: guarded("assertion", "boundary", (kind, note = "the stage declared it") => {
+      call.addBoundary(checkText("A boundary's kind", kind), checkText("A boundary's note", note));
+    }),
+    hold: () => (call.isDone ? nothing : call.hold()),
+  };
+}
+
+const UNKNOWN_SOURCE = "from() was given neither a result of this run nor a closed run's id and head";
+
+function asCitation(source: unknown): Citation | undefined {
+  if (!isObject(source)) return undefined;
+  const [id, head] = [dataProperty(source, "id"), dataProperty(source, "head")];
+  return typeof id === "string" && isDigest(head) ? { id, head } : undefined;
+}

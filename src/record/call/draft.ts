@@ -1,0 +1,153 @@
+// Turns a finished call into its record, storing its files on the way.
+import { messageOf } from "../../format/errors.js";
+import type { Exchange } from "../../format/exchange.js";
+import type { Assertions, Entry, NotRecorded, Withheld } from "../../format/record.js";
+import type { SealedExchange } from "../../wire/contract.js";
+import { cutText } from "../../wire/secrets.js";
+import type { Draft } from "../chain/chain.js";
+import { unlessEmpty } from "../chain/record-text.js";
+import type { Call } from "./call.js";
+import { edgesOf } from "./edges.js";
+import { recordExchange } from "./exchanges.js";
+import { recutInstrument } from "./instrument.js";
+import { asNotRecorded, asWithheld, finalize, type Part, storePart } from "./part.js";
+
+export function draftOf(call: Call, sealed: readonly SealedExchange[], stem: string): Draft {
+  const { run, parts, definition } = call;
+  const cutFrom = new Set<string>();
+  const cleaner = (member: string) => (text: string) => {
+    const cleaned = run.withheldData.cutText(cutText(text));
+    if (cleaned !== text.toWellFormed()) cutFrom.add(member);
+    return cleaned;
+  };
+
+  settleParts(call);
+  const exchanges = recordExchanges(call, sealed);
+  const isReceipt = definition.rederivable && call.downgrade === undefined;
+  const { inputs, outputs, withheld, notRecorded } = storeParts(call, stem, isReceipt);
+  const { edges, inputs: citedRecords } = edgesOf(call.self, parts.all, call.declaredLinks);
+
+  const failure = call.thrown && run.describe(call.thrown.error, call.node, sealed, withheld.length > 0);
+  if (failure?.withheld) withheld.push({ side: "error", name: "message", reason: "it may quote withheld data" });
+  if (failure?.cut) cutFrom.add("outcome");
+
+  const instrument = recutInstrument(call.instrument);
+  if (instrument.config.cuts.length > 0) cutFrom.add("config");
+  const assertions = assertionsOf(call, cleaner("assertions"), () => cutFrom.add("assertions"));
+  // A stream that was consumed some other way than by pulling is still whole in its exchanges.
+  const isLoss = ({ side, role }: NotRecorded): boolean => side !== "edge" && (role !== "items" || sealed.length === 0);
+  if (notRecorded.some(isLoss)) call.addBoundary("not-recorded", "part of the stage was not recorded");
+  const cleanNote = cleaner("coverage");
+  const boundaries = call.boundaries.map(({ kind, name, note }) => ({
+    kind: cleanNote(kind),
+    name,
+    note: cleanNote(note),
+  }));
+  for (const each of notRecorded) each.reason = cleaner("not_recorded")(each.reason);
+
+  return {
+    time: { started: isoTime(call.started), ended: isoTime(Math.max(call.started, Date.now())) },
+    instrument: {
+      id: instrument.id,
+      kind: instrument.kind,
+      version: instrument.version,
+      config_digest: instrument.config.digest,
+      rederivable: isReceipt ? "true" : "false",
+      rederivable_note: isReceipt ? undefined : whyDeclared(call),
+    },
+    config: instrument.configText,
+    inputs: inputs.concat(citedRecords),
+    outputs,
+    assertions,
+    outcome: failure?.outcome ?? { class: "ok" },
+    boundaries,
+    additions: {
+      call: String(call.order),
+      parent: call.parent?.node,
+      edges: unlessEmpty(edges),
+      cites: unlessEmpty(call.cites),
+      exchanges: unlessEmpty(exchanges),
+      withheld: unlessEmpty(withheld),
+      not_recorded: unlessEmpty(notRecorded),
+      cut_from: unlessEmpty([...cutFrom]),
+      error: failure?.error,
+    },
+  };
+}
+
+function settleParts({ parts, run }: Call): void {
+  const settle = (part: Part): void => {
+    try {
+      finalize(part, run.withheldData);
+    } catch (error) {
+      part.problem = messageOf(error);
+    }
+  };
+  // Lists of spans come last, as they quote their parents' final bytes.
+  for (const part of parts.all) if (!part.compose) settle(part);
+  for (const part of parts.all) if (part.compose) settle(part);
+}
+
+function recordExchanges(call: Call, sealed: readonly SealedExchange[]): Exchange[] {
+  if (sealed.length === 0) return [];
+  const { parts, run, definition } = call;
+  const { wire, output } = definition;
+  const terms = {
+    folder: run.folder,
+    parts,
+    trust: {
+      request: wire.request ?? parts.weakestInput,
+      response: wire.response ?? (output.trust === "model-generated" ? output.trust : "externally-sourced"),
+    },
+    withheld: call.bodiesWithheld,
+    withheldData: wire.withhold === false ? undefined : run.withheldData,
+  };
+  return sealed.map((exchange, i) => recordExchange(exchange, i + 1, terms));
+}
+
+interface StoredParts {
+  inputs: Entry[];
+  outputs: Entry[];
+  withheld: Withheld[];
+  notRecorded: NotRecorded[];
+}
+
+function storeParts(call: Call, stem: string, keepsOriginals: boolean): StoredParts {
+  const { parts, run } = call;
+  const stored: StoredParts = { inputs: [], outputs: [], withheld: [], notRecorded: [...call.notRecorded] };
+  const destination = { folder: run.folder, stem, keepsOriginals };
+  // Outputs first: each needs a file of its own name, which an equal input can then share.
+  for (const side of ["output", "input"]) {
+    for (const part of parts.all) {
+      if (part.side !== side) continue;
+      if (!part.withheld && !part.snapshot && !part.stored) part.problem ??= "the stage ended before it was recorded";
+      if (part.withheld) stored.withheld.push(asWithheld(part));
+      else if (part.problem) stored.notRecorded.push(asNotRecorded(part));
+      else (side === "input" ? stored.inputs : stored.outputs).push(storePart(part, destination));
+      if (part.source) parts.update(part, part.source);
+    }
+  }
+  return stored;
+}
+
+function assertionsOf(call: Call, clean: (text: string) => string, onCredential: () => void): Assertions {
+  const assertions = call.facts.toAssertions(clean, onCredential);
+  const undeclared = call.run.settings.undeclared.concat(call.undeclared);
+  const { claimTotals, traceId } = call;
+  if (undeclared.length > 0) assertions.undeclared = undeclared;
+  if (claimTotals) assertions.claim_totals = claimTotals;
+  if (traceId) assertions.trace_id = traceId;
+  return assertions;
+}
+
+function whyDeclared({ definition, downgrade }: Call): string {
+  return definition.rederivable ? cutText(`declared rederivable, but ${downgrade}`) : "not declared rederivable";
+}
+
+let lastTime = { at: 0, text: "" };
+
+/** Formatting a date costs a microsecond, and most of a run's times fall in the same millisecond as the one before. */
+function isoTime(at: number): string {
+  if (lastTime.at !== at) lastTime = { at, text: new Date(at).toISOString() };
+  return lastTime.text;
+}

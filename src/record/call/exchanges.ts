@@ -1,0 +1,103 @@
+// From captured exchanges to what a record holds of them.
+import { decodeContent } from "../../format/content-coding.js";
+import { digestBytes } from "../../format/digest.js";
+import type { Exchange, Message } from "../../format/exchange.js";
+import { fieldValue, parseHead } from "../../format/http.js";
+import type { Trust } from "../../format/record.js";
+import type { SealedExchange, SealedMessage } from "../../wire/contract.js";
+import { cutsAt, mask } from "../../wire/secrets.js";
+import { unlessEmpty } from "../chain/record-text.js";
+import type { RunFolder } from "../disk/run-folder.js";
+import type { WithheldData } from "../withheld.js";
+import { keep, type Part } from "./part.js";
+import type { Parts } from "./parts.js";
+
+export interface WireTerms {
+  folder: RunFolder;
+  parts: Parts;
+  trust: { request: Trust; response: Trust };
+  /** Why all bodies are withheld, if they are. */
+  withheld: string | undefined;
+  /** Absent where the stage says that its bodies are kept whatever they hold. */
+  withheldData: WithheldData | undefined;
+}
+
+/** Adds each body to the call's parts, and stores the framing. */
+export function recordExchange(sealed: SealedExchange, number: number, terms: WireTerms): Exchange {
+  const { request, response } = sealed;
+  const withheldData = terms.withheldData?.isEmpty ? undefined : terms.withheldData;
+  const holdsWithheld = withheldData && [request, response].some((message) => holds(message, withheldData));
+  const withheld = terms.withheld ?? (holdsWithheld ? "the exchange holds withheld data" : undefined);
+
+  function recordMessage({ body, framing, ...rest }: SealedMessage, role: "request" | "response"): Message {
+    const message: Message = withheldData ? withoutWithheld(rest, withheldData) : rest;
+    if (body === undefined && message.no_body !== "withheld")
+      return withFraming(message, withheld ? undefined : framing);
+    const side = role === "request" ? "input" : "output";
+    const part = terms.parts.add(side, role, `http-${number}.${role}`, { trust: terms.trust[role] });
+    if (body) fill(part, body, message.decoded ? undefined : contentCoding(message));
+    if (body && !withheld) return withFraming({ ...message, body: part.name }, framing);
+    part.withheld = withheld ?? "the stage withholds its bodies";
+    return {
+      ...message,
+      no_body: "withheld",
+      body_exact: "false",
+      decoded: undefined,
+      inexact: "its body is withheld",
+    };
+  }
+
+  function withFraming(message: Message, framing: SealedMessage["framing"]): Message {
+    if (framing === undefined) return message;
+    const kept = keep(terms.folder, { bytes: framing.bytes, digest: digestBytes(framing.bytes) }, "R7");
+    return { ...message, framing: { ...kept, cuts: unlessEmpty(framing.cuts) } };
+  }
+
+  return {
+    ...sealed,
+    url: withheldData?.cutText(sealed.url) ?? sealed.url,
+    request: recordMessage(request, "request"),
+    response: response && recordMessage(response, "response"),
+  };
+}
+
+function fill(part: Part, body: NonNullable<SealedMessage["body"]>, coding: string | undefined): void {
+  const digest = "bytes" in body ? digestBytes(body.bytes) : body.digest;
+  part.stored = { ...body, digest, coding, recipe: "R7", mediaType: body.mediaType.toWellFormed() };
+  part.partial = body.partial;
+}
+
+function contentCoding(message: Pick<Message, "head" | "head_form">): string | undefined {
+  return /content-encoding/i.test(message.head) ? fieldValue(parseHead(message), "content-encoding") : undefined;
+}
+
+/** The body as the application would read it, if it is in memory and can be decoded. */
+export function readableBody(message: SealedMessage | undefined): Uint8Array | undefined {
+  if (message?.body === undefined || !("bytes" in message.body)) return undefined;
+  try {
+    return message.decoded ? message.body.bytes : decodeContent(message.body.bytes, contentCoding(message));
+  } catch {
+    return undefined;
+  }
+}
+
+function holds(message: SealedMessage | undefined, withheldData: WithheldData): boolean {
+  if (message === undefined) return false;
+  if (withheldData.find(Buffer.from(message.head, "latin1")).length > 0) return true;
+  if (message.body === undefined) return false;
+  const bytes = readableBody(message);
+  // What cannot be searched may hold it.
+  return bytes === undefined || withheldData.covers({ bytes, digest: digestBytes(bytes) });
+}
+
+function withoutWithheld(message: Message, withheldData: WithheldData): Message {
+  const head = Buffer.from(message.head, "latin1");
+  const spans = withheldData.find(head);
+  if (spans.length === 0) return message;
+  const head_cuts = [...(message.head_cuts ?? []), ...cutsAt(spans, "withheld")];
+  return { ...message, head: Buffer.from(mask(head, spans)).toString("latin1"), head_cuts };
+}
+
+export function discardExchange({ request, response }: SealedExchange): void {
+  for (const body of [request.body, response?.body]) if (body && "spool" in body) body.spool.discard();
+}

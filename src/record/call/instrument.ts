@@ -1,0 +1,61 @@
+// A stage's instrument as a record states it.
+import { fromUtf8 } from "../../format/bytes.js";
+import { digestBytes } from "../../format/digest.js";
+import { messageOf } from "../../format/errors.js";
+import type { PlannedStage } from "../../format/record.js";
+import { Placeholder } from "../../format/value.js";
+import { secrets } from "../../wire/secrets.js";
+import type { Definition } from "../definition.js";
+import { Encoder } from "../value/encoder.js";
+import { fromEncoder, recut, type Snapshot } from "../value/snapshot.js";
+
+export type Pin = NonNullable<PlannedStage["pin"]>;
+
+export interface PinnedInstrument {
+  id: string;
+  kind: string;
+  version: string;
+  config: Snapshot;
+  configText: string;
+}
+
+const lastSeen = new WeakMap<Definition, { encoded: string; pinned: PinnedInstrument }>();
+
+/** A config is the caller's object and may change between calls, so it is read at each. */
+export function instrumentOf(definition: Definition): PinnedInstrument {
+  const { instrument, name, fn } = definition;
+  const { encoder, encoded } = encodeConfig(instrument?.config ?? {});
+  const last = lastSeen.get(definition);
+  if (last?.encoded === encoded && last.pinned.config.searched === secrets().generation) return last.pinned;
+  const config = recut(fromEncoder(encoder, encoded));
+  const pinned = {
+    id: instrument?.id ?? name,
+    kind: instrument?.kind ?? "function",
+    version:
+      last?.pinned.version ?? instrument?.version ?? `source-${digestBytes(Function.prototype.toString.call(fn))}`,
+    config,
+    configText: fromUtf8(config.bytes),
+  };
+  lastSeen.set(definition, { encoded, pinned });
+  return pinned;
+}
+
+function encodeConfig(config: unknown): { encoder: Encoder; encoded: string } {
+  const encoder = new Encoder({});
+  try {
+    return { encoder, encoded: encoder.encode(config) };
+  } catch (error) {
+    return encodeConfig(new Placeholder("not-recorded", messageOf(error)));
+  }
+}
+
+/** With the secrets cut that were learned during the call. */
+export function recutInstrument(pinned: PinnedInstrument): PinnedInstrument {
+  const config = recut(pinned.config);
+  return config === pinned.config ? pinned : { ...pinned, config, configText: fromUtf8(config.bytes) };
+}
+
+export function pinOf(definition: Definition): Pin {
+  const { id, version, config } = instrumentOf(definition);
+  return { config_digest: config.digest, id, rederivable: definition.rederivable ? "true" : "false", version };
+}

@@ -1,0 +1,113 @@
+// One input or output of a call, from when it is seen until it is an entry of the record.
+
+import { digestBytes } from "../../format/digest.js";
+import type { Cut, Entry, Kept, NotRecorded, Recipe, Role, Trust, Withheld } from "../../format/record.js";
+import { unlessEmpty } from "../chain/record-text.js";
+import { type Content, lengthOf, type RunFolder } from "../disk/run-folder.js";
+import type { Link, Source } from "../lineage.js";
+import { recut, type Snapshot } from "../value/snapshot.js";
+import type { WithheldData } from "../withheld.js";
+
+export type Side = "input" | "output";
+
+export type Stored = Content & { recipe: Recipe; mediaType: string; cuts: Cut[] };
+
+export interface Part {
+  side: Side;
+  name: string;
+  label: string | undefined;
+  role: Role;
+  trust: Trust;
+  /** What its label says. `false` overrides every other reason. */
+  withhold: boolean | undefined;
+  position?: string;
+  /** Why it is withheld. */
+  withheld?: string;
+  /** Why it could not be recorded. */
+  problem?: string;
+  partial?: string;
+  /** Bytes that can still be cut until the record is written. */
+  snapshot?: Snapshot;
+  /** Bytes that are final. */
+  stored?: Stored;
+  /** Makes the bytes when the record is written, from `parents` as they are then. */
+  compose?: () => Snapshot;
+  parents?: Part[];
+  /** Text that runs across the items of a stream. */
+  threads?: Uint8Array[];
+  /** Of a file: only its digest is wanted. */
+  digestOnly?: boolean;
+  set?: { merkle: Entry["merkle"]; content: Content };
+  links?: Link[];
+  source?: Source;
+}
+
+export const HOLDS_WITHHELD = "it holds withheld data";
+
+export function withhold(part: Part, reason: string): void {
+  if (part.withhold !== false) part.withheld ??= reason;
+}
+
+/** Applies what has been learned since the part was seen: new secrets, and new withheld data. */
+export function finalize(part: Part, withheldData: WithheldData): void {
+  if (part.parents?.some((parent) => parent.withheld)) part.withheld ??= "it points into withheld text";
+  if (part.parents?.some((parent) => parent.problem)) part.problem ??= "the text that it points into was not recorded";
+  if (part.compose && !part.withheld && !part.problem) part.snapshot = part.compose();
+  if (part.snapshot) part.snapshot = recut(part.snapshot);
+  if (withheldData.isEmpty) return;
+  const inThreads = part.threads?.some((thread) => withheldData.find(thread).length > 0);
+  if (inThreads || (part.snapshot && withheldData.covers(part.snapshot))) withhold(part, HOLDS_WITHHELD);
+}
+
+export function discard({ stored, set }: Part): void {
+  for (const content of [stored, set?.content]) if (content && "spool" in content) content.spool.discard();
+}
+
+export interface Destination {
+  folder: RunFolder;
+  stem: string;
+  /** A receipt must be given back its exact text when it is run again. */
+  keepsOriginals: boolean;
+}
+
+export function storePart(part: Part, { folder, stem, keepsOriginals }: Destination): Entry {
+  const { snapshot, set } = part;
+  const content = (snapshot ?? part.stored) as Stored;
+  const original = keepsOriginals ? snapshot?.original : undefined;
+  let file: string | undefined;
+  if (!part.digestOnly)
+    file = part.side === "output" ? folder.addArtifact(stem, part.name, content) : folder.keep(content);
+  return {
+    name: part.name,
+    label: part.label,
+    role: part.role,
+    position: part.position,
+    trust_class: part.trust,
+    digest: content.digest,
+    bytes: String(lengthOf(content)),
+    media_type: content.mediaType,
+    recipe: content.recipe,
+    file,
+    kept: part.digestOnly ? "false" : undefined,
+    cuts: unlessEmpty(content.cuts),
+    partial: part.partial,
+    type: snapshot?.type,
+    placeholders: snapshot?.placeholders ? String(snapshot.placeholders) : undefined,
+    normalised: snapshot?.original && "true",
+    original: original && keep(folder, { bytes: original, digest: digestBytes(original) }, "R1"),
+    merkle: set?.merkle,
+    content: set && keep(folder, set.content, "R1"),
+  };
+}
+
+export function keep(folder: RunFolder, content: Content, recipe: Recipe): Kept {
+  return { bytes: String(lengthOf(content)), digest: content.digest, file: folder.keep(content), recipe };
+}
+
+export function asWithheld({ side, name, role, position, trust, withheld = "" }: Part): Withheld {
+  return { side, name, role, position, trust_class: trust, reason: withheld };
+}
+
+export function asNotRecorded({ side, name, role, position, problem = "" }: Part): NotRecorded {
+  return { side, name, role, position, reason: problem };
+}

@@ -1,0 +1,145 @@
+// The inputs and outputs of one call: their names, labels and lineage.
+import { messageOf } from "../../format/errors.js";
+import { EDGE_PREFIX } from "../../format/layout.js";
+import type { Role, Trust } from "../../format/record.js";
+import { cutText } from "../../wire/secrets.js";
+import { WEAKEST, weakest } from "../labels.js";
+import type { Node, Source } from "../lineage.js";
+import { portable, UniqueNames } from "../names.js";
+import type { OpenRun } from "../open-run.js";
+import type { LabelOptions } from "../options.js";
+import { snapshot } from "../value/snapshot.js";
+import { discard, HOLDS_WITHHELD, type Part, type Side, withhold } from "./part.js";
+
+export class Parts {
+  readonly all: Part[] = [];
+  readonly #run: OpenRun;
+  readonly #node: Node;
+  readonly #undeclared: (what: string) => void;
+  readonly #inputClasses = new Set<Trust>();
+  readonly #byDigest = new Map<string, Part>();
+  #hadWithheldInput = false;
+  readonly #names = { input: new UniqueNames(), output: new UniqueNames() };
+
+  constructor(run: OpenRun, node: Node, undeclared: (what: string) => void) {
+    this.#run = run;
+    this.#node = node;
+    this.#undeclared = undeclared;
+  }
+
+  get weakestInput(): Trust {
+    return weakest([...this.#inputClasses]);
+  }
+
+  get hasWithheldInput(): boolean {
+    return this.#hadWithheldInput || this.all.some(({ side, withheld }) => side === "input" && withheld);
+  }
+
+  /** Drops the bytes, once the record is written. */
+  release(): void {
+    this.#hadWithheldInput = this.hasWithheldInput;
+    this.all.splice(0).forEach(discard);
+    this.#byDigest.clear();
+  }
+
+  /** The input or named output with those bytes. The result is left out, as a release may replace it. */
+  holding(digest: string): Part | undefined {
+    return this.#byDigest.get(digest);
+  }
+
+  /** A text that spans point into. It is a piece of some input, so it is withheld if any input is. */
+  addParent(text: string, number: number): Part {
+    const part = this.addInput("parent", `parent-${number}`, text, {}, this.weakestInput);
+    if (!this.#run.withheldData.isEmpty && this.hasWithheldInput) withhold(part, "it may be part of a withheld input");
+    return part;
+  }
+
+  /** A part that has no bytes yet. */
+  add(side: Side, role: Role, givenName: string, label: LabelOptions): Part {
+    const part = this.#named(side, role, givenName, label);
+    if (label.trust === undefined) this.#undeclared(`${side}:${part.name}`);
+    return this.#list(part);
+  }
+
+  /** `fallback` is the class of an unlabelled input that takes none along an edge, where that is no guess. */
+  addInput(role: Role, name: string, value: unknown, label: LabelOptions, fallback?: Trust): Part {
+    const part = this.#named("input", role, name, label);
+    this.#take(part, value, label.name ?? name);
+    const taken = part.snapshot;
+    // Equal placeholders and equal cuts hide what may differ.
+    const whole = taken && !taken.placeholders && taken.cuts.length === 0 ? taken : undefined;
+    part.links = this.#run.lineage.trace(value, whole && { digest: whole.digest, length: whole.bytes.length });
+    if (part.links.some(({ source }) => source.withheld)) withhold(part, "it comes from a withheld output");
+    if (label.trust === undefined) {
+      const trust = part.links.find(({ source }) => source.digest === whole?.digest)?.source.trust ?? fallback;
+      if (trust === undefined) this.#undeclared(`input:${part.name}`);
+      else part.trust = trust;
+    }
+    return this.#list(part);
+  }
+
+  addOutput(role: Role, name: string, value: unknown, label: LabelOptions): Part {
+    const part = this.add("output", role, name, label);
+    this.fillOutput(part, value, label.name ?? name);
+    if (part.snapshot && role !== "result") this.#byDigest.set(part.snapshot.digest, part);
+    return part;
+  }
+
+  fillOutput(part: Part, value: unknown, name?: string): void {
+    this.#take(part, value, name);
+    this.offer(part, value);
+  }
+
+  /** Lets later calls find that `value` came from this output. */
+  offer(part: Part, value: unknown): void {
+    const { name: output, trust, withheld } = part;
+    part.source = { node: this.#node, output, trust, digest: part.snapshot?.digest ?? "", withheld: Boolean(withheld) };
+    this.#run.lineage.add(part.source, value);
+  }
+
+  /** Brings an output's source in line with what the record finally lists. */
+  update(part: Part, source: Source): void {
+    const digest = part.problem ? "" : ((part.snapshot ?? part.stored)?.digest ?? "");
+    source.withheld = Boolean(part.withheld);
+    if (digest === source.digest) return;
+    source.digest = digest;
+    this.#run.lineage.add(source);
+  }
+
+  #list(part: Part): Part {
+    this.all.push(part);
+    if (part.side === "input") this.#inputClasses.add(part.trust);
+    if (part.snapshot) this.#byDigest.set(part.snapshot.digest, part);
+    return part;
+  }
+
+  #named(side: Side, role: Role, defaultName: string, label: LabelOptions): Part {
+    const isOurs = role === "argument" || role === "result" || role === "request" || role === "response";
+    const given = label.name === undefined && isOurs ? defaultName : cutText(label.name ?? defaultName);
+    const fit = side === "output" || given.startsWith(EDGE_PREFIX) ? portable(given) : given;
+    const name = this.#names[side].take(fit);
+    return {
+      side,
+      role,
+      name,
+      label: name === given ? undefined : given,
+      trust: label.trust ?? WEAKEST,
+      withhold: label.withhold,
+      withheld: label.withhold ? "its label withholds it" : undefined,
+    };
+  }
+
+  #take(part: Part, value: unknown, name: string | undefined): void {
+    const { withheldData, settings } = this.#run;
+    try {
+      part.snapshot = snapshot(value, settings.encode, name);
+      part.problem = undefined;
+    } catch (error) {
+      part.snapshot = undefined;
+      part.problem = messageOf(error);
+      return;
+    }
+    if (part.withhold) withheldData.add(part.snapshot);
+    else if (!withheldData.isEmpty && withheldData.covers(part.snapshot)) withhold(part, HOLDS_WITHHELD);
+  }
+}

@@ -1,0 +1,74 @@
+// A call's result, and the streams in it that outlive the call.
+import { observe } from "../live/observe.js";
+import type { LabelOptions } from "../options.js";
+import { hasTag, isLive, types } from "../value/kinds.js";
+import type { Call } from "./call.js";
+import type { Part } from "./part.js";
+import { StreamPart } from "./stream-part.js";
+
+export class CallResult {
+  readonly #call: Call;
+  readonly #streams: StreamPart[] = [];
+  #part: Part | undefined;
+  #replaced = false;
+
+  constructor(call: Call) {
+    this.#call = call;
+  }
+
+  /** Runs on the application's path, so nothing in it may throw. */
+  set(value: unknown): void {
+    const label = this.#call.definition.output;
+    if (isStream(value)) {
+      this.#watch(value, label);
+      return;
+    }
+    if (value === undefined || this.#replaced) return;
+    this.#part = this.#call.parts.addOutput("result", "result", value, label);
+    const live = new Map(this.#part.snapshot?.live?.map((each) => [each.value, each.field]));
+    for (const [stream, field] of live) {
+      this.#watch(stream, {
+        ...label,
+        name: stream === value ? `${this.#part.name}.body` : `${this.#part.name}.${field ?? "stream"}`,
+      });
+    }
+  }
+
+  /** What a release, or a generator's `return`, gives takes the place of what the function returned. */
+  replace(value: unknown): void {
+    const { parts, definition } = this.#call;
+    this.#replaced = true;
+    if (this.#part) parts.fillOutput(this.#part, value);
+    else this.#part = parts.addOutput("result", "result", value, definition.output);
+  }
+
+  endStreams(because: string): void {
+    for (const stream of this.#streams.splice(0)) stream.close(`${because} before the stream did`);
+    this.#part = undefined;
+  }
+
+  #watch(stream: object, label: LabelOptions): void {
+    const call = this.#call;
+    const watcher = new StreamPart(call, label);
+    try {
+      if (hasTag(stream, "Response") && (stream as Response).url !== "") {
+        // Its body is among the call's exchanges already.
+        call.waitForExchanges();
+        watcher.passFailureTo((stream as Response).body);
+        return;
+      }
+      const source = hasTag(stream, "Response") ? (stream as Response).body : stream;
+      if (source === null) return;
+      watcher.begin(stream);
+      this.#streams.push(watcher);
+      observe(source, watcher);
+    } catch {
+      watcher.unobserved("the stream is locked, frozen or of a kind that cannot be watched");
+    }
+  }
+}
+
+function isStream(value: unknown): value is object {
+  if (typeof value !== "object" || value === null || types.isProxy(value)) return false;
+  return isLive(value) && !hasTag(value, "Response");
+}

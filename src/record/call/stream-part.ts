@@ -1,0 +1,101 @@
+// Records what the application pulls from one stream.
+import { messageOf } from "../../format/errors.js";
+import { context } from "../../wire/context.js";
+import type { ByteSink } from "../disk/byte-sink.js";
+import type { Watcher } from "../live/watcher.js";
+import { observeWebStream } from "../live/web-stream.js";
+import type { LabelOptions } from "../options.js";
+import { ItemList } from "../value/item-list.js";
+import { types } from "../value/kinds.js";
+import { byteSinkFor, fillFromSink } from "./bulk.js";
+import type { Call } from "./call.js";
+import type { Part } from "./part.js";
+
+export class StreamPart implements Watcher {
+  readonly #call: Call;
+  readonly #label: LabelOptions;
+  #part: Part | undefined;
+  #items: ItemList | ByteSink | undefined;
+  #done = (): void => {};
+
+  constructor(call: Call, label: LabelOptions) {
+    this.#call = call;
+    this.#label = label;
+  }
+
+  begin(stream: object): void {
+    this.#part = this.#call.parts.add("output", "items", "items", this.#label);
+    this.#call.parts.offer(this.#part, stream);
+    this.#done = this.#call.waitFor();
+  }
+
+  /** Records nothing of `body`, but lets its last read fail if the record could not be written. */
+  passFailureTo(body: ReadableStream | null): void {
+    if (body && !body.locked && this.#call.run.settings.policy === "fail-closed") observeWebStream(body, this);
+  }
+
+  within<Result>(fn: () => Result): Result {
+    return this.#call.within(fn);
+  }
+
+  get isWithin(): boolean {
+    return context().owners.getStore() === this.#call;
+  }
+
+  item(value: unknown): void {
+    const part = this.#part;
+    if (part === undefined || part.partial) return;
+    const { run } = this.#call;
+    try {
+      this.#items ??= types.isUint8Array(value) ? byteSinkFor(run, part) : new ItemList(run.settings.encode);
+      if (this.#items instanceof ItemList) this.#items.add(value);
+      else if (types.isUint8Array(value)) this.#items.write(Buffer.from(value));
+      else throw new Error("a stream of bytes gave something else");
+    } catch (error) {
+      part.partial = `recording stopped: ${messageOf(error)}`;
+      // A spool that failed may hold part of a block.
+      if (!(this.#items instanceof ItemList)) part.problem = part.partial;
+      this.#call.fault(part.partial);
+    }
+  }
+
+  returned(value: unknown): void {
+    if (this.#part && value !== undefined) this.#call.result.replace(value);
+  }
+
+  end(partial?: string): void {
+    this.close(partial);
+    this.#done();
+    if (this.#call.failure) throw this.#call.failure;
+  }
+
+  fail(error: unknown): void {
+    if (this.#part === undefined) return;
+    this.close("the stream failed");
+    this.#call.threw(error);
+  }
+
+  unobserved(reason: string): void {
+    if (this.#part) this.#part.problem = reason;
+    this.#part = undefined;
+    this.#call.waitForExchanges();
+    this.#done();
+  }
+
+  close(partial: string | undefined): void {
+    const [part, { run }] = [this.#part, this.#call];
+    if (part === undefined) return;
+    const items = this.#items ?? new ItemList(undefined);
+    this.#part = this.#items = undefined;
+    part.partial ??= partial;
+    try {
+      if (items instanceof ItemList) Object.assign(part, items.finish());
+      else if (part.problem) items.discard();
+      else fillFromSink(part, items);
+      if (part.withhold && part.snapshot) run.withheldData.add(part.snapshot);
+      if (part.withhold) for (const thread of part.threads ?? []) run.withheldData.addText(String(thread));
+    } catch (error) {
+      part.problem = messageOf(error);
+    }
+  }
+}

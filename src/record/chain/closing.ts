@@ -1,0 +1,33 @@
+import { digestBytes } from "../../format/digest.js";
+import { ADDITIONS_VERSION, CLOSING_STAGE } from "../../format/layout.js";
+import type { Boundary, Outcome } from "../../format/record.js";
+import { VALUE_ENCODING } from "../../format/value.js";
+import type { Draft } from "./chain.js";
+import { type OwnAdditions, unlessEmpty } from "./record-text.js";
+
+/** The record that says what no stage's record has said. */
+export function closingDraft(outcome: Outcome, additions: OwnAdditions, undeclared: string[] = []): Draft {
+  const now = new Date().toISOString();
+  const boundary = (kind: string, note: string): Boundary[] => [{ kind, name: CLOSING_STAGE, note }];
+  return {
+    time: { started: now, ended: now },
+    instrument: {
+      id: CLOSING_STAGE,
+      kind: "recorder",
+      version: ADDITIONS_VERSION,
+      config_digest: digestBytes("{}"),
+      rederivable: "false",
+      rederivable_note: "it reports how the run ended",
+    },
+    config: "{}",
+    inputs: [],
+    outputs: [],
+    assertions: { constants: { value_encoding: VALUE_ENCODING }, ...(unlessEmpty(undeclared) && { undeclared }) },
+    outcome,
+    boundaries: [
+      ...(additions.outside_calls ? boundary("network", "HTTP calls were made that no stage's record holds") : []),
+      ...(additions.recovered ? boundary("recovered", "the run did not close itself; later work is unknown") : []),
+    ],
+    additions,
+  };
+}

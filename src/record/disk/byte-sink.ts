@@ -1,0 +1,86 @@
+import { LIMITS } from "../../format/limits.js";
+import type { Cut } from "../../format/record.js";
+import { createSha256 } from "../../format/sha256.js";
+import type { Spool } from "../../wire/contract.js";
+import { cutsAt, mask, secrets } from "../../wire/secrets.js";
+import { RecordError } from "../errors.js";
+import type { Content } from "./run-folder.js";
+
+const BLOCK = 2 ** 20;
+
+export interface SinkOptions {
+  openSpool(): Spool;
+  /** False for bytes whose secrets are cut already. */
+  search: boolean;
+  /** Sees the bytes before they reach the disk. False stops them all. */
+  admits?: (bytes: Uint8Array) => boolean;
+}
+
+/** Takes any number of bytes in flat memory. No secret reaches its spool, even one split between two writes. */
+export class ByteSink {
+  readonly #options: SinkOptions;
+  readonly #hash = createSha256();
+  readonly #cuts: Cut[] = [];
+  readonly #searched = secrets().generation;
+  #pending: Uint8Array[] = [];
+  #pendingBytes = 0;
+  #flushed = 0;
+  #spool: Spool | undefined;
+  #stopped = false;
+
+  constructor(options: SinkOptions) {
+    this.#options = options;
+  }
+
+  /** The sink keeps `bytes`, so the caller must not change them. */
+  write(bytes: Uint8Array): void {
+    if (this.#stopped) return;
+    if (this.#flushed + this.#pendingBytes + bytes.length > LIMITS.bodyBytes) {
+      throw new RecordError("limit-exceeded", `it is larger than ${LIMITS.bodyBytes} bytes`);
+    }
+    this.#pending.push(bytes);
+    this.#pendingBytes += bytes.length;
+    const heldBack = this.#options.search ? secrets().longest : 0;
+    if (this.#pendingBytes < BLOCK + heldBack) return;
+    const block = this.#take(heldBack);
+    if (block === undefined) return;
+    this.#spool ??= this.#options.openSpool();
+    this.#spool.write(block);
+  }
+
+  /** `undefined` if `admits` stopped the bytes. */
+  finish(): (Content & { cuts: Cut[] }) | undefined {
+    const rest = this.#stopped ? undefined : this.#take(0);
+    if (rest === undefined) return undefined;
+    const common = { digest: `sha256:${this.#hash.hex()}`, cuts: this.#cuts, searched: this.#searched };
+    if (this.#spool === undefined) return { ...common, bytes: rest };
+    this.#spool.write(rest);
+    return { ...common, spool: this.#spool, length: this.#flushed };
+  }
+
+  discard(): void {
+    this.#stopped = true;
+    this.#pending = [];
+    this.#spool?.discard();
+  }
+
+  #take(heldBack: number): Uint8Array | undefined {
+    const raw = Buffer.concat(this.#pending);
+    if (this.#options.admits?.(raw) === false) {
+      this.discard();
+      return undefined;
+    }
+    const spans = this.#options.search ? secrets().find(raw) : [];
+    const offset = this.#flushed;
+    for (const cut of cutsAt(spans.map(({ start, end }) => ({ start: start + offset, end: end + offset })))) {
+      this.#cuts.push(cut);
+    }
+    const all = mask(raw, spans);
+    const block = all.subarray(0, all.length - heldBack);
+    this.#pending = [all.subarray(block.length)];
+    this.#pendingBytes = heldBack;
+    this.#flushed += block.length;
+    this.#hash.update(block);
+    return block;
+  }
+}

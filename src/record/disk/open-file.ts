@@ -1,0 +1,69 @@
+// OPEN.jsonl: a header, then one note a line. It tells `recover` what the records alone cannot.
+import { readFileSync, readlinkSync } from "node:fs";
+import type { Policy } from "../../format/record.js";
+
+export const OPEN_FORMAT = "stagewire-open/1";
+
+export interface OpenHeader {
+  format: string;
+  run_id: string;
+  started: string;
+  policy: Policy;
+  declared_stages: string[];
+  optional_stages: string[];
+  writer: Writer;
+}
+
+/** A call that outlives its function, a gap that no record has declared yet, or a writer that has given up. */
+export type Note = { open: string } | { gap: string; reason: string } | { abandoned: true };
+
+export interface Writer {
+  host: string;
+  pid: number;
+  /** Linux only. A process id means something only within one boot and namespace, and may be used again. */
+  boot?: string;
+  namespace?: string;
+  started?: string;
+}
+
+let self: Writer | undefined;
+
+export function thisWriter(): Writer {
+  self ??= {
+    host: process.getBuiltinModule("node:os").hostname(),
+    pid: process.pid,
+    boot: orUnknown(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()),
+    namespace: orUnknown(() => readlinkSync("/proc/self/ns/pid")),
+    started: startOf("self"),
+  };
+  return self;
+}
+
+export function writerState(writer: Writer): "alive" | "dead" | "elsewhere" {
+  const here = thisWriter();
+  if (writer.host !== here.host) return "elsewhere";
+  if (writer.boot !== here.boot) return "dead";
+  if (writer.namespace !== here.namespace) return "elsewhere";
+  try {
+    process.kill(writer.pid, 0);
+  } catch (error) {
+    // EPERM: it runs as another user, whose entry in /proc may be hidden.
+    return (error as NodeJS.ErrnoException).code === "EPERM" ? "alive" : "dead";
+  }
+  return startOf(writer.pid) === writer.started ? "alive" : "dead";
+}
+
+/** Field 22 of proc_pid_stat(5). A zombie has none, as it will write no more. */
+function startOf(pid: number | "self"): string | undefined {
+  const stat = orUnknown(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return fields?.[0] === "Z" ? undefined : fields?.[19];
+}
+
+function orUnknown(read: () => string): string | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import { closeSync, openSync, readSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import type { Spool } from "../../wire/contract.js";
+
+/** A temporary file in a run's folder, for bytes too many to hold. It is renamed into place with its record. */
+export class FileSpool implements Spool {
+  readonly #path: string;
+  readonly #onDone: (spool: FileSpool) => void;
+  #descriptor: number | undefined;
+
+  constructor(path: string, onDone: (spool: FileSpool) => void) {
+    this.#descriptor = openSync(path, "wx+");
+    this.#path = path;
+    this.#onDone = onDone;
+  }
+
+  write(bytes: Uint8Array): void {
+    writeFileSync(this.#open(), bytes);
+  }
+
+  read(buffer: Uint8Array, position: number): number {
+    return readSync(this.#open(), buffer, 0, buffer.length, position);
+  }
+
+  moveTo(path: string): void {
+    closeSync(this.#open());
+    this.#descriptor = undefined;
+    renameSync(this.#path, path);
+    this.#onDone(this);
+  }
+
+  /** Harmless after `moveTo`: nothing is left under the temporary name. */
+  discard(): void {
+    const descriptor = this.#descriptor;
+    this.#descriptor = undefined;
+    this.#onDone(this);
+    try {
+      if (descriptor !== undefined) closeSync(descriptor);
+      rmSync(this.#path, { force: true });
+    } catch {
+      // A leftover temporary file is under no digest, and the fault that caused it is reported elsewhere.
+    }
+  }
+
+  #open(): number {
+    if (this.#descriptor === undefined) throw new Error("the spool is closed");
+    return this.#descriptor;
+  }
+}

@@ -1,0 +1,65 @@
+// Where a value came from: the outputs of a run so far, by identity and by digest.
+import type { Edge, Trust } from "../format/record.js";
+import type { WrittenRecord } from "./chain/chain.js";
+import { childObjects } from "./value/kinds.js";
+
+/** Fewer equal bytes are too often a coincidence. */
+const MIN_EQUAL_BYTES = 32;
+
+/** A call, as later records cite it. It holds none of the call's values. */
+export interface Node {
+  name: string;
+  record?: WrittenRecord;
+}
+
+export interface Source {
+  node: Node;
+  output: string;
+  trust: Trust;
+  digest: string;
+  withheld: boolean;
+}
+
+export interface Link {
+  source: Source;
+  basis: Edge["basis"];
+}
+
+export class Lineage {
+  readonly #byObject = new WeakMap<object, Source>();
+  readonly #byDigest = new Map<string, Source>();
+
+  /** Where two outputs hold the same thing, the later is the nearer source. */
+  add(source: Source, value?: unknown): void {
+    this.#byDigest.set(source.digest, source);
+    if (typeof value !== "object" || value === null) return;
+    this.#byObject.set(value, source);
+    for (const child of childObjects(value)) this.#byObject.set(child, source);
+  }
+
+  /** The edges that an input shows by itself. `bytes` is absent where they do not stand for the whole value. */
+  trace(value: unknown, bytes?: { digest: string; length: number }): Link[] {
+    const same = this.#sameObject(value);
+    if (same.length > 0) return same.map((source) => ({ source, basis: "same-object" }));
+    const source = bytes && bytes.length >= MIN_EQUAL_BYTES ? this.#byDigest.get(bytes.digest) : undefined;
+    return source ? [{ source, basis: "equal-bytes" }] : [];
+  }
+
+  /** For `from()`, where the caller vouches for the edge, so that even a short value will do. */
+  find(value: unknown, digest: () => string): Link[] {
+    const same = this.#sameObject(value);
+    const sources = same.length > 0 ? same : [this.#byDigest.get(digest()) ?? []].flat();
+    return sources.map((source) => ({ source, basis: "declared" }));
+  }
+
+  clear(): void {
+    this.#byDigest.clear();
+  }
+
+  #sameObject(value: unknown): Source[] {
+    if (typeof value !== "object" || value === null) return [];
+    const whole = this.#byObject.get(value);
+    if (whole) return [whole];
+    return [...new Set(childObjects(value).flatMap((child) => this.#byObject.get(child) ?? []))];
+  }
+}

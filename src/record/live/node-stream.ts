@@ -1,0 +1,26 @@
+import type { Readable } from "node:stream";
+import { endQuietly } from "./iterator.js";
+import { patch, STOPPED_EARLY, type Watcher } from "./watcher.js";
+
+/** Every way of consuming a Readable goes through `emit`. A listener would set it flowing, or swallow its errors. */
+export function observeNodeStream(stream: Readable, watcher: Watcher): void {
+  if (stream.destroyed || stream.readableEnded) throw new Error("the stream has ended");
+  patch(stream, "_read", (read) => (size) => watcher.within(() => read(size)));
+  patch(stream, "emit", (emit) => (event, ...args) => {
+    if (event === "data") watcher.item(args[0]);
+    else if (event === "close") endQuietly(watcher, STOPPED_EARLY);
+    else if (event === "error") {
+      // Leaving a `for await` destroys the stream with an AbortError.
+      if (args[0]?.code === "ABORT_ERR") endQuietly(watcher, STOPPED_EARLY);
+      else watcher.fail(args[0]);
+    } else if (event === "end") {
+      try {
+        watcher.end();
+      } catch (failure) {
+        stream.destroy(failure as Error);
+        return false;
+      }
+    }
+    return emit(event, ...args);
+  });
+}

@@ -1,0 +1,130 @@
+// The types that callers write against.
+import type { ClaimResult } from "../format/collections.js";
+import type { Policy, Trust } from "../format/record.js";
+import type { SignOptions } from "./signature.js";
+
+export interface LabelOptions {
+  name?: string;
+  trust?: Trust;
+  /** `true` keeps neither bytes nor digest. `false` keeps them even if they come from something withheld. */
+  withhold?: boolean;
+}
+
+export type Label = Trust | LabelOptions;
+
+export interface FileOptions extends LabelOptions {
+  /** Whether the stage read the file or made it. Default: `"input"`. */
+  as?: "input" | "output";
+  /** `false` records the digest and length without a copy, as for model weights. */
+  keep?: boolean;
+}
+
+export interface Instrument {
+  id: string;
+  /** Exact, never a moving name such as `latest`. */
+  version: string;
+  kind?: string;
+  config?: unknown;
+}
+
+export interface WireOptions {
+  request?: Trust;
+  response?: Trust;
+  withhold?: boolean;
+  /** Origins that serve frozen data, which a receipt may call and stay a receipt. */
+  snapshots?: string[];
+}
+
+export type StageOptions = {
+  /** By position. */
+  inputs?: Label[];
+  output?: Label;
+  wire?: WireOptions;
+} & ({ rederivable: true; instrument: Instrument } | { rederivable?: false; instrument?: Instrument });
+
+// biome-ignore lint/complexity/noBannedTypes: any stage, whatever its signature
+export type StageRef = Function | string;
+
+export interface RunOptions<In = undefined> {
+  /** The store. The run's folder is `<dir>/<id>`. Default: `"runs"`. */
+  dir?: string;
+  /** Default: a ULID. */
+  id?: string;
+  /** Recorded and handed to the function, so that the run can be replayed. */
+  input?: In;
+  inputLabel?: Label;
+  /** The stages that must run. Without it a run is never complete. */
+  stages?: StageRef[];
+  /** Stages that the run may skip. */
+  optional?: StageRef[];
+  /** What a failed write does: fail the call (`fail-closed`, the default), or become a declared gap. */
+  policy?: Policy;
+  /** Throw on whatever would be listed in `assertions.undeclared`. */
+  strict?: boolean;
+  /** Cut from all that the process records. Unset and empty ones are skipped. */
+  secrets?: (string | undefined)[];
+  /** Header and query names whose values are kept, beyond the defaults. */
+  keep?: { headers?: string[]; query?: string[] };
+  /** Gives the data to record for an instance of the application's own classes, or `undefined` for the default. */
+  encode?: (value: object) => unknown;
+  /** Milliseconds to wait for open stages once the function has settled. Default: 120,000. */
+  closeTimeout?: number;
+  /** Flush each record to the device before its caller goes on, so that it survives a loss of power. */
+  durable?: boolean;
+  /** Signs the chain's head when the run closes. */
+  sign?: SignOptions;
+  /** Ships the closed run, as `pushTo` of `stagewire/store` does. */
+  push?: (run: { id: string; dir: string }) => Promise<unknown>;
+  /** Called when the run has closed, also if the function threw. */
+  onClose?: (closed: Closed) => void;
+}
+
+export interface RunResult<Value> {
+  value: Value;
+  id: string;
+  dir: string;
+  /** Never rejects. */
+  closed: Promise<Closed>;
+}
+
+export interface Closed {
+  id: string;
+  dir: string;
+  /** `null` if no manifest was written. */
+  head: string | null;
+  complete: boolean;
+  /** The first fault in recording, signing or pushing. Never the application's own error. */
+  error?: Error;
+}
+
+export interface Claim {
+  text: string;
+  result: ClaimResult;
+  /** The source text, and string indices into it. Needed unless the result is `couldn't-check`. */
+  parent?: string;
+  start?: number;
+  end?: number;
+  /** Needed if the result is `couldn't-check`. */
+  reason?: string;
+}
+
+/** The running stage, for what arguments and result cannot say. Outside a stage its methods do nothing. */
+export interface Current {
+  input(name: string, value: unknown, label?: Label): void;
+  output(name: string, value: unknown, label?: Label): void;
+  /** R1, streamed. */
+  file(path: string, label?: Trust | FileOptions): Promise<void>;
+  /** R3. `parent` is the text itself, and the spans are string indices. Calls under one name add to one list. */
+  chunks(name: string, parent: string, spans: { start: number; end: number }[], label?: Label): void;
+  /** R4 with an R5 root. */
+  set(name: string, items: Iterable<unknown>, label?: Label): void;
+  claims(claims: Claim[], label?: Label): void;
+  /** Numbers are stored as decimal strings. */
+  assert(facts: object, constants?: object): void;
+  /** An edge to an earlier result of this run, or a citation of another run by its `id` and `head`. */
+  from(source: unknown): void;
+  /** Declares traffic that cannot be captured, such as a database driver's. The run is then incomplete. */
+  boundary(kind: string, note?: string): void;
+  /** Keeps the stage open until released. A value given to the release becomes the recorded result. */
+  hold(): (result?: unknown) => void;
+}

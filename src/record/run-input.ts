@@ -1,0 +1,38 @@
+// The run's `input`. It is kept under the first record, since no digest covers the manifest.
+import { messageOf } from "../format/errors.js";
+import { asNotRecorded, asWithheld, finalize, type Part, storePart, withhold } from "./call/part.js";
+import type { Draft } from "./chain/chain.js";
+import { WEAKEST } from "./labels.js";
+import type { OpenRun } from "./open-run.js";
+import { snapshot } from "./value/snapshot.js";
+
+export function takeRunInput({ settings, withheldData }: OpenRun, value: unknown): Part {
+  const { name = "input", trust = WEAKEST, withhold: labelled } = settings.inputLabel;
+  const part: Part = { side: "input", role: "value", name, label: undefined, trust, withhold: labelled };
+  if (labelled) withhold(part, "its label withholds it");
+  // The first record may be written before that stage has shown which part of the input is personal.
+  if (settings.withholdsArguments) withhold(part, "a stage withholds an argument; inputLabel can keep it");
+  try {
+    part.snapshot = snapshot(value, settings.encode);
+    if (labelled) withheldData.add(part.snapshot);
+  } catch (error) {
+    part.problem = messageOf(error);
+  }
+  return part;
+}
+
+export function addRunInput({ settings, withheldData, folder }: OpenRun, part: Part, first: Draft): void {
+  const { additions, assertions } = first;
+  finalize(part, withheldData);
+  if (additions.withheld?.some(({ side }) => side === "input")) withhold(part, "the first stage withholds an input");
+  if (part.withheld) additions.withheld = [...(additions.withheld ?? []), { ...asWithheld(part), side: "run-input" }];
+  else if (part.problem) {
+    additions.not_recorded = [...(additions.not_recorded ?? []), { ...asNotRecorded(part), side: "run-input" }];
+  } else {
+    additions.input = storePart(part, { folder, stem: "", keepsOriginals: true });
+    if (settings.inputLabel.trust !== undefined) return;
+    const asArgument = first.inputs.find(({ digest }) => digest === additions.input?.digest);
+    if (asArgument) additions.input.trust_class = asArgument.trust_class;
+    else if (!settings.strict) assertions.undeclared = [...(assertions.undeclared ?? []), "run-input"];
+  }
+}

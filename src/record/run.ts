@@ -1,0 +1,73 @@
+import { startCapture } from "../wire/capture.js";
+import { context } from "../wire/context.js";
+import { secrets } from "../wire/secrets.js";
+import { announce, closeWhenDone } from "./closing.js";
+import { badArgument, RecordError, warn } from "./errors.js";
+import { OpenRun, writeFailure } from "./open-run.js";
+import type { Closed, RunOptions, RunResult } from "./options.js";
+import { replaySource } from "./replay-source.js";
+import { type Settings, settingsOf } from "./settings.js";
+
+/** Records the stages that `fn` calls as one chain. Resolves when `fn` does; if `fn` throws, closes and rethrows. */
+export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => Out): Promise<RunResult<Awaited<Out>>> {
+  const disabled = /^(1|true)$/i.test(process.env.STAGEWIRE_DISABLE?.trim() ?? "");
+  // With recording off, the signing key need not be there.
+  const settings = settingsOf(disabled ? { ...options, sign: undefined } : options);
+  if (typeof fn !== "function") throw badArgument("The second argument of run()", "a function", fn);
+  const input = options.input as In;
+  const recording = disabled ? unrecorded(settings) : start(settings, input);
+
+  let settle: (closed: Promise<Closed>) => void;
+  const closed = new Promise<Closed>((resolve) => {
+    settle = resolve;
+  });
+  replaySource()?.onRun?.(closed);
+  let thrown: { error: unknown } | undefined;
+  try {
+    // Awaited inside, so that a lazy thenable starts its work in the run.
+    const value = await context().owners.run(recording.scope, async () => await fn(input));
+    return { value, id: settings.id, dir: settings.dir, closed };
+  } catch (error) {
+    thrown = { error };
+    throw error;
+  } finally {
+    recording.finish(thrown, (result) => settle(announce(settings, result)));
+  }
+}
+
+interface Recording {
+  scope?: OpenRun;
+  finish(thrown: { error: unknown } | undefined, onClosed: (closed: Closed) => void): void;
+}
+
+function start(settings: Settings, input: unknown): Recording {
+  secrets().learnEnvironment();
+  const releases = settings.secrets.map((secret) => secrets().hold(secret));
+  const releaseSecrets = (): void => {
+    for (const release of releases) release();
+  };
+  let scope: OpenRun;
+  try {
+    scope = new OpenRun(settings, input);
+  } catch (cause) {
+    releaseSecrets();
+    if (cause instanceof RecordError) throw cause;
+    const error = writeFailure("The folder", settings, cause);
+    if (settings.policy === "fail-closed") throw error;
+    warn("write-failed", `${error.message} The run goes on unrecorded.`);
+    return unrecorded(settings, error);
+  }
+  for (const reason of startCapture()) scope.fault(reason);
+  return {
+    scope,
+    finish: (thrown, onClosed) =>
+      closeWhenDone(scope, thrown, (closed) => {
+        releaseSecrets();
+        onClosed(closed);
+      }),
+  };
+}
+
+function unrecorded({ id, dir }: Settings, error?: Error): Recording {
+  return { finish: (_, onClosed) => onClosed({ id, dir, head: null, complete: false, ...(error && { error }) }) };
+}

@@ -1,0 +1,143 @@
+// A run's options, checked and with their defaults.
+import { resolve } from "node:path";
+import { ulid } from "ulid";
+import type { Plan, Policy } from "../format/record.js";
+import type { Owner } from "../wire/contract.js";
+import { MAX_SECRET_LENGTH } from "../wire/secrets.js";
+import { pinOf } from "./call/instrument.js";
+import { type Definition, storedDefinition } from "./definition.js";
+import { badArgument, RecordError } from "./errors.js";
+import { checkFlag, checkKeys, checkLabel, checkList, checkText } from "./labels.js";
+import { runId, stageName } from "./names.js";
+import type { LabelOptions, RunOptions, StageRef } from "./options.js";
+import { prepareSigner } from "./signature.js";
+
+const DEFAULT_CLOSE_TIMEOUT = 120_000;
+const MAX_TIMER = 2 ** 31 - 1;
+const MIN_SECRET_LENGTH = 4;
+
+const OPTIONS: (keyof RunOptions)[] = [
+  "dir",
+  "id",
+  "input",
+  "inputLabel",
+  "stages",
+  "optional",
+  "policy",
+  "strict",
+  "secrets",
+  "keep",
+  "encode",
+  "closeTimeout",
+  "durable",
+  "sign",
+  "push",
+  "onClose",
+];
+
+export interface Settings extends Pick<RunOptions, "encode" | "push" | "onClose"> {
+  id: string;
+  dir: string;
+  policy: Policy;
+  strict: boolean;
+  durable: boolean;
+  closeTimeout: number;
+  secrets: string[];
+  keep: Owner["keep"];
+  inputLabel: LabelOptions;
+  declared: string[];
+  optional: string[];
+  /** What the run itself left unsaid, which each record repeats. */
+  undeclared: string[];
+  /** Whether any declared stage withholds an argument. */
+  withholdsArguments: boolean;
+  declares(stage: string): boolean;
+  plan(): Plan;
+  sign?: (head: string) => string;
+}
+
+export function settingsOf(options: RunOptions<unknown>): Settings {
+  checkKeys("run()", options, OPTIONS);
+  const { policy = "fail-closed", closeTimeout = DEFAULT_CLOSE_TIMEOUT, encode, push, onClose } = options;
+  if (policy !== "fail-closed" && policy !== "fail-open")
+    throw badArgument("policy", '"fail-closed" or "fail-open"', policy);
+  if (typeof closeTimeout !== "number" || !(closeTimeout >= 0)) {
+    throw badArgument("closeTimeout", "a number of milliseconds, 0 or more", closeTimeout);
+  }
+  for (const [name, hook] of Object.entries({ encode, push, onClose })) {
+    const wanted = name === "push" ? 'a function, such as pushTo("s3://bucket") of stagewire/store' : "a function";
+    if (hook !== undefined && typeof hook !== "function") throw badArgument(name, wanted, hook);
+  }
+  const strict = checkFlag("strict", options.strict) ?? false;
+  if (strict && options.policy === undefined) {
+    throw new RecordError(
+      "undeclared",
+      'The run is strict, and names no policy. Give it "fail-closed" or "fail-open".',
+    );
+  }
+  const id = options.id === undefined ? ulid() : runId(options.id);
+  const optional = stagesOf("optional", options.optional);
+  const stages = new Map([...stagesOf("stages", options.stages), ...optional]);
+  return {
+    id,
+    dir: resolve(checkText("dir", options.dir ?? "runs"), id),
+    policy,
+    strict,
+    durable: checkFlag("durable", options.durable) ?? false,
+    closeTimeout: Math.min(closeTimeout, MAX_TIMER),
+    secrets: secretsOf(options.secrets),
+    keep: keepOf(options.keep),
+    inputLabel: checkLabel("inputLabel", options.inputLabel),
+    declared: [...stages.keys()],
+    optional: [...optional.keys()],
+    undeclared: options.policy === undefined ? ["policy"] : [],
+    withholdsArguments: [...stages.values()].some((stage) => stage?.inputs.some((label) => label.withhold)),
+    declares: (name) => stages.has(name),
+    plan: () => ({
+      stages: Array.from(stages, ([name, definition]) => ({
+        name,
+        optional: optional.has(name) ? "true" : undefined,
+        pin: definition && pinOf(definition),
+      })),
+    }),
+    sign: options.sign === undefined ? undefined : prepareSigner(options.sign),
+    encode,
+    push,
+    onClose,
+  };
+}
+
+function stagesOf(option: string, refs: StageRef[] | undefined): Map<string, Definition | undefined> {
+  return new Map(
+    checkList(option, refs).map((ref) => {
+      if (typeof ref === "string") return [stageName(ref), undefined];
+      const definition = storedDefinition(ref);
+      if (definition === undefined)
+        throw badArgument(`Each of ${option}`, "a name, or a function that stage() returned", ref);
+      return [definition.name, definition];
+    }),
+  );
+}
+
+function secretsOf(given: (string | undefined)[] | undefined): string[] {
+  // No message here may quote a value.
+  if (given !== undefined && !Array.isArray(given))
+    throw new RecordError("bad-argument", "secrets must be an array of strings.");
+  const secrets = (given ?? []).filter((secret) => secret !== undefined && secret !== "");
+  // A key that was read from a file often ends in a line break, which the client then trims.
+  return secrets.map((secret) => {
+    const trimmed = typeof secret === "string" ? secret.trim() : "";
+    if (trimmed.length >= MIN_SECRET_LENGTH && trimmed.length <= MAX_SECRET_LENGTH) return trimmed;
+    throw new RecordError(
+      "bad-argument",
+      `Each of secrets must be a string of ${MIN_SECRET_LENGTH} to ${MAX_SECRET_LENGTH} characters. Use withhold for anything else.`,
+    );
+  });
+}
+
+function keepOf(keep: RunOptions["keep"] = {}): Owner["keep"] {
+  checkKeys("keep", keep, ["headers", "query"]);
+  const names = (what: string, list: string[] | undefined): Set<string> =>
+    new Set(checkList(what, list).map((name) => checkText(`Each of ${what}`, name).trim().toLowerCase()));
+  return { headers: names("keep.headers", keep.headers), query: names("keep.query", keep.query) };
+}

@@ -1,0 +1,134 @@
+// A value's bytes at one moment, with the secrets known then cut out.
+import { canonicalText } from "../../format/canonical.js";
+import type { ChunkList, ClaimList, SetList } from "../../format/collections.js";
+import { digestBytes } from "../../format/digest.js";
+import { LIMITS } from "../../format/limits.js";
+import type { BytesType, Cut, Recipe } from "../../format/record.js";
+import { normalizeText, type Span } from "../../format/text.js";
+import { decodeValue } from "../../format/value.js";
+import { mergeSpans } from "../../wire/matcher.js";
+import { cutsAt, mask, secrets } from "../../wire/secrets.js";
+import { CUT_MARK, type EncodeHook, Encoder, type EncoderOptions, tooLarge } from "./encoder.js";
+import { asBytes } from "./kinds.js";
+import { credentialSpans } from "./text-cuts.js";
+
+export const MEDIA_TYPES = { bytes: "application/octet-stream", text: "text/plain", data: "application/json" } as const;
+
+export interface Snapshot {
+  bytes: Uint8Array;
+  digest: string;
+  recipe: Recipe;
+  mediaType: string;
+  cuts: Cut[];
+  /** The secrets' generation when the bytes were last searched. */
+  searched: number;
+  type?: BytesType;
+  /** The text before R2 changed it. */
+  original?: Uint8Array;
+  placeholders?: number;
+  holdsBytes?: boolean;
+  live?: Encoder["live"];
+}
+
+/** `name` is what the caller calls the value, and counts as a field's name. Throws past the limit on size. */
+export function snapshot(value: unknown, hook?: EncodeHook, name?: string): Snapshot {
+  if (typeof value === "string" && value.isWellFormed()) return snapshotText(value, name);
+  const raw = asBytes(value);
+  if (raw === undefined) return snapshotData(value, hook, name);
+  if (raw.bytes.length > LIMITS.valueBytes) throw tooLarge();
+  const taken = snapshotBytes(Buffer.from(raw.bytes), "R1", MEDIA_TYPES.bytes);
+  taken.type = raw.type;
+  return taken;
+}
+
+function snapshotText(text: string, name: string | undefined): Snapshot {
+  if (text.length > LIMITS.valueBytes) throw tooLarge();
+  const normal = normalizeText(text);
+  const credentials = credentialSpans(text, name) ?? [];
+  if (normal === text) return snapshotBytes(Buffer.from(text), "R2", MEDIA_TYPES.text, credentials);
+  // Cut before normalising, or a secret with a CRLF in it would no longer be found.
+  const original = Buffer.from(text);
+  const spans = mergeSpans([...credentials, ...secrets().find(original)]);
+  const offset = (at: number): number => Buffer.byteLength(normalizeText(original.toString("utf8", 0, at)));
+  const moved = spans.map(({ start, end }) => ({ start: offset(start), end: offset(end) }));
+  const taken = snapshotBytes(Buffer.from(normal), "R2", MEDIA_TYPES.text, moved);
+  taken.original = mask(original, spans);
+  return taken;
+}
+
+/** Takes ownership of `bytes`. */
+export function snapshotBytes(bytes: Uint8Array, recipe: Recipe, mediaType: string, known: Span[] = []): Snapshot {
+  if (bytes.length > LIMITS.valueBytes) throw tooLarge();
+  const found = secrets().find(bytes);
+  const spans = known.length > 0 ? mergeSpans([...known, ...found]) : found;
+  const kept = mask(bytes, spans);
+  const searched = secrets().generation;
+  return { bytes: kept, digest: digestBytes(kept), recipe, mediaType, cuts: cutsAt(spans), searched };
+}
+
+export function snapshotData(value: unknown, hook?: EncodeHook, name?: string): Snapshot {
+  const encoder = new Encoder({ hook });
+  return recut(fromEncoder(encoder, encoder.encode(value, name)));
+}
+
+/** The snapshot of what an encoder wrote, not yet searched for known secrets. */
+export function fromEncoder(encoder: Encoder, text: string): Snapshot {
+  const bytes = Buffer.from(text);
+  if (bytes.length > LIMITS.valueBytes) throw tooLarge();
+  const marks = encoder.marked ? markedSpans(bytes) : [];
+  for (const { start, end } of marks) bytes.fill("*", start, end);
+  const cuts = cutsAt(marks);
+  if (encoder.hiddenCuts > 0) cuts.push({ reason: "secret" });
+  const { placeholders, holdsBytes, live } = encoder;
+  // The encoder has searched what it put into base64, and nothing else.
+  const searched = -1 - secrets().generation;
+  const digest = digestBytes(bytes);
+  return { bytes, digest, recipe: "R4", mediaType: MEDIA_TYPES.data, cuts, searched, placeholders, holdsBytes, live };
+}
+
+function markedSpans(bytes: Buffer): Span[] {
+  const spans: Span[] = [];
+  for (let start = bytes.indexOf(CUT_MARK), end = start; start >= 0; start = bytes.indexOf(CUT_MARK, end)) {
+    for (end = start; bytes[end] === bytes[start]; ) end++;
+    spans.push({ start, end });
+  }
+  return spans;
+}
+
+/** Cuts what has been learned since. A key in an argument is often learned only from the request that uses it. */
+export function recut(taken: Snapshot): Snapshot {
+  const { generation } = secrets();
+  if (taken.searched === generation) return taken;
+  const spans = secrets().find(taken.bytes);
+  const base64IsStale = taken.holdsBytes && taken.searched !== -1 - generation;
+  if (taken.recipe === "R4" && (spans.length > 0 || base64IsStale)) return reencode(taken);
+  taken.searched = generation;
+  if (taken.original) taken.original = mask(taken.original, secrets().find(taken.original));
+  if (spans.length === 0) return taken;
+  const bytes = mask(taken.bytes, spans);
+  return { ...taken, bytes, digest: digestBytes(bytes), cuts: [...taken.cuts, ...cutsAt(spans)] };
+}
+
+/** Cuts string by string, since a cut in the JSON text itself could break it. */
+export function reencode(taken: Snapshot, inspect?: EncoderOptions["inspect"]): Snapshot {
+  const encoder = new Encoder({ search: true, inspect });
+  const again = fromEncoder(encoder, encoder.encode(decodeValue(taken, taken.bytes)));
+  // Earlier cuts hold no secret now, so they were not marked again, and they may have moved.
+  const inPlace = again.bytes.length === taken.bytes.length;
+  const earlier = inPlace ? taken.cuts : taken.cuts.map(({ reason }): Cut => ({ reason }));
+  const cuts = new Map([...earlier, ...again.cuts].map((cut) => [`${cut.start}-${cut.end}`, cut]));
+  return { ...again, cuts: [...cuts.values()], searched: secrets().generation, live: taken.live };
+}
+
+/** A list of digests and offsets, whose texts are cut already. */
+export function listSnapshot(list: ChunkList | ClaimList | SetList): Snapshot {
+  const bytes = Buffer.from(canonicalText(list));
+  if (bytes.length > LIMITS.valueBytes) throw tooLarge();
+  const searched = secrets().generation;
+  return { bytes, digest: digestBytes(bytes), recipe: "R4", mediaType: MEDIA_TYPES.data, cuts: [], searched };
+}
+
+/** The digest under which a stage would record `value`. */
+export function digestOf(value: unknown): string {
+  return snapshot(value).digest;
+}

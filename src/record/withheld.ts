@@ -1,0 +1,68 @@
+// What a run has withheld, held in memory only, so that a copy of it is not written further on.
+import { fromUtf8 } from "../format/bytes.js";
+import type { Span } from "../format/text.js";
+import { Matcher } from "../wire/matcher.js";
+import { mask, spellings } from "../wire/secrets.js";
+import type { Snapshot } from "./value/snapshot.js";
+
+const MAX_TEXTS = 10_000;
+/** Each text under 12 characters costs a search of its own. */
+const MAX_SHORT_TEXTS = 256;
+const MAX_TEXT_LENGTH = 4096;
+
+export class WithheldData {
+  readonly #digests = new Set<string>();
+  readonly #texts = new Set<string>();
+  #matcher: Matcher | undefined;
+  #shortTexts = 0;
+
+  get isEmpty(): boolean {
+    return this.#digests.size === 0;
+  }
+
+  add({ bytes, digest, recipe, placeholders }: Snapshot): void {
+    // Such values as "", [] and null say nothing, and one stream's placeholder equals any other's.
+    const saysNothing = bytes.length === 0 || (recipe === "R4" && bytes.length <= 5) || placeholders;
+    this.#digests.add(saysNothing ? "" : digest);
+    if (recipe === "R2") this.addText(fromUtf8(bytes), 4);
+    if (recipe !== "R4") return;
+    JSON.parse(fromUtf8(bytes), (key, value: unknown) => {
+      const isTag = /^\$(order|class|placeholder|numbers|typed)$/.test(key);
+      // A short plain word in a structure is more often a role or a status than a person's.
+      if (typeof value === "string" && !isTag) this.addText(value, /[\d @]/.test(value) ? 6 : 12);
+      return value;
+    });
+  }
+
+  covers({ bytes, digest }: { bytes: Uint8Array; digest: string }): boolean {
+    return this.#digests.has(digest) || this.find(bytes).length > 0;
+  }
+
+  find(bytes: Uint8Array): Span[] {
+    return this.#matcher?.find(bytes) ?? [];
+  }
+
+  cutText(text: string): string {
+    if (this.#matcher === undefined) return text;
+    const bytes = Buffer.from(text);
+    return mask(bytes, this.find(bytes)).toString();
+  }
+
+  clear(): void {
+    this.#digests.clear();
+    this.#texts.clear();
+    this.#matcher = undefined;
+  }
+
+  addText(whole: string, minLength = 12): void {
+    const text = whole
+      .trim()
+      .slice(-MAX_TEXT_LENGTH)
+      .replace(/^\p{Cs}/u, "");
+    if (text.length < minLength || this.#texts.has(text) || this.#texts.size >= MAX_TEXTS) return;
+    if (text.length < 12 && ++this.#shortTexts > MAX_SHORT_TEXTS) return;
+    this.#texts.add(text);
+    this.#matcher ??= new Matcher();
+    for (const spelling of spellings(text)) this.#matcher.add(Buffer.from(spelling));
+  }
+}
