@@ -1,0 +1,26 @@
+// Dense retrieval with a local embedder, recorded as receipts: node main.js ["a question"] [--batch-size N]
+import { parseArgs } from "node:util";
+import { run } from "stagewire";
+import { FAQ, POLICIES } from "../shared/handbook.js";
+import pipeline, { embed, rank } from "./pipeline.js";
+
+const options = { "batch-size": { type: "string", default: "4" } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+if (!/^[1-9]\d*$/.test(values["batch-size"])) {
+  console.error("--batch-size takes a whole number from 1.");
+  process.exit(2);
+}
+
+const input = {
+  // It shares no word with the passage that answers it.
+  question: positionals.join(" ") || "My bike broke. Is it guaranteed?",
+  texts: [...POLICIES, ...FAQ].map(({ text }) => text),
+  batchSize: Number(values["batch-size"]),
+};
+const { value, closed } = await run(
+  { input, inputLabel: "externally-sourced", stages: [embed, rank], policy: "fail-closed" },
+  pipeline,
+);
+
+for (const { score, text } of value.slice(0, 3)) console.log(`${score.toFixed(3)}  ${text}`);
+console.log(`\n${(await closed).dir}`);

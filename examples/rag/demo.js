@@ -1,0 +1,67 @@
+// npm run demo -- --docs DIR "a question"
+import { run } from "stagewire";
+import { STAND_IN_MODEL, startStandIn } from "../shared/stand-in.js";
+import { readFolder } from "./folder.js";
+import { readIndex } from "./ingest-run.js";
+import { readOptions, USAGE } from "./options.js";
+import pipeline, { stagesFor } from "./pipeline.js";
+import { describe, describeError } from "./report.js";
+import { SIGNATURE_HEADERS } from "./stages/6-external-call.js";
+
+async function record(input, dir) {
+  const options = {
+    dir,
+    input,
+    inputLabel: "externally-sourced",
+    stages: stagesFor(input),
+    policy: "fail-closed",
+    keep: { headers: SIGNATURE_HEADERS },
+    // A run that was refused or failed is evidence too, and this is called for it as well.
+    onClose(closed) {
+      if (closed.error) fail(closed.error, 1);
+      if (closed.head) process.once("beforeExit", () => console.log(`\nThe run is in:\n${closed.dir}`));
+    },
+  };
+  try {
+    const { value } = await run(options, pipeline);
+    console.log(describe(input, value));
+  } catch (error) {
+    fail(error, 1);
+  }
+}
+
+async function inputFor({ docs, store, index, chunkSize, question, topK, model, temperature }, standIn) {
+  const depositor = process.env.USER ?? process.env.USERNAME ?? "unknown";
+  const source = index
+    ? { index: await readIndex(index) }
+    : { corpus: { ...readFolder(docs, store), depositor, chunkSize } };
+  if (question === undefined) return source;
+  const query = {
+    question,
+    topK,
+    registry: `${standIn.baseURL}/status`,
+    baseURL: model ? process.env.OPENAI_BASE_URL || "https://api.openai.com/v1" : standIn.baseURL,
+    parameters: { model: model ?? STAND_IN_MODEL, temperature, standIn: !model },
+  };
+  return { ...source, query };
+}
+
+function fail(error, exitCode) {
+  console.error(describeError(error));
+  process.exitCode = exitCode;
+}
+
+let standIn;
+try {
+  const options = readOptions(process.argv.slice(2));
+  if (options.help) {
+    console.log(USAGE);
+  } else {
+    standIn = await startStandIn(options.standIn);
+    await record(await inputFor(options, standIn), options.store);
+  }
+} catch (error) {
+  fail(error, 2);
+} finally {
+  standIn?.close();
+}

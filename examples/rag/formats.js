@@ -1,0 +1,78 @@
+// Bytes to text. Headings keep a leading "#", a table's rows their bars, and a PDF's pages end in form feeds.
+import { isUtf8 } from "node:buffer";
+import { extname } from "node:path";
+import { compile } from "html-to-text";
+import { marked } from "marked";
+import { extractText, getDocumentProxy } from "unpdf";
+
+export const TOOLS = ["html-to-text", "marked", "unpdf"];
+
+const FORMATS = {
+  ".md": fromMarkdown,
+  ".markdown": fromMarkdown,
+  ".txt": decode,
+  ".text": decode,
+  ".html": fromHtml,
+  ".htm": fromHtml,
+  ".pdf": fromPdf,
+};
+
+/** The function that converts a file of this name, if there is one. */
+export const formatOf = (name) => FORMATS[extname(name).toLowerCase()];
+
+function decode(bytes) {
+  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()] ?? "utf-8";
+  const text = new TextDecoder(encoding).decode(bytes);
+  if (text.includes("\0") || (encoding === "utf-8" && !isUtf8(bytes))) {
+    throw new Error("neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8");
+  }
+  return text.replace(/\r\n?/g, "\n");
+}
+
+function fromMarkdown(bytes) {
+  const frontMatter = /^---\n(?=[\w-]+:)[\s\S]*?\n---\n/;
+  return htmlToText(marked.parse(decode(bytes).replace(frontMatter, "")));
+}
+
+function fromHtml(bytes) {
+  return htmlToText(decode(bytes));
+}
+
+async function fromPdf(bytes) {
+  // PDF.js takes the buffer that it is given away from its owner.
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  try {
+    const { text: pages } = await extractText(pdf);
+    if (pages.join("").trim() === "") throw new Error("a PDF without text, such as a scan; run OCR on it first");
+    return pages.map((page) => `${page.replaceAll("\f", " ")}\n\f`).join("");
+  } finally {
+    await pdf.loadingTask.destroy();
+  }
+}
+
+const block = (prefix, breaks) => (element, walk, builder) => {
+  builder.openBlock({ leadingLineBreaks: breaks });
+  builder.addLiteral(prefix);
+  walk(element.children, builder);
+  builder.closeBlock({ trailingLineBreaks: breaks, blockTransform: (text) => text.replace(/\s+/g, " ").trim() });
+};
+
+const htmlToText = compile({
+  wordwrap: false,
+  formatters: {
+    title: block("# ", 2),
+    row: block("| ", 1),
+    cell(element, walk, builder) {
+      walk(element.children, builder);
+      builder.addLiteral(" | ");
+    },
+  },
+  selectors: [
+    ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, format: "title" })),
+    ...["head", "nav", "img", "svg", "hr", "template"].map((selector) => ({ selector, format: "skip" })),
+    ...["td", "th"].map((selector) => ({ selector, format: "cell" })),
+    ...["blockquote", "dt", "dd"].map((selector) => ({ selector, format: "paragraph" })),
+    { selector: "tr", format: "row" },
+    { selector: "a", format: "inline" },
+  ],
+});

@@ -1,0 +1,22 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+/** The index that an earlier run built, with the id and head by which a query run cites that run. */
+export async function readIndex(dir) {
+  if (!existsSync(join(dir, "MANIFEST.json"))) {
+    throw new Error(`${dir} is not a closed run. Give --index the folder that --ingest printed.`);
+  }
+  const { verify } = await import("stagewire/verify");
+  const { summary } = await verify(dir, { require: ["artifacts"] });
+  if (summary.result !== "PASS") throw new Error(`The ingest run does not verify. See: stagewire verify ${dir}`);
+
+  const readJson = (file) => JSON.parse(readFileSync(join(dir, file), "utf8"));
+  const manifest = readJson("MANIFEST.json");
+  const link = manifest.chain.find(({ stage }) => stage === "indexing");
+  const snapshot = link && readJson(link.file).outputs.find(({ name }) => name === "snapshot");
+  if (!snapshot) throw new Error(`${dir} built no index. Give --index the folder that --ingest printed.`);
+  return {
+    snapshot: readFileSync(join(dir, snapshot.file)),
+    builtBy: { id: manifest.run_id, head: manifest.chain_head },
+  };
+}

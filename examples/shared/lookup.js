@@ -1,0 +1,7 @@
+import { terms } from "./text.js";
+
+/** The documents that share a word with the question: all the search that a handful of them needs. */
+export function lookUp(documents, question) {
+  const asked = terms(question);
+  return documents.filter(({ title, text }) => terms(`${title} ${text}`).some((term) => asked.includes(term)));
+}

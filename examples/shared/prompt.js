@@ -1,0 +1,14 @@
+// The prompt that every example sends. Each source is quoted line by line, so none can pass for another.
+import { oneLine } from "./text.js";
+
+export const INSTRUCTIONS =
+  "Answer the question from the numbered sources alone, in at most three sentences, keeping their wording. " +
+  "End each sentence with its source's number, as in [1]. If they do not hold the answer, say so.";
+
+export function quoteSources(sources) {
+  return sources.map(({ title, text }, i) => `[${i + 1}] ${oneLine(title)}\n${text.replace(/^/gm, "> ")}`).join("\n\n");
+}
+
+export function promptFor(question, sources) {
+  return `${INSTRUCTIONS}\n\n${quoteSources(sources)}\n\nQuestion: ${oneLine(question)}`;
+}
