@@ -20,7 +20,7 @@ const DRAWN = `
    PACK.json. You should have been given HEAD before you gave the seed. Follow
    the ledger back from it, and draw the runs with the lowest SHA-256 of SEED:ID.
 
-    h=$HEAD; : >../population.txt
+    : "\${SEED:?}" "\${COUNT:?}"; h=\${HEAD:?}; : >../population.txt
     while [ -n "$h" ]; do
       batch=$(named "$h"); list=$(named "$(member list "$batch")")
       [ -n "$list" ] || { echo "FAIL: no whole batch $h"; break; }

@@ -1,10 +1,10 @@
 // A pack's layout, and PACK.json, which says what it holds and why. See docs/auditing.md.
-import { fromUtf8 } from "../../format/bytes.js";
 import { isPlainObject } from "../../format/canonical.js";
 import { isDigest } from "../../format/digest.js";
 import { messageOf } from "../../format/errors.js";
 import { LIMITS } from "../../format/limits.js";
 import type { Citation, Decimal } from "../../format/record.js";
+import { parseEvidence } from "../chain/json.js";
 import type { Reader } from "../reader.js";
 import { fail, notRun, type Row } from "../report.js";
 import { DRAW_RULE, isSeed } from "./draw.js";
@@ -51,7 +51,9 @@ export async function readStatement(pack: Reader): Promise<{ statement: PackStat
   });
   let json: unknown;
   try {
-    json = JSON.parse(fromUtf8(await pack.read(PACK_FILE, LIMITS.recordBytes)));
+    const { value, fault } = parseEvidence(await pack.read(PACK_FILE, LIMITS.recordBytes));
+    if (fault) return malformed(fault.detail);
+    json = value;
   } catch (error) {
     return malformed(`cannot be read: ${messageOf(error)}`);
   }

@@ -1,6 +1,7 @@
 // A run's stages, edges and timeline, one row for each record. Each row draws its own slice of the edges, so the
 // diagram can be any length and can break across printed pages.
 import type { VNode } from "preact";
+import { EDGE_PREFIX } from "../../../format/layout.js";
 import { TRUST_CLASSES } from "../../../format/record.js";
 import { type Bus, type Graph, type GraphRow, MAX_LANES } from "./graph.js";
 import { usePaged } from "./hooks.js";
@@ -78,7 +79,7 @@ function Card({ row, at, graph, selected, failed, onOpen }: Props & { row: Graph
     <button
       type="button"
       id={rowId(at)}
-      class={isReceipt(record) ? "card receipt" : "card declared"}
+      class="card"
       aria-current={at === selected}
       tabIndex={at === selected ? 0 : -1}
       onClick={() => onOpen(at)}
@@ -91,7 +92,7 @@ function Card({ row, at, graph, selected, failed, onOpen }: Props & { row: Graph
       </span>
       <Badge receipt={isReceipt(record)} />
       <span class="flow">
-        <TrustMarks entries={record.inputs.filter(({ name }) => !name.startsWith("receipt:"))} />
+        <TrustMarks entries={record.inputs.filter(({ name }) => !name.startsWith(EDGE_PREFIX))} />
         <span class="to">→</span>
         <TrustMarks entries={record.outputs} />
       </span>

@@ -55,7 +55,9 @@ export async function examine(source: Source, onProgress: Progress): Promise<Evi
   for (const { reader, id, cited } of folders) {
     const run = await openRun(reader).catch(() => undefined);
     const rows = contents.kind === "run" ? report.rows : (rowsByRun.get(id) ?? []);
-    runs.push({ id: id || String(run?.records[0]?.record.run_id ?? ""), cited, rows, run });
+    // A lone run goes by its recorded id, since anyone can rename a folder.
+    const recorded = contents.kind === "run" ? run?.records[0]?.record.run_id : undefined;
+    runs.push({ id: String(recorded ?? id), cited, rows, run });
   }
   return { ...contents, report, runs };
 }

@@ -9,7 +9,7 @@ import { layOut } from "./graph.js";
 import { usePaged } from "./hooks.js";
 import { Digest, Facts, Guarded } from "./marks.js";
 import { Stage } from "./stage.js";
-import { counted, moment, visible } from "./text.js";
+import { moment, visible } from "./text.js";
 
 export function Run({ run, failures }: { run: StoredRun; failures: Row[] }): VNode {
   const graph = useMemo(() => layOut(run.records), [run]);
@@ -38,7 +38,7 @@ export function Run({ run, failures }: { run: StoredRun; failures: Row[] }): VNo
         wide
         facts={[
           ["Started", moment(graph.started)],
-          ["Records", counted(run.records.length, "record")],
+          ["Records", run.records.length.toLocaleString("en")],
           ["Coverage", coverageOf(run)],
           ["Replay of", replayed?.id],
           ["Chain head", run.manifest && <Digest of={run.manifest.chain_head} />],
