@@ -44,6 +44,7 @@ export class Call implements Scope {
   /** Under `fail-closed`, why the record could not be written. */
   failure: Error | undefined;
   #hasReturned = false;
+  #isSealed = false;
   #waits = 0;
   #waitsForExchanges = false;
   #facts: Facts | undefined;
@@ -115,7 +116,7 @@ export class Call implements Scope {
   }
 
   get keepsBodies(): boolean {
-    return !this.isDone && this.bodiesWithheld === undefined;
+    return !this.#isSealed && this.bodiesWithheld === undefined;
   }
 
   /** Why the stage's HTTP bodies are withheld, if they are. */
@@ -225,6 +226,7 @@ export class Call implements Scope {
   #finish(because: string, record: (sealed: ReturnType<LiveExchange["seal"]>[]) => void): void {
     this.isDone = true;
     const sealed = this.exchanges.splice(0).map((exchange) => exchange.seal());
+    this.#isSealed = true;
     this.result.endStreams(because);
     record(sealed);
     // What the record took has been moved into place; the rest goes. The context may keep this object for long.
