@@ -1,0 +1,24 @@
+import { rederive } from "../../replay/rederive.js";
+import { defineCommand, JSON_FLAG } from "../command.js";
+import { print, printJson, withProgress } from "../terminal.js";
+import { hostingUserCode, moduleFrom } from "../user-code.js";
+import { EXIT_CODES, rederiveView } from "../views/replay.js";
+
+export default defineCommand({
+  summary: "Call a run's receipt stages again, and check that they give the same bytes",
+  operands: ["RUN"],
+  flags: {
+    module: { type: "string", value: "FILE", help: "The JavaScript or TypeScript file that exports the stages" },
+    json: JSON_FLAG,
+  },
+  examples: ["stagewire rederive runs/RUN_ID --module src/pipeline.ts"],
+  async run([run = ""], flags) {
+    const file = moduleFrom(flags);
+    const report = await hostingUserCode(() =>
+      withProgress("Re-deriving", (onProgress) => rederive(run, file, { onProgress })),
+    );
+    if (flags.json) printJson(report);
+    else print(rederiveView(report));
+    return EXIT_CODES[report.summary.result];
+  },
+});

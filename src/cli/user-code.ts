@@ -1,0 +1,40 @@
+// What a command needs that runs the user's module in its own process.
+import { messageOf } from "../format/errors.js";
+import { cutText } from "../wire/secrets.js";
+import { UsageError } from "./command.js";
+import { safeLine } from "./terminal.js";
+
+export function moduleFrom({ module }: { module?: string }): string {
+  if (module) return module;
+  throw new UsageError("Name the pipeline's code with --module FILE. Code is never taken from a run.");
+}
+
+/**
+ * While `work` runs, what it prints goes to stderr, and if it ends the process, that is no verdict. Afterwards the
+ * process ends as soon as the command has printed, whatever servers and timers the module has left.
+ */
+export async function hostingUserCode<T>(work: () => Promise<T>): Promise<T> {
+  const { stdout, stderr } = process;
+  const { write } = stdout;
+  let cause = "it called process.exit, or waits for something that never comes";
+  const onUncaught = (error: unknown): void => {
+    cause = `nothing caught its error "${cutText(messageOf(error))}"`;
+    process.exit();
+  };
+  const onExit = (): void => {
+    stderr.write(`stagewire: The module ended the process before the check was over: ${safeLine(cause)}.\n`);
+    process.exitCode = 2;
+  };
+  stdout.write = stderr.write.bind(stderr);
+  process.once("uncaughtException", onUncaught).once("exit", onExit);
+  try {
+    return await work();
+  } finally {
+    process.off("uncaughtException", onUncaught).off("exit", onExit);
+    stdout.write = write;
+    setImmediate(() => {
+      stdout.write("", () => process.exit());
+      stdout.write = stderr.write.bind(stderr);
+    });
+  }
+}

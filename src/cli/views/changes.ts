@@ -1,0 +1,25 @@
+import type { Change } from "../../replay/diff/changes.js";
+import { paint, safeLine } from "../terminal.js";
+
+const INLINE = 60;
+
+/** Short changes take one line, as `topK 5 → 3`. Long ones take a line for each side. */
+export function changeLines(change: Change & { kind?: string }): string[] {
+  const { kind, before, after } = change;
+  const label = safeLine([kind?.replace("-", " "), change.path].filter(Boolean).join(" "));
+  if (before === undefined && after === undefined) return [`${label} has more differences`];
+  if (before !== undefined && after !== undefined && before.length + after.length <= INLINE) {
+    return [`${label} ${safeLine(before)} → ${safeLine(after)}`];
+  }
+  return [
+    label,
+    ...(before === undefined ? [] : [paint("red", `  - ${safeLine(before)}`)]),
+    ...(after === undefined ? [] : [paint("green", `  + ${safeLine(after)}`)]),
+  ];
+}
+
+/** The first few, indented. */
+export function someChanges(changes: readonly Change[], shown = 5): string[] {
+  const rest = changes.length > shown ? ["… and more; --json lists them"] : [];
+  return [...changes.slice(0, shown).flatMap(changeLines), ...rest].map((line) => `    ${line}`);
+}

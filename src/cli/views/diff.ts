@@ -1,0 +1,94 @@
+import type { Comparison, DiffReport } from "../../replay/diff/diff.js";
+import type { Ignored } from "../../replay/diff/ignore.js";
+import { groupBy } from "../../replay/diff/pair.js";
+import type { StageDiff, Verdict } from "../../replay/diff/stages.js";
+import { count, paint, safeLine, table } from "../terminal.js";
+import { someChanges } from "./changes.js";
+
+const VERDICTS: Record<Verdict, [text: string, colour: Parameters<typeof paint>[0]]> = {
+  same: ["same", "dim"],
+  "first-difference": ["FIRST DIFFERENCE", "red"],
+  downstream: ["downstream", "yellow"],
+  reconverged: ["reconverged", "green"],
+  "could-not-check": ["could not check", "yellow"],
+  added: ["ONLY IN B", "red"],
+  missing: ["ONLY IN A", "red"],
+};
+
+/** Calls listed for each verdict, and first differences explained. */
+const LISTED = 20;
+const EXPLAINED = 3;
+
+export function diffView(report: DiffReport, all: boolean): string {
+  return [...comparisonBlocks(report, all), ...ignoredBlock(report.ignored), conclusion(report)].join("\n\n");
+}
+
+function comparisonBlocks({ a, b, stages, cited }: Comparison, all: boolean): string[] {
+  const firsts = stages.filter(({ verdict }) => verdict === "first-difference");
+  const explained = all ? stages.filter(({ changes }) => changes.length > 0) : firsts.slice(0, EXPLAINED);
+  const shown = new Set(explained);
+  // A changed input is to be expected downstream. Anything else that changed is news, whatever the verdict.
+  const alsoChanged = stages.flatMap((stage) => {
+    const news = stage.causes.filter(({ kind }) => kind !== "input" && kind !== "request");
+    return shown.has(stage) || news.length === 0
+      ? []
+      : [[`Also changed at ${safeLine(stage.node)}:`, ...someChanges(news)].join("\n")];
+  });
+  return [
+    `A  ${safeLine(a.id)}\nB  ${safeLine(b.id)}`,
+    stageTable(stages, all),
+    ...explained.map((stage) => explanation(stage, all)),
+    ...(all ? alsoChanged : alsoChanged.slice(0, EXPLAINED)),
+    ...cited.flatMap(({ node, comparison, reason = "" }) => {
+      const title = paint("bold", `The runs that ${safeLine(node)} cites`);
+      if (comparison === undefined) return `${title} could not be compared. ${safeLine(reason)}`;
+      if (comparison.summary.result === "PASS") return `${title} are not one run, but came out the same.`;
+      return [`${title}:`, ...comparisonBlocks(comparison, all).map((block) => block.replace(/^/gm, "  "))];
+    }),
+  ];
+}
+
+function stageTable(stages: StageDiff[], all: boolean): string {
+  const byVerdict = [...groupBy(stages, ({ verdict }) => verdict).values()];
+  const listed = new Set(byVerdict.flatMap((group) => (all ? group : group.slice(0, LISTED))));
+  const rows = stages
+    .filter((stage) => listed.has(stage))
+    .map(({ node, node_in_b, verdict, after, unchecked }) => {
+      const [text, colour] = VERDICTS[verdict];
+      const from = verdict === "downstream" && `of ${after.slice(0, 3).join(", ")}${after.length > 3 ? ", …" : ""}`;
+      const notes = [from, node_in_b && `${node_in_b} in B`, ...unchecked].filter(Boolean);
+      return [safeLine(node), paint(colour, text), safeLine(notes.join("; "))];
+    });
+  const rest = stages.length - listed.size;
+  return table(rows) + (rest > 0 ? `\n… and ${count(rest, "more call")}; --all lists them` : "");
+}
+
+function explanation({ node, causes, changes }: StageDiff, all: boolean): string {
+  const shown = all ? Infinity : 3;
+  const why =
+    causes.length > 0
+      ? someChanges(causes, all ? Infinity : 5)
+      : ["    Nothing else that the records hold has changed."];
+  return [paint("bold", safeLine(node)), "  Why:", ...why, "  What:", ...someChanges(changes, shown)].join("\n");
+}
+
+function ignoredBlock(ignored: Ignored[]): string[] {
+  const lines = [...groupBy(ignored, ({ by, stages }) => `${by} ${stages}`).values()].map((group) => {
+    const { by, stages } = group[0] as Ignored;
+    const where = stages.length > 0 ? `in ${stages.join(", ")}` : "in nothing that differed";
+    return `  ${safeLine(`${group.map(({ field }) => field).join(", ")} (${by}), ${where}`)}`;
+  });
+  return lines.length > 0 ? [["Ignored:", ...lines].join("\n")] : [];
+}
+
+function conclusion(report: Comparison): string {
+  const { same, could_not_check, result } = report.summary;
+  if (result === "PASS") return `${paint("green", "SAME")}: ${count(same, "call")} gave the same output.`;
+  if (result === "FAIL") return `${paint("red", "DIFFERENT")}: the runs part at ${safeLine(origin(report))}.`;
+  return `${paint("yellow", "COULD NOT CHECK")}: ${count(could_not_check, "call")}; the other ${same} gave the same output.`;
+}
+
+function origin({ first, cited }: Comparison): string {
+  const behind = cited.find(({ node, comparison }) => node === first && comparison?.first)?.comparison;
+  return behind ? `${first}, and the runs that it cites at ${origin(behind)}` : String(first);
+}

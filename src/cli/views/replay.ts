@@ -1,0 +1,42 @@
+import type { CheckReport } from "../../replay/report.js";
+import { count, paint, safeLine, table } from "../terminal.js";
+import { someChanges } from "./changes.js";
+
+export const EXIT_CODES = { PASS: 0, FAIL: 1, "NOT-RUN": 2 } as const;
+
+const COLOURS = { PASS: "green", FAIL: "red", "NOT-RUN": "yellow" } as const;
+const LISTED = 30;
+
+type Report = CheckReport<string>;
+
+const label = (result: keyof typeof COLOURS): string => paint(COLOURS[result], result.replace("-", " "));
+
+/** In a long report, each kind of row is listed only so often. */
+function rowLines({ rows }: Report): string[] {
+  const seen = new Map<string | undefined, number>();
+  const listed = rows.filter(({ code }) => (seen.set(code, (seen.get(code) ?? 0) + 1).get(code) as number) <= LISTED);
+  const cells = listed.map((row) => [label(row.result), safeLine(row.subject ?? row.name), safeLine(row.detail)]);
+  const lines = table(cells).split("\n");
+  const rest =
+    rows.length > listed.length ? [`… and ${count(rows.length - listed.length, "more row")}; --json lists all`] : [];
+  return [...listed.flatMap(({ changes = [] }, i) => [lines[i] as string, ...someChanges(changes)]), ...rest];
+}
+
+export function rederiveView(report: Report): string {
+  const { pass, fail, not_run, result } = report.summary;
+  const totals = `${count(pass, "receipt")} held, ${fail} failed, ${not_run} not run`;
+  const verdict = result === "NOT-RUN" ? "no receipt could be called again" : totals;
+  return [...rowLines(report), "", `${label(result)}: ${verdict}.`].join("\n");
+}
+
+export function replayView(report: Report): string {
+  const { result } = report.summary;
+  const answered = report.rows.filter((row) => row.name === "exchange" && row.result === "PASS").length;
+  const calls = `${count(answered, "HTTP call")} answered from the run, none sent`;
+  const verdict = {
+    PASS: calls,
+    FAIL: `the replay differs from the run; ${calls}`,
+    "NOT-RUN": "nothing could be checked",
+  };
+  return [...rowLines(report), "", `${label(result)}: ${verdict[result]}.`].join("\n");
+}

@@ -1,0 +1,77 @@
+// The times and ids that vendors put into every answer. A field counts only in an object of its vendor's shape, so an
+// `id` or a `created` of the application's own is always compared.
+
+type Data = Record<string, unknown>;
+
+interface Shape {
+  name: string;
+  fits(data: Data): boolean;
+  /** `a.b` is a field of the member `a`. */
+  fields: string[];
+}
+
+const is = (value: unknown, pattern: RegExp): boolean => typeof value === "string" && pattern.test(value);
+
+const SHAPES: Shape[] = [
+  {
+    name: "OpenAI completion",
+    fits: (data) => is(data.object, /^(chat\.completion(\.chunk)?|text_completion)$/) && Array.isArray(data.choices),
+    fields: ["id", "created", "system_fingerprint", "obfuscation"],
+  },
+  {
+    name: "OpenAI response",
+    fits: (data) => data.object === "response" && Array.isArray(data.output),
+    fields: ["id", "created_at", "completed_at"],
+  },
+  {
+    name: "OpenAI response event",
+    fits: (data) => is(data.type, /^response\./) && "sequence_number" in data,
+    fields: ["item_id", "obfuscation"],
+  },
+  {
+    name: "model message or tool call",
+    fits: (data) =>
+      is(data.type, /^(message|reasoning|function|function_call|tool_use|tool_call)$/) &&
+      is(data.id, /^(msg|rs|fc|call|toolu)_/),
+    fields: ["id", "call_id"],
+  },
+  {
+    name: "tool result",
+    fits: (data) => data.role === "tool" || is(data.type, /^(tool_result|function_call_output)$/),
+    fields: ["tool_call_id", "tool_use_id", "call_id"],
+  },
+  {
+    name: "Gemini response",
+    fits: (data) => Array.isArray(data.candidates) && ("modelVersion" in data || "usageMetadata" in data),
+    fields: ["responseId", "createTime", "sdkHttpResponse"],
+  },
+  {
+    name: "Ollama response",
+    fits: (data) => typeof data.model === "string" && (typeof data.done === "boolean" || "embeddings" in data),
+    fields: ["created_at", "total_duration", "load_duration", "prompt_eval_duration", "eval_duration"],
+  },
+  {
+    name: "AWS response",
+    fits: (data) => typeof data.$metadata === "object" && "httpStatusCode" in Object(data.$metadata),
+    fields: ["$metadata", "metrics.latencyMs"],
+  },
+  {
+    name: "Qdrant response",
+    fits: (data) => data.status === "ok" && "result" in data && typeof data.time === "number",
+    fields: ["time"],
+  },
+  {
+    name: "AI SDK response",
+    fits: (data) => typeof data.modelId === "string" && "timestamp" in data && "id" in data,
+    fields: ["id", "timestamp", "headers"],
+  },
+  {
+    name: "LangChain message",
+    fits: (data) => "content" in data && "response_metadata" in data && "additional_kwargs" in data,
+    fields: ["id"],
+  },
+];
+
+export function vendorShapeOf(data: Data): Shape | undefined {
+  return SHAPES.find((shape) => shape.fits(data));
+}

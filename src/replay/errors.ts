@@ -1,0 +1,6 @@
+import { StagewireError } from "../format/errors.js";
+
+export type ReplayErrorCode = "unverified-run" | "foreign-run" | "bad-module" | "bad-ignore" | "refused";
+
+/** `refused` is what the replayed code sees when it makes a call that the run does not hold. */
+export class ReplayError extends StagewireError<ReplayErrorCode> {}

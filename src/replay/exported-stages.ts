@@ -1,0 +1,35 @@
+import { fromUtf8 } from "../format/bytes.js";
+import { configOf, pinOf, storedDefinition } from "../record/definition.js";
+import type { Pin } from "./diff/causes.js";
+import { groupBy } from "./diff/pair.js";
+import type { Exports, Hooks } from "./module.js";
+
+export interface Exported {
+  name: string;
+  pin: Pin;
+  call(args: unknown[]): unknown;
+}
+
+/** By the stages' own names, whatever the exports are called. Exported lists and objects are searched one level deep. */
+export function exportedStages(exports: Exports, encode: Hooks["encode"]): Map<string, Exported[]> {
+  const holders = [exports, ...Object.values(exports)].filter(
+    (holder) => Object(holder) === holder && !ArrayBuffer.isView(holder),
+  );
+  const found = (holders as object[]).flatMap((holder) =>
+    membersOf(holder, holder === exports).flatMap((member): Exported[] => {
+      const definition = storedDefinition(member);
+      if (definition === undefined) return [];
+      const config = configOf(definition, encode);
+      const pin = { ...pinOf(definition, config), config: JSON.parse(fromUtf8(config.bytes)) };
+      return [{ name: definition.name, pin, call: (args) => Reflect.apply(member as () => unknown, holder, args) }];
+    }),
+  );
+  return groupBy(found, ({ name }) => name);
+}
+
+/** A module's exports may be getters. Those of other objects are not run. */
+function membersOf(holder: object, isModule: boolean): unknown[] {
+  if (holder instanceof Map || holder instanceof Set) return [...holder.values()];
+  if (isModule || Reflect.get(holder, Symbol.toStringTag) === "Module") return Object.values(holder);
+  return Object.values(Object.getOwnPropertyDescriptors(holder)).map(({ value }) => value);
+}

@@ -1,0 +1,51 @@
+// The user's code. It comes from the file or the object that the user names, and never from a run.
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { messageOf } from "../format/errors.js";
+import { definitionOf } from "../record/definition.js";
+import { ReplayError } from "./errors.js";
+
+/** The path of a JavaScript or TypeScript file, or what importing it gave, or one of its functions. */
+export type Code = string | object;
+
+/** Each may be given as an option, or exported by the module under the same name. */
+export interface Hooks {
+  /** Makes an instance of a recorded class from its data. `undefined` leaves it as data without methods. */
+  revive?: (className: string, data: Record<string, unknown>) => unknown;
+  /** The `encode` option of the recorded run, if it had one. */
+  encode?: (value: object) => unknown;
+}
+
+export type Exports = Record<string, unknown>;
+
+export async function loadExports(code: Code): Promise<Exports> {
+  if (typeof code === "function") return { default: code };
+  if (typeof code === "object" && code !== null) return code as Exports;
+  const file = resolve(String(code));
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
+    throw new ReplayError("bad-module", `There is no file ${code}. Give the module that exports the pipeline.`);
+  }
+  const { createJiti } = await import("jiti");
+  const loaded = await createJiti(file, { fsCache: false, interopDefault: false })
+    .import(file)
+    .catch((cause: unknown) => {
+      throw new ReplayError("bad-module", `${code} could not be loaded: ${messageOf(cause)}`, { cause });
+    });
+  return withCommonJs(loaded);
+}
+
+/** `module.exports` arrives as the module itself or as its default export, and may have a `default` of its own. */
+function withCommonJs(loaded: unknown): Exports {
+  if (typeof loaded === "function") return { ...loaded, default: loaded };
+  const exports: Exports = Object(loaded);
+  const inner: Exports = Object(exports.default);
+  return typeof inner.default === "function" ? { ...exports, ...inner } : exports;
+}
+
+export function hooksOf(exports: Exports, options: Hooks): Hooks {
+  const exported = <Name extends keyof Hooks>(name: Name): Hooks[Name] =>
+    name in exports && typeof exports[name] === "function" && !definitionOf(exports[name])
+      ? (exports[name] as Hooks[Name])
+      : undefined;
+  return { revive: options.revive ?? exported("revive"), encode: options.encode ?? exported("encode") };
+}

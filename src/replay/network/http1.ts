@@ -1,0 +1,75 @@
+// Node's parser reads the requests. The answers go past its writer, straight to the socket, as they were recorded.
+import { setMaxListeners } from "node:events";
+import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
+import { concatBytes, toLatin1 } from "../../format/bytes.js";
+import { codeOf } from "../../format/errors.js";
+import { type Field, wireBytes } from "../../format/http.js";
+import { type Line, pairs, respond } from "./line.js";
+import type { Recorded, RecordedResponse } from "./recorded.js";
+import type { Tape } from "./tape.js";
+
+const CONTINUE = /^HTTP\/1\.1 100[\s\S]*?\r\n\r\n/;
+
+export function serveHttp1(line: Line, tape: Tape): void {
+  const { client, server } = line;
+  const gone = new AbortController();
+  setMaxListeners(0, gone.signal);
+  server.once("close", () => gone.abort());
+  // Pipelined requests are answered in order.
+  let previous = Promise.resolve();
+
+  function answer(request: IncomingMessage, continued = false): void {
+    const { method = "", url: target = "" } = request;
+    const url = target.startsWith("/") ? `${line.scheme}//${request.headers.host}${target}` : target;
+    const head = { method, url, fields: pairs(request.rawHeaders), caller: line.caller() };
+    const send = (recorded: Recorded): void => {
+      if (recorded.response === undefined) return;
+      server.write(responseBytes(recorded, recorded.response, continued));
+      if (recorded.exchange.state === "complete" && endsByClosing(recorded, recorded.response)) server.end();
+    };
+    const breakOff = (error?: Error): void => void (error ? client.destroy(error) : server.end());
+    previous = previous.then(() => respond(tape, head, request, { send, breakOff, gone: gone.signal })).catch(breakOff);
+  }
+
+  createServer({ requireHostHeader: false, maxHeaderSize: 2 ** 20 })
+    .on("request", (request) => answer(request))
+    .on("checkContinue", (request) => {
+      server.write("HTTP/1.1 100 Continue\r\n\r\n");
+      answer(request, true);
+    })
+    .on("connect", () => {
+      server.write("HTTP/1.1 200 Connection Established\r\n\r\n");
+      serveHttp1(line, tape);
+    })
+    .on("upgrade", (request) => line.refuse(`an upgrade (${request.headers.upgrade}) of a connection`))
+    .on("clientError", (error) => {
+      const notHttp = /^HPE_(?!INVALID_EOF_STATE)/.test(codeOf(error) ?? "");
+      if (notHttp) line.refuse("a connection that is not HTTP");
+      server.destroy();
+    })
+    .emit("connection", server);
+  server.resume();
+}
+
+function isBodiless({ exchange }: Recorded, { status }: RecordedResponse): boolean {
+  return exchange.method === "HEAD" || status === 204 || status === 304;
+}
+
+function endsByClosing(recorded: Recorded, response: RecordedResponse): boolean {
+  const framed = /\n(content-length|transfer-encoding):/i;
+  return response.wire !== undefined && !framed.test(response.wire.head) && !isBodiless(recorded, response);
+}
+
+function responseBytes(recorded: Recorded, response: RecordedResponse, continued: boolean): Uint8Array {
+  const { wire, status, fields, body, trailers } = response;
+  if (wire) return wireBytes(continued ? wire.head.replace(CONTINUE, "") : wire.head, body, wire.framing);
+
+  const lines = (list: Field[]): string => `${list.map(([name, value]) => `${name}: ${value}\r\n`).join("")}\r\n`;
+  const start = `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ""}\r\n`;
+  if (isBodiless(recorded, response) || fields.some(([name]) => name.toLowerCase() === "content-length")) {
+    return wireBytes(start + lines(fields), body);
+  }
+  const chunk = body.length > 0 ? [toLatin1(`${body.length.toString(16)}\r\n`), body, toLatin1("\r\n")] : [];
+  const end = recorded.exchange.state === "complete" ? `0\r\n${lines(trailers)}` : "";
+  return concatBytes([toLatin1(start + lines([...fields, ["transfer-encoding", "chunked"]])), ...chunk, toLatin1(end)]);
+}

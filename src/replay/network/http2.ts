@@ -1,0 +1,41 @@
+import { constants, createServer, type OutgoingHttpHeaders, type ServerHttp2Stream } from "node:http2";
+import { PassThrough } from "node:stream";
+import type { Field } from "../../format/http.js";
+import { type Line, pairs, respond } from "./line.js";
+import type { Recorded } from "./recorded.js";
+import type { Tape } from "./tape.js";
+
+export function serveHttp2(line: Line, tape: Tape): void {
+  createServer()
+    .on("stream", (stream, headers, _flags, raw?: string[]) => {
+      const gone = new AbortController();
+      stream.on("error", () => {}).once("close", () => gone.abort());
+      const head = {
+        method: String(headers[":method"]),
+        url: `${line.scheme}//${headers[":authority"] ?? headers.host}${headers[":path"]}`,
+        fields: pairs(raw ?? []),
+        caller: line.caller(),
+      };
+      // Other streams share the connection, so only this one is broken.
+      const breakOff = (): void => void stream.destroy(new Error("reset"));
+      const responder = { send: (recorded: Recorded) => send(stream, recorded), breakOff, gone: gone.signal };
+      respond(tape, head, stream.pipe(new PassThrough()), responder).catch(breakOff);
+    })
+    .emit("connection", line.server);
+}
+
+function send(stream: ServerHttp2Stream, { exchange, response }: Recorded): void {
+  if (response === undefined || stream.closed) return;
+  const { status, fields, body, trailers } = response;
+  const headers = { ...grouped(fields), [constants.HTTP2_HEADER_STATUS]: status };
+  stream.respond(headers, { waitForTrailers: trailers.length > 0 });
+  stream.once("wantTrailers", () => stream.sendTrailers(grouped(trailers)));
+  if (body.length > 0) stream.write(body);
+  if (exchange.state === "complete") stream.end();
+}
+
+function grouped(fields: Field[]): OutgoingHttpHeaders {
+  const headers: Record<string, string[]> = Object.create(null);
+  for (const [name, value] of fields) headers[name.toLowerCase()] = [...(headers[name.toLowerCase()] ?? []), value];
+  return headers;
+}

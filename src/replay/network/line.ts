@@ -1,0 +1,66 @@
+// What HTTP/1 and HTTP/2 share in answering a request.
+import type { Socket } from "node:net";
+import type { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import type { Field } from "../../format/http.js";
+import { ReplayError } from "../errors.js";
+import type { Recorded } from "./recorded.js";
+import type { Tape } from "./tape.js";
+
+/** Both ends of one connection. */
+export interface Line {
+  client: Socket;
+  server: Socket;
+  scheme: "http:" | "https:";
+  /** The node that is most likely to have made the request that is arriving. */
+  caller(): string | undefined;
+  refuse(what: string): void;
+}
+
+export interface Responder {
+  /** Sends all that was recorded of the response, and ends it if it was complete. */
+  send(recorded: Recorded): void;
+  /** Ends the exchange as a fault: with this error, or else as a peer that hangs up. */
+  breakOff(error?: Error): void;
+  /** Fires when the client has gone. */
+  gone: AbortSignal;
+}
+
+export function pairs(raw: readonly string[]): Field[] {
+  return raw.flatMap((name, i): Field[] => (i % 2 === 0 ? [[name, raw[i + 1] as string]] : []));
+}
+
+export async function respond(
+  tape: Tape,
+  head: { method: string; url: string; fields: Field[]; caller?: string },
+  bodyStream: Readable,
+  responder: Responder,
+): Promise<void> {
+  const body = await buffer(bodyStream).catch(() => undefined);
+  if (body === undefined) return;
+  const recorded = tape.take({ ...head, body });
+  if (typeof recorded === "string") {
+    responder.breakOff(new ReplayError("refused", `The replay did not answer ${recorded}.`));
+    return;
+  }
+  await tape.turnOf(recorded);
+  responder.send(recorded);
+  if (recorded.exchange.state !== "complete") await endAsRecorded(recorded, responder);
+}
+
+const SYSTEM_CODE = /\b(E(?!RR)[A-Z_]{3,}|UND_ERR_CONNECT_TIMEOUT|[A-Z_]*CERT[A-Z_]*|UNABLE_TO_[A-Z_]+)\b/;
+const HUNG_UP = /UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH)|ERR_HTTP2_|NGHTTP2_(?!CANCEL)|other side closed/;
+/** A stream that fails drops what its reader has not taken, so the reader gets this long to take it. */
+const READING_MS = 100;
+const PATIENCE_MS = 1000;
+
+/** A fault of the peer is repeated. Where the client gave up, it gets as long as it took then to give up again. */
+async function endAsRecorded({ exchange, duration }: Recorded, responder: Responder): Promise<void> {
+  const reason = exchange.reason ?? "";
+  const code = SYSTEM_CODE.exec(reason)?.[0];
+  const byPeer = code !== undefined || HUNG_UP.test(reason);
+  const wait = byPeer ? (exchange.response ? READING_MS : 0) : duration + PATIENCE_MS;
+  const waited = await setTimeout(wait, true, { signal: responder.gone }).catch(() => false);
+  if (waited) responder.breakOff(code === undefined ? undefined : Object.assign(new Error(reason), { code }));
+}

@@ -1,0 +1,113 @@
+// Whether a live request is a recorded one, and if not, how they differ.
+import { type Field, fieldValue } from "../../format/http.js";
+import { mayNameCredential } from "../../wire/credentials.js";
+import { cutText, secrets } from "../../wire/secrets.js";
+import { type Change, changesBetween } from "../diff/changes.js";
+import { bodyPattern, maskLike, matches, starPattern } from "./pattern.js";
+import { decodedIfPossible, type Recorded } from "./recorded.js";
+
+export interface ArrivedRequest {
+  method: string;
+  url: string;
+  fields: Field[];
+  body: Uint8Array;
+  caller?: string;
+}
+
+/** A request in the form that is compared. */
+export interface LiveRequest {
+  method: string;
+  url: string;
+  headers: Map<string, string>;
+  body: string;
+  caller?: string;
+}
+
+/** Headers that follow the connection, the clock, the client's version, the account or the tracer. */
+const VOLATILE = new RegExp(
+  `^(${[
+    ":.*|host|connection|keep-alive|te|expect|proxy-.*|transfer-encoding|content-(length|encoding|md5|digest)",
+    "accept-(encoding|language)|sec-fetch-.*|.*user-agent|x-stainless-.*|x-goog-api-client|amz-sdk-.*",
+    "(x-amz-|x-ms-)?date|x-amz-content-sha256|.*idempotency-key|.*(request|correlation)-?id",
+    "openai-(organization|project)|traceparent|tracestate|baggage|b3|x-b3-.*|.*-trace(-id|-context)?|x-datadog-.*|newrelic",
+  ].join("|")})$`,
+);
+
+function comparedHeaders(fields: Field[]): Map<string, string> {
+  const names = fields.map(([name]) => name.toLowerCase());
+  const compared = names.filter((name) => !VOLATILE.test(name) && !mayNameCredential(name));
+  const value = (name: string): string => String(fieldValue({ fields }, name)).replace(/;\s*boundary=[^;]*/i, "");
+  return new Map(compared.map((name) => [name, value(name)]));
+}
+
+export function liveRequest({ method, url, fields, body, caller }: ArrivedRequest): LiveRequest {
+  // Whatever is shown of a request is cut first, so its secrets must be known.
+  for (const [name, value] of fields) secrets().notice(name, value, "header");
+  const decoded = decodedIfPossible(body, fieldValue({ fields }, "content-encoding"));
+  const { pieces } = bodyPattern(decoded, fieldValue({ fields }, "content-type") ?? "");
+  return { method, url, headers: comparedHeaders(fields), body: pieces.join(""), caller };
+}
+
+const LOOPBACK = /^(https?:\/\/)(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(?=[/?]|$)/i;
+const DEFAULT_PORT = /^(http:\/\/[^/?]*):80(?=[/?]|$)|^(https:\/\/[^/?]*):443(?=[/?]|$)/;
+
+/** A server on this machine gets a new port at each start, so all loopback addresses are one. */
+function comparedUrl(url: string): string {
+  return url.replace(LOOPBACK, "$1localhost").replace(DEFAULT_PORT, "$1$2");
+}
+
+/** A URL for display: what its query holds is not known to be harmless. */
+export function withoutQuery(url: string): string {
+  return cutText(url.replace(/\?.*/s, ""));
+}
+
+function sameUrl({ exchange }: Recorded, url: string): boolean {
+  const recorded = comparedUrl(exchange.url);
+  return recorded === comparedUrl(url) || matches(starPattern(recorded), comparedUrl(url));
+}
+
+export function sameEndpoint(recorded: Recorded, live: LiveRequest): boolean {
+  const path = ({ url }: { url: string }): string => comparedUrl(url).replace(/\?.*/s, "");
+  return recorded.exchange.method === live.method && matches(starPattern(path(recorded.exchange)), path(live));
+}
+
+function differingHeaders({ requestFields }: Recorded, live: LiveRequest): Change[] {
+  if (requestFields === undefined) return [];
+  const recorded = comparedHeaders(requestFields);
+  return [...new Set([...recorded.keys(), ...live.headers.keys()])].flatMap((name): Change[] => {
+    const [before, after] = [recorded.get(name), live.headers.get(name)];
+    if (before === after || /^[*, ]+$/.test(before ?? "")) return [];
+    const path = `header ${name}`;
+    if (before === undefined) return [{ path, after: "(present)" }];
+    if (after === undefined) return [{ path, before }];
+    return matches(starPattern(before), after) ? [] : [{ path, before, after: cutText(after) }];
+  });
+}
+
+export function isSameRequest(recorded: Recorded, live: LiveRequest): boolean {
+  return (
+    recorded.exchange.method === live.method &&
+    (recorded.requestBody === undefined || matches(recorded.requestBody, live.body)) &&
+    sameUrl(recorded, live.url) &&
+    differingHeaders(recorded, live).length === 0
+  );
+}
+
+export function requestChanges(recorded: Recorded, live: LiveRequest): Change[] {
+  const { exchange, requestBody } = recorded;
+  const changes = changesBetween("method", exchange.method, live.method);
+  if (!sameUrl(recorded, live.url)) {
+    const kept = new Set(exchange.url.match(/(?<=[?&])[^=&]*=(?![^&]*\*)/g));
+    const shown = live.url.replace(/(?<=[?&])([^=&]*=)([^&]*)/g, (pair, name: string, value: string) =>
+      kept.has(name) ? pair : name + "*".repeat(value.length),
+    );
+    changes.push({ path: "url", before: exchange.url, after: cutText(shown) });
+  }
+  changes.push(...differingHeaders(recorded, live));
+  if (requestBody && !matches(requestBody, live.body)) {
+    const asText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
+    const after = cutText(asText(maskLike(requestBody, live.body)));
+    changes.push(...changesBetween("body", asText(requestBody.pieces.join("")), after));
+  }
+  return changes;
+}

@@ -1,0 +1,34 @@
+import { syncBuiltinESMExports } from "node:module";
+
+// biome-ignore lint/suspicious/noExplicitAny: it stands for any of Node's own overloaded functions
+export type Method = (this: any, ...args: any[]) => unknown;
+
+/** Replacements of Node's functions, all undone together. */
+export class Patches {
+  readonly #undo: (() => void)[] = [];
+
+  replace(target: object, name: string, wrap: (original: Method) => Method): void {
+    const original: Method = Reflect.get(target, name);
+    const replacement = wrap(original);
+    let active = true;
+    // Whoever took a reference meanwhile, or patched on top, is left with a plain call.
+    const patched: Method = function (this: unknown, ...args) {
+      return (active ? replacement : original).apply(this, args);
+    };
+    Reflect.set(target, name, Object.setPrototypeOf(patched, original));
+    this.#undo.push(() => {
+      active = false;
+      if (Reflect.get(target, name) === patched) Reflect.set(target, name, original);
+    });
+  }
+
+  /** Makes named imports of Node's modules see the replacements. */
+  publish(): void {
+    syncBuiltinESMExports();
+  }
+
+  undo(): void {
+    for (const undo of this.#undo.splice(0).reverse()) undo();
+    this.publish();
+  }
+}

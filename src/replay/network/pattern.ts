@@ -1,0 +1,64 @@
+// Recorded text with holes where secrets were cut. Bytes are held one to a character.
+import type { Cut } from "../../format/record.js";
+
+export interface Pattern {
+  /** Literal text at even positions, cuts at odd ones. */
+  pieces: string[];
+  /** Only the start was recorded. */
+  open?: boolean;
+}
+
+/** `mediaType` is the body's own. A multipart body starts with its boundary, which each request draws at random. */
+export function bodyPattern(body: Uint8Array, mediaType: string, cuts: readonly Cut[] = []): Pattern {
+  const text = Buffer.from(body.buffer, body.byteOffset, body.length).toString("latin1");
+  const offsets = cuts.flatMap(({ start, end }) => (start && end ? [Number(start), Number(end)] : []));
+  const pieces = [0, ...offsets].map((start, i) => text.slice(start, offsets[i]));
+  const boundary = /^multipart\//i.test(mediaType) ? /^--[^\r\n]+/m.exec(text)?.[0] : undefined;
+  return { pieces: boundary ? pieces.map((piece) => piece.replaceAll(boundary, "--boundary")) : pieces };
+}
+
+/** For a URL or a header's value, where the cuts show only as stars. */
+export function starPattern(text: string): Pattern {
+  return { pieces: text.split(/(\*+)/) };
+}
+
+/** What a key can be made of. Nothing here ends a JSON string, a form's field or a line. */
+const TOKEN = /[^\s"&]{0,8192}/y;
+
+/** A cut stands for as many bytes as it covers, or for one token of any length: today's key is another one. */
+export function matches({ pieces, open }: Pattern, text: string): boolean {
+  let reached = [0];
+  for (const [i, piece] of pieces.entries()) {
+    reached =
+      i % 2 === 0
+        ? reached.filter((at) => text.startsWith(piece, at)).map((at) => at + piece.length)
+        : [...new Set(reached.flatMap((at) => endsOfCut(text, at, piece.length)))];
+    if (reached.length === 0) return false;
+  }
+  return open === true || reached.includes(text.length);
+}
+
+function endsOfCut(text: string, start: number, length: number): number[] {
+  TOKEN.lastIndex = start;
+  const token = TOKEN.exec(text)?.[0] ?? "";
+  return [start + length, ...Array.from({ length: token.length + 1 }, (_, taken) => start + taken)];
+}
+
+/** `text` with stars where the pattern has them, as far as its surroundings show the place. For display. */
+export function maskLike({ pieces }: Pattern, text: string): string {
+  let masked = text;
+  let from = 0;
+  for (let i = 1; i < pieces.length; i += 2) {
+    const before = (pieces[i - 1] as string).slice(-12);
+    const found = masked.indexOf(before, from);
+    if (found < 0) continue;
+    const cut = pieces[i] as string;
+    const start = found + before.length;
+    const after = (pieces[i + 1] as string).slice(0, 1);
+    const ends = endsOfCut(masked, start, cut.length);
+    const end = ends.find((at) => after !== "" && masked.startsWith(after, at)) ?? (ends.at(-1) as number);
+    masked = masked.slice(0, start) + cut + masked.slice(end);
+    from = start + cut.length;
+  }
+  return masked;
+}

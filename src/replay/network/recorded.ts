@@ -1,0 +1,107 @@
+// A run's exchanges, read into memory in the order in which they began.
+import { decodeContent } from "../../format/content-coding.js";
+import type { Exchange, Message } from "../../format/exchange.js";
+import { type Field, fieldValue, parseHead } from "../../format/http.js";
+import { LIMITS } from "../../format/limits.js";
+import { bodyEntry, readEntry, type StoredRecord, type StoredRun } from "../../verify/stored-run.js";
+import { bodyPattern, type Pattern } from "./pattern.js";
+
+export interface Recorded {
+  node: string;
+  exchange: Exchange;
+  /** In milliseconds. An exchange that never ended lasts as long as its stage. */
+  ended: number;
+  duration: number;
+  /** Absent if no head was sent. */
+  requestFields?: Field[];
+  /** Absent if the run does not hold it. */
+  requestBody?: Pattern;
+  response?: RecordedResponse;
+  /** Why its response cannot be served, which rules out a replay. */
+  lacking?: "withheld" | "not-recorded";
+}
+
+export interface RecordedResponse {
+  status: number;
+  /** Without those that belong to one connection. */
+  fields: Field[];
+  trailers: Field[];
+  body: Uint8Array;
+  /** Where the bytes of the socket can be put together again. */
+  wire?: { head: string; framing?: Uint8Array };
+}
+
+export async function readExchanges(run: StoredRun): Promise<Recorded[]> {
+  const all: Recorded[] = [];
+  const callOf = ({ record }: StoredRecord): number => Number(record.stagewire?.call ?? 0);
+  for (const stored of run.records.toSorted((a, b) => callOf(a) - callOf(b))) {
+    for (const exchange of stored.record.stagewire?.exchanges ?? []) {
+      // A tunnel through a proxy is always granted: how many are needed depends on the pool, not on the pipeline.
+      if (exchange.method !== "CONNECT") all.push(await readExchange(run, stored, exchange));
+    }
+  }
+  return all.sort((a, b) => Date.parse(a.exchange.started) - Date.parse(b.exchange.started));
+}
+
+async function readExchange(run: StoredRun, stored: StoredRecord, exchange: Exchange): Promise<Recorded> {
+  const { request, response } = exchange;
+  const ended = Date.parse(exchange.ended ?? stored.record.time.ended);
+  const { fields } = parseHead(request);
+  const recorded: Recorded = {
+    node: stored.node,
+    exchange,
+    ended,
+    duration: ended - Date.parse(exchange.started),
+    requestFields: request.head_form === "wire" || exchange.response ? fields : undefined,
+    requestBody: await readRequestBody(run, stored, exchange),
+  };
+  if (response === undefined) return recorded;
+  const entry = bodyEntry(stored.record, response);
+  if (response.no_body === "withheld") return { ...recorded, lacking: "withheld" };
+  const cutShort = exchange.state === "complete" && entry?.partial !== undefined;
+  if (response.no_body === "not-recorded" || cutShort || Number(entry?.bytes) > LIMITS.valueBytes) {
+    return { ...recorded, lacking: "not-recorded" };
+  }
+  const body = entry ? await readEntry(run, stored, entry) : new Uint8Array();
+  return { ...recorded, response: await readResponse(run, Number(exchange.status), response, body) };
+}
+
+async function readRequestBody(run: StoredRun, stored: StoredRecord, exchange: Exchange): Promise<Pattern | undefined> {
+  const { request, state } = exchange;
+  const entry = bodyEntry(stored.record, request);
+  if (entry === undefined) return request.no_body === "empty" && state !== "failed" ? { pieces: [""] } : undefined;
+  if (Number(entry.bytes) > LIMITS.valueBytes) return undefined;
+  const head = parseHead(request);
+  const bytes = await readEntry(run, stored, entry);
+  const body = request.decoded ? bytes : decodedIfPossible(bytes, fieldValue(head, "content-encoding"));
+  return { ...bodyPattern(body, entry.media_type, entry.cuts), open: entry.partial !== undefined };
+}
+
+export function decodedIfPossible(body: Uint8Array, contentEncoding: string | undefined): Uint8Array {
+  try {
+    return decodeContent(body, contentEncoding);
+  } catch {
+    return body;
+  }
+}
+
+const OF_CONNECTION = /^(:|(connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|http2-settings)$)/i;
+const OF_CODING = /^content-(encoding|length)$/i;
+
+async function readResponse(
+  run: StoredRun,
+  status: number,
+  message: Message,
+  body: Uint8Array,
+): Promise<RecordedResponse> {
+  const { head, head_form, decoded, inexact } = message;
+  const framing = message.framing && (await run.reader.read(message.framing.file, LIMITS.valueBytes));
+  const holds = ([name]: Field): boolean => !OF_CONNECTION.test(name) && !(decoded && OF_CODING.test(name));
+  return {
+    status,
+    fields: parseHead(message).fields.filter(holds),
+    trailers: parseHead({ head: message.trailers ?? "", head_form: "decoded-fields" }).fields,
+    body,
+    wire: head_form === "wire" && !decoded && inexact === undefined ? { head, framing } : undefined,
+  };
+}

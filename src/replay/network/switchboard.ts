@@ -1,0 +1,131 @@
+// The other end of every connection made during a replay. Each is a real socket on a path of its own, so clients and
+// capture work as they always do, and neither an address nor a name is needed.
+import { createServer, isIPv6, type Socket } from "node:net";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { context } from "../../wire/context.js";
+import { ReplayError } from "../errors.js";
+import { serveHttp1 } from "./http1.js";
+import { serveHttp2 } from "./http2.js";
+import type { Line } from "./line.js";
+import type { Tape } from "./tape.js";
+
+/** A Unix socket has its path as `host`, and no port. */
+export interface Destination {
+  host: string;
+  port?: number;
+}
+
+/** A member of the socket rather than a WeakMap's key, because an HTTP/2 session shows only a proxy of its socket. */
+const STATE = Symbol("replay");
+
+interface State {
+  board: Switchboard;
+  /** The node that last wrote to an HTTP/1 socket. */
+  writer?: string;
+  /** The nodes that opened HTTP/2 streams which have not arrived yet. */
+  openers: (string | undefined)[];
+}
+
+const HTTP2_PREFACE = "PRI ";
+
+function callingNode(): string | undefined {
+  return (context().owners.getStore() as { node?: string } | undefined)?.node;
+}
+
+export class Switchboard {
+  readonly #tape: Tape;
+  readonly #folder: string;
+  readonly #closers = new Set<() => void>();
+  #lines = 0;
+
+  constructor(tape: Tape, folder: string) {
+    this.#tape = tape;
+    this.#folder = process.platform === "win32" ? join("\\\\?\\pipe", folder) : folder;
+  }
+
+  owns(socket: object): boolean {
+    return this.#stateOf(socket) !== undefined;
+  }
+
+  adopt(socket: Socket): Socket {
+    const state: State = { board: this, writer: callingNode(), openers: [] };
+    return Object.assign(socket, { [STATE]: state });
+  }
+
+  noteWrite(socket: Socket): void {
+    const state = this.#stateOf(socket);
+    if (state) state.writer = callingNode();
+  }
+
+  noteStream(socket: Socket): void {
+    this.#stateOf(socket)?.openers.push(callingNode());
+  }
+
+  describe({ host, port }: Destination): string {
+    return `${isIPv6(host) ? `[${host}]` : host}${port ? `:${port}` : ""}`;
+  }
+
+  expects(to: Destination): boolean {
+    return this.#tape.addresses.has(this.describe(to));
+  }
+
+  /** HTTP/2 if the client offers nothing else, or offers it and the run used it. */
+  protocolFor(offered: unknown): "h2" | "http/1.1" {
+    const offers = (protocol: string): boolean => Array.isArray(offered) && offered.includes(protocol);
+    return offers("h2") && (this.#tape.hasHttp2 || !offers("http/1.1")) ? "h2" : "http/1.1";
+  }
+
+  /** Reports `what`, and gives the error for the code that attempted it. */
+  refuse(what: string): Error {
+    this.#tape.noteRefusal(what, callingNode());
+    return new ReplayError("refused", `The replay refused ${what}: the run holds no answer to it.`);
+  }
+
+  /** The path that `client` must connect to. */
+  listenFor(client: Socket, to: Destination): string {
+    const path = join(this.#folder, String(++this.#lines));
+    const state = this.#stateOf(this.adopt(client)) as State;
+    const listener = createServer((server) => {
+      listener.close();
+      this.#serve({
+        client,
+        server: server.unref(),
+        scheme: "encrypted" in client && client.encrypted ? "https:" : "http:",
+        caller: () => (state.openers.length > 0 ? state.openers.shift() : state.writer),
+        refuse: (what) => client.destroy(this.refuse(`${what} to ${this.describe(to)}`)),
+      });
+    });
+    listener.on("error", (error) => client.destroy(error));
+    listener.listen({ path, exclusive: true }).unref();
+    const close = (): void => {
+      this.#closers.delete(close);
+      listener.close();
+      client.destroy();
+    };
+    this.#closers.add(close);
+    client.once("close", close);
+    return path;
+  }
+
+  /** No pool may keep a socket that leads to the recording. Resolves when their clients have noticed. */
+  async close(): Promise<void> {
+    for (const close of this.#closers) close();
+    await setTimeout(1);
+  }
+
+  #serve(line: Line): void {
+    const { server } = line;
+    server.on("error", () => {});
+    server.once("data", (first: Buffer) => {
+      server.pause().unshift(first);
+      const serve = first.toString("latin1", 0, HTTP2_PREFACE.length) === HTTP2_PREFACE ? serveHttp2 : serveHttp1;
+      serve(line, this.#tape);
+    });
+  }
+
+  #stateOf(socket: object): State | undefined {
+    const state = (socket as { [STATE]?: State })[STATE];
+    return state?.board === this ? state : undefined;
+  }
+}

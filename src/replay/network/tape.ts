@@ -1,0 +1,147 @@
+// Hands each recorded exchange out once, and keeps account of what was asked.
+import { setTimeout } from "node:timers/promises";
+import { stageOfNode } from "../../format/layout.js";
+import { cutText } from "../../wire/secrets.js";
+import type { CheckRow, ReplayCode } from "../report.js";
+import {
+  type ArrivedRequest,
+  isSameRequest,
+  type LiveRequest,
+  liveRequest,
+  requestChanges,
+  sameEndpoint,
+  withoutQuery,
+} from "./match.js";
+import type { Recorded } from "./recorded.js";
+
+type Row = CheckRow<ReplayCode>;
+
+/** How long an answer waits for the one that came before it, and the most of the gap between them that is kept. */
+const TURN_MS = 250;
+const GAP_MS = 25;
+
+export class Tape {
+  /** `host:port` of every recorded exchange. */
+  readonly addresses: ReadonlySet<string>;
+  readonly hasHttp2: boolean;
+  readonly #all: Recorded[];
+  readonly #unasked: Set<Recorded>;
+  readonly #byNode = new Map<string | undefined, Recorded[]>();
+  readonly #turns = new Map<Recorded, { after?: Recorded; served: Promise<void>; serve(): void }>();
+  readonly #unmatched = new Map<string, LiveRequest>();
+  readonly #refusals = new Map<string, Row>();
+
+  constructor(all: Recorded[]) {
+    this.#all = all;
+    this.#unasked = new Set(all);
+    this.addresses = new Set(all.map(({ exchange }) => addressOf(exchange.url)));
+    this.hasHttp2 = all.some(({ exchange }) => exchange.response?.head.startsWith(":status"));
+    let previous: Recorded | undefined;
+    for (const recorded of all.toSorted((a, b) => a.ended - b.ended)) {
+      let serve = (): void => {};
+      const served = new Promise<void>((resolve) => {
+        serve = resolve;
+      });
+      const overlapped = previous !== undefined && previous.ended > recorded.ended - recorded.duration;
+      this.#turns.set(recorded, { after: overlapped ? previous : undefined, served, serve });
+      previous = recorded;
+    }
+    for (const recorded of all) {
+      const ofNode = this.#byNode.get(recorded.node) ?? [];
+      this.#byNode.set(recorded.node, ofNode);
+      ofNode.push(recorded);
+    }
+  }
+
+  /** The exchange that answers a request, or else why none does. */
+  take(arrived: ArrivedRequest): Recorded | string {
+    const live = liveRequest(arrived);
+    const found = this.#find(live.caller, this.#unasked, (recorded) => isSameRequest(recorded, live));
+    if (found === undefined) {
+      // A client's retries of a refused request are one finding.
+      this.#unmatched.set([live.caller, live.method, live.url, live.body].join(" "), live);
+      return `${callName(live)}: the run holds no such request`;
+    }
+    this.#unasked.delete(found);
+    return found;
+  }
+
+  /** Exchanges that overlapped finish in their recorded order, so that a race has the same winner. */
+  async turnOf(recorded: Recorded): Promise<void> {
+    const turn = this.#turns.get(recorded);
+    const before = turn?.after;
+    if (before) {
+      const served = this.#turns.get(before)?.served;
+      await Promise.race([served, setTimeout(TURN_MS, undefined, { ref: false })]);
+      if (!this.#unasked.has(before)) await served;
+      if (recorded.ended > before.ended) await setTimeout(Math.min(recorded.ended - before.ended, GAP_MS));
+    }
+    turn?.serve();
+  }
+
+  noteRefusal(what: string, subject?: string): void {
+    const detail = `${cutText(what)} was refused`;
+    this.#refusals.set(what, { result: "FAIL", name: "connection", code: "connection-refused", detail, subject });
+  }
+
+  /** One row for each recorded exchange, then one for each thing attempted that the run does not hold. */
+  rows(): Row[] {
+    const unasked = new Set(this.#unasked);
+    const nearMisses = new Map<Recorded, LiveRequest>();
+    const strays: Row[] = [];
+    for (const live of this.#unmatched.values()) {
+      const nearest =
+        this.#find(live.caller, unasked, (recorded) => sameEndpoint(recorded, live)) ??
+        this.#byNode.get(live.caller)?.find((recorded) => unasked.has(recorded));
+      if (nearest && unasked.delete(nearest)) nearMisses.set(nearest, live);
+      else strays.push(exchangeRow("request-not-recorded", live.caller, `${callName(live)} ${strayNote(live)}`));
+    }
+    const rows = this.#all.map((recorded) => rowOf(recorded, unasked.has(recorded), nearMisses.get(recorded)));
+    return [...rows, ...strays, ...this.#refusals.values()];
+  }
+
+  /** The earliest that fits: of the calling node, else of another call of its stage, else of any. */
+  #find(caller: string | undefined, among: Set<Recorded>, fits: (recorded: Recorded) => boolean): Recorded | undefined {
+    const own = this.#byNode.get(caller)?.find((recorded) => among.has(recorded) && fits(recorded));
+    if (own) return own;
+    let other: Recorded | undefined;
+    for (const recorded of among) {
+      const sameStage = caller === undefined || stageOfNode(recorded.node) === stageOfNode(caller);
+      if ((sameStage || other === undefined) && fits(recorded)) {
+        if (sameStage) return recorded;
+        other = recorded;
+      }
+    }
+    return other;
+  }
+}
+
+function addressOf(url: string): string {
+  const { hostname, port, protocol } = URL.parse(url) ?? {};
+  return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+}
+
+function strayNote({ caller }: LiveRequest): string {
+  return `is not in the run and was not sent${caller === undefined ? "; only calls inside a stage are recorded" : ""}`;
+}
+
+export function callName({ method, url }: { method: string; url: string }): string {
+  return `${method} ${withoutQuery(url)}`;
+}
+
+function exchangeRow(code: ReplayCode, subject: string | undefined, detail: string): Row {
+  return { result: "FAIL", name: "exchange", code, subject, detail };
+}
+
+function rowOf(recorded: Recorded, unasked: boolean, nearMiss: LiveRequest | undefined): Row {
+  const { node: subject, exchange, requestBody } = recorded;
+  const call = callName(exchange);
+  if (nearMiss) {
+    const row = exchangeRow("request-differs", subject, `${call} differs from the recorded request and was not sent`);
+    return { ...row, changes: requestChanges(recorded, nearMiss) };
+  }
+  if (unasked) return exchangeRow("request-not-made", subject, `${call} was recorded, but never asked for`);
+  const answer = [exchange.status, exchange.state === "complete" ? "" : `(${exchange.state}: ${exchange.reason})`];
+  const caveat = requestBody === undefined && exchange.response ? "; the request's body is not in the run" : "";
+  return { result: "PASS", name: "exchange", subject, detail: `${call} ${answer.filter(Boolean).join(" ")}${caveat}` };
+}

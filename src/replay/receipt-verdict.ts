@@ -1,0 +1,62 @@
+// Whether a receipt held, from its record and the record of calling it again.
+import type { Change } from "./diff/changes.js";
+import { type Call, compareParts, outcomeChanges, type PartComparison, partsOf } from "./diff/parts.js";
+import type { Reviver } from "./recorded-values.js";
+import type { CheckRow, RederiveCode } from "./report.js";
+import type { Ending } from "./scratch.js";
+
+export type Finding = Omit<CheckRow<RederiveCode>, "name" | "subject">;
+
+export function notRun(code: RederiveCode, detail: string, changes?: Change[]): Finding {
+  return { result: "NOT-RUN", code, detail, ...(changes && { changes }) };
+}
+
+export async function judge(call: Call, again: Call, ending: Ending, reviver: Reviver): Promise<Finding> {
+  const outcome = outcomeChanges(call, again);
+  const lostMethod = outcome.length > 0 && reviver.explains(ending);
+  if (lostMethod) return notRun("class-instance", lostMethod, outcome);
+  const moved = await changedInput(call, again);
+  if (moved) return moved;
+  const note = reviver.advice() ? `. Note that ${reviver.advice()}` : "";
+  if (outcome.length > 0) {
+    return { result: "FAIL", code: "outcome-differs", detail: `it ended otherwise${note}`, changes: outcome };
+  }
+
+  const outputs = await compareParts(call, again, "output");
+  const wasCut = ({ entryName }: PartComparison): boolean =>
+    call.record.outputs.some(({ name, cuts }) => name === entryName && cuts);
+  const changes = outputs.filter((part) => !wasCut(part)).flatMap((part) => part.changes);
+  if (changes.length > 0)
+    return { result: "FAIL", code: "output-differs", detail: `it gave other bytes${note}`, changes };
+  const [doubtful] = outputs;
+  if (doubtful === undefined) return held(call);
+  const { code, reason } = doubtful.unknown ?? { code: "cut", reason: "a secret was cut from it" };
+  return notRun(code, `its output ${doubtful.name} cannot be compared: ${reason}`);
+}
+
+/** What a stage reads for itself and names through `current()` cannot be handed to it, only found the same or not. */
+async function changedInput(call: Call, again: Call): Promise<Finding | undefined> {
+  const { inputs, outcome } = again.record;
+  const foundNoFile = /ENOENT/.test(JSON.stringify(outcome));
+  for (const { name, role, entryName, changes } of await compareParts(call, again, "input")) {
+    if (role === "argument" || changes.length === 0) continue;
+    const what = `its ${role === "file" ? "file" : "input"} ${name}`;
+    if (inputs.some((input) => input.name === entryName))
+      return notRun("input-changed", `${what} has changed`, changes);
+    // A stage that fails for a reason of its own may just not have got as far as the file.
+    if (role === "file" && (foundNoFile || outcome.class === "ok")) return notRun("input-changed", `${what} is gone`);
+  }
+  return undefined;
+}
+
+function held(call: Call): Finding {
+  const entries = [...partsOf(call, "output").values()].flatMap(({ entry }) => entry ?? []);
+  const { class: outcome } = call.record.outcome;
+  const names = entries.slice(0, 5).map(({ name }) => name);
+  const same = [
+    names.length > 0 && `the same bytes in ${names.join(", ")}${entries.length > 5 ? " and the rest" : ""}`,
+    outcome !== "ok" && `the same ${outcome === "error" ? "error" : "refusal"}`,
+  ];
+  const apart = entries.some(({ placeholders, cuts }) => placeholders || cuts) ? ", but for placeholders and cuts" : "";
+  return { result: "PASS", detail: (same.filter(Boolean).join(", and ") || "no output, as before") + apart };
+}

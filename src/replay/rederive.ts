@@ -1,0 +1,140 @@
+// §4: a receipt promises the same output bytes from its recorded inputs under its pinned instrument.
+import { rmSync } from "node:fs";
+import type { Entry } from "../format/record.js";
+import type { Reader } from "../verify/reader.js";
+import { readValue } from "../verify/stored-run.js";
+import { pinCauses, pinOf } from "./diff/causes.js";
+import { groupBy, inOrder } from "./diff/pair.js";
+import { type Call, callsOf, partsOf } from "./diff/parts.js";
+import { VENDOR_KEYS, withEnvironment } from "./environment.js";
+import { type Exported, exportedStages } from "./exported-stages.js";
+import { type Code, type Hooks, hooksOf, loadExports } from "./module.js";
+import { type Finding, judge, notRun } from "./receipt-verdict.js";
+import { flawOf, Reviver } from "./recorded-values.js";
+import { type CheckReport, type RederiveCode, tally } from "./report.js";
+import { readClosed, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
+import { openOwnSource } from "./source.js";
+
+export interface RederiveOptions extends Hooks {
+  onProgress?: (done: number, total: number) => void;
+}
+
+export type RederiveReport = CheckReport<RederiveCode>;
+
+interface Bench extends Hooks {
+  stages: Map<string, Exported[]>;
+  children: Map<string, Call[]>;
+  dir: string;
+}
+
+/** Verifies a run, then calls each of its receipts again with the stages that `code` exports. */
+export async function rederive(
+  run: string | Reader,
+  code: Code,
+  options: RederiveOptions = {},
+): Promise<RederiveReport> {
+  const source = await openOwnSource(run);
+  const calls = inOrder(callsOf(source.run));
+  // A receipt that calls a snapshot server needs its real key, which a placeholder could keep from being loaded.
+  const connects = calls.some((call) => isReceipt(call) && call.record.stagewire?.exchanges);
+  const rows: RederiveReport["rows"] = [];
+  await withEnvironment(connects ? [] : VENDOR_KEYS, async () => {
+    const exports = await loadExports(code);
+    const children = groupBy(calls, ({ record }) => record.stagewire?.parent ?? "");
+    await withScratchFolder(async (dir) => {
+      const hooks = hooksOf(exports, options);
+      const bench = { ...hooks, stages: exportedStages(exports, hooks.encode), children, dir };
+      for (const call of calls) {
+        rows.push({ name: "rederive", subject: call.node, ...(await check(call, bench)) });
+        options.onProgress?.(rows.length, calls.length);
+      }
+    });
+  });
+  for (const { stage, node, reason } of source.run.manifest?.gaps ?? []) {
+    rows.push({ name: "rederive", subject: node ?? stage, ...notRun("gap", `it has no whole record: ${reason}`) });
+  }
+  const checked = rows.some(({ result }) => result === "PASS");
+  return { run: source.citation, rows, summary: tally(rows, checked) };
+}
+
+function isReceipt({ record }: Call): boolean {
+  return record.instrument.rederivable === "true";
+}
+
+async function check(call: Call, bench: Bench): Promise<Finding> {
+  const obstacle = declaration(call, bench) ?? unusablePart(call);
+  if (obstacle) return obstacle;
+  const { name } = call.record.stage;
+  const named = bench.stages.get(name) ?? [];
+  if (named[0] === undefined) return notRun("stage-not-found", `the module exports no stage named ${name}`);
+  const stage = named.find(({ pin }) => pinCauses(pinOf(call), pin).length === 0);
+  if (stage === undefined) return notRun("pin-changed", "its pin has changed", pinCauses(pinOf(call), named[0].pin));
+
+  const reviver = new Reviver(bench.revive);
+  const args = await argumentsOf(call, reviver);
+  const items = call.record.outputs.find(({ role }) => role === "items");
+  const wanted = items && (await amountOf(call, items));
+  const { ending, closed } = await scratchRun({ dir: bench.dir, encode: bench.encode }, async () =>
+    pull(await stage.call(args), wanted),
+  );
+  try {
+    const again = callsOf(await readClosed(closed)).find(({ node }) => node === name);
+    return again ? await judge(call, again, ending, reviver) : notRun("gap", "called again, the stage did not end");
+  } finally {
+    rmSync(closed.dir, { recursive: true, force: true });
+  }
+}
+
+function declaration(call: Call, { children }: Bench): Finding | undefined {
+  if (!isReceipt(call)) {
+    const note = call.record.instrument.rederivable_note;
+    return notRun("declared", `it is declared, not a receipt${note ? `: ${note}` : ""}`);
+  }
+  const inside = new Set([call]);
+  for (const outer of inside) for (const child of children.get(outer.node) ?? []) inside.add(child);
+  const connecting = [...inside].find((inner) => !isReceipt(inner) && inner.record.stagewire?.exchanges);
+  return connecting && notRun("declared", `it calls ${connecting.node}, a declared stage that reaches the network`);
+}
+
+function unusablePart(call: Call): Finding | undefined {
+  for (const { name, role, entry, lacking } of partsOf(call, "input").values()) {
+    if (lacking) return notRun(lacking.code, `its input ${name} is ${lacking.code.replace("-", " ")}`);
+    const flaw = role === "argument" && entry ? flawOf(entry) : undefined;
+    if (flaw) return notRun(flaw.code, `its input ${name} ${flaw.reason}`);
+  }
+  return undefined;
+}
+
+async function argumentsOf(call: Call, reviver: Reviver): Promise<unknown[]> {
+  const args: unknown[] = [];
+  for (const entry of call.record.inputs.filter(({ role }) => role === "argument")) {
+    args[Number(entry.position)] = reviver.revive(await readValue(call.run, call, entry));
+  }
+  return args;
+}
+
+/** How much of a stream the application took: in bytes, or in items. */
+interface Amount {
+  count: number;
+  ofBytes: boolean;
+  toEnd: boolean;
+}
+
+async function amountOf(call: Call, items: Entry): Promise<Amount> {
+  const ofBytes = items.recipe === "R1";
+  const count = ofBytes ? Number(items.bytes) : ((await readValue(call.run, call, items)) as unknown[]).length;
+  return { count, ofBytes, toEnd: items.partial === undefined || call.record.outcome.class !== "ok" };
+}
+
+/** One item more than was recorded is enough to show a difference, so an endless generator ends too. */
+async function pull(result: unknown, amount: Amount | undefined): Promise<void> {
+  const { count, ofBytes, toEnd } = amount ?? { count: 0, ofBytes: false, toEnd: true };
+  const stream = streamOf(result);
+  if (stream === undefined) return;
+  if (count === 0 && !toEnd) return void (await (stream as Partial<AsyncGenerator>).return?.(undefined));
+  let taken = 0;
+  for await (const item of stream) {
+    taken += ofBytes && item instanceof Uint8Array ? item.length : 1;
+    if (taken >= count + Number(toEnd)) break;
+  }
+}

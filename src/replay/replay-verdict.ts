@@ -1,0 +1,74 @@
+// Whether a replay came out as the run did. A run keeps its stages' outputs and its errors, not its return value.
+import { messageOf } from "../format/errors.js";
+import { CLOSING_STAGE } from "../format/layout.js";
+import type { Closed } from "../record/index.js";
+import type { StoredRun } from "../verify/stored-run.js";
+import { cutText } from "../wire/secrets.js";
+import type { Ignoring } from "./diff/ignore.js";
+import { compareStages, differs, type StageDiff } from "./diff/stages.js";
+import type { CheckRow, ReplayCode } from "./report.js";
+import { type Ending, readClosed } from "./scratch.js";
+
+type Row = CheckRow<ReplayCode>;
+
+/** The first of `runs` that called one of the source's stages is taken for its replay. */
+export async function stageRows(source: StoredRun, runs: Closed[], ignoring: Ignoring): Promise<Row[]> {
+  const names = new Set(source.records.map(({ record }) => record.stage.name));
+  names.delete(CLOSING_STAGE);
+  for (const closed of runs.filter(({ head }) => head !== null)) {
+    const again = await readClosed(closed);
+    if (!again.records.some(({ record }) => names.has(record.stage.name))) continue;
+    return rowsOf(await compareStages(source, again, ignoring, async () => true), ignoring);
+  }
+  const detail = "the pipeline called none of the run's stages, so no outputs were compared";
+  return [{ result: "NOT-RUN", name: "outputs", code: "not-compared", detail }];
+}
+
+const FATES: Partial<Record<StageDiff["verdict"], string>> = {
+  added: "it was called, but is not in the run",
+  missing: "it is in the run, but was not called",
+};
+
+function rowsOf(stages: StageDiff[], ignoring: Ignoring): Row[] {
+  const name = "outputs";
+  const [first, ...later] = stages.filter(differs);
+  const unchecked = stages.filter(({ verdict }) => verdict === "could-not-check");
+  const rows = unchecked.map(
+    ({ node, unchecked }): Row => ({
+      result: "NOT-RUN",
+      name,
+      subject: node,
+      code: "not-compared",
+      detail: unchecked.join("; "),
+    }),
+  );
+  if (first) {
+    const also =
+      later.length > 0 ? `; ${later.length} later ${later.length === 1 ? "call differs" : "calls differ"} too` : "";
+    const detail = (FATES[first.verdict] ?? "it came out otherwise than in the run") + also;
+    return [
+      { result: "FAIL", name, subject: first.node, code: "output-differs", detail, changes: first.changes },
+      ...rows,
+    ];
+  }
+  const same = stages.length - unchecked.length;
+  const ignored = ignoring.list().flatMap(({ field, stages }) => (stages.length > 0 ? field : []));
+  const but = ignored.length > 0 ? `, ignoring ${ignored.join(", ")}` : "";
+  const detail = `${same} stage ${same === 1 ? "call" : "calls"} came out as in the run${but}`;
+  return same > 0 ? [{ result: "PASS", name, detail }, ...rows] : rows;
+}
+
+/** A row only if the pipeline threw what the run did not, or returned where the run's function threw. */
+export function endingRows({ records }: StoredRun, ending: Ending): Row[] {
+  const row = (detail: string): Row[] => [{ result: "FAIL", name: "outcome", code: "outcome-differs", detail }];
+  if (!ending.threw) {
+    const thrown = records.find(({ record }) => record.stage.name === CLOSING_STAGE)?.record.stagewire?.error;
+    return thrown ? row(`the pipeline returned, where the run threw: ${thrown.message}`) : [];
+  }
+  const message = cutText(messageOf(ending.error));
+  const recorded = records.some(({ record: { stagewire, outcome } }) => {
+    const known = stagewire?.error?.message ?? (outcome.class === "refused" ? outcome.reason : undefined);
+    return known === message || stagewire?.withheld?.some(({ side }) => side === "error");
+  });
+  return recorded ? [] : row(`the pipeline threw: ${message}`);
+}

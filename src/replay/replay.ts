@@ -1,0 +1,149 @@
+import type { Closed } from "../record/index.js";
+import { asReplayOf } from "../record/replay-source.js";
+import type { Reader } from "../verify/reader.js";
+import { readValue, type StoredRun } from "../verify/stored-run.js";
+import { startCapture } from "../wire/capture.js";
+import { Ignoring } from "./diff/ignore.js";
+import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
+import { ReplayError } from "./errors.js";
+import { type Code, type Hooks, hooksOf, loadExports } from "./module.js";
+import { type Recorded, readExchanges } from "./network/recorded.js";
+import { seal } from "./network/seal.js";
+import { Switchboard } from "./network/switchboard.js";
+import { callName, Tape } from "./network/tape.js";
+import { flawOf, Reviver } from "./recorded-values.js";
+import { endingRows, stageRows } from "./replay-verdict.js";
+import { type CheckReport, type CheckRow, type ReplayCode, tally } from "./report.js";
+import { type Ending, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
+import { openOwnSource, type Source } from "./source.js";
+
+export interface ReplayOptions extends Hooks {
+  /** Given to the pipeline in place of the run's recorded `input`. */
+  input?: unknown;
+  /** Fields to leave out in comparing the stages' outputs, as for `diff`. */
+  ignore?: readonly string[];
+}
+
+export interface ReplayReport<Value = unknown> extends CheckReport<ReplayCode> {
+  /** What the pipeline returned. A stream is read to its end, and this is the list of its items. */
+  value?: Value;
+  /** What it threw instead. */
+  error?: unknown;
+}
+
+type Row = CheckRow<ReplayCode>;
+type Yielded<Value> = Value extends AsyncIterable<infer Item> | Generator<infer Item> ? Item[] : Value;
+
+/**
+ * Verifies a run, then calls the pipeline with its `input`, answering each HTTP call from the recorded bytes. Until
+ * that is over, the whole process has no network.
+ */
+export function replay<Value>(
+  run: string | Reader,
+  pipeline: ((input: never) => Value) | { default: (input: never) => Value },
+  options?: ReplayOptions,
+): Promise<ReplayReport<Yielded<Awaited<Value>>>>;
+export function replay(run: string | Reader, code: Code, options?: ReplayOptions): Promise<ReplayReport>;
+export async function replay(run: string | Reader, code: Code, options: ReplayOptions = {}): Promise<ReplayReport> {
+  const ignoring = new Ignoring(options.ignore);
+  const source = await openOwnSource(run);
+  const exchanges = await readExchanges(source.run);
+  const obstacles = [...("input" in options ? [] : inputObstacles(source.run)), ...exchanges.flatMap(answerObstacles)];
+  if (obstacles.length > 0) return { run: source.citation, rows: obstacles, summary: tally(obstacles, false) };
+
+  const input = "input" in options ? undefined : await recordedInput(source.run);
+  const tape = new Tape(exchanges);
+  return withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
+    withScratchFolder(async (folder) => {
+      const played = await offline(tape, folder, () => play(source, code, input, folder, options));
+      const { ending, reviver, runs } = played;
+      const lostMethod = endingRows(source.run, ending).length > 0 && reviver.explains(ending);
+      const rows: Row[] = lostMethod
+        ? [{ result: "NOT-RUN", name: "input", code: "class-instance", detail: lostMethod }]
+        : [...tape.rows(), ...(await stageRows(source.run, runs, ignoring)), ...endingRows(source.run, ending)];
+      const checked = rows.some(({ result }) => result === "PASS");
+      const outcome = ending.threw ? { error: ending.error } : { value: ending.value };
+      return { run: source.citation, rows, summary: tally(rows, checked), ...outcome };
+    }),
+  );
+}
+
+function inputObstacles({ records: [first] }: StoredRun): Row[] {
+  const { input, withheld, not_recorded } = first?.record.stagewire ?? {};
+  const row = (code: ReplayCode, reason: string): Row[] => [
+    { result: "NOT-RUN", name: "input", code, detail: `the run's input ${reason}` },
+  ];
+  if (withheld?.some(({ side }) => side === "run-input")) return row("withheld", "is withheld");
+  if (not_recorded?.some(({ side }) => side === "run-input")) return row("not-recorded", "was not recorded");
+  const flaw = input && flawOf(input);
+  // A cut key does no harm: its stars match the cut in the request.
+  return flaw && flaw.code !== "cut" ? row(flaw.code, flaw.reason) : [];
+}
+
+function answerObstacles({ lacking: code, node, exchange }: Recorded): Row[] {
+  if (code === undefined) return [];
+  const detail = `the response to ${callName(exchange)} is ${code.replace("-", " ")}`;
+  return [{ result: "NOT-RUN", name: "exchange", subject: node, code, detail }];
+}
+
+async function recordedInput(run: StoredRun): Promise<unknown> {
+  const [first] = run.records;
+  const entry = first?.record.stagewire?.input;
+  return entry && readValue(run, first, entry);
+}
+
+async function offline<T>(tape: Tape, folder: string, work: () => Promise<T>): Promise<T> {
+  // Capture's hooks are for good, so they must lie under the ones that are taken away again.
+  startCapture();
+  const board = new Switchboard(tape, folder);
+  const unseal = seal(board);
+  try {
+    return await work();
+  } finally {
+    await board.close().finally(unseal);
+  }
+}
+
+/** `runs` are those that the pipeline started for itself, then the scratch run around it. */
+async function play(
+  source: Source,
+  code: Code,
+  recorded: unknown,
+  dir: string,
+  options: ReplayOptions,
+): Promise<{ ending: Ending; reviver: Reviver; runs: Closed[] }> {
+  const started: Promise<Closed>[] = [];
+  const asReplay = <T>(work: () => T): T => asReplayOf(source.citation, work, (closed) => void started.push(closed));
+  const exports = await asReplay(() => loadExports(code));
+  const pipeline = exports.default;
+  if (typeof pipeline !== "function") {
+    const name = typeof code === "string" ? code : "The module";
+    throw new ReplayError(
+      "bad-module",
+      `${name} has no default export to call. Export the function that takes the run's input.`,
+    );
+  }
+  const { revive, encode } = hooksOf(exports, options);
+  const reviver = new Reviver(revive);
+  const input = "input" in options ? options.input : reviver.revive(recorded);
+  const { ending, closed } = await scratchRun({ dir, encode }, async () =>
+    drained(await asReplay(() => pipeline(input))),
+  );
+  return { ending, reviver, runs: [...(await Promise.all(started)), closed] };
+}
+
+/** A stream does its work as it is read, which must happen while the network is closed. */
+async function drained(value: unknown): Promise<unknown> {
+  const result: { value?: unknown; closed?: unknown } = Object(value);
+  if (result.closed instanceof Promise && "value" in result) return { ...result, value: await drained(result.value) };
+  if (value instanceof Response && !value.bodyUsed)
+    return value
+      .clone()
+      .arrayBuffer()
+      .then(() => value);
+  const stream = streamOf(value);
+  if (stream === undefined) return value;
+  const items: unknown[] = [];
+  for await (const item of stream) items.push(item);
+  return items;
+}

@@ -1,0 +1,59 @@
+// Code is run again under the real recorder, in a folder that is then removed, so both sides are encoded alike.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Closed, type RunOptions, run } from "../record/index.js";
+import { folderReader } from "../verify/folder-reader.js";
+import { openRun, type StoredRun } from "../verify/stored-run.js";
+
+/** How long a stage may stay open after the code has returned. */
+const CLOSE_TIMEOUT_MS = 10_000;
+
+export async function withScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), "stagewire-"));
+  const remove = (): void => rmSync(folder, { recursive: true, force: true });
+  // It holds copies of the run's data, and the user's code may end the process.
+  process.once("exit", remove);
+  try {
+    return await work(folder);
+  } finally {
+    process.off("exit", remove);
+    remove();
+  }
+}
+
+export type Ending = { threw: false; value: unknown } | { threw: true; error: unknown };
+
+/** Resolves when the run has closed. */
+export async function scratchRun(
+  options: Pick<RunOptions, "dir" | "encode">,
+  work: () => Promise<unknown>,
+): Promise<{ ending: Ending; closed: Closed }> {
+  let ending: Ending = { threw: false, value: undefined };
+  const closed = await new Promise<Closed>((onClose, reject) => {
+    let started = false;
+    const attempt = async (): Promise<void> => {
+      started = true;
+      ending = { threw: false, value: await work() };
+    };
+    run({ ...options, closeTimeout: CLOSE_TIMEOUT_MS, onClose }, () =>
+      attempt().catch((error: unknown) => {
+        ending = { threw: true, error };
+      }),
+    ).catch((error: unknown) => started || reject(error));
+  });
+  // The disk's fault must not pass for the code's.
+  if (closed.error) throw closed.error;
+  return { ending, closed };
+}
+
+export function readClosed({ dir }: Closed): Promise<StoredRun> {
+  return openRun(folderReader(dir));
+}
+
+/** A generator, a stream, or the body of a `Response`. */
+export function streamOf(value: unknown): AsyncIterable<unknown> | Iterable<unknown> | undefined {
+  const live = Object(value instanceof Response && !value.bodyUsed ? value.body : value);
+  const isIterator = typeof live.next === "function" && Symbol.iterator in live;
+  return Symbol.asyncIterator in live || isIterator ? live : undefined;
+}
