@@ -1,8 +1,7 @@
-import { fromUtf8 } from "../format/bytes.js";
-import { configOf, pinOf, storedDefinition } from "../record/definition.js";
+import { definitionOf } from "../record/definition.js";
 import type { Pin } from "./diff/causes.js";
 import { groupBy } from "./diff/pair.js";
-import type { Exports, Hooks } from "./module.js";
+import type { Exports } from "./module.js";
 
 export interface Exported {
   name: string;
@@ -11,16 +10,15 @@ export interface Exported {
 }
 
 /** By the stages' own names, whatever the exports are called. Exported lists and objects are searched one level deep. */
-export function exportedStages(exports: Exports, encode: Hooks["encode"]): Map<string, Exported[]> {
+export function exportedStages(exports: Exports): Map<string, Exported[]> {
   const holders = [exports, ...Object.values(exports)].filter(
     (holder) => Object(holder) === holder && !ArrayBuffer.isView(holder),
   );
   const found = (holders as object[]).flatMap((holder) =>
     membersOf(holder, holder === exports).flatMap((member): Exported[] => {
-      const definition = storedDefinition(member);
+      const definition = definitionOf(member);
       if (definition === undefined) return [];
-      const config = configOf(definition, encode);
-      const pin = { ...pinOf(definition, config), config: JSON.parse(fromUtf8(config.bytes)) };
+      const pin = { ...definition.pin, config: definition.config };
       return [{ name: definition.name, pin, call: (args) => Reflect.apply(member as () => unknown, holder, args) }];
     }),
   );

@@ -42,8 +42,7 @@ export async function rederive(
     const exports = await loadExports(code);
     const children = groupBy(calls, ({ record }) => record.stagewire?.parent ?? "");
     await withScratchFolder(async (dir) => {
-      const hooks = hooksOf(exports, options);
-      const bench = { ...hooks, stages: exportedStages(exports, hooks.encode), children, dir };
+      const bench = { ...hooksOf(exports, options), stages: exportedStages(exports), children, dir };
       for (const call of calls) {
         rows.push({ name: "rederive", subject: call.node, ...(await check(call, bench)) });
         options.onProgress?.(rows.length, calls.length);
