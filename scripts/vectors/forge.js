@@ -100,7 +100,7 @@ export function forge(stages, options = {}) {
     const recipes = { config_digest: "R4", manifest_digest: "R4", prev: "R6" };
     if (!foreign) record.stagewire = { version: "1", config: {}, recipes, ...(i === 0 && { plan }), ...stage.ours };
     stage.edit?.(record);
-    const bytes = Buffer.from((stage.text ?? String)(canonical(record)));
+    const bytes = Buffer.from(stage.text?.(canonical(record)) ?? canonical(record));
     const file = `receipts/${stem}.json`;
     files.set(file, bytes);
     written.set(nodeOf(stage), { digest: sha256(bytes), bytes: String(bytes.length) });

@@ -1,33 +1,33 @@
-import { openAsBlob, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, openAsBlob, realpathSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { codeOf } from "../format/errors.js";
 import { MANIFEST_FILE } from "../format/layout.js";
 import { LIMITS } from "../format/limits.js";
+import { versionOf } from "./chain/envelope.js";
 import { parseEvidence } from "./chain/json.js";
 import { isObject } from "./chain/shape.js";
 import { folderReader } from "./folder-reader.js";
 import { ReadError, type Reader } from "./reader.js";
 
-export type Located = { folder: Reader; store: Reader } | { name: string; record: Uint8Array } | { zip: Blob };
+export type Located = { folder: Reader; store: Reader } | { file: Blob; name: string };
 
 /** What a path on disk names. The path itself is the user's, so a link there is followed. */
 export async function locate(path: string): Promise<Located> {
   if (isFolder(path)) return inFolder(path);
-  if (basename(path) === MANIFEST_FILE) return inFolder(dirname(path));
-  const real = realpathSync(path);
-  const blob = await openAsBlob(real);
-  if (/\.zip$/i.test(path) || (await blob.slice(0, 4).text()) === "PK\x03\x04") return { zip: blob };
-
-  const record = await folderReader(dirname(real)).read(basename(real), LIMITS.recordBytes);
-  const { value } = parseEvidence(record);
-  if (!isObject(value) || typeof value.format !== "string" || !value.format.startsWith("stage-receipt-chain/")) {
-    return { name: basename(path), record };
-  }
-  // A manifest under another name.
+  const name = basename(path);
+  if (name === MANIFEST_FILE) return inFolder(dirname(path));
+  const file = await openAsBlob(path);
+  if (!(await isManifest(file))) return { file, name };
   const { folder, store } = inFolder(dirname(path));
-  const read: Reader["read"] = async (file, maxBytes) =>
-    file === MANIFEST_FILE ? record : folder.read(file, maxBytes);
+  const read: Reader["read"] = (wanted, maxBytes) => folder.read(wanted === MANIFEST_FILE ? name : wanted, maxBytes);
   return { folder: { ...folder, read }, store };
+}
+
+/** A manifest may have been saved under another name. */
+async function isManifest(file: Blob): Promise<boolean> {
+  if (file.size > LIMITS.recordBytes || (await file.slice(0, 1).text()) !== "{") return false;
+  const { value } = parseEvidence(new Uint8Array(await file.arrayBuffer()));
+  return isObject(value) && versionOf(value.format, "stage-receipt-chain") !== undefined;
 }
 
 function inFolder(path: string): { folder: Reader; store: Reader } {
@@ -38,6 +38,7 @@ function isFolder(path: string): boolean {
   let stats: ReturnType<typeof statSync>;
   try {
     stats = statSync(path);
+    accessSync(path, constants.R_OK);
   } catch (cause) {
     const code = codeOf(cause);
     if (code === "ENOENT" || code === "ENOTDIR")

@@ -1,4 +1,5 @@
 import { StagewireError } from "../format/errors.js";
+import { LIMITS } from "../format/limits.js";
 import { verifyRecord } from "./chain/record.js";
 import { type RunReport, verifyRun } from "./chain/run.js";
 import { isStore, verifyStore } from "./ledger/store.js";
@@ -12,17 +13,16 @@ import { fail, notRun, summarize } from "./report.js";
 export class VerifyError extends StagewireError<"bad-requirement"> {}
 
 /**
- * Checks a record, a run, a store, a pack or a zip. It never writes and never connects. What is wrong with the
- * evidence comes back as rows; it throws only for bad options.
+ * Checks a record, a run, a store, a pack or a zip; a `Blob` is a zip or one record. It never writes and never
+ * connects. What is wrong with the evidence comes back as rows; it throws only for bad options.
  */
 export async function verify(source: string | Reader | Blob, options: VerifyOptions = {}): Promise<RunReport> {
   checkRequirements(options.require);
   try {
-    if (source instanceof Blob) return await verifyFolder(await zipReader(source), options);
+    if (source instanceof Blob) return await verifyFile(source, "name" in source ? String(source.name) : "record", options);
     if (typeof source !== "string") return await verifyFolder(source, options);
     const found = await locate(source);
-    if ("record" in found) return verifyRecord(found.name, found.record, options);
-    if ("zip" in found) return await verify(found.zip, options);
+    if ("file" in found) return await verifyFile(found.file, found.name, options);
     return await verifyFolder(found.folder, options, found.store);
   } catch (error) {
     if (error instanceof ZipError) return error.report;
@@ -31,6 +31,15 @@ export async function verify(source: string | Reader | Blob, options: VerifyOpti
     if (code === "too-large" || code === "unsafe-path") return summarize([fail("files", code, message)]);
     return summarize([notRun("files", code === "missing" ? "not-evidence" : "unreadable", message)], false);
   }
+}
+
+async function verifyFile(file: Blob, name: string, options: VerifyOptions): Promise<RunReport> {
+  const isZip = /\.zip$/i.test(name) || (await file.slice(0, 2).text()) === "PK";
+  if (isZip) return verifyFolder(await zipReader(file), options);
+  if (file.size > LIMITS.recordBytes) {
+    throw new ReadError("too-large", `${name} has ${file.size} bytes; the limit for a record is ${LIMITS.recordBytes}`);
+  }
+  return verifyRecord(name, new Uint8Array(await file.arrayBuffer()), options);
 }
 
 /** `store` is the folder that holds this one, in case this one is a run. */

@@ -8,6 +8,7 @@ import {
   type StoredSpan,
 } from "../../format/collections.js";
 import { digestBytes } from "../../format/digest.js";
+import { LIMITS } from "../../format/limits.js";
 import { merkleRoot } from "../../format/merkle.js";
 import type { Entry, StageRecord } from "../../format/record.js";
 import type { Files } from "./files.js";
@@ -19,6 +20,9 @@ import { counted, listed } from "./wording.js";
 
 /** A record's entries by digest. `undefined` stands for one whose file has failed already. */
 type Parents = Map<string, Entry | undefined>;
+
+/** Spans may overlap, so a small file could ask for any amount of hashing. */
+const MOST_SPANNED_BYTES = 16 * LIMITS.valueBytes;
 
 const isCollection = ({ role }: Entry): boolean => role === "chunks" || role === "set" || role === "claims";
 
@@ -114,6 +118,11 @@ export class Collections {
         this.findings.notRun("spans", "artifact-not-kept", `the parent ${digest} is not at hand`, file);
       const content = parent && (await this.files.content("spans", parent.file as string, parent));
       if (!content) continue;
+      if (own.reduce((sum, span) => sum + Math.abs(Number(span.end) - Number(span.start)), 0) > MOST_SPANNED_BYTES) {
+        const detail = `the spans of one parent cover more than ${MOST_SPANNED_BYTES} bytes in all`;
+        this.findings.cannotCheck("spans", "too-large", detail, file);
+        continue;
+      }
       this.counts.spans += own.length;
       const wrong = own.find((span) => !holds(content, Number(span.start), Number(span.end), span.digest));
       if (!wrong) continue;

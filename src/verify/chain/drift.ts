@@ -3,6 +3,9 @@ import { concatBytes } from "../../format/bytes.js";
 import { digestBytes } from "../../format/digest.js";
 import type { Fault } from "./findings.js";
 
+/** A larger file is not searched for a cause, which takes several copies of it. */
+export const DRIFT_BYTES = 16 * 2 ** 20;
+
 const [LF, CR] = [10, 13];
 
 type Undo = (bytes: Uint8Array) => Uint8Array;

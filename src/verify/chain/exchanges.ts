@@ -1,6 +1,7 @@
 // R7: an exchange names real bodies, and calls exact only what is.
 import { toLatin1 } from "../../format/bytes.js";
 import type { Exchange, Message } from "../../format/exchange.js";
+import { parseHead } from "../../format/http.js";
 import type { Entry } from "../../format/record.js";
 import { cutProblem } from "./cuts.js";
 import type { Examined, Findings } from "./findings.js";
@@ -33,7 +34,9 @@ export function checkExchanges({ record, file, ours }: Examined, findings: Findi
   for (const { name } of unclaimed) bad(`the body ${quoted(name)} belongs to no exchange`);
 }
 
-function stateProblem({ state, response }: Exchange): string | undefined {
+function stateProblem({ state, status, response }: Exchange): string | undefined {
+  const inHead = response && /^HTTP\/\S+ (\d{3})/.exec(parseHead(response).startLine ?? "")?.[1];
+  if (inHead && status !== undefined && inHead !== status) return `has the status ${status}, but its head says ${inHead}`;
   if (state === "complete" && !response) return "is called complete, but has no response";
   return state === "failed" && response ? "is said to have had no response, but has one" : undefined;
 }

@@ -4,7 +4,7 @@ import { digestBytes } from "../../format/digest.js";
 import { LIMITS } from "../../format/limits.js";
 import type { Recipe } from "../../format/record.js";
 import { ReadError, type Reader } from "../reader.js";
-import { explainDrift } from "./drift.js";
+import { DRIFT_BYTES, explainDrift } from "./drift.js";
 import type { Findings } from "./findings.js";
 import { parseEvidence } from "./json.js";
 import { counted } from "./wording.js";
@@ -16,7 +16,7 @@ export interface Stated {
 }
 
 /** Up to this size a file is read whole. A larger one is hashed in flat memory. */
-export const SMALL_BYTES = 4 * 2 ** 20;
+const SMALL_BYTES = 4 * 2 ** 20;
 
 export class Files {
   /** Several entries may name one file; it is read once for each thing that they state of it. */
@@ -31,15 +31,15 @@ export class Files {
   ) {}
 
   /** Whether `file` has the stated digest and length. */
-  async check(file: string, { digest, bytes, recipe }: Stated): Promise<boolean> {
+  async check(file: string, stated: Stated): Promise<boolean> {
+    const { digest, bytes, recipe } = stated;
     const known = this.sound.get(file);
     const hasForm = recipe === "R2" || recipe === "R4";
     if (known?.digest === digest && known.bytes === bytes && (!hasForm || known.recipe === recipe)) return true;
     try {
-      const content = Number(bytes) <= SMALL_BYTES ? await this.reader.read(file, 2 * SMALL_BYTES + 8) : undefined;
+      const content = Number(bytes) <= SMALL_BYTES ? await this.reader.read(file, DRIFT_BYTES) : undefined;
       const found = content ? { digest: digestBytes(content), bytes: content.length } : await this.reader.digest(file);
-      if (found.digest !== digest || String(found.bytes) !== bytes)
-        return this.changed(file, { digest, bytes }, found, content);
+      if (found.digest !== digest || String(found.bytes) !== bytes) return await this.changed(file, stated, found);
       if (!known) this.bytes += found.bytes;
       this.sound.set(file, { digest, bytes, recipe });
       if (hasForm) this.checkForm(file, recipe, content);
@@ -76,11 +76,12 @@ export class Files {
     this.findings.passUnlessFailed("recipes", `${counted(this.formed, "file")} in the form of R2 or R4, as stated`);
   }
 
-  private changed(file: string, stated: Stated, found: { digest: string; bytes: number }, content?: Uint8Array): false {
-    const drift = content && explainDrift(content, stated.digest);
-    const facts = `it has ${found.bytes} bytes and ${found.digest}; its record states ${stated.bytes} and ${stated.digest}`;
-    if (drift) this.findings.fail("artifacts", drift.code, drift.detail, file);
-    else this.findings.fail("artifacts", "artifact-changed", facts, file);
+  private async changed(file: string, stated: Stated, found: { digest: string; bytes: number }): Promise<false> {
+    const explicable = found.digest !== stated.digest && found.bytes <= DRIFT_BYTES;
+    const drift = explicable ? explainDrift(await this.reader.read(file, DRIFT_BYTES), stated.digest) : undefined;
+    const [has, wanted] = [found, stated].map(({ bytes, digest }) => `${bytes} bytes, ${digest}`);
+    const detail = drift?.detail ?? `it has ${has}; its record states ${wanted}`;
+    this.findings.fail("artifacts", drift?.code ?? "artifact-changed", detail, file);
     return false;
   }
 

@@ -11,8 +11,11 @@ export interface Parsed {
   fault?: Fault;
 }
 
-/** More than any file within the size limits needs, and few enough to fit in memory. */
-const MOST_CONTAINERS = 8_000_000;
+/** Values in one file, a list or an object counting twice. More than any record needs, and few enough to parse. */
+const MOST_PARTS = 16_000_000;
+
+const TOO_MANY: Fault = { code: "too-large", detail: `holds more than ${MOST_PARTS} values` };
+const TOO_DEEP: Fault = { code: "too-deep", detail: `nests deeper than ${LIMITS.jsonDepth} levels` };
 
 const [QUOTE, BACKSLASH, COLON, COMMA, MINUS, SPACE] = [34, 92, 58, 44, 45, 32];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
@@ -55,7 +58,9 @@ const keyEnds = new Int32Array(LIMITS.jsonDepth + 1);
 
 /** Leaves the grammar to `JSON.parse`: what it finds counts only if that accepts the text. */
 function scan(bytes: Uint8Array): Scan {
-  let [depth, keys, containers] = [0, 0, 0];
+  let depth = 0;
+  let keys = 0;
+  let parts = 0;
   let fault: Fault | undefined;
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at] as number;
@@ -71,9 +76,10 @@ function scan(bytes: Uint8Array): Scan {
       keyStarts[depth] = start;
       keyEnds[depth] = at;
     } else if (byte === COLON) keys++;
-    else if (byte === COMMA) continue;
+    else if (byte === COMMA) parts++;
     else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
-      if (++depth > LIMITS.jsonDepth || ++containers > MOST_CONTAINERS) return { keys, refusal: pastLimit(depth) };
+      if (++depth > LIMITS.jsonDepth) return { keys, refusal: TOO_DEEP };
+      parts++;
       keyStarts[depth] = 0;
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) depth = Math.max(depth - 1, 0);
     else if (byte <= SPACE) fault ??= whitespace(bytes, at);
@@ -81,7 +87,7 @@ function scan(bytes: Uint8Array): Scan {
       fault ??= { code: "json-number", detail: `has a JSON number at byte ${at}, where §2 wants a decimal string` };
     }
   }
-  return { keys, fault };
+  return { keys, fault, refusal: parts > MOST_PARTS ? TOO_MANY : undefined };
 }
 
 function isShortestEscape(bytes: Uint8Array, at: number): boolean {
@@ -121,12 +127,6 @@ function whitespace(bytes: Uint8Array, at: number): Fault {
 
 function notCanonical(found: string, at: number): Fault {
   return { code: "not-canonical", detail: `is not in canonical form: it has ${found} at byte ${at}` };
-}
-
-function pastLimit(depth: number): Fault {
-  return depth > LIMITS.jsonDepth
-    ? { code: "too-deep", detail: `nests deeper than ${LIMITS.jsonDepth} levels` }
-    : { code: "too-large", detail: `holds more than ${MOST_CONTAINERS} lists and objects` };
 }
 
 function countKeys(value: unknown): number {

@@ -8,9 +8,8 @@ import { AdditionsCheck } from "./additions.js";
 import { Artifacts } from "./artifacts.js";
 import { Citations } from "./citations.js";
 import { CoverageCheck, checkOwnCoverage } from "./coverage.js";
-import { explainDrift } from "./drift.js";
+import { DRIFT_BYTES, explainDrift } from "./drift.js";
 import type { Envelopes } from "./envelope.js";
-import { SMALL_BYTES } from "./files.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
 import { GraphCheck } from "./graph.js";
 import { parseEvidence } from "./json.js";
@@ -122,7 +121,7 @@ async function readRecord(walk: Walk, i: number): Promise<{ digest?: string; exa
   let digest = digestBytes(bytes);
   const link = manifest?.chain[i];
   if (link && link.digest !== digest) {
-    const drift = bytes.length <= SMALL_BYTES ? explainDrift(bytes, link.digest) : undefined;
+    const drift = bytes.length <= DRIFT_BYTES ? explainDrift(bytes, link.digest) : undefined;
     const detail = drift?.detail ?? `its digest is ${digest}, but the manifest lists ${link.digest}`;
     findings.fail("manifest", drift?.code ?? "record-changed", detail, file);
     if (drift) {
