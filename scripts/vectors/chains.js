@@ -61,7 +61,10 @@ export function callStage({ body = {}, request = {}, response = {}, ...exchange 
 
 export const load = { name: "load", outputs: [text] };
 export const answer = { name: "answer", inputs: [text], outputs: [{ name: "answer", data: { price: "5" } }] };
-const sameBytes = { from: ["load"], ours: { edges: [{ from: "load", basis: "equal-bytes", input: "text", output: "text" }] } };
+const sameBytes = {
+  from: ["load"],
+  ours: { edges: [{ from: "load", basis: "equal-bytes", input: "text", output: "text" }] },
+};
 
 /** A run with one of everything that is checked. */
 export const everything = () =>
@@ -100,7 +103,8 @@ export const VALID = {
 };
 
 function truncated() {
-  const cut = (manifest) => Object.assign(manifest, { chain: [manifest.chain[0]], chain_head: manifest.chain[0].digest });
+  const cut = (manifest) =>
+    Object.assign(manifest, { chain: [manifest.chain[0]], chain_head: manifest.chain[0].digest });
   return pair({ manifest: cut });
 }
 
@@ -117,7 +121,9 @@ export const TAMPERED = {
     "The first record was edited, and the manifest given its new digest.",
     (() => {
       const first = forge([{ ...load, edit: otherVersion }, answer]).get(FIRST);
-      return altered(pair({ manifest: ({ chain }) => Object.assign(chain[0], { digest: sha256(first) }) }), { [FIRST]: first });
+      return altered(pair({ manifest: ({ chain }) => Object.assign(chain[0], { digest: sha256(first) }) }), {
+        [FIRST]: first,
+      });
     })(),
     "broken-link",
   ),
@@ -143,19 +149,34 @@ const FAILURES = {
   "too-large": ["A record is one byte over 64 MiB.", new Map([...one(), [FIRST, { repeat: " ", times: 2 ** 26 + 1 }]])],
   "bad-utf8": ["A record is in Latin-1.", rewritten((json) => Buffer.from(json.replace("beside", "é"), "latin1"))],
   "bad-json": ["A record lacks its last brace.", rewritten((json) => json.slice(0, -1))],
-  "too-deep": ["A member nests 513 levels.", rewritten((json) => `${json.slice(0, -1)},"z":${"[".repeat(512)}${"]".repeat(512)}}`)],
-  "duplicate-key": ["A record has two outcomes.", rewritten((json) => `${json.slice(0, -1)},"outcome":{"class":"ok"}}`)],
+  "too-deep": [
+    "A member nests 513 levels.",
+    rewritten((json) => `${json.slice(0, -1)},"z":${"[".repeat(512)}${"]".repeat(512)}}`),
+  ],
+  "duplicate-key": [
+    "A record has two outcomes.",
+    rewritten((json) => `${json.slice(0, -1)},"outcome":{"class":"ok"}}`),
+  ],
   "json-number": ["An assertion is a JSON number.", set("assertions", { score: 500 })],
   "not-canonical": ["A record is indented.", rewritten((json) => JSON.stringify(JSON.parse(json), null, 1))],
   "byte-order-mark": ["An editor marked a record.", altered(pair(), { [FIRST]: (json) => `\uFEFF${json}` })],
-  "line-endings": ["A checkout converted an output.", altered(one(), { [TEXT_FILE]: (lf) => lf.replaceAll("\n", "\r\n") })],
+  "line-endings": [
+    "A checkout converted an output.",
+    altered(one(), { [TEXT_FILE]: (lf) => lf.replaceAll("\n", "\r\n") }),
+  ],
   "final-newline": ["An editor ended a record's line.", altered(pair(), { [SECOND]: (json) => `${json}\n` })],
 
   "missing-member": ["`inputs` is absent, which is not the same as empty.", edited((record) => delete record.inputs)],
   "bad-member": ["`rederivable` is a boolean.", set("instrument", { rederivable: true })],
-  "self-digest": ["A record has a `receipt_id`.", edited((record) => Object.assign(record, { receipt_id: sha256("") }))],
+  "self-digest": [
+    "A record has a `receipt_id`.",
+    edited((record) => Object.assign(record, { receipt_id: sha256("") })),
+  ],
   "time-without-zone": ["`started` has no zone.", set("time", { started: "2026-01-01T00:00:00" })],
-  "time-reversed": ["`ended` reads later, but is in another zone.", set("time", { ended: "2026-01-01T00:30:00+01:00" })],
+  "time-reversed": [
+    "`ended` reads later, but is in another zone.",
+    set("time", { ended: "2026-01-01T00:30:00+01:00" }),
+  ],
   "instrument-unpinned": ["The instrument's version is blank.", set("instrument", { version: "" })],
   "missing-constants": ["`constants` is empty.", set("assertions", { constants: {}, hits: "3" })],
   "bad-trust-class": ["An output is `trusted`.", one({ outputs: [{ ...text, trust_class: "trusted" }] })],
@@ -166,10 +187,16 @@ const FAILURES = {
     "The manifest lists another digest.",
     pair({ manifest: ({ chain }) => Object.assign(chain[0], { digest: sha256("") }) }),
   ],
-  "broken-link": ["`prev` is wrong.", forge([load, { ...answer, edit: (record) => Object.assign(record, { prev: sha256("") }) }])],
+  "broken-link": [
+    "`prev` is wrong.",
+    forge([load, { ...answer, edit: (record) => Object.assign(record, { prev: sha256("") }) }]),
+  ],
   "bad-index": ["The only record has index 2.", set("stage", { index: "2" })],
   "wrong-run": ["A record has another run's id.", edited((record) => Object.assign(record, { run_id: "other" }))],
-  "wrong-head": ["The head is the first record.", pair({ manifest: (m) => Object.assign(m, { chain_head: m.chain[0].digest }) })],
+  "wrong-head": [
+    "The head is the first record.",
+    pair({ manifest: (m) => Object.assign(m, { chain_head: m.chain[0].digest }) }),
+  ],
   "manifest-mismatch": [
     "The manifest drops a gap that a record declares.",
     one({ gaps: [{ stage: "load", reason: "the disk was full" }] }, { manifest: (manifest) => delete manifest.gaps }),
@@ -178,7 +205,10 @@ const FAILURES = {
 
   "false-completeness": [
     "`complete` with a declared stage missing.",
-    one({ edit: ({ coverage }) => Object.assign(coverage, { completeness: "complete" }) }, { declared: ["load", "answer"] }),
+    one(
+      { edit: ({ coverage }) => Object.assign(coverage, { completeness: "complete" }) },
+      { declared: ["load", "answer"] },
+    ),
   ],
   "bad-coverage": [
     "A stage is listed as emitting before it has.",
@@ -191,15 +221,24 @@ const FAILURES = {
   ],
   "undeclared-edge": [
     "An edge is not among `declared_edges`.",
-    forge([load, { ...answer, from: ["load"] }], { foreign: true, manifest: (m) => Object.assign(m, { declared_edges: [] }) }),
+    forge([load, { ...answer, from: ["load"] }], {
+      foreign: true,
+      manifest: (m) => Object.assign(m, { declared_edges: [] }),
+    }),
   ],
   "unresolved-reference": ["A nested call's parent has no record and no gap.", one({ ours: { parent: "outer" } })],
 
   "artifact-changed": ["An output's stated length is wrong.", one({ outputs: [{ ...text, bytes: "1" }] })],
   "wrong-recipe": ["R2 text holds a CRLF.", one({ outputs: [{ ...text, data: "a\r\n" }] })],
-  "config-mismatch": ["The settings are not those that were digested.", one({ ours: { config: { topK: { $n: "3" } } } })],
+  "config-mismatch": [
+    "The settings are not those that were digested.",
+    one({ ours: { config: { topK: { $n: "3" } } } }),
+  ],
   "plan-mismatch": ["The plan is not the one that was digested.", one({ ours: { plan: { stages: [] } } })],
-  "bad-cut": ["A cut still holds its bytes.", one({ outputs: [{ ...text, cuts: [{ start: "0", end: "2", reason: "secret" }] }] })],
+  "bad-cut": [
+    "A cut still holds its bytes.",
+    one({ outputs: [{ ...text, cuts: [{ start: "0", end: "2", reason: "secret" }] }] }),
+  ],
   "bad-exchange": ["A partial body is called exact.", forge([callStage({ body: { partial: "aborted" } })])],
   "span-mismatch": ["A chunk's offsets count UTF-16 units.", forge([chunkStage([{ ...span(0, 13), end: "11" }])])],
   "set-mismatch": [
@@ -232,8 +271,14 @@ const UNCHECKED = {
   "unlisted-file": passes("An artifact that no record covers.", altered(one(), { "artifacts/02-extra/text": "hello" })),
   "single-record": passes("One record by itself.", one().get(FIRST)),
   incomplete: passes("A declared stage never ran.", one({}, { declared: ["load", "answer"] })),
-  recovered: passes("A run closed after a crash.", forge([load, closing({ recovered: "true" })], { declared: ["load"] })),
-  "artifact-not-kept": passes("Another writer's run without artifacts.", altered(one({}, { foreign: true }), { [TEXT_FILE]: null })),
+  recovered: passes(
+    "A run closed after a crash.",
+    forge([load, closing({ recovered: "true" })], { declared: ["load"] }),
+  ),
+  "artifact-not-kept": passes(
+    "Another writer's run without artifacts.",
+    altered(one({}, { foreign: true }), { [TEXT_FILE]: null }),
+  ),
   "artifact-too-large": passes(
     "R2 text one byte over 4 MiB.",
     new Map([...one({ outputs: [{ ...text, data: LONG.repeat.repeat(LONG.times) }] }), [TEXT_FILE, LONG]]),
@@ -243,6 +288,10 @@ const UNCHECKED = {
   "late-secret": passes(
     "A secret was learned after it was written.",
     forge([load, closing({ late_secrets: [TEXT_FILE] })], { declared: ["load"] }),
+  ),
+  "body-unsearched": passes(
+    "A body in an unknown coding.",
+    forge([callStage({ response: { unsearched: "its coding" } })]),
   ),
   "citation-not-held": passes("A run without the run that it cites.", citing().query),
 };

@@ -1,4 +1,13 @@
-import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, realpathSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  realpathSync,
+} from "node:fs";
 import { join, sep } from "node:path";
 import { codeOf } from "../format/errors.js";
 import { createSha256 } from "../format/sha256.js";
@@ -59,6 +68,13 @@ export function folderReader(root: string): Reader {
   return {
     read: async (path, maxBytes) => withFile(path, (descriptor) => readFile(path, descriptor, maxBytes)),
     digest: async (path) => withFile(path, (descriptor) => digestFile(path, descriptor)),
+    async *stream(path) {
+      try {
+        yield* createReadStream(path, { fd: open(path), highWaterMark: CHUNK_BYTES });
+      } catch (error) {
+        throw asReadError(path, error);
+      }
+    },
     async list(path) {
       try {
         assertSafePath(path);

@@ -9,6 +9,8 @@ export interface Reader {
   read(path: string, maxBytes: number): Promise<Uint8Array>;
   /** R1 in flat memory. */
   digest(path: string): Promise<{ digest: string; bytes: number }>;
+  /** The file in pieces. Without it, the cuts and set items of a file past `LIMITS.valueBytes` are NOT RUN. */
+  stream?(path: string): AsyncIterable<Uint8Array>;
   /** A folder's own entries, or `undefined` if there is no such folder. */
   list(path: string): Promise<FolderEntry[] | undefined>;
 }
@@ -34,7 +36,9 @@ export function assertSafePath(path: string): void {
 /** A reader of one folder of `reader`. */
 export function within(reader: Reader, folder: string): Reader {
   const inside = (path: string): string => (path === "" ? folder : `${folder}/${path}`);
+  const stream = reader.stream?.bind(reader);
   return {
+    ...(stream && { stream: (path) => stream(inside(path)) }),
     read: (path, maxBytes) => reader.read(inside(path), maxBytes),
     digest: (path) => reader.digest(inside(path)),
     list: (path) => reader.list(inside(path)),

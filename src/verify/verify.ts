@@ -19,7 +19,8 @@ export class VerifyError extends StagewireError<"bad-requirement"> {}
 export async function verify(source: string | Reader | Blob, options: VerifyOptions = {}): Promise<RunReport> {
   checkRequirements(options.require);
   try {
-    if (source instanceof Blob) return await verifyFile(source, "name" in source ? String(source.name) : "record", options);
+    if (source instanceof Blob)
+      return await verifyFile(source, "name" in source ? String(source.name) : "record", options);
     if (typeof source !== "string") return await verifyFolder(source, options);
     const found = await locate(source);
     if ("file" in found) return await verifyFile(found.file, found.name, options);

@@ -16,7 +16,11 @@ test("equals a serialiser that sorts keys by their UTF-8", () => {
 
 test("code point order is the order of UTF-8", () => {
   fc.assert(
-    fc.property(text, text, (a, b) => Math.sign(compareCodePoints(a, b)) === Buffer.compare(Buffer.from(a), Buffer.from(b))),
+    fc.property(
+      text,
+      text,
+      (a, b) => Math.sign(compareCodePoints(a, b)) === Buffer.compare(Buffer.from(a), Buffer.from(b)),
+    ),
     { seed: 2, numRuns: 5000 },
   );
 });

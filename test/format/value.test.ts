@@ -62,7 +62,8 @@ test("fuzz: any one changed byte of a stored value decodes or is refused with a 
   const stored = Buffer.from(JSON.stringify(SAMPLES.map(([json]) => json)));
   expect(decodeValue({ recipe: "R4" }, stored)).toHaveLength(SAMPLES.length);
   for (const [at, byte] of stored.entries()) {
-    for (let bit = 0; bit < 8; bit++) decodesOrRefuses(() => decodeValue({ recipe: "R4" }, stored.with(at, byte ^ (1 << bit))));
+    for (let bit = 0; bit < 8; bit++)
+      decodesOrRefuses(() => decodeValue({ recipe: "R4" }, stored.with(at, byte ^ (1 << bit))));
   }
 });
 

@@ -20,7 +20,10 @@ test("takes a run's folder, its manifest under any name, one record or a zip, an
   const paths = [`${dir}/`, join(dir, "MANIFEST.json"), join(dir, "copy.json"), join(zipped, "run.ZIP")];
   const [first, ...others] = await Promise.all(paths.map((path) => stagewire("verify", path, "--json")));
   expect(first.code).toBe(0);
-  expect(JSON.parse(first.stdout)).toMatchObject({ summary: { fail: 0, not_run: 3, result: "PASS" }, run: { id: "vector" } });
+  expect(JSON.parse(first.stdout)).toMatchObject({
+    summary: { fail: 0, not_run: 3, result: "PASS" },
+    run: { id: "vector" },
+  });
   expect(others).toEqual([first, first, first]);
   expect(await stagewire("verify", join(dir, "receipts/02-answer.json"))).toMatchObject({ code: 0 });
   expect(readFiles(dir)).toEqual(before);
@@ -48,9 +51,15 @@ test("no such path and no such requirement are exit 2, with the cause", async ()
 });
 
 test("the text stays short for a long run, and --verbose gives every row", async () => {
-  const stages = Array.from({ length: 50 }, (_, i) => ({ ...load, instance: i ? String(i + 1) : undefined, edit: setting("run_id", "other") }));
+  const stages = Array.from({ length: 50 }, (_, i) => ({
+    ...load,
+    instance: i ? String(i + 1) : undefined,
+    edit: setting("run_id", "other"),
+  }));
   const dir = onDisk(forge(stages));
-  const [short, verbose, json] = await Promise.all([[], ["--verbose"], ["--json"]].map((flags) => stagewire("verify", dir, ...flags)));
+  const [short, verbose, json] = await Promise.all(
+    [[], ["--verbose"], ["--json"]].map((flags) => stagewire("verify", dir, ...flags)),
+  );
   expect(short.stdout.match(/originality:/g)).toHaveLength(1);
   expect(short.stdout).toContain("and 45 more");
   expect(short.stdout.split("\n").length).toBeLessThan(15);

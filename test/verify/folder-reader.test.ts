@@ -24,13 +24,16 @@ function scene() {
   return folderReader(join(top, "run"));
 }
 
-test.each([0, 1, 2 ** 18 - 1, 2 ** 18, 2 ** 18 + 1, 2 ** 20])("reads %i bytes, and refuses them past a limit", async (size) => {
-  const bytes = randomBytes(size);
-  const reader = folderReader(writeFiles(tempDir(), [["file", bytes]]));
-  expect(sha256(await reader.read("file", size))).toBe(sha256(bytes));
-  expect(await reader.digest("file")).toEqual({ digest: sha256(bytes), bytes: size });
-  await expect(reader.read("file", size - 1)).rejects.toMatchObject({ code: "too-large" });
-});
+test.each([0, 1, 2 ** 18 - 1, 2 ** 18, 2 ** 18 + 1, 2 ** 20])(
+  "reads %i bytes, and refuses them past a limit",
+  async (size) => {
+    const bytes = randomBytes(size);
+    const reader = folderReader(writeFiles(tempDir(), [["file", bytes]]));
+    expect(sha256(await reader.read("file", size))).toBe(sha256(bytes));
+    expect(await reader.digest("file")).toEqual({ digest: sha256(bytes), bytes: size });
+    await expect(reader.read("file", size - 1)).rejects.toMatchObject({ code: "too-large" });
+  },
+);
 
 test.each([
   ["../run-beside/file", "unsafe-path"],

@@ -18,7 +18,15 @@ const PEAK = "data:text/javascript,process.on('exit',()=>console.error(process.r
 async function verifyCapped(files, grown?: [path: string, bytes: number]) {
   const dir = writeFiles(tempDir(), files);
   if (grown) truncateSync(join(dir, grown[0]), grown[1]);
-  const { stdout, stderr } = await exec(process.execPath, ["--max-old-space-size=48", "--import", PEAK, cli, "verify", dir, "--json"]);
+  const { stdout, stderr } = await exec(process.execPath, [
+    "--max-old-space-size=48",
+    "--import",
+    PEAK,
+    cli,
+    "verify",
+    dir,
+    "--json",
+  ]);
   // Buffers lie outside the heap, so the peak of the whole process is held too.
   expect(Number(stderr) / 1024).toBeLessThan(200);
   return JSON.parse(stdout);
@@ -44,7 +52,12 @@ test.each([
 test("hashes an artifact of 512 MiB in flat memory", async () => {
   const hash = createHash("sha256");
   for (let i = 0; i < 512; i++) hash.update(Buffer.alloc(MiB));
-  const output = { name: "text", data: Buffer.alloc(0), bytes: String(512 * MiB), digest: `sha256:${hash.digest("hex")}` };
+  const output = {
+    name: "text",
+    data: Buffer.alloc(0),
+    bytes: String(512 * MiB),
+    digest: `sha256:${hash.digest("hex")}`,
+  };
   const report = await verifyCapped(forge([{ name: "load", outputs: [output] }]), [ARTIFACT, 512 * MiB]);
   expect(report.summary.result).toBe("PASS");
 });
@@ -52,14 +65,22 @@ test("hashes an artifact of 512 MiB in flat memory", async () => {
 test("refuses a run with too many records before reading one", async () => {
   const manifest = (one) => Object.assign(one, { chain: Array(LIMITS.recordsInRun + 1).fill(one.chain[0]) });
   const files = forge([load]);
-  const report = await check(files.set("MANIFEST.json", Buffer.from(JSON.stringify(manifest(JSON.parse(files.get("MANIFEST.json")))))));
+  const report = await check(
+    files.set("MANIFEST.json", Buffer.from(JSON.stringify(manifest(JSON.parse(files.get("MANIFEST.json")))))),
+  );
   expect(report.rows).toMatchObject([{ code: "too-large" }]);
 });
 
 test("refuses spans that would take hours to hash", async () => {
   const parent = { name: "text", data: "a".repeat(4 * MiB) };
   const digest = `sha256:${createHash("sha256").update(parent.data).digest("hex")}`;
-  const chunks = Array.from({ length: 20_000 }, (_, i) => ({ parent: digest, digest, start: "0", end: String(4 * MiB), sequence: String(i) }));
+  const chunks = Array.from({ length: 20_000 }, (_, i) => ({
+    parent: digest,
+    digest,
+    start: "0",
+    end: String(4 * MiB),
+    sequence: String(i),
+  }));
   const outputs = [{ name: "chunks", role: "chunks", data: { unit: "utf8-byte", recipe: "R3", chunks } }];
   const report = await check(forge([{ name: "chunk", inputs: [parent], outputs }]));
   expect(report.summary.result).toBe("NOT-RUN");

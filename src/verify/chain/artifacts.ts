@@ -5,8 +5,8 @@ import { ARTIFACTS_FOLDER } from "../../format/layout.js";
 import type { Cut, Entry, Kept } from "../../format/record.js";
 import { normalizeText } from "../../format/text.js";
 import type { Reader } from "../reader.js";
-import { Collections } from "./collections.js";
-import { cutProblem } from "./cuts.js";
+import { Collections, isCollection } from "./collections.js";
+import { CutCheck } from "./cuts.js";
 import { Files, type Stated } from "./files.js";
 import type { Examined, Findings } from "./findings.js";
 import { counted, listed, quoted } from "./wording.js";
@@ -137,18 +137,19 @@ export class Artifacts {
         );
       return false;
     }
-    const sound = entry.cuts ? await this.addKept(entry.file, entry) : await this.files.check(entry.file, entry);
+    // A collection's form is checked when it is parsed.
+    const stated = isCollection(entry) ? { ...entry, recipe: undefined } : entry;
+    const sound = await (entry.cuts ? this.addKept(entry.file, stated) : this.files.check(entry.file, stated));
     if (entry.original) await this.addOriginal(entry.original, entry);
     return sound;
   }
 
   private async addKept(file: string, stated: Stated & { cuts?: Cut[] }): Promise<boolean> {
     if (!(await this.files.check(file, stated))) return false;
-    const content = stated.cuts && (await this.files.content("cuts", file, stated));
-    if (!stated.cuts || !content) return true;
+    const cuts = new CutCheck(stated.cuts ?? []);
+    if (!stated.cuts || !(await this.files.feed("cuts", file, stated, cuts))) return true;
     this.cuts++;
-    const problem = cutProblem(stated.cuts, content);
-    if (problem) this.findings.fail("cuts", "bad-cut", problem, file);
+    if (cuts.problem) this.findings.fail("cuts", "bad-cut", cuts.problem, file);
     return true;
   }
 

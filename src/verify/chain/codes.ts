@@ -63,6 +63,7 @@ export const CHAIN_CODES = {
   withheld: "The operator withheld a value, so it has neither bytes nor digest.",
   "not-recorded": "The record declares something that was not seen, or was seen only in part.",
   "late-secret": "Files hold a secret that was learned after they were written.",
+  "body-unsearched": "An HTTP body could not all be searched for secrets, so it may hold one.",
   "citation-mismatch": "The store holds the cited run, but not with the cited head.",
   "citation-not-held": "The cited run is not in the store.",
 } as const;

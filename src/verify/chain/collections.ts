@@ -15,6 +15,7 @@ import type { Files } from "./files.js";
 import type { Examined, Findings } from "./findings.js";
 import { parseEvidence } from "./json.js";
 import { CHUNK_LIST, CLAIM_LIST, SET_LIST } from "./schema-additions.js";
+import { SetContent } from "./set-content.js";
 import { faultOf, isObject, type Shape } from "./shape.js";
 import { counted, listed } from "./wording.js";
 
@@ -24,7 +25,7 @@ type Parents = Map<string, Entry | undefined>;
 /** Spans may overlap, so a small file could ask for any amount of hashing. */
 const MOST_SPANNED_BYTES = 16 * LIMITS.valueBytes;
 
-const isCollection = ({ role }: Entry): boolean => role === "chunks" || role === "set" || role === "claims";
+export const isCollection = ({ role }: Entry): boolean => role === "chunks" || role === "set" || role === "claims";
 
 export class Collections {
   private readonly counts = { spans: 0, sets: 0, claims: 0, claimLists: 0 };
@@ -139,17 +140,11 @@ export class Collections {
     if (!merkle || !content) return mismatch("its entry lacks merkle or content");
     if (merkle.leaves !== String(items.length)) mismatch(`it has ${items.length} items, not ${merkle.leaves}`);
     else if (merkleRoot(items.map((item) => item.digest)) !== merkle.root) mismatch("its items have another root");
-    const bytes =
-      (await this.files.check(content.file, content)) && (await this.files.content("sets", content.file, content));
     this.counts.sets++;
-    if (!bytes) return;
-    let at = 0;
-    for (const [i, item] of items.entries()) {
-      const end = at + Number(item.bytes);
-      if (!holds(bytes, at, end, item.digest)) return mismatch(`item ${i} is not what ${content.file} holds`);
-      at = end;
-    }
-    if (at < bytes.length) mismatch(`${content.file} holds more than its items`);
+    const laid = new SetContent(items);
+    if (!(await this.files.check(content.file, content))) return;
+    const problem = (await this.files.feed("sets", content.file, content, laid)) && laid.problem;
+    if (problem) mismatch(`${content.file} ${problem}`);
   }
 }
 

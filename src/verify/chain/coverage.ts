@@ -83,8 +83,7 @@ export class CoverageCheck implements ChainCheck {
       this.boundaries.size > 0 && `boundaries: ${listed(this.boundaries)}`,
       ours?.recovered && "it was recovered",
     ].filter((reason) => typeof reason === "string");
-    const closedEarly = ours !== undefined && record.stage.name === CLOSING_STAGE;
-    const forgiven = completeness === "complete" || (absent.length > 0 && !closedEarly);
+    const forgiven = completeness === "complete" || absent.length > 0;
     return reasons.length > 0 || forgiven ? reasons : ["its last record says so"];
   }
 

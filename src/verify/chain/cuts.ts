@@ -2,17 +2,38 @@ import type { Cut } from "../../format/record.js";
 
 const STAR = 42;
 
-/** What is wrong with the first cut that is not all `*`. One without offsets lies inside an encoding. */
-export function cutProblem(cuts: readonly Cut[], bytes: Uint8Array): string | undefined {
-  const placed = cuts.filter((cut) => cut.start !== undefined || cut.end !== undefined);
-  // In order, so that overlapping cuts cost one pass.
-  let seen = 0;
-  for (const cut of placed.sort((a, b) => Number(a.start) - Number(b.start))) {
-    const [start, end] = [Number(cut.start), Number(cut.end)];
-    if (!(start <= end && end <= bytes.length)) return `the cut ${cut.start}..${cut.end} does not lie in its bytes`;
-    for (seen = Math.max(seen, start); seen < end; seen++) {
-      if (bytes[seen] !== STAR) return `the cut ${start}..${end} still holds something other than *`;
-    }
+/** Checks that cuts are all `*`, over bytes that come in pieces. A cut without offsets lies inside an encoding. */
+export class CutCheck {
+  /** The last first, so that each is dropped from the end once it has been seen. */
+  private readonly left: { start: number; end: number }[];
+  private offset = 0;
+  private seen = 0;
+  private found: string | undefined;
+
+  constructor(cuts: readonly Cut[]) {
+    const placed = cuts.filter(({ start, end }) => start !== undefined || end !== undefined);
+    this.left = placed.map(({ start, end }) => ({ start: Number(start), end: Number(end) }));
+    this.left.sort((a, b) => b.start - a.start);
+    if (this.left.some(({ start, end }) => !(start <= end))) this.found = "a cut lacks a start, or an end after it";
   }
-  return undefined;
+
+  add(piece: Uint8Array): this {
+    const limit = this.offset + piece.length;
+    for (let cut = this.left.at(-1); cut && !this.found; cut = this.left.at(-1)) {
+      for (this.seen = Math.max(this.seen, cut.start); this.seen < Math.min(cut.end, limit); this.seen++) {
+        if (piece[this.seen - this.offset] === STAR) continue;
+        this.found ??= `the cut ${cut.start}..${cut.end} still holds something other than *`;
+      }
+      if (cut.end > limit) break;
+      this.left.pop();
+    }
+    this.offset = limit;
+    return this;
+  }
+
+  /** What is wrong, once all the bytes have been added. */
+  get problem(): string | undefined {
+    const cut = this.left.at(-1);
+    return this.found ?? (cut && `the cut ${cut.start}..${cut.end} does not lie in its bytes`);
+  }
 }

@@ -3,7 +3,7 @@ import { toLatin1 } from "../../format/bytes.js";
 import type { Exchange, Message } from "../../format/exchange.js";
 import { parseHead } from "../../format/http.js";
 import type { Entry } from "../../format/record.js";
-import { cutProblem } from "./cuts.js";
+import { CutCheck } from "./cuts.js";
 import type { Examined, Findings } from "./findings.js";
 import { quoted } from "./wording.js";
 
@@ -27,16 +27,31 @@ export function checkExchanges({ record, file, ours }: Examined, findings: Findi
       if (body) unclaimed.delete(body);
       const wrong = bodyProblem(message, body, side);
       if (wrong) bad(`the ${side} of exchange ${i + 1} ${wrong}`);
-      const uncut = message.head_cuts && cutProblem(message.head_cuts, toLatin1(message.head));
-      if (uncut) findings.fail("cuts", "bad-cut", `in the ${side} head of exchange ${i + 1}, ${uncut}`, file);
+      checkMessageSecrets(message, `the ${side} of exchange ${i + 1}`, file, findings);
     }
   });
   for (const { name } of unclaimed) bad(`the body ${quoted(name)} belongs to no exchange`);
 }
 
+function checkMessageSecrets(message: Message, place: string, file: string, findings: Findings): void {
+  const { head, head_cuts, trailers = "", trailer_cuts, unsearched } = message;
+  const inHead = head_cuts && new CutCheck(head_cuts).add(toLatin1(head)).problem;
+  if (inHead) findings.fail("cuts", "bad-cut", `in the head of ${place}, ${inHead}`, file);
+  const inTrailers = trailer_cuts && new CutCheck(trailer_cuts).add(toLatin1(trailers)).problem;
+  if (inTrailers) findings.fail("cuts", "bad-cut", `in the trailers of ${place}, ${inTrailers}`, file);
+  if (unsearched === undefined) return;
+  findings.notRun(
+    "secrets",
+    "body-unsearched",
+    `${place} was not all searched for secrets: ${quoted(unsearched)}`,
+    file,
+  );
+}
+
 function stateProblem({ state, status, response }: Exchange): string | undefined {
   const inHead = response && /^HTTP\/\S+ (\d{3})/.exec(parseHead(response).startLine ?? "")?.[1];
-  if (inHead && status !== undefined && inHead !== status) return `has the status ${status}, but its head says ${inHead}`;
+  if (inHead && status !== undefined && inHead !== status)
+    return `has the status ${status}, but its head says ${inHead}`;
   if (state === "complete" && !response) return "is called complete, but has no response";
   return state === "failed" && response ? "is said to have had no response, but has one" : undefined;
 }

@@ -69,6 +69,22 @@ export class Files {
     return undefined;
   }
 
+  /** Gives `sink` all of a file that has passed `check`, in flat memory if the reader can. */
+  async feed(name: string, file: string, stated: Stated, sink: { add(piece: Uint8Array): unknown }): Promise<boolean> {
+    if (Number(stated.bytes) <= SMALL_BYTES || !this.reader.stream) {
+      const content = await this.content(name, file, stated);
+      if (content) sink.add(content);
+      return content !== undefined;
+    }
+    try {
+      for await (const piece of this.reader.stream(file)) sink.add(piece);
+      return true;
+    } catch (error) {
+      this.findings.unread(name, error, file);
+      return false;
+    }
+  }
+
   finish(): void {
     const files = `${counted(this.sound.size, "file")} (${counted(this.bytes, "byte")})`;
     if (this.sound.size > 0) this.findings.passUnlessFailed("artifacts", `${files} with the stated digest and length`);

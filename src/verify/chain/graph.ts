@@ -132,7 +132,7 @@ function basisProblem(
     const isIt = ({ name }: { name: string }): boolean => name === edge.input;
     if (!ours?.withheld?.some(isIt) && !ours?.not_recorded?.some(isIt)) return "names an input that the record lacks";
   }
-  if (edge.basis !== "equal-bytes" || !source) return undefined;
+  if (edge.basis !== "equal-bytes" || !source || edge.input === undefined) return undefined;
   const equal = input !== undefined && input === source.outputs?.get(edge.output ?? "");
   return equal ? undefined : "rests on equal bytes, but its input and that output differ";
 }

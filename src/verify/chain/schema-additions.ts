@@ -58,6 +58,8 @@ const message = object("exchanges[].message.", {
   decoded: marker,
   framing: optional(object("framing.", { ...kept, cuts })),
   trailers: maybeText,
+  trailer_cuts: cuts,
+  unsearched: maybeText,
   body_exact: flag,
   inexact: maybeText,
 });
@@ -113,7 +115,7 @@ export const ADDITIONS = (entry: Shape): Shape =>
     recovered: marker,
   });
 
-const span = { parent: digestForm, start: decimal, end: decimal, digest: digestForm };
+const span = { parent: digestForm, start: decimal, end: decimal, digest: digestForm, widened: marker };
 const spanned = { unit: oneOf(OFFSET_UNIT), recipe: oneOf("R3") };
 
 export const CHUNK_LIST = object("chunks.", {

@@ -1,6 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { answer, callStage, chunkStage, claimStage, everything, load, setStage } from "../../../scripts/vectors/chains.js";
+import {
+  answer,
+  callStage,
+  chunkStage,
+  claimStage,
+  everything,
+  load,
+  setStage,
+} from "../../../scripts/vectors/chains.js";
 import { forge } from "../../../scripts/vectors/forge.js";
 import { REASON_CODES } from "../../../src/verify/index.js";
 import { check, pathsOf, setting } from "../support.js";
@@ -13,23 +21,38 @@ function expectWellFormed({ rows }) {
   expect(odd).toEqual([]);
 }
 
-test("a change to any one byte of any record, artifact or kept file fails the run", async () => {
-  const files = everything();
-  expect((await check(files)).summary.result).toBe("PASS");
-  const missed: string[] = [];
-  for (const [path, bytes] of files) {
-    if (path === "MANIFEST.json") continue;
-    const masks = fc.sample(fc.integer({ min: 1, max: 255 }), { seed: effort, numRuns: bytes.length * effort });
-    for (const [i, mask] of masks.entries()) {
-      const at = i % bytes.length;
-      const report = await check(new Map(files).set(path, bytes.with(at, bytes[at] ^ mask)));
-      if (report.summary.result !== "FAIL") missed.push(`${path} at ${at} ^ ${mask}`);
+test(
+  "a change to any one byte of any record, artifact or kept file fails the run",
+  async () => {
+    const files = everything();
+    expect((await check(files)).summary.result).toBe("PASS");
+    const missed: string[] = [];
+    for (const [path, bytes] of files) {
+      if (path === "MANIFEST.json") continue;
+      const masks = fc.sample(fc.integer({ min: 1, max: 255 }), { seed: effort, numRuns: bytes.length * effort });
+      for (const [i, mask] of masks.entries()) {
+        const at = i % bytes.length;
+        const report = await check(new Map(files).set(path, bytes.with(at, bytes[at] ^ mask)));
+        if (report.summary.result !== "FAIL") missed.push(`${path} at ${at} ^ ${mask}`);
+      }
     }
-  }
-  expect(missed).toEqual([]);
-}, 60_000 * effort);
+    expect(missed).toEqual([]);
+  },
+  60_000 * effort,
+);
 
-const STRANGE = [undefined, null, true, "", "__proto__", "9".repeat(16), [], [null], {}, { toString: null, length: "1" }];
+const STRANGE = [
+  undefined,
+  null,
+  true,
+  "",
+  "__proto__",
+  "9".repeat(16),
+  [],
+  [null],
+  {},
+  { toString: null, length: "1" },
+];
 
 const STAGES = {
   edges: { ...answer, from: ["load"], gaps: [{ stage: "load", reason: "lost", node: "load#2" }] },
@@ -39,15 +62,18 @@ const STAGES = {
   exchange: callStage(),
 };
 
-test.each(Object.entries(STAGES))("a whole chain with any wrong type in a record of %s gets a report", async (_, stage) => {
-  const stored = [...forge([load, stage])].find(([path]) => path.startsWith("receipts/02"))[1];
-  for (const path of pathsOf(JSON.parse(stored))) {
-    for (const value of STRANGE) {
-      const edit = (record) => [stage.edit?.(record), setting(path, value)(record)];
-      expectWellFormed(await check(forge([load, { ...structuredClone({ ...stage, edit: undefined }), edit }])));
+test.each(Object.entries(STAGES))(
+  "a whole chain with any wrong type in a record of %s gets a report",
+  async (_, stage) => {
+    const stored = [...forge([load, stage])].find(([path]) => path.startsWith("receipts/02"))[1];
+    for (const path of pathsOf(JSON.parse(stored))) {
+      for (const value of STRANGE) {
+        const edit = (record) => [stage.edit?.(record), setting(path, value)(record)];
+        expectWellFormed(await check(forge([load, { ...structuredClone({ ...stage, edit: undefined }), edit }])));
+      }
     }
-  }
-});
+  },
+);
 
 test.each(["chunks", "set", "claims"])("any wrong type in a document of %s gets a report", async (name) => {
   const stage = STAGES[name];
@@ -65,7 +91,9 @@ test("a run of ours passes with no wrong type in its manifest, apart from the an
   const passed = new Set();
   for (const path of pathsOf(JSON.parse(forge(stages).get("MANIFEST.json")))) {
     for (const value of STRANGE) {
-      const report = await check(forge(stages, { manifest: (m) => setting(path, value)(Object.assign(m, structuredClone(m))) }));
+      const report = await check(
+        forge(stages, { manifest: (m) => setting(path, value)(Object.assign(m, structuredClone(m))) }),
+      );
       expectWellFormed(report);
       if (report.summary.result === "PASS") passed.add(path.join("."));
     }

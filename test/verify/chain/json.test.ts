@@ -23,7 +23,24 @@ test("the one-pass check agrees with serialising again, on canonical and on inse
 });
 
 test("it agrees after any small edit", () => {
-  const insert = fc.constantFrom("", " ", "\n", "1", "-", "a", "u", '"', "\\", ":", ",", "[", "}", "\\/", "\\u0041", "\\u001F");
+  const insert = fc.constantFrom(
+    "",
+    " ",
+    "\n",
+    "1",
+    "-",
+    "a",
+    "u",
+    '"',
+    "\\",
+    ":",
+    ",",
+    "[",
+    "}",
+    "\\/",
+    "\\u0041",
+    "\\u001F",
+  );
   fc.assert(
     fc.property(json, fc.nat(), fc.nat(2), insert, (value, place, removed, inserted) => {
       const bytes = canonicalize(value);
