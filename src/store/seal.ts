@@ -9,6 +9,7 @@ import { mapBounded, type OnProgress } from "../verify/ledger/pool.js";
 import { type Batch, readLedger } from "../verify/ledger/read.js";
 import { inclusionProofs, kindOf, runFolders } from "../verify/ledger/runs.js";
 import { withLedger } from "../verify/ledger/statements.js";
+import { ANCHOR_FORMAT } from "../verify/provenance/anchor-file.js";
 import { ReadError, type Reader, within } from "../verify/reader.js";
 import { appendBatch, prover } from "./append.js";
 import { addNumbered, openWholeStore, type Store } from "./store.js";
@@ -136,7 +137,7 @@ async function writeProofs(store: Store, batch: Batch, result: SealResult, optio
 
 function anchorFile(head: string, batch: Batch, proof: Uint8Array): Uint8Array {
   return canonicalize({
-    format: "stage-receipt-anchor/0.1",
+    format: ANCHOR_FORMAT,
     chain_head: head,
     method: BATCH_METHOD,
     proof: Buffer.from(proof).toString("base64"),

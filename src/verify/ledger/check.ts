@@ -1,6 +1,9 @@
 import type { VerifyOptions } from "../options.js";
-import type { Reader } from "../reader.js";
-import { fail, pass, type Row } from "../report.js";
+import { checkProvenance } from "../provenance/check.js";
+import { type Reader, within } from "../reader.js";
+import { mapBounded } from "./pool.js";
+import { SHOWN_FAILURES, Tally } from "./tally.js";
+import { fail, notRun, pass, type Row } from "../report.js";
 import { LEDGER_FOLDER, rowOf, type Tombstone } from "./format.js";
 import { type Batch, scanLedger } from "./read.js";
 
@@ -17,7 +20,7 @@ export async function checkLedger(store: Reader, options: VerifyOptions = {}): P
 
 export async function examineLedger(
   store: Reader,
-  _options: VerifyOptions,
+  options: VerifyOptions,
 ): Promise<{ rows: Row[]; entries: Map<string, LedgerEntry> }> {
   const { batches, faults } = await scanLedger(store);
   const { entries, conflicts } = indexLedger(batches);
@@ -29,7 +32,26 @@ export async function examineLedger(
   if (last && rows.length === 0) {
     rows.push(pass("batches", `every batch is whole and linked, up to batch ${last.number}, ${last.digest}`));
   }
-  return { rows, entries };
+  return { rows: [...rows, ...(await checkAnchors(store, batches, options))], entries };
+}
+
+/** An anchor of one batch covers all before it, through the links. What follows the last is open to rewriting. */
+async function checkAnchors(store: Reader, batches: Batch[], { roots }: VerifyOptions): Promise<Row[]> {
+  const tally = new Tally("batch", "batches");
+  let covered = 0;
+  await mapBounded(batches, async ({ number, digest, folder, time }) => {
+    const subject = { reader: within(store, folder), head: digest, latestTime: time, records: [] };
+    const rows = (await checkProvenance(subject, { roots })).filter(({ code }) => code !== "unsigned");
+    if (rows.some(({ name, result }) => name === "originality" && result === "PASS")) covered = Math.max(covered, number);
+    const placed = rows.map((row) => ({ ...row, subject: [folder, row.subject ?? []].flat().join("/") }));
+    // Latest first: that is the one which covers the most.
+    tally.add(-number, placed, ({ result }) => (result === "FAIL" ? SHOWN_FAILURES : 1));
+  });
+  const last = batches.at(-1)?.number ?? 0;
+  if (covered === last) return tally.rows();
+  const open = covered + 1 === last ? `batch ${last}` : `batches ${covered + 1} to ${last}`;
+  const detail = `no anchor that checks covers ${open}, so the store's owner could have replaced or dropped the ledger's end`;
+  return [...tally.rows(), notRun("originality", "batch-unanchored", detail, LEDGER_FOLDER)];
 }
 
 /** By run id. A run is sealed at most once and erased at most once, in that order; the first word stands. */

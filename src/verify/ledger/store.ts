@@ -9,10 +9,10 @@ import { LEDGER_FOLDER } from "./format.js";
 import { mapBounded } from "./pool.js";
 import { kindOf, runFolders } from "./runs.js";
 import { withLedger } from "./statements.js";
-import { Tally } from "./tally.js";
+import { SHOWN_FAILURES, Tally } from "./tally.js";
 
-/** How many runs a report names for each kind of finding. */
-const SHOWN = { failures: 100, listed: 20 };
+/** How many unsealed, unclosed and erased runs a report names. `ls` has them all. */
+const SHOWN_LISTED = 20;
 const LISTED_CODES: (string | undefined)[] = ["run-unsealed", "run-unclosed", "run-erased"];
 
 /** Whether this folder has a ledger or holds a run, and is no run itself. */
@@ -56,8 +56,8 @@ export async function verifyStore(reader: Reader, options: VerifyOptions = {}): 
 }
 
 function shownOf({ result, name, code }: Row): number {
-  if (result === "FAIL") return SHOWN.failures;
-  if (result === "NOT-RUN") return LISTED_CODES.includes(code) ? SHOWN.listed : 1;
+  if (result === "FAIL") return SHOWN_FAILURES;
+  if (result === "NOT-RUN") return LISTED_CODES.includes(code) ? SHOWN_LISTED : 1;
   // These two say more than that a run is whole.
   return name === "originality" || name === "authorship" ? 1 : 0;
 }

@@ -1,5 +1,8 @@
 import type { Row } from "../report.js";
 
+/** How many of each kind of failure a report names. */
+export const SHOWN_FAILURES = 100;
+
 interface Group {
   /** The earliest by `order`, so that the report does not depend on which read came back first. */
   kept: { order: number; row: Row }[];
@@ -42,7 +45,7 @@ export class Tally {
     const { run, subject, ...kind } = rows[0] as Row;
     const counted = (n: number): string => `${n.toLocaleString("en")} ${n === 1 ? this.#noun.one : this.#noun.many}`;
     if (total === rows.length) return rows;
-    if (rows.length > 1) return [...rows, { ...kind, detail: `and likewise ${counted(total - rows.length)} more` }];
+    if (rows.length > 1) return [...rows, { ...kind, detail: `likewise for a further ${counted(total - rows.length)}` }];
     return [{ ...kind, detail: `${counted(total)}, such as ${run ?? subject}: ${kind.detail}` }];
   }
 }
