@@ -16,7 +16,9 @@ afterAll(() => rmSync(dir, { recursive: true }));
 
 beforeAll(async () => {
   const server = createServer((request, response) => {
-    request.resume().on("end", () => response.setHeader("content-type", "application/json").end('{"model":"m-1-0613","choices":[]}'));
+    request
+      .resume()
+      .on("end", () => response.setHeader("content-type", "application/json").end('{"model":"m-1-0613","choices":[]}'));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1/chat/completions`;
@@ -114,5 +116,8 @@ test("recorded text cannot drive the terminal, and a run with no record yet is u
 
 test("an empty store says so, and bad flags name what they take", async () => {
   expect(await stagewire("ls", tempDir())).toMatchObject({ code: 0, stdout: "No runs.\n" });
-  expect(await stagewire("ls", dir, "--outcome", "bad")).toMatchObject({ code: 2, stderr: expect.stringContaining("error, refused, ok") });
+  expect(await stagewire("ls", dir, "--outcome", "bad")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("error, refused, ok"),
+  });
 });

@@ -148,6 +148,9 @@ test.each([
   expect(parseMoment("since", text, new Date("2026-04-01T12:00Z")).toISOString()).toBe(moment);
 });
 
-test.each(["", "90", "6m", "-1d", "2026-02-30", "2026-03-31T25:00", "03/04/2026", "999999y"])("%j is no moment", (text) => {
-  expect(() => parseMoment("since", text)).toThrow(/--since takes/);
-});
+test.each(["", "90", "6m", "-1d", "2026-02-30", "2026-03-31T25:00", "03/04/2026", "999999y"])(
+  "%j is no moment",
+  (text) => {
+    expect(() => parseMoment("since", text)).toThrow(/--since takes/);
+  },
+);

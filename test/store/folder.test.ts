@@ -54,9 +54,12 @@ test.each([
   expect(parseLocation(text)).toMatchObject({ url, prefix });
 });
 
-test.each(["", "s3://", "s3:/bucket", "s3://bucket/a/../b", "s3://bucket//a", "gs://bucket"])("%j is refused", (text) => {
-  expect(() => parseLocation(text)).toThrow(/neither a folder nor s3:/);
-});
+test.each(["", "s3://", "s3:/bucket", "s3://bucket/a/../b", "s3://bucket//a", "gs://bucket"])(
+  "%j is refused",
+  (text) => {
+    expect(() => parseLocation(text)).toThrow(/neither a folder nor s3:/);
+  },
+);
 
 test("a run is found by its folder or its manifest, and a folder that is no run is refused", async () => {
   const dir = await storeOf("a");

@@ -15,7 +15,10 @@ test("closed runs arrive byte for byte, and a second push sends nothing", async 
   expect(await push(local, shared)).toEqual({ pushed: ["b"], present: 1, unclosed: ["open"], erased: [], failed: [] });
   rmSync(join(local, "open"), { recursive: true });
   expect(snapshot(shared)).toEqual(snapshot(local));
-  expect(await stagewire("push", local, shared)).toMatchObject({ code: 0, stdout: "Pushed 0 runs; 2 were already there.\n" });
+  expect(await stagewire("push", local, shared)).toMatchObject({
+    code: 0,
+    stdout: "Pushed 0 runs; 2 were already there.\n",
+  });
 });
 
 test("a push that is killed leaves no manifest before its files, and resumes", async () => {
@@ -34,15 +37,18 @@ test("a file that cannot be sent keeps the manifest back", async () => {
   expect(runsWith(await check(shared), "run-unclosed")).toEqual(["a"]);
 });
 
-test.each(["whole", "half pushed"])("another run of the same id, %s, is a conflict and is left as it is", async (state) => {
-  const [local, shared] = [await storeOf("a", "b"), tempDir()];
-  await record(shared, "a", "a different input");
-  if (state !== "whole") rmSync(join(shared, "a/MANIFEST.json"));
-  const theirs = snapshot(join(shared, "a"));
-  const { code, stdout } = await stagewire("push", local, shared);
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/Pushed 1 run\.[\s\S]*a: .* with other bytes/)]);
-  expect(snapshot(join(shared, "a"))).toEqual(theirs);
-});
+test.each(["whole", "half pushed"])(
+  "another run of the same id, %s, is a conflict and is left as it is",
+  async (state) => {
+    const [local, shared] = [await storeOf("a", "b"), tempDir()];
+    await record(shared, "a", "a different input");
+    if (state !== "whole") rmSync(join(shared, "a/MANIFEST.json"));
+    const theirs = snapshot(join(shared, "a"));
+    const { code, stdout } = await stagewire("push", local, shared);
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/Pushed 1 run\.[\s\S]*a: .* with other bytes/)]);
+    expect(snapshot(join(shared, "a"))).toEqual(theirs);
+  },
+);
 
 test("a pushed file that has changed since is a conflict", async () => {
   const [local, shared] = [await storeOf("a"), tempDir()];
@@ -56,7 +62,10 @@ test("anchors added later take the store's next number, and local inclusion proo
   await push(local, shared);
   await seal(shared);
   mkdirSync(join(local, "a/anchors"));
-  const anchor = JSON.stringify({ ...JSON.parse(readFileSync(join(shared, "a/anchors/1.json"), "utf8")), method: "other" });
+  const anchor = JSON.stringify({
+    ...JSON.parse(readFileSync(join(shared, "a/anchors/1.json"), "utf8")),
+    method: "other",
+  });
   writeFileSync(join(local, "a/anchors/1.json"), anchor);
   await seal(local);
 

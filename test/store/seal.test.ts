@@ -8,7 +8,8 @@ import { readLedger } from "../../src/verify/ledger/read.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { check, edit, failures, killWhen, numbered, record, runsWith, snapshot, storeOf } from "./support.js";
 
-const sha256 = (...parts: (string | Buffer)[]) => parts.reduce((h, part) => h.update(part), createHash("sha256")).digest();
+const sha256 = (...parts: (string | Buffer)[]) =>
+  parts.reduce((h, part) => h.update(part), createHash("sha256")).digest();
 const written = (hash: Buffer) => `sha256:${hash.toString("hex")}`;
 
 test("a batch states its runs, their R5 root, their count and the batch before", async () => {
@@ -137,7 +138,10 @@ test("sealing does not paper over a removed batch or a deleted run", async () =>
   await seal(dir);
   expect(existsSync(join(dir, "b"))).toBe(false);
   rmSync(join(dir, "_ledger"), { recursive: true });
-  expect(await seal(dir)).toMatchObject({ batches: [], broken: [{ id: "a", reason: expect.stringMatching(/sealed before/) }] });
+  expect(await seal(dir)).toMatchObject({
+    batches: [],
+    broken: [{ id: "a", reason: expect.stringMatching(/sealed before/) }],
+  });
 });
 
 test("a broken ledger is not added to", async () => {
@@ -145,7 +149,10 @@ test("a broken ledger is not added to", async () => {
   await seal(dir);
   edit(join(dir, "_ledger/00000001/BATCH.json"), (text) => `${text}\n`);
   await record(dir, "b");
-  expect(await stagewire("seal", dir)).toMatchObject({ code: 2, stderr: expect.stringMatching(/ledger cannot be used/) });
+  expect(await stagewire("seal", dir)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/ledger cannot be used/),
+  });
   expect(readdirSync(join(dir, "_ledger"))).toEqual(["00000001"]);
 });
 

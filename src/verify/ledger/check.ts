@@ -1,11 +1,11 @@
 import type { VerifyOptions } from "../options.js";
 import { checkProvenance } from "../provenance/check.js";
 import { type Reader, within } from "../reader.js";
-import { mapBounded } from "./pool.js";
-import { SHOWN_FAILURES, Tally } from "./tally.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 import { LEDGER_FOLDER, rowOf, type Tombstone } from "./format.js";
+import { mapBounded } from "./pool.js";
 import { type Batch, scanLedger } from "./read.js";
+import { SHOWN_FAILURES, Tally } from "./tally.js";
 
 /** All that the ledger says of one run. */
 export interface LedgerEntry {
@@ -42,7 +42,8 @@ async function checkAnchors(store: Reader, batches: Batch[], { roots }: VerifyOp
   await mapBounded(batches, async ({ number, digest, folder, time }) => {
     const subject = { reader: within(store, folder), head: digest, latestTime: time, records: [] };
     const rows = (await checkProvenance(subject, { roots })).filter(({ code }) => code !== "unsigned");
-    if (rows.some(({ name, result }) => name === "originality" && result === "PASS")) covered = Math.max(covered, number);
+    if (rows.some(({ name, result }) => name === "originality" && result === "PASS"))
+      covered = Math.max(covered, number);
     const placed = rows.map((row) => ({ ...row, subject: [folder, row.subject ?? []].flat().join("/") }));
     // Latest first: that is the one which covers the most.
     tally.add(-number, placed, ({ result }) => (result === "FAIL" ? SHOWN_FAILURES : 1));

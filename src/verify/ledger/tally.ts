@@ -45,7 +45,8 @@ export class Tally {
     const { run, subject, ...kind } = rows[0] as Row;
     const counted = (n: number): string => `${n.toLocaleString("en")} ${n === 1 ? this.#noun.one : this.#noun.many}`;
     if (total === rows.length) return rows;
-    if (rows.length > 1) return [...rows, { ...kind, detail: `likewise for a further ${counted(total - rows.length)}` }];
+    if (rows.length > 1)
+      return [...rows, { ...kind, detail: `likewise for a further ${counted(total - rows.length)}` }];
     return [{ ...kind, detail: `${counted(total)}, such as ${run ?? subject}: ${kind.detail}` }];
   }
 }

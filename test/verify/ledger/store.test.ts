@@ -23,7 +23,11 @@ async function sealedStore() {
 
 const batch = (dir: string, number: number, file = "") => join(dir, `_ledger/0000000${number}`, file);
 const listOf = (dir: string, number: number) =>
-  batch(dir, number, readdirSync(batch(dir, number)).find((name) => name !== "BATCH.json"));
+  batch(
+    dir,
+    number,
+    readdirSync(batch(dir, number)).find((name) => name !== "BATCH.json"),
+  );
 const remove = (path: string) => rmSync(path, { recursive: true });
 const backdate = (text: string) => text.replace(/"time":"\d{4}/, '"time":"2001');
 
@@ -90,7 +94,11 @@ describe("verifying a store fails on", () => {
       (dir) => edit(batch(dir, 3, "BATCH.json"), (text) => `${text}\r\n`),
       ["batch-malformed", "batch-malformed d"],
     ],
-    ["a batch under another number", (dir) => cpSync(batch(dir, 3), batch(dir, 4), { recursive: true }), ["batch-altered"]],
+    [
+      "a batch under another number",
+      (dir) => cpSync(batch(dir, 3), batch(dir, 4), { recursive: true }),
+      ["batch-altered"],
+    ],
     ["a run sealed twice", (dir) => append(dir, { runs: [{ id: "a", head: OTHER_HEAD }] }), ["ledger-conflict"]],
     [
       "a tombstone with another head",
@@ -137,7 +145,10 @@ describe("verifying a store fails on", () => {
 
   test("a changed artifact, naming the run", async () => {
     const dir = await sealedStore();
-    edit(join(dir, "c", Object.keys(snapshot(join(dir, "c"))).find((path) => path.startsWith("artifacts"))!), () => "x");
+    edit(
+      join(dir, "c", Object.keys(snapshot(join(dir, "c"))).find((path) => path.startsWith("artifacts"))!),
+      () => "x",
+    );
     const { code, stdout } = await stagewire("verify", dir, "--json");
     expect([code, failures(JSON.parse(stdout))]).toEqual([1, [expect.stringMatching(/ c$/)]]);
   });
