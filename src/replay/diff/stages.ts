@@ -19,6 +19,8 @@ export interface StageDiff {
   verdict: Verdict;
   /** The differing stages that lead straight to this one. */
   after: string[];
+  /** No edge leads here: `after` is a guess from the order of the calls. */
+  by_order?: true;
   causes: Cause[];
   changes: Change[];
   /** What could not be compared. */
@@ -98,16 +100,17 @@ class Graph {
     return this.#verdictsOf([...declared, ...(this.#children.get(call.node) ?? []).map(({ node }) => node)]);
   }
 
-  /** Code between two stages leaves no edge. The last differing stage that had ended is the likely source. */
+  /** Code between two stages leaves no edge. The last other stage that differed and had ended is the likely source. */
   preceding({ record }: Call): StageDiff[] {
     const hadEnded = (earlier: Call): boolean =>
+      earlier.record.stage.name !== record.stage.name &&
       Number(earlier.record.stage.index) < Number(record.stage.index) &&
       Date.parse(earlier.record.time.ended) <= Date.parse(record.time.started);
     const last = this.#differing.findLast(hadEnded);
     return this.#verdictsOf(last ? [last.node] : []);
   }
 
-  /** Whether a changed input is accounted for: by an edge, or as the run's own input. */
+  /** Whether a changed input came from outside: as a file, or as the run's own input. */
   explains({ record }: Call, { entryName, role }: PartComparison): boolean {
     const digest = record.inputs.find(({ name }) => name === entryName)?.digest;
     const isRunInput = digest !== undefined && digest === this.#run.records[0]?.record.stagewire?.input?.digest;
@@ -149,9 +152,8 @@ async function judge(a: Call, b: Call, sides: Sides, ignoring: Ignoring, follow:
   const feeding = [...sides.a.feeding(a), ...sides.b.feeding(b)];
   const bearing = [...sides.a.bearing(a), ...sides.b.bearing(b)];
   let after = [...(inputs.length > 0 ? feeding : []), ...bearing].filter(differs);
-  if (after.length === 0 && inputs.some((input) => !sides.a.explains(a, input))) {
-    after = [...sides.a.preceding(a), ...sides.b.preceding(b)];
-  }
+  const byOrder = after.length === 0 && inputs.some((input) => !sides.a.explains(a, input));
+  if (byOrder) after = [...sides.a.preceding(a), ...sides.b.preceding(b)];
 
   let verdict: Verdict = "same";
   if (changes.length > 0) verdict = after.length > 0 ? "downstream" : "first-difference";
@@ -166,6 +168,7 @@ async function judge(a: Call, b: Call, sides: Sides, ignoring: Ignoring, follow:
     node_in_b: a.node === b.node ? undefined : b.node,
     verdict,
     after: nodesOf(after),
+    by_order: (byOrder && after.length > 0) || undefined,
     causes: causes.slice(0, 2 * MAX_CHANGES),
     changes: changes.slice(0, 2 * MAX_CHANGES),
     unchecked: [...uncheckedOf("output", outputs), ...uncheckedOf("input", inputs)],

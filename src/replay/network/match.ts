@@ -3,7 +3,7 @@ import { type Field, fieldValue } from "../../format/http.js";
 import { mayNameCredential } from "../../wire/credentials.js";
 import { cutText, secrets } from "../../wire/secrets.js";
 import { type Change, changesBetween } from "../diff/changes.js";
-import { bodyPattern, maskLike, matches, starPattern } from "./pattern.js";
+import { bodyPattern, maskLike, markedPattern, matches, unmarked } from "./pattern.js";
 import { decodedIfPossible, type Recorded } from "./recorded.js";
 
 export interface ArrivedRequest {
@@ -61,14 +61,13 @@ export function withoutQuery(url: string): string {
   return cutText(url.replace(/\?.*/s, ""));
 }
 
-function sameUrl({ exchange }: Recorded, url: string): boolean {
-  const recorded = comparedUrl(exchange.url);
-  return recorded === comparedUrl(url) || matches(starPattern(recorded), comparedUrl(url));
+function sameUrl(recorded: Recorded, url: string): boolean {
+  return matches(markedPattern(comparedUrl(recorded.url)), comparedUrl(url));
 }
 
 export function sameEndpoint(recorded: Recorded, live: LiveRequest): boolean {
   const path = ({ url }: { url: string }): string => comparedUrl(url).replace(/\?.*/s, "");
-  return recorded.exchange.method === live.method && matches(starPattern(path(recorded.exchange)), path(live));
+  return recorded.exchange.method === live.method && matches(markedPattern(path(recorded)), path(live));
 }
 
 function differingHeaders({ requestFields }: Recorded, live: LiveRequest): Change[] {
@@ -76,11 +75,11 @@ function differingHeaders({ requestFields }: Recorded, live: LiveRequest): Chang
   const recorded = comparedHeaders(requestFields);
   return [...new Set([...recorded.keys(), ...live.headers.keys()])].flatMap((name): Change[] => {
     const [before, after] = [recorded.get(name), live.headers.get(name)];
-    if (before === after || /^[*, ]+$/.test(before ?? "")) return [];
+    if (before === after || /^[\0, ]+$/.test(before ?? "")) return [];
     const path = `header ${name}`;
     if (before === undefined) return [{ path, after: "(present)" }];
-    if (after === undefined) return [{ path, before }];
-    return matches(starPattern(before), after) ? [] : [{ path, before, after: cutText(after) }];
+    if (after === undefined) return [{ path, before: unmarked(before) }];
+    return matches(markedPattern(before), after) ? [] : [{ path, before: unmarked(before), after: cutText(after) }];
   });
 }
 

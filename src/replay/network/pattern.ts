@@ -1,4 +1,6 @@
 // Recorded text with holes where secrets were cut. Bytes are held one to a character.
+import { toLatin1 } from "../../format/bytes.js";
+import type { Message } from "../../format/exchange.js";
 import type { Cut } from "../../format/record.js";
 
 export interface Pattern {
@@ -17,9 +19,19 @@ export function bodyPattern(body: Uint8Array, mediaType: string, cuts: readonly 
   return { pieces: boundary ? pieces.map((piece) => piece.replaceAll(boundary, "--boundary")) : pieces };
 }
 
-/** For a URL or a header's value, where the cuts show only as stars. */
-export function starPattern(text: string): Pattern {
-  return { pieces: text.split(/(\*+)/) };
+/** A head with NUL for each cut byte, so that cuts can be told from real stars, such as those of `accept`. */
+export function markCuts({ head, head_cuts }: Message): string {
+  const { pieces } = bodyPattern(toLatin1(head), "", head_cuts);
+  return pieces.map((piece, i) => (i % 2 === 0 ? piece : "\0".repeat(piece.length))).join("");
+}
+
+/** Of a part of a marked head. */
+export function markedPattern(text: string): Pattern {
+  return { pieces: text.split(/(\0+)/) };
+}
+
+export function unmarked(text: string): string {
+  return text.replaceAll("\0", "*");
 }
 
 /** What a key can be made of. Nothing here ends a JSON string, a form's field or a line. */

@@ -4,7 +4,7 @@ import type { Exchange, Message } from "../../format/exchange.js";
 import { type Field, fieldValue, parseHead } from "../../format/http.js";
 import { LIMITS } from "../../format/limits.js";
 import { bodyEntry, readEntry, type StoredRecord, type StoredRun } from "../../verify/stored-run.js";
-import { bodyPattern, type Pattern } from "./pattern.js";
+import { bodyPattern, markCuts, type Pattern, unmarked } from "./pattern.js";
 
 export interface Recorded {
   node: string;
@@ -12,6 +12,8 @@ export interface Recorded {
   /** In milliseconds. An exchange that never ended lasts as long as its stage. */
   ended: number;
   duration: number;
+  /** With its cuts marked, as the fields are. */
+  url: string;
   /** Absent if no head was sent. */
   requestFields?: Field[];
   /** Absent if the run does not hold it. */
@@ -46,13 +48,15 @@ export async function readExchanges(run: StoredRun): Promise<Recorded[]> {
 async function readExchange(run: StoredRun, stored: StoredRecord, exchange: Exchange): Promise<Recorded> {
   const { request, response } = exchange;
   const ended = Date.parse(exchange.ended ?? stored.record.time.ended);
-  const { fields } = parseHead(request);
+  const head = parseHead({ ...request, head: markCuts(request) });
+  const target = head.startLine?.split(" ")[1] ?? fieldValue(head, ":path") ?? "";
   const recorded: Recorded = {
     node: stored.node,
     exchange,
     ended,
     duration: ended - Date.parse(exchange.started),
-    requestFields: request.head_form === "wire" || exchange.response ? fields : undefined,
+    url: exchange.url.replace(unmarked(target), () => target),
+    requestFields: request.head_form === "wire" || exchange.response ? head.fields : undefined,
     requestBody: await readRequestBody(run, stored, exchange),
   };
   if (response === undefined) return recorded;
