@@ -86,8 +86,7 @@ async function check(call: Call, bench: Bench): Promise<Finding> {
 
 function declaration(call: Call, { children }: Bench): Finding | undefined {
   if (!isReceipt(call)) {
-    const note = call.record.instrument.rederivable_note;
-    return notRun("declared", `it is declared, not a receipt${note ? `: ${note}` : ""}`);
+    return notRun("declared", `a declared stage: ${call.record.instrument.rederivable_note ?? "not a receipt"}`);
   }
   const inside = new Set([call]);
   for (const outer of inside) for (const child of children.get(outer.node) ?? []) inside.add(child);

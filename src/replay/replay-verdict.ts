@@ -5,7 +5,8 @@ import type { Closed } from "../record/index.js";
 import type { StoredRun } from "../verify/stored-run.js";
 import { cutText } from "../wire/secrets.js";
 import type { Ignoring } from "./diff/ignore.js";
-import { compareStages, differs, type StageDiff } from "./diff/stages.js";
+import { compareStages } from "./diff/stages.js";
+import { differs, type StageDiff } from "./diff/verdict.js";
 import type { CheckRow, ReplayCode } from "./report.js";
 import { type Ending, readClosed } from "./scratch.js";
 

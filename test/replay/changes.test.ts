@@ -28,8 +28,15 @@ test("an inserted item does not shift the rest", () => {
 });
 
 test("a long line is shown around its change", () => {
-  const [{ before, after }] = changesBetween("v", `${"x".repeat(1e6)} five ${"y".repeat(1e6)}`, `${"x".repeat(1e6)} nine ${"y".repeat(1e6)}`);
-  expect([before, after]).toEqual([expect.stringMatching(/^…"x{29} five y+"…$/), expect.stringMatching(/^…"x{29} nine y+"…$/)]);
+  const [{ before, after }] = changesBetween(
+    "v",
+    `${"x".repeat(1e6)} five ${"y".repeat(1e6)}`,
+    `${"x".repeat(1e6)} nine ${"y".repeat(1e6)}`,
+  );
+  expect([before, after]).toEqual([
+    expect.stringMatching(/^…"x{29} five y+"…$/),
+    expect.stringMatching(/^…"x{29} nine y+"…$/),
+  ]);
 });
 
 test("huge values with nothing in common give a small report", () => {

@@ -15,26 +15,36 @@ function moduleWith(source: string, name = "pipeline.ts") {
 }
 
 const OPTIONS = JSON.stringify(receipt());
-const doubled = (input = 2) => record(stage("double", (n) => n * 2, receipt()), { input });
+const doubled = (input = 2) =>
+  record(
+    stage("double", (n) => n * 2, receipt()),
+    { input },
+  );
 const doubling = (factor: string) => `
   import { stage } from "stagewire";
   console.log("loading");
   setInterval(() => {}, 1000);
   export default stage("double", (n: number): number => (process.stdout.write("noise"), n * ${factor}), ${OPTIONS});`;
 
-test.each(["rederive", "replay"])("%s loads TypeScript, keeps its JSON clean, ends, and exits 0 or 1", async (command) => {
-  const { dir, id, head } = await doubled();
-  const held = await stagewire(command, dir, "--module", moduleWith(doubling("2")), "--json");
-  expect(JSON.parse(held.stdout)).toMatchObject({ run: { id, head }, summary: { result: "PASS" } });
-  expect(held).toMatchObject({ code: 0, stderr: "loading\nnoise" });
-  const failed = await stagewire(command, dir, "--module", moduleWith(doubling("3")));
-  expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining("result 4 → 6") });
-});
+test.each(["rederive", "replay"])(
+  "%s loads TypeScript, keeps its JSON clean, ends, and exits 0 or 1",
+  async (command) => {
+    const { dir, id, head } = await doubled();
+    const held = await stagewire(command, dir, "--module", moduleWith(doubling("2")), "--json");
+    expect(JSON.parse(held.stdout)).toMatchObject({ run: { id, head }, summary: { result: "PASS" } });
+    expect(held).toMatchObject({ code: 0, stderr: "loading\nnoise" });
+    const failed = await stagewire(command, dir, "--module", moduleWith(doubling("3")));
+    expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining("result 4 → 6") });
+  },
+);
 
 test.each([
   ["p.cjs", `module.exports = require("stagewire").stage("double", (n) => n * 2, ${OPTIONS});`],
   ["p.cjs", `exports.default = require("stagewire").stage("double", (n) => n * 2, ${OPTIONS});`],
-  ["p.mjs", `\uFEFFimport { stage } from "stagewire";\r\nawait 0;\r\nexport default stage("double", (n) => n * 2, ${OPTIONS});`],
+  [
+    "p.mjs",
+    `\uFEFFimport { stage } from "stagewire";\r\nawait 0;\r\nexport default stage("double", (n) => n * 2, ${OPTIONS});`,
+  ],
 ])("%s loads: %s", async (name, source) => {
   const [{ dir }, file] = [await doubled(), moduleWith(source, name)];
   const results = await Promise.all(["rederive", "replay"].map((command) => stagewire(command, dir, "--module", file)));
@@ -62,8 +72,16 @@ test("a run that does not verify is refused before any code is loaded", async ()
   const [folder] = readdirSync(join(dir, "artifacts"));
   appendFileSync(join(dir, "artifacts", folder, readdirSync(join(dir, "artifacts", folder))[0]), " ");
   const file = moduleWith(doubling("2"));
-  for (const args of [["rederive", dir, "--module", file], ["replay", dir, "--module", file], ["diff", good.dir, dir]]) {
-    expect(await stagewire(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(/^stagewire: .* does not verify/) });
+  for (const args of [
+    ["rederive", dir, "--module", file],
+    ["replay", dir, "--module", file],
+    ["diff", good.dir, dir],
+  ]) {
+    expect(await stagewire(...args)).toMatchObject({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(/^stagewire: .* does not verify/),
+    });
   }
 });
 
@@ -87,7 +105,8 @@ test("diff prints the cause, what it ignored, and no control character of a run"
   const [a, b] = [await top(5), await top(3)];
   const { code, stdout } = await stagewire("diff", a.dir, b.dir, "--ignore", "took");
   expect(code).toBe(1);
-  for (const text of ["top  FIRST DIFFERENCE", "setting topK 5 → 3", "took (--ignore), in top"]) expect(stdout).toContain(text);
+  for (const text of ["top  FIRST DIFFERENCE", "setting topK 5 → 3", "took (--ignore), in top"])
+    expect(stdout).toContain(text);
   expect(stdout).not.toContain("\x1b");
   const same = await stagewire("diff", a.dir, join(a.dir, "MANIFEST.json"), "--json");
   expect([same.code, JSON.parse(same.stdout).summary.result]).toEqual([0, "PASS"]);

@@ -29,7 +29,14 @@ describe("where runs part", () => {
       5,
       3,
     );
-    expect(verdicts(report)).toEqual(["load same", "top first-difference", "loud downstream", "first reconverged", "wrap reconverged", "aside same"]);
+    expect(verdicts(report)).toEqual([
+      "load same",
+      "top first-difference",
+      "loud downstream",
+      "first reconverged",
+      "wrap reconverged",
+      "aside same",
+    ]);
     expect(report.stages[1].causes).toEqual([{ kind: "setting", path: "topK", before: "5", after: "3" }]);
     expect(report.stages[2].after).toEqual(["top"]);
     expect(report).toMatchObject({ first: "top", summary: { same: 4, differing: 2, result: "FAIL" } });
@@ -44,13 +51,22 @@ describe("where runs part", () => {
       1,
       2,
     );
-    expect(verdicts(report)).toEqual(["root same", "left first-difference", "right first-difference", "join downstream"]);
+    expect(verdicts(report)).toEqual([
+      "root same",
+      "left first-difference",
+      "right first-difference",
+      "join downstream",
+    ]);
     expect(report.stages[3].after).toEqual(["left", "right"]);
   });
 
   test("a value that left no edge is still followed, and an inner call comes before its caller", async () => {
     const inner = (n) => stage("inner", () => n)();
-    const report = await compare((n) => stage("next", (text) => text)(`${stage("outer", () => inner(n) + 1)()}!`), 1, 2);
+    const report = await compare(
+      (n) => stage("next", (text) => text)(`${stage("outer", () => inner(n) + 1)()}!`),
+      1,
+      2,
+    );
     expect(verdicts(report)).toEqual(["inner first-difference", "outer downstream", "next downstream"]);
   });
 
@@ -98,15 +114,27 @@ describe("where runs part", () => {
 
 describe("why", () => {
   test.each([
-    ["input", (n) => stage("s", (q) => q, { inputs: [{ name: "question" }] })(`q${n}`), { path: "question", after: '"q2"' }],
-    ["instrument", (n) => stage("s", () => n, receipt({}, `${n}.0`))(), { path: "tool version", before: "1.0", after: "2.0" }],
+    [
+      "input",
+      (n) => stage("s", (q) => q, { inputs: [{ name: "question" }] })(`q${n}`),
+      { path: "question", after: '"q2"' },
+    ],
+    [
+      "instrument",
+      (n) => stage("s", () => n, receipt({}, `${n}.0`))(),
+      { path: "tool version", before: "1.0", after: "2.0" },
+    ],
     ["constant", (n) => stage("s", () => [n, current().assert({}, { batch: n })])(), { path: "batch", after: '"2"' }],
   ])("%s", async (kind, pipeline, cause) => {
     expect((await compare(pipeline, 1, 2)).stages[0].causes).toMatchObject([{ kind, ...cause }]);
   });
 
   test("never the digest of a function's source", async () => {
-    const report = await compare((fn) => stage("s", fn)(), () => 1, () => 2);
+    const report = await compare(
+      (fn) => stage("s", fn)(),
+      () => 1,
+      () => 2,
+    );
     expect(report.stages).toMatchObject([{ verdict: "first-difference", causes: [] }]);
   });
 
@@ -115,12 +143,15 @@ describe("why", () => {
     const server = await serve((_, response, body, count) => {
       const choices = [{ message: { content: `${model} ${body.length}` } }];
       response.setHeader("content-type", "application/json");
-      response.end(JSON.stringify({ id: `chatcmpl-${count}`, object: "chat.completion", created: count, model, choices }));
+      response.end(
+        JSON.stringify({ id: `chatcmpl-${count}`, object: "chat.completion", created: count, model, choices }),
+      );
     });
     const openai = new OpenAI({ baseURL: server.url, apiKey: "k" });
     const pipeline = async ({ answerAs = "m-1", content = "hi", temperature = 0 }) => {
       model = answerAs;
-      const ask = () => openai.chat.completions.create({ model: "m", temperature, messages: [{ role: "user", content }] });
+      const ask = () =>
+        openai.chat.completions.create({ model: "m", temperature, messages: [{ role: "user", content }] });
       stage("text", (completion) => completion.choices[0].message.content)(await stage("generate", ask)());
     };
     return compare(pipeline, a, b);
@@ -129,11 +160,13 @@ describe("why", () => {
   test("not a vendor's ids and times, and the report says so", async () => {
     const report = await vendor({}, {});
     expect(verdicts(report)).toEqual(["generate same", "text same"]);
-    expect(report.ignored).toEqual(["id", "created"].map((field) => ({ field, by: "OpenAI completion", stages: ["generate", "text"] })));
+    expect(report.ignored).toEqual(
+      ["id", "created"].map((field) => ({ field, by: "OpenAI completion", stages: ["generate", "text"] })),
+    );
   });
 
   test.each([
-    [{ answerAs: "m-2" }, { kind: "model", path: "answering", before: "m-1", after: "m-2" }],
+    [{ answerAs: "m-2" }, { kind: "model", path: "answering model", before: "m-1", after: "m-2" }],
     [{ temperature: 0.5 }, { kind: "setting", path: "temperature", before: "0", after: "0.5" }],
     [{ content: "hello" }, { kind: "request", path: "body.messages[0].content", before: '"hi"', after: '"hello"' }],
   ])("a model call with %j", async (b, cause) => {
@@ -142,10 +175,25 @@ describe("why", () => {
 
   test("the edited document, through the runs that two queries cite", async () => {
     const dir = tempDir();
-    const ingest = (text) => record(() => stage("load", (docs) => docs)([{ name: "a.md", text: "same" }, { name: "refunds.md", text }]), { dir });
+    const ingest = (text) =>
+      record(
+        () =>
+          stage(
+            "load",
+            (docs) => docs,
+          )([
+            { name: "a.md", text: "same" },
+            { name: "refunds.md", text },
+          ]),
+        { dir },
+      );
     const query = ({ id, head, value }) =>
       record(() => stage("search", () => current().from({ id, head }) ?? value[1].text)(), { dir });
-    const ingests = [await ingest("Refunds\ntake 5 days"), await ingest("Refunds\ntake 9 days"), await ingest("Refunds\ntake 5 days")];
+    const ingests = [
+      await ingest("Refunds\ntake 5 days"),
+      await ingest("Refunds\ntake 9 days"),
+      await ingest("Refunds\ntake 5 days"),
+    ];
     const [a, b, c] = [await query(ingests[0]), await query(ingests[1]), await query(ingests[2])];
 
     const report = await diff(a.dir, b.dir);
@@ -155,15 +203,23 @@ describe("why", () => {
     ]);
     expect(await diff(a.dir, c.dir)).toMatchObject({ stages: [{ causes: [] }], summary: { result: "PASS" } });
     rmSync(ingests[1].dir, { recursive: true });
-    expect((await diff(a.dir, b.dir)).cited).toMatchObject([{ reason: expect.stringContaining("is not in the folder") }]);
+    expect((await diff(a.dir, b.dir)).cited).toMatchObject([
+      { reason: expect.stringContaining("is not in the folder") },
+    ]);
   });
 });
 
 describe("what is ignored", () => {
   test.each([
     ["Anthropic", (n) => ({ type: "message", id: `msg_${n}`, content: [{ type: "tool_use", id: `toolu_${n}` }] })],
-    ["OpenAI's Responses", (n) => ({ object: "response", id: n, created_at: n, output: [{ type: "message", id: `msg_${n}` }] })],
-    ["Gemini", (n) => ({ candidates: [], modelVersion: "g", responseId: n, sdkHttpResponse: { headers: { date: n } } })],
+    [
+      "OpenAI's Responses",
+      (n) => ({ object: "response", id: n, created_at: n, output: [{ type: "message", id: `msg_${n}` }] }),
+    ],
+    [
+      "Gemini",
+      (n) => ({ candidates: [], modelVersion: "g", responseId: n, sdkHttpResponse: { headers: { date: n } } }),
+    ],
     ["Ollama", (n) => ({ model: "l", done: true, created_at: n, total_duration: n })],
     ["Bedrock", (n) => ({ $metadata: { httpStatusCode: 200, requestId: n }, metrics: { latencyMs: n } })],
     ["JSON as text", (n) => JSON.stringify({ object: "chat.completion", choices: [], id: n })],
@@ -177,7 +233,10 @@ describe("what is ignored", () => {
   test.each([(n) => ({ id: n }), (n) => ({ created: n, object: "order" }), (n) => ({ type: "message", id: `m${n}` })])(
     "never the application's own ids and times: %s",
     async (make) => {
-      expect(await compare((n) => returning(make(n)), 1, 2)).toMatchObject({ summary: { result: "FAIL" }, ignored: [] });
+      expect(await compare((n) => returning(make(n)), 1, 2)).toMatchObject({
+        summary: { result: "FAIL" },
+        ignored: [],
+      });
     },
   );
 

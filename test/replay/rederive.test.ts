@@ -14,7 +14,16 @@ async function again(fn, args = [], later = fn, options = {}) {
 
 test("a pure stage holds, for every kind of value, and the run is left as it was", async () => {
   const echo = stage("echo", (...args) => args, receipt());
-  const values = [-0, undefined, "a\r\nb", 7n, new Date(5), new Map([[1, new Set("ab")]]), Buffer.from("x"), { b: 1, a: 2 }];
+  const values = [
+    -0,
+    undefined,
+    "a\r\nb",
+    7n,
+    new Date(5),
+    new Map([[1, new Set("ab")]]),
+    Buffer.from("x"),
+    { b: 1, a: 2 },
+  ];
   const { dir } = await record(() => [echo(...values), echo(new Float32Array([0.1]))]);
   const before = contents(dir);
   const report = await rederive(dir, { stages: [echo] });
@@ -35,10 +44,18 @@ test.each([
 test.each([
   ["the order of keys", () => ({ a: 1, b: 2 }), () => ({ b: 2, a: 1 })],
   ["a line ending", () => "a\r\nb", () => "a\nb"],
-  ["a vendor's id", () => ({ object: "chat.completion", choices: [], id: "1" }), () => ({ object: "chat.completion", choices: [], id: "2" })],
+  [
+    "a vendor's id",
+    () => ({ object: "chat.completion", choices: [], id: "1" }),
+    () => ({ object: "chat.completion", choices: [], id: "2" }),
+  ],
   ["a named output", () => current().output("x", 1), () => current().output("x", 2)],
   ["an output more", () => {}, () => current().output("x", 2)],
-  ["a chunk's span", () => current().chunks("c", "aa", [{ start: 0, end: 1 }]), () => current().chunks("c", "aa", [{ start: 1, end: 2 }])],
+  [
+    "a chunk's span",
+    () => current().chunks("c", "aa", [{ start: 0, end: 1 }]),
+    () => current().chunks("c", "aa", [{ start: 1, end: 2 }]),
+  ],
   ["a set's item", () => current().set("s", ["a", "b"]), () => current().set("s", ["a", "c"])],
   [
     "a claim",
@@ -183,7 +200,15 @@ test("a class instance needs `revive` for its methods", async () => {
   expect(codes(await again(words, args))).toEqual(["class-instance"]);
   expect(codes(await again(words, args, words, { revive }))).toEqual(["PASS"]);
   expect(codes(await again((doc) => doc, [new Doc("x")]))).toEqual(["PASS"]);
-  expect(codes(await again(() => 1, [{}], (plain) => plain.words()))).toEqual(["outcome-differs"]);
+  expect(
+    codes(
+      await again(
+        () => 1,
+        [{}],
+        (plain) => plain.words(),
+      ),
+    ),
+  ).toEqual(["outcome-differs"]);
 });
 
 test("the run's `encode` is needed again for the same bytes", async () => {

@@ -53,20 +53,31 @@ async function viaHttp2(session, body = "") {
 
 describe("the client parses the recorded bytes", () => {
   test("openai: a retry after 429, then gzip, with no key in the environment", async () => {
-    const completion = { id: "c1", object: "chat.completion", model: "m", choices: [{ message: { content: "héllo" } }] };
+    const completion = {
+      id: "c1",
+      object: "chat.completion",
+      model: "m",
+      choices: [{ message: { content: "héllo" } }],
+    };
     const server = await serve((_, response, __, count) => {
       if (count === 1) return response.writeHead(429, { "retry-after-ms": "1" }).end("{}");
       response.writeHead(200, { "content-type": "application/json", "content-encoding": "gzip" });
       response.end(gzipSync(JSON.stringify(completion)));
     });
-    const ask = stage("ask", (baseURL) => new OpenAI({ baseURL }).chat.completions.create({ model: "m", messages: [] }));
+    const ask = stage("ask", (baseURL) =>
+      new OpenAI({ baseURL }).chat.completions.create({ model: "m", messages: [] }),
+    );
     vi.stubEnv("OPENAI_API_KEY", "sk-live-0123456789abcdefghijklmnopqrstuvwxyz");
     const { dir } = await record(ask, { input: server.url });
     vi.stubEnv("OPENAI_API_KEY", undefined);
     onTestFinished(() => void vi.unstubAllEnvs());
     const before = contents(dir);
     const { rows, value } = await replay(dir, ask);
-    expect(rows.map(({ result, detail }) => `${result} ${detail.slice(-3)}`)).toEqual(["PASS 429", "PASS 200", "PASS run"]);
+    expect(rows.map(({ result, detail }) => `${result} ${detail.slice(-3)}`)).toEqual([
+      "PASS 429",
+      "PASS 200",
+      "PASS run",
+    ]);
     expect(value).toEqual(completion);
     expect(process.env.OPENAI_API_KEY).toBeUndefined();
     expect(contents(dir)).toEqual(before);
@@ -81,16 +92,25 @@ describe("the client parses the recorded bytes", () => {
     const ask = stage("ask", (baseURL) =>
       new OpenAI({ baseURL, apiKey: "k" }).chat.completions.create({ model: "m", messages: [], stream: true }),
     );
-    const { dir } = await record(async (url) => {
-      for await (const _ of await ask(url));
-    }, { input: server.url });
+    const { dir } = await record(
+      async (url) => {
+        for await (const _ of await ask(url));
+      },
+      { input: server.url },
+    );
     expect(await replay(dir, ask)).toMatchObject({ value: [{ n: 1 }, { n: 2 }], summary: { result: "PASS", pass: 2 } });
   });
 
   test.each([
-    ["chunk extensions and trailers", "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\nab\r\n1\r\nc\r\n0\r\nAge: 1\r\n\r\n"],
+    [
+      "chunk extensions and trailers",
+      "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\nab\r\n1\r\nc\r\n0\r\nAge: 1\r\n\r\n",
+    ],
     ["a body that ends with the connection", "HTTP/1.0 200 OK\r\n\r\nabc"],
-    ["early hints", "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 3\r\nConnection: close\r\n\r\nabc"],
+    [
+      "early hints",
+      "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 3\r\nConnection: close\r\n\r\nabc",
+    ],
   ])("%s", async (_, bytes) => {
     const server = await listen(net.createServer((socket) => socket.once("data", () => socket.end(bytes))));
     expect((await roundTrip(server, async (url) => (await fetch(url)).text())).value).toBe("abc");
@@ -113,28 +133,34 @@ describe("the client parses the recorded bytes", () => {
     expect(value).toEqual(["moved", 200, 204, 5e6, "late"]);
   });
 
-  test.each(["resetAndDestroy", "end"])("a response that broke off (%s) gives its bytes, then its error", async (how) => {
-    const server = await serve(async (request, response) => {
-      await sleep(30, response.write("the start"));
-      request.socket[how]();
-    });
-    const { value } = await roundTrip(server, async (url) => {
-      let seen = "";
-      try {
-        for await (const bytes of (await fetch(url)).body) seen += Buffer.from(bytes);
-      } catch (error) {
-        return [seen, error.cause.code];
-      }
-    });
-    expect(value).toEqual(["the start", how === "end" ? "UND_ERR_SOCKET" : "ECONNRESET"]);
-  });
+  test.each(["resetAndDestroy", "end"])(
+    "a response that broke off (%s) gives its bytes, then its error",
+    async (how) => {
+      const server = await serve(async (request, response) => {
+        await sleep(30, response.write("the start"));
+        request.socket[how]();
+      });
+      const { value } = await roundTrip(server, async (url) => {
+        let seen = "";
+        try {
+          for await (const bytes of (await fetch(url)).body) seen += Buffer.from(bytes);
+        } catch (error) {
+          return [seen, error.cause.code];
+        }
+      });
+      expect(value).toEqual(["the start", how === "end" ? "UND_ERR_SOCKET" : "ECONNRESET"]);
+    },
+  );
 
   test("a refused connection and the client's own timeout happen again", async () => {
     const closed = net.createServer();
     const dead = await listen(closed);
     closed.close();
     const failure = (error) => error.cause?.code ?? error.code;
-    const refused = await roundTrip(dead, async (url) => [await post(url, "a").catch(failure), await viaHttp(url).catch(failure)]);
+    const refused = await roundTrip(dead, async (url) => [
+      await post(url, "a").catch(failure),
+      await viaHttp(url).catch(failure),
+    ]);
     expect(refused.value).toEqual(["ECONNREFUSED", "ECONNREFUSED"]);
     const slow = (url) => fetch(url, { signal: AbortSignal.timeout(300) }).catch(({ name }) => name);
     expect((await roundTrip(await serve(() => {}), slow)).value).toBe("TimeoutError");
@@ -142,7 +168,9 @@ describe("the client parses the recorded bytes", () => {
 
   test("a compressed body that was stored decoded, for the key in it, is served without its coding", async () => {
     const key = "sk-echoed-0123456789abcdef";
-    const server = await serve((_, response) => response.writeHead(401, { "content-encoding": "gzip" }).end(gzipSync(`bad ${key}`)));
+    const server = await serve((_, response) =>
+      response.writeHead(401, { "content-encoding": "gzip" }).end(gzipSync(`bad ${key}`)),
+    );
     const ask = stage("ask", (url) => post(url, "q", { authorization: `Bearer ${key}` }));
     const report = await replay((await record(ask, { input: server.url })).dir, ask);
     expect(report).toMatchObject({ value: `bad ${"*".repeat(key.length)}`, summary: { result: "PASS" } });
@@ -158,8 +186,17 @@ describe("the client parses the recorded bytes", () => {
     const warm = http2.connect(server.url);
     onTestFinished(() => warm.destroy());
     const { dir } = await record(stage("call", () => viaHttp2(warm, "q")));
-    expect((await replay(dir, stage("call", () => viaHttp2(warm, "q")))).value).toBe("200 answer 3");
-    expect((await replay(dir, () => viaHttp(`${server.url}/ask`, { method: "POST" }, "q"))).value.body).toBe("answer 3");
+    expect(
+      (
+        await replay(
+          dir,
+          stage("call", () => viaHttp2(warm, "q")),
+        )
+      ).value,
+    ).toBe("200 answer 3");
+    expect((await replay(dir, () => viaHttp(`${server.url}/ask`, { method: "POST" }, "q"))).value.body).toBe(
+      "answer 3",
+    );
     expect(await viaHttp2(warm)).toBe("200 answer 4");
   });
 });
@@ -176,7 +213,9 @@ describe("each call gets its own answer", () => {
   });
 
   test("forty identical calls within one stage", async () => {
-    const { value } = await roundTrip(await counting(), (url) => Promise.all(Array.from({ length: 40 }, () => post(url, "same"))));
+    const { value } = await roundTrip(await counting(), (url) =>
+      Promise.all(Array.from({ length: 40 }, () => post(url, "same"))),
+    );
     expect(new Set(value).size).toBe(40);
   });
 
@@ -198,8 +237,15 @@ describe("matching", () => {
         const form = new FormData();
         form.set("file", new Blob([new Uint8Array([0, 255, 13, 10])]), "a.bin");
         form.set("note", key);
-        const headers = { authorization: `Bearer ${key}`, "user-agent": key.slice(0, 4), "idempotency-key": crypto.randomUUID() };
-        return [await post(`${origin}/up?key=${key}`, form, headers), await post(origin, JSON.stringify({ api_key: key, n: 1 }))];
+        const headers = {
+          authorization: `Bearer ${key}`,
+          "user-agent": key.slice(0, 4),
+          "idempotency-key": crypto.randomUUID(),
+        };
+        return [
+          await post(`${origin}/up?key=${key}`, form, headers),
+          await post(origin, JSON.stringify({ api_key: key, n: 1 })),
+        ];
       });
     const { dir, value } = await record(upload(server.url, "sk-first-0123456789abcdefgh"));
     const report = await replay(dir, upload("http://localhost:1234", "other-key-42"));
@@ -208,23 +254,42 @@ describe("matching", () => {
 
   test.each([
     ["body", (url) => post(`${url}/a?limit=1`, '{"topK":3}'), { path: "body.topK", before: "5", after: "3" }],
-    ["query", (url) => post(`${url}/a?limit=2`, '{"topK":5}'), { path: "url", after: expect.stringMatching(/limit=2$/) }],
+    [
+      "query",
+      (url) => post(`${url}/a?limit=2`, '{"topK":5}'),
+      { path: "url", after: expect.stringMatching(/limit=2$/) },
+    ],
     ["path", (url) => post(`${url}/b?limit=1`, '{"topK":5}'), { path: "url" }],
     ["host", () => post("https://vendor.invalid/a?limit=1", '{"topK":5}'), { path: "url" }],
-    ["header", (url) => post(`${url}/a?limit=1`, '{"topK":5}', { accept: "text/csv" }), { path: "header accept", after: "text/csv" }],
+    [
+      "header",
+      (url) => post(`${url}/a?limit=1`, '{"topK":5}', { accept: "text/csv" }),
+      { path: "header accept", after: "text/csv" },
+    ],
   ])("another %s is reported and never sent", async (_, call, change) => {
     const server = await counting();
-    const { dir } = await record(stage("ask", (url) => post(`${url}/a?limit=1`, '{"topK":5}')), { input: server.url });
+    const { dir } = await record(
+      stage("ask", (url) => post(`${url}/a?limit=1`, '{"topK":5}')),
+      { input: server.url },
+    );
     const before = server.received();
-    const { rows, error, summary } = await replay(dir, stage("ask", (url) => call(url).catch(() => call(url))));
-    expect(rows.filter(({ name }) => name === "exchange")).toMatchObject([{ code: "request-differs", subject: "ask", changes: [change] }]);
+    const { rows, error, summary } = await replay(
+      dir,
+      stage("ask", (url) => call(url).catch(() => call(url))),
+    );
+    expect(rows.filter(({ name }) => name === "exchange")).toMatchObject([
+      { code: "request-differs", subject: "ask", changes: [change] },
+    ]);
     expect(error.cause.code).toBe("refused");
     expect([summary.result, server.received()]).toEqual(["FAIL", before]);
   });
 
   test("a report shows no live key", async () => {
     const server = await counting();
-    const ask = (key, q) => stage("ask", () => post(`${server.url}/${q}?k=${key}`, JSON.stringify({ api_key: key, q }), { "x-api-key": key }));
+    const ask = (key, q) =>
+      stage("ask", () =>
+        post(`${server.url}/${q}?k=${key}`, JSON.stringify({ api_key: key, q }), { "x-api-key": key }),
+      );
     const { dir } = await record(ask("sk-old-0123456789abcdef", "one"));
     const { rows } = await replay(dir, ask("hunter2", "two"));
     expect(rows[0].changes.map(({ path }) => path)).toEqual(["url", "body.q"]);
@@ -280,7 +345,13 @@ describe("nothing gets out", () => {
 
   test("every patch is undone, also when the module is unusable", async () => {
     const { dir } = await record(stage("s", () => 1));
-    const patched = () => [net.Socket.prototype.connect, net.Socket.prototype._writeGeneric, tls.connect, dns.lookup, dgram.Socket.prototype.send];
+    const patched = () => [
+      net.Socket.prototype.connect,
+      net.Socket.prototype._writeGeneric,
+      tls.connect,
+      dns.lookup,
+      dgram.Socket.prototype.send,
+    ];
     const before = patched();
     await expect(replay(dir, {})).rejects.toMatchObject({ code: "bad-module" });
     await replay(dir, () => Promise.reject(new Error("no")));
@@ -302,10 +373,22 @@ describe("the verdict", () => {
     const ask = stage("ask", () => post(server.url, "q"));
     const pipeline = (parse) => async () => stage("parse", parse)(await ask());
     const { dir, error } = await record(pipeline((text) => JSON.parse(text)));
-    expect(await replay(dir, pipeline((text) => JSON.parse(text)))).toMatchObject({ error, summary: { result: "PASS" } });
-    const fixed = await replay(dir, pipeline(() => "fallback"));
+    expect(
+      await replay(
+        dir,
+        pipeline((text) => JSON.parse(text)),
+      ),
+    ).toMatchObject({ error, summary: { result: "PASS" } });
+    const fixed = await replay(
+      dir,
+      pipeline(() => "fallback"),
+    );
     expect(fixed.value).toBe("fallback");
-    expect(fixed.rows[1]).toMatchObject({ code: "output-differs", subject: "parse", changes: [{ path: "outcome" }, {}] });
+    expect(fixed.rows[1]).toMatchObject({
+      code: "output-differs",
+      subject: "parse",
+      changes: [{ path: "outcome" }, {}],
+    });
   });
 
   test("a throw outside the stages counts, either way", async () => {
@@ -330,7 +413,10 @@ describe("the verdict", () => {
     const hidden = await record(stage("ask", () => post(server.url, "q"), { wire: { withhold: true } }));
     const personal = await record(() => stage("s", () => 1)(), { input: "a name", inputLabel: { withhold: true } });
     for (const { dir } of [hidden, personal]) {
-      expect(await replay(dir, pipeline)).toMatchObject({ rows: [{ code: "withheld" }], summary: { result: "NOT-RUN" } });
+      expect(await replay(dir, pipeline)).toMatchObject({
+        rows: [{ code: "withheld" }],
+        summary: { result: "NOT-RUN" },
+      });
     }
     expect(pipeline).not.toHaveBeenCalled();
     expect((await replay(personal.dir, (name) => name, { input: "given" })).value).toBe("given");

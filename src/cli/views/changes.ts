@@ -6,7 +6,7 @@ const INLINE = 60;
 /** Short changes take one line, as `topK 5 → 3`. Long ones take a line for each side. */
 export function changeLines(change: Change & { kind?: string }): string[] {
   const { kind, before, after } = change;
-  const label = safeLine([kind?.replace("-", " "), change.path].filter(Boolean).join(" "));
+  const label = safeLine([kind !== "model" && kind?.replace("-", " "), change.path].filter(Boolean).join(" "));
   if (before === undefined && after === undefined) return [`${label} has more differences`];
   if (before !== undefined && after !== undefined && before.length + after.length <= INLINE) {
     return [`${label} ${safeLine(before)} → ${safeLine(after)}`];

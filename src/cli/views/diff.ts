@@ -1,7 +1,8 @@
+import type { Cause } from "../../replay/diff/causes.js";
 import type { Comparison, DiffReport } from "../../replay/diff/diff.js";
 import type { Ignored } from "../../replay/diff/ignore.js";
 import { groupBy } from "../../replay/diff/pair.js";
-import type { StageDiff, Verdict } from "../../replay/diff/stages.js";
+import { differs, type StageDiff, type Verdict } from "../../replay/diff/verdict.js";
 import { count, paint, safeLine, table } from "../terminal.js";
 import { someChanges } from "./changes.js";
 
@@ -56,20 +57,34 @@ function stageTable(stages: StageDiff[], all: boolean): string {
     .map(({ node, node_in_b, verdict, after, by_order, unchecked }) => {
       const [text, colour] = VERDICTS[verdict];
       const from = verdict === "downstream" && `of ${after.slice(0, 3).join(", ")}${after.length > 3 ? ", …" : ""}`;
-      const notes = [from, from && by_order && "judged by order, not by an edge", node_in_b && `${node_in_b} in B`, ...unchecked].filter(Boolean);
+      const notes = [
+        from,
+        from && by_order && "judged by order, not by an edge",
+        node_in_b && `${node_in_b} in B`,
+        ...unchecked,
+      ].filter(Boolean);
       return [safeLine(node), paint(colour, text), safeLine(notes.join("; "))];
     });
   const rest = stages.length - listed.size;
   return table(rows) + (rest > 0 ? `\n… and ${count(rest, "more call")}; --all lists them` : "");
 }
 
-function explanation({ node, causes, changes }: StageDiff, all: boolean): string {
+function explanation(stage: StageDiff, all: boolean): string {
+  const { node, changes } = stage;
   const shown = all ? Infinity : 3;
+  const causes = withoutEchoes(stage.causes);
   const why =
     causes.length > 0
       ? someChanges(causes, all ? Infinity : 5)
       : ["    Nothing else that the records hold has changed."];
   return [paint("bold", safeLine(node)), "  Why:", ...why, "  What:", ...someChanges(changes, shown)].join("\n");
+}
+
+/** One document may be in a record twice: in an argument, and under its own name. Short values may agree by chance. */
+function withoutEchoes(causes: Cause[]): Cause[] {
+  const keyOf = ({ kind, path, before = "", after = "" }: Cause): string =>
+    JSON.stringify([kind, before, after, before.length + after.length < 40 && path]);
+  return [...new Map(causes.map((cause) => [keyOf(cause), cause])).values()];
 }
 
 function ignoredBlock(ignored: Ignored[]): string[] {
@@ -88,7 +103,9 @@ function conclusion(report: Comparison): string {
   return `${paint("yellow", "COULD NOT CHECK")}: ${count(could_not_check, "call")}; the other ${same} gave the same output.`;
 }
 
-function origin({ first, cited }: Comparison): string {
+function origin({ first, cited, stages }: Comparison): string {
+  const earlier = stages.slice(0, stages.findIndex(differs)).find(({ verdict }) => verdict === "could-not-check");
+  if (earlier) return `${first} at the latest; ${earlier.node} could not be checked`;
   const behind = cited.find(({ node, comparison }) => node === first && comparison?.first)?.comparison;
   return behind ? `${first}, and the runs that it cites at ${origin(behind)}` : String(first);
 }

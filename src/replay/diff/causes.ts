@@ -69,7 +69,10 @@ export async function modelCauses(a: Call, b: Call): Promise<Cause[]> {
   };
   const [x, y] = [callsA, callsB].map((calls) => calls.findLast((call) => call.requestedModel)?.parameters);
   return [
-    ...causesOf("model", [...models("requested", "requestedModel"), ...models("answering", "answeringModel")]),
+    ...causesOf("model", [
+      ...models("requested model", "requestedModel"),
+      ...models("answering model", "answeringModel"),
+    ]),
     ...causesOf("setting", x && y ? changesBetween("", x, y) : []),
   ];
 }

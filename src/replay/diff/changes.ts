@@ -1,6 +1,8 @@
 // Readable differences between two values, at a bounded cost and size.
+import { isUtf8 } from "node:buffer";
 import { inspect, isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
+import { fromUtf8 } from "../../format/bytes.js";
 import { isPlainObject } from "../../format/canonical.js";
 
 export interface Change {
@@ -11,7 +13,7 @@ export interface Change {
   after?: string;
 }
 
-/** A last change with neither side says that there are more. */
+/** Past this many, a last change with neither side says that there are more. */
 export const MAX_CHANGES = 20;
 const SHOWN = 160;
 const CONTEXT = 30;
@@ -144,8 +146,14 @@ function excerpts(a: string, b: string): { before: string; after: string } {
   return { before: excerpt(a), after: excerpt(b) };
 }
 
+export function textOf(bytes: Uint8Array): string | undefined {
+  return isUtf8(bytes) && !bytes.includes(0) ? fromUtf8(bytes) : undefined;
+}
+
 function* walkBytes(path: string, a: Uint8Array, b: Uint8Array): Generator<Change> {
   if (Buffer.compare(a, b) === 0) return;
+  const [x, y] = [textOf(a), textOf(b)];
+  if (x !== undefined && y !== undefined) return yield* walkText(path, x, y);
   let at = 0;
   while (a[at] === b[at]) at++;
   const side = (bytes: Uint8Array): string =>

@@ -4,7 +4,8 @@ import type { Reader } from "../../verify/reader.js";
 import type { Result } from "../../verify/report.js";
 import { openCited, openSource, type Source } from "../source.js";
 import { type Ignored, Ignoring } from "./ignore.js";
-import { compareStages, differs, type StageDiff } from "./stages.js";
+import { compareStages } from "./stages.js";
+import { differs, type StageDiff } from "./verdict.js";
 
 export interface DiffOptions {
   /** Fields to leave out: `took`, `meta.took`, or either in one stage, as `search:took`. */

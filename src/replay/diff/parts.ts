@@ -1,6 +1,4 @@
 // A record's inputs and outputs as things to compare: by the application's names, without the bodies on the wire.
-import { isUtf8 } from "node:buffer";
-import { fromUtf8 } from "../../format/bytes.js";
 import type { ChunkList, SetList } from "../../format/collections.js";
 import { EDGE_PREFIX } from "../../format/layout.js";
 import type { Entry, Kept, Role } from "../../format/record.js";
@@ -8,7 +6,7 @@ import { decodeValue, Placeholder } from "../../format/value.js";
 import { ReadError } from "../../verify/reader.js";
 import { readEntry, readValue, type StoredRecord, type StoredRun } from "../../verify/stored-run.js";
 import type { Unusable } from "../report.js";
-import { type Change, changesBetween, parsedJson } from "./changes.js";
+import { type Change, changesBetween, textOf } from "./changes.js";
 import { type Filter, plainData } from "./ignore.js";
 
 /** One call of a stage. */
@@ -129,9 +127,8 @@ async function comparedValue(call: Call, entry: Entry): Promise<unknown> {
   const value = await readValue(call.run, call, entry);
   if (entry.role === "chunks") return chunkTexts(call, value as ChunkList);
   if (entry.content) return setItems(call, value as SetList, entry.content);
-  if (!(value instanceof Uint8Array) || !isUtf8(value) || value.includes(0)) return value;
-  const text = fromUtf8(value);
-  return (call.record.stagewire === undefined && parsedJson(text)) || text;
+  // As text, a file or another writer's output can be read as JSON, and have fields ignored.
+  return (value instanceof Uint8Array ? textOf(value) : undefined) ?? value;
 }
 
 async function chunkTexts(call: Call, list: ChunkList): Promise<unknown> {

@@ -1,40 +1,16 @@
 // The verdict on each pair of calls.
-import { stageOfNode } from "../../format/layout.js";
 import type { Citation } from "../../format/record.js";
 import type { StoredRun } from "../../verify/stored-run.js";
 import { type Cause, causesOf, constantCauses, modelCauses, pinCauses, pinOf, requestCauses } from "./causes.js";
-import { type Change, MAX_CHANGES } from "./changes.js";
+import { MAX_CHANGES } from "./changes.js";
+import { Graph } from "./graph.js";
 import type { Ignoring } from "./ignore.js";
-import { groupBy, inOrder, type Pair, pairCalls, sourcesOf } from "./pair.js";
-import { type Call, callsOf, compareParts, outcomeChanges, type PartComparison } from "./parts.js";
-
-export type Verdict =
-  "same" | "first-difference" | "downstream" | "reconverged" | "could-not-check" | "added" | "missing";
-
-export interface StageDiff {
-  /** As A calls it, unless only B has it. */
-  node: string;
-  /** Where B numbered the call otherwise. */
-  node_in_b?: string;
-  verdict: Verdict;
-  /** The differing stages that lead straight to this one. */
-  after: string[];
-  /** No edge leads here: `after` is a guess from the order of the calls. */
-  by_order?: true;
-  causes: Cause[];
-  changes: Change[];
-  /** What could not be compared. */
-  unchecked: string[];
-}
+import { inOrder, type Pair, pairCalls } from "./pair.js";
+import { type Call, callsOf, compareParts, outcomeChanges, type PartComparison, partsOf } from "./parts.js";
+import { differs, type StageDiff, type Verdict } from "./verdict.js";
 
 /** Whether two cited runs differ, or cannot be shown not to. */
 export type FollowCitation = (a: Citation, b: Citation, node: string) => Promise<boolean>;
-
-const DIFFERING: Verdict[] = ["first-difference", "downstream", "added", "missing"];
-
-export function differs({ verdict }: StageDiff): boolean {
-  return DIFFERING.includes(verdict);
-}
 
 export async function compareStages(
   a: StoredRun,
@@ -54,72 +30,6 @@ export async function compareStages(
     onProgress?.(stages.length, pairs.length);
   }
   return stages;
-}
-
-/** One run's edges, and the verdicts reached so far on its nodes. */
-class Graph {
-  readonly #run: StoredRun;
-  readonly #calls: Map<string, Call>;
-  readonly #children: Map<string, Call[]>;
-  readonly #gaps: Set<string>;
-  readonly #verdicts = new Map<string, StageDiff>();
-  readonly #differing: Call[] = [];
-
-  constructor(run: StoredRun) {
-    const calls = callsOf(run);
-    this.#run = run;
-    this.#calls = new Map(calls.map((call) => [call.node, call]));
-    this.#children = groupBy(calls, ({ record }) => record.stagewire?.parent ?? "");
-    this.#gaps = new Set(calls.flatMap(({ record }) => record.emission.gaps.map(({ stage }) => stage)));
-  }
-
-  settle(call: Call, stage: StageDiff): void {
-    this.#verdicts.set(call.node, stage);
-    if (differs(stage)) this.#differing.push(call);
-  }
-
-  /** Whether the stage may have run without leaving a record. */
-  mayLack(node: string): boolean {
-    return this.#run.manifest === undefined || this.#gaps.has(stageOfNode(node));
-  }
-
-  /** What a call took as arguments, itself or through the call that it was made in. */
-  feeding(call: Call): StageDiff[] {
-    const parent = this.#calls.get(call.record.stagewire?.parent ?? "");
-    return this.#verdictsOf([...sourcesOf(call), ...(parent ? sourcesOf(parent) : [])]);
-  }
-
-  /** What a call depends on whatever its arguments are. Other writers do not say which edges those are. */
-  bearing(call: Call): StageDiff[] {
-    const { stagewire, stage } = call.record;
-    if (stagewire === undefined) {
-      const previous = this.#run.manifest?.edges ? undefined : this.#run.records[Number(stage.index) - 2];
-      return this.#verdictsOf(previous ? [previous.node] : sourcesOf(call));
-    }
-    const declared = (stagewire.edges ?? []).filter(({ basis }) => basis === "declared").map(({ from }) => from);
-    return this.#verdictsOf([...declared, ...(this.#children.get(call.node) ?? []).map(({ node }) => node)]);
-  }
-
-  /** Code between two stages leaves no edge. The last other stage that differed and had ended is the likely source. */
-  preceding({ record }: Call): StageDiff[] {
-    const hadEnded = (earlier: Call): boolean =>
-      earlier.record.stage.name !== record.stage.name &&
-      Number(earlier.record.stage.index) < Number(record.stage.index) &&
-      Date.parse(earlier.record.time.ended) <= Date.parse(record.time.started);
-    const last = this.#differing.findLast(hadEnded);
-    return this.#verdictsOf(last ? [last.node] : []);
-  }
-
-  /** Whether a changed input came from outside: as a file, or as the run's own input. */
-  explains({ record }: Call, { entryName, role }: PartComparison): boolean {
-    const digest = record.inputs.find(({ name }) => name === entryName)?.digest;
-    const isRunInput = digest !== undefined && digest === this.#run.records[0]?.record.stagewire?.input?.digest;
-    return isRunInput || role === "file";
-  }
-
-  #verdictsOf(nodes: string[]): StageDiff[] {
-    return nodes.flatMap((node) => this.#verdicts.get(node) ?? []);
-  }
 }
 
 type Sides = Record<"a" | "b", Graph>;
@@ -171,7 +81,7 @@ async function judge(a: Call, b: Call, sides: Sides, ignoring: Ignoring, follow:
     by_order: (byOrder && after.length > 0) || undefined,
     causes: causes.slice(0, 2 * MAX_CHANGES),
     changes: changes.slice(0, 2 * MAX_CHANGES),
-    unchecked: [...uncheckedOf("output", outputs), ...uncheckedOf("input", inputs)],
+    unchecked: [...uncheckedOf("output", outputs), ...uncheckedOf("input", inputs), ...veiledOutputs(a, outputs)],
   };
 }
 
@@ -184,6 +94,16 @@ function mayMatter({ unknown, changes }: PartComparison, { record }: Call): bool
 
 function uncheckedOf(side: string, parts: PartComparison[]): string[] {
   return parts.flatMap(({ name, unknown }) => (unknown ? `${side} ${name} is ${UNKNOWN[unknown.code]}` : []));
+}
+
+/** Equal bytes say nothing of what a placeholder or a cut stands for. */
+function veiledOutputs(call: Call, compared: PartComparison[]): string[] {
+  return [...partsOf(call, "output").values()].flatMap(({ name, entry }) => {
+    if (compared.some((part) => part.name === name && part.unknown)) return [];
+    return entry?.placeholders || entry?.cuts
+      ? `the ${entry.cuts ? "cuts" : "placeholders"} in ${name} were not compared`
+      : [];
+  });
 }
 
 const UNKNOWN: Record<string, string> = {

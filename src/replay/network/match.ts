@@ -3,7 +3,7 @@ import { type Field, fieldValue } from "../../format/http.js";
 import { mayNameCredential } from "../../wire/credentials.js";
 import { cutText, secrets } from "../../wire/secrets.js";
 import { type Change, changesBetween } from "../diff/changes.js";
-import { bodyPattern, maskLike, markedPattern, matches, unmarked } from "./pattern.js";
+import { bodyPattern, markedPattern, maskLike, matches, unmarked } from "./pattern.js";
 import { decodedIfPossible, type Recorded } from "./recorded.js";
 
 export interface ArrivedRequest {

@@ -1,0 +1,27 @@
+import type { Cause } from "./causes.js";
+import type { Change } from "./changes.js";
+
+export type Verdict =
+  "same" | "first-difference" | "downstream" | "reconverged" | "could-not-check" | "added" | "missing";
+
+export interface StageDiff {
+  /** As A calls it, unless only B has it. */
+  node: string;
+  /** Where B numbered the call otherwise. */
+  node_in_b?: string;
+  verdict: Verdict;
+  /** The differing stages that lead straight to this one. */
+  after: string[];
+  /** No edge leads here: `after` is a guess from the order of the calls. */
+  by_order?: true;
+  causes: Cause[];
+  changes: Change[];
+  /** What could not be compared. */
+  unchecked: string[];
+}
+
+const DIFFERING: Verdict[] = ["first-difference", "downstream", "added", "missing"];
+
+export function differs({ verdict }: StageDiff): boolean {
+  return DIFFERING.includes(verdict);
+}
