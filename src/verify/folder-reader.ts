@@ -16,9 +16,13 @@ import { assertSafePath, ReadError, type Reader } from "./reader.js";
 // Without O_NONBLOCK, opening a named pipe would wait for ever.
 const READ = constants.O_RDONLY | constants.O_NONBLOCK;
 const CHUNK_BYTES = 2 ** 18;
+const FIRST_READ_BYTES = 2 ** 15;
+const PAGE_BYTES = 4096;
 const MOST_KNOWN_FOLDERS = 2 ** 20;
 
-let chunk: Buffer | undefined;
+// Small files share one allocation, as in the pool of `Buffer`, but are read straight into it.
+let slab = Buffer.alloc(0);
+let slabUsed = 0;
 
 /** Reads synchronously: for small files that is five times as fast as the thread pool. */
 export function folderReader(root: string): Reader {
@@ -92,28 +96,28 @@ export function folderReader(root: string): Reader {
   };
 }
 
-/** Most files fit in one chunk, and are read without the cost of asking for their size. */
+/** Most files fit in one read, which shows their size for less than asking would cost. */
 function readFile(path: string, descriptor: number, maxBytes: number): Uint8Array {
-  chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
-  const first = fill(descriptor, chunk, 0);
-  const size = first > 0 && first < CHUNK_BYTES ? first : Math.max(first, regularSize(path, descriptor));
+  if (slabUsed + FIRST_READ_BYTES > slab.length) [slab, slabUsed] = [Buffer.allocUnsafeSlow(CHUNK_BYTES), 0];
+  let filled = readSync(descriptor, slab, slabUsed, FIRST_READ_BYTES, null);
+  // A file system that gives less than it has still gives whole pages.
+  const size = filled % PAGE_BYTES === 0 ? Math.max(filled, regularSize(path, descriptor)) : filled;
   if (size > maxBytes) throw new ReadError("too-large", `${path} has ${size} bytes; the limit is ${maxBytes}`);
-  const bytes = Buffer.allocUnsafe(size);
-  chunk.copy(bytes, 0, 0, first);
-  return size === first ? bytes : bytes.subarray(0, fill(descriptor, bytes, first));
-}
-
-function fill(descriptor: number, buffer: Buffer, from: number): number {
-  let at = from;
-  for (let read = -1; read !== 0 && at < buffer.length; at += read) {
-    read = readSync(descriptor, buffer, at, buffer.length - at, null);
+  const start = slab.subarray(slabUsed, slabUsed + filled);
+  if (filled === size) {
+    slabUsed += filled;
+    return start;
   }
-  return at;
+  const bytes = Buffer.allocUnsafe(size);
+  bytes.set(start);
+  for (let read = -1; read !== 0 && filled < size; filled += read) {
+    read = readSync(descriptor, bytes, filled, size - filled, null);
+  }
+  return bytes.subarray(0, filled);
 }
 
 function digestFile(path: string, descriptor: number): { digest: string; bytes: number } {
-  regularSize(path, descriptor);
-  chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
+  const chunk = Buffer.allocUnsafe(Math.min(regularSize(path, descriptor) + 1, CHUNK_BYTES));
   const state = createSha256();
   let bytes = 0;
   for (let read = readSync(descriptor, chunk); read > 0; read = readSync(descriptor, chunk)) {

@@ -24,7 +24,7 @@ function scene() {
   return folderReader(join(top, "run"));
 }
 
-test.each([0, 1, 2 ** 18 - 1, 2 ** 18, 2 ** 18 + 1, 2 ** 20])(
+test.each([0, 1, 4096, 2 ** 15 - 1, 2 ** 15, 2 ** 15 + 1, 2 ** 20])(
   "reads %i bytes, and refuses them past a limit",
   async (size) => {
     const bytes = randomBytes(size);

@@ -1,6 +1,6 @@
 import type { RunReport } from "../../verify/chain/run.js";
 import type { Result, Row } from "../../verify/report.js";
-import { count, paint, safeLine } from "../terminal.js";
+import { paint, safeLine } from "../terminal.js";
 
 const LABELS = { PASS: ["green", "PASS"], FAIL: ["red", "FAIL"], "NOT-RUN": ["yellow", "NOT RUN"] } as const;
 /** Rows whose detail a reader must compare with what they know, or would otherwise never see. */
@@ -51,7 +51,7 @@ function notRunLine(group: Row[]): string {
   const first = group[0] as Row;
   if (group.length === 1) return line(first);
   if (group.every((row) => row.detail === first.detail)) {
-    return `${line({ ...first, subject: undefined, run: undefined })} (${count(group.length, "time")})`;
+    return `${line({ ...first, subject: undefined, run: undefined })} (${group.length} times)`;
   }
   return `${line(first)} (and ${more(group.length - 1)})`;
 }
@@ -64,7 +64,7 @@ function sourceLines(rows: Row[]): string[] {
 }
 
 function more(number: number): string {
-  return `${number.toLocaleString("en")} more; see --verbose`;
+  return `${number} more; see --verbose`;
 }
 
 function label(result: Result): string {

@@ -25,7 +25,7 @@ export function checkOwnCoverage({ record, file, preview, ours }: Examined, find
   if (completeness !== "complete") return;
   const lie = (fact: string): void =>
     findings.fail("coverage", "false-completeness", `it says complete, ${fact}`, file);
-  const missing = without(declared_stages, emitting_stages);
+  const missing = sameList(declared_stages, emitting_stages) ? [] : without(declared_stages, emitting_stages);
   if (missing.length > 0) lie(`but these declared stages are not among the emitting: ${listed(missing)}`);
   else if (!preview && boundaries.length > 0) lie("but it has a boundary");
   else if (ours && declared_stages.length === 0) lie("but the run declares no stages");

@@ -32,7 +32,7 @@ export function unknownVersion(format: unknown): string {
 
 export class Envelopes {
   readonly unexamined = new Set<string>();
-  private readonly formats = new Set<string>();
+  private readonly versions = new Map<string, Version>();
   private count = 0;
 
   constructor(private readonly findings: Findings) {}
@@ -42,7 +42,7 @@ export class Envelopes {
     const { findings } = this;
     const { value, fault } = parseEvidence(bytes);
     const format = isObject(value) ? value.format : undefined;
-    const version = versionOf(format, "stage-receipt");
+    const version = this.versions.get(format as string) ?? versionOf(format, "stage-receipt");
     if (version === "unknown")
       return void findings.cannotCheck("format", "unknown-version", unknownVersion(format), file);
     if (fault) findings.fail("canonical", fault.code, `the record ${fault.detail}`, file);
@@ -55,7 +55,7 @@ export class Envelopes {
     const record = value as StageRecord;
     const preview = rules === "preview";
     this.checkMeaning(record, preview, file);
-    this.formats.add(record.format);
+    this.versions.set(record.format, preview ? "preview" : "draft");
     this.count++;
     const ours = rules === "ours" ? record.stagewire : undefined;
     return { file, digest, bytes: bytes.length, node: nodeName(record.stage), record, ours, preview };
@@ -65,7 +65,7 @@ export class Envelopes {
     const { findings } = this;
     if (this.count === 0) return;
     const records = counted(this.count, "record");
-    findings.passUnlessFailed("format", `${records} in ${listed(this.formats)}`);
+    findings.passUnlessFailed("format", `${records} in ${listed(this.versions.keys())}`);
     findings.passUnlessFailed("canonical", `${records} in the canonical form of §2`);
     findings.passUnlessFailed("envelope", `${records} with the thirteen members of §1`);
     if (this.unexamined.size === 0) return;

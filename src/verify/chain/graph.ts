@@ -10,8 +10,19 @@ interface Node {
   stage: string;
   digest: string;
   bytes: number;
-  /** Each output's digest, by name. Only runs of ours cite them. */
-  outputs?: Map<string, string>;
+  outputs: Digests;
+}
+
+/** Entries' digests by name. Most records have so few that a map of them would be most of the memory used. */
+type Digests = Map<string, string> | { name: string; digest: string }[];
+
+function digestsOf(entries: Entry[]): Digests {
+  if (entries.length > 8) return new Map(entries.map(({ name, digest }) => [name, digest]));
+  return entries.map(({ name, digest }) => ({ name, digest }));
+}
+
+function digestNamed(digests: Digests, name: string | undefined): string | undefined {
+  return Array.isArray(digests) ? digests.find((entry) => entry.name === name)?.digest : digests.get(name as string);
 }
 
 const edgeKey = (from: string, to: string): string => `${from.length}:${from} → ${to}`;
@@ -42,7 +53,7 @@ export class GraphCheck implements ChainCheck {
     if (ours?.parent !== undefined) this.expect(ours.parent, "its parent", examined);
     if (ours?.edges) this.checkBases(ours.edges, examined);
     if (this.nodes.has(node)) this.findings.fail("nodes", "bad-node", `${quoted(node)} has an earlier record`, file);
-    const outputs = ours && new Map(record.outputs.map((output) => [output.name, output.digest]));
+    const outputs = ours ? digestsOf(record.outputs) : [];
     this.nodes.set(node, { stage: record.stage.name, digest, bytes, outputs });
   }
 
@@ -94,7 +105,7 @@ export class GraphCheck implements ChainCheck {
   }
 
   private checkBases(edges: Edge[], examined: Examined): void {
-    const inputs = new Map(examined.record.inputs.map((input) => [input.name, input.digest]));
+    const inputs = digestsOf(examined.record.inputs);
     for (const edge of edges) {
       if (edge.open) this.expect(edge.from, "the source of an open edge", examined);
       const problem = basisProblem(edge, inputs, this.nodes.get(edge.from), examined);
@@ -120,19 +131,14 @@ export class GraphCheck implements ChainCheck {
   }
 }
 
-function basisProblem(
-  edge: Edge,
-  inputs: Map<string, string>,
-  source: Node | undefined,
-  { ours }: Examined,
-): string | undefined {
-  if (!edge.open && !inputs.has(EDGE_PREFIX + edge.from)) return "is not open, yet no input cites that record";
-  const input = edge.input === undefined ? undefined : inputs.get(edge.input);
+function basisProblem(edge: Edge, inputs: Digests, source: Node | undefined, { ours }: Examined): string | undefined {
+  if (!edge.open && !digestNamed(inputs, EDGE_PREFIX + edge.from)) return "is not open, yet no input cites that record";
+  const input = digestNamed(inputs, edge.input);
   if (edge.input !== undefined && input === undefined) {
     const isIt = ({ name }: { name: string }): boolean => name === edge.input;
     if (!ours?.withheld?.some(isIt) && !ours?.not_recorded?.some(isIt)) return "names an input that the record lacks";
   }
   if (edge.basis !== "equal-bytes" || !source || edge.input === undefined) return undefined;
-  const equal = input !== undefined && input === source.outputs?.get(edge.output ?? "");
+  const equal = input !== undefined && input === digestNamed(source.outputs, edge.output);
   return equal ? undefined : "rests on equal bytes, but its input and that output differ";
 }
