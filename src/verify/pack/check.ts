@@ -54,8 +54,9 @@ export async function verifyPack(reader: Reader, options: VerifyOptions = {}): P
     options.onProgress?.(reports.length, runs.length);
   }
   const ofRuns = reports.flatMap((report, at) => report.rows.map((row) => ({ ...row, run: runs[at]?.run.id })));
-  // A pack in which no run could be checked has shown nothing.
-  const checked = reports.slice(0, statement.runs.length).some(({ summary }) => summary.result !== "NOT-RUN");
+  // An erasure is accounted for, but a pack of nothing else has shown nothing.
+  const own = reports.slice(0, statement.runs.length).filter(({ rows }) => rows[0]?.code !== "pack-run-erased");
+  const checked = own.length > 0 && own.every(({ summary }) => summary.result !== "NOT-RUN");
   return summarize([...rows, ...ofRuns], checked);
 }
 

@@ -130,7 +130,7 @@ describe("export", () => {
     const { store, ingest, out } = await sealedStore(0);
     await recordRuns(store, ["open"], ingest);
     rmSync(join(store, "open/MANIFEST.json"));
-    await exportRuns([join(store, "open")], { out });
+    await exportRuns([join(store, "ingest"), join(store, "open")], { out });
     expect((await verify(out)).summary.result).toBe("NOT-RUN");
   });
 

@@ -19,10 +19,10 @@ export async function reportOf(...paths: string[]) {
 }
 
 /** Opens a file. The test fails if the page throws, breaks its policy, shows a dialog or asks for anything. */
-export async function open(file: string, options: BrowserContextOptions = {}) {
+export async function open(file: string | URL, options: BrowserContextOptions = {}) {
   const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, offline: true, ...options });
-  page.setDefaultTimeout(60_000);
-  const url = pathToFileURL(file).href;
+  page.setDefaultTimeout(30_000);
+  const url = file instanceof URL ? file.href : pathToFileURL(file).href;
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));

@@ -1,4 +1,7 @@
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { extractText } from "unpdf";
@@ -149,6 +152,18 @@ test("the empty page checks a dropped zip, a dropped folder, and a file that is 
     await page.getByText(`From your file ${name}`).waitFor();
     expect((await verdictOf(page))[0]).toBe(result);
   }
+});
+
+test("reads a dropped folder in a browser that has no file handles", async ({ onTestFinished }) => {
+  const html = readFileSync(await reportOf());
+  const server = createServer((_, response) => response.writeHead(200, { "content-type": "text/html" }).end(html));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const page = await open(new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}`), { offline: false });
+  await page.evaluate(() => Reflect.deleteProperty(DataTransferItem.prototype, "getAsFileSystemHandle"));
+  await page.getByText("Drop a zip or a folder here").waitFor();
+  await drop(page, await longRun(120));
+  expect(await verdictOf(page)).toEqual(CONSISTENT);
 });
 
 test("shows another writer's run", async (context) => {

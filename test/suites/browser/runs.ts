@@ -38,7 +38,7 @@ export async function answeringRun({ coding = "gzip", extra = "" } = {}) {
   const check = stage("check", (answer: string, parent: string) => {
     const start = parent.indexOf(SPAN);
     current().claims([
-      { text: answer, result: "supported", span: { parent, start, end: start + SPAN.length } },
+      { text: answer, result: "supported", parent, start, end: start + SPAN.length },
       { text: "It is large.", result: "couldn't-check", reason: `no source speaks of size${extra}` },
     ]);
   });

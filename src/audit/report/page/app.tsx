@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Checks } from "./checks.js";
 import { droppedSource, pickedSource } from "./dropped.js";
 import { type Evidence, examine, type Source } from "./evidence.js";
@@ -92,7 +92,7 @@ function Picker({ label, folder, onPick }: { label: string; folder?: true; onPic
 /** Whether a file is being held over the page. */
 function useDrop(onDrop: (source?: Source) => void): boolean {
   const [dragging, setDragging] = useState(false);
-  useEffect(() => {
+  useLayoutEffect(() => {
     addEventListener("dragover", (event) => {
       event.preventDefault();
       setDragging(event.dataTransfer?.types.includes("Files") ?? false);

@@ -2,6 +2,7 @@
 import { messageOf } from "../../../format/errors.js";
 import { verifyRun } from "../../../verify/chain/run.js";
 import { kindOf, runFolders } from "../../../verify/ledger/runs.js";
+import { withLedger } from "../../../verify/ledger/statements.js";
 import { isPack } from "../../../verify/pack/check.js";
 import { type Draw, RUNS_FOLDER, readStatement } from "../../../verify/pack/statement.js";
 import { citedRun } from "../../../verify/pack/views.js";
@@ -52,9 +53,14 @@ export async function examine(source: Source, onProgress: Progress): Promise<Evi
     if (!rowsByRun.get(row.run)?.push(row)) rowsByRun.set(row.run, [row]);
   }
   const runs: ShownRun[] = [];
+  const store = withLedger(reader);
   for (const { reader, id, cited } of folders) {
     const run = await openRun(reader).catch(() => undefined);
-    const rows = contents.kind === "run" ? report.rows : (rowsByRun.get(id) ?? []);
+    let rows = contents.kind === "run" ? report.rows : (rowsByRun.get(id) ?? []);
+    // A store's report only counts most rows, so each run's own are worked out again.
+    if (contents.kind === "store") {
+      rows = [...rows.filter(({ name }) => name === "sealed"), ...(await verifyRun(reader, {}, store)).rows];
+    }
     // A lone run goes by its recorded id, since anyone can rename a folder.
     const recorded = contents.kind === "run" ? run?.records[0]?.record.run_id : undefined;
     runs.push({ id: String(recorded ?? id), cited, rows, run });
@@ -70,7 +76,7 @@ async function verifyEach(store: Reader, ids: string[]): Promise<Report> {
   );
   return summarize(
     rows,
-    reports.some(({ summary }) => summary.result !== "NOT-RUN"),
+    reports.every(({ summary }) => summary.result !== "NOT-RUN"),
   );
 }
 
