@@ -44,10 +44,6 @@ export interface SealedExchange extends Omit<Exchange, "request" | "response"> {
 export interface SealedMessage extends Omit<Message, "body" | "framing"> {
   body?: SealedBytes & { mediaType: string };
   framing?: { bytes: Uint8Array; cuts: Cut[] };
-  /** Offsets into `trailers`. */
-  trailer_cuts?: Cut[];
-  /** Why a part of the stored body could not be searched for secrets. */
-  unsearched?: string;
 }
 
 /** Bytes with their secrets already cut: in memory, or in one of the owner's spools. */

@@ -18,6 +18,7 @@ export interface Intent {
 }
 
 const STILL_OPEN = "it was still open when the record was written";
+const NOT_CONNECTED = "the connection had not opened, so none of it was sent";
 const UNSEALED: SealedMessage = { head: "", head_form: "decoded-fields", no_body: "not-recorded", body_exact: "false" };
 
 export class CapturedExchange implements LiveExchange {
@@ -62,7 +63,17 @@ export class CapturedExchange implements LiveExchange {
   }
 
   fail(error: unknown): void {
-    if (this.capturing) this.end(`it ended with ${describeError(error)}`);
+    if (!this.capturing) return;
+    const { cause } = Object(error) as { cause?: unknown };
+    this.end(`it ended with ${describeError(error)}${cause instanceof Error ? `, from ${describeError(cause)}` : ""}`);
+  }
+
+  /** Node takes a request for a connection that is not open yet, and may never be. Returns what to call once it is. */
+  doubtSending(): () => void {
+    this.request.inexact = NOT_CONNECTED;
+    return () => {
+      if (this.request.inexact === NOT_CONNECTED) this.request.inexact = undefined;
+    };
   }
 
   /** Runs a hook's work on this exchange. After a fault, bytes may have been missed, so capture stops there. */

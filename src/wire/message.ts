@@ -5,7 +5,6 @@ import { type Field, fieldValue, type Head, parseHead } from "../format/http.js"
 import { CodedBody } from "./body/coded.js";
 import { Unsearchable } from "./body/decoder.js";
 import { PlainBody } from "./body/plain.js";
-import { hasFields } from "./body/search.js";
 import { ByteBuffer } from "./byte-buffer.js";
 import type { Owner, SealedMessage } from "./contract.js";
 import { describeError, reportFault } from "./faults.js";
@@ -28,6 +27,7 @@ export class CapturedMessage {
   #parsed: Head = { fields: [] };
   #mediaType = "";
   #body?: PlainBody | CodedBody;
+  #withheld: boolean;
   #bodyLost = false;
   #framing?: ByteBuffer;
   #framingLost = false;
@@ -37,7 +37,9 @@ export class CapturedMessage {
   constructor(
     private readonly owner: Owner,
     private readonly side: Side,
-  ) {}
+  ) {
+    this.#withheld = !owner.keepsBodies;
+  }
 
   /** `head` has reached a blank line. Returns the last head in it. */
   endHead(): Head {
@@ -65,7 +67,8 @@ export class CapturedMessage {
 
   addBody(bytes: Uint8Array): void {
     this.bodyLength += bytes.length;
-    if (bytes.length === 0 || this.#bodyLost || !this.owner.keepsBodies) return;
+    this.#withheld ||= !this.owner.keepsBodies;
+    if (bytes.length === 0 || this.#bodyLost || this.#withheld) return;
     try {
       this.#body ??= this.#openBody();
       this.#body.append(bytes);
@@ -75,7 +78,7 @@ export class CapturedMessage {
   }
 
   addFraming(bytes: Uint8Array): void {
-    if (this.#framingLost || !this.owner.keepsBodies) return;
+    if (this.#framingLost || this.#withheld) return;
     this.#framing ??= new ByteBuffer();
     this.#framing.append(bytes);
     if (this.#framing.length <= MAX_FRAMING_BYTES) return;
@@ -91,7 +94,7 @@ export class CapturedMessage {
 
   finish(): void {
     this.complete = true;
-    if (this.bodyLength > LEARN_AT_ONCE_BYTES || !hasFields(this.#mediaType)) return;
+    if (this.bodyLength > LEARN_AT_ONCE_BYTES) return;
     try {
       this.#body?.learn();
     } catch (error) {
@@ -104,13 +107,13 @@ export class CapturedMessage {
     const body = this.#body;
     const absent = { body_exact: "false", no_body: "not-recorded" } as const;
     if (this.bodyLength === 0 && this.complete) return { body_exact: "true", no_body: "empty" };
-    if (!this.owner.keepsBodies) {
+    if (this.#withheld) {
       this.discard();
       return { ...absent, no_body: "withheld" };
     }
     if (!body) return absent;
     try {
-      const sealed = body.seal();
+      const sealed = body.seal(!this.complete);
       const partial = sealed.partial ?? (this.complete ? undefined : stopped);
       const { decoded = false, corrupt = false } = body instanceof CodedBody ? body : {};
       if (decoded) this.inexact ??= "its body is stored decoded, since a secret had to be cut from it";
@@ -133,7 +136,7 @@ export class CapturedMessage {
     const head = cutHead(this.head, this.form === "wire", keep);
     const sealed: SealedMessage = { head: head.text, head_form: this.form, ...body };
     if (head.cuts.length > 0) sealed.head_cuts = head.cuts;
-    if (this.#framing && this.owner.keepsBodies && !this.#bodyLost && !body.decoded) {
+    if (this.#framing && !this.#withheld && !this.#bodyLost && !body.decoded) {
       const framing = this.#framing.bytes.toString("latin1");
       const { text, cuts } = cutFraming(framing, this.#trailersAt ?? framing.length, keep);
       sealed.framing = { bytes: Buffer.from(text, "latin1"), cuts };

@@ -11,6 +11,7 @@ export interface Call {
   body?: string | Uint8Array | AsyncIterable<Uint8Array>;
   signal?: AbortSignal;
   agent?: http.Agent;
+  path?: string;
 }
 
 export function nodeRequest(url: string, { body, ...options }: Call = {}) {

@@ -43,14 +43,14 @@ export class CodedBody {
     this.#settle();
   }
 
-  seal(): SealedBytes {
+  seal(brokenOff: boolean): SealedBytes {
     this.#settle();
-    if (!this.decoded && this.#generation !== secrets().generation) {
+    if (!this.decoded && (brokenOff || this.#generation !== secrets().generation)) {
       this.#restartDecoder();
-      if (new Sweep(this.mediaType).finds(this.#decoder.decode(this.#kept.pieces()))) this.#keepDecoded();
+      if (new Sweep(this.mediaType).finds(this.#decoder.decode(this.#kept.pieces()), brokenOff)) this.#keepDecoded();
     }
     this.#decoder.close();
-    return this.#kept.seal();
+    return this.#kept.seal(brokenOff);
   }
 
   discard(): void {

@@ -61,8 +61,8 @@ export class PlainBody {
     yield this.#memory.bytes;
   }
 
-  seal(): SealedBytes {
-    this.#cutMemory();
+  seal(brokenOff: boolean): SealedBytes {
+    this.#cutMemory(brokenOff);
     const learnedSince = this.#spilled && this.#spilled.generation !== secrets().generation;
     if (learnedSince && new Sweep(this.mediaType).finds(this.pieces())) this.#rewrite();
     const facts = { cuts: cutsAt(mergeSpans(this.#cuts)), partial: this.#partial };
@@ -76,10 +76,10 @@ export class PlainBody {
     this.#spilled = undefined;
   }
 
-  #cutMemory(): void {
+  #cutMemory(brokenOff = false): void {
     const { bytes } = this.#memory;
     const offset = this.#spilled?.length ?? 0;
-    for (const { start, end } of findSecrets(bytes, this.mediaType)) {
+    for (const { start, end } of findSecrets(bytes, this.mediaType, brokenOff)) {
       bytes.fill("*", start, end);
       this.#cuts.push({ start: offset + start, end: offset + end });
     }

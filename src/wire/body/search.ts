@@ -11,7 +11,7 @@ export const WINDOW_BYTES = 4 * 2 ** 20;
 /** Windows overlap by enough for the longest secret, or for a key that is spelled out over hundreds of events. */
 export const OVERLAP_BYTES = 256 * 2 ** 10;
 
-const JSON_TYPE = /json/;
+const JSON_START = /^[\s[]*\{\s*"/;
 const FORM_TYPE = "application/x-www-form-urlencoded";
 const AWS_EVENTS = "application/vnd.amazon.eventstream";
 const EVENT_TYPE = /event-?stream|ndjson|jsonl|json-seq/;
@@ -25,28 +25,30 @@ const LOG_PROBABILITY = /^\s*,\s*"(log_?prob|token_?id|bytes)/i;
 const DELTA =
   /"(?:index": ?(\d+)|(content|text|delta|response|arguments|partial_json|input|thinking|reasoning|reasoning_content|refusal|completion|token)": ?"([^"\\]*(?:\\.[^"\\]*){0,4096})")/g;
 
-/** In order, and not overlapping. Learns what credential-named fields hold. */
-export function findSecrets(bytes: Buffer, mediaType: string): Span[] {
-  const found = [...credentialFields(bytes, mediaType), ...secrets().find(bytes)];
-  const spans = mergeSpans(EVENT_TYPE.test(mediaType) ? found.concat(splitAcrossEvents(bytes)) : found);
+/** In order, and not overlapping. Learns what credential-named fields hold. `brokenOff`: the body stops short here. */
+export function findSecrets(bytes: Buffer, mediaType: string, brokenOff = false): Span[] {
+  const found = [...credentialFields(bytes, mediaType), ...findKnown(bytes, brokenOff)];
+  const spans = mergeSpans(EVENT_TYPE.test(mediaType) ? found.concat(splitAcrossEvents(bytes, brokenOff)) : found);
   return mediaType === AWS_EVENTS && spans.length > 0 ? mergeSpans(spans.concat(checksumsOver(bytes, spans))) : spans;
 }
 
-export function hasFields(mediaType: string): boolean {
-  // fetch labels a string `text/plain` unless told otherwise, and JSON is often sent so.
-  return JSON_TYPE.test(mediaType) || mediaType === FORM_TYPE || mediaType === "text/plain";
+function findKnown(bytes: Buffer, brokenOff: boolean): Span[] {
+  const spans = secrets().find(bytes);
+  const start = brokenOff ? secrets().unfinishedAt(bytes) : undefined;
+  return start === undefined ? spans : mergeSpans([...spans, { start, end: bytes.length }]);
 }
 
 /** The values of fields that are named like credentials, which are learned. */
 export function credentialFields(bytes: Buffer, mediaType: string): Span[] {
-  if (!hasFields(mediaType)) return [];
-  if (mediaType === "text/plain" && bytes[0] !== "{".charCodeAt(0)) return [];
-  const text = bytes.toString("latin1");
-  if (mediaType !== FORM_TYPE) return jsonCredentials(bytes, text);
-  return formFields(text).filter(({ name, value }) => !STARS.test(value) && secrets().notice(name, value, "field"));
+  // JSON is often sent under another type, or none.
+  if (mediaType.includes("json") || JSON_START.test(bytes.toString("latin1", 0, 32))) return jsonCredentials(bytes);
+  if (mediaType !== FORM_TYPE) return [];
+  const fields = formFields(bytes.toString("latin1"));
+  return fields.filter(({ name, value }) => !STARS.test(value) && secrets().notice(name, value, "field"));
 }
 
-function jsonCredentials(bytes: Buffer, text: string): Span[] {
+function jsonCredentials(bytes: Buffer): Span[] {
+  const text = bytes.toString("latin1");
   const spans: Span[] = [];
   for (const { 0: whole, 1: written = "", index } of text.matchAll(CREDENTIAL_FIELD)) {
     const name = text.slice(text.lastIndexOf('"', index) + 1, text.indexOf('"', index));
@@ -68,7 +70,7 @@ function unescaped(written: string): string {
 }
 
 /** A model that repeats a key sends it a few characters to an event. Joins each field's pieces, and searches that. */
-function splitAcrossEvents(bytes: Buffer): Span[] {
+function splitAcrossEvents(bytes: Buffer, brokenOff: boolean): Span[] {
   if (secrets().longest === 0) return [];
   const strands = new Map<string, { text: string; pieces: Span[] }>();
   let choice = "0";
@@ -84,7 +86,7 @@ function splitAcrossEvents(bytes: Buffer): Span[] {
     strand.pieces.push({ start: end - piece.length, end });
   }
   return [...strands.values()].flatMap(({ text, pieces }) =>
-    laidOver(pieces, secrets().find(Buffer.from(text, "latin1"))),
+    laidOver(pieces, findKnown(Buffer.from(text, "latin1"), brokenOff)),
   );
 }
 
@@ -127,16 +129,16 @@ export class Sweep {
   constructor(private readonly mediaType: string) {}
 
   /** Whether there is a secret in these pieces, or across them and the ones before. */
-  finds(pieces: Iterable<Uint8Array>): boolean {
+  finds(pieces: Iterable<Uint8Array>, brokenOff = false): boolean {
     for (const piece of pieces) {
       this.#window.append(piece);
-      if (this.#window.length >= WINDOW_BYTES && this.#search()) return true;
+      if (this.#window.length >= WINDOW_BYTES && this.#search(false)) return true;
     }
-    return this.#search();
+    return this.#search(brokenOff);
   }
 
-  #search(): boolean {
-    const found = findSecrets(this.#window.bytes, this.mediaType).length > 0;
+  #search(brokenOff: boolean): boolean {
+    const found = findSecrets(this.#window.bytes, this.mediaType, brokenOff).length > 0;
     this.#window.keepLast(OVERLAP_BYTES);
     return found;
   }

@@ -84,16 +84,7 @@ function attach(request: ClientRequest, call: Call, socket: Socket | undefined):
   const tap = tapOf(socket);
   tap.reset();
   tap.carry(exchange);
-  if (socket.connecting) doubtUntilConnected(socket, exchange);
-}
-
-/** Node writes a request to a socket that is still connecting, and may never connect. */
-function doubtUntilConnected(socket: Socket, { request }: CapturedExchange): void {
-  const doubt = "the connection did not open, so none of it was sent";
-  request.inexact = doubt;
-  socket.once("encrypted" in socket ? "secureConnect" : "connect", () => {
-    if (request.inexact === doubt) request.inexact = undefined;
-  });
+  if (socket.connecting) socket.once("encrypted" in socket ? "secureConnect" : "connect", exchange.doubtSending());
 }
 
 /** Where the connection goes. The `host` header may say otherwise, and is all that an agent of another kind leaves. */

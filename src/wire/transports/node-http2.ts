@@ -7,23 +7,34 @@ import { currentOwner, fieldsOf, wrap } from "./hooks.js";
 import { tapStream } from "./stream-tap.js";
 import { takeStartingCall } from "./undici.js";
 
+/** Another wrapper of `request` may pass the call on to a second session, and so through ours twice. */
+const seen = new WeakSet<ClientHttp2Stream>();
+
 export function captureNodeHttp2(): void {
   wrap<ClientHttp2Session>(
     sessionPrototype(),
     "request",
     (request) =>
       function (...args) {
-        const call = takeStartingCall();
-        const stream = request.apply(this, args) as ClientHttp2Stream;
-        const owner = call ? call.owner : currentOwner();
-        if (!owner?.listening) return stream;
-        guarded(owner, () => {
-          const exchange = call ? call.send() : open(owner, stream);
-          exchange?.observe(() => tapStream(stream, exchange));
-        });
-        return stream;
+        let stream: ClientHttp2Stream | undefined;
+        try {
+          stream = request.apply(this, args) as ClientHttp2Stream;
+          return stream;
+        } finally {
+          const call = takeStartingCall();
+          const owner = call ? call.owner : currentOwner();
+          guarded(owner, () => {
+            if (!stream || seen.has(stream)) return;
+            seen.add(stream);
+            if (owner?.listening) follow(stream, call ? call.send() : open(owner, stream));
+          });
+        }
       },
   );
+}
+
+function follow(stream: ClientHttp2Stream, exchange: CapturedExchange | undefined): void {
+  exchange?.observe(() => tapStream(stream, exchange));
 }
 
 /**

@@ -18,6 +18,7 @@ function tapRequest(stream: ClientHttp2Stream, exchange: CapturedExchange): void
   const inOrder = [...fields.filter(isPseudo), ...fields.filter((field) => !isPseudo(field))];
   request.addFields(inOrder.map(([name, value]) => [name.toLowerCase(), value]));
   if (stream.writableEnded) request.finish();
+  if (stream.pending) stream.once("ready", exchange.doubtSending());
 
   const sent = (chunk: unknown, encoding: unknown): void => {
     const bytes = stream.writableEnded ? undefined : bytesOf(chunk, encoding);

@@ -2,6 +2,7 @@
 // the context of whichever call freed it, so the owner is noted as the call enters the pool and restored as it leaves.
 import { context } from "../context.js";
 import type { Owner } from "../contract.js";
+import { guarded } from "../faults.js";
 import { callAs, currentOwner, symbolNamed, wrap } from "./hooks.js";
 
 interface Entry {
@@ -30,13 +31,14 @@ export function hookLoadedCopies(): void {
     _cache: NodeJS.Dict<NodeJS.Module>;
   };
   for (const file of Object.keys(modules)) {
-    if (POOL_MODULE.test(file)) hookDispatcher(modules[file]?.exports?.PoolBase?.prototype);
+    const pool = POOL_MODULE.test(file) ? modules[file]?.exports?.PoolBase : undefined;
+    if (pool) hookDispatcher(Object.create(pool.prototype));
   }
-  for (const key of GLOBAL_DISPATCHERS) hookAgent(Reflect.get(globalThis, key));
+  for (const key of GLOBAL_DISPATCHERS) hookDispatcher(Reflect.get(globalThis, key));
 }
 
 /**
- * Node's own copy, and one that a bundler has inlined, are in no module cache. Their pools are seen as they are
+ * Node's own copy, and one that a bundler has inlined, are in no module cache. Their dispatchers are seen as they are
  * made: like every emitter, they pass through `EventEmitter.init`, the hook that node:domain uses.
  */
 export function hookNewDispatchers(): void {
@@ -45,28 +47,30 @@ export function hookNewDispatchers(): void {
     "init",
     (init) =>
       function (...args) {
-        if ("dispatch" in this) hookDispatcher(Object.getPrototypeOf(this));
+        if ("dispatch" in this) hookDispatcher(this);
         return init.apply(this, args);
       },
   );
 }
 
-function hookAgent(agent: unknown): void {
-  const key = agent instanceof Object ? symbolNamed(agent, "clients") : undefined;
-  const pools: unknown = key && Reflect.get(agent as object, key);
-  for (const pool of pools instanceof Map ? pools.values() : []) {
-    hookDispatcher(Object.getPrototypeOf(pool.dispatcher ?? pool));
+/** Any dispatcher leads to its copy's base class, and that to the copy's pools as they are used. */
+export function hookDispatcher(dispatcher: unknown): void {
+  if (typeof dispatcher !== "object" || dispatcher === null) return;
+  for (
+    let holder = Object.getPrototypeOf(dispatcher);
+    holder && !hooked.has(holder);
+    holder = Object.getPrototypeOf(holder)
+  ) {
+    hooked.add(holder);
+    guarded(currentOwner(), () => hookClass(holder));
   }
 }
 
-function hookDispatcher(prototype: object | undefined): void {
-  for (let holder = prototype; holder && !hooked.has(holder); holder = Object.getPrototypeOf(holder)) {
-    hooked.add(holder);
-    const enter = symbolNamed(holder, "add client") && symbolNamed(holder, "dispatch");
-    if (!enter) continue;
-    hookEntering(holder, enter);
-    hookLeaving(Object.getPrototypeOf(holder));
-  }
+function hookClass(prototype: object): void {
+  const enter = symbolNamed(prototype, "add client") && symbolNamed(prototype, "dispatch");
+  const isBase = ["dispatch", "closed", "destroyed"].every((key) => Object.hasOwn(prototype, key));
+  if (enter) hookEntering(prototype, enter);
+  else if (isBase) hookLeaving(prototype);
 }
 
 function hookEntering(pool: object, key: symbol): void {
@@ -92,6 +96,7 @@ function hookLeaving(dispatcher: object): void {
     "dispatch",
     (dispatch) =>
       function (...args) {
+        hookDispatcher(this);
         const outer = leaving;
         leaving = entries.get(args[1] as object);
         entries.delete(args[1] as object);
@@ -115,7 +120,7 @@ function isDraining(): boolean {
     const sites = trace.stack ?? [];
     const dispatch = sites.findIndex((site) => site.getFunctionName() === "dispatch");
     // Only the frames just beyond `dispatch` count: further out are the application's, with names of its own.
-    const callers = sites.slice(dispatch + 1, dispatch + 4);
+    const callers = sites.slice(dispatch + 1, dispatch + 5);
     return callers.some((site) => /^(\[?onDrain\]?|emit)$/.test(site.getFunctionName() ?? ""));
   } finally {
     Error.stackTraceLimit = stackTraceLimit;

@@ -7,7 +7,7 @@ import { CapturedExchange } from "../exchange.js";
 import { guarded } from "../faults.js";
 import { bytesOf, callAs, currentOwner, fieldsOf, symbolNamed, watch, wrap } from "./hooks.js";
 import { ignoreWrites, tapOf } from "./socket-tap.js";
-import { contextIsCallers, hookLoadedCopies, hookNewDispatchers } from "./undici-queue.js";
+import { contextIsCallers, hookDispatcher, hookLoadedCopies, hookNewDispatchers } from "./undici-queue.js";
 
 interface Request {
   origin: string | URL;
@@ -136,6 +136,7 @@ function hookRequests(prototype: object): void {
 
 function sending(request: Request, socket: Socket): void {
   const client = clientOf(socket);
+  hookDispatcher(client);
   if (speaksHttp2(socket, client)) return;
   starting = undefined;
   ignoreWrites(socket);
