@@ -1,0 +1,18 @@
+import { LangfuseSpanProcessor } from "@langfuse/otel";
+import { observe, startActiveObservation } from "@langfuse/tracing";
+import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+
+const processor = new LangfuseSpanProcessor({
+  baseUrl: `${process.env.BENCH_ORIGIN}/sink`,
+  publicKey: "pk-bench",
+  secretKey: "sk-bench",
+  // In Langfuse's favour: its search for `data:` URIs is slow on server-sent events.
+  mediaUploadEnabled: false,
+});
+new NodeTracerProvider({ spanProcessors: [processor] }).register();
+
+export const wrap = (name, fn) => observe(fn, { name });
+
+export const trace = (work) => startActiveObservation("run", work);
+
+export const flush = () => processor.forceFlush();

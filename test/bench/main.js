@@ -1,0 +1,58 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, cpus, loadavg, tmpdir, totalmem, type } from "node:os";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { Processes } from "./processes.js";
+import { startServer } from "./server.js";
+import { table } from "./table.js";
+
+// Those that leave the disk busy come last.
+const SECTIONS = ["import", "outside", "stage", "http", "values", "records", "large", "scale", "soak"];
+
+const { values: flags, positionals } = parseArgs({
+  options: { quick: { type: "boolean" }, profile: { type: "string" } },
+  allowPositionals: true,
+});
+const unknown = positionals.find((name) => !SECTIONS.includes(name));
+if (unknown) {
+  console.error(`There is no section "${unknown}". Choose from: ${SECTIONS.join(", ")}.`);
+  process.exit(2);
+}
+
+const scratch = mkdtempSync(join(tmpdir(), "stagewire-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+process.on("SIGINT", () => process.exit(130));
+
+console.log(
+  `Node ${process.version}, ${type()} ${process.arch}, ${availableParallelism()} × ${cpus()[0]?.model},`,
+  `${Math.round(totalmem() / 2 ** 30)} GiB; load ${loadavg()[0].toFixed(1)} at the start; files in ${tmpdir()}`,
+);
+if (flags.quick) console.log("Quick mode checks the benchmark itself. Its figures mean nothing.");
+
+const server = await startServer();
+const targets = [];
+for (const name of positionals.length > 0 ? positionals : SECTIONS) {
+  const dir = join(scratch, name);
+  mkdirSync(dir, { recursive: true });
+  const processes = new Processes({ dir, origin: server.origin, profile: flags.profile && resolve(flags.profile) });
+  const { default: measure } = await import(`./sections/${name}.js`);
+  console.log(`\n## ${name}`);
+  await measure({
+    dir,
+    server,
+    processes,
+    size: (full, quick) => (flags.quick ? quick : full),
+    show: (title, rows) => console.log(`\n${title}\n\n${table(rows)}`),
+    target: (measure, figure, target, met) => targets.push({ measure, figure, target, met }),
+  });
+  await processes.stop();
+  rmSync(dir, { recursive: true });
+  if (!flags.quick) execFileSync("sync");
+}
+server.close();
+
+const verdict = (met) => (flags.quick ? "not judged" : met ? "met" : "MISSED");
+const rows = targets.map(({ measure, figure, target, met }) => [measure, figure, target, verdict(met)]);
+console.log(`\n## Targets\n\n${table([["Measure", "Figure", "Target", "Result"], ...rows])}`);
+if (!flags.quick) console.log(`\n${targets.filter(({ met }) => met).length} of ${targets.length} targets met`);

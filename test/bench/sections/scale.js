@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import { readJson } from "../checks.js";
+import { interleave } from "../sampling.js";
+import { figure, times, whole } from "../table.js";
+
+export default async function measure({ dir, processes, size, show, target }) {
+  const lengths = size([1000, 10_000, 100_000], [10, 30, 100]);
+  const recordAndVerify = async (length, calls) => {
+    const run = await processes.ask(`record-${length}`, "bulk.chain", { dir, calls });
+    assert.equal(readJson(run.dir, "MANIFEST.json").chain.length, calls);
+    const check = await processes.ask(`verify-${length}`, "bulk.verifying", { dir: run.dir });
+    return { recording: (run.wall * 1000) / calls, verifying: (check.wall * 1000) / calls };
+  };
+  // Otherwise the shortest run would pay for compiling, and hide any growth.
+  for (const length of lengths) await recordAndVerify(length, size(5000, 5));
+  const all = await interleave(lengths, { rounds: size(3, 1) }, (length) => recordAndVerify(length, length));
+
+  show("One run of many calls, with 2 KB in and out", [
+    ["Calls", "Recording, µs a stage", "Verifying, µs a stage"],
+    ...lengths.map((length) => [whole(length), figure(all[length].recording), figure(all[length].verifying)]),
+  ]);
+  for (const work of ["recording", "verifying"]) {
+    const costs = lengths.map((length) => all[length][work]);
+    const spread = Math.max(...costs) / Math.min(...costs);
+    const measure = `Runs of ${lengths.map(whole).join(", ")} calls: dearest stage against cheapest, ${work}`;
+    target(measure, times(spread), "at most 1.3×", spread <= 1.3);
+  }
+}
