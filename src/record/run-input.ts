@@ -14,7 +14,7 @@ export function takeRunInput({ settings, withheldData }: OpenRun, value: unknown
   if (settings.withholdsArguments) withhold(part, "a stage withholds an argument; inputLabel can keep it");
   try {
     part.snapshot = snapshot(value, settings.encode);
-    if (labelled) withheldData.add(part.snapshot);
+    if (labelled) withheldData.add(part.snapshot, value);
   } catch (error) {
     part.problem = messageOf(error);
   }

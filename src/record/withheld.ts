@@ -3,6 +3,7 @@ import { fromUtf8 } from "../format/bytes.js";
 import type { Span } from "../format/text.js";
 import { Matcher } from "../wire/matcher.js";
 import { mask, spellings } from "../wire/secrets.js";
+import { childObjects } from "./value/kinds.js";
 import type { Snapshot } from "./value/snapshot.js";
 
 const MAX_TEXTS = 10_000;
@@ -13,6 +14,7 @@ const MAX_TEXT_LENGTH = 4096;
 export class WithheldData {
   readonly #digests = new Set<string>();
   readonly #texts = new Set<string>();
+  readonly #objects = new WeakSet<object>();
   #matcher: Matcher | undefined;
   #shortTexts = 0;
 
@@ -20,10 +22,11 @@ export class WithheldData {
     return this.#digests.size === 0;
   }
 
-  add({ bytes, digest, recipe, placeholders }: Snapshot): void {
-    // Such values as "", [] and null say nothing, and one stream's placeholder equals any other's.
-    const saysNothing = bytes.length === 0 || (recipe === "R4" && bytes.length <= 5) || placeholders;
-    this.#digests.add(saysNothing ? "" : digest);
+  /** What a label withholds: its bytes, the objects in it, and each text in it that could identify someone. */
+  add(taken: Snapshot, value?: unknown): void {
+    const { bytes, recipe } = taken;
+    this.addWhole(taken);
+    for (const object of objectsOf(value)) this.#objects.add(object);
     if (recipe === "R2") this.addText(fromUtf8(bytes), 4);
     if (recipe !== "R4") return;
     JSON.parse(fromUtf8(bytes), (key, value: unknown) => {
@@ -32,6 +35,17 @@ export class WithheldData {
       if (typeof value === "string" && !isTag) this.addText(value, /[\d @]/.test(value) ? 6 : 12);
       return value;
     });
+  }
+
+  /** What is withheld only for holding such data. Its other texts may be anyone's, so just the whole is remembered. */
+  addWhole({ bytes, digest, recipe, placeholders }: Snapshot): void {
+    // Such values as "", [] and null say nothing, and one stream's placeholder equals any other's.
+    const saysNothing = bytes.length === 0 || (recipe === "R4" && bytes.length <= 5) || placeholders;
+    this.#digests.add(saysNothing ? "" : digest);
+  }
+
+  holdsObjectOf(value: unknown): boolean {
+    return objectsOf(value).some((object) => this.#objects.has(object));
   }
 
   covers({ bytes, digest }: { bytes: Uint8Array; digest: string }): boolean {
@@ -65,4 +79,8 @@ export class WithheldData {
     this.#matcher ??= new Matcher();
     for (const spelling of spellings(text)) this.#matcher.add(Buffer.from(spelling));
   }
+}
+
+function objectsOf(value: unknown): object[] {
+  return typeof value === "object" && value !== null ? [value, ...childObjects(value)] : [];
 }

@@ -70,6 +70,7 @@ export class Parts {
     const whole = taken && !taken.placeholders && taken.cuts.length === 0 ? taken : undefined;
     part.links = this.#run.lineage.trace(value, whole && { digest: whole.digest, length: whole.bytes.length });
     if (part.links.some(({ source }) => source.withheld)) withhold(part, "it comes from a withheld output");
+    if (part.withheld && taken) this.#run.withheldData.addWhole(taken);
     if (label.trust === undefined) {
       const trust = part.links.find(({ source }) => source.digest === whole?.digest)?.source.trust ?? fallback;
       if (trust === undefined) this.#undeclared(`input:${part.name}`);
@@ -139,7 +140,8 @@ export class Parts {
       part.problem = messageOf(error);
       return;
     }
-    if (part.withhold) withheldData.add(part.snapshot);
-    else if (!withheldData.isEmpty && withheldData.covers(part.snapshot)) withhold(part, HOLDS_WITHHELD);
+    if (part.withhold) withheldData.add(part.snapshot, value);
+    if (withheldData.isEmpty) return;
+    if (withheldData.covers(part.snapshot) || withheldData.holdsObjectOf(value)) withhold(part, HOLDS_WITHHELD);
   }
 }

@@ -14,8 +14,18 @@ export interface OpenHeader {
   writer: Writer;
 }
 
-/** A call that outlives its function, a gap that no record has declared yet, or a writer that has given up. */
-export type Note = { open: string } | { gap: string; reason: string } | { abandoned: true };
+export interface Note {
+  /** A call that has outlived its function. */
+  open?: string;
+  /** A gap, which a later record may or may not have declared. */
+  gap?: string;
+  reason?: string;
+  /** The writer has given up, though its process may live on. */
+  abandoned?: true;
+  /** A process that is recovering the run. */
+  recovering?: Writer;
+  attempt?: string;
+}
 
 export interface Writer {
   host: string;

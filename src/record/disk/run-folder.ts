@@ -41,7 +41,6 @@ export interface WrittenFile {
   length: number;
 }
 
-export const TEMPORARY = /^(pending|spool-\d+)\.tmp$/;
 const PENDING_FILE = "pending.tmp";
 
 export class RunFolder {

@@ -1,0 +1,98 @@
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { run, stage } from "../../src/record/index.js";
+import { recover } from "../../src/store/recover.js";
+import { exec, root, stagewire, tempDir } from "../support/project.js";
+import { allBytes, inspect } from "./support.js";
+
+/** A run whose process ends by `ending`, inside a stage and with a stream open. */
+async function killed(ending = 'process.kill(process.pid, "SIGKILL")', before = "a(1); g().next(); a(2);") {
+  const dir = tempDir();
+  const program = `import { run, stage } from "stagewire";
+    const [a, g] = [stage("a", (n) => n), stage("g", function* () { yield 1 })];
+    await run({ dir: process.argv[1], id: "r", stages: [a] }, stage("outer", async () => {
+      ${before} ${ending}; await new Promise((wake) => setTimeout(wake, 10_000));
+    }))`;
+  await exec(process.execPath, ["--input-type=module", "-e", program, dir], { cwd: root });
+  return `${dir}/r`;
+}
+
+function editHeader(dir: string, writer: object) {
+  const [first, ...rest] = readFileSync(`${dir}/OPEN.jsonl`, "utf8").split("\n");
+  const header = JSON.parse(first!);
+  writeFileSync(
+    `${dir}/OPEN.jsonl`,
+    [JSON.stringify({ ...header, writer: { ...header.writer, ...writer } }), ...rest].join("\n"),
+  );
+}
+
+describe("recover", () => {
+  it.each([undefined, "process.exit(0)", 'process.kill(process.pid, "SIGTERM")'])(
+    "closes a run ended by %s",
+    async (ending) => {
+      const dir = await killed(ending);
+      expect((await stagewire("verify", dir)).code).toBe(2);
+      expect(await stagewire("recover", dir)).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining("2 records, 2 gaps"),
+      });
+      const recorded = await inspect(dir);
+      expect(recorded.nodes).toEqual(["a", "a#2", "stagewire.close"]);
+      expect(recorded.manifest.gaps?.map(({ node }) => node)).toEqual(["g", "outer"]);
+      expect(recorded.record("stagewire.close")).toMatchObject({
+        coverage: { completeness: "incomplete" },
+        stagewire: { recovered: "true" },
+      });
+      expect((await stagewire("verify", dir, "--require", "complete")).code).toBe(1);
+    },
+  );
+
+  it("closes a run that has no record, past a torn note", async () => {
+    const dir = await killed(undefined, "");
+    appendFileSync(`${dir}/OPEN.jsonl`, '{"open":"ha');
+    expect(await recover(dir)).toMatchObject({ state: "recovered", records: 0, gaps: [] });
+    expect((await inspect(dir)).nodes).toEqual(["stagewire.close"]);
+  });
+
+  it("changes nothing the second time, and lets only one of two at once go on", async () => {
+    const dir = await killed();
+    const results = await Promise.allSettled([recover(dir), recover(dir)]);
+    expect(results).toMatchObject([{ value: { state: "recovered" } }, { reason: { code: "run-is-live" } }]);
+    const before = allBytes(dir);
+    expect(await recover(dir)).toMatchObject({ state: "closed", records: 2 });
+    expect(allBytes(dir)).toBe(before);
+  });
+
+  it("leaves a live run alone, even when forced", async () => {
+    const dir = tempDir();
+    await run({ dir, id: "r" }, async () => {
+      stage("a", () => 1)();
+      const before = allBytes(dir);
+      expect(await stagewire("recover", `${dir}/r`, "--force")).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining("still being written"),
+      });
+      expect(allBytes(dir)).toBe(before);
+    });
+  });
+
+  it.runIf(process.platform === "linux")("is not misled by a process id that is in use again", async () => {
+    const dir = await killed();
+    editHeader(dir, { pid: process.pid });
+    expect((await recover(dir)).state).toBe("recovered");
+  });
+
+  it("needs --force for another host's run", async () => {
+    const dir = await killed();
+    editHeader(dir, { host: "elsewhere" });
+    await expect(recover(dir)).rejects.toMatchObject({ code: "writer-unknown" });
+    expect((await recover(dir, { force: true })).state).toBe("recovered");
+  });
+
+  it("refuses a damaged run, and a folder that is no run", async () => {
+    const dir = await killed();
+    appendFileSync(`${dir}/artifacts/01-a/result`, "!");
+    await expect(recover(dir)).rejects.toMatchObject({ code: "run-is-damaged" });
+    await expect(recover(tempDir())).rejects.toMatchObject({ code: "not-a-run" });
+  });
+});
