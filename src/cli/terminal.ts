@@ -39,8 +39,13 @@ export function table(rows: readonly (readonly string[])[]): string {
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
 
+/** Not `toLocaleString`, whose first use costs 30 ms. */
+function grouped(number: number): string {
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function count(number: number, noun: string, plural = `${noun}s`): string {
-  return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+  return `${grouped(number)} ${number === 1 ? noun : plural}`;
 }
 
 /** Runs `work` with a callback that draws its progress on stderr, if that is a terminal. */
@@ -48,13 +53,14 @@ export async function withProgress<T>(
   label: string,
   work: (onProgress: (done: number, total: number) => void) => Promise<T>,
 ): Promise<T> {
+  if (!process.stderr.isTTY) return work(() => {});
   let drawn = performance.now();
-  const draw = (text: string): boolean => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
+  const draw = (text: string): boolean => process.stderr.write(`\r\x1b[K${text}`);
   try {
     return await work((done, total) => {
       if (performance.now() - drawn < 100) return;
       drawn = performance.now();
-      draw(`${label} ${done.toLocaleString("en")} of ${total.toLocaleString("en")}`);
+      draw(`${label} ${grouped(done)} of ${grouped(total)}`);
     });
   } finally {
     draw("");
