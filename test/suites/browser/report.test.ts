@@ -4,19 +4,18 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
-import { extractText } from "unpdf";
 import { expect, test } from "vitest";
 import { sampleRuns } from "../../../src/audit/index.js";
 import { stage } from "../../../src/record/index.js";
 import { erase } from "../../../src/store/erase.js";
 import { verify } from "../../../src/verify/verify.js";
 import { sealedStore, unpack } from "../../audit/pack/fixtures.js";
-import { corpus, skipWithoutCorpus } from "../../support/project.js";
+import { corpus, exec, skipWithoutCorpus, tempDir } from "../../support/project.js";
 import { drop, open, reportOf, verdictOf } from "./page.js";
 import { answeringRun, longRun, record, SPAN } from "./runs.js";
 
 const CONSISTENT = ["PASS", "NOT RUN", "NOT RUN"];
-const card = (page: Page, name: string) => page.locator("button.card", { hasText: name });
+const card = (page: Page, name: string) => page.locator("button.card", { has: page.getByText(name, { exact: true }) });
 const stageShows = (page: Page, text: string) => page.locator(".stage").getByText(text).first().waitFor();
 
 /** Changes the first embedded file whose path matches. */
@@ -185,7 +184,9 @@ test("fits a phone, and prints its verdict, stages and claims", async () => {
   const page = await open(await reportOf(await answeringRun()), { viewport: { width: 360, height: 700 } });
   await page.locator(".claims mark").waitFor();
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
-  const { text } = await extractText(new Uint8Array(await page.pdf()), { mergePages: true });
+  const path = join(tempDir(), "report.pdf");
+  await page.pdf({ path });
+  const text = (await exec("pdftotext", [path, "-"])).stdout.replace(/\s+/g, " ");
   for (const part of ["Originality", "publish", SPAN, "How far to trust this page"]) expect(text).toContain(part);
   expect(text).not.toContain("Check a zip");
 });

@@ -67,8 +67,7 @@ function Support({ run, stored, claim, onShow }: Made & { claim: StoredClaim }):
   const { inputs, outputs } = stored.record;
   const entry = [...inputs, ...outputs].find(({ digest }) => digest === claim.span?.parent);
   const { value, error } = useLoaded(async () => entry && readChecked(run, stored, entry), [entry]);
-  if (claim.span === undefined)
-    return <p class="quiet">No source: {visible(sentence(claim.reason ?? "none given"))}</p>;
+  if (claim.span === undefined) return <p class="quiet">Why: {visible(sentence(claim.reason ?? "none given"))}</p>;
   if (entry === undefined) return <p class="notice">The source is not among this record's inputs or outputs.</p>;
   const span = { start: Number(claim.span.start), end: Number(claim.span.end) };
   return (

@@ -8,11 +8,11 @@ import { usePaged } from "./hooks.js";
 import { Badge, isReceipt, OutcomeMark, ResultMark, TrustMark, TrustMarks } from "./marks.js";
 import { counted, duration, visible } from "./text.js";
 
-const LANE = 9;
-const ARROW = 15;
+const LANE = 12;
+const ARROW = 22;
 /** Edges come in above a row's middle and leave below it. */
 const PORT = 6;
-const BEND = 5;
+const BEND = 7;
 const FAR = 99;
 
 interface Props {

@@ -31,7 +31,7 @@ export interface Graph {
 }
 
 /** Buses past the last lane are drawn only while one of their ends is selected. */
-export const MAX_LANES = 9;
+export const MAX_LANES = 7;
 
 export function layOut(records: readonly StoredRecord[]): Graph {
   const callOf = ({ record }: StoredRecord): number => Number(record.stagewire?.call ?? Number.MAX_SAFE_INTEGER);

@@ -77,10 +77,10 @@ export function Run({ run, failures }: { run: StoredRun; failures: Row[] }): VNo
             </Guarded>
           )}
         </aside>
+        <Guarded>
+          <Claims run={run} onShow={({ node }, target) => open(rowOf(node), target)} />
+        </Guarded>
       </div>
-      <Guarded>
-        <Claims run={run} onShow={({ node }, target) => open(rowOf(node), target)} />
-      </Guarded>
     </>
   );
 }
