@@ -24,7 +24,8 @@ export async function writeWhole<T>(
     if (taken && !force) throw new AuditError("output-exists", `${out} exists. Name another file, or use --force.`);
   }
   assertFree();
-  const draft = resolve(out, "..", `.stagewire-draft-${randomUUID()}`);
+  // Not hidden: what a killed process leaves holds users' data, and should be seen.
+  const draft = `${out}.${randomUUID().slice(0, 8)}.partial`;
   const file = await open(draft, "wx").catch((cause) => {
     const message = `${out} cannot be written (${codeOf(cause)}). Name a file in a folder that you can write to.`;
     throw new AuditError("output-unwritable", message, { cause });

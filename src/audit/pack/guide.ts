@@ -10,7 +10,7 @@ need a POSIX shell, such as Git Bash, in the unpacked folder. On macOS, write
 
 1. Check the files. From then on, SHA256SUMS finds a file by its digest.
 
-    sha256sum --quiet -c SHA256SUMS || echo "FAIL: checksums"
+    sha256sum --quiet --strict -c SHA256SUMS || echo "FAIL: checksums"; tmp=$(mktemp -d)
     named() { grep -m1 "^\${1#sha256:}  " SHA256SUMS | cut -c67-; }
     member() { grep -o "\\"$1\\":\\"sha256:[0-9a-f]*" "$2" | cut -d: -f3; }
 `;
@@ -20,16 +20,16 @@ const DRAWN = `
    PACK.json. You should have been given HEAD before you gave the seed. Follow
    the ledger back from it, and draw the runs with the lowest SHA-256 of SEED:ID.
 
-    : "\${SEED:?}" "\${COUNT:?}"; h=\${HEAD:?}; : >../population.txt
+    : "\${SEED:?}" "\${COUNT:?}"; h=\${HEAD:?}; : >"$tmp/all"
     while [ -n "$h" ]; do
       batch=$(named "$h"); list=$(named "$(member list "$batch")")
       [ -n "$list" ] || { echo "FAIL: no whole batch $h"; break; }
-      grep -o '"head":"[^"]*","id":"[^"]*' "$list" | cut -d'"' -f4,8 >>../population.txt
+      grep -o '"head":"[^"]*","id":"[^"]*' "$list" | cut -d'"' -f4,8 >>"$tmp/all"
       h=$(member prev "$batch")
     done
     while IFS='"' read -r head id; do
       printf '%s %s %s\\n' "$(printf '%s:%s' "$SEED" "$id" | sha256sum | cut -c-64)" "$head" "$id"
-    done <../population.txt | LC_ALL=C sort | head -n "$COUNT" | cut -c66- >../runs.txt
+    done <"$tmp/all" | LC_ALL=C sort | head -n "$COUNT" | cut -c66- >"$tmp/runs"
 `;
 
 const CHOSEN = `
@@ -37,7 +37,7 @@ const CHOSEN = `
    other runs. List them, each with the head that the operator states.
 
     sed 's/.*"runs"://' PACK.json | grep -o '"head":[^,]*,"id":"[^"]*' |
-      sed 's/"head":"*//; s/"*,"id":"/ /' >../runs.txt
+      sed 's/"head":"*//; s/"*,"id":"/ /' >"$tmp/runs"
 `;
 
 const CLOSING = `
@@ -46,15 +46,18 @@ const CLOSING = `
 
     while read -r h id; do
       grep -rho "{\\"erased\\":\\"$id\\"[^}]*}" _ledger 2>/dev/null && continue
-      while [ -n "$h" ]; do
-        record=$(named "$h"); [ -n "$record" ] || break
-        for d in $(member digest "$record"); do
+      : >"$tmp/seen"
+      while [ -n "$h" ] && record=$(named "$h") && [ -n "$record" ]; do
+        for d in "\${h#sha256:}" $(member digest "$record"); do
+          echo "$d" >>"$tmp/seen"
           [ -n "$(named "$d")" ] || echo "$id: no file has the digest $d"
         done
         h=$(member prev "$record")
       done
       [ -z "$h" ] && echo "$id: chain whole" || echo "FAIL: $id lacks the record $h"
-    done <../runs.txt
+      grep -E "  runs/$id/(receipts|artifacts|kept)/" SHA256SUMS |
+        grep -vFf "$tmp/seen" | sed 's/^[^ ]* /FAIL: no record names/'
+    done <"$tmp/runs"
 
    A digest with no file is a finding, unless its record says "kept":"false".
    onetrace-verify (from PyPI) is an independent checker for any folder in runs/.

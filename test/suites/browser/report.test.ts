@@ -109,6 +109,7 @@ test("an artifact that does not fit is not run, until its folder is picked", asy
   const page = await open(await reportOf(dir));
   expect(await verdictOf(page)).toEqual(CONSISTENT);
   expect(await page.locator(".checks summary", { hasText: "did not fit" }).innerText()).toContain("NOT RUN");
+  expect(await page.locator(".verdict").innerText()).toContain("Some content is not here");
   const chooser = page.waitForEvent("filechooser");
   await page.getByRole("button", { name: "Check a folder" }).press("Enter");
   await (await chooser).setFiles(dir);

@@ -19,7 +19,7 @@ async function unzip(zip: string) {
 /** Runs the guide's indented lines as they stand, and gives what they print. */
 async function followGuide(folder: string, env = {}, shell = "sh") {
   const commands = readFileSync(join(folder, "README.txt"), "utf8").match(/^ {4}.*/gm)!.join("\n");
-  const { stdout, stderr } = await exec(shell, ["-c", commands], { cwd: folder, env });
+  const { stdout, stderr } = await exec(shell, ["-c", commands], { cwd: folder, env: { ...env, TMPDIR: tempDir() } });
   return (stdout + stderr).trimEnd().split("\n");
 }
 
@@ -54,8 +54,11 @@ test("the guide shows an erasure, another seed, another head and an altered arti
   const [line, artifact] = new RegExp(`^\\w+  (runs/${ids[1]}/artifacts/.*)\n`, "m").exec(sums)!;
   appendFileSync(join(folder, artifact!), "!");
   expect(await followGuide(folder, notes)).toContain("FAIL: checksums");
-  writeFileSync(join(folder, "SHA256SUMS"), sums.replace(line, ""));
-  expect((await followGuide(folder, notes)).join()).toContain(`${ids[1]}: no file has the digest`);
+  const again = await exec("sha256sum", [artifact!], { cwd: folder });
+  writeFileSync(join(folder, "SHA256SUMS"), sums.replace(line, again.stdout));
+  const findings = await followGuide(folder, notes);
+  expect(findings.join()).toContain(`${ids[1]}: no file has the digest`);
+  expect(findings).toContain(`FAIL: no record names ${artifact}`);
 });
 
 test("the guide of an export says that its runs were chosen, and follows them", async () => {

@@ -86,7 +86,7 @@ function Card({ row, at, graph, selected, failed, onOpen }: Props & { row: Graph
     >
       <span class="name" style={row.depth > 0 ? { paddingLeft: `${Math.min(row.depth - 1, 5) * 12}px` } : undefined}>
         {row.depth > 0 && <span class="nested" role="img" aria-label="nested" />}
-        <bdi>{visible(node)}</bdi>
+        <bdi title={visible(node)}>{visible(node)}</bdi>
         {exchanges > 0 && <small>{counted(exchanges, "request")}</small>}
         {failed.has(node) && <ResultMark result="FAIL" />}
       </span>

@@ -88,7 +88,8 @@ function Summary({ stored, onFollow }: Pick<Props, "stored" | "onFollow">): VNod
       facts={[
         ["Refused", outcome.class === "refused" && outcome.reason],
         ["Error", outcome.class === "error" && `${outcome.status} from ${outcome.origin}: ${outcome.body}`],
-        ["Instrument", `${instrument.id} ${instrument.version}`],
+        ["Instrument", instrument.id],
+        ["Version", <Digest key="version" of={instrument.version} />],
         ["No receipt", !isReceipt(stored.record) && instrument.rederivable_note],
         ["Started", time.started],
         ["Takes from", sources.length > 0 && [...sources.map(link), more]],

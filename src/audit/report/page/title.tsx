@@ -22,8 +22,9 @@ export function Title({ evidence: { kind, runs, draw, report }, name }: { eviden
       {draw && (
         <>
           <p class="lede">
-            The sender could not pick these runs, provided that you had this ledger head before you gave this seed.
-            Compare them, and the count, with your own notes.
+            {redrawn === "PASS"
+              ? "The sender could not pick these runs, provided that you had this ledger head before you gave this seed. Compare them, and the count, with your own notes."
+              : "These are not the runs that this seed draws from this ledger."}
           </p>
           <Facts
             wide

@@ -50,11 +50,12 @@ export function Verdict({ report: { rows, summary } }: { report: Report }): VNod
   const ofChain = rows.filter(({ name }) => !BEYOND_THE_CHAIN.some(({ check }) => check === name));
   const checked = summary.result !== "NOT-RUN" && ofChain.some(({ result }) => result === "PASS");
   const consistency = weakest(ofChain) === "FAIL" ? "FAIL" : checked ? "PASS" : "NOT-RUN";
+  const partial = ofChain.some(({ code }) => code === "artifact-not-kept");
   const findings = rows.filter(({ result }) => result === (summary.result === "NOT-RUN" ? "NOT-RUN" : "FAIL"));
   return (
     <section class="verdict" aria-label="Verdict" data-result={summary.result}>
       <div class="questions">
-        <Answer title="Consistency" result={consistency} answers={CONSISTENCY} />
+        <Answer title="Consistency" result={consistency} answers={CONSISTENCY} partial={partial} />
         {BEYOND_THE_CHAIN.map(({ title, check, answers }) => (
           <Answer
             key={check}
@@ -74,13 +75,20 @@ export function Verdict({ report: { rows, summary } }: { report: Report }): VNod
   );
 }
 
-function Answer({ title, result, answers }: Omit<Question, "check"> & { result: Result }): VNode {
+function Answer({
+  title,
+  result,
+  answers,
+  partial,
+}: Omit<Question, "check"> & { result: Result; partial?: boolean }): VNode {
   return (
     <div class="question" data-result={result}>
       <h2>
         {title} <ResultMark result={result} />
       </h2>
-      <p>{answers[result]}</p>
+      <p>
+        {answers[result]} {partial && <b>Some content is not here, and was not checked.</b>}
+      </p>
     </div>
   );
 }
