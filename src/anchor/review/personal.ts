@@ -23,7 +23,7 @@ const RULES: Record<string, Rule> = {
     holds: passesLuhn,
   },
   iban: {
-    pattern: /(?<![\w+/])[A-Z]{2}\d\d(?: ?[A-Z\d]{4})(?: ?[A-Z\d]\d{3}){1,6}(?: ?\d{1,3})?(?![\w+/])/g,
+    pattern: /(?<![\w+/])[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{0,2}\d)?(?![\w+/])/g,
     holds: passesMod97,
   },
   "us-ssn": { pattern: /(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])/g },
@@ -49,5 +49,6 @@ function passesLuhn(value: string): boolean {
 function passesMod97(value: string): boolean {
   const iban = value.replaceAll(" ", "");
   const digits = [...iban.slice(4), ...iban.slice(0, 4)].map((character) => Number.parseInt(character, 36));
-  return iban.length >= 15 && BigInt(digits.join("")) % 97n === 1n;
+  // One in 97 of any ids passes, but few ids have the long run of digits of an account number.
+  return iban.length >= 15 && /\d{7}/.test(iban) && BigInt(digits.join("")) % 97n === 1n;
 }

@@ -6,6 +6,8 @@ const MAX_LAYERS = 4;
 const ESCAPE = /\\{1,16}(?:u([\da-f]{4})|(["/nrt]))|%([2-7][\da-f])/gi;
 const CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const BASE64_RUN = /[\w+/-]{20}[\w+/-]*/g;
+/** As in PEM and in mail. */
+const BASE64_LINE_END = /\r?\n(?<=[A-Za-z\d+/]{60}\r?\n)/g;
 const PRINTABLE_RUN = /[\t\n\r -~]{12}[\t\n\r -~]*/g;
 /** The pieces in which model APIs stream their text. */
 const DELTA = /"(?:content|text|delta|partial_json|arguments)": ?"((?:[^"\\]|\\.){0,200})"/g;
@@ -31,7 +33,7 @@ export function* readingsOf(bytes: Uint8Array, layers: string[] = []): Generator
   yield { layers, text };
   const deltas = Array.from(decoded.matchAll(DELTA), (match) => match[1]);
   if (deltas.length > 1) yield { layers: [...layers, "joined stream"], text: unescaped(deltas.join("")) };
-  for (const { 0: run, index } of text.matchAll(BASE64_RUN)) {
+  for (const { 0: run, index } of text.replace(BASE64_LINE_END, "").matchAll(BASE64_RUN)) {
     if (/^[\da-f]+$/.test(run)) continue;
     if (layers.length >= MAX_LAYERS) return yield { layers, unread: "it is encoded too many times over" };
     // A large file is read in windows, and a window may start anywhere in a group of four.

@@ -89,8 +89,10 @@ export class Scanner {
     [this.#block, this.#length] = [[], 0];
     const text = block.map((piece) => piece.text).join(SEPARATOR);
     if (text === "") return;
-    let at = 0;
+    let [at, covered] = [0, 0];
     for (const match of [...(await findSecrets(text)), ...findPersonal(text)].sort((a, b) => a.index - b.index)) {
+      if (match.index < covered) continue;
+      covered = match.index + match.value.length;
       while ((block[at + 1]?.start ?? Infinity) <= match.index) at++;
       this.report(match, block[at]?.place as FindingPlace);
     }

@@ -14,6 +14,8 @@ const COMMENT_FILTER = `${RULE_PREFIX}filter-comments`;
 /** What the recorder leaves of a secret that it cut. */
 const CUT = "****";
 const KEY_SHAPED = /(?<![\w+/-])(?:[a-z_]{2,10}[-_]|AIza|A[KS]IA)[\w-]{16,400}(?![\w+/-])/g;
+/** The preset passes over short keys, such as the Ed25519 ones that sign runs. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s{1,4}[A-Za-z\d+/]{40,80}/g;
 const JWT = /(?<![\w-])eyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{16,2000}/g;
 
 /** The most specific finders come first: a value that several find keeps the first one's rule. */
@@ -23,6 +25,7 @@ export async function findSecrets(text: string): Promise<Match[]> {
   return [
     ...(await lint(text)),
     ...matches("api-key", KEY_SHAPED).filter(({ value }) => looksIssued(value) && looksRandom(value)),
+    ...matches("privatekey", PRIVATE_KEY),
     ...matches("jwt", JWT),
   ];
 }

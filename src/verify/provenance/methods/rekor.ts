@@ -73,16 +73,32 @@ function parseBundle(proof: Uint8Array): Logged {
     throw new Error("a signer of its checkpoint has a name that is no host's");
   }
   const { messageDigest, signature } = bundle.content.messageSignature;
-  const key = content.$case === "publicKey" ? loggedKey(entry) : undefined;
-  return { bundle, entry, digest: messageDigest.digest.toString("hex"), signature, key };
+  const body = parseBody(entry);
+  if (!messageDigest.digest.equals(body.digest) || !signature.equals(body.signature)) {
+    throw new Error("its log entry is of another signature");
+  }
+  const key = content.$case === "publicKey" ? body.key() : undefined;
+  return { bundle, entry, digest: body.digest.toString("hex"), signature, key };
 }
 
-function loggedKey({ canonicalizedBody }: TransparencyLogEntry): KeyObject {
-  const { spec } = JSON.parse(canonicalizedBody.toString());
-  const der = spec?.hashedRekordV002?.signature?.verifier?.publicKey?.rawBytes;
-  return der === undefined
-    ? createPublicKey(atob(spec?.signature?.publicKey?.content))
-    : createPublicKey({ key: der, encoding: "base64", format: "der", type: "spki" });
+/** What the log holds, in either version of `hashedrekord`. */
+function parseBody(entry: TransparencyLogEntry): { digest: Buffer; signature: Buffer; key(): KeyObject } {
+  const { spec } = JSON.parse(entry.canonicalizedBody.toString());
+  const v2 = spec?.hashedRekordV002;
+  const { data, signature } = v2 ?? spec;
+  return {
+    digest: v2 ? Buffer.from(data.digest, "base64") : Buffer.from(data.hash.value, "hex"),
+    signature: Buffer.from(signature.content, "base64"),
+    key: () =>
+      v2
+        ? createPublicKey({
+            key: signature.verifier.publicKey.rawBytes,
+            encoding: "base64",
+            format: "der",
+            type: "spki",
+          })
+        : createPublicKey(atob(signature.publicKey.content)),
+  };
 }
 
 function originOf({ inclusionProof }: TransparencyLogEntry): string {

@@ -1,0 +1,96 @@
+import { hash } from "node:crypto";
+import { expect, test } from "vitest";
+import { tsaCertificates } from "../../../src/verify/provenance/methods/certificates.js";
+import { checkTimeStamp } from "../../../src/verify/provenance/methods/rfc3161.js";
+import {
+  type CertificateOptions,
+  type Certified,
+  certify,
+  newKey,
+  refusal,
+  SERVER_AUTH,
+  TIME_STAMPING,
+  timeStampAuthority,
+} from "../../anchor/stand-ins/tsa.js";
+
+const data = Buffer.from("hello");
+const imprint = hash("sha256", data, "buffer");
+const root = certify("Root", { ca: true });
+const signerUnder = (issuer: CertificateOptions["issuer"], options: CertificateOptions = {}) =>
+  certify("TSA", { issuer, purposes: [TIME_STAMPING], ...options });
+
+function check(token: Uint8Array, trusted: Certified[] = [root]) {
+  const verdict = checkTimeStamp(token, data, () => tsaCertificates(trusted.map(({ der }) => der)));
+  return verdict.result === "PASS" ? "PASS" : `${verdict.result} ${verdict.code}`;
+}
+
+const stamped = (signer: Certified, ...others: Certified[]) =>
+  timeStampAuthority({ signer, embed: [signer, ...others] }).stamp(imprint);
+
+test.each<[string, CertificateOptions, string]>([
+  ["fit for the job", {}, "PASS"],
+  ["for web servers", { purposes: [SERVER_AUTH] }, "FAIL anchor-invalid"],
+  ["for two purposes", { purposes: [TIME_STAMPING, SERVER_AUTH] }, "FAIL anchor-invalid"],
+  ["with no purpose", { purposes: undefined }, "FAIL anchor-invalid"],
+  ["whose purpose is not critical", { critical: false }, "FAIL anchor-invalid"],
+  ["that had expired", { until: "2021-01-01" }, "FAIL anchor-invalid"],
+  ["with an unknown critical extension", { unknownExtension: true }, "NOT-RUN anchor-untrusted"],
+])("a signer %s", (_, options, expected) => {
+  expect(check(stamped(signerUnder(root, options)))).toBe(expected);
+});
+
+test.each<[string, CertificateOptions, string]>([
+  ["that is an authority", { ca: true, pathLength: 0 }, "PASS"],
+  ["that is no authority", {}, "NOT-RUN anchor-untrusted"],
+  ["for web servers only", { ca: true, purposes: [SERVER_AUTH] }, "NOT-RUN anchor-untrusted"],
+  ["that had expired", { ca: true, until: "2021-01-01" }, "NOT-RUN anchor-untrusted"],
+  ["that only claims the root", { ca: true, issuer: { name: "Root", ...newKey() } }, "NOT-RUN anchor-untrusted"],
+])("an intermediate %s", (_, options, expected) => {
+  const intermediate = certify("Intermediate", { issuer: root, ...options });
+  expect(check(stamped(signerUnder(intermediate), intermediate))).toBe(expected);
+});
+
+test("a path may be no longer than its root allows", () => {
+  const strict = certify("Root", { ca: true, pathLength: 0 });
+  const intermediate = certify("Intermediate", { issuer: strict, ca: true });
+  expect(check(stamped(signerUnder(intermediate), intermediate), [strict])).toBe("NOT-RUN anchor-untrusted");
+});
+
+test("a root inside the token is not trusted, and two that sign each other do not hang", () => {
+  expect(check(stamped(signerUnder(root), root), [])).toBe("NOT-RUN anchor-untrusted");
+  const keys = newKey();
+  const b = certify("B", { ca: true, issuer: { name: "A", ...keys } });
+  const a = certify("A", { ca: true, keys, issuer: b });
+  expect(check(stamped(signerUnder(a), a, b))).toBe("NOT-RUN anchor-untrusted");
+});
+
+test("a signer may be pinned by itself, or supplied where the token lacks it", () => {
+  const signer = signerUnder(root);
+  const bare = timeStampAuthority({ signer, embed: [] }).stamp(imprint);
+  expect([check(bare, [signer]), check(bare, [root])]).toEqual(["PASS", "NOT-RUN anchor-untrusted"]);
+});
+
+test("a certificate is judged at the token's time, not at ours", () => {
+  const authority = timeStampAuthority({ signer: signerUnder(root, { until: "2021-01-01" }) });
+  authority.now = () => Date.parse("2020-06-01");
+  expect(check(authority.stamp(imprint))).toBe("PASS");
+});
+
+test("a token fails if it is backdated, signed by another key, of other data, cut short or a refusal", () => {
+  const authority = timeStampAuthority({ root });
+  authority.now = () => Date.parse("2030-06-01");
+  const token = authority.stamp(imprint);
+  const backdated = Buffer.from(token.toString("latin1").replace("20300601", "20290601"), "latin1");
+  expect(check(backdated)).toBe("FAIL anchor-invalid");
+  expect(check(authority.stamp(imprint, undefined, newKey().privateKey))).toBe("FAIL anchor-invalid");
+  expect(check(authority.stamp(Buffer.alloc(32)))).toBe("FAIL anchor-other-head");
+  for (const bytes of [token.subarray(0, -1), Buffer.concat([token, data]), Buffer.alloc(0), refusal("no")]) {
+    expect(check(bytes)).toBe("FAIL anchor-malformed");
+  }
+});
+
+test("a bundle of certificates is read as users save it", () => {
+  const bundle = `\uFEFF# Roots\n${root.pem}\n${signerUnder(root).pem}`.replaceAll("\n", "\r\n");
+  expect(tsaCertificates([bundle, root.der]).map(({ subject }) => subject)).toEqual(["CN=Root", "CN=TSA", "CN=Root"]);
+  expect(() => tsaCertificates([Buffer.from(`\uFEFF${root.pem}`, "utf16le")])).toThrow("UTF-16");
+});
