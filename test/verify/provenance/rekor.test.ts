@@ -13,7 +13,7 @@ const zeros = Buffer.alloc(32).toString("base64");
 async function logged(log: "rekor" | "rekorV2") {
   const [{ dir, head }, standIns] = await Promise.all([recordRun(), services()]);
   await anchor(dir, { tsa: standIns.urls.tsa, [log]: standIns.urls[log] });
-  const bundle = JSON.parse(atob(readJson(join(dir, "anchors/2.json")).proof));
+  const bundle = JSON.parse(Buffer.from(readJson(join(dir, "anchors/2.json")).proof, "base64").toString());
   const check = (roots: Roots = standIns.roots) => {
     const verdict = checkRekor(Buffer.from(JSON.stringify(bundle)), rawDigest(head), roots);
     return verdict.result === "PASS" ? "PASS" : `${verdict.result} ${verdict.code}`;
