@@ -8,6 +8,7 @@ import { differs, type StageDiff } from "./verdict.js";
 export class Graph {
   readonly #run: StoredRun;
   readonly #calls: Map<string, Call>;
+  readonly #byDigest: Map<string | null, Call>;
   readonly #children: Map<string, Call[]>;
   readonly #gaps: Set<string>;
   readonly #verdicts = new Map<string, StageDiff>();
@@ -17,6 +18,7 @@ export class Graph {
     const calls = callsOf(run);
     this.#run = run;
     this.#calls = new Map(calls.map((call) => [call.node, call]));
+    this.#byDigest = new Map(calls.map((call) => [call.digest, call]));
     this.#children = groupBy(calls, ({ record }) => record.stagewire?.parent ?? "");
     this.#gaps = new Set(calls.flatMap(({ record }) => record.emission.gaps.map(({ stage }) => stage)));
   }
@@ -39,9 +41,9 @@ export class Graph {
 
   /** What a call depends on whatever its arguments are. Other writers do not say which edges those are. */
   bearing(call: Call): StageDiff[] {
-    const { stagewire, stage } = call.record;
+    const { stagewire, prev } = call.record;
     if (stagewire === undefined) {
-      const previous = this.#run.manifest?.edges ? undefined : this.#run.records[Number(stage.index) - 2];
+      const previous = this.#run.manifest?.edges ? undefined : this.#byDigest.get(prev);
       return this.#verdictsOf(previous ? [previous.node] : sourcesOf(call));
     }
     const declared = (stagewire.edges ?? []).filter(({ basis }) => basis === "declared").map(({ from }) => from);

@@ -1,4 +1,6 @@
 // A record's inputs and outputs as things to compare: by the application's names, without the bodies on the wire.
+import { basename } from "node:path/posix";
+import { digestBytes } from "../../format/digest.js";
 import type { ChunkList, SetList } from "../../format/collections.js";
 import { EDGE_PREFIX } from "../../format/layout.js";
 import type { Entry, Kept, Role } from "../../format/record.js";
@@ -124,11 +126,19 @@ async function readable(call: Call, part: Part | undefined): Promise<{ value: un
 }
 
 async function comparedValue(call: Call, entry: Entry): Promise<unknown> {
-  const value = await readValue(call.run, call, entry);
+  const foreignInput = call.record.stagewire === undefined && call.record.inputs.includes(entry);
+  const value = await (foreignInput ? keptInput(call, entry) : readValue(call.run, call, entry));
   if (entry.role === "chunks") return chunkTexts(call, value as ChunkList);
   if (entry.content) return setItems(call, value as SetList, entry.content);
   // As text, a file or another writer's output can be read as JSON, and have fields ignored.
   return (value instanceof Uint8Array ? textOf(value) : undefined) ?? value;
+}
+
+/** onetrace keeps inputs on request. No verifier checks those files, so one counts only with the right digest. */
+async function keptInput({ run, file }: Call, { name, digest }: Entry): Promise<Uint8Array> {
+  const bytes = await run.reader.read(`inputs/${basename(file, ".json")}/${name}.json`, READ_BYTES);
+  if (digestBytes(bytes) !== digest) throw new ReadError("missing", `the run does not keep the bytes of ${name}`);
+  return bytes;
 }
 
 async function chunkTexts(call: Call, list: ChunkList): Promise<unknown> {
