@@ -1,6 +1,7 @@
 // Whether a receipt held, from its record and the record of calling it again.
+import { constantCauses } from "./diff/causes.js";
 import type { Change } from "./diff/changes.js";
-import { type Call, compareParts, outcomeChanges, type PartComparison, partsOf } from "./diff/parts.js";
+import { type Call, compareParts, outcomeChanges, partsOf } from "./diff/parts.js";
 import type { Reviver } from "./recorded-values.js";
 import type { CheckRow, RederiveCode } from "./report.js";
 import type { Ending } from "./scratch.js";
@@ -23,15 +24,13 @@ export async function judge(call: Call, again: Call, ending: Ending, reviver: Re
   }
 
   const outputs = await compareParts(call, again, "output");
-  const wasCut = ({ entryName }: PartComparison): boolean =>
-    call.record.outputs.some(({ name, cuts }) => name === entryName && cuts);
-  const changes = outputs.filter((part) => !wasCut(part)).flatMap((part) => part.changes);
-  if (changes.length > 0)
+  const changes = outputs.flatMap((part) => part.changes);
+  if (changes.length > 0) {
+    changes.push(...constantCauses(call, again));
     return { result: "FAIL", code: "output-differs", detail: `it gave other bytes${note}`, changes };
-  const [doubtful] = outputs;
-  if (doubtful === undefined) return held(call);
-  const { code, reason } = doubtful.unknown ?? { code: "cut", reason: "a secret was cut from it" };
-  return notRun(code, `its output ${doubtful.name} cannot be compared: ${reason}`);
+  }
+  const { name, unknown } = outputs[0] ?? {};
+  return unknown ? notRun(unknown.code, `its output ${name} cannot be compared: ${unknown.reason}`) : held(call);
 }
 
 /** What a stage reads for itself and names through `current()` cannot be handed to it, only found the same or not. */

@@ -164,6 +164,13 @@ test("an output that was withheld, or is only a placeholder, proves nothing", as
   expect(codes(await rederive(dir, { hidden, opaque }))).toEqual(["withheld", "placeholder"]);
 });
 
+test("where a secret was cut from the output, only the rest can fail", async () => {
+  const link = (key, n) => stage("link", () => ({ url: `/a/${key}`, n }), receipt());
+  const { dir } = await record(() => link("pin42", 1)(), { secrets: ["pin42"] });
+  expect(codes(await rederive(dir, link("another", 1)))).toEqual(["cut"]);
+  expect((await rederive(dir, link("another", 2))).rows).toMatchObject([{ changes: [{ path: "result.n" }] }]);
+});
+
 test("a file or a named input that has changed or gone is no failure of the stage", async () => {
   const path = join(tempDir(), "notes.txt");
   let index = "one";

@@ -400,6 +400,11 @@ describe("the verdict", () => {
     expect(codes(await replay(failed.dir, throwing))).toEqual(["PASS"]);
   });
 
+  test("the input comes back as it was given", async () => {
+    const { dir } = await record(() => stage("s", () => 1)(), { input: "\uFEFFtwo\r\nlines" });
+    expect((await replay(dir, (input) => input)).value).toBe("\uFEFFtwo\r\nlines");
+  });
+
   test("a noisy field can be ignored", async () => {
     const timed = stage("timed", () => ({ took: performance.now() }));
     const { dir } = await record(() => timed());

@@ -1,7 +1,7 @@
 // A record's inputs and outputs as things to compare: by the application's names, without the bodies on the wire.
 import { basename } from "node:path/posix";
-import { digestBytes } from "../../format/digest.js";
 import type { ChunkList, SetList } from "../../format/collections.js";
+import { digestBytes } from "../../format/digest.js";
 import { EDGE_PREFIX } from "../../format/layout.js";
 import type { Entry, Kept, Role } from "../../format/record.js";
 import { decodeValue, Placeholder } from "../../format/value.js";
@@ -91,10 +91,21 @@ export async function compareParts(a: Call, b: Call, side: Side, filter?: Filter
     const unknown = x && y && ((await blindSpot(a, x)) ?? (await blindSpot(b, y)));
     const equal = x && y && !unknown && digestOf(x) === digestOf(y);
     if (equal || filter?.drops([name])) continue;
-    const changes = unknown ? [] : await partChanges(name, [a, x], [b, y], filter);
-    if (unknown || changes.length > 0) found.push({ name, role, entryName: entry?.name, changes, unknown });
+    const all = unknown ? [] : await partChanges(name, [a, x], [b, y], filter);
+    const changes = x?.entry?.cuts || y?.entry?.cuts ? all.filter((change) => !beginsAtCut(change)) : all;
+    const doubt = unknown ?? (changes.length === 0 && all.length > 0 ? CUT : undefined);
+    if (doubt || changes.length > 0) found.push({ name, role, entryName: entry?.name, changes, unknown: doubt });
   }
   return found;
+}
+
+const CUT = { code: "cut", reason: "a secret was cut from it" } as const;
+
+/** Stars against a key, or against more stars, are no evidence of a difference. */
+function beginsAtCut({ before = "", after = "" }: Change): boolean {
+  let at = 0;
+  while (at < before.length && before[at] === after[at]) at++;
+  return before[at] === "*" || after[at] === "*";
 }
 
 type Located = [Call, Part | undefined];

@@ -110,6 +110,7 @@ const UNKNOWN: Record<string, string> = {
   withheld: "withheld",
   "not-recorded": "not recorded",
   placeholder: "a placeholder",
+  cut: "different only where a secret was cut",
 };
 
 async function citationCauses(a: Call, b: Call, follow: FollowCitation): Promise<Cause[]> {

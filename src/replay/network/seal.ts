@@ -111,7 +111,8 @@ function divertOpenSockets(patches: Patches, board: Switchboard): void {
     standIns.set(socket, standIn);
     board.adopt(standIn).connect(destinationOf(socket) as net.TcpNetConnectOpts);
     standIn.on("data", (bytes) => socket.push(bytes)).on("end", () => socket.push(null));
-    standIn.on("error", (error) => socket.destroy(error)).on("close", () => socket.destroySoon());
+    standIn.on("error", (error) => socket.destroy(error));
+    standIn.on("close", () => standIn.readableEnded || socket.destroy());
     socket.once("close", () => standIn.destroy());
     return standIn;
   }

@@ -28,6 +28,7 @@ interface State {
 }
 
 const HTTP2_PREFACE = "PRI ";
+const CLOSING_ROUNDS = 1000;
 
 function callingNode(): string | undefined {
   return (context().owners.getStore() as { node?: string } | undefined)?.node;
@@ -36,7 +37,7 @@ function callingNode(): string | undefined {
 export class Switchboard {
   readonly #tape: Tape;
   readonly #folder: string;
-  readonly #closers = new Set<() => void>();
+  readonly #open = new Set<Socket>();
   #lines = 0;
 
   constructor(tape: Tape, folder: string) {
@@ -98,20 +99,21 @@ export class Switchboard {
     });
     listener.on("error", (error) => client.destroy(error));
     listener.listen({ path, exclusive: true }).unref();
-    const close = (): void => {
-      this.#closers.delete(close);
+    this.#open.add(client);
+    client.once("close", () => {
+      this.#open.delete(client);
       listener.close();
-      client.destroy();
-    };
-    this.#closers.add(close);
-    client.once("close", close);
+    });
     return path;
   }
 
   /** No pool may keep a socket that leads to the recording. Resolves when their clients have noticed. */
   async close(): Promise<void> {
-    for (const close of this.#closers) close();
-    await setTimeout(1);
+    // A client with requests queued connects again at once. The queue is finite, but one that retries for ever is not.
+    for (let round = 0; this.#open.size > 0 && round < CLOSING_ROUNDS; round++) {
+      for (const client of this.#open) client.destroy();
+      await setTimeout(1);
+    }
   }
 
   #serve(line: Line): void {
