@@ -57,7 +57,8 @@ class Call {
 }
 
 const calls = new WeakMap<Request, Call>();
-const copies = new WeakSet<object>();
+/** Clients, and each copy's class of requests. */
+const hooked = new WeakSet<object>();
 /** The recorded requests on each socket that undici may not have finished with. */
 const carried = new WeakMap<Socket, Request[]>();
 let starting: Request | undefined;
@@ -93,8 +94,8 @@ export function takeStartingCall(): Pick<Call, "owner" | "send"> | undefined {
 
 function created(request: Request): void {
   const prototype = Object.getPrototypeOf(request);
-  if (!copies.has(prototype)) {
-    copies.add(prototype);
+  if (!hooked.has(prototype)) {
+    hooked.add(prototype);
     hookRequests(prototype);
   }
   const owner = currentOwner();
@@ -134,9 +135,26 @@ function hookRequests(prototype: object): void {
   }
 }
 
+/** A client reconnects in the context of its last socket. Through a proxy that is a call, made for the next request. */
+function hookClient(client: object): void {
+  hooked.add(client);
+  hookDispatcher(client);
+  const connector = symbolNamed(client, "connector");
+  if (!connector) return;
+  wrap(
+    client,
+    connector,
+    (connect) =>
+      function (...args) {
+        const next = (member(client, "queue") as Request[] | undefined)?.[member(client, "pending index") as number];
+        return callAs(next && calls.get(next)?.owner, connect, this, args);
+      },
+  );
+}
+
 function sending(request: Request, socket: Socket): void {
   const client = clientOf(socket);
-  hookDispatcher(client);
+  if (client && !hooked.has(client)) hookClient(client);
   if (speaksHttp2(socket, client)) return;
   starting = undefined;
   ignoreWrites(socket);
