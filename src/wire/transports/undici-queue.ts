@@ -31,8 +31,7 @@ export function hookLoadedCopies(): void {
     _cache: NodeJS.Dict<NodeJS.Module>;
   };
   for (const file of Object.keys(modules)) {
-    const pool = POOL_MODULE.test(file) ? modules[file]?.exports?.PoolBase : undefined;
-    if (pool) hookDispatcher(Object.create(pool.prototype));
+    if (POOL_MODULE.test(file)) hookDispatcher(modules[file]?.exports?.PoolBase?.prototype);
   }
   for (const key of GLOBAL_DISPATCHERS) hookDispatcher(Reflect.get(globalThis, key));
 }
@@ -55,22 +54,20 @@ export function hookNewDispatchers(): void {
 
 /** Any dispatcher leads to its copy's base class, and that to the copy's pools as they are used. */
 export function hookDispatcher(dispatcher: unknown): void {
-  if (typeof dispatcher !== "object" || dispatcher === null) return;
-  for (
-    let holder = Object.getPrototypeOf(dispatcher);
-    holder && !hooked.has(holder);
-    holder = Object.getPrototypeOf(holder)
-  ) {
+  let holder = typeof dispatcher === "object" ? dispatcher : null;
+  for (; holder && !hooked.has(holder); holder = Object.getPrototypeOf(holder)) {
     hooked.add(holder);
-    guarded(currentOwner(), () => hookClass(holder));
+    guarded(currentOwner(), () => hookOwnMethods(holder as object));
   }
 }
 
-function hookClass(prototype: object): void {
-  const enter = symbolNamed(prototype, "add client") && symbolNamed(prototype, "dispatch");
-  const isBase = ["dispatch", "closed", "destroyed"].every((key) => Object.hasOwn(prototype, key));
-  if (enter) hookEntering(prototype, enter);
-  else if (isBase) hookLeaving(prototype);
+function hookOwnMethods(holder: object): void {
+  if (["dispatch", "closed", "destroyed"].every((key) => Object.hasOwn(holder, key))) hookLeaving(holder);
+  const ofClass = symbolNamed(holder, "add client") && symbolNamed(holder, "dispatch");
+  // In undici 6, a pool that has been used holds on to the method as it was then.
+  const ofPool = symbolNamed(holder, "onDrain") && symbolNamed(holder, "Intercepted Dispatch");
+  const enter = ofClass ?? ofPool;
+  if (enter) hookEntering(holder, enter);
 }
 
 function hookEntering(pool: object, key: symbol): void {

@@ -75,8 +75,7 @@ test.each([false, true])(
       outfile,
     });
     const { right, wrong, unknown } = await warmPool(outfile, 0);
-    console.log({ right, unknown });
-    expect([wrong, right + unknown]).toEqual([0, 20]);
+      expect([wrong, right + unknown]).toEqual([0, 20]);
   },
 );
 
