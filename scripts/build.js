@@ -45,11 +45,10 @@ rmSync("dist/chunks", { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
-    entryPoints: Object.fromEntries(
-      [...libraries.map((name) => [name, `src/${name}/index.ts`]), ["cli", "src/cli/main.ts"]].filter(([, file]) =>
-        existsSync(file),
-      ),
-    ),
+    entryPoints: {
+      ...Object.fromEntries(libraries.map((name) => [name, `src/${name}/index.ts`])),
+      cli: "src/cli/main.ts",
+    },
     platform: "node",
     format: "esm",
     packages: "external",
@@ -57,13 +56,12 @@ await Promise.all([
     chunkNames: "chunks/[name]-[hash]",
     outdir: "dist",
   }),
-  existsSync("src/verify/index.ts") &&
-    build({
-      ...browser,
-      entryPoints: ["src/verify/index.ts"],
-      format: "esm",
-      packages: "external",
-      outfile: "dist/verify.browser.js",
-    }),
-  existsSync(page) && buildReportPage(),
+  build({
+    ...browser,
+    entryPoints: ["src/verify/index.ts"],
+    format: "esm",
+    packages: "external",
+    outfile: "dist/verify.browser.js",
+  }),
+  buildReportPage(),
 ]);

@@ -1,5 +1,6 @@
 export { StagewireError } from "../format/errors.js";
 export type { Policy, Trust } from "../format/record.js";
+export { FORMATS } from "../format/versions.js";
 export { RecordError, type RecordErrorCode, Refusal } from "./errors.js";
 export type {
   Claim,

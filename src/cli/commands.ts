@@ -1,0 +1,23 @@
+import type { Command } from "./command.js";
+
+/** In the order of `stagewire --help`. Each loads when it is called. */
+export const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
+  verify: () => import("./commands/verify.js"),
+  show: () => import("./commands/show.js"),
+  ls: () => import("./commands/ls.js"),
+  recover: () => import("./commands/recover.js"),
+  rederive: () => import("./commands/rederive.js"),
+  replay: () => import("./commands/replay.js"),
+  diff: () => import("./commands/diff.js"),
+  keygen: () => import("./commands/keygen.js"),
+  sign: () => import("./commands/sign.js"),
+  seal: () => import("./commands/seal.js"),
+  erase: () => import("./commands/erase.js"),
+  review: () => import("./commands/review.js"),
+  anchor: () => import("./commands/anchor.js"),
+  upgrade: () => import("./commands/upgrade.js"),
+  sample: () => import("./commands/sample.js"),
+  export: () => import("./commands/export.js"),
+  report: () => import("./commands/report.js"),
+  push: () => import("./commands/push.js"),
+};

@@ -1,0 +1,73 @@
+import { createRequire } from "node:module";
+import { parseArgs } from "node:util";
+import { messageOf } from "../format/errors.js";
+import { type Command, type ExitCode, type FlagValues, UsageError } from "./command.js";
+import { COMMANDS } from "./commands.js";
+import { commandHelp, overview, usage } from "./help.js";
+import { print, printJson } from "./terminal.js";
+
+export async function dispatch([first, ...args]: string[]): Promise<ExitCode> {
+  if (first === undefined) throw new UsageError(`Name a command.\n\n${await listCommands()}`);
+  if (first === "--version" || first === "-v") await printVersion(args.includes("--json"));
+  else if (first === "help" && args[0] !== undefined) return runCommand(args[0], ["--help"]);
+  else if (["help", "--help", "-h"].includes(first)) print(await listCommands());
+  else return runCommand(first, args);
+  return 0;
+}
+
+async function runCommand(name: string, args: string[]): Promise<ExitCode> {
+  const load = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (load === undefined) {
+    throw new UsageError(
+      `There is no command ${JSON.stringify(name)}. The commands: ${Object.keys(COMMANDS).join(", ")}.`,
+    );
+  }
+  const command = (await load()).default;
+  const { values, positionals } = parse(name, command, args);
+  if (values.help) {
+    print(commandHelp(name, command));
+    return 0;
+  }
+  const least = command.operands.filter((operand) => !operand.startsWith("[")).length;
+  const most = command.operands.some((operand) => operand.includes("...")) ? Infinity : command.operands.length;
+  if (positionals.length < least || positionals.length > most) {
+    const problem =
+      positionals.length < least ? `${command.operands[positionals.length]} is missing` : "Too many arguments";
+    throw new UsageError(`${problem}.\nUsage: ${usage(name, command)}\nExample: ${command.examples[0]}`);
+  }
+  return command.run(positionals, values);
+}
+
+function parse(
+  name: string,
+  command: Command,
+  args: string[],
+): { values: FlagValues<Command["flags"]>; positionals: string[] } {
+  try {
+    return parseArgs({
+      args,
+      options: { ...command.flags, help: { type: "boolean", short: "h" } },
+      allowPositionals: true,
+    }) as never;
+  } catch (error) {
+    throw new UsageError(
+      `${messageOf(error).replace(/\. To specify a positional.*/s, "")}\nSee \`stagewire ${name} --help\`.`,
+    );
+  }
+}
+
+async function listCommands(): Promise<string> {
+  const load = async ([name, loader]: [string, (typeof COMMANDS)[string]]): Promise<[string, Command]> => [
+    name,
+    (await loader()).default,
+  ];
+  return overview(await Promise.all(Object.entries(COMMANDS).map(load)));
+}
+
+async function printVersion(json: boolean): Promise<void> {
+  const { version } = createRequire(import.meta.url)("stagewire/package.json");
+  const { FORMATS } = await import("../format/versions.js");
+  const list = (formats: readonly string[]): string => formats.map((format) => `\n  ${format}`).join("");
+  if (json) printJson({ version, ...FORMATS });
+  else print(`stagewire ${version}\n\nWrites:${list(FORMATS.writes)}\n\nReads:${list(FORMATS.reads)}`);
+}

@@ -1,0 +1,28 @@
+import { MANIFEST_FORMAT, RECORD_FORMAT } from "./layout.js";
+import { VALUE_ENCODING } from "./value.js";
+
+const BESIDE_THE_CHAIN = [
+  "stage-receipt-signature/0.1",
+  "stage-receipt-anchor/0.1",
+  VALUE_ENCODING,
+  "stagewire-open/1",
+  "stagewire-trust/1",
+  "stagewire-batch/1",
+  "stagewire-batch-list/1",
+  "stagewire-inclusion/1",
+  "stagewire-pack/1",
+  "stagewire-report/1",
+];
+
+/** The formats that this package writes and reads. `0.N` stands for any minor version. `reads` only ever grows. */
+export const FORMATS: { readonly writes: readonly string[]; readonly reads: readonly string[] } = {
+  writes: [RECORD_FORMAT, MANIFEST_FORMAT, ...BESIDE_THE_CHAIN],
+  reads: [
+    "stage-receipt/0.0-preview",
+    "stage-receipt/0.N",
+    "stage-receipt-chain/0.0-preview",
+    "stage-receipt-chain/0.N",
+    ...BESIDE_THE_CHAIN,
+    "onetrace-trust/0.1",
+  ],
+};

@@ -1,0 +1,62 @@
+// The parts of docs/compatibility.md and docs/architecture.md that are rules on the source itself.
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { describe, expect, it } from "vitest";
+import { exec, root, tempDir } from "./support/project.js";
+
+/** What is wrong with each deprecation in `source`. */
+function deprecationProblems(source: string, changelog: string) {
+  return [...source.matchAll(/@deprecated([^*]*)\*\/([^;]*)/g)].flatMap(([, note, declaration]) => {
+    const replacement = /Use `([^`]+)`/.exec(note!)?.[1];
+    if (replacement === undefined) return ["names no replacement"];
+    const name = /(?:const|function) (\w+)|(\w+)\??:/.exec(declaration!)?.slice(1).find(Boolean);
+    // util.deprecate warns on stderr, once for each code.
+    const warns = new RegExp(`deprecate\\([^;]*${replacement}[^;]*"STAGEWIRE_${name}"`, "i").test(source);
+    return [
+      ...(warns ? [] : ["does not warn"]),
+      ...(changelog.includes(`### \`${name}\``) ? [] : ["has no migration note"]),
+    ];
+  });
+}
+
+describe("a deprecated name warns, names its replacement and has a migration note", () => {
+  it("holds in the source", () => {
+    const changelog = readFileSync(`${root}/CHANGELOG.md`, "utf8");
+    const files = readdirSync(`${root}/src`, { recursive: true, encoding: "utf8" }).filter((file) =>
+      /\.tsx?$/.test(file),
+    );
+    expect(
+      files.flatMap((file) => deprecationProblems(readFileSync(`${root}/src/${file}`, "utf8"), changelog)),
+    ).toEqual([]);
+  });
+
+  const warning = 'export const old = deprecate(fresh, "Use fresh.", "STAGEWIRE_OLD");';
+  it.each([
+    [`/** @deprecated Use \`fresh\`. */ ${warning}`, "### `old`", []],
+    [`/** @deprecated */ ${warning}`, "### `old`", ["names no replacement"]],
+    ["/** @deprecated Use `fresh`. */ export const old = fresh;", "### `old`", ["does not warn"]],
+    [`/** @deprecated Use \`fresh\`. */ ${warning}`, "", ["has no migration note"]],
+  ])("judges %s", (source, changelog, problems) => {
+    expect(deprecationProblems(source, changelog)).toEqual(problems);
+  });
+});
+
+describe("the linter holds the direction of imports", () => {
+  it.each([
+    ["format/a.ts", "../verify/b.js", false],
+    ["verify/chain/a.ts", "../../record/b.js", false],
+    ["audit/report/page/a.ts", "../../../cli/b.js", false],
+    ["wire/a.ts", "../record/b.js", false],
+    ["record/a.ts", "../store/b.js", false],
+    ["record/a.ts", "undici", false],
+    ["record/a.ts", "../wire/b.js", true],
+  ])("%s imports %s: %s", async (file, specifier, allowed) => {
+    const dir = tempDir();
+    cpSync(`${root}/biome.json`, `${dir}/biome.json`);
+    mkdirSync(dirname(`${dir}/src/${file}`), { recursive: true });
+    writeFileSync(`${dir}/src/${file}`, `export { b } from "${specifier}";\n`);
+    const biome = `${root}/node_modules/@biomejs/biome/bin/biome`;
+    const { code, stderr } = await exec(process.execPath, [biome, "lint", "--vcs-enabled=false"], { cwd: dir });
+    expect([code === 0, stderr.includes("noRestrictedImports")]).toEqual([allowed, !allowed]);
+  });
+});
