@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { stagewire, tempDir } from "../../support/project.js";
+import { exec, stagewire, tempDir } from "../../support/project.js";
 
 let browser: Browser;
 
@@ -40,6 +40,12 @@ export async function open(file: string | URL, options: BrowserContextOptions = 
 export async function verdictOf(page: Page) {
   await page.locator(".verdict").waitFor();
   return page.locator(".question .result").allInnerTexts();
+}
+
+export async function printed(page: Page) {
+  const path = join(tempDir(), "report.pdf");
+  await page.pdf({ path });
+  return (await exec("pdftotext", ["-layout", path, "-"])).stdout.replace(/\s+/g, " ");
 }
 
 export async function drop(page: Page, path: string) {

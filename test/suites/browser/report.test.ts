@@ -10,8 +10,8 @@ import { stage } from "../../../src/record/index.js";
 import { erase } from "../../../src/store/erase.js";
 import { verify } from "../../../src/verify/verify.js";
 import { sealedStore, unpack } from "../../audit/pack/fixtures.js";
-import { corpus, exec, skipWithoutCorpus, tempDir } from "../../support/project.js";
-import { drop, open, reportOf, verdictOf } from "./page.js";
+import { corpus, skipWithoutCorpus } from "../../support/project.js";
+import { drop, open, printed, reportOf, verdictOf } from "./page.js";
 import { answeringRun, longRun, record, SPAN } from "./runs.js";
 
 const CONSISTENT = ["PASS", "NOT RUN", "NOT RUN"];
@@ -130,10 +130,13 @@ test("a pack's own report redoes the draw, and shows an erased run as such", asy
   }
 });
 
-test("a store's report lists its runs", async () => {
+test("a store's report lists its runs, and prints them all", async () => {
   const page = await open(await reportOf((await sealedStore(2)).store));
   expect(await verdictOf(page)).toEqual(CONSISTENT);
   expect(await page.locator("tbody .result").allInnerTexts()).toEqual(["PASS", "PASS", "PASS"]);
+  await page.getByRole("button", { name: "run-2" }).click();
+  await page.locator(".stage h3", { hasText: "answer" }).waitFor();
+  expect(await printed(page)).toMatch(/Run ingest.*load.*Run run-1.*answer/);
 });
 
 test("the empty page checks a dropped zip, a dropped folder, and a file that is neither", async () => {
@@ -185,10 +188,9 @@ test("fits a phone, and prints its verdict, stages and claims", async () => {
   const page = await open(await reportOf(await answeringRun()), { viewport: { width: 360, height: 700 } });
   await page.locator(".claims mark").waitFor();
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
-  const path = join(tempDir(), "report.pdf");
-  await page.pdf({ path });
-  const text = (await exec("pdftotext", [path, "-"])).stdout.replace(/\s+/g, " ");
-  for (const part of ["Originality", "publish", SPAN, "How far to trust this page"]) expect(text).toContain(part);
+  const text = await printed(page);
+  for (const part of ["Originality", "publish", "It opens at nine.", "How far to trust this page"])
+    expect(text).toContain(part);
   expect(text).not.toContain("Check a zip");
 });
 

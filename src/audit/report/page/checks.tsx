@@ -21,12 +21,12 @@ export function Checks({ rows }: { rows: Row[] }): VNode {
       <h2>Every check</h2>
       <p class="quiet">Made in this browser when the page opened. NOT RUN is neither a pass nor a failure.</p>
       {ordered.map(([key, group]) => {
-        const [{ result, name, detail }] = group;
+        const [{ result, name, detail, subject }] = group;
         const summary = (
           <>
             <ResultMark result={result} />
             <span class="title">{name}</span>
-            <span class="detail">{visible(detail)}</span>
+            <span class="detail">{visible(result === "FAIL" && subject ? `${subject}: ${detail}` : detail)}</span>
             <small>{group.length > 1 && `and ${counted(group.length - 1, "more", "more")}`}</small>
           </>
         );
@@ -41,7 +41,7 @@ export function Checks({ rows }: { rows: Row[] }): VNode {
 }
 
 export function Findings({ rows, page = 50 }: { rows: Row[]; page?: number }): VNode | null {
-  const [shown, more] = usePaged(rows, page);
+  const [shown, more] = usePaged([...new Map(rows.map((row) => [JSON.stringify(row), row])).values()], page);
   if (rows.length === 0) return null;
   return (
     <div class="findings">
@@ -50,8 +50,8 @@ export function Findings({ rows, page = 50 }: { rows: Row[]; page?: number }): V
           <li key={at}>
             <ResultMark result={row.result} />
             <p>
-              <b>{row.name}</b> {visible(row.detail)}
-              <small>{visible([row.run, row.subject, row.code].filter(Boolean).join(" · "))}</small>
+              <b>{visible([row.run, row.subject].filter(Boolean).join("/") || row.name)}</b>: {visible(row.detail)}
+              <small>{[row.name, row.code].filter(Boolean).join(" · ")}</small>
             </p>
           </li>
         ))}

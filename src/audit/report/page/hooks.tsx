@@ -24,6 +24,18 @@ export function useLoaded<T>(load: () => Promise<T>, keys: unknown[]): Loaded<T>
   return state.keys?.every((key, at) => key === keys[at]) ? state : {};
 }
 
+/** True while the browser lays the page out for paper. */
+export function usePrinting(): boolean {
+  const [printing, setPrinting] = useState(false);
+  useEffect(() => {
+    const mounted = new AbortController();
+    addEventListener("beforeprint", () => setPrinting(true), { signal: mounted.signal });
+    addEventListener("afterprint", () => setPrinting(false), { signal: mounted.signal });
+    return () => mounted.abort();
+  }, []);
+  return printing;
+}
+
 /** The first pages of a long list, as far as the item at `reach`, and the button that shows the next. */
 export function usePaged<T>(items: readonly T[], page: number, reach = 0): [shown: T[], more: VNode | undefined] {
   const [asked, setAsked] = useState(page);

@@ -20,7 +20,6 @@ export function Run({ run, failures }: { run: StoredRun; failures: Row[] }): VNo
   }));
   const panel = useRef<HTMLElement>(null);
   const stored = graph.rows[row]?.stored;
-  const replayed = run.records[0]?.record.stagewire?.replay_of;
 
   function open(row: number, target?: Target): void {
     if (row < 0) return;
@@ -34,17 +33,7 @@ export function Run({ run, failures }: { run: StoredRun; failures: Row[] }): VNo
 
   return (
     <>
-      <Facts
-        wide
-        facts={[
-          ["Started", moment(graph.started)],
-          ["Records", run.records.length.toLocaleString("en")],
-          ["Coverage", coverageOf(run)],
-          ["Replay of", replayed?.id],
-          ["Chain head", run.manifest && <Digest of={run.manifest.chain_head} />],
-        ]}
-      />
-      <Unseen run={run} />
+      <Overview run={run} started={graph.started} />
       <div class="workbench">
         <Diagram
           graph={graph}
@@ -81,6 +70,37 @@ export function Run({ run, failures }: { run: StoredRun; failures: Row[] }): VNo
           <Claims run={run} onShow={({ node }, target) => open(rowOf(node), target)} />
         </Guarded>
       </div>
+    </>
+  );
+}
+
+/** A run on paper: its diagram, with no stage open. */
+export function PrintedRun({ run, failures }: { run: StoredRun; failures: Row[] }): VNode {
+  const graph = layOut(run.records);
+  const failed = new Set(failuresByNode(run, failures).keys());
+  return (
+    <>
+      <Overview run={run} started={graph.started} />
+      <Diagram graph={graph} selected={-1} failed={failed} onSelect={() => {}} onOpen={() => {}} />
+    </>
+  );
+}
+
+function Overview({ run, started }: { run: StoredRun; started: number }): VNode {
+  const replayed = run.records[0]?.record.stagewire?.replay_of;
+  return (
+    <>
+      <Facts
+        wide
+        facts={[
+          ["Started", moment(started)],
+          ["Records", run.records.length.toLocaleString("en")],
+          ["Coverage", coverageOf(run)],
+          ["Replay of", replayed?.id],
+          ["Chain head", run.manifest && <Digest of={run.manifest.chain_head} />],
+        ]}
+      />
+      <Unseen run={run} />
     </>
   );
 }

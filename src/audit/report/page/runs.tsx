@@ -1,12 +1,12 @@
 // The list of runs, and the one that is open.
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Result } from "../../../verify/report.js";
+import type { Result, Row } from "../../../verify/report.js";
 import { Findings } from "./checks.js";
 import type { Evidence, ShownRun } from "./evidence.js";
-import { usePaged } from "./hooks.js";
+import { usePaged, usePrinting } from "./hooks.js";
 import { Guarded, ResultMark } from "./marks.js";
-import { coverageOf, Run } from "./run.js";
+import { coverageOf, PrintedRun, Run } from "./run.js";
 import { moment, visible } from "./text.js";
 
 export function Runs({ evidence: { runs, kind } }: { evidence: Evidence }): VNode | null {
@@ -15,6 +15,7 @@ export function Runs({ evidence: { runs, kind } }: { evidence: Evidence }): VNod
   const [open, setOpen] = useState(firstWorthOpening);
   const [listed, more] = usePaged(runs, 100);
   const heading = useRef<HTMLHeadingElement>(null);
+  const printing = usePrinting();
   if (open === undefined) return null;
 
   function choose(shown: ShownRun): void {
@@ -50,7 +51,7 @@ export function Runs({ evidence: { runs, kind } }: { evidence: Evidence }): VNod
         </h2>
         <Guarded key={open.id}>
           {open.run ? (
-            <Run run={open.run} failures={open.rows.filter(({ result }) => result === "FAIL")} />
+            <Run run={open.run} failures={failuresOf(open)} />
           ) : (
             <>
               <p class="quiet">This run has no records that can be shown.</p>
@@ -59,9 +60,26 @@ export function Runs({ evidence: { runs, kind } }: { evidence: Evidence }): VNod
           )}
         </Guarded>
       </section>
+      {printing &&
+        listed.map(
+          (shown) =>
+            shown !== open &&
+            shown.run && (
+              <section key={shown.id} class="run printed">
+                <h2>
+                  {shown.cited ? "Cited run" : "Run"} <code>{visible(shown.id)}</code>
+                </h2>
+                <Guarded>
+                  <PrintedRun run={shown.run} failures={failuresOf(shown)} />
+                </Guarded>
+              </section>
+            ),
+        )}
     </>
   );
 }
+
+const failuresOf = ({ rows }: ShownRun): Row[] => rows.filter(({ result }) => result === "FAIL");
 
 function resultOf({ rows, run }: ShownRun): Result {
   if (rows.some(({ result }) => result === "FAIL")) return "FAIL";
