@@ -42,7 +42,13 @@ export function isCredential(name: string, value: string, place: Place): boolean
   if (suspicion === "certain" || place === "header") return true;
   // A field called `key` is far more often a map's or a bucket's.
   if (suspicion === "key" && place === "field") return ISSUED_PREFIX.test(value);
-  return SCHEME.test(value) || (/^[\x21-\x7e]{12,}$/.test(value) && /[^A-Za-z]/.test(value));
+  if (SCHEME.test(value)) return true;
+  return /^[\x21-\x7e]{12,}$/.test(value) && !(place === "field" && /token$/i.test(name) && mayBeModelToken(value));
+}
+
+/** A `token` field also holds a model's tokens, such as ".addEventListener" or a row of dashes. */
+function mayBeModelToken(value: string): boolean {
+  return value.length < 24 ? /^[^A-Za-z0-9]*[A-Za-z]*[^A-Za-z0-9]?[A-Za-z]*$/.test(value) : new Set(value).size < 4;
 }
 
 /** Whether a value has the prefix of a well-known issuer's keys, whatever it is called. */

@@ -92,6 +92,7 @@ describe("a secret that nobody named", () => {
 
   it.each<[string, (key: string) => unknown]>([
     ["a field", (apiKey) => ({ options: { apiKey } })],
+    ["a field with a doubtful name", (token) => ({ token })],
     ["a header", (key) => new Map([["Authorization", `Bearer ${key}`]])],
     ["a URL's password", (key) => `https://me:${key}@localhost/`],
     ["a URL's query", (key) => new URL(`https://localhost/?key=${key}`)],
@@ -125,7 +126,7 @@ describe("a secret that nobody named", () => {
   it("leaves ordinary data alone", async () => {
     const data = {
       max_tokens: "100000000000000",
-      token: "internationalization",
+      logprobs: ["internationalization", ".addEventListener", "-".repeat(64)].map((token) => ({ token })),
       key: "reports/2026/final-report.pdf",
       nextPageToken: "CiAKGjBpNDd2Nmp2Zml2",
       secret: "The secret of good bread is time.",

@@ -43,7 +43,7 @@ export class CallResult {
   }
 
   endStreams(because: string): void {
-    for (const stream of this.#streams.splice(0)) stream.close(`${because} before the stream did`);
+    for (const stream of this.#streams.splice(0)) stream.close(`the stream was still open when ${because}`);
     this.#part = undefined;
   }
 

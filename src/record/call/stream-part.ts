@@ -39,7 +39,10 @@ export class StreamPart implements Watcher {
   }
 
   get isWithin(): boolean {
-    return context().owners.getStore() === this.#call;
+    // The stream may have been made by a nested stage, and passed on by this one.
+    let running = context().owners.getStore() as Call | undefined;
+    while (running !== undefined && running !== this.#call) running = running.parent;
+    return running !== undefined;
   }
 
   item(value: unknown): void {

@@ -140,9 +140,9 @@ export class RunFolder {
       const folders = this.#artifactFolder ? [this.#artifactFolder, ARTIFACTS_FOLDER] : [];
       this.#flush(files, [...new Set([...files.map(dirname), ...folders])]);
     }
-    this.publish(file, bytes);
     this.written.push({ file, searched: secrets().generation, length: bytes.length });
     this.#bytes += bytes.length;
+    this.publish(file, bytes);
     this.#firstPending = this.written.length;
     this.#artifactFolder = undefined;
   }

@@ -41,11 +41,18 @@ export function asBytes(value: unknown): { bytes: Uint8Array; type: BytesType } 
   return { bytes: value.byteLength === 0 ? new Uint8Array() : new Uint8Array(value), type: "ArrayBuffer" };
 }
 
+/** A sparse array can be billions long. */
+const MAX_CHILDREN = 1_000_000;
+
 /** The objects one level inside a value. */
 export function childObjects(value: object): object[] {
   if (types.isProxy(value) || ArrayBuffer.isView(value)) return [];
   const isChild = (child: unknown): child is object => typeof child === "object" && child !== null;
-  if (Array.isArray(value)) return Array.prototype.filter.call(value, isChild);
+  if (Array.isArray(value)) {
+    const children: object[] = [];
+    for (let i = 0; i < value.length && i < MAX_CHILDREN; i++) if (isChild(value[i])) children.push(value[i]);
+    return children;
+  }
   if (types.isMap(value)) return [...Map.prototype.values.call(value)].filter(isChild);
   if (types.isSet(value)) return [...Set.prototype.values.call(value)].filter(isChild);
   return Object.keys(value)
