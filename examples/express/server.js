@@ -37,6 +37,13 @@ app.get("/ask", async (request, response) => {
   response.end("\n");
 });
 
+// The run has recorded the error by now.
+app.use((error, _request, response, _next) => {
+  console.error(error.message);
+  if (response.headersSent) response.destroy();
+  else response.status(502).type("text").send("No answer could be made.\n");
+});
+
 const server = app.listen(process.env.PORT ?? 3000, "127.0.0.1", (error) => {
   if (error) throw error;
   console.log(`Try: curl -N "http://127.0.0.1:${server.address().port}/ask?q=How+long+do+refunds+take"`);

@@ -15,7 +15,7 @@ export function extractAnswer(question, prompt) {
     .filter((candidate) => candidate.score > 0 && coverage(candidate, asked) > 1 / 3)
     .sort((a, b) => b.score - a.score);
   const best = ranked
-    .filter(({ score }) => score >= 0.75 * ranked[0].score)
+    .filter(({ score }) => score >= 0.85 * ranked[0].score)
     .filter(({ text }, i, all) => all.findIndex((other) => other.text === text) === i)
     .slice(0, 3);
   return best.map(({ text, number }) => `${text} [${number}]`).join("\n") || NO_ANSWER;
@@ -26,7 +26,7 @@ function candidatesIn([, number, title, quoted]) {
   return all
     .map((text, i) => ({
       number,
-      text: text.replace(/^[-*•|] | \|$/g, ""),
+      text: text.replace(/^([-*•|]|\d+\.) | \|$/g, ""),
       own: new Set(terms(text)),
       // The answer often follows the heading or the question that names its subject.
       context: new Set(terms(`${title} ${all[i - 1] ?? ""}`)),

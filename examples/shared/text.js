@@ -39,7 +39,7 @@ function stem(word) {
 // A single line break is no border, since plain text and PDFs wrap their lines, unless it sets off a heading, a list
 // item or a table's row.
 const BORDER =
-  /(?<=[^\d\s][.!?]["'’”)]?|[^\n]{3}\d[.!?])(?<!\b(?:e\.g|i\.e|vs|Dr|Mrs?|Ms|No|[A-Z])\.)\s(?=\s{0,9}[^\s\p{Ll}])|(?<=[。！？])|\f|\n(?=[ \t]*(?:\n|[-*•|#]|\d+\. ))|\n(?<=^#.{0,200}\n|\|\n)/gmu;
+  /(?<=[.!?]["'’”)]?)(?<!\b(?:e\.g|i\.e|vs|Dr|Mrs?|Ms|No|[A-Z])\.|^ {0,9}\d\d?\.)\s(?=\s{0,9}[^\s\p{Ll}])|(?<=[。！？])|\f|\n(?=[ \t]*(?:\n|[-*•|#]|\d+\. ))|\n(?<=^#.{0,200}\n|\|\n)/gmu;
 
 /** The sentences of `text`, as `{ start, end, text }` with string indices. */
 export function sentences(text) {
@@ -54,6 +54,6 @@ export function trimmedSpan(text, from, to) {
   return trimmed === "" ? undefined : { start, end: start + trimmed.length, text: trimmed };
 }
 
-export const isHeading = (sentence) => /^#{1,6} /.test(sentence);
+export const isHeading = (sentence) => /^#{1,6} .{1,200}$/.test(sentence);
 
 export const oneLine = (text) => text.replace(/\s+/g, " ");

@@ -35,8 +35,10 @@ function split(text, size) {
     const open = spans.at(-1);
     const pagesTurned = text.slice(open?.end ?? 0, piece.start).split("\f").length - 1;
     if (pagesTurned > 0) page += pagesTurned;
-    if (isHeading(piece.text)) heading = piece.text.replace(/^#+ /, "");
-    if (open && pagesTurned === 0 && !isHeading(piece.text) && piece.end - open.start <= size) open.end = piece.end;
+    // In a PDF, a line that starts with "#" is not one of ours.
+    const isTitle = page === null && isHeading(piece.text);
+    if (isTitle) heading = piece.text.replace(/^#+ /, "");
+    if (open && pagesTurned === 0 && !isTitle && piece.end - open.start <= size) open.end = piece.end;
     else spans.push({ start: piece.start, end: piece.end, page, heading });
   }
   return spans;

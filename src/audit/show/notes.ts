@@ -16,11 +16,11 @@ function cutNotes(cuts: readonly Cut[] | undefined, place: string): Note[] {
 
 export function entryNotes(entry: Entry): Note[] {
   const name = entry.label ?? entry.name;
-  const parts = entry.placeholders === "1" ? "1 part that is" : `${entry.placeholders} parts that are`;
+  const parts = entry.placeholders === "1" ? "1 part is" : `${entry.placeholders} parts are`;
   return [
     ...cutNotes(entry.cuts, name),
     ...noteIf(entry.partial, "partial", `${name}: ${entry.partial}`),
-    ...noteIf(entry.placeholders, "placeholder", `${name} has ${parts} not data`),
+    ...noteIf(entry.placeholders, "placeholder", `${name} (${parts} not data, such as a client)`),
   ];
 }
 
@@ -31,7 +31,7 @@ export function messageNotes(message: Message, side: string): Note[] {
     ...cutNotes(message.framing?.cuts, `${side} framing`),
     ...noteIf(message.head_form !== "wire", "inexact", `the ${side} head is decoded fields, not wire bytes`),
     ...noteIf(message.decoded, "inexact", `the ${side} body was decompressed, to cut a secret from it`),
-    ...noteIf(message.inexact, "inexact", `${side}: ${message.inexact}`),
+    ...noteIf(message.no_body !== "withheld" && message.inexact, "inexact", `${side}: ${message.inexact}`),
     ...noteIf(message.no_body === "withheld", "withheld", `${side} body`),
     ...noteIf(message.no_body === "not-recorded", "not-recorded", `${side} body`),
   ];
@@ -46,9 +46,9 @@ export function recordNotes({ instrument, assertions, stagewire }: StageRecord):
   const undeclared = Array.isArray(assertions.undeclared) ? assertions.undeclared.filter(isText) : [];
   const absent = (kind: Note["kind"], list: { side: string; name: string; reason: string }[] = []): Note[] =>
     list.map(({ side, name, reason }) => ({ kind, text: `${side} ${name}: ${reason}` }));
-  const downgraded = stagewire && instrument.rederivable === "false" && instrument.rederivable_note;
+  const downgraded = stagewire && instrument.rederivable_note?.startsWith("declared rederivable");
   return [
-    ...noteIf(downgraded, "downgraded", `not a receipt: ${instrument.rederivable_note}`),
+    ...noteIf(downgraded, "downgraded", String(instrument.rederivable_note)),
     ...absent("withheld", stagewire?.withheld),
     ...absent("not-recorded", stagewire?.not_recorded),
     ...noteIf(stagewire?.cut_from?.length, "cut", `the record's ${stagewire?.cut_from?.join(", ")}: secret`),

@@ -112,7 +112,8 @@ export async function summarizeStage(run: StoredRun, stored: StoredRecord): Prom
     notes: distinct([
       ...recordNotes(record),
       ...[...record.inputs, ...record.outputs].flatMap(entryNotes),
-      ...exchanges.flatMap(exchangeNotes),
+      // The record lists its withheld bodies itself, with the reason.
+      ...exchanges.flatMap(exchangeNotes).filter(({ kind }) => kind !== "withheld"),
     ]),
   };
 }

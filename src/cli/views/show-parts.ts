@@ -6,7 +6,11 @@ import { paint, safeLine } from "../terminal.js";
 
 export const dim = (text: string): string => paint("dim", text);
 
-export const indent = (text: string, prefix = "  "): string => prefix + text.replaceAll("\n", `\n${prefix}`);
+export const indent = (text: string, prefix = "  "): string =>
+  text
+    .split("\n")
+    .map((line) => (line === "" ? prefix.trimEnd() : prefix + line))
+    .join("\n");
 
 export const paragraphs = (parts: (string | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
 

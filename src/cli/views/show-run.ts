@@ -26,7 +26,8 @@ export function runText(run: RunSummary, full: boolean): string {
 }
 
 function heading(run: RunSummary): string {
-  const closed = run.complete ? "closed, complete" : `closed, ${paint("yellow", "incomplete")}`;
+  const lacking = run.problems.length > 0 ? paint("red", "damaged") : paint("yellow", "incomplete");
+  const closed = `closed, ${run.complete ? "complete" : lacking}`;
   const state = run.closed ? closed : paint("yellow", "not closed: still running, or killed (`stagewire recover`)");
   const other = (label: string, { id, head }: { id: string; head: string }): string[] => [label, `${id} at ${head}`];
   return table([

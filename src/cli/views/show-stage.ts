@@ -47,7 +47,7 @@ function heading(stage: StageDetail, full: boolean): string {
   const promise = stage.badge === "RECEIPT" ? "promises the same bytes again" : "bytes frozen, no promise to repeat";
   const why = outcome.class === "error" ? `${outcome.status} from ${outcome.origin}` : undefined;
   const reason = outcome.class === "refused" ? outcome.reason : why;
-  const hasConfig = stage.config !== null && stage.config !== undefined;
+  const config = dataText(stage.config ?? {}, true, Infinity);
   return rows([
     ["stage", `${paint("bold", safeLine(stage.node))}, record ${safeLine(`${stage.index} of run ${stage.run}`)}`],
     ["badge", `${badge(stage)}: ${promise}`],
@@ -55,7 +55,7 @@ function heading(stage: StageDetail, full: boolean): string {
     ["thrown", outcome.class === "error" && error && brief(`${error.name}: ${error.message}`, full, 2000)],
     ["time", `${safeLine(stage.started)}, ${duration(stage)}`],
     ["instrument", safeLine(`${instrument.id} ${instrument.version} (${instrument.kind})`)],
-    ["config", hasConfig && brief(dataText(stage.config, true, Infinity), full)],
+    ["config", config !== "{}" && brief(config, full)],
     ["inside", stage.parent && safeLine(stage.parent)],
     ["after", names(stage.after)],
     ...(stage.cites ?? []).map(({ id, head }): Row => ["cites", `${id} at ${head}`]),

@@ -3,7 +3,7 @@ import type { ShownValue } from "../../audit/show/stage.js";
 import { count, paint, safeLine, safeText } from "../terminal.js";
 import { dim, firstOf, indent } from "./show-parts.js";
 
-const MOST = { values: 12, lines: 40, characters: 6000, items: 50, depth: 64 };
+const MOST = { values: 12, lines: 60, linesBeside: 8, characters: 6000, items: 50, depth: 64, indentedJson: 2 ** 20 };
 
 /** Prints the values of one stage, equal bytes only once. */
 export class ValueList {
@@ -12,9 +12,10 @@ export class ValueList {
   constructor(private readonly full: boolean) {}
 
   texts(values: readonly ShownValue[]): string[] {
-    // The call's own arguments and result come before what was added beside them.
-    const beside = ({ role }: ShownValue): number => Number(role !== "argument" && role !== "result");
-    const ordered = values.toSorted((a, b) => beside(a) - beside(b));
+    // The call's own arguments and result come first, so that a shortened list still has them.
+    const rank = (value: ShownValue): number =>
+      value.role === "argument" || value.role === "result" ? 0 : value.form === "data" ? 1 : 2;
+    const ordered = values.toSorted((a, b) => rank(a) - rank(b));
     return firstOf(ordered, MOST.values, this.full, (value) => `${title(value)}\n${this.content(value)}`);
   }
 
@@ -36,10 +37,14 @@ export class ValueList {
     if (earlier !== undefined && Number(value.bytes) > 200) return indent(dim(`the same as ${safeLine(earlier)}`));
     if (value.name !== "body") this.names.set(value.digest, value.name);
     if (value.form === "data") return dataText(value.data, this.full);
+    if (isBeside(value)) return quoted(value.text, this.full, MOST.linesBeside);
     const isJson = /[/+]json\b/i.test(value.mediaType);
     return quoted(isJson ? indentedJson(value.text, this.full) : value.text, this.full);
   }
 }
+
+/** A text that a stage added is mostly a source document, of which the start is enough. */
+const isBeside = ({ role }: ShownValue): boolean => role === "value" || role === "file" || role === "parent";
 
 function title({ name, trust, bytes, digest, mediaType, merkleRoot }: ShownValue): string {
   const facts = [count(Number(bytes), "byte"), mediaType.replace(/;.*/, ""), `${digest.slice(0, 19)}…`];
@@ -48,8 +53,8 @@ function title({ name, trust, bytes, digest, mediaType, merkleRoot }: ShownValue
 }
 
 /** Recorded text behind a bar, so that no line of it can pass for one of ours. */
-export function quoted(text: string, full: boolean): string {
-  const kept = full ? text : text.slice(0, MOST.characters).split("\n", MOST.lines).join("\n").toWellFormed();
+export function quoted(text: string, full: boolean, lines = MOST.lines): string {
+  const kept = full ? text : text.slice(0, MOST.characters).split("\n", lines).join("\n").toWellFormed();
   const shown = indent(safeText(kept.replaceAll("\r\n", "\n").replace(/\n$/, "")), dim("│ "));
   return text.slice(kept.length).trim() === "" ? shown : `${shown}\n${dim("… shortened (--full)")}`;
 }
@@ -62,7 +67,6 @@ export function dataText(data: unknown, full: boolean, width = 110): string {
     maxStringLength: full ? null : MOST.characters,
     breakLength: width,
     compact: width === Infinity ? true : 3,
-    customInspect: true,
   });
   return width === Infinity ? text : quoted(text, full);
 }
@@ -74,8 +78,8 @@ function indentedJson(json: string, full: boolean): string {
     depth += change;
     return `\n${"  ".repeat(Math.max(0, Math.min(depth, MOST.depth)))}`;
   };
-  if (!/^\s*[[{]/.test(json) || json.length > (full ? 2 ** 22 : Infinity)) return json;
-  const start = full ? json : json.slice(0, 2 ** 16);
+  const start = full ? json : json.slice(0, 10 * MOST.characters);
+  if (!/^\s*[[{]/.test(start) || start.length > MOST.indentedJson) return json;
   return start.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
     if (token === "{" || token === "[") return token + lineBreak(1);
     if (token === "}" || token === "]") return lineBreak(-1) + token;
