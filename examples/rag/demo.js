@@ -22,6 +22,7 @@ async function record(input, dir) {
       if (closed.head) process.once("beforeExit", () => console.log(`\nThe run is in:\n${closed.dir}`));
     },
   };
+  if (input.corpus?.files.length > 200) console.error(`Ingesting ${input.corpus.files.length} files…`);
   try {
     const { value } = await run(options, pipeline);
     console.log(describe(input, value));

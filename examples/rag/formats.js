@@ -1,5 +1,4 @@
 // Bytes to text. Headings keep a leading "#", a table's rows their bars, and a PDF's pages end in form feeds.
-import { isUtf8 } from "node:buffer";
 import { extname } from "node:path";
 import { compile } from "html-to-text";
 import { marked } from "marked";
@@ -22,11 +21,11 @@ export const formatOf = (name) => FORMATS[extname(name).toLowerCase()];
 
 function decode(bytes) {
   const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()] ?? "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes);
-  if (text.includes("\0") || (encoding === "utf-8" && !isUtf8(bytes))) {
-    throw new Error("neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8");
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch (cause) {
+    throw new Error("neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8", { cause });
   }
-  return text.replace(/\r\n?/g, "\n");
 }
 
 function fromMarkdown(bytes) {
@@ -62,6 +61,12 @@ const htmlToText = compile({
   formatters: {
     title: block("# ", 2),
     row: block("| ", 1),
+    // Indented, so that a comment in code is not taken for a heading.
+    code(element, walk, builder) {
+      builder.openBlock({ isPre: true, leadingLineBreaks: 2 });
+      walk(element.children, builder);
+      builder.closeBlock({ trailingLineBreaks: 2, blockTransform: (text) => text.replace(/^(?=.)/gm, "  ") });
+    },
     cell(element, walk, builder) {
       walk(element.children, builder);
       builder.addLiteral(" | ");
@@ -72,6 +77,7 @@ const htmlToText = compile({
     ...["head", "nav", "img", "svg", "hr", "template"].map((selector) => ({ selector, format: "skip" })),
     ...["td", "th"].map((selector) => ({ selector, format: "cell" })),
     ...["blockquote", "dt", "dd"].map((selector) => ({ selector, format: "paragraph" })),
+    { selector: "pre", format: "code" },
     { selector: "tr", format: "row" },
     { selector: "a", format: "inline" },
   ],

@@ -54,6 +54,11 @@ test("Markdown gives one text, however it was saved", async () => {
   expect(documents.map(({ text }) => text)).toEqual(Array(4).fill("# Café\n\nA bold link.\n\n| a | b |\n| 1 | 2 |"));
 });
 
+test("a comment in a code block is no heading", async () => {
+  const { documents } = await convert({ "a.md": "# Setup\n\n```sh\n# install\nmake\n```\n\nDone." });
+  expect(chunking(documents, 800)).toMatchObject([{ heading: "Setup", text: expect.stringContaining("make") }]);
+});
+
 test("HTML gives its content alone", async () => {
   const page =
     "<head><title>T</title><style>p{}</style></head><nav>Home</nav><p>Fish &amp; chips</p><script>x()</script>";
@@ -73,7 +78,9 @@ test("what cannot be converted is skipped with its cause, and nothing at all is 
 });
 
 test("cleaning takes page numbers and repeated headers, and leaves emoji whole", () => {
-  const text = ["One\u00ad 👩‍👧", "Two", "Three"].map((body, i) => `Acme\n${body}\nPage ${i + 1} of 3\n\f`).join("");
+  const text = ["One\u00ad 👩‍👧", "\x1b[32mTwo\x1b[0m", "Th\0ree"]
+    .map((body, i) => `Acme\n${body}\nPage ${i + 1} of 3\n\f`)
+    .join("");
   expect(cleaning([{ path: "a", text }])[0].text).toBe("Acme\nOne 👩‍👧\n\fTwo\n\fThree\n\f");
 });
 

@@ -4,8 +4,9 @@ const config = { edgeLines: 2, repeatsAtLeast: 3 };
 const REASONS = ["page-number", "running-header", "invisible-character", "blank-lines"];
 
 const PAGE_NUMBER = /^[-– ]*(page )?\d{1,4}( ?(of|\/) ?\d{1,4})?[-– ]*$/i;
-// The zero-width joiners stay: emoji and several scripts need them.
-const INVISIBLE = /(?:[^\P{Cc}\t\n\f]|[\u00ad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff])+/gu;
+// A terminal's colour codes go whole. The zero-width joiners stay: emoji and several scripts need them.
+const INVISIBLE =
+  /(?:\p{Cc}(?<![\t\n\f])\[[\d;]*m|[^\P{Cc}\t\n\f]|[\u00ad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff])+/gu;
 const BLANK_LINES = /(?<=\n\n)\n+/g;
 
 /** S2. Takes out what is not content, and accounts for every byte that it took. */

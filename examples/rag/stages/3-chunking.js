@@ -35,8 +35,8 @@ function split(text, size) {
     const open = spans.at(-1);
     const pagesTurned = text.slice(open?.end ?? 0, piece.start).split("\f").length - 1;
     if (pagesTurned > 0) page += pagesTurned;
-    // In a PDF, a line that starts with "#" is not one of ours.
-    const isTitle = page === null && isHeading(piece.text);
+    // A "#" in a PDF, or in the middle of a line, marks no heading.
+    const isTitle = page === null && (text[piece.start - 1] ?? "\n") === "\n" && isHeading(piece.text);
     if (isTitle) heading = piece.text.replace(/^#+ /, "");
     if (open && pagesTurned === 0 && !isTitle && piece.end - open.start <= size) open.end = piece.end;
     else spans.push({ start: piece.start, end: piece.end, page, heading });
