@@ -1,10 +1,12 @@
-const INSTANT = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/i;
+const INSTANT = /^(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/i;
 
 /** RFC 3339 with a zone, or a date, which means its start in UTC. In milliseconds; NaN for anything else. */
 export function parseInstant(text: unknown): number {
   const day = typeof text === "string" ? INSTANT.exec(text)?.[1] : undefined;
   // Date.parse rolls 30 February over into March.
-  return day !== undefined && new Date(day).toJSON()?.startsWith(day) ? Date.parse(text as string) : Number.NaN;
+  return day !== undefined && new Date(day).toJSON()?.startsWith(day)
+    ? Date.parse(String(text).replace(" ", "T"))
+    : Number.NaN;
 }
 
 export function formatInstant(time: number): string {
