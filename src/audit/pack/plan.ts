@@ -1,10 +1,11 @@
 // Decides what goes into a pack.
+import { basename } from "node:path";
 import { isDigest } from "../../format/digest.js";
 import { ANCHORS_FOLDER, ARTIFACTS_FOLDER, KEPT_FOLDER, SIGNATURES_FOLDER } from "../../format/layout.js";
 import type { Citation } from "../../format/record.js";
 import { locateRun, openWholeStore, type Store } from "../../store/store.js";
 import { indexLedger, type LedgerEntry } from "../../verify/ledger/check.js";
-import { BATCH_FILE, isRunName, listFile } from "../../verify/ledger/format.js";
+import { BATCH_FILE, isRunName, LEDGER_FOLDER, listFile } from "../../verify/ledger/format.js";
 import { mapBounded } from "../../verify/ledger/pool.js";
 import { type Batch, readLedger } from "../../verify/ledger/read.js";
 import { kindOf } from "../../verify/ledger/runs.js";
@@ -88,7 +89,9 @@ export async function selectByDraw(location: string, { seed, count, ledgerHead }
 }
 
 export async function selectByChoice(locations: readonly string[]): Promise<Selection> {
-  const located = await mapBounded(locations, (location) => locateRun(location));
+  // A shell expands `runs/*` to the ledger too.
+  const named = locations.filter((location) => basename(location) !== LEDGER_FOLDER);
+  const located = await mapBounded(named, (location) => locateRun(location));
   const store = located[0]?.store;
   if (store === undefined || located.some((run) => run.store.location !== store.location)) {
     throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");

@@ -88,8 +88,12 @@ async function wholeOf(source: string): Promise<Files | undefined> {
 
 async function openZip(file: string): Promise<Reader> {
   return zipReader(await openAsBlob(file)).catch((cause) => {
-    throw new AuditError("bad-selection", `${file} is not a run, a store or a usable zip: ${messageOf(cause)}.`, {
-      cause,
-    });
+    throw new AuditError(
+      "bad-selection",
+      `${file} cannot be shown: ${messageOf(cause)}. Give a run's folder, a store or a whole zip.`,
+      {
+        cause,
+      },
+    );
   });
 }

@@ -101,7 +101,7 @@ async function readEntries(zip: Blob): Promise<Entry[]> {
   } catch (cause) {
     if (cause instanceof ZipError) throw cause;
     if (messageOf(cause) !== ERR_AMBIGUOUS_ARCHIVE) {
-      const message = `this is not a whole zip file (${messageOf(cause)}). Ask for it again`;
+      const message = `it is not a zip, or was cut short (${messageOf(cause)})`;
       throw new ZipError("zip-unreadable", message, { cause });
     }
     const { reason } = cause as { reason?: string };

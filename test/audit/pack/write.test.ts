@@ -7,6 +7,7 @@ import { exportRuns, sampleRuns } from "../../../src/audit/index.js";
 import { run, stage } from "../../../src/record/index.js";
 import { erase } from "../../../src/store/erase.js";
 import { seal } from "../../../src/store/seal.js";
+import { ZIP_LIMITS } from "../../../src/verify/pack/zip-reader.js";
 import { verify } from "../../../src/verify/verify.js";
 import { stagewire, tempDir } from "../../support/project.js";
 import { CORPUS, codesOf, recordRuns, sealedStore, unpack } from "./fixtures.js";
@@ -103,7 +104,10 @@ describe("sample", () => {
 describe("export", () => {
   test("says that its runs were chosen, and holds only the records of a cited run", async () => {
     const { store, out } = await sealedStore(2);
-    const result = await exportRuns([join(store, "run-2"), join(store, "run-2/MANIFEST.json")], { out });
+    const result = await exportRuns(
+      [join(store, "run-2"), join(store, "run-2/MANIFEST.json"), join(store, "_ledger")],
+      { out },
+    );
     expect(result).toMatchObject({ draw: null, runs: [{ id: "run-2" }], cited: [{ id: "ingest" }] });
     const report = await verify(out, { require: ["artifacts"] });
     expect(report.summary.result).toBe("PASS");
@@ -124,6 +128,18 @@ describe("export", () => {
     const { out } = await exportRuns([dir], { out: join(home, "x.zip") });
     expect((await verify(out, { require: ["artifacts"] })).summary.result).toBe("PASS");
     expect((await verify(unpack(out), { require: ["artifacts"] })).summary.result).toBe("PASS");
+  });
+
+  test("never writes what would be refused as a bomb", async ({ onTestFinished }) => {
+    const { freeBytes } = ZIP_LIMITS;
+    Object.assign(ZIP_LIMITS, { freeBytes: 0 });
+    onTestFinished(() => void Object.assign(ZIP_LIMITS, { freeBytes }));
+    const home = tempDir();
+    const zeros = stage("zeros", (fill: number) => new Uint8Array(7 * 2 ** 20).fill(fill));
+    const { dir, closed } = await run({ dir: join(home, "runs") }, () => [0, 1, 2].map((fill) => zeros(fill).length));
+    await closed;
+    const { out } = await exportRuns([dir], { out: join(home, "x.zip") });
+    expect((await verify(out)).summary.result).toBe("PASS");
   });
 
   test("does not pass an unclosed run", async () => {

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -75,6 +76,25 @@ test.each([
   const report = await reportOf(await answeringRun());
   tamper(report, /receipts\//, change);
   expect((await verdictOf(await open(report)))[0]).toBe("FAIL");
+});
+
+test("a signature by an unknown key is not a pass, and a broken one fails", async () => {
+  const sign = { key: generateKeyPairSync("ed25519").privateKey };
+  const report = await reportOf(
+    await record(
+      stage("only", () => "text"),
+      { sign },
+    ),
+  );
+  expect(await verdictOf(await open(report))).toEqual(CONSISTENT);
+  tamper(report, /signatures\//, (text) => text.replace(/(?<="signature":")./, (first) => (first === "A" ? "B" : "A")));
+  expect(await verdictOf(await open(report))).toEqual(["PASS", "FAIL", "NOT RUN"]);
+});
+
+test("shows a gap", async () => {
+  const stuck = stage("stuck", () => new Promise(() => {}));
+  const page = await open(await reportOf(await record(() => void stuck(), { stages: [stuck], closeTimeout: 1 })));
+  expect(await page.locator(".unseen").innerText()).toMatch(/Gap stuck/);
 });
 
 test("recorded markup stays text", async () => {

@@ -2,6 +2,8 @@ import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sampleRuns } from "../../../src/audit/index.js";
+import { embeddedReader } from "../../../src/audit/report/embedded.js";
+import { Embedding } from "../../../src/audit/report/embedding.js";
 import { folderReader } from "../../../src/verify/folder-reader.js";
 import { formatSums } from "../../../src/verify/pack/sums.js";
 import { walk } from "../../../src/verify/pack/tree.js";
@@ -98,6 +100,17 @@ test("names a later format instead of guessing", async () => {
     rows: [{ code: "pack-version-unknown" }],
     summary: { result: "NOT-RUN" },
   });
+});
+
+test("an artifact that a report left out is not run", async () => {
+  const folder = folderReader((await unpackedSample()).pack);
+  const embedding = new Embedding();
+  for (const path of await walk(folder)) {
+    embedding.add(path, path.includes("/artifacts/") ? undefined : await folder.read(path, Infinity));
+  }
+  const report = await verify(embeddedReader(embedding.result()!));
+  expect(report.summary.result).toBe("PASS");
+  expect(codesOf(report, "NOT-RUN")).toContain("pack-file-left-out");
 });
 
 test("is not troubled by Finder, and does not vouch for the report", async () => {

@@ -30,7 +30,7 @@ export function App({ embedded }: { embedded?: Source }): VNode {
         </nav>
       </header>
       <p class="spoken" role="status">
-        {evidence && `Checked. Consistency: ${evidence.report.summary.result}.`}
+        {evidence && `Checked: ${evidence.report.summary.result}.`}
       </p>
       <main>
         {source === undefined && <Invitation />}
