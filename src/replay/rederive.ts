@@ -50,6 +50,7 @@ export async function rederive(
     });
   });
   for (const { stage, node, reason } of source.run.manifest?.gaps ?? []) {
+    if (calls.some((call) => call.node === node)) continue;
     rows.push({ name: "rederive", subject: node ?? stage, ...notRun("gap", `it has no whole record: ${reason}`) });
   }
   const checked = rows.some(({ result }) => result === "PASS");

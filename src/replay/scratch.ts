@@ -10,7 +10,9 @@ import { openRun, type StoredRun } from "../verify/stored-run.js";
 const CLOSE_TIMEOUT_MS = 10_000;
 
 export async function withScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), "stagewire-"));
+  // A replay's sockets live here too, and a socket's whole path may have only about 100 bytes.
+  const parent = process.platform !== "win32" && Buffer.byteLength(tmpdir()) > 70 ? "/tmp" : tmpdir();
+  const folder = mkdtempSync(join(parent, "stagewire-"));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   // It holds copies of the run's data, and the user's code may end the process.
   process.once("exit", remove);

@@ -1,7 +1,7 @@
 import dgram from "node:dgram";
 import dns from "node:dns";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import http from "node:http";
 import http2 from "node:http2";
 import net from "node:net";
@@ -343,6 +343,29 @@ describe("nothing gets out", () => {
     expect(await both(server.url)).toEqual(["answer 3", "answer 4"]);
   });
 
+  test("the real peer of such a socket may hang up in the middle of the replay", async () => {
+    let peer: net.Socket;
+    const server = await serve((request, response) => {
+      peer = request.socket;
+      response.end("answer");
+    });
+    const agent = new http.Agent({ keepAlive: true });
+    const pipeline = (meanwhile) =>
+      stage("ask", async () => {
+        const request = http.request(server.url, { agent, method: "POST" });
+        await new Promise((written) => request.write("first half", written));
+        await sleep(20, meanwhile());
+        return text((await once(request.end("second half"), "response"))[0]);
+      });
+    const { dir } = await record(pipeline(() => {}));
+    expect(
+      await replay(
+        dir,
+        pipeline(() => peer.destroy()),
+      ),
+    ).toMatchObject({ value: "answer" });
+  });
+
   test("every patch is undone, also when the module is unusable", async () => {
     const { dir } = await record(stage("s", () => 1));
     const patched = () => [
@@ -356,6 +379,17 @@ describe("nothing gets out", () => {
     await expect(replay(dir, {})).rejects.toMatchObject({ code: "bad-module" });
     await replay(dir, () => Promise.reject(new Error("no")));
     expect(patched()).toEqual(before);
+  });
+
+  test("a test's fake clock and a long temporary path do not stop it", async () => {
+    const server = await counting();
+    const ask = stage("ask", () => Promise.all([1, 2].map(() => viaHttp(server.url, { agent: false }))));
+    const { dir } = await record(ask);
+    const long = join(tempDir(), "x".repeat(100));
+    mkdirSync(long);
+    vi.stubEnv("TMPDIR", long).useFakeTimers();
+    const { summary } = await replay(dir, ask).finally(() => vi.useRealTimers().unstubAllEnvs());
+    expect(summary.result).toBe("PASS");
   });
 
   test("replays at the same time take turns", async () => {

@@ -69,7 +69,7 @@ export async function blindSpot(call: Call, part: Part): Promise<Part["lacking"]
   if (entry?.placeholders === undefined || Number(entry.bytes) > PLACEHOLDER_BYTES) return lacking;
   const value = await readValue(call.run, call, entry);
   return value instanceof Placeholder
-    ? { code: "placeholder", reason: `it is a ${value.name ?? value.kind}` }
+    ? { code: "placeholder", reason: `it is not data (${value.name ?? value.kind})` }
     : lacking;
 }
 

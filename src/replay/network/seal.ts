@@ -90,7 +90,13 @@ const AS_TLS = {
   isSessionReused: (): boolean => false,
 };
 
-type Internals = Socket & { server?: unknown; _isStdio?: boolean; _httpMessage?: unknown; _host?: string };
+type Internals = Socket & {
+  server?: unknown;
+  _handle?: { readStop(): void };
+  _host?: string;
+  _httpMessage?: unknown;
+  _isStdio?: boolean;
+};
 
 function destinationOf(socket: Internals): Destination {
   const host = (socket as Partial<TLSSocket>).servername || socket._host || socket.remoteAddress || "localhost";
@@ -109,6 +115,8 @@ function divertOpenSockets(patches: Patches, board: Switchboard): void {
   function standInFor(socket: Socket): Socket {
     const standIn = Object.assign(new Socket(), { encrypted: socket instanceof TLSSocket });
     standIns.set(socket, standIn);
+    // Its real peer hears nothing more and will hang up, which must not cut an answer short.
+    (socket as Internals)._handle?.readStop();
     board.adopt(standIn).connect(destinationOf(socket) as net.TcpNetConnectOpts);
     standIn.on("data", (bytes) => socket.push(bytes)).on("end", () => socket.push(null));
     standIn.on("error", (error) => socket.destroy(error));
