@@ -1,4 +1,5 @@
 // Hand-built runs: valid ones, tampered ones, and one for each reason code of the chain's own checks.
+import { fails, passes, unverified, withCodes } from "./expected.js";
 import { altered, forge, headOf, inFolders, root, sha256 } from "./forge.js";
 
 const TEXT = "Größe: 3 m.\nPreis: 5 €.\n";
@@ -77,10 +78,6 @@ const rewritten = (text) => one({ text });
 const set = (member, changes) => edited((record) => Object.assign(record[member], changes));
 const [FIRST, SECOND, TEXT_FILE] = ["receipts/01-load.json", "receipts/02-answer.json", "artifacts/01-load/text"];
 const closing = (ours) => ({ name: "stagewire.close", ours });
-
-const passes = (about, files, ...not_run) => ({ about, files, result: "PASS", not_run });
-const unverified = (about, files, ...not_run) => ({ about, files, result: "NOT-RUN", not_run });
-const fails = (about, files, ...fail) => ({ about, files, result: "FAIL", fail });
 
 function citing(head) {
   const ingest = one({}, { id: "ingest" });
@@ -296,7 +293,7 @@ const UNCHECKED = {
   "citation-not-held": passes("A run without the run that it cites.", citing().query),
 };
 
-export const REASONS = Object.fromEntries([
-  ...Object.entries(FAILURES).map(([code, [about, files]]) => [code, fails(about, files, code)]),
-  ...Object.entries(UNCHECKED).map(([code, vector]) => [code, { ...vector, not_run: [code] }]),
-]);
+export const REASONS = withCodes({
+  ...Object.fromEntries(Object.entries(FAILURES).map(([code, [about, files]]) => [code, fails(about, files)])),
+  ...UNCHECKED,
+});

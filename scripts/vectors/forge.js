@@ -25,7 +25,7 @@ const nodeOf = ({ name, instance }) => (instance ? `${name}#${instance}` : name)
 
 /**
  * A stage is `{ name, instance?, inputs?, outputs?, from?, gaps?, ours?, edit? }`. An entry is `{ name, data, ...members }`,
- * where `data` is a string (R2), bytes (R1) or JSON (R4). `edit` changes a record, and `manifest` the manifest, before
+ * where `data` is a string (R2), bytes (R1) or JSON (R4). `edit` changes a record (and may `keep` more bytes), and `manifest` the manifest, before
  * it is digested, so that the chain itself stays whole. With `foreign`, nothing of stagewire's is added.
  */
 export function forge(stages, options = {}) {
@@ -99,7 +99,7 @@ export function forge(stages, options = {}) {
     };
     const recipes = { config_digest: "R4", manifest_digest: "R4", prev: "R6" };
     if (!foreign) record.stagewire = { version: "1", config: {}, recipes, ...(i === 0 && { plan }), ...stage.ours };
-    stage.edit?.(record);
+    stage.edit?.(record, keep);
     const bytes = Buffer.from(stage.text?.(canonical(record)) ?? canonical(record));
     const file = `receipts/${stem}.json`;
     files.set(file, bytes);
@@ -140,3 +140,6 @@ export function inFolders(runs) {
 }
 
 export const headOf = (files) => JSON.parse(files.get("MANIFEST.json")).chain_head;
+
+/** A change for `altered` that sets members of a canonical file. */
+export const withMembers = (members) => (json) => canonical({ ...JSON.parse(json), ...members });

@@ -4,7 +4,7 @@ import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { answer, load, VALID } from "../../scripts/vectors/chains.js";
 import { readFiles, writeFiles } from "../../scripts/vectors/files.js";
-import { altered, forge } from "../../scripts/vectors/forge.js";
+import { altered, forge, inFolders } from "../../scripts/vectors/forge.js";
 import { REASON_CODES } from "../../src/verify/index.js";
 import { cli, exec, root, stagewire, tempDir } from "../support/project.js";
 import { setting } from "./support.js";
@@ -79,4 +79,12 @@ test("docs/verifying.md lists each reason code with its meaning, and no other", 
   const section = readFileSync(join(root, "docs/verifying.md"), "utf8").split("## Reason codes")[1];
   const rows = [...section.matchAll(/^\| `([^`]+)` \| (.*) \|$/gm)].map(([, code, meaning]) => [code, meaning]);
   expect(Object.fromEntries(rows), "node scripts/vectors/list-codes.js brings it up to date").toEqual(REASON_CODES);
+});
+
+test("a store's text names its unsealed runs, and counts those past the cap", async () => {
+  const ids = Array.from({ length: 23 }, (_, i) => `run-${String(i).padStart(2, "0")}`);
+  const store = writeFiles(tempDir(), inFolders(Object.fromEntries(ids.map((id) => [id, forge([load], { id })]))));
+  const { code, stdout } = await stagewire("verify", store);
+  expect(code).toBe(0);
+  expect(stdout).toContain(`${ids.slice(0, 20).join(", ")}; likewise for a further 3 runs`);
 });

@@ -1,3 +1,4 @@
+import { codeOf } from "../../format/errors.js";
 import type { RunReport } from "../../verify/chain/run.js";
 import { REQUIREMENTS, type Requirement, type VerifyOptions } from "../../verify/options.js";
 import { checkRequirements, verify, verifyFolder } from "../../verify/verify.js";
@@ -44,9 +45,8 @@ export default defineCommand({
 /** The verifier never connects, so the command opens the bucket for it. */
 async function verifyRemote(url: string, options: VerifyOptions): Promise<RunReport> {
   const { locateRun, openStore } = await import("../../store/store.js");
-  const { StoreError } = await import("../../store/errors.js");
   const run = await locateRun(url).catch((error: unknown) => {
-    if (!(error instanceof StoreError)) throw error;
+    if (codeOf(error) !== "no-run") throw error;
   });
   return run ? verifyFolder(run.reader, options, run.store) : verify(await openStore(url), options);
 }

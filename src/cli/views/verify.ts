@@ -1,12 +1,15 @@
 import type { RunReport } from "../../verify/chain/run.js";
 import type { Result, Row } from "../../verify/report.js";
-import { paint, safeLine } from "../terminal.js";
+import { count, paint, safeLine } from "../terminal.js";
 
 const LABELS = { PASS: ["green", "PASS"], FAIL: ["red", "FAIL"], "NOT-RUN": ["yellow", "NOT RUN"] } as const;
 /** Rows whose detail a reader must compare with what they know, or would otherwise never see. */
-const ALWAYS_SHOWN = new Set(["authorship", "originality", "citations", "draw", "selection"]);
+const ALWAYS_SHOWN = new Set(["authorship", "originality", "citations", "inclusion", "batches", "runs", "draw"]);
+/** Findings whose point is which runs they are about. */
+const NAMING_RUNS = new Set<string | undefined>(["run-unsealed", "run-unclosed"]);
 const MOST_FAILURES = 5;
 const MOST_SOURCES = 8;
+const INDENT = " ".repeat("NOT RUN ".length);
 
 export function verifyView(report: RunReport, verbose: boolean): string {
   const sections = verbose ? [report.rows.map((row) => line(row))] : summaryOf(report.rows);
@@ -19,41 +22,55 @@ function summaryOf(rows: Row[]): string[][] {
   const having = (result: Result): Row[] => rows.filter((row) => row.result === result);
   const passed = having("PASS");
   const shown = passed.filter((row) => ALWAYS_SHOWN.has(row.name));
-  const doubted = new Set(having("FAIL").map((row) => row.name));
-  const names = new Set(passed.map((row) => row.name).filter((name) => name !== "sources" && !doubted.has(name)));
+  const told = new Set(["sources", ...ALWAYS_SHOWN, ...having("FAIL").map((row) => row.name)]);
+  const names = new Set(passed.map((row) => row.name).filter((name) => !told.has(name)));
   return [
     sourceLines(passed.filter((row) => row.name === "sources" && row.run === undefined)),
     [
       ...(names.size > 0 ? [`${label("PASS")} ${[...names].map(safeLine).join(", ")}`] : []),
-      ...groupsOf(shown).flatMap((group) => someOf(group, group[0]?.run === undefined ? MOST_FAILURES : 1)),
-      ...groupsOf(having("NOT-RUN")).map(notRunLine),
+      ...groupsOf(shown).flatMap((group) => someOf(group, group.rows[0]?.run === undefined ? MOST_FAILURES : 1)),
+      ...groupsOf(having("NOT-RUN")).flatMap(notRunLines),
       ...groupsOf(having("FAIL")).flatMap((group) => someOf(group, MOST_FAILURES)),
     ],
   ];
 }
 
-function groupsOf(rows: Row[]): Row[][] {
-  const groups = new Map<string, Row[]>();
+/** Rows of one check and code. A store's report caps them, and counts the rest in one last row. */
+interface Group {
+  rows: Row[];
+  rest?: string;
+}
+
+function groupsOf(rows: Row[]): Group[] {
+  const groups = new Map<string, Group>();
   for (const row of rows) {
     const key = `${row.name} ${row.code}`;
-    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
+    const group = groups.get(key);
+    if (!group) groups.set(key, { rows: [row] });
+    else if (row.subject === undefined && row.detail.startsWith("likewise for")) group.rest = safeLine(row.detail);
+    else group.rows.push(row);
   }
   return [...groups.values()];
 }
 
-function someOf(group: Row[], most: number): string[] {
-  const lines = group.slice(0, most).map((row) => line(row));
-  return group.length > most ? [...lines, `        and ${more(group.length - most)}`] : lines;
+function someOf({ rows, rest }: Group, most: number): string[] {
+  const shown = rest === undefined ? most : rows.length;
+  const tail = rest ?? (rows.length > most ? `and ${more(rows.length - most)}` : undefined);
+  return [...rows.slice(0, shown).map(line), ...(tail ? [INDENT + tail] : [])];
 }
 
 /** Said once, however many records it is true of. */
-function notRunLine(group: Row[]): string {
-  const first = group[0] as Row;
-  if (group.length === 1) return line(first);
-  if (group.every((row) => row.detail === first.detail)) {
-    return `${line({ ...first, subject: undefined, run: undefined })} (${group.length} times)`;
+function notRunLines(group: Group): string[] {
+  const { rows, rest } = group;
+  const first = rows[0] as Row;
+  if (rows.length === 1) return [line(first)];
+  const general = line({ ...first, subject: undefined, run: undefined });
+  if (NAMING_RUNS.has(first.code)) {
+    return [general, `${INDENT}${rows.map((row) => safeLine(row.run ?? "")).join(", ")}${rest ? `; ${rest}` : ""}`];
   }
-  return `${line(first)} (and ${more(group.length - 1)})`;
+  if (rest || first.code === "run-erased") return someOf(group, rows.length);
+  const same = rows.every((row) => row.detail === first.detail);
+  return [same ? `${general} (${count(rows.length, "time")})` : `${line(first)} (and ${more(rows.length - 1)})`];
 }
 
 function sourceLines(rows: Row[]): string[] {

@@ -1,12 +1,14 @@
 // The bytes that a run keeps beside its records.
 import { fromUtf8 } from "../../format/bytes.js";
 import { digestBytes } from "../../format/digest.js";
+import type { Exchange } from "../../format/exchange.js";
 import { ARTIFACTS_FOLDER } from "../../format/layout.js";
 import type { Cut, Entry, Kept } from "../../format/record.js";
 import { normalizeText } from "../../format/text.js";
 import type { Reader } from "../reader.js";
 import { Collections, isCollection } from "./collections.js";
 import { CutCheck } from "./cuts.js";
+import { framedBytes } from "./exchanges.js";
 import { Files, type Stated } from "./files.js";
 import type { Examined, Findings } from "./findings.js";
 import { counted, listed, quoted } from "./wording.js";
@@ -70,10 +72,7 @@ export class Artifacts {
       } else if (await this.addEntry(output, file)) sound.add(output);
     }
     if (ours.input) await this.addEntry(ours.input, file);
-    for (const { request, response } of ours.exchanges ?? []) {
-      for (const framing of [request.framing, response?.framing])
-        if (framing) await this.addKept(framing.file, framing);
-    }
+    for (const exchange of ours.exchanges ?? []) await this.addFraming(exchange, record.outputs);
     if (Collections.concern(record)) await this.collections.add(examined, sound);
   }
 
@@ -99,7 +98,7 @@ export class Artifacts {
       findings.passUnlessFailed("cuts", `the declared cuts of ${counted(this.cuts, "file")} are all *`);
   }
 
-  /** Whole folders only: listing each would cost a tenth of the time, and a file that no record names claims nothing. */
+  /** Whole folders only: they are what is left of a deleted record, and finding them costs no further reads. */
   reportUnlisted(): void {
     if (!this.knownLayout) return;
     const stems = new Set(this.context.recordFiles.map(stemOf));
@@ -151,6 +150,18 @@ export class Artifacts {
     this.cuts++;
     if (cuts.problem) this.findings.fail("cuts", "bad-cut", cuts.problem, file);
     return true;
+  }
+
+  private async addFraming({ state, request, response }: Exchange, outputs: Entry[]): Promise<void> {
+    if (request.framing) await this.addKept(request.framing.file, request.framing);
+    const framing = response?.framing;
+    if (!framing || !(await this.addKept(framing.file, framing))) return;
+    if (state !== "complete" || response.body_exact === "false" || response.inexact || framing.cuts) return;
+    const content = await this.files.content("exchanges", framing.file, framing);
+    const stated = response.body === undefined ? "0" : outputs.find(({ name }) => name === response.body)?.bytes;
+    if (!content || stated === undefined || String(framedBytes(content)) === stated) return;
+    const detail = `it frames ${framedBytes(content)} bytes, but its body is called exact with ${stated}`;
+    this.findings.fail("exchanges", "bad-exchange", detail, framing.file);
   }
 
   private async addOriginal(original: Kept, entry: Entry): Promise<void> {

@@ -36,7 +36,7 @@ export const CHAIN_CODES = {
   "wrong-head": "The manifest's `chain_head` is not the digest of the last record.",
   "manifest-mismatch": "The manifest says something other than the records do.",
   "unlisted-record": "The run's folder holds a record that the manifest leaves out.",
-  "unlisted-file": "The run's folder holds a file that no record covers.",
+  "unlisted-file": "`artifacts/` holds an entry that belongs to no record.",
   unclosed: "The run has no manifest: it is still running, or its process died.",
   "single-record": "One record alone cannot show this.",
 

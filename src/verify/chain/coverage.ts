@@ -110,8 +110,8 @@ export class CoverageCheck implements ChainCheck {
       findings.fail("coverage", "bad-coverage", "it declares other stages than the first record does", file);
     }
     if (emitting_stages.length < this.emitted.size) {
-      const left = listed(without([...this.emitted], emitting_stages));
-      findings.fail("coverage", "bad-coverage", `stages with a record are not listed as emitting: ${left}`, file);
+      const detail = `it lists ${emitting_stages.length} stages as emitting, but ${this.emitted.size} have a record`;
+      findings.fail("coverage", "bad-coverage", detail, file);
     }
     const tainted = this.gaps > 0 || this.boundaries.size > 0 || this.undeclared.size > 0 || ours?.recovered;
     if (completeness === "complete" && tainted && boundaries.length === 0) {

@@ -21,6 +21,8 @@ const SMALL_BYTES = 4 * 2 ** 20;
 export class Files {
   /** Several entries may name one file; it is read once for each thing that they state of it. */
   private readonly sound = new Map<string, Stated>();
+  /** Nor does it fail twice for one statement. */
+  private readonly unsound = new Map<string, string>();
   private bytes = 0;
   private formed = 0;
 
@@ -34,15 +36,24 @@ export class Files {
   async check(file: string, stated: Stated): Promise<boolean> {
     const { digest, bytes, recipe } = stated;
     const known = this.sound.get(file);
-    const hasForm = recipe === "R2" || recipe === "R4";
-    if (known?.digest === digest && known.bytes === bytes && (!hasForm || known.recipe === recipe)) return true;
+    if (known?.digest === digest && known.bytes === bytes && (!hasForm(recipe) || known.recipe === recipe)) return true;
+    if (this.unsound.get(file) === digest) return false;
+    if (!(await this.examine(file, stated))) {
+      this.unsound.set(file, digest);
+      return false;
+    }
+    if (!known) this.bytes += Number(bytes);
+    this.sound.set(file, { digest, bytes, recipe });
+    return true;
+  }
+
+  private async examine(file: string, stated: Stated): Promise<boolean> {
+    const { digest, bytes, recipe } = stated;
     try {
       const content = Number(bytes) <= SMALL_BYTES ? await this.reader.read(file, DRIFT_BYTES) : undefined;
       const found = content ? { digest: digestBytes(content), bytes: content.length } : await this.reader.digest(file);
       if (found.digest !== digest || String(found.bytes) !== bytes) return await this.changed(file, stated, found);
-      if (!known) this.bytes += found.bytes;
-      this.sound.set(file, { digest, bytes, recipe });
-      if (hasForm) this.checkForm(file, recipe, content);
+      if (hasForm(recipe)) this.checkForm(file, recipe, content);
       return true;
     } catch (error) {
       if (error instanceof ReadError && error.code === "too-large") {
@@ -111,6 +122,10 @@ export class Files {
     if (problem) this.findings.fail("recipes", "wrong-recipe", `its recipe is ${recipe}, but it ${problem}`, file);
     this.formed++;
   }
+}
+
+function hasForm(recipe: Recipe | undefined): recipe is "R2" | "R4" {
+  return recipe === "R2" || recipe === "R4";
 }
 
 function textProblem(bytes: Uint8Array): string | undefined {

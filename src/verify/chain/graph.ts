@@ -108,7 +108,7 @@ export class GraphCheck implements ChainCheck {
     const inputs = digestsOf(examined.record.inputs);
     for (const edge of edges) {
       if (edge.open) this.expect(edge.from, "the source of an open edge", examined);
-      const problem = basisProblem(edge, inputs, this.nodes.get(edge.from), examined);
+      const problem = basisProblem(edge, inputs, this.nodes.get(edge.from));
       if (problem)
         this.findings.fail("edges", "bad-edge", `the edge from ${quoted(edge.from)} ${problem}`, examined.file);
     }
@@ -131,14 +131,11 @@ export class GraphCheck implements ChainCheck {
   }
 }
 
-function basisProblem(edge: Edge, inputs: Digests, source: Node | undefined, { ours }: Examined): string | undefined {
+function basisProblem(edge: Edge, inputs: Digests, source: Node | undefined): string | undefined {
   if (!edge.open && !digestNamed(inputs, EDGE_PREFIX + edge.from)) return "is not open, yet no input cites that record";
   const input = digestNamed(inputs, edge.input);
-  if (edge.input !== undefined && input === undefined) {
-    const isIt = ({ name }: { name: string }): boolean => name === edge.input;
-    if (!ours?.withheld?.some(isIt) && !ours?.not_recorded?.some(isIt)) return "names an input that the record lacks";
-  }
+  if (edge.input !== undefined && input === undefined) return "names an input that the record lacks";
   if (edge.basis !== "equal-bytes" || !source || edge.input === undefined) return undefined;
-  const equal = input !== undefined && input === digestNamed(source.outputs, edge.output);
+  const equal = input === digestNamed(source.outputs, edge.output);
   return equal ? undefined : "rests on equal bytes, but its input and that output differ";
 }

@@ -29,7 +29,7 @@ export class Links {
     if (ours ? index !== position : index <= this.index) {
       findings.fail("links", "bad-index", `its index is ${index}, but it is record ${position} of the chain`, file);
     } else if (!ours && index > this.index + 1) this.holes.push({ from: this.index + 1, to: index, file });
-    this.index = index;
+    this.index = Math.max(this.index, index);
     for (const gap of record.emission.gaps) this.gapIndices.add(Number(gap.index));
   }
 

@@ -16,7 +16,7 @@ function dayExists(time: string): boolean {
   return day <= 28 || new Date(time.slice(0, 10)).getUTCDate() === day;
 }
 
-/** Of two valid timestamps, to any precision. */
+/** Of two valid timestamps. `Date` alone would round to the millisecond, and refuse a leap second. */
 export function precedes(a: string, b: string): boolean {
   if (a.length === b.length && a.endsWith("Z") && b.endsWith("Z") && a[10] === b[10]) return a < b;
   const [x, y] = [instant(a), instant(b)];

@@ -36,7 +36,16 @@ const keepsNone = (inRecord) =>
     "artifacts/01-load/text": "changed",
   });
 
+const framed = (framing) =>
+  forge([
+    {
+      ...callStage(),
+      edit: (record, keep) => setting("stagewire.exchanges.0.response.framing", keep(Buffer.from(framing)))(record),
+    },
+  ]);
+
 test.each([
+  ["framing of another body", framed("6\r\n\r\n0\r\n\r\n"), "bad-exchange"],
   ["30 February", set("time.ended", "2026-02-30T00:00:00Z"), "bad-member"],
   [
     "an end a microsecond early",
@@ -198,6 +207,7 @@ test.each([
 });
 
 test.each([
+  ["framing with an extension and a trailer", framed("2;a=b\r\n\r\n03\r\n\r\n0\r\nface: 1\r\n\r\n")],
   ["a leap second", set("time", { started: "2016-12-31T23:59:60Z", ended: "2017-01-01T01:00:00+01:00" })],
   [
     "a preview record that ends before it starts",
@@ -369,4 +379,10 @@ test.each([
   const report = await verify({ ...reader, read });
   expect(report.summary.result).toBe(result);
   expect(codes(report, "NOT-RUN")).toContain(code);
+});
+
+test("a changed file that two records name fails once", async () => {
+  const reused = { ...answer, inputs: [{ ...load.outputs[0], file: "artifacts/01-load/text" }] };
+  const { summary } = await check(altered(forge([load, reused]), { "artifacts/01-load/text": "other" }));
+  expect(summary.fail).toBe(1);
 });

@@ -1,0 +1,68 @@
+// Adds the vectors that `vectors/` does not have yet, and never touches one that it has. Build the package first.
+// Usage: node scripts/vectors/add.js [FOLDER]
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { REASONS, TAMPERED, VALID } from "./chains.js";
+import { writeFiles } from "./files.js";
+import { inFolders } from "./forge.js";
+import { openKit } from "./kit.js";
+import { provenanceVectors } from "./provenance.js";
+import { PURE } from "./pure.js";
+import { releaseVectors } from "./release.js";
+import { storeVectors } from "./stores.js";
+
+const project = resolve(import.meta.dirname, "../..");
+const folder = resolve(process.argv[2] ?? join(project, "vectors"));
+const { version } = JSON.parse(readFileSync(join(project, "package.json"), "utf8"));
+
+/** Outside ASCII only as escapes, so that no editor or terminal can show or save it wrongly. */
+const ascii = (json) => json.replace(/[^\n -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const jsonFile = (value) => ascii(`${JSON.stringify(value, null, 2)}\n`);
+
+function extend(list, vectors, write = (vector) => vector) {
+  const path = join(folder, list);
+  const known = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")).vectors : [];
+  const added = vectors.filter(({ id }) => !known.some((vector) => vector.id === id)).map(write);
+  const lines = [...known, ...added].map((vector) => `  ${JSON.stringify(vector)}`).join(",\n");
+  writeFiles(folder, [[list, ascii(`{"format":"stagewire-vectors/1","vectors":[\n${lines}\n]}\n`)]]);
+  console.log(`${list}: ${known.length} kept, ${added.length} added`);
+}
+
+function bundled(content) {
+  if (content.times) return content;
+  return isUtf8(content) ? String(content) : { base64: content.toString("base64") };
+}
+
+/** Writes a vector's files, and gives its entry of the index. */
+function store({ id, about, files, path = id, roots, require, in_browser, result, fail, not_run }) {
+  const write = (name, content) => writeFiles(folder, [[name, content]]) && name;
+  let place = { kind: "folder", path };
+  if (files instanceof Uint8Array) {
+    const extension = id.endsWith(".zip") ? "" : files[0] === "P".charCodeAt(0) ? ".zip" : ".json";
+    place = { kind: "file", path: write(id + extension, files) };
+  } else if (id.startsWith("reasons/")) {
+    const bundle = Object.fromEntries([...files].map(([name, content]) => [name, bundled(content)]));
+    place = { kind: "bundle", path: write(`${id}.json`, jsonFile(bundle)) };
+  } else if (files) writeFiles(folder, inFolders({ [id]: files }));
+  const rootsFile =
+    roots && write(id.startsWith("reasons/") ? `${id}.roots.json` : `${version}/roots.json`, jsonFile(roots));
+  return { id, about, ...place, require, roots: rootsFile, expect: { result, fail, not_run }, in_browser };
+}
+
+for (const [list, vectors] of Object.entries(PURE)) extend(list, vectors);
+
+const kit = await openKit();
+try {
+  const groups = {
+    valid: VALID,
+    tampered: TAMPERED,
+    reasons: { ...REASONS, ...(await provenanceVectors(kit)), ...(await storeVectors(kit)) },
+    [version]: existsSync(join(folder, version)) ? {} : await releaseVectors(version, kit),
+  };
+  const named = ([group, vectors]) =>
+    Object.entries(vectors).map(([name, one]) => ({ id: `${group}/${name}`, ...one }));
+  extend("index.json", Object.entries(groups).flatMap(named), store);
+} finally {
+  kit.close();
+}
