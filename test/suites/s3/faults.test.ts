@@ -1,0 +1,45 @@
+// What other S3 servers do, and MinIO cannot be made to.
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { openStore } from "../../../src/store/index.js";
+import { type Handler, serve } from "../../anchor/stand-ins/serve.js";
+import { exec, root, tempDir } from "../../support/project.js";
+import { useEndpoint } from "./minio.js";
+
+async function storeAt(handler: Handler) {
+  const server = await serve(handler);
+  onTestFinished(server.close);
+  useEndpoint(server.url);
+  return openStore("s3://bucket");
+}
+
+test("a server that ignores conditional writes is refused", async () => {
+  const store = await storeAt(() => "");
+  await expect(store.create("a", Buffer.from("x"))).rejects.toThrow(/ignores conditional writes/);
+});
+
+test("a write that collides with one in flight is tried again", async () => {
+  const statuses = [409, 409, 200, 412];
+  const store = await storeAt(() => ({ status: statuses.shift()! }));
+  expect([await store.create("a", Buffer.from("x")), statuses]).toEqual([true, []]);
+});
+
+test("a body that is cut short is an outage, not a damaged file", async () => {
+  const store = await storeAt(() => ({
+    status: 200,
+    body: "half",
+    headers: { "content-length": "8", connection: "close" },
+  }));
+  await expect(store.digest("a")).rejects.toMatchObject({ code: "store-unavailable" });
+});
+
+test("without the SDK, the error says how to install it", async () => {
+  useEndpoint("http://127.0.0.1:1");
+  const dir = tempDir();
+  for (const name of ["dist", "package.json"]) cpSync(join(root, name), join(dir, name), { recursive: true });
+  const script =
+    'import { openStore } from "stagewire/store"; await openStore("s3://bucket").catch((e) => console.log(e.code, e.message))';
+  const { stdout, stderr } = await exec(process.execPath, ["--input-type=module", "-e", script], { cwd: dir });
+  expect(stdout + stderr).toMatch(/^s3-sdk-missing .*npm install @aws-sdk\/client-s3/);
+});
