@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir, totalmem, type } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -21,7 +21,8 @@ if (unknown) {
 }
 
 const scratch = mkdtempSync(join(tmpdir(), "stagewire-bench-"));
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+// Only at the end: for a while after many files are removed, ext4 can be several times slower to make new ones.
+process.on("exit", () => execFileSync("rm", ["-rf", scratch]));
 process.on("SIGINT", () => process.exit(130));
 
 console.log(
@@ -47,7 +48,6 @@ for (const name of positionals.length > 0 ? positionals : SECTIONS) {
     target: (measure, figure, target, met) => targets.push({ measure, figure, target, met }),
   });
   await processes.stop();
-  rmSync(dir, { recursive: true });
   if (!flags.quick) execFileSync("sync");
 }
 server.close();

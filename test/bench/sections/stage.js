@@ -19,7 +19,7 @@ export default async function measure(bench) {
 }
 
 async function compare(bench, kind, meaning) {
-  const schedule = { rounds: bench.size(15, 1), warmUp: bench.size(4, 0) };
+  const schedule = { rounds: bench.size(11, 1), warmUp: bench.size(4, 0) };
   const { bare, ...all } = await interleave(["bare", ...WRITERS, ...TRACERS], schedule, (name) =>
     sample(bench, name, kind === "fresh"),
   );
@@ -46,7 +46,7 @@ let payloads = 0;
 
 async function sample({ processes, server, size, dir: parent }, name, fresh) {
   const dir = mkdtempSync(join(parent, `${name}-`));
-  const runs = size(FLUSHING.includes(name) ? 5 : 50, 2);
+  const runs = size(FLUSHING.includes(name) ? 3 : 30, 2);
   const texts = (kind, length) => Array.from({ length }, () => payload(2048, kind, payloads++));
   const inputs = texts("in", fresh ? runs * 10 : runs);
   const outputs = texts("out", runs * 10);
