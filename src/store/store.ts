@@ -1,8 +1,9 @@
-import { statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { digestBytes } from "../format/digest.js";
 import { MANIFEST_FILE } from "../format/layout.js";
+import { folderReader } from "../verify/folder-reader.js";
 import { kindOf, numberedFiles } from "../verify/ledger/runs.js";
 import { type Reader, within } from "../verify/reader.js";
 import { StoreError } from "./errors.js";
@@ -62,13 +63,24 @@ export function splitRunLocation(location: string): { store: string; id: string 
 
 /** Finds a run by its folder or its manifest. `id` is the name of its folder in `store`. */
 export async function locateRun(location: string): Promise<{ store: Store; id: string; reader: Reader }> {
-  const { store: parent, id } = splitRunLocation(location);
-  const store = await openStore(parent).catch((error: unknown) => {
-    throw error instanceof StoreError && error.code === "no-store" ? noRunAt(location) : error;
-  });
-  const reader = within(store, id);
-  if ((await kindOf(reader)) === undefined) throw noRunAt(location);
-  return { store, id, reader };
+  const found = await findRun(splitRunLocation(location));
+  if (found === undefined || (await kindOf(found.reader)) === undefined) throw noRunAt(location);
+  return found;
+}
+
+async function findRun(run: {
+  store: string;
+  id: string;
+}): Promise<{ store: Store; id: string; reader: Reader } | undefined> {
+  if (parseLocation(run.store).bucket !== undefined) {
+    const store = await openStore(run.store);
+    return { store, id: run.id, reader: within(store, run.id) };
+  }
+  const path = join(run.store, run.id);
+  if (!existsSync(path)) return undefined;
+  // The path is the user's, so a link in it is followed. A link inside the run must stay inside the run.
+  const real = realpathSync.native(path);
+  return { store: folderStore(dirname(real)), id: basename(real), reader: folderReader(real) };
 }
 
 function noRunAt(location: string): StoreError {

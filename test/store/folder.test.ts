@@ -71,3 +71,12 @@ test("a run is found by its folder or its manifest, and a folder that is no run 
     await expect(locateRun(join(dir, path))).rejects.toMatchObject({ code: "no-run" });
   }
 });
+
+test("a run may be reached through a link, but a link in it cannot reach its neighbours", async () => {
+  const [dir, elsewhere] = [await storeOf("a", "b"), tempDir()];
+  symlinkSync(join(dir, "a"), join(elsewhere, "latest"));
+  symlinkSync("../b/MANIFEST.json", join(dir, "a/borrowed"));
+  const { id, store, reader } = await locateRun(join(elsewhere, "latest"));
+  expect([id, store.location]).toEqual(["a", dir]);
+  await expect(reader.read("borrowed", Infinity)).rejects.toMatchObject({ code: "unsafe-path" });
+});
