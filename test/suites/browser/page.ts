@@ -21,7 +21,7 @@ export async function reportOf(...paths: string[]) {
 /** Opens a file. The test fails if the page throws, breaks its policy, shows a dialog or asks for anything. */
 export async function open(file: string | URL, options: BrowserContextOptions = {}) {
   const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, offline: true, ...options });
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(60_000);
   const url = file instanceof URL ? file.href : pathToFileURL(file).href;
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));

@@ -50,7 +50,7 @@ test.each([
   ["entries that overlap", declare(zipOf({ a: text, b: text }), "packed", 9999), "FAIL", "zip-ambiguous"],
   ["gigabytes declared", declare(zipOf({ a: text }), "unpacked", 4e9), "NOT-RUN", "zip-too-large"],
   ["its end cut off", zipOf({ a: text }).subarray(0, 60), "NOT-RUN", "zip-unreadable"],
-  ["no bytes", Buffer.alloc(0), "NOT-RUN", "zip-unreadable"],
+  ["only its first four bytes", Buffer.from("PK\x03\x04"), "NOT-RUN", "zip-unreadable"],
 ])("refuses a zip with %s", async (_, zip, result, code) => {
   expect(await verify(new Blob([zip]))).toMatchObject({ rows: [{ name: "zip", result, code }], summary: { result } });
 });
