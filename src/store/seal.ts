@@ -69,6 +69,11 @@ export async function seal(location: string, options: SealOptions = {}): Promise
       await finishLast();
     }
   }
+  if (result.broken.length > 0) {
+    // A run that is being erased at this moment only looks broken.
+    const { entries } = indexLedger(await readLedger(store));
+    result.broken = result.broken.filter(({ id }) => !entries.get(id)?.erased);
+  }
   return { ...result, head: ledger.at(-1)?.digest ?? null };
 }
 

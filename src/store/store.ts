@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { digestBytes } from "../format/digest.js";
 import { MANIFEST_FILE } from "../format/layout.js";
 import { folderReader } from "../verify/folder-reader.js";
+import { LEDGER_FOLDER } from "../verify/ledger/format.js";
 import { kindOf, numberedFiles } from "../verify/ledger/runs.js";
 import { type Reader, within } from "../verify/reader.js";
 import { StoreError } from "./errors.js";
@@ -49,7 +50,7 @@ export async function openStore(location: string, options: { create?: boolean } 
 export async function openWholeStore(location: string, options?: { create?: boolean }): Promise<Store> {
   const store = await openStore(location, options);
   const kind = await kindOf(store);
-  if (kind === undefined || kind === "unreadable") return store;
+  if (kind === undefined || kind === "unreadable" || (await store.list(LEDGER_FOLDER))) return store;
   throw new StoreError("no-store", `${location} is one run. Give the store: the folder that holds the runs.`);
 }
 

@@ -87,7 +87,8 @@ test("content that comes back fails until it is erased again", async () => {
 test("an eraser and a sealer at once leave one sound ledger", async () => {
   const dir = await storeOf(...numbered(10));
   const ids = numbered(5);
-  await Promise.all([erase(dir, { ids, reason }), seal(dir), erase(dir, { ids, reason: "another" })]);
+  const [sealed] = await Promise.all([seal(dir), erase(dir, { ids, reason }), erase(dir, { ids, reason: "another" })]);
+  expect(sealed.broken).toEqual([]);
   const report = await check(dir);
   expect([failures(report), runsWith(report, "run-erased"), runsWith(report, "run-unsealed")]).toEqual([[], ids, []]);
 });

@@ -1,4 +1,5 @@
 import { compareCodePoints } from "../../format/canonical.js";
+import { MANIFEST_FILE } from "../../format/layout.js";
 import { verifyRun } from "../chain/run.js";
 import type { VerifyOptions } from "../options.js";
 import { type Reader, within } from "../reader.js";
@@ -15,10 +16,10 @@ import { SHOWN_FAILURES, Tally } from "./tally.js";
 const SHOWN_LISTED = 20;
 const LISTED_CODES: (string | undefined)[] = ["run-unsealed", "run-unclosed", "run-erased"];
 
-/** Whether this folder has a ledger or holds a run, and is no run itself. */
+/** Whether this folder has a ledger, or else holds a run and is none itself. */
 export async function isStore(reader: Reader): Promise<boolean> {
-  if ((await kindOf(reader)) !== undefined) return false;
   if ((await reader.list(LEDGER_FOLDER)) !== undefined) return true;
+  if ((await kindOf(reader)) !== undefined) return false;
   for (const id of await runFolders(reader)) {
     const kind = await kindOf(within(reader, id));
     if (kind !== undefined && kind !== "unreadable") return true;
@@ -52,6 +53,11 @@ export async function verifyStore(reader: Reader, options: VerifyOptions = {}): 
   await mapBounded(ids, check, onProgress);
 
   const rows = [...ledger.rows, ...passedRows(passed), ...tally.rows()];
+  // Else a sound run could be laid over a broken store, or a sound store over a broken run, to get a PASS.
+  if ((await kindOf(store)) === "closed") {
+    const detail = `the folder has both a ledger and a run's ${MANIFEST_FILE}, and was checked only as a store`;
+    return summarize([...rows, notRun("files", "not-evidence", detail)], false);
+  }
   return summarize(rows, checked && rows.length > 0);
 }
 

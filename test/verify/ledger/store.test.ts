@@ -182,3 +182,11 @@ test("a folder is a store if it holds a run or a ledger", async () => {
   const answers = [dir, join(dir, "a"), tempDir()].map(async (path) => isStore(await openStore(path)));
   expect(await Promise.all(answers)).toEqual([true, false, false]);
 });
+
+test("a run laid over a store hides nothing, and does not pass", async () => {
+  const dir = await sealedStore();
+  cpSync(join(dir, "a"), dir, { recursive: true });
+  expect((await verify(dir)).summary.result).toBe("NOT-RUN");
+  remove(join(dir, "b"));
+  expect(failures(await verify(dir))).toEqual(["run-deleted b"]);
+});
