@@ -26,12 +26,12 @@ export async function loadExports(code: Code): Promise<Exports> {
     throw new ReplayError("bad-module", `There is no file ${code}. Give the module that exports the pipeline.`);
   }
   const { createJiti } = await import("jiti");
-  const loaded = await createJiti(file, { fsCache: false, interopDefault: false })
-    .import(file)
-    .catch((cause: unknown) => {
-      throw new ReplayError("bad-module", `${code} could not be loaded: ${messageOf(cause)}`, { cause });
-    });
-  return withCommonJs(loaded);
+  const options = { fsCache: false, interopDefault: false, tsconfigPaths: /\.[cm]?tsx?$/.test(file) };
+  try {
+    return withCommonJs(await createJiti(file, options).import(file));
+  } catch (cause) {
+    throw new ReplayError("bad-module", `${code} could not be loaded: ${messageOf(cause)}`, { cause });
+  }
 }
 
 /** `module.exports` arrives as the module itself or as its default export, and may have a `default` of its own. */

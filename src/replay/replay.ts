@@ -53,19 +53,19 @@ export async function replay(run: string | Reader, code: Code, options: ReplayOp
 
   const input = "input" in options ? undefined : await recordedInput(source.run);
   const tape = new Tape(exchanges);
-  return withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
-    withScratchFolder(async (folder) => {
-      const played = await offline(tape, folder, () => play(source, code, input, folder, options));
-      const { ending, reviver, runs } = played;
-      const lostMethod = endingRows(source.run, ending).length > 0 && reviver.explains(ending);
-      const rows: Row[] = lostMethod
-        ? [{ result: "NOT-RUN", name: "input", code: "class-instance", detail: lostMethod }]
-        : [...tape.rows(), ...(await stageRows(source.run, runs, ignoring)), ...endingRows(source.run, ending)];
-      const checked = rows.some(({ result }) => result === "PASS");
-      const outcome = ending.threw ? { error: ending.error } : { value: ending.value };
-      return { run: source.citation, rows, summary: tally(rows, checked), ...outcome };
-    }),
-  );
+  return withScratchFolder(async (folder) => {
+    const { ending, reviver, runs } = await withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
+      offline(tape, folder, () => play(source, code, input, folder, options)),
+    );
+    const ended = endingRows(source.run, ending);
+    const lostMethod = ended.length > 0 && reviver.explains(ending);
+    const rows: Row[] = lostMethod
+      ? [{ result: "NOT-RUN", name: "input", code: "class-instance", detail: lostMethod }]
+      : [...tape.rows(), ...(await stageRows(source.run, runs, ignoring)), ...ended];
+    const checked = rows.some(({ result }) => result === "PASS");
+    const outcome = ending.threw ? { error: ending.error } : { value: ending.value };
+    return { run: source.citation, rows, summary: tally(rows, checked), ...outcome };
+  });
 }
 
 function inputObstacles({ records: [first] }: StoredRun): Row[] {

@@ -67,6 +67,13 @@ test.each([
   expect([code, readdirSync(TMPDIR)]).toEqual([2, []]);
 });
 
+test("a TypeScript module's path aliases are those of its tsconfig.json", async () => {
+  const file = moduleWith('export * as stages from "@/double";');
+  writeFileSync(join(file, "../double.ts"), doubling("2"));
+  writeFileSync(join(file, "../tsconfig.json"), '{ "compilerOptions": { "paths": { "@/*": ["./*"] } } }');
+  expect(await stagewire("rederive", (await doubled()).dir, "--module", file)).toMatchObject({ code: 0 });
+});
+
 test("a run that does not verify is refused before any code is loaded", async () => {
   const [good, { dir }] = [await doubled(), await doubled()];
   const [folder] = readdirSync(join(dir, "artifacts"));

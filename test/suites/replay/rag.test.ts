@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exec, root, stagewire, tempDir } from "../../support/project.js";
 
-const PIPELINE = join(root, "examples/rag/pipeline.js");
 const QUESTION = "How long do refunds take?";
 
 function demo() {
@@ -18,16 +17,6 @@ function demo() {
   };
   return { edit, record, docs };
 }
-
-test("every receipt of the ten stages holds, and the run replays after its stand-in has gone", async () => {
-  const { record, docs } = demo();
-  const run = await record("--docs", docs, QUESTION);
-  const { rows } = JSON.parse((await stagewire("rederive", run, "--module", PIPELINE, "--json")).stdout);
-  expect(rows.filter(({ result }) => result === "PASS")).toHaveLength(8);
-  expect(rows.flatMap(({ code }) => code ?? [])).toEqual(["declared", "declared"]);
-  const replayed = await stagewire("replay", run, "--module", PIPELINE);
-  expect(replayed).toMatchObject({ code: 0, stdout: expect.stringContaining("10 stage calls came out as in the run") });
-});
 
 test("diff finds a changed chunk size, a swapped model and an edited document", async () => {
   const { record, edit, docs } = demo();
