@@ -78,7 +78,8 @@ async function named(store: Store, entries: Entries, ids: readonly string[]): Pr
       throw new StoreError("no-run", `${id} is a file or a link, not a run's folder. Nothing was erased.`);
     }
     if (!entries.has(id) && !(isRunName(id) && isFolder.get(id) && (await kindOf(within(store, id))))) {
-      throw new StoreError("no-run", `${store.location} has no run ${id}. Nothing was erased.`);
+      const advice = "Give a run's folder, such as runs/RUN_ID, or a store with --older-than";
+      throw new StoreError("no-run", `${store.location} has no run ${id}, so nothing was erased. ${advice}.`);
     }
   }
   return [...new Set(ids)].sort(compareCodePoints);

@@ -39,7 +39,7 @@ export function parseLocation(location: string): { url: string; bucket?: string;
 export async function openStore(location: string, options: { create?: boolean } = {}): Promise<Store> {
   const { url, bucket, prefix } = parseLocation(location);
   if (bucket !== undefined) return (await import("./s3.js")).s3Store(url, bucket, prefix);
-  if (options.create) await mkdir(url, { recursive: true });
+  if (options.create && !existsSync(url)) await mkdir(url, { recursive: true });
   if (!statSync(url, { throwIfNoEntry: false })?.isDirectory()) {
     throw new StoreError("no-store", `There is no folder ${location}. Give the folder that holds the runs.`);
   }
