@@ -10,13 +10,19 @@ import { ZipError, zipReader } from "./pack/zip-reader.js";
 import { ReadError, type Reader } from "./reader.js";
 import { fail, notRun, summarize } from "./report.js";
 
-export class VerifyError extends StagewireError<"bad-requirement"> {}
+export class VerifyError extends StagewireError<"bad-source" | "bad-requirement"> {}
 
 /**
  * Checks a record, a run, a store, a pack or a zip; a `Blob` is a zip or one record. It never writes and never
- * connects. What is wrong with the evidence comes back as rows; it throws only for bad options.
+ * connects. What is wrong with the evidence comes back as rows; it throws only for bad arguments.
  */
 export async function verify(source: string | Reader | Blob, options: VerifyOptions = {}): Promise<RunReport> {
+  if (typeof source !== "string" && !(source instanceof Blob) && typeof source?.list !== "function") {
+    throw new VerifyError(
+      "bad-source",
+      "verify() takes a path, a Blob or a Reader. For a run's result, give its `dir`.",
+    );
+  }
   checkRequirements(options.require);
   try {
     if (source instanceof Blob)
@@ -51,6 +57,7 @@ export async function verifyFolder(reader: Reader, options: VerifyOptions, store
 
 /** A misspelt requirement must not pass as no requirement. */
 export function checkRequirements(names: readonly string[] = []): void {
+  if (!Array.isArray(names)) throw new VerifyError("bad-requirement", '`require` is a list, such as ["complete"].');
   const unknown = names.find((name) => !(REQUIREMENTS as readonly string[]).includes(name));
   if (unknown === undefined) return;
   const message = `${JSON.stringify(unknown)} cannot be required. Choose from: ${REQUIREMENTS.join(", ")}.`;

@@ -381,6 +381,11 @@ test.each([
   expect(codes(report, "NOT-RUN")).toContain(code);
 });
 
+test("what is no path, Blob or Reader is an error", async () => {
+  await expect(verify({ dir: "runs/a" })).rejects.toMatchObject({ code: "bad-source" });
+  await expect(verify("runs/a", { require: "complete" })).rejects.toMatchObject({ code: "bad-requirement" });
+});
+
 test("a changed file that two records name fails once", async () => {
   const reused = { ...answer, inputs: [{ ...load.outputs[0], file: "artifacts/01-load/text" }] };
   const { summary } = await check(altered(forge([load, reused]), { "artifacts/01-load/text": "other" }));
