@@ -6,8 +6,9 @@ import http from "node:http";
 import http2 from "node:http2";
 import net from "node:net";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
 import { gzipSync } from "node:zlib";
 import OpenAI from "openai";
@@ -25,12 +26,13 @@ const counting = () => serve((_, response, __, count) => response.end(`answer ${
 async function roundTrip(server, call, options?) {
   const pipeline = stage("call", call);
   const recorded = await record(pipeline, { input: server.url, ...options });
-  await sleep(5);
-  const before = server.received();
+  // What the client sent last, such as a goodbye, must have arrived.
+  await sleep(5).then(() => setImmediate());
+  const before = server.bytes();
   const report = await replay(recorded.dir, pipeline);
   expect(report.rows.filter(({ result }) => result !== "PASS")).toEqual([]);
   expect(report.value).toEqual(recorded.value);
-  expect(server.received()).toBe(before);
+  expect(server.bytes()).toBe(before);
   return report;
 }
 
@@ -136,14 +138,19 @@ describe("the client parses the recorded bytes", () => {
   test.each(["resetAndDestroy", "end"])(
     "a response that broke off (%s) gives its bytes, then its error",
     async (how) => {
-      const server = await serve(async (request, response) => {
-        await sleep(30, response.write("the start"));
-        request.socket[how]();
+      let peer: net.Socket | undefined;
+      const server = await serve((request, response) => {
+        peer = request.socket;
+        response.write("the start");
       });
       const { value } = await roundTrip(server, async (url) => {
         let seen = "";
         try {
-          for await (const bytes of (await fetch(url)).body) seen += Buffer.from(bytes);
+          for await (const bytes of (await fetch(url)).body) {
+            seen += Buffer.from(bytes);
+            peer?.[how]();
+            peer = undefined;
+          }
         } catch (error) {
           return [seen, error.cause.code];
         }
@@ -162,7 +169,7 @@ describe("the client parses the recorded bytes", () => {
       await viaHttp(url).catch(failure),
     ]);
     expect(refused.value).toEqual(["ECONNREFUSED", "ECONNREFUSED"]);
-    const slow = (url) => fetch(url, { signal: AbortSignal.timeout(300) }).catch(({ name }) => name);
+    const slow = (url) => fetch(url, { signal: AbortSignal.timeout(1000) }).catch(({ name }) => name);
     expect((await roundTrip(await serve(() => {}), slow)).value).toBe("TimeoutError");
   });
 
@@ -176,12 +183,28 @@ describe("the client parses the recorded bytes", () => {
     expect(report).toMatchObject({ value: `bad ${"*".repeat(key.length)}`, summary: { result: "PASS" } });
   });
 
+  test("a large response that broke off is read in full first", async () => {
+    const server = await serve((request, response) => response.write("x".repeat(8e6), () => request.socket.end()));
+    const { value } = await roundTrip(server, async (url) => {
+      const [response] = await once(http.get(url), "response");
+      let length = 0;
+      await once(
+        response.on("data", (bytes) => (length += bytes.length)),
+        "error",
+      );
+      return length;
+    });
+    expect(value).toBe(8e6);
+  });
+
   test("HTTP/2 on a new session and on one from before, and across protocols", async () => {
     let count = 0;
     const server = await listen(http2.createServer((_, response) => response.end(`answer ${++count}`)));
     await roundTrip(server, async (url) => {
       const session = http2.connect(url);
-      return Promise.all([viaHttp2(session, "a"), viaHttp2(session, "b")]).finally(() => session.close());
+      return Promise.all([viaHttp2(session, "a"), viaHttp2(session, "b")]).finally(
+        () => new Promise((closed) => session.close(closed)),
+      );
     });
     const warm = http2.connect(server.url);
     onTestFinished(() => warm.destroy());
@@ -217,6 +240,24 @@ describe("each call gets its own answer", () => {
       Promise.all(Array.from({ length: 40 }, () => post(url, "same"))),
     );
     expect(new Set(value).size).toBe(40);
+  });
+
+  test.each([
+    ["fetch", (url, body) => fetch(url, { method: "POST", body, duplex: "half" }).then((response) => response.text())],
+    [
+      "node:http",
+      (url, body) => new Promise((done) => body.pipe(http.request(url, { method: "POST" }, done))).then(text),
+    ],
+  ])("identical calls by %s, though they now arrive in the other order", async (_, send) => {
+    const server = await counting();
+    async function* after(ms) {
+      yield Buffer.from("sa");
+      yield sleep(ms, Buffer.from("me"));
+    }
+    const pipeline = (delays) =>
+      stage("ask", () => Promise.all(delays.map((ms) => send(server.url, Readable.from(after(ms))))));
+    const { dir, value } = await record(pipeline([0, 40]));
+    expect(await replay(dir, pipeline([40, 0]))).toMatchObject({ value, summary: { result: "PASS" } });
   });
 
   test("a race has the same winner", async () => {

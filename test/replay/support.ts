@@ -21,7 +21,7 @@ export async function record(pipeline, options = {}) {
   return { ...closed, value, error };
 }
 
-/** Starts a server for the length of the test. `received` counts the bytes that reach it, connections included. */
+/** Starts a server for the length of the test. `received` counts both the connections and the bytes that reach it. */
 export async function listen(server: Server, scheme = "http") {
   const sockets = [];
   server.on("connection", (socket) => sockets.push(socket.on("error", () => {})));
@@ -31,8 +31,9 @@ export async function listen(server: Server, scheme = "http") {
     server.close();
   });
   const { port } = server.address();
-  const received = () => sockets.reduce((sum, socket) => sum + 1 + socket.bytesRead, 0);
-  return { port, url: `${scheme}://127.0.0.1:${port}`, received };
+  const bytes = () => sockets.reduce((sum, socket) => sum + socket.bytesRead, 0);
+  const received = () => sockets.length + bytes();
+  return { port, url: `${scheme}://127.0.0.1:${port}`, bytes, received };
 }
 
 /** `handle` gets the request's body too, and the count of requests so far. */

@@ -22,9 +22,9 @@ export function serveHttp1(line: Line, tape: Tape): void {
     const { method = "", url: target = "" } = request;
     const url = target.startsWith("/") ? `${line.scheme}//${request.headers.host}${target}` : target;
     const head = { method, url, fields: pairs(request.rawHeaders), caller: line.caller() };
-    const send = (recorded: Recorded): void => {
-      if (recorded.response === undefined) return;
-      server.write(responseBytes(recorded, recorded.response, continued));
+    const send = (recorded: Recorded, sent: () => void): void => {
+      if (recorded.response === undefined) return void sent();
+      server.write(responseBytes(recorded, recorded.response, continued), sent);
       if (recorded.exchange.state === "complete" && endsByClosing(recorded, recorded.response)) server.end();
     };
     const breakOff = (error?: Error): void => void (error ? client.destroy(error) : server.end());

@@ -18,19 +18,20 @@ export function serveHttp2(line: Line, tape: Tape): void {
       };
       // Other streams share the connection, so only this one is broken.
       const breakOff = (): void => void stream.destroy(new Error("reset"));
-      const responder = { send: (recorded: Recorded) => send(stream, recorded), breakOff, gone: gone.signal };
+      const responder = { send: send.bind(undefined, stream), breakOff, gone: gone.signal };
       respond(tape, head, stream.pipe(new PassThrough()), responder).catch(breakOff);
     })
     .emit("connection", line.server);
 }
 
-function send(stream: ServerHttp2Stream, { exchange, response }: Recorded): void {
-  if (response === undefined || stream.closed) return;
+function send(stream: ServerHttp2Stream, { exchange, response }: Recorded, sent: () => void): void {
+  if (response === undefined || stream.closed) return void sent();
   const { status, fields, body, trailers } = response;
   const headers = { ...grouped(fields), [constants.HTTP2_HEADER_STATUS]: status };
   stream.respond(headers, { waitForTrailers: trailers.length > 0 });
   stream.once("wantTrailers", () => stream.sendTrailers(grouped(trailers)));
-  if (body.length > 0) stream.write(body);
+  if (body.length > 0) stream.write(body, sent);
+  else sent();
   if (exchange.state === "complete") stream.end();
 }
 

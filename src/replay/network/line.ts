@@ -5,6 +5,8 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import type { Field } from "../../format/http.js";
 import { ReplayError } from "../errors.js";
+import type { Caller } from "./callers.js";
+import type { ArrivedRequest } from "./match.js";
 import type { Recorded } from "./recorded.js";
 import type { Tape } from "./tape.js";
 
@@ -13,14 +15,14 @@ export interface Line {
   client: Socket;
   server: Socket;
   scheme: "http:" | "https:";
-  /** The node that is most likely to have made the request that is arriving. */
-  caller(): string | undefined;
+  /** Of the request that is arriving. It is only a hint: a pool may make a queued request in another's name. */
+  caller(): Caller | undefined;
   refuse(what: string): void;
 }
 
 export interface Responder {
-  /** Sends all that was recorded of the response, and ends it if it was complete. */
-  send(recorded: Recorded): void;
+  /** Sends all that was recorded of the response, and ends it if it was complete. Calls `sent` once it has left. */
+  send(recorded: Recorded, sent: () => void): void;
   /** Ends the exchange as a fault: with this error, or else as a peer that hangs up. */
   breakOff(error?: Error): void;
   /** Fires when the client has gone. */
@@ -33,7 +35,7 @@ export function pairs(raw: readonly string[]): Field[] {
 
 export async function respond(
   tape: Tape,
-  head: { method: string; url: string; fields: Field[]; caller?: string },
+  head: Omit<ArrivedRequest, "body">,
   bodyStream: Readable,
   responder: Responder,
 ): Promise<void> {
@@ -45,7 +47,7 @@ export async function respond(
     return;
   }
   await tape.turnOf(recorded);
-  responder.send(recorded);
+  await new Promise<void>((sent) => responder.send(recorded, sent));
   if (recorded.exchange.state !== "complete") await endAsRecorded(recorded, responder);
 }
 
@@ -54,13 +56,17 @@ const HUNG_UP = /UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH)|ERR_HTTP2_|NGHTTP2
 /** A stream that fails drops what its reader has not taken, so the reader gets this long to take it. */
 const READING_MS = 100;
 const PATIENCE_MS = 1000;
+/** Waiting in steps gives the client turns of the event loop even where a busy machine gives it no time. */
+const STEPS = 10;
 
 /** A fault of the peer is repeated. Where the client gave up, it gets as long as it took then to give up again. */
-async function endAsRecorded({ exchange, duration }: Recorded, responder: Responder): Promise<void> {
+async function endAsRecorded({ exchange, duration }: Recorded, { breakOff, gone }: Responder): Promise<void> {
   const reason = exchange.reason ?? "";
   const code = SYSTEM_CODE.exec(reason)?.[0];
   const byPeer = code !== undefined || HUNG_UP.test(reason);
   const wait = byPeer ? (exchange.response ? READING_MS : 0) : duration + PATIENCE_MS;
-  const waited = await setTimeout(wait, true, { signal: responder.gone }).catch(() => false);
-  if (waited) responder.breakOff(code === undefined ? undefined : Object.assign(new Error(reason), { code }));
+  for (let step = 0; step < STEPS && !gone.aborted; step++) {
+    await setTimeout(wait / STEPS, undefined, { signal: gone }).catch(() => {});
+  }
+  if (!gone.aborted) breakOff(code === undefined ? undefined : Object.assign(new Error(reason), { code }));
 }

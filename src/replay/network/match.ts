@@ -3,6 +3,7 @@ import { type Field, fieldValue } from "../../format/http.js";
 import { mayNameCredential } from "../../wire/credentials.js";
 import { cutText, secrets } from "../../wire/secrets.js";
 import { type Change, changesBetween } from "../diff/changes.js";
+import type { Caller } from "./callers.js";
 import { bodyPattern, markedPattern, maskLike, matches, unmarked } from "./pattern.js";
 import { decodedIfPossible, type Recorded } from "./recorded.js";
 
@@ -11,7 +12,7 @@ export interface ArrivedRequest {
   url: string;
   fields: Field[];
   body: Uint8Array;
-  caller?: string;
+  caller?: Caller;
 }
 
 /** A request in the form that is compared. */
@@ -20,6 +21,7 @@ export interface LiveRequest {
   url: string;
   headers: Map<string, string>;
   body: string;
+  /** The calling node. */
   caller?: string;
 }
 
@@ -45,7 +47,7 @@ export function liveRequest({ method, url, fields, body, caller }: ArrivedReques
   for (const [name, value] of fields) secrets().notice(name, value, "header");
   const decoded = decodedIfPossible(body, fieldValue({ fields }, "content-encoding"));
   const { pieces } = bodyPattern(decoded, fieldValue({ fields }, "content-type") ?? "");
-  return { method, url, headers: comparedHeaders(fields), body: pieces.join(""), caller };
+  return { method, url, headers: comparedHeaders(fields), body: pieces.join(""), caller: caller?.node };
 }
 
 const LOOPBACK = /^(https?:\/\/)(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(?=[/?]|$)/i;

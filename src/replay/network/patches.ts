@@ -22,6 +22,10 @@ export class Patches {
     });
   }
 
+  onUndo(undo: () => void): void {
+    this.#undo.push(undo);
+  }
+
   /** Makes named imports of Node's modules see the replacements. */
   publish(): void {
     syncBuiltinESMExports();

@@ -5,6 +5,7 @@ import http2, { type ClientHttp2Session } from "node:http2";
 import net, { Socket } from "node:net";
 import { PassThrough } from "node:stream";
 import tls, { TLSSocket } from "node:tls";
+import { Callers } from "./callers.js";
 import { type Method, Patches } from "./patches.js";
 import type { Destination, Switchboard } from "./switchboard.js";
 
@@ -13,8 +14,9 @@ export function seal(board: Switchboard): () => void {
   const patches = new Patches();
   try {
     divertConnections(patches, board);
-    divertOpenSockets(patches, board);
-    divertOpenSessions(patches, board);
+    const callers = new Callers(patches);
+    divertOpenSockets(patches, board, callers);
+    divertOpenSessions(patches, board, callers);
     refuseDatagrams(patches, board);
     refuseLookups(patches, board);
     patches.publish();
@@ -94,7 +96,7 @@ type Internals = Socket & {
   server?: unknown;
   _handle?: { readStop(): void };
   _host?: string;
-  _httpMessage?: unknown;
+  _httpMessage?: object;
   _isStdio?: boolean;
 };
 
@@ -104,7 +106,7 @@ function destinationOf(socket: Internals): Destination {
 }
 
 /** A keep-alive socket from before the replay: what is written to it goes to a stand-in, whose answers it reads. */
-function divertOpenSockets(patches: Patches, board: Switchboard): void {
+function divertOpenSockets(patches: Patches, board: Switchboard, callers: Callers): void {
   const standIns = new WeakMap<Socket, Socket>();
   const leadsOut = (socket: Internals): boolean =>
     !board.owns(socket) &&
@@ -128,9 +130,11 @@ function divertOpenSockets(patches: Patches, board: Switchboard): void {
   // Both `_write` and `_writev` end here.
   patches.replace(Socket.prototype, "_writeGeneric", (write) => {
     return function (this: Socket, many: boolean, data, encoding, done: () => void) {
-      board.noteWrite(this);
+      const caller = callers.writingTo(this as Internals);
+      board.noteWrite(this, caller);
       if (!leadsOut(this)) return write.call(this, many, data, encoding, done);
       const standIn = standIns.get(this) ?? standInFor(this);
+      board.noteWrite(standIn, caller);
       for (const piece of many ? data : [{ chunk: data, encoding }]) standIn.write(piece.chunk, piece.encoding);
       return done();
     };
@@ -138,7 +142,7 @@ function divertOpenSockets(patches: Patches, board: Switchboard): void {
 }
 
 /** HTTP/2 writes below the socket's methods, so a session from before the replay is swapped at `request`. */
-function divertOpenSessions(patches: Patches, board: Switchboard): void {
+function divertOpenSessions(patches: Patches, board: Switchboard, callers: Callers): void {
   const sample = http2.connect("http://localhost", { createConnection: () => new PassThrough() });
   sample.on("error", () => {}).destroy();
   const standIns = new WeakMap<ClientHttp2Session, ClientHttp2Session>();
@@ -154,7 +158,7 @@ function divertOpenSessions(patches: Patches, board: Switchboard): void {
     return function (this: ClientHttp2Session, ...args) {
       const usable = this.destroyed || board.owns(this.socket);
       const session = usable ? this : (standIns.get(this) ?? standInFor(this));
-      if (!session.destroyed) board.noteStream(session.socket);
+      if (!session.destroyed) board.noteStream(session.socket, callers.next("node:http2"));
       return request.apply(session, args);
     };
   });

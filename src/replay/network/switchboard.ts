@@ -3,8 +3,8 @@
 import { createServer, isIPv6, type Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { context } from "../../wire/context.js";
 import { ReplayError } from "../errors.js";
+import { type Caller, callingNode } from "./callers.js";
 import { serveHttp1 } from "./http1.js";
 import { serveHttp2 } from "./http2.js";
 import type { Line } from "./line.js";
@@ -21,18 +21,14 @@ const STATE = Symbol("replay");
 
 interface State {
   board: Switchboard;
-  /** The node that last wrote to an HTTP/1 socket. */
-  writer?: string;
-  /** The nodes that opened HTTP/2 streams which have not arrived yet. */
-  openers: (string | undefined)[];
+  /** Of the last request written to an HTTP/1 socket. */
+  writer?: Caller;
+  /** Of the HTTP/2 streams that have not arrived yet. */
+  openers: Caller[];
 }
 
 const HTTP2_PREFACE = "PRI ";
 const CLOSING_ROUNDS = 1000;
-
-function callingNode(): string | undefined {
-  return (context().owners.getStore() as { node?: string } | undefined)?.node;
-}
 
 export class Switchboard {
   readonly #tape: Tape;
@@ -50,17 +46,17 @@ export class Switchboard {
   }
 
   adopt(socket: Socket): Socket {
-    const state: State = { board: this, writer: callingNode(), openers: [] };
+    const state: State = { board: this, openers: [] };
     return Object.assign(socket, { [STATE]: state });
   }
 
-  noteWrite(socket: Socket): void {
+  noteWrite(socket: Socket, caller: Caller | undefined): void {
     const state = this.#stateOf(socket);
-    if (state) state.writer = callingNode();
+    if (state && caller) state.writer = caller;
   }
 
-  noteStream(socket: Socket): void {
-    this.#stateOf(socket)?.openers.push(callingNode());
+  noteStream(socket: Socket, caller: Caller): void {
+    this.#stateOf(socket)?.openers.push(caller);
   }
 
   describe({ host, port }: Destination): string {
@@ -93,7 +89,7 @@ export class Switchboard {
         client,
         server: server.unref(),
         scheme: "encrypted" in client && client.encrypted ? "https:" : "http:",
-        caller: () => (state.openers.length > 0 ? state.openers.shift() : state.writer),
+        caller: () => state.openers.shift() ?? state.writer,
         refuse: (what) => client.destroy(this.refuse(`${what} to ${this.describe(to)}`)),
       });
     });
@@ -109,9 +105,11 @@ export class Switchboard {
 
   /** No pool may keep a socket that leads to the recording. Resolves when their clients have noticed. */
   async close(): Promise<void> {
+    const over = new ReplayError("refused", "The replay is over.");
     // A client with requests queued connects again at once. The queue is finite, but one that retries for ever is not.
     for (let round = 0; this.#open.size > 0 && round < CLOSING_ROUNDS; round++) {
-      for (const client of this.#open) client.destroy();
+      // One that is still connecting waits for an error, not for `close`.
+      for (const client of this.#open) client.destroy(client.connecting ? over : undefined);
       await setTimeout(1);
     }
   }

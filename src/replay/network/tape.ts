@@ -2,7 +2,9 @@
 import { setTimeout } from "node:timers/promises";
 import { stageOfNode } from "../../format/layout.js";
 import { cutText } from "../../wire/secrets.js";
+import { groupBy } from "../diff/pair.js";
 import type { CheckRow, ReplayCode } from "../report.js";
+import type { Caller } from "./callers.js";
 import {
   type ArrivedRequest,
   isSameRequest,
@@ -26,7 +28,7 @@ export class Tape {
   readonly hasHttp2: boolean;
   readonly #all: Recorded[];
   readonly #unasked: Set<Recorded>;
-  readonly #byNode = new Map<string | undefined, Recorded[]>();
+  readonly #byNode: Map<string | undefined, Recorded[]>;
   readonly #turns = new Map<Recorded, { after?: Recorded; served: Promise<void>; serve(): void }>();
   readonly #unmatched = new Map<string, LiveRequest>();
   readonly #refusals = new Map<string, Row>();
@@ -46,17 +48,15 @@ export class Tape {
       this.#turns.set(recorded, { after: overlapped ? previous : undefined, served, serve });
       previous = recorded;
     }
-    for (const recorded of all) {
-      const ofNode = this.#byNode.get(recorded.node) ?? [];
-      this.#byNode.set(recorded.node, ofNode);
-      ofNode.push(recorded);
-    }
+    this.#byNode = groupBy(all, ({ node }) => node);
   }
 
   /** The exchange that answers a request, or else why none does. */
   take(arrived: ArrivedRequest): Recorded | string {
     const live = liveRequest(arrived);
-    const found = this.#find(live.caller, this.#unasked, (recorded) => isSameRequest(recorded, live));
+    const fits = (recorded: Recorded): boolean => isSameRequest(recorded, live);
+    const due = arrived.caller && this.#dueTo(arrived.caller);
+    const found = due && this.#unasked.has(due) && fits(due) ? due : this.#find(live.caller, this.#unasked, fits);
     if (found === undefined) {
       // A client's retries of a refused request are one finding.
       this.#unmatched.set([live.caller, live.method, live.url, live.body].join(" "), live);
@@ -98,6 +98,14 @@ export class Tape {
     }
     const rows = this.#all.map((recorded) => rowOf(recorded, unasked.has(recorded), nearMisses.get(recorded)));
     return [...rows, ...strays, ...this.#refusals.values()];
+  }
+
+  /** The exchange that the same node made at the same point of the run. */
+  #dueTo({ node, transport, ordinal }: Caller): Recorded | undefined {
+    const own = this.#byNode.get(node) ?? [];
+    const alike = own.filter(({ exchange }) => exchange.transport === transport);
+    // undici's HTTP/2 requests are noted as those of node:http2.
+    return (alike.length > 0 ? alike : own)[ordinal];
   }
 
   /** The earliest that fits: of the calling node, else of another call of its stage, else of any. */

@@ -1,0 +1,59 @@
+// Who made a request, noted when it is made. Requests arrive in another order, and on sockets that others opened.
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { Agent } from "node:http";
+import type { Exchange } from "../../format/exchange.js";
+import { context } from "../../wire/context.js";
+import type { Patches } from "./patches.js";
+
+export interface Caller {
+  node?: string;
+  transport: Exchange["transport"];
+  /** How many requests the node had made before, on this transport. */
+  ordinal: number;
+}
+
+export function callingNode(): string | undefined {
+  return (context().owners.getStore() as { node?: string } | undefined)?.node;
+}
+
+interface UndiciMessage {
+  request: { method: string };
+  socket: object;
+}
+
+export class Callers {
+  readonly #counts = new Map<string, number>();
+  /** By request, or by the socket that undici is about to write it to. */
+  readonly #known = new WeakMap<object, Caller | undefined>();
+
+  constructor(patches: Patches) {
+    const listen = (channel: string, handle: (message: UndiciMessage) => unknown): void => {
+      const listener = (message: unknown): void => void handle(message as UndiciMessage);
+      subscribe(channel, listener);
+      patches.onUndo(() => unsubscribe(channel, listener));
+    };
+    const note = (request: { method: string }, transport: Caller["transport"]): unknown =>
+      request.method !== "CONNECT" && this.#known.set(request, this.next(transport));
+
+    listen("undici:request:create", ({ request }) => note(request, "undici"));
+    listen("undici:client:sendHeaders", ({ request, socket }) => this.#known.set(socket, this.#known.get(request)));
+    patches.replace(Agent.prototype, "addRequest", (addRequest) => {
+      return function (this: Agent, request, ...rest) {
+        note(request, "node:http");
+        return addRequest.call(this, request, ...rest);
+      };
+    });
+  }
+
+  next(transport: Caller["transport"]): Caller {
+    const node = callingNode();
+    const ordinal = this.#counts.get(`${transport} ${node}`) ?? 0;
+    this.#counts.set(`${transport} ${node}`, ordinal + 1);
+    return { node, transport, ordinal };
+  }
+
+  /** Of the HTTP/1 request that is being written to a socket. */
+  writingTo(socket: { _httpMessage?: object }): Caller | undefined {
+    return this.#known.get(socket._httpMessage ?? socket);
+  }
+}
