@@ -1,0 +1,50 @@
+// The project in which install.sh has installed the packed package.
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { exec, root } from "../../support/project.js";
+
+export const consumer = process.env.CONSUMER as string;
+
+export const installed = join(consumer, "node_modules/stagewire");
+
+export const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+
+export const entries = Object.keys(manifest.exports)
+  .filter((path) => !path.endsWith(".json"))
+  .map((path) => `stagewire${path.slice(1)}`);
+
+/** A new folder from which `stagewire` resolves. It goes when the suite ends. */
+export function folderWith(files: Record<string, string> = {}) {
+  const dir = mkdtempSync(join(consumer, "folder-"));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text);
+  return dir;
+}
+
+/** The output of a program that must succeed. */
+export async function succeed(cwd: string, program: string, args: string[], env: object = {}) {
+  const { code, stdout, stderr } = await exec(program, args, { cwd, env: { NO_COLOR: "1", ...env } });
+  expect(code, `${program} ${args.join(" ")}\n${stdout}\n${stderr}`).toBe(0);
+  return stdout.trim();
+}
+
+/** Runs the command that the project at `cwd` has installed. `--no` keeps npx from fetching any other. */
+export async function expectVerifies(cwd: string, run: string, require = "artifacts,complete") {
+  const report = await succeed(cwd, "npx", ["--no", "--", "stagewire", "verify", run, "--require", require, "--json"]);
+  expect(JSON.parse(report).summary.result).toBe("PASS");
+}
+
+export function recordsOf(run: string) {
+  const read = (file: string) => JSON.parse(readFileSync(join(run, file), "utf8"));
+  return Object.fromEntries(read("MANIFEST.json").chain.map(({ stage, file }) => [stage, read(file)]));
+}
+
+export const lastLine = (text: string) => text.slice(text.lastIndexOf("\n") + 1);
+
+/** Strict, and with the declarations of libraries checked too. Gives the compiler's complaints. */
+export async function typeCheck(dir: string, options: object) {
+  const compilerOptions = { strict: true, noEmit: true, target: "es2022", types: ["node"], ...options };
+  writeFileSync(join(dir, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  const { code, stdout, stderr } = await exec(join(root, "node_modules/.bin/tsc"), ["--pretty", "false"], { cwd: dir });
+  return code === 0 ? "" : `${stdout}${stderr}` || `tsc ended with ${code}`;
+}
