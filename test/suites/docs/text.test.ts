@@ -1,0 +1,22 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { tempDir } from "../../support/project.js";
+import { blocksOf, brokenLinks, PAGES } from "./pages.js";
+
+test.for(PAGES)("%s: each link resolves, and each block is of a kind that is checked or is output", (page) => {
+  expect.soft(brokenLinks(page)).toEqual([]);
+  for (const { language, code, place } of blocksOf(page)) {
+    expect.soft(["ts", "js", "sh", "json", "text"], place).toContain(language);
+    if (language === "json") expect.soft(() => JSON.parse(code), place).not.toThrow();
+  }
+});
+
+test("a link to a missing file or heading is caught", () => {
+  const page = join(tempDir(), "page.md");
+  writeFileSync(
+    page,
+    "# The `run()` call\n\n[a](#the-run-call) [b](page.md#gone)\n\n| c |\n| - |\n| ![d](gone.png) |\n",
+  );
+  expect(brokenLinks(page)).toEqual(["page.md#gone", "gone.png"]);
+});
