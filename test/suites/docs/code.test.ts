@@ -37,9 +37,9 @@ test("each js block type-checks", async () => {
 test("a block that misuses the package is caught, in either language", async () => {
   const code = 'import { run } from "stagewire";\nawait run({ folder: "runs" }, () => 1);';
   const complaints = await complaintsAbout(
-    ["ts", "js"].map((language) => ({ language, code, place: "wrong" })),
+    ["ts", "js"].map((language) => ({ language, code, place: `wrong-${language}` })),
     JAVASCRIPT,
   );
-  expect(complaints).toMatch(/wrong\.js.*'folder'/);
-  expect(complaints).toMatch(/wrong\.ts.*'folder'/);
+  expect(complaints).toMatch(/wrong-js\.js.*'folder'/);
+  expect(complaints).toMatch(/wrong-ts\.ts.*'folder'/);
 });

@@ -10,15 +10,9 @@ export interface Block {
   place: string;
 }
 
-const docs = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-
-export const PAGES = [
-  "README.md",
-  "CHANGELOG.md",
-  "examples/README.md",
-  "vectors/README.md",
-  ...docs.map((name) => `docs/${name}`),
-];
+export const PAGES = [".", "docs", "examples", "vectors"].flatMap((folder) =>
+  readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(".md") ? [join(folder, name)] : [])),
+);
 
 function tokensOf(page: string) {
   const tokens: Token[] = [];

@@ -6,7 +6,7 @@ ${entries.map((entry, number) => `export * as entry${number} from "${entry}";`).
 import { run, stage } from "stagewire";
 import { verify } from "stagewire/verify";
 
-const first = stage("first", <T>(items: T[]) => items[0]);
+const first = stage("first", <T,>(items: T[]) => items[0]);
 const count = stage("count", async (text: string) => text.length);
 
 export async function main(): Promise<[number, "PASS" | "FAIL" | "NOT-RUN", boolean | undefined]> {

@@ -2,8 +2,8 @@
 import { run } from "stagewire";
 import pipeline, { generate, retrieve } from "./pipeline.js";
 
-let last;
+let id = "";
 for (const input of ["Shipping", "days", "free", "Refunds"]) {
-  last = await (await run({ stages: [retrieve, generate], input }, pipeline)).closed;
+  ({ id } = await run({ stages: [retrieve, generate], input }, pipeline));
 }
-console.log(`runs/${last.id}`);
+console.log(`runs/${id}`);
