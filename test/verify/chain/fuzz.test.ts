@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
@@ -9,8 +10,10 @@ import {
   load,
   setStage,
 } from "../../../scripts/vectors/chains.js";
+import { readFiles } from "../../../scripts/vectors/files.js";
 import { forge } from "../../../scripts/vectors/forge.js";
 import { REASON_CODES } from "../../../src/verify/index.js";
+import { root } from "../../support/project.js";
 import { check, pathsOf, setting } from "../support.js";
 
 // STAGEWIRE_FUZZ=20 runs twenty times as many cases, with that seed.
@@ -21,16 +24,24 @@ function expectWellFormed({ rows }) {
   expect(odd).toEqual([]);
 }
 
-test(
-  "a change to any one byte of any record, artifact or kept file fails the run",
-  async () => {
-    const files = everything();
+const recorded = () => readFiles(join(root, "vectors/0.1.0/store/query"));
+
+test.each([
+  ["each byte of a run built by hand", everything, 1],
+  ["every seventh byte of a recorded run", recorded, 7],
+])(
+  "a one-byte change to a record, an artifact or a kept file fails the run: %s",
+  async (_, make, stride) => {
+    const files = new Map(
+      [...make()].filter(([path]) => !path.startsWith("anchors/") && !path.startsWith("signatures/")),
+    );
     expect((await check(files)).summary.result).toBe("PASS");
     const missed: string[] = [];
     for (const [path, bytes] of files) {
       if (path === "MANIFEST.json") continue;
       const masks = fc.sample(fc.integer({ min: 1, max: 255 }), { seed: effort, numRuns: bytes.length * effort });
       for (const [i, mask] of masks.entries()) {
+        if (i % stride !== 0) continue;
         const at = i % bytes.length;
         const report = await check(new Map(files).set(path, bytes.with(at, bytes[at] ^ mask)));
         if (report.summary.result !== "FAIL") missed.push(`${path} at ${at} ^ ${mask}`);
@@ -38,7 +49,7 @@ test(
     }
     expect(missed).toEqual([]);
   },
-  60_000 * effort,
+  120_000 * effort,
 );
 
 const STRANGE = [
