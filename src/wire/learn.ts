@@ -1,6 +1,6 @@
 // Learning secrets from what a message says of itself, so that they can be cut wherever they turn up again.
 import type { Field } from "../format/http.js";
-import { looksIssued, mayNameCredential, secretParts } from "./credentials.js";
+import { looksIssued, mayNameCredential } from "./credentials.js";
 import { secrets } from "./secrets.js";
 import { parameters, percentDecode, userPart } from "./url.js";
 
@@ -34,7 +34,7 @@ export function learnFromUrl(url: string): void {
 function learnIfIssued(value: string): void {
   if (value.length < 15) return;
   for (const word of value.split(/[^\w-]+/)) {
-    if (looksIssued(word)) for (const part of secretParts(word)) secrets().learn(part);
+    if (looksIssued(word)) secrets().learn(word);
   }
 }
 

@@ -25,6 +25,7 @@ export class CapturedMessage {
   inexact?: string;
   bodyLength = 0;
   #parsed: Head = { fields: [] };
+  #parsedLength = 0;
   #mediaType = "";
   #body?: PlainBody | CodedBody;
   #withheld: boolean;
@@ -43,7 +44,8 @@ export class CapturedMessage {
 
   /** `head` has reached a blank line. Returns the last head in it. */
   endHead(): Head {
-    this.#parsed = parseHead({ head: this.head, head_form: this.form });
+    this.#parsed = parseHead({ head: this.head.slice(this.#parsedLength), head_form: this.form });
+    this.#parsedLength = this.head.length;
     learnFromFields(this.#parsed.fields, this.side);
     if (this.side === "request") learnFromUrl(this.#parsed.startLine?.split(" ")[1] ?? "");
     return this.#parsed;

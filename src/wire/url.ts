@@ -19,11 +19,14 @@ export function parameters(url: string): Parameter[] {
 }
 
 export function formFields(text: string, from = 0): Parameter[] {
-  return Array.from(text.slice(from).matchAll(/(?:([^&#=]*)=)?([^&#]+)/g), (match) => {
-    const [whole, name = "", value = ""] = match;
-    const end = from + match.index + whole.length;
-    return { name: formDecode(name), value: formDecode(value), start: end - value.length, end };
-  }).filter(({ name, start, end }) => name !== "" || text.indexOf("=", start) !== end - 1);
+  const fields: Parameter[] = [];
+  for (const { 0: pair, index } of text.slice(from).matchAll(/[^&#]+/g)) {
+    const equals = pair.indexOf("=");
+    const [name, value] = [pair.slice(0, Math.max(equals, 0)), pair.slice(equals + 1)];
+    const end = from + index + pair.length;
+    if (value !== "") fields.push({ name: formDecode(name), value: formDecode(value), start: end - value.length, end });
+  }
+  return fields;
 }
 
 function formDecode(text: string): string {

@@ -144,6 +144,16 @@ test("a token response is learned before the application has it", async () => {
   expect(JSON.parse(String(bodyOf(exchange.response)))).toEqual({ access_token: stars(token), token_type: "Bearer" });
 });
 
+test("a credential among a multipart form's fields is cut, and the others are kept", async () => {
+  const key = canary();
+  const server = await rawServer(({ send }) => send(ok("")));
+  const body = new FormData();
+  body.set("model", "stand-in-2026-large");
+  body.set("api_key", key);
+  const { exchange } = await capture(() => fetch(server.origin, { method: "POST", body }));
+  expect(wireText(exchange.request)).toBe(server.exchanges[0].received.replace(key, stars));
+});
+
 test("a short credential is cut where it was found, and nowhere else", async () => {
   const { exchange } = await echo("letmein", ok('{"password":"hunter2","hint":"hunter2 letmein"}', JSON_TYPE));
   expect(String(bodyOf(exchange.response))).toBe('{"password":"*******","hint":"hunter2 letmein"}');

@@ -4,7 +4,7 @@ import { ByteBuffer } from "../byte-buffer.js";
 import { mayNameCredential } from "../credentials.js";
 import { mergeSpans } from "../matcher.js";
 import { secrets } from "../secrets.js";
-import { formFields } from "../url.js";
+import { formFields, type Parameter } from "../url.js";
 
 /** A body is searched, and leaves memory, in windows of this size. */
 export const WINDOW_BYTES = 4 * 2 ** 20;
@@ -12,7 +12,11 @@ export const WINDOW_BYTES = 4 * 2 ** 20;
 export const OVERLAP_BYTES = 256 * 2 ** 10;
 
 const JSON_START = /^[\s[]*\{\s*"/;
-const FORM_TYPE = "application/x-www-form-urlencoded";
+const FORMS = new Map<string, (text: string) => Parameter[]>([
+  ["application/x-www-form-urlencoded", formFields],
+  ["multipart/form-data", multipartFields],
+]);
+const MULTIPART_FIELD = /form-data; name="([^"\r\n]{1,80})"\r\n\r\n([^\r\n]{1,8192})(?=\r\n--)/g;
 const AWS_EVENTS = "application/vnd.amazon.eventstream";
 const EVENT_TYPE = /event-?stream|ndjson|jsonl|json-seq/;
 const STARS = /^\**$/;
@@ -42,9 +46,15 @@ function findKnown(bytes: Buffer, brokenOff: boolean): Span[] {
 export function credentialFields(bytes: Buffer, mediaType: string): Span[] {
   // JSON is often sent under another type, or none.
   if (mediaType.includes("json") || JSON_START.test(bytes.toString("latin1", 0, 32))) return jsonCredentials(bytes);
-  if (mediaType !== FORM_TYPE) return [];
-  const fields = formFields(bytes.toString("latin1"));
+  const fields = FORMS.get(mediaType)?.(bytes.toString("latin1")) ?? [];
   return fields.filter(({ name, value }) => !STARS.test(value) && secrets().notice(name, value, "field"));
+}
+
+function multipartFields(text: string): Parameter[] {
+  return Array.from(text.matchAll(MULTIPART_FIELD), ({ 0: whole, 1: name = "", 2: value = "", index }) => {
+    const end = index + whole.length;
+    return { name, value, start: end - value.length, end };
+  });
 }
 
 function jsonCredentials(bytes: Buffer): Span[] {

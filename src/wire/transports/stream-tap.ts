@@ -22,14 +22,17 @@ function tapRequest(stream: ClientHttp2Stream, exchange: CapturedExchange): void
 
   const sent = (chunk: unknown, encoding: unknown): void => {
     const bytes = stream.writableEnded ? undefined : bytesOf(chunk, encoding);
-    if (bytes && exchange.method !== "CONNECT") request.addBody(bytes);
+    if (!bytes || exchange.method === "CONNECT") return;
+    request.addBody(bytes);
+    // A server may answer as soon as it has the stated length, before the stream is ended.
+    if (request.field("content-length") === String(request.bodyLength)) request.finish();
   };
   watch(stream, "write", (chunk, encoding) => exchange.observe(() => sent(chunk, encoding)));
   watch(stream, "end", (chunk, encoding) =>
     exchange.observe(() => {
       sent(chunk, encoding);
       // Node also ends a stream that it aborts.
-      if (!stream.aborted && !stream.destroyed && hasStatedLength(request)) request.finish();
+      if (!request.complete && !stream.aborted && !stream.destroyed && hasStatedLength(request)) request.finish();
     }),
   );
   watch(stream, "sendTrailers", (trailers) => exchange.observe(() => request.addTrailerFields(fieldsOf(trailers))));
