@@ -79,10 +79,10 @@ export class CapturedMessage {
     }
   }
 
-  addFraming(bytes: Uint8Array): void {
+  addFraming(bytes: Uint8Array, start: number, end: number): void {
     if (this.#framingLost || this.#withheld) return;
     this.#framing ??= new ByteBuffer();
-    this.#framing.append(bytes);
+    this.#framing.appendFew(bytes, start, end);
     if (this.#framing.length <= MAX_FRAMING_BYTES) return;
     this.#framing = undefined;
     this.#framingLost = true;
@@ -121,7 +121,7 @@ export class CapturedMessage {
       if (decoded) this.inexact ??= "its body is stored decoded, since a secret had to be cut from it";
       const exact = !decoded && partial === undefined && sealed.cuts.length === 0;
       return {
-        body: { ...sealed, partial, mediaType: cutText(this.#mediaType) },
+        body: { ...sealed, partial, mediaType: cutText(this.#mediaType).toLowerCase() },
         body_exact: exact ? "true" : "false",
         ...(decoded && { decoded: "true" }),
         ...(corrupt && !decoded && { unsearched: "it is corrupt, and was searched for secrets as far as it decodes" }),
@@ -165,11 +165,11 @@ export class CapturedMessage {
 
   #openBody(): PlainBody | CodedBody {
     const type = /^[\w.+-]{1,64}\/[\w.+-]{1,127}/.exec(this.field("content-type") ?? "");
-    this.#mediaType = type?.[0].toLowerCase() ?? "application/octet-stream";
+    this.#mediaType = type?.[0] ?? "application/octet-stream";
     const named = contentCodings(`${this.field("content-encoding") ?? ""},${this.field("transfer-encoding") ?? ""}`);
     const codings = named.filter((coding) => !NO_CODING.has(coding));
-    if (codings.length === 0) return new PlainBody(this.owner, this.#mediaType);
-    return new CodedBody(this.owner, this.#mediaType, codings);
+    if (codings.length === 0) return new PlainBody(this.owner, this.#mediaType.toLowerCase());
+    return new CodedBody(this.owner, this.#mediaType.toLowerCase(), codings);
   }
 
   #loseBody(error: unknown): void {

@@ -166,6 +166,17 @@ test("node:http over TLS is kept as plain text", async () => {
   expect(exchange.url).toBe(`${server.origin}/`);
 });
 
+test.each(TRANSPORTS)(
+  "$transport: a host name, for which Node tries several addresses, changes nothing",
+  async ({ call }) => {
+    const server = await rawServer(({ send }) => send(ok(TEXT)));
+    const { exchange } = await capture(() =>
+      call(server.origin.replace("127.0.0.1", "localhost"), { method: "PUT", body: TEXT }),
+    );
+    expectExact(exchange, server.exchanges[0]);
+  },
+);
+
 test("100 Continue comes first in the response's head", async () => {
   const server = await rawServer(
     async ({ send, socket }) => {

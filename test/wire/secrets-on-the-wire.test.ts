@@ -40,7 +40,7 @@ describe.each(TRANSPORTS)("$transport", ({ call }) => {
     const [path, options] = place(key);
     const server = await rawServer(({ send }) =>
       send(
-        head(`200 ${key}`, "Transfer-Encoding: chunked", `Server: ${key}`, `${key}: 1`),
+        head(`200 ${key}`, "Transfer-Encoding: chunked", `Content-Type: text/${key}`, `${key}: 1`),
         chunk(`<${key}>`, `;${key}`),
         LAST_CHUNK,
       ),

@@ -1,16 +1,20 @@
 // What only a fresh process can show.
+
+import { execFileSync } from "node:child_process";
 import { cpSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
+import { stage } from "../../../src/record/index.js";
 import { folderReader } from "../../../src/verify/folder-reader.js";
 import { openRun } from "../../../src/verify/stored-run.js";
 import { verify } from "../../../src/verify/verify.js";
-import { exec, root, tempDir } from "../../support/project.js";
-import { closedOrigin, listen, ok, rawServer } from "../../support/raw-server.js";
-import { stored } from "./recorded.js";
+import { cli, exec, root, tempDir } from "../../support/project.js";
+import { chunk, chunkedHead, closedOrigin, listen, ok, rawServer } from "../../support/raw-server.js";
+import { record, stored } from "./recorded.js";
 
 const MiB = 2 ** 20;
 const library = join(root, "dist/record.js");
@@ -75,7 +79,7 @@ test.each([false, true])(
       outfile,
     });
     const { right, wrong, unknown } = await warmPool(outfile, 0);
-      expect([wrong, right + unknown]).toEqual([0, 20]);
+    expect([wrong, right + unknown]).toEqual([0, 20]);
   },
 );
 
@@ -102,6 +106,17 @@ test.each(["before", "after"])("beside OpenTelemetry, enabled %s the first run, 
     server.exchanges[0].received,
     server.exchanges[0].sent,
   ]);
+});
+
+test("`show --raw` gives back what the socket carried", async () => {
+  const zipped = gzipSync("the same bytes");
+  const server = await rawServer(({ send }) =>
+    send(chunkedHead("Content-Encoding: gzip"), chunk(zipped, ";a"), "0\r\nServer: late\r\n\r\n"),
+  );
+  const put = stage("put", async () => (await fetch(server.origin, { method: "PUT", body: "é" })).text());
+  const { closed } = await record(() => put());
+  const shown = execFileSync(process.execPath, [cli, "show", closed.dir, "put", "--raw"], { encoding: "latin1" });
+  expect(shown).toBe(server.exchanges[0].received + server.exchanges[0].sent);
 });
 
 test("importing changes nothing, and under the hooks an unhandled error stays unhandled", async () => {

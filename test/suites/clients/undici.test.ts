@@ -1,5 +1,6 @@
 // npm's undici, in each major, with dispatchers of its own.
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
 import { connect } from "node:net";
@@ -161,6 +162,28 @@ describe.each(MAJORS)("undici %i", async (major) => {
       expect(exchange).toMatchObject({ transport: "undici", state: "complete", status: "200" });
       expect([bodyOf(request), response.head_form]).toEqual([bodyOf(response), "decoded-fields"]);
     }
+  });
+
+  test("a WebSocket's handshake is an exchange, and what follows is declared unseen", async () => {
+    const { origin } = await rawServer(({ send, received }) => {
+      const accept = hash(
+        "sha1",
+        `${/sec-websocket-key: (\S+)/i.exec(received)[1]}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`,
+        "base64",
+      );
+      send(
+        head("101 Switching", "Connection: upgrade", "Upgrade: websocket", `Sec-WebSocket-Accept: ${accept}`),
+        "\x81\x02hi",
+      );
+    });
+    const key = canary();
+    const open = () =>
+      new undici.WebSocket(`${origin.replace("http", "ws")}/?key=${key}`, { dispatcher: made(new undici.Agent()) });
+    const { value, exchanges, owner } = await capture(() => once(open(), "message"));
+    expect(value[0].data).toBe("hi");
+    expect(exchanges).toMatchObject([{ status: "101", state: "complete" }]);
+    expect(storedText(exchanges)).not.toContain(key);
+    expect(owner.faults).toEqual([expect.stringContaining("left HTTP")]);
   });
 
   test("one handler that waits for several stages makes its calls' owner unknown, not wrong", async () => {
