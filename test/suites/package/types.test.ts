@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { root } from "../../support/project.js";
 import { entries, folderWith, typeCheck } from "./consumer.js";
 
 const usage = `
@@ -27,4 +30,9 @@ test.for([
   ["a bundler", "usage.ts", { module: "preserve", lib: ["es2022", "dom"] }],
 ] as const)("the types compile in a strict project: %s", async ([, file, options]) => {
   expect(await typeCheck(folderWith({ [file]: usage }), options)).toBe("");
+});
+
+test("the types do not get in the way of plain JavaScript", async () => {
+  const dir = folderWith({ "minimal.js": readFileSync(join(root, "examples/minimal.js"), "utf8") });
+  expect(await typeCheck(dir, { module: "nodenext", allowJs: true, checkJs: true, noImplicitAny: false })).toBe("");
 });
