@@ -462,7 +462,7 @@ describe("the verdict", () => {
     expect(fixed.rows[1]).toMatchObject({
       code: "output-differs",
       subject: "parse",
-      changes: [{ path: "outcome" }, {}],
+      changes: [{ path: "outcome" }, { path: "result", after: '"fallback"' }],
     });
   });
 

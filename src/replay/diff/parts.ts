@@ -8,7 +8,7 @@ import { decodeValue, Placeholder } from "../../format/value.js";
 import { ReadError } from "../../verify/reader.js";
 import { readEntry, readValue, type StoredRecord, type StoredRun } from "../../verify/stored-run.js";
 import type { Unusable } from "../report.js";
-import { type Change, changesBetween, textOf } from "./changes.js";
+import { type Change, changesBetween, render, textOf } from "./changes.js";
 import { type Filter, plainData } from "./ignore.js";
 
 /** One call of a stage. */
@@ -115,6 +115,8 @@ async function partChanges(name: string, a: Located, b: Located, filter?: Filter
     part && (part.entry ? `${digestOf(part)?.slice(0, 19)}… (${part.entry.bytes} bytes)` : part.lacking?.code);
   const byDigest = [{ path: name, before: summary(a[1]), after: summary(b[1]) }];
   const [x, y] = [await readable(...a), await readable(...b)];
+  if (x && b[1] === undefined) return [{ path: name, before: render(plainData(x.value)) }];
+  if (y && a[1] === undefined) return [{ path: name, after: render(plainData(y.value)) }];
   if (x === undefined || y === undefined) return byDigest;
   const between = (used?: Filter): Change[] =>
     changesBetween(name, plainData(x.value, used, [name]), plainData(y.value, used, [name]));
@@ -177,7 +179,7 @@ export function outcomeChanges({ record: a }: StoredRecord, { record: b }: Store
   const [before, after] = [a, b].map(({ outcome }) =>
     outcome.class === "ok"
       ? "ok"
-      : `${outcome.class}: ${outcome.class === "refused" ? outcome.reason : `${outcome.status} ${outcome.body}`}`,
+      : `${outcome.class}: ${outcome.class === "refused" ? outcome.reason : `${outcome.status}: ${outcome.body}`}`,
   );
   return changesBetween("outcome", before, after);
 }
