@@ -65,7 +65,7 @@ async function listCommands(): Promise<string> {
 }
 
 async function printVersion(json: boolean): Promise<void> {
-  const { version } = createRequire(import.meta.url)("stagewire/package.json");
+  const { version }: { version: string } = createRequire(import.meta.url)("stagewire/package.json");
   const { FORMATS } = await import("../format/versions.js");
   const list = (formats: readonly string[]): string => formats.map((format) => `\n  ${format}`).join("");
   if (json) printJson({ version, ...FORMATS });

@@ -3,8 +3,11 @@ import { DEFINITION, define } from "./definition.js";
 import type { Current, StageOptions } from "./options.js";
 import { currentScope } from "./scope.js";
 
+// biome-ignore lint/suspicious/noExplicitAny: with `never`, a parameter that has no annotation would be typed `never`
+type Wrappable = (...args: any[]) => unknown;
+
 /** Inside a run, each call writes one record: its arguments, its result, its HTTP exchanges. Outside, a plain call. */
-export function stage<F extends (...args: never[]) => unknown>(name: string, fn: F, options?: StageOptions): F {
+export function stage<F extends Wrappable>(name: string, fn: F, options?: StageOptions): F {
   const definition = define(name, fn, options);
   function wrapper(this: unknown, ...args: unknown[]): unknown {
     const scope = currentScope();
