@@ -1,4 +1,4 @@
-// Bundles the entry points. Few files keep `import "stagewire"` fast; shared chunks keep one copy of each class.
+// Bundles the entry points.
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "esbuild";
@@ -18,19 +18,16 @@ const browserTwins = {
 
 const common = { bundle: true, target: "es2023", logLevel: "warning" };
 const browser = { ...common, platform: "browser", plugins: [browserTwins] };
-const libraries = ["record", "verify", "replay", "store", "anchor", "audit"];
-const page = "src/audit/report/page/main.tsx";
+const libraries = ["verify", "replay", "store", "anchor", "audit"];
 
-/** The page is copied into every report, so the licences of what it bundles travel inside it. */
-async function buildReportPage() {
-  const outfile = "dist/report-page.js";
-  const options = { format: "iife", minify: true, metafile: true, legalComments: "none" };
-  const { metafile } = await build({ ...browser, ...options, entryPoints: [page], outfile });
+/** One minified file with its dependencies inside, and so with their licences inside too. */
+async function buildSelfContained(options) {
+  const { metafile } = await build({ ...options, minify: true, metafile: true, legalComments: "none" });
   const folders = Object.keys(metafile.inputs).flatMap(
     (file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
   );
   const notices = [...new Set(folders)].sort().map(licenceNotice);
-  appendFileSync(outfile, `\n/*! Bundled software\n\n${notices.join("\n\n").replaceAll("*/", "* /")}*/\n`);
+  appendFileSync(options.outfile, `\n/*! Bundled software\n\n${notices.join("\n\n").replaceAll("*/", "* /")}*/\n`);
 }
 
 function licenceNotice(folder) {
@@ -63,5 +60,19 @@ await Promise.all([
     packages: "external",
     outfile: "dist/verify.browser.js",
   }),
-  buildReportPage(),
+  // Every application pays for importing the recorder, and each further file costs it about 2 ms.
+  buildSelfContained({
+    ...common,
+    entryPoints: ["src/record/index.ts"],
+    platform: "node",
+    format: "esm",
+    sourcemap: true,
+    outfile: "dist/record.js",
+  }),
+  buildSelfContained({
+    ...browser,
+    entryPoints: ["src/audit/report/page/main.tsx"],
+    format: "iife",
+    outfile: "dist/report-page.js",
+  }),
 ]);

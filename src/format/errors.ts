@@ -1,3 +1,5 @@
+const BRAND = Symbol.for("stagewire.error");
+
 /** Every error that stagewire raises on purpose. `code` is stable; the message names the cause and the fix. */
 export class StagewireError<Code extends string = string> extends Error {
   override readonly name: string = "StagewireError";
@@ -6,6 +8,18 @@ export class StagewireError<Code extends string = string> extends Error {
   constructor(code: Code, message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
+  }
+
+  static {
+    Object.defineProperty(StagewireError.prototype, BRAND, { value: true });
+    // The recorder is bundled apart from the other entry points, and a process may hold two copies of the package.
+    Object.defineProperty(StagewireError, Symbol.hasInstance, {
+      value(this: unknown, value: unknown): boolean {
+        return this === StagewireError
+          ? BRAND in Object(value)
+          : Function.prototype[Symbol.hasInstance].call(this, value);
+      },
+    });
   }
 }
 

@@ -3,7 +3,12 @@ import { StagewireError } from "../format/errors.js";
 export type RecordErrorCode =
   "bad-argument" | "bad-name" | "run-exists" | "undeclared" | "unpinned-receipt" | "write-failed" | "limit-exceeded";
 
-export class RecordError extends StagewireError<RecordErrorCode> {}
+// The bundle is minified, so the classes that users see state their names.
+export class RecordError extends StagewireError<RecordErrorCode> {
+  static {
+    Object.defineProperty(RecordError, "name", { value: "RecordError" });
+  }
+}
 
 const REFUSAL = Symbol.for("stagewire.refusal");
 
@@ -14,6 +19,7 @@ export class Refusal extends Error {
   static {
     // A brand, since `instanceof` would miss a refusal from another copy of the package.
     Object.defineProperty(Refusal.prototype, REFUSAL, { value: true });
+    Object.defineProperty(Refusal, "name", { value: "Refusal" });
   }
 }
 

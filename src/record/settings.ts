@@ -1,6 +1,5 @@
 // A run's options, checked and with their defaults.
 import { resolve } from "node:path";
-import { ulid } from "ulid";
 import type { Plan, Policy } from "../format/record.js";
 import type { Owner } from "../wire/contract.js";
 import { MAX_SECRET_LENGTH } from "../wire/secrets.js";
@@ -8,7 +7,7 @@ import { pinOf } from "./call/instrument.js";
 import { type Definition, storedDefinition } from "./definition.js";
 import { badArgument, RecordError } from "./errors.js";
 import { checkFlag, checkKeys, checkLabel, checkList, checkText } from "./labels.js";
-import { runId, stageName } from "./names.js";
+import { newRunId, runId, stageName } from "./names.js";
 import type { LabelOptions, RunOptions, StageRef } from "./options.js";
 import { prepareSigner } from "./signature.js";
 
@@ -75,7 +74,7 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
       'The run is strict, and names no policy. Give it "fail-closed" or "fail-open".',
     );
   }
-  const id = options.id === undefined ? ulid() : runId(options.id);
+  const id = options.id === undefined ? newRunId() : runId(options.id);
   const optional = stagesOf("optional", options.optional);
   const stages = new Map([...stagesOf("stages", options.stages), ...optional]);
   return {

@@ -7,8 +7,8 @@ import { onTestFinished } from "vitest";
 export const root = resolve(import.meta.dirname, "../..");
 
 /** A folder that is removed when the running test ends. */
-export function tempDir() {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), "stagewire-")));
+export function tempDir(parent = tmpdir()) {
+  const dir = realpathSync(mkdtempSync(join(parent, "stagewire-")));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   return dir;
 }

@@ -89,6 +89,10 @@ export class Call implements Scope {
     return this.#spans;
   }
 
+  get asserts(): boolean {
+    return this.#facts !== undefined;
+  }
+
   get claimTotals(): Spans["claimTotals"] {
     return this.#spans?.claimTotals;
   }

@@ -5,7 +5,7 @@ import type { Assertions, Entry, NotRecorded, Withheld } from "../../format/reco
 import type { SealedExchange } from "../../wire/contract.js";
 import { cutText } from "../../wire/secrets.js";
 import type { Draft } from "../chain/chain.js";
-import { unlessEmpty } from "../chain/record-text.js";
+import { BARE_CONSTANTS, unlessEmpty } from "../chain/record-text.js";
 import type { Call } from "./call.js";
 import { edgesOf } from "./edges.js";
 import { recordExchange } from "./exchanges.js";
@@ -131,7 +131,9 @@ function storeParts(call: Call, stem: string, keepsOriginals: boolean): StoredPa
 }
 
 function assertionsOf(call: Call, clean: (text: string) => string, onCredential: () => void): Assertions {
-  const assertions = call.facts.toAssertions(clean, onCredential);
+  const assertions: Assertions = call.asserts
+    ? call.facts.toAssertions(clean, onCredential)
+    : { constants: BARE_CONSTANTS };
   const undeclared = call.run.settings.undeclared.concat(call.undeclared);
   const { claimTotals, traceId } = call;
   if (undeclared.length > 0) assertions.undeclared = undeclared;

@@ -20,7 +20,6 @@ export class Facts {
 
   /** `clean` cuts secrets and withheld data from a text. */
   toAssertions(clean: (text: string) => string, onCredential: () => void): Assertions {
-    if (this.#facts.size + this.#constants.size === 0) return { constants: { value_encoding: VALUE_ENCODING } };
     const cleaned = (value: Json, name = ""): Json => {
       if (Array.isArray(value)) return value.map((item) => cleaned(item));
       if (typeof value === "object" && value !== null) return Object.fromEntries(cleanedEntries(Object.entries(value)));

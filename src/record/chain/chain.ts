@@ -16,7 +16,7 @@ import type { RunFolder } from "../disk/run-folder.js";
 import { RecordError } from "../errors.js";
 import { portable } from "../names.js";
 import { Coverage } from "./coverage.js";
-import { inKeyOrder, type OwnAdditions, recordText, UNANCHORED, unlessEmpty } from "./record-text.js";
+import { type OwnAdditions, ourText, recordText, UNANCHORED, unlessEmpty } from "./record-text.js";
 
 /** All that a record says of its own stage. */
 export interface Draft extends Pick<StageRecord, "time" | "inputs" | "outputs" | "assertions" | "outcome"> {
@@ -117,7 +117,7 @@ export class Chain {
 
   #open(first: Draft, stem: string): void {
     first.additions.plan = this.#plan();
-    this.#planDigest = digestBytes(JSON.stringify(inKeyOrder(first.additions.plan)));
+    this.#planDigest = digestBytes(ourText(first.additions.plan));
     // Verifiers take a run without any such folder for one that keeps no outputs.
     this.#folder.makeArtifactFolder(stem);
   }

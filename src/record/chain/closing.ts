@@ -1,9 +1,8 @@
 import { digestBytes } from "../../format/digest.js";
 import { ADDITIONS_VERSION, CLOSING_STAGE } from "../../format/layout.js";
 import type { Boundary, Outcome } from "../../format/record.js";
-import { VALUE_ENCODING } from "../../format/value.js";
 import type { Draft } from "./chain.js";
-import { type OwnAdditions, unlessEmpty } from "./record-text.js";
+import { BARE_CONSTANTS, type OwnAdditions, unlessEmpty } from "./record-text.js";
 
 /** The record that says what no stage's record has said. */
 export function closingDraft(outcome: Outcome, additions: OwnAdditions, undeclared: string[] = []): Draft {
@@ -22,7 +21,7 @@ export function closingDraft(outcome: Outcome, additions: OwnAdditions, undeclar
     config: "{}",
     inputs: [],
     outputs: [],
-    assertions: { constants: { value_encoding: VALUE_ENCODING }, ...(unlessEmpty(undeclared) && { undeclared }) },
+    assertions: { constants: BARE_CONSTANTS, ...(unlessEmpty(undeclared) && { undeclared }) },
     outcome,
     boundaries: [
       ...(additions.outside_calls ? boundary("network", "HTTP calls were made that no stage's record holds") : []),

@@ -1,6 +1,5 @@
 import { CLOSING_STAGE } from "../../format/layout.js";
 import type { Boundary } from "../../format/record.js";
-import { inKeyOrder } from "./record-text.js";
 
 /** What a run's records have covered so far. Immutable, so a record that fails to be written leaves no trace in it. */
 export class Coverage {
@@ -27,7 +26,7 @@ export class Coverage {
       emitting.size === declared.length &&
       declared.every((name) => emitting.has(name));
     this.text = JSON.stringify({
-      boundaries: inKeyOrder(boundaries),
+      boundaries: boundaries.map(({ kind, name, note }) => ({ kind, name, note })),
       completeness: this.complete ? "complete" : "incomplete",
       declared_stages: declared,
       emitting_stages: [...emitting],
@@ -40,7 +39,10 @@ export class Coverage {
     const emitted = stage === CLOSING_STAGE || this.#emitting.has(stage);
     if (emitted && boundaries.length === 0) return this;
     const emitting = emitted ? this.#emitting : new Set(this.#emitting).add(stage);
-    const all = distinct([...this.#boundaries, ...boundaries], ({ kind, name, note }) => [kind, name, note]);
+    const all =
+      boundaries.length === 0
+        ? this.#boundaries
+        : distinct([...this.#boundaries, ...boundaries], ({ kind, name, note }) => [kind, name, note]);
     return new Coverage(this.#declared, this.#optional, emitting, all);
   }
 

@@ -1,9 +1,13 @@
 // A record's canonical text. On the path of every stage, so its keys are written in order rather than sorted.
 import { canonicalText } from "../../format/canonical.js";
 import { ADDITIONS_VERSION, RECORD_FORMAT } from "../../format/layout.js";
-import type { Additions, Entry, StageRecord } from "../../format/record.js";
+import type { Additions, Assertions, Edge, Entry, StageRecord } from "../../format/record.js";
+import { VALUE_ENCODING } from "../../format/value.js";
 
 export const UNANCHORED = { reason: "a record is written before any anchor exists", state: "unanchored" } as const;
+
+/** Of a stage that asserts none of its own. */
+export const BARE_CONSTANTS = Object.freeze({ value_encoding: VALUE_ENCODING });
 
 export type OwnAdditions = Omit<Additions, "version" | "config" | "recipes">;
 
@@ -16,80 +20,82 @@ export type RecordMembers = Omit<StageRecord, "format" | "anchor" | "stagewire" 
 
 const json = JSON.stringify;
 const ANCHOR = json(UNANCHORED);
-const RECIPES = { config_digest: "R4", manifest_digest: "R4", prev: "R6" };
+const RECIPES = json({ config_digest: "R4", manifest_digest: "R4", prev: "R6" });
 
 export function recordText(record: RecordMembers): string {
   const { emission, instrument, outcome, stage, time } = record;
-  const instrumentText = json({
-    config_digest: instrument.config_digest,
-    id: instrument.id,
-    kind: instrument.kind,
-    manifest_digest: instrument.manifest_digest,
-    rederivable: instrument.rederivable,
-    rederivable_note: instrument.rederivable_note,
-    version: instrument.version,
-  });
   return (
-    `{"anchor":${ANCHOR},"assertions":${canonicalText(record.assertions)},"coverage":${record.coverage},` +
-    `"digest_source":"emitter","emission":{"gaps":${json(inKeyOrder(emission.gaps))},"policy":"${emission.policy}"},` +
-    `"format":"${RECORD_FORMAT}","inputs":${json(record.inputs.map(orderedEntry))},"instrument":${instrumentText},` +
-    `"outcome":${json(inKeyOrder(outcome))},"outputs":${json(record.outputs.map(orderedEntry))},` +
-    `"prev":${json(record.prev)},"run_id":"${record.run_id}",` +
-    `"stage":${json({ index: stage.index, instance: stage.instance, name: stage.name })},` +
+    `{"anchor":${ANCHOR},"assertions":${assertionsText(record.assertions)},"coverage":${record.coverage},` +
+    `"digest_source":"emitter","emission":{"gaps":${listText(emission.gaps, ourText)},"policy":"${emission.policy}"},` +
+    `"format":"${RECORD_FORMAT}","inputs":${listText(record.inputs, entryText)},` +
+    `"instrument":{"config_digest":"${instrument.config_digest}","id":${json(instrument.id)},` +
+    `"kind":${json(instrument.kind)},"manifest_digest":"${instrument.manifest_digest}",` +
+    `"rederivable":"${instrument.rederivable}",${member("rederivable_note", instrument.rederivable_note)}` +
+    `"version":${json(instrument.version)}},"outcome":${outcome.class === "ok" ? '{"class":"ok"}' : ourText(outcome)},` +
+    `"outputs":${listText(record.outputs, entryText)},"prev":${record.prev ? `"${record.prev}"` : "null"},` +
+    `"run_id":"${record.run_id}",` +
+    `"stage":{"index":"${stage.index}",${plain("instance", stage.instance)}"name":${json(stage.name)}},` +
     `"stagewire":${additionsText(record.additions, record.config)},` +
     `"time":{"ended":"${time.ended}","started":"${time.started}"}}`
   );
 }
 
-/** The type makes a new member of `Entry` an error here, rather than something that is dropped. */
-function orderedEntry(entry: Entry): Record<keyof Entry, unknown> {
-  return {
-    bytes: entry.bytes,
-    content: inKeyOrder(entry.content),
-    cuts: inKeyOrder(entry.cuts),
-    digest: entry.digest,
-    file: entry.file,
-    kept: entry.kept,
-    label: entry.label,
-    media_type: entry.media_type,
-    merkle: inKeyOrder(entry.merkle),
-    name: entry.name,
-    normalised: entry.normalised,
-    original: inKeyOrder(entry.original),
-    partial: entry.partial,
-    placeholders: entry.placeholders,
-    position: entry.position,
-    recipe: entry.recipe,
-    role: entry.role,
-    trust_class: entry.trust_class,
-    type: entry.type,
-  };
+function assertionsText(assertions: Assertions): string {
+  const { constants, undeclared } = assertions;
+  const isBare = constants === BARE_CONSTANTS && Object.keys(assertions).length === (undeclared ? 2 : 1);
+  if (!isBare) return canonicalText(assertions);
+  return `{"constants":{"value_encoding":"${VALUE_ENCODING}"}${undeclared ? `,"undeclared":${json(undeclared)}` : ""}}`;
 }
 
-function additionsText(additions: OwnAdditions, config: string): string {
-  const before = json({ call: additions.call, cites: inKeyOrder(additions.cites) }).slice(1, -1);
-  const after: Record<Exclude<keyof Additions, "call" | "cites" | "config">, unknown> = {
-    cut_from: additions.cut_from,
-    edges: additions.edges?.map(({ basis, from, input, open, output }) => ({ basis, from, input, open, output })),
-    error: inKeyOrder(additions.error),
-    exchanges: inKeyOrder(additions.exchanges),
-    input: additions.input && orderedEntry(additions.input),
-    late_secrets: additions.late_secrets,
-    not_recorded: inKeyOrder(additions.not_recorded),
-    outside_calls: inKeyOrder(additions.outside_calls),
-    parent: additions.parent,
-    plan: inKeyOrder(additions.plan),
-    recipes: RECIPES,
-    recovered: additions.recovered,
-    replay_of: inKeyOrder(additions.replay_of),
-    version: ADDITIONS_VERSION,
-    withheld: inKeyOrder(additions.withheld),
-  };
-  return `{${before && `${before},`}"config":${config},${json(after).slice(1)}`;
+function entryText(entry: Entry): string {
+  return (
+    `{"bytes":"${entry.bytes}",${member("content", entry.content)}${member("cuts", entry.cuts)}` +
+    `"digest":"${entry.digest}",${plain("file", entry.file)}${plain("kept", entry.kept)}${member("label", entry.label)}` +
+    `"media_type":${json(entry.media_type)},${member("merkle", entry.merkle)}"name":${json(entry.name)},` +
+    `${plain("normalised", entry.normalised)}${member("original", entry.original)}${member("partial", entry.partial)}` +
+    `${plain("placeholders", entry.placeholders)}${plain("position", entry.position)}${plain("recipe", entry.recipe)}` +
+    `${plain("role", entry.role)}"trust_class":"${entry.trust_class}"${entry.type ? `,"type":"${entry.type}"` : ""}}`
+  );
 }
 
-/** For structures whose keys are all ours: ASCII, and never integer-like. */
-export function inKeyOrder(value: unknown): unknown {
+function edgeText({ basis, from, input, open, output }: Edge): string {
+  return json({ basis, from, input, open, output });
+}
+
+function additionsText(own: OwnAdditions, config: string): string {
+  return (
+    `{${plain("call", own.call)}${member("cites", own.cites)}"config":${config},${member("cut_from", own.cut_from)}` +
+    `${own.edges ? `"edges":${listText(own.edges, edgeText)},` : ""}${member("error", own.error)}` +
+    `${member("exchanges", own.exchanges)}${own.input ? `"input":${entryText(own.input)},` : ""}` +
+    `${member("late_secrets", own.late_secrets)}${member("not_recorded", own.not_recorded)}` +
+    `${member("outside_calls", own.outside_calls)}${member("parent", own.parent)}${member("plan", own.plan)}` +
+    `"recipes":${RECIPES},${plain("recovered", own.recovered)}${member("replay_of", own.replay_of)}` +
+    `"version":"${ADDITIONS_VERSION}"${own.withheld ? `,"withheld":${ourText(own.withheld)}` : ""}}`
+  );
+}
+
+/** An optional member and its comma. */
+function member(key: string, value: unknown): string {
+  return value === undefined ? "" : `"${key}":${ourText(value)},`;
+}
+
+/** As `member`, for a string of our own making that needs no escaping. */
+function plain(key: string, value: string | undefined): string {
+  return value === undefined ? "" : `"${key}":"${value}",`;
+}
+
+function listText<Item>(items: readonly Item[], itemText: (item: Item) => string): string {
+  let text = "";
+  for (const item of items) text += text ? `,${itemText(item)}` : itemText(item);
+  return `[${text}]`;
+}
+
+/** The canonical text of a structure whose keys are all ours: ASCII, and never integer-like. */
+export function ourText(value: unknown): string {
+  return json(inKeyOrder(value));
+}
+
+function inKeyOrder(value: unknown): unknown {
   if (typeof value === "string") return value.toWellFormed();
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(inKeyOrder);

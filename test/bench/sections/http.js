@@ -16,7 +16,7 @@ export default async function measure(bench) {
 }
 
 async function compare(bench, route, title, calls) {
-  const schedule = { rounds: bench.size(11, 1), warmUp: bench.size(4, 0) };
+  const schedule = { rounds: bench.size(11, 1), warmUp: bench.size(10, 0) };
   const { bare, ...all } = await interleave(["bare", "stagewire", ...TRACERS, "nock", "polly"], schedule, (name) =>
     sample(bench, name, route, calls),
   );

@@ -14,8 +14,7 @@ beforeAll(() => {
 });
 
 /** Runs `body` as a run's function under a cap on the heap, and gives the peak of the process's whole memory. */
-async function underCap(heapMiB: number, body: string, limits = {}) {
-  const dir = tempDir();
+async function underCap(heapMiB: number, body: string, limits = {}, dir = tempDir()) {
   const program = `import { run, stage, current, LIMITS } from ${JSON.stringify(bundle)};
     Object.assign(LIMITS, ${JSON.stringify(limits)});
     const echo = stage("echo", (value) => value);
@@ -89,7 +88,8 @@ it("a run refuses bytes past its limit", async () => {
 it("a run refuses records past its limit, closes and verifies", async () => {
   const body =
     'const s = stage("echo", () => {}); for (let i = 0; ; i++) try { s() } catch (error) { return [i, error.code] }';
-  const { dir, value } = await underCap(768, body);
+  // In memory: a disk can take many minutes to delete half a million files.
+  const { dir, value } = await underCap(768, body, {}, tempDir("/dev/shm"));
   expect(value).toEqual([LIMITS.recordsInRun - 1, "limit-exceeded"]);
   expect(await verifyUnderCap(1024, dir)).toMatchObject({ code: 0 });
 });

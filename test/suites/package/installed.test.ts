@@ -67,10 +67,9 @@ describe("importing changes nothing", () => {
   });
 });
 
-test("the recorder runs with no dependency installed but ulid", async () => {
+test("the recorder runs with no dependency installed", async () => {
   const dir = tempDir();
   cpSync(installed, join(dir, "node_modules/stagewire"), { recursive: true });
-  cpSync(join(consumer, "node_modules/ulid"), join(dir, "node_modules/ulid"), { recursive: true });
   writeFileSync(join(dir, "minimal.mjs"), minimal);
   await expectVerifies(consumer, lastLine(await succeed(dir, "node", ["minimal.mjs"])));
 });
