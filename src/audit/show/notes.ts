@@ -3,7 +3,16 @@ import type { Exchange, Message } from "../../format/exchange.js";
 import type { Cut, Entry, StageRecord } from "../../format/record.js";
 
 export interface Note {
-  kind: "downgraded" | "cut" | "partial" | "withheld" | "not-recorded" | "placeholder" | "inexact" | "undeclared";
+  kind:
+    | "downgraded"
+    | "cut"
+    | "partial"
+    | "withheld"
+    | "not-recorded"
+    | "placeholder"
+    | "inexact"
+    | "unsearched"
+    | "undeclared";
   text: string;
 }
 
@@ -26,12 +35,16 @@ export function entryNotes(entry: Entry): Note[] {
 
 /** Of the head and the framing. The body's entry has its own. */
 export function messageNotes(message: Message, side: string): Note[] {
+  const saidAlready =
+    message.no_body === "withheld" || (message.decoded && message.inexact?.includes("stored decoded"));
   return [
     ...cutNotes(message.head_cuts, `${side} head`),
+    ...cutNotes(message.trailer_cuts, `${side} trailers`),
     ...cutNotes(message.framing?.cuts, `${side} framing`),
     ...noteIf(message.head_form !== "wire", "inexact", `the ${side} head is decoded fields, not wire bytes`),
     ...noteIf(message.decoded, "inexact", `the ${side} body was decompressed, to cut a secret from it`),
-    ...noteIf(message.no_body !== "withheld" && message.inexact, "inexact", `${side}: ${message.inexact}`),
+    ...noteIf(!saidAlready && message.inexact, "inexact", `${side}: ${message.inexact}`),
+    ...noteIf(message.unsearched, "unsearched", `${side} body: ${message.unsearched}`),
     ...noteIf(message.no_body === "withheld", "withheld", `${side} body`),
     ...noteIf(message.no_body === "not-recorded", "not-recorded", `${side} body`),
   ];

@@ -2,12 +2,12 @@
 import type { Message } from "../../format/exchange.js";
 import { fieldValue, parseHead } from "../../format/http.js";
 import { EDGE_PREFIX } from "../../format/layout.js";
-import type { Additions, Assertions, Entry, RecordedInstrument, Role, Trust } from "../../format/record.js";
+import type { Additions, Assertions, Boundary, Entry, RecordedInstrument, Role, Trust } from "../../format/record.js";
 import { decodeData } from "../../format/value.js";
 import { bodyEntry, fileOf, type StoredRecord } from "../../verify/stored-run.js";
 import { type Content, ContentReader } from "./content.js";
 import type { OpenedRun } from "./open.js";
-import { type ExchangeSummary, isEdge, type StageSummary, summarizeStage } from "./summary.js";
+import { boundariesOf, type ExchangeSummary, isEdge, type StageSummary, summarizeStage } from "./summary.js";
 
 export interface StageDetail extends StageSummary, Pick<Additions, "error" | "cites"> {
   run: string;
@@ -19,6 +19,8 @@ export interface StageDetail extends StageSummary, Pick<Additions, "error" | "ci
   after: string[];
   /** The run's other calls of the same stage. */
   otherCalls: string[];
+  /** What the stage reached that could not be recorded. A record names these by stage, not by call. */
+  boundaries: Boundary[];
   /** Only the first record has it. */
   runInput?: ShownValue;
   inputs: ShownValue[];
@@ -77,6 +79,7 @@ export async function detailStage(run: OpenedRun, stored: StoredRecord): Promise
     otherCalls: run.records
       .filter((other) => other !== stored && other.record.stage.name === record.stage.name)
       .map((other) => other.node),
+    boundaries: boundariesOf([record]).filter(({ name }) => name === record.stage.name),
     error: ours?.error,
     ...{ runInput, inputs, outputs, assertions: record.assertions, exchanges },
     problems: [...run.problems, ...values.problems],

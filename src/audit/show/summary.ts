@@ -82,7 +82,7 @@ export async function summarizeRun(run: OpenedRun): Promise<RunSummary> {
       .filter((stage) => !emitted.has(stage))
       .map((stage) => ({ stage, optional: coverage?.optional_stages?.includes(stage) ?? false })),
     gaps: distinct([...records.flatMap((record) => record.emission.gaps), ...(run.manifest?.gaps ?? [])]),
-    boundaries: distinct(records.flatMap((record) => record.coverage.boundaries).map(asBoundary)),
+    boundaries: boundariesOf(records),
     outsideCalls: additions.flatMap((ours) => ours.outside_calls ?? []),
     lateSecrets: additions.flatMap((ours) => ours.late_secrets ?? []),
     stages,
@@ -133,6 +133,10 @@ function exchangeNotes(exchange: Exchange): Note[] {
     ...messageNotes(request, "request"),
     ...(response ? messageNotes(response, "response") : []),
   ];
+}
+
+export function boundariesOf(records: StageRecord[]): Boundary[] {
+  return distinct(records.flatMap((record) => record.coverage.boundaries).map(asBoundary));
 }
 
 /** The preview leaves a boundary's form open. */

@@ -102,6 +102,8 @@ describe("a run", () => {
     ]) {
       expect(stdout).toMatch(line);
     }
+    expect((await stagewire("show", dir, "personal")).stdout).toMatch(/^boundary +database: a driver$/m);
+    expect((await stagewire("show", dir, "refuses")).stdout).not.toContain("boundary");
     expect((await stagewire("show", dir, "stuck")).stderr).toContain("It is a gap");
   });
 
@@ -124,6 +126,14 @@ describe("a run", () => {
 });
 
 describe("a stage", () => {
+  test("says once that a body is stored decoded", async () => {
+    const { url } = await rawServer(response(gzipSync(KEY), { "content-encoding": "gzip" }));
+    const dir = await recorded(stage("echo", async () => (await fetch(url, { headers: { "x-api-key": KEY } })).text()));
+    expect((await stagewire("show", dir, "echo")).stdout.match(/^inexact: .*/gm)).toEqual([
+      "inexact: the response body was decompressed, to cut a secret from it",
+    ]);
+  });
+
   test("has its values, bodies and model call decoded", async () => {
     const { dir } = await twoStages();
     const find = (await stagewire("show", dir, "1")).stdout;

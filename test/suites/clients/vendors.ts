@@ -93,6 +93,7 @@ const geminiPrompt = ({ contents }) => contents[0].parts[0].text;
 const gemini = (text: string) => ({
   candidates: [{ content: { role: "model", parts: [{ text }] }, index: 0 }],
   modelVersion: MODEL,
+  usageMetadata: { promptTokenCount: 3, candidatesTokenCount: 5, totalTokenCount: 8 },
 });
 
 function ollama(answer: string, body) {
