@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { isDigest } from "../../format/digest.js";
 import { messageOf, StagewireError } from "../../format/errors.js";
+import { isPortableName } from "../../format/layout.js";
 import type { Citation, NotRecorded } from "../../format/record.js";
 import { badArgument, isObject, RecordError } from "../errors.js";
 import { checkFlag, checkLabel, checkText } from "../labels.js";
@@ -10,6 +11,7 @@ import { dataProperty } from "../value/kinds.js";
 import { digestOf } from "../value/snapshot.js";
 import { fillFile, fillSet } from "./bulk.js";
 import type { Call } from "./call.js";
+import { withoutUrlSecrets } from "./outcome.js";
 import type { Part } from "./part.js";
 
 const nothing = (): void => {};
@@ -74,7 +76,9 @@ export function currentOf(call: Call): Current {
     const digestOnly = checkFlag("The `keep` of file()", keep) === false;
     if (digestOnly && as === "output")
       throw badArgument("The `keep` of an output file", "true: every output is kept", keep);
-    const part = parts.add(as, "file", basename(checkText("The path of file()", path)), checked);
+    const name = basename(checkText("The path of file()", path));
+    // A personal file is often named after its person.
+    const part = parts.add(as, "file", checked.withhold ? "file" : name, checked);
     return Object.assign(part, { digestOnly });
   }
 
@@ -126,7 +130,7 @@ export function currentOf(call: Call): Current {
       call.declaredLinks.push(...links);
     }),
     boundary: guarded("assertion", "boundary", (kind, note = "the stage declared it") => {
-      call.addBoundary(checkText("A boundary's kind", kind), checkText("A boundary's note", note));
+      call.addBoundary(checkText("A boundary's kind", kind), withoutUrlSecrets(checkText("A boundary's note", note)));
     }),
     hold: () => (call.isDone ? nothing : call.hold()),
   };
@@ -137,5 +141,5 @@ const UNKNOWN_SOURCE = "from() was given neither a result of this run nor a clos
 function asCitation(source: unknown): Citation | undefined {
   if (!isObject(source)) return undefined;
   const [id, head] = [dataProperty(source, "id"), dataProperty(source, "head")];
-  return typeof id === "string" && isDigest(head) ? { id, head } : undefined;
+  return typeof id === "string" && isPortableName(id) && isDigest(head) ? { id, head } : undefined;
 }

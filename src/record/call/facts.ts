@@ -4,6 +4,8 @@ import type { Assertions } from "../../format/record.js";
 import { VALUE_ENCODING } from "../../format/value.js";
 import { secrets } from "../../wire/secrets.js";
 import { badArgument, RecordError } from "../errors.js";
+import { urlSecrets } from "../value/text-cuts.js";
+import { withoutUrlSecrets } from "./outcome.js";
 
 const RESERVED = ["constants", "undeclared", "trace_id", "claim_totals", "value_encoding"];
 const MAX_DEPTH = 64;
@@ -14,6 +16,8 @@ export class Facts {
 
   assert(facts: unknown, constants: unknown = {}): void {
     const [newFacts, newConstants] = [entriesOf("The facts", facts), entriesOf("The constants", constants)];
+    // Now, so that they are cut from the stage's other facts and its result, which are written first.
+    for (const [name, value] of [...newFacts, ...newConstants]) learnSecrets(name, value);
     for (const [name, value] of newFacts) this.#facts.set(name, value);
     for (const [name, value] of newConstants) this.#constants.set(name, value);
   }
@@ -24,9 +28,9 @@ export class Facts {
       if (Array.isArray(value)) return value.map((item) => cleaned(item));
       if (typeof value === "object" && value !== null) return Object.fromEntries(cleanedEntries(Object.entries(value)));
       if (typeof value !== "string") return value;
-      if (!secrets().notice(name, value, "field")) return clean(value);
-      onCredential();
-      return "*".repeat(value.length);
+      const hidden = secrets().notice(name, value, "field") ? "*".repeat(value.length) : withoutUrlSecrets(value);
+      if (hidden !== value) onCredential();
+      return clean(hidden);
     };
     const cleanedEntries = (entries: Iterable<[string, Json]>): [string, Json][] =>
       Array.from(entries, ([name, value]) => [clean(name), cleaned(value, name)]);
@@ -39,6 +43,15 @@ export class Facts {
       ...Object.fromEntries(cleanedEntries(this.#facts)),
       constants: { ...constants, value_encoding: VALUE_ENCODING },
     };
+  }
+}
+
+function learnSecrets(name: string, value: Json): void {
+  if (typeof value === "string") {
+    secrets().notice(name, value, "field");
+    urlSecrets(value);
+  } else if (typeof value === "object" && value !== null) {
+    for (const [key, held] of Object.entries(value)) learnSecrets(key, held);
   }
 }
 

@@ -1,7 +1,7 @@
 // What a throw becomes in a record.
 import type { Outcome } from "../../format/record.js";
 import type { SealedExchange } from "../../wire/contract.js";
-import { cutText } from "../../wire/secrets.js";
+import { cutText, secrets } from "../../wire/secrets.js";
 import { isObject, isRefusal } from "../errors.js";
 import { urlSecrets } from "../value/text-cuts.js";
 import type { WithheldData } from "../withheld.js";
@@ -28,6 +28,7 @@ export interface FailureContext {
 export function describeFailure(thrown: unknown, context: FailureContext): Failure {
   let cut = false;
   function clean(text: string): string {
+    learnQuotedTokens(text);
     const cleaned = context.withheldData.cutText(cutText(withoutUrlSecrets(text)));
     cut ||= cleaned !== text.toWellFormed();
     return cleaned.length > MAX_TEXT ? `${cleaned.slice(0, MAX_TEXT).toWellFormed()}… (shortened)` : cleaned;
@@ -62,7 +63,13 @@ function exchangeBehind(thrown: unknown, exchanges: readonly SealedExchange[]): 
   return last && (isError(last) || last.state === "failed") ? last : undefined;
 }
 
-function withoutUrlSecrets(text: string): string {
+/** A header that the client refuses to send is quoted in its error, and no request has made it known. */
+function learnQuotedTokens(text: string): void {
+  for (const [token] of text.matchAll(/(?<=\bBearer )[\w.~+/=-]{12,8192}/g))
+    if (/\d/.test(token)) secrets().learn(token);
+}
+
+export function withoutUrlSecrets(text: string): string {
   const hide = (result: string, { start, end }: { start: number; end: number }): string =>
     result.slice(0, start) + "*".repeat(end - start) + result.slice(end);
   return urlSecrets(text).reduce(hide, text);

@@ -10,17 +10,20 @@ import { types } from "../value/kinds.js";
 import { byteSinkFor, fillFromSink } from "./bulk.js";
 import type { Call } from "./call.js";
 import type { Part } from "./part.js";
+import { WithheldBytes } from "./withheld-bytes.js";
 
 export class StreamPart implements Watcher {
   readonly #call: Call;
   readonly #label: LabelOptions;
   #part: Part | undefined;
   #items: ItemList | ByteSink | undefined;
+  readonly #withheldBytes: WithheldBytes | undefined;
   #done = (): void => {};
 
   constructor(call: Call, label: LabelOptions) {
     this.#call = call;
     this.#label = label;
+    if (label.withhold) this.#withheldBytes = new WithheldBytes();
   }
 
   begin(stream: object): void {
@@ -29,9 +32,10 @@ export class StreamPart implements Watcher {
     this.#done = this.#call.waitFor();
   }
 
-  /** Records nothing of `body`, but lets its last read fail if the record could not be written. */
+  /** Records nothing of `body`. Its last read can then fail for the record, and what it withholds becomes known. */
   passFailureTo(body: ReadableStream | null): void {
-    if (body && !body.locked && this.#call.run.settings.policy === "fail-closed") observeWebStream(body, this);
+    const matters = this.#withheldBytes || this.#call.run.settings.policy === "fail-closed";
+    if (body && !body.locked && matters) observeWebStream(body, this);
   }
 
   within<Result>(fn: () => Result): Result {
@@ -46,6 +50,7 @@ export class StreamPart implements Watcher {
   }
 
   item(value: unknown): void {
+    if (types.isUint8Array(value)) this.#withheldBytes?.add(value);
     const part = this.#part;
     if (part === undefined || part.partial) return;
     const { run } = this.#call;
@@ -87,6 +92,7 @@ export class StreamPart implements Watcher {
 
   close(partial: string | undefined): void {
     const [part, { run }] = [this.#part, this.#call];
+    if (run.listening) this.#withheldBytes?.addTo(run.withheldData);
     if (part === undefined) return;
     const items = this.#items ?? new ItemList(undefined);
     this.#part = this.#items = undefined;

@@ -6,7 +6,14 @@ import { patch, STOPPED_EARLY, type Watcher } from "./watcher.js";
 export function observeNodeStream(stream: Readable, watcher: Watcher): void {
   if (stream.destroyed || stream.readableEnded) throw new Error("the stream has ended");
   patch(stream, "_read", (read) => (size) => watcher.within(() => read(size)));
+  let gaveData = false;
+  patch(stream, "unshift", (unshift) => (...args) => {
+    // It would come out a second time.
+    if (gaveData) watcher.unobserved("the application put data back into the stream");
+    return unshift(...args);
+  });
   patch(stream, "emit", (emit) => (event, ...args) => {
+    gaveData ||= event === "data";
     if (event === "data") watcher.item(args[0]);
     else if (event === "close") endQuietly(watcher, STOPPED_EARLY);
     else if (event === "error") {

@@ -1,15 +1,28 @@
+import { endQuietly } from "./iterator.js";
 import { patch, STOPPED_EARLY, step, type Watcher } from "./watcher.js";
 
 export function observeWebStream(stream: ReadableStream, watcher: Watcher): void {
   if (stream.locked) throw new Error("the stream is locked");
-  const report = ({ done, value }: IteratorResult<unknown>): void => (done ? watcher.end() : watcher.item(value));
-  const watchCancel = (target: object): void =>
+  let cancelled = false;
+  function report({ done, value }: IteratorResult<unknown>): void {
+    if (!done) watcher.item(value);
+    // Cancelling ends a waiting read as if the stream were whole.
+    else watcher.end(cancelled ? STOPPED_EARLY : undefined);
+  }
+  const watchCancel = (target: object, isRefused: () => boolean): void =>
     patch(target, "cancel", (cancel) => async (reason) => {
-      await watcher.within(() => cancel(reason));
+      if (isRefused()) return cancel(reason);
+      cancelled = true;
+      await watcher
+        .within(() => cancel(reason))
+        .catch((error: unknown) => {
+          endQuietly(watcher, STOPPED_EARLY);
+          throw error;
+        });
       watcher.end(STOPPED_EARLY);
     });
 
-  watchCancel(stream);
+  watchCancel(stream, () => stream.locked);
   patch(stream, "getReader", (getReader) => (options) => {
     const reader = getReader(options);
     let released = false;
@@ -29,7 +42,7 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
       released = true;
       releaseLock();
     });
-    watchCancel(reader);
+    watchCancel(reader, () => released);
     return reader;
   });
 
@@ -41,7 +54,8 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
     patch(stream, key, (original) => (...args) => {
       if (stream.locked) return original(...args);
       const keepsStream = (key === "pipeThrough" ? args[1] : args.at(-1))?.preventCancel === true;
-      if (!keepsStream) return method.apply(relay(stream), args);
+      if (!keepsStream)
+        return throughRelay(stream, key === "tee" && isOfBytes(stream), (relay) => method.apply(relay, args));
       // The application means to go on with the stream later, which a relay holding its lock would prevent.
       watcher.unobserved("the application read it with preventCancel");
       return original(...args);
@@ -49,22 +63,42 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
   }
 }
 
-function relay(stream: ReadableStream): ReadableStream {
+/** The branches of such a stream must take BYOB readers too. */
+function isOfBytes(stream: ReadableStream): boolean {
+  try {
+    new ReadableStreamBYOBReader(stream).releaseLock();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function throughRelay(stream: ReadableStream, ofBytes: boolean, consume: (relay: ReadableStream) => unknown): unknown {
   const reader = stream.getReader();
-  return new ReadableStream(
-    {
-      start: (controller) => {
-        // A failure must reach a pipe that is not pulling just then.
-        reader.closed.catch(() => reader.read()).catch((error) => controller.error(error));
-      },
-      async pull(controller) {
-        const { done, value } = await reader.read();
-        if (!done) return controller.enqueue(value);
-        reader.releaseLock();
-        controller.close();
-      },
-      cancel: (reason) => reader.cancel(reason).finally(() => reader.releaseLock()),
+  const source: UnderlyingDefaultSource = {
+    start: (controller) => {
+      // A failure must reach a pipe that is not pulling just then.
+      reader.closed
+        .catch(() => reader.read())
+        .catch((error) => {
+          reader.releaseLock();
+          controller.error(error);
+        });
     },
-    { highWaterMark: 0 },
-  );
+    async pull(controller) {
+      const { done, value } = await reader.read();
+      if (!done) return controller.enqueue(value);
+      reader.releaseLock();
+      controller.close();
+      (controller as Partial<ReadableByteStreamController>).byobRequest?.respond(0);
+    },
+    cancel: (reason) => reader.cancel(reason).finally(() => reader.releaseLock()),
+  };
+  const relay = new ReadableStream(ofBytes ? ({ ...source, type: "bytes" } as never) : source, { highWaterMark: 0 });
+  try {
+    return consume(relay);
+  } finally {
+    // The consumer refused its arguments.
+    if (!relay.locked) reader.releaseLock();
+  }
 }

@@ -1,0 +1,143 @@
+// Streams that are consumed in less usual ways, and what a stage says beside its values.
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { describe, expect, it } from "vitest";
+import { current, stage } from "../../src/record/index.js";
+import { rawServer, response } from "../audit/show/support.js";
+import { tempDir } from "../support/project.js";
+import { allBytes, canary, record } from "./support.js";
+
+const STOPPED = "the application stopped reading";
+const returning = (value: any, options?): any => stage("s", () => value, options)();
+const unfinished = (source = {}) => new ReadableStream({ start: (controller) => controller.enqueue("a"), ...source });
+
+describe("a web stream", () => {
+  it("is partial when it is cancelled while a read waits", async () => {
+    const recorded = await record(async () => {
+      const reader = returning(unfinished()).getReader();
+      await reader.read();
+      await Promise.all([reader.read(), reader.cancel()]);
+    });
+    expect(recorded.entry("s", "items").partial).toBe(STOPPED);
+  });
+
+  it("is partial when its pipe is aborted", async () => {
+    const recorded = await record(async () => {
+      const abort = new AbortController();
+      const sink = new WritableStream({ write: () => void setImmediate(() => abort.abort()) });
+      await expect(returning(unfinished()).pipeTo(sink, { signal: abort.signal })).rejects.toThrow();
+    });
+    expect([recorded.thrown, recorded.entry("s", "items").partial]).toEqual([undefined, STOPPED]);
+  });
+
+  it("ends when its source fails to cancel", async () => {
+    const error = new Error("cannot cancel");
+    const recorded = await record(() => returning(unfinished({ cancel: () => Promise.reject(error) })).cancel());
+    expect([recorded.thrown, recorded.entry("s", "items").partial]).toEqual([error, STOPPED]);
+  });
+
+  it("is still whole after a refused cancel, and unlocked after a refused pipe", async () => {
+    const recorded = await record(async () => {
+      const stream = returning(new Blob(["hello"]).stream());
+      await stream.pipeTo({}).catch(() => {});
+      const reader = stream.getReader();
+      await stream.cancel().catch(() => {});
+      reader.releaseLock();
+      return text(stream);
+    });
+    expect([recorded.value, recorded.entry("s", "items").partial]).toEqual(["hello", undefined]);
+  });
+
+  it("is unlocked after a loop that it failed", async () => {
+    const stream = new ReadableStream({ pull: () => Promise.reject(new Error("broke")) }, { highWaterMark: 0 });
+    const recorded = await record(() => text(returning(stream)));
+    expect([recorded.thrown.message, stream.locked]).toEqual(["broke", false]);
+  });
+
+  it("of bytes has branches of bytes", async () => {
+    const recorded = await record(async () => {
+      const reader = returning(new Blob(["hello"]).stream())
+        .tee()[0]
+        .getReader({ mode: "byob" });
+      const read = () => reader.read(new Uint8Array(8));
+      return [Buffer.from((await read()).value).toString(), (await read()).done];
+    });
+    expect([recorded.value, recorded.entry("s", "items").bytes]).toEqual([["hello", true], "5"]);
+  });
+});
+
+it("records a cursor's rows, though its `next` gives no iterator results", async () => {
+  class Cursor {
+    #rows = [{ id: "a", done: true }, { id: "b" }];
+    next = async () => this.#rows.shift();
+    async *[Symbol.asyncIterator]() {
+      for (let row = await this.next(); row; row = await this.next()) yield row;
+    }
+  }
+  const recorded = await record(async () => {
+    for await (const _ of returning(new Cursor()));
+  });
+  expect(await recorded.read("s", "items")).toEqual([{ id: "a", done: true }, { id: "b" }]);
+});
+
+it("claims no bytes of a Node stream that some were put back into", async () => {
+  const recorded = await record(async () => {
+    const stream = returning(Readable.from([Buffer.from("hello")], { objectMode: false }));
+    await once(stream, "readable");
+    stream.unshift(stream.read().subarray(2));
+    return text(stream);
+  });
+  expect([recorded.value, recorded.record("s").outputs]).toEqual(["llo", []]);
+  expect(recorded.record("s").stagewire.not_recorded).toMatchObject([{ name: "items" }]);
+});
+
+describe("what is withheld", () => {
+  const EMAIL = "patient.nine@example.org";
+  const BODY = JSON.stringify({ email: EMAIL });
+  const withheld = { output: { withhold: true } };
+  const use = stage("use", (_: unknown) => {});
+
+  it("follows the text of a stream of bytes", async () => {
+    const recorded = await record(async () => use(await text(returning(new Blob([BODY]).stream(), withheld))));
+    expect(recorded.nodes).toContain("use");
+    expect(allBytes(recorded.dir)).not.toContain(EMAIL);
+  });
+
+  it.each(["fail-closed", "fail-open"])("follows the JSON of a fetched Response, under %s", async (policy) => {
+    const { url } = await rawServer(response(BODY));
+    const lookUp = stage("s", () => fetch(url), withheld);
+    const recorded = await record(async () => use((await (await lookUp()).json()).email), { policy });
+    expect(recorded.nodes).toContain("use");
+    expect(allBytes(recorded.dir)).not.toContain(EMAIL);
+  });
+
+  it("includes a file's name", async () => {
+    const path = join(tempDir(), `${EMAIL}.txt`);
+    writeFileSync(path, "notes");
+    const recorded = await record(stage("s", () => current().file(path, { withhold: true })));
+    expect(recorded.record("s").stagewire.withheld).toMatchObject([{ name: "file" }]);
+    expect(allBytes(recorded.dir)).not.toContain(EMAIL);
+  });
+});
+
+it.each<[string, (key: string) => unknown]>([
+  ["a fact before the one that names it", (key) => current().assert({ note: `using ${key}`, apiKey: key })],
+  ["a constant", (key) => current().assert({ apiKey: key }, { path: `x/${key}` })],
+  ["the result, where a fact names it", (key) => [current().assert({ apiKey: key }), `used ${key}`]],
+  ["a URL among the facts", (key) => current().assert({ db: `postgres://app:${key}@db/orders` })],
+  ["a boundary's note", (key) => current().boundary("database", `postgres://app:${key}@db/orders`)],
+  ["an error about a header", (key) => new Headers({ authorization: `Bearer ${key}\nx` })],
+])("cuts a key from %s", async (_, fn) => {
+  const key = canary();
+  const recorded = await record(stage("s", () => fn(key)));
+  expect(allBytes(recorded.dir)).not.toContain(key);
+  expect(allBytes(recorded.dir)).toContain("*".repeat(key.length));
+});
+
+it("declares a citation whose id is no run's, and still verifies", async () => {
+  const recorded = await record(stage("s", () => current().from({ id: "runs/a", head: `sha256:${"a".repeat(64)}` })));
+  expect(recorded.record("s").stagewire.not_recorded).toMatchObject([{ side: "edge" }]);
+});
