@@ -13,7 +13,7 @@ import { Files, type Stated } from "./files.js";
 import type { Examined, Findings } from "./findings.js";
 import { counted, listed, quoted } from "./wording.js";
 
-export function stemOf(file: string): string {
+function stemOf(file: string): string {
   return file.slice(file.lastIndexOf("/") + 1, file.endsWith(".json") ? -".json".length : undefined);
 }
 
@@ -30,7 +30,8 @@ export class Artifacts {
   private readonly files: Files;
   private readonly collections: Collections;
   private readonly knownLayout: boolean;
-  private cuts = 0;
+  /** Each list of cuts that was checked, with its file. */
+  private readonly cuts = new Set<string>();
   private entries = 0;
   /** Another writer's outputs that were not looked for. */
   private readonly skipped: { file: string; outputs: number }[] = [];
@@ -94,8 +95,8 @@ export class Artifacts {
     this.collections.finish();
     if (this.entries === 0 && this.records > 0)
       findings.passUnlessFailed("artifacts", "the records list no stored bytes");
-    if (this.cuts > 0)
-      findings.passUnlessFailed("cuts", `the declared cuts of ${counted(this.cuts, "file")} are all *`);
+    if (this.cuts.size > 0)
+      findings.passUnlessFailed("cuts", `the declared cuts of ${counted(this.cuts.size, "file")} are all *`);
   }
 
   /** Whole folders only: they are what is left of a deleted record, and finding them costs no further reads. */
@@ -145,9 +146,12 @@ export class Artifacts {
 
   private async addKept(file: string, stated: Stated & { cuts?: Cut[] }): Promise<boolean> {
     if (!(await this.files.check(file, stated))) return false;
-    const cuts = new CutCheck(stated.cuts ?? []);
-    if (!stated.cuts || !(await this.files.feed("cuts", file, stated, cuts))) return true;
-    this.cuts++;
+    if (!stated.cuts) return true;
+    const key = JSON.stringify([file, stated.cuts]);
+    if (this.cuts.has(key)) return true;
+    const cuts = new CutCheck(stated.cuts);
+    if (!(await this.files.feed("cuts", file, stated, cuts))) return true;
+    this.cuts.add(key);
     if (cuts.problem) this.findings.fail("cuts", "bad-cut", cuts.problem, file);
     return true;
   }

@@ -18,11 +18,16 @@ export interface Stated {
 /** Up to this size a file is read whole. A larger one is hashed in flat memory. */
 const SMALL_BYTES = 4 * 2 ** 20;
 
+type Measure = Awaited<ReturnType<Reader["digest"]>>;
+
 export class Files {
-  /** Several entries may name one file; it is read once for each thing that they state of it. */
-  private readonly sound = new Map<string, Stated>();
-  /** Nor does it fail twice for one statement. */
-  private readonly unsound = new Map<string, string>();
+  /** Several entries may name one file. Each thing that they state of it is judged, and told, once. */
+  private readonly verdicts = new Map<string, boolean>();
+  /** Whatever is stated of a file, it is hashed once. `null` if it could not be read. */
+  private readonly measures = new Map<string, Measure | null>();
+  private readonly sound = new Set<string>();
+  /** Records in a row often draw on one large parent. */
+  private lastLarge: { file: string; digest: string; content: Uint8Array } | undefined;
   private bytes = 0;
   private formed = 0;
 
@@ -35,27 +40,38 @@ export class Files {
   /** Whether `file` has the stated digest and length. */
   async check(file: string, stated: Stated): Promise<boolean> {
     const { digest, bytes, recipe } = stated;
-    const known = this.sound.get(file);
-    if (known?.digest === digest && known.bytes === bytes && (!hasForm(recipe) || known.recipe === recipe)) return true;
-    if (this.unsound.get(file) === digest) return false;
-    if (!(await this.examine(file, stated))) {
-      this.unsound.set(file, digest);
-      return false;
+    const key = `${digest} ${bytes} ${hasForm(recipe) ? recipe : "-"} ${file}`;
+    const known = this.verdicts.get(key);
+    if (known !== undefined) return known;
+    const holds = await this.examine(file, stated);
+    this.verdicts.set(key, holds);
+    if (holds && !this.sound.has(file)) {
+      this.sound.add(file);
+      this.bytes += Number(bytes);
     }
-    if (!known) this.bytes += Number(bytes);
-    this.sound.set(file, { digest, bytes, recipe });
-    return true;
+    return holds;
   }
 
   private async examine(file: string, stated: Stated): Promise<boolean> {
     const { digest, bytes, recipe } = stated;
+    const measured = this.measures.get(file);
+    if (measured === null) return false;
     try {
-      const content = Number(bytes) <= SMALL_BYTES ? await this.reader.read(file, DRIFT_BYTES) : undefined;
-      const found = content ? { digest: digestBytes(content), bytes: content.length } : await this.reader.digest(file);
-      if (found.digest !== digest || String(found.bytes) !== bytes) return await this.changed(file, stated, found);
-      if (hasForm(recipe)) this.checkForm(file, recipe, content);
+      const small = Number(bytes) <= SMALL_BYTES;
+      const content = small && !measured ? await this.reader.read(file, DRIFT_BYTES) : undefined;
+      const found =
+        measured ??
+        (content ? { digest: digestBytes(content), bytes: content.length } : await this.reader.digest(file));
+      this.measures.set(file, found);
+      if (found.digest !== digest || String(found.bytes) !== bytes) {
+        // One row for a file is enough, unless it has passed so far.
+        return measured && !this.sound.has(file) ? false : await this.changed(file, stated, found, !measured);
+      }
+      if (!hasForm(recipe)) return true;
+      this.checkForm(file, recipe, content ?? (small ? await this.reader.read(file, SMALL_BYTES) : undefined));
       return true;
     } catch (error) {
+      this.measures.set(file, null);
       if (error instanceof ReadError && error.code === "too-large") {
         this.findings.fail("artifacts", "artifact-changed", `it is far longer than its stated ${bytes} bytes`, file);
       } else if (error instanceof ReadError && error.code === "left-out") {
@@ -70,9 +86,16 @@ export class Files {
     if (Number(stated.bytes) > LIMITS.valueBytes) {
       return void this.findings.notRun(name, "artifact-too-large", `it has more than ${LIMITS.valueBytes} bytes`, file);
     }
+    const { digest } = stated;
+    if (this.lastLarge?.file === file && this.lastLarge.digest === digest) return this.lastLarge.content;
+    const large = Number(stated.bytes) > SMALL_BYTES;
+    if (large) this.lastLarge = undefined;
     try {
       const content = await this.reader.read(file, LIMITS.valueBytes);
-      if (digestBytes(content) === stated.digest) return content;
+      if (digestBytes(content) === digest) {
+        if (large) this.lastLarge = { file, digest, content };
+        return content;
+      }
       this.findings.fail("artifacts", "artifact-changed", "it changed while it was being checked", file);
     } catch (error) {
       this.findings.unread(name, error, file);
@@ -103,8 +126,8 @@ export class Files {
     this.findings.passUnlessFailed("recipes", `${counted(this.formed, "file")} in the form of R2 or R4, as stated`);
   }
 
-  private async changed(file: string, stated: Stated, found: { digest: string; bytes: number }): Promise<false> {
-    const explicable = found.digest !== stated.digest && found.bytes <= DRIFT_BYTES;
+  private async changed(file: string, stated: Stated, found: Measure, explain: boolean): Promise<false> {
+    const explicable = explain && found.digest !== stated.digest && found.bytes <= DRIFT_BYTES;
     const drift = explicable ? explainDrift(await this.reader.read(file, DRIFT_BYTES), stated.digest) : undefined;
     const [has, wanted] = [found, stated].map(({ bytes, digest }) => `${bytes} bytes, ${digest}`);
     const detail = drift?.detail ?? `it has ${has}; its record states ${wanted}`;
