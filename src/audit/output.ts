@@ -1,8 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { lstatSync, renameSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { codeOf } from "../format/errors.js";
+import { MANIFEST_FILE, RECORDS_FOLDER } from "../format/layout.js";
+import { PACK_FILE, SUMS_FILE } from "../verify/pack/statement.js";
+import { removeOnExit } from "./drafts.js";
 import { AuditError } from "./errors.js";
 
 export interface OutputOptions {
@@ -13,29 +16,49 @@ export interface OutputOptions {
   onProgress?: (done: number, total: number) => void;
 }
 
+/** Call it before long work, so that a refusal comes at once. */
+export function assertWritable({ out, force }: OutputOptions): void {
+  assertOutsideEvidence(out);
+  const taken = lstatSync(resolve(out), { throwIfNoEntry: false });
+  if (taken && !taken.isFile()) throw new AuditError("output-unwritable", `"${out}" is not a file. Name a file.`);
+  if (taken && !force) throw new AuditError("output-exists", `${out} exists. Name another file, or use --force.`);
+}
+
 /** Gives the file its name only once it is whole, so a failure leaves nothing and replaces nothing. */
-export async function writeWhole<T>(
-  { out, force }: OutputOptions,
-  write: (file: FileHandle) => Promise<T>,
-): Promise<T> {
-  function assertFree(): void {
-    const taken = lstatSync(resolve(out), { throwIfNoEntry: false });
-    if (taken && !taken.isFile()) throw new AuditError("output-unwritable", `"${out}" is not a file. Name a file.`);
-    if (taken && !force) throw new AuditError("output-exists", `${out} exists. Name another file, or use --force.`);
-  }
-  assertFree();
+export async function writeWhole<T>(options: OutputOptions, write: (file: FileHandle) => Promise<T>): Promise<T> {
+  const { out } = options;
   // Not hidden: what a killed process leaves holds users' data, and should be seen.
   const draft = `${out}.${randomUUID().slice(0, 8)}.partial`;
+  const release = removeOnExit(resolve(draft));
   const file = await open(draft, "wx").catch((cause) => {
+    release();
     const message = `${out} cannot be written (${codeOf(cause)}). Name a file in a folder that you can write to.`;
     throw new AuditError("output-unwritable", message, { cause });
   });
   try {
     const result = await write(file).finally(() => file.close());
-    assertFree();
+    assertWritable(options);
     renameSync(draft, out);
     return result;
   } finally {
     rmSync(draft, { force: true });
+    release();
+  }
+}
+
+const EVIDENCE = [
+  { kind: "run", marks: [MANIFEST_FILE, RECORDS_FOLDER] },
+  { kind: "pack", marks: [PACK_FILE, SUMS_FILE] },
+];
+
+/** There, the file would pack its own draft, fail the pack as unlisted, or replace a piece of evidence. */
+function assertOutsideEvidence(out: string): void {
+  const parent = dirname(resolve(out));
+  if (!existsSync(parent)) return;
+  for (let folder = realpathSync(parent); folder !== dirname(folder); folder = dirname(folder)) {
+    const kind = EVIDENCE.find(({ marks }) => marks.every((name) => existsSync(join(folder, name))))?.kind;
+    if (kind === undefined) continue;
+    const message = `${out} would lie inside the ${kind} ${folder}. Name a file outside it, with --out.`;
+    throw new AuditError("output-unwritable", message);
   }
 }

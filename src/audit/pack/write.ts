@@ -5,7 +5,7 @@ import { createSha256 } from "../../format/sha256.js";
 import type { Store } from "../../store/store.js";
 import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../verify/pack/statement.js";
 import { formatSums } from "../../verify/pack/sums.js";
-import { type OutputOptions, writeWhole } from "../output.js";
+import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
 import { Embedding, readEach } from "../report/embedding.js";
 import { reportHtml } from "../report/html.js";
 import { guide } from "./guide.js";
@@ -34,9 +34,10 @@ export async function exportRuns(runs: readonly string[], options: OutputOptions
   return writePack(await selectByChoice(runs), options);
 }
 
-function writePack(selection: Selection, options: OutputOptions): Promise<PackResult> {
+async function writePack(selection: Selection, options: OutputOptions): Promise<PackResult> {
+  assertWritable(options);
+  const plan = await planPack(selection);
   return writeWhole(options, async (file) => {
-    const plan = await planPack(selection);
     const zip = await zipWriter(file);
     await fill(zip, selection.store, plan, options);
     await zip.close();

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { toUtf8 } from "../../format/bytes.js";
 import { messageOf } from "../../format/errors.js";
 import { MANIFEST_FILE } from "../../format/layout.js";
-import { openStore } from "../../store/store.js";
+import { openStore, parseLocation } from "../../store/store.js";
 import { LEDGER_FOLDER } from "../../verify/ledger/format.js";
 import { kindOf, runFolders } from "../../verify/ledger/runs.js";
 import { isPack } from "../../verify/pack/check.js";
@@ -12,7 +12,7 @@ import { walk, withoutLitter } from "../../verify/pack/tree.js";
 import { zipReader } from "../../verify/pack/zip-reader.js";
 import { type Reader, within } from "../../verify/reader.js";
 import { AuditError } from "../errors.js";
-import { type OutputOptions, writeWhole } from "../output.js";
+import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
 import { type PlannedFile, planPack, selectByChoice } from "../pack/plan.js";
 import type { Embedded } from "./embedded.js";
 import { Embedding, readEach } from "./embedding.js";
@@ -29,10 +29,11 @@ export interface ReportResult {
  * Writes one HTML page that verifies and shows `sources`: some runs of one store, or a whole store, pack or zip.
  * With none, the page is a checker for what is dropped on it.
  */
-export function writeReport(sources: readonly string[], options: OutputOptions): Promise<ReportResult> {
+export async function writeReport(sources: readonly string[], options: OutputOptions): Promise<ReportResult> {
+  assertWritable(options);
+  const evidence = sources.length > 0 ? await embed(sources, options) : undefined;
+  const html = toUtf8(await reportHtml(evidence));
   return writeWhole(options, async (file) => {
-    const evidence = sources.length > 0 ? await embed(sources, options) : undefined;
-    const html = toUtf8(await reportHtml(evidence));
     await file.writeFile(html);
     const leftOut = evidence?.files.flatMap(([path, content]) => (content === null ? path : [])) ?? [];
     return { out: options.out, bytes: html.length, leftOut: leftOut.filter((path) => path !== REPORT_FILE) };
@@ -74,6 +75,9 @@ async function chosenRuns(sources: readonly string[]): Promise<Files> {
 async function wholeOf(source: string): Promise<Files | undefined> {
   if (basename(source) === MANIFEST_FILE) return undefined;
   const isFile = statSync(source, { throwIfNoEntry: false })?.isFile();
+  if (isFile === undefined && parseLocation(source).bucket === undefined) {
+    throw new AuditError("bad-selection", `There is nothing at ${source}. Give a run's folder, a store or a zip.`);
+  }
   const reader = withoutLitter(isFile ? await openZip(source) : await openStore(source));
   const asItIs = (paths: string[]): Files => ({ reader, files: paths.map((path) => ({ path, from: path })) });
   if (isFile || (await isPack(reader))) return asItIs(await walk(reader));
