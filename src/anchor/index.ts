@@ -5,4 +5,4 @@ export { type KeygenOptions, keygen, type NewKey } from "./keygen.js";
 export { type Review, type ReviewOptions, review } from "./review/review.js";
 export type { Finding } from "./review/scanner.js";
 export { type SignResult, sign } from "./sign.js";
-export { type UpgradeOptions, type UpgradeOutcome, upgrade } from "./upgrade.js";
+export { type UpgradeOptions, type UpgradeOutcome, type UpgradeResult, upgrade } from "./upgrade.js";

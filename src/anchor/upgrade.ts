@@ -44,8 +44,12 @@ interface Pending {
   stamp: Stamp;
 }
 
+export interface UpgradeResult {
+  proofs: UpgradeOutcome[];
+}
+
 /** Asks for each pending proof of a run, or of a store's batches and runs. A finished proof is a new file. */
-export async function upgrade(location: string, options: UpgradeOptions): Promise<{ proofs: UpgradeOutcome[] }> {
+export async function upgrade(location: string, options: UpgradeOptions): Promise<UpgradeResult> {
   const timeout = checkedTimeout(options.timeout);
   const named = new Map(options.calendars.map(serviceUrl).map((url) => [nameOf(url), url]));
   const { store, id } = await locate(location);

@@ -6,6 +6,7 @@ export type AuditErrorCode =
   | "nothing-sealed"
   | "unknown-ledger-head"
   | "bad-selection"
+  | "not-verified"
   | "unpackable"
   | "report-too-large"
   | "output-exists"

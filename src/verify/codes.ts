@@ -4,6 +4,11 @@ import { PACK_CODES } from "./pack/codes.js";
 import { PROVENANCE_CODES } from "./provenance/codes.js";
 
 /** Every reason that a row can give, with its meaning. A code is never removed or given another meaning. */
-export const REASON_CODES = { ...CHAIN_CODES, ...PROVENANCE_CODES, ...LEDGER_CODES, ...PACK_CODES };
+export const REASON_CODES: Readonly<Record<ReasonCode, string>> = {
+  ...CHAIN_CODES,
+  ...PROVENANCE_CODES,
+  ...LEDGER_CODES,
+  ...PACK_CODES,
+};
 
-export type ReasonCode = keyof typeof REASON_CODES;
+export type ReasonCode = keyof (typeof CHAIN_CODES & typeof PROVENANCE_CODES & typeof LEDGER_CODES & typeof PACK_CODES);

@@ -13,10 +13,11 @@ export {
 export type { Entry, Manifest, StageRecord } from "../format/record.js";
 export type { RunReport } from "./chain/run.js";
 export { REASON_CODES, type ReasonCode } from "./codes.js";
+export { VerifyError, type VerifyErrorCode } from "./errors.js";
 export { folderReader } from "./folder-reader.js";
 export { memoryReader } from "./memory-reader.js";
 export type { Requirement, VerifyOptions } from "./options.js";
 export type { RootFile, Roots } from "./provenance/roots.js";
 export { type FolderEntry, ReadError, type ReadErrorCode, type Reader } from "./reader.js";
 export type { Report, Result, Row } from "./report.js";
-export { VerifyError, verify } from "./verify.js";
+export { verify } from "./verify.js";

@@ -31,10 +31,12 @@ export class UnreadableRunError extends StagewireError<"unreadable-run"> {}
 export async function openRun(reader: Reader): Promise<StoredRun> {
   try {
     const manifest = await readManifest(reader);
+    if (manifest !== undefined && !Array.isArray(manifest?.chain)) throw new Error(`${MANIFEST_FILE} lists no records`);
     const records: StoredRecord[] = [];
     for (const file of manifest?.chain.map((link) => link.file) ?? (await recordFiles(reader))) {
       const bytes = await reader.read(file, LIMITS.recordBytes);
       const record: StageRecord = JSON.parse(fromUtf8(bytes));
+      if (typeof record?.stage?.name !== "string") throw new Error(`${file} is not a stage's record`);
       records.push({ node: nodeName(record.stage), file, digest: digestBytes(bytes), record });
     }
     return { reader, manifest, records };

@@ -1,7 +1,8 @@
-import { StagewireError } from "../format/errors.js";
 import { LIMITS } from "../format/limits.js";
 import { verifyRecord } from "./chain/record.js";
 import { type RunReport, verifyRun } from "./chain/run.js";
+import { VerifyError } from "./errors.js";
+import { batchFolder } from "./ledger/format.js";
 import { isStore, verifyStore } from "./ledger/store.js";
 import { locate } from "./locate.js";
 import { REQUIREMENTS, type VerifyOptions } from "./options.js";
@@ -9,8 +10,6 @@ import { isPack, verifyPack } from "./pack/check.js";
 import { ZipError, zipReader } from "./pack/zip-reader.js";
 import { ReadError, type Reader } from "./reader.js";
 import { fail, notRun, summarize } from "./report.js";
-
-export class VerifyError extends StagewireError<"bad-source" | "bad-requirement"> {}
 
 /**
  * Checks a record, a run, a store, a pack or a zip; a `Blob` is a zip or one record. It never writes and never
@@ -52,7 +51,19 @@ async function verifyFile(file: Blob, name: string, options: VerifyOptions): Pro
 /** `store` is the folder that holds this one, in case this one is a run. */
 export async function verifyFolder(reader: Reader, options: VerifyOptions, store?: Reader): Promise<RunReport> {
   if (await isPack(reader)) return verifyPack(reader, options);
-  return (await isStore(reader)) ? verifyStore(reader, options) : verifyRun(reader, options, store);
+  if (await isStore(reader)) return verifyStore(reader, options);
+  const report = await verifyRun(reader, options, store);
+  if (!(await escapesLedger(report, store))) return report;
+  const detail =
+    "the run holds no inclusion proof, so it was not compared with the ledger beside it. It is not sealed yet, or was " +
+    "replaced; verify the store to tell";
+  return { ...report, ...summarize([...report.rows, notRun("ledger", "inclusion-missing", detail)]) };
+}
+
+/** Whoever rewrites a sealed run drops its proof too, and that must not pass in silence. */
+async function escapesLedger({ rows, summary }: RunReport, store?: Reader): Promise<boolean> {
+  if (summary.result !== "PASS" || rows.some(({ name }) => name === "inclusion")) return false;
+  return (await store?.list(batchFolder(1)).catch(() => undefined)) !== undefined;
 }
 
 /** A misspelt requirement must not pass as no requirement. */

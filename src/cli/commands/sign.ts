@@ -1,6 +1,7 @@
 import { type SignResult, sign } from "../../anchor/sign.js";
+import { codeOf, messageOf } from "../../format/errors.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
-import { print, printJson } from "../terminal.js";
+import { print, printJson, safeLine } from "../terminal.js";
 import { signView } from "../views/sign.js";
 
 export default defineCommand({
@@ -15,12 +16,20 @@ export default defineCommand({
   async run(runs, { key, signer, json }) {
     if (key === undefined) throw new UsageError("Name the private key with --key FILE. `stagewire keygen` makes one.");
     const signatures: SignResult[] = [];
+    const failed: { run: string; reason: string }[] = [];
     for (const run of runs) {
-      const signature = await sign(run, { key, signer });
-      signatures.push(signature);
-      if (!json) print(signView(signature));
+      try {
+        const signature = await sign(run, { key, signer });
+        signatures.push(signature);
+        if (!json) print(signView(signature));
+      } catch (error) {
+        // One bad run must not leave the rest unsigned. A bad key or an outage would fail them all.
+        if (!["no-run", "not-verified"].includes(codeOf(error) ?? "")) throw error;
+        failed.push({ run, reason: messageOf(error) });
+        process.stderr.write(`stagewire: ${safeLine(messageOf(error))}\n`);
+      }
     }
-    if (json) printJson({ signatures });
-    return 0;
+    if (json) printJson({ signatures, failed });
+    return failed.length > 0 ? 2 : 0;
   },
 });

@@ -91,7 +91,8 @@ function label(result: Result): string {
 
 function line({ result, name, detail, code, subject, run }: Row): string {
   const place = [run, subject].filter(Boolean).join("/");
-  return `${label(result)} ${safeLine(`${name}: ${place ? `${place}: ` : ""}${detail}${code ? ` [${code}]` : ""}`)}`;
+  const text = subject && detail.startsWith(`${subject} `) ? `it${detail.slice(subject.length)}` : detail;
+  return `${label(result)} ${safeLine(`${name}: ${place ? `${place}: ` : ""}${text}${code ? ` [${code}]` : ""}`)}`;
 }
 
 function verdict({ summary, run }: RunReport): string {

@@ -7,7 +7,7 @@ export const LEDGER_CODES = {
   "ledger-conflict": "The ledger seals or erases one run twice, or gives it two heads.",
   "ledger-version": "The batch or proof is in a format that this version does not read.",
   "inclusion-invalid": "A run's inclusion proof does not lead from its id and head to its batch's root.",
-  "inclusion-missing": "A sealed run has no inclusion proof, so it cannot be checked alone.",
+  "inclusion-missing": "A run has no inclusion proof, so it cannot be checked alone against the ledger.",
   "run-deleted": "A sealed run is gone, or its manifest is, and the ledger has no tombstone for it.",
   "run-rewritten": "A sealed run's chain head is not the one in the ledger.",
   "run-unsealed": "The run is in no batch yet, so its removal would go unnoticed.",

@@ -80,6 +80,6 @@ function isRunList(runs: unknown): runs is PackedRun[] {
   return Array.isArray(runs) && runs.every(isRun) && new Set(runs.map(({ id }) => id)).size === runs.length;
 }
 
-export function isFolderName(name: unknown): name is string {
+function isFolderName(name: unknown): name is string {
   return typeof name === "string" && isPlainPath(name) && !name.includes("/");
 }

@@ -34,10 +34,6 @@ export async function walk(reader: Reader, folder = ""): Promise<string[]> {
   return paths.flat();
 }
 
-export async function folderNames(reader: Reader, folder: string): Promise<string[]> {
-  return ((await reader.list(folder)) ?? []).flatMap((entry) => (entry.folder ? [entry.name] : [])).sort();
-}
-
 /** The inverse of `walk`: a reader's `list` over these paths. */
 export function listing(paths: Iterable<string>): Reader["list"] {
   const folders = new Map<string, Map<string, FolderEntry>>([["", new Map()]]);

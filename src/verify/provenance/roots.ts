@@ -1,4 +1,5 @@
-import { messageOf, StagewireError } from "../../format/errors.js";
+import { messageOf } from "../../format/errors.js";
+import { VerifyError } from "../errors.js";
 
 /** The content of a file, not its path. */
 export type RootFile = string | Uint8Array;
@@ -19,9 +20,6 @@ export interface Roots {
 
 export const DEFAULT_CLOCK_TOLERANCE = 300;
 
-/** The fault is in what the verifier's user supplied, so it is never a row about the run. */
-export class RootError extends StagewireError<"bad-root"> {}
-
 const NO_FILES: RootFile[] = [];
 
 /** Makes a function that parses each file of a list once, however many runs are checked against that list. */
@@ -32,7 +30,7 @@ export function rootParser<T>(kind: string, parse: (file: RootFile) => T[]): (fi
       if (!parsed.has(files)) parsed.set(files, files.flatMap(parse));
       return parsed.get(files) as T[];
     } catch (cause) {
-      throw new RootError("bad-root", `Not ${kind}: ${messageOf(cause)}.`, { cause });
+      throw new VerifyError("bad-root", `Not ${kind}: ${messageOf(cause)}.`, { cause });
     }
   };
 }

@@ -57,7 +57,7 @@ export function isString(value: unknown): value is string {
 }
 
 /** Base64 in its one padded spelling. */
-export function isBase64(value: unknown): value is string {
+function isBase64(value: unknown): value is string {
   return isString(value) && value.length % 4 === 0 && BASE64.test(value) && btoa(atob(value)) === value;
 }
 

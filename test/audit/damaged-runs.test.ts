@@ -1,0 +1,52 @@
+// What the commands say of runs that were replaced or broken.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { keygen } from "../../src/anchor/index.js";
+import { listRuns } from "../../src/audit/index.js";
+import { verify } from "../../src/verify/index.js";
+import { stagewire } from "../support/project.js";
+import { codesOf, recordRuns, sealedStore } from "./pack/fixtures.js";
+
+test("a rewritten run beside its ledger is not passed in silence", async () => {
+  const { store, ingest } = await sealedStore(1);
+  const dir = join(store, "run-1");
+  expect(codesOf(await verify(dir), "NOT-RUN")).not.toContain("inclusion-missing");
+  rmSync(dir, { recursive: true });
+  await recordRuns(store, ["run-1"], ingest);
+  const report = await verify(dir);
+  expect(codesOf(report, "NOT-RUN")).toContain("inclusion-missing");
+  expect(report.run?.id).toBe("run-1");
+  rmSync(join(store, "_ledger"), { recursive: true });
+  expect(codesOf(await verify(dir), "NOT-RUN")).not.toContain("inclusion-missing");
+});
+
+test.each([
+  ["MANIFEST.json", "null", "MANIFEST.json lists no records"],
+  ["receipts/01-answer.json", "[]", "receipts/01-answer.json is not a stage's record"],
+])("ls names a malformed %s", async (file, text, note) => {
+  const { store } = await sealedStore(1);
+  writeFileSync(join(store, "run-1", file), text);
+  expect(await listRuns(store, { state: "unreadable" })).toMatchObject([{ id: "run-1", note }]);
+});
+
+test("verify names a missing file once", async () => {
+  const { store } = await sealedStore(1);
+  rmSync(join(store, "run-1/artifacts/01-answer/result"));
+  const { stdout } = await stagewire("verify", join(store, "run-1"));
+  expect(stdout).toContain("artifacts: artifacts/01-answer/result: it is missing [missing-file]");
+});
+
+test("sign goes on after a run that it refuses", async () => {
+  const { home, store } = await sealedStore(2);
+  const { file } = await keygen(join(home, "key.pem"));
+  rmSync(join(store, "run-1/MANIFEST.json"));
+  const runs = ["_ledger", "run-1", "run-2"].map((name) => join(store, name));
+  const { code, stdout, stderr } = await stagewire("sign", ...runs, "--key", file, "--json");
+  expect(code).toBe(2);
+  expect(JSON.parse(stdout)).toMatchObject({
+    signatures: [{ run: "run-2" }],
+    failed: [{ run: runs[0] }, { run: runs[1] }],
+  });
+  expect(stderr).toMatch(/no run at .*\n.*is not closed/);
+});
