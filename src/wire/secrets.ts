@@ -3,7 +3,7 @@ import type { Cut } from "../format/record.js";
 import type { Span } from "../format/text.js";
 import { processWide } from "./context.js";
 import { isCredential, mayNameCredential, type Place, secretParts, urlPasswords } from "./credentials.js";
-import { Matcher } from "./matcher.js";
+import { Matcher, mergeSpans } from "./matcher.js";
 
 /** A shorter learned value could be ordinary text, so it is cut only where it was found. */
 export const MIN_LEARNED_LENGTH = 12;
@@ -57,13 +57,15 @@ export class Secrets {
     }
   }
 
-  /** Where known secrets lie in `bytes`: as they are, JSON-escaped or URL-encoded. */
-  find(bytes: Uint8Array): Span[] {
-    return this.#matcher.find(bytes);
+  /** Where known secrets lie in `bytes`, in any spelling. `brokenOff`: the last may be cut short by the end. */
+  find(bytes: Uint8Array, brokenOff = false): Span[] {
+    const spans = this.#matcher.find(bytes);
+    const start = brokenOff ? this.#unfinishedAt(bytes) : undefined;
+    return start === undefined ? spans : mergeSpans([...spans, { start, end: bytes.length }]);
   }
 
   /** Where a secret begins that the end of `bytes` breaks off, if at least 8 bytes of it came. */
-  unfinishedAt(bytes: Uint8Array): number | undefined {
+  #unfinishedAt(bytes: Uint8Array): number | undefined {
     const tail = Buffer.from(bytes.subarray(Math.max(0, bytes.length - this.longest)));
     let earliest: number | undefined;
     for (const needle of [...this.#known.values()].flatMap(({ needles }) => needles)) {
@@ -109,7 +111,15 @@ export function spellings(value: string): string[] {
   const inForm = new URLSearchParams({ "": text }).toString().slice(1);
   const escaped = inJson(text);
   return [
-    ...new Set([text, escaped, inJson(escaped), escaped.replaceAll("/", "\\/"), encodeURIComponent(text), inForm]),
+    ...new Set([
+      text,
+      escaped,
+      inJson(escaped),
+      escaped.replaceAll("/", "\\/"),
+      encodeURIComponent(text),
+      encodeURI(text),
+      inForm,
+    ]),
   ];
 }
 

@@ -64,6 +64,21 @@ describe("a named secret", () => {
     expect(String(await recorded.read("bytes", "items"))).toBe(`my key is ${stars(key)}!`);
   });
 
+  it.each([String, Buffer.from])("is cut from a stream that is left just before its end", async (wrap) => {
+    const key = canary();
+    const pieces = stage("s", function* () {
+      yield* [key.slice(0, 9), key.slice(9, -1), key.slice(-1)].map((piece) => wrap(piece));
+    });
+    const recorded = await record(
+      () => {
+        const [first, second] = pieces();
+        return [first, second];
+      },
+      { secrets: [key] },
+    );
+    expect([await recorded.read("s", "items")].flat().join("")).toBe(stars(key.slice(1)));
+  });
+
   it("is cut from a file wherever the blocks fall", async () => {
     const [key, path] = [canary(), `${tempDir()}/big`];
     writeFileSync(path, `${key}.`.repeat(100_000));
@@ -161,6 +176,18 @@ describe("the set of secrets", () => {
       ),
       { seed: 3, numRuns: 500 },
     );
+  });
+
+  it("finds a secret as a URL's path, a query, a form or JSON spells it", () => {
+    const [secrets, value] = [new Secrets(), 'Zoë "F" <z@x.org>/+'];
+    secrets.learn(value);
+    const written = [
+      new URL(`http://localhost/${value}`).href,
+      encodeURIComponent(value),
+      `${new URLSearchParams({ a: value })}`,
+      JSON.stringify(value),
+    ];
+    expect(written.map((text) => secrets.find(Buffer.from(text)).length)).toEqual([1, 1, 1, 1]);
   });
 
   it("is bounded, but never forgets what an open run named", () => {

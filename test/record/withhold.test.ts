@@ -35,6 +35,7 @@ describe("withhold", () => {
   it.each<[string, (email: string) => unknown]>([
     ["an error", (email) => Promise.reject(new Error(`no mailbox ${email}`))],
     ["facts", (email) => current().assert({ to: email })],
+    ["names", (email) => current().output(email, 1)],
     ["a set", (email) => current().set("set", ["x", email])],
     ["chunks", (email) => current().chunks("chunks", email, [{ start: 0, end: email.length }])],
     ["claims", (email) => current().claims([{ text: email, result: "couldn't-check", reason: "none" }])],
@@ -51,7 +52,7 @@ describe("withhold", () => {
       [...(((await stage("s", () => fn(email))()) as any) ?? [])];
     });
     expectNoTrace(recorded.dir);
-    expect(allBytes(recorded.dir)).not.toContain('"pati","ent."');
+    expect(allBytes(recorded.dir)).not.toMatch(/"pati","ent."|patient.seven/);
   });
 
   it("covers the run's input and an enclosing stage, though they were seen first", async () => {

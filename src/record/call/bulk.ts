@@ -50,7 +50,7 @@ export function byteSinkFor(run: OpenRun, part: Part): ByteSink {
 }
 
 export function fillFromSink(part: Part, sink: ByteSink): void {
-  const content = sink.finish();
+  const content = sink.finish(part.partial !== undefined);
   if (content === undefined) return;
   if (part.digestOnly && content.cuts.length > 0) part.problem = "it holds a secret, which no digest may cover";
   else if ("spool" in content) part.stored = { ...content, recipe: "R1", mediaType: MEDIA_TYPES.bytes };

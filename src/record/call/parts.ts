@@ -116,7 +116,10 @@ export class Parts {
 
   #named(side: Side, role: Role, defaultName: string, label: LabelOptions): Part {
     const isOurs = role === "argument" || role === "result" || role === "request" || role === "response";
-    const given = label.name === undefined && isOurs ? defaultName : cutText(label.name ?? defaultName);
+    const given =
+      label.name === undefined && isOurs
+        ? defaultName
+        : this.#run.withheldData.cutText(cutText(label.name ?? defaultName));
     const fit = side === "output" || given.startsWith(EDGE_PREFIX) ? portable(given) : given;
     const name = this.#names[side].take(fit);
     return {

@@ -98,7 +98,7 @@ export class StreamPart implements Watcher {
     this.#part = this.#items = undefined;
     part.partial ??= partial;
     try {
-      if (items instanceof ItemList) Object.assign(part, items.finish());
+      if (items instanceof ItemList) Object.assign(part, items.finish(part.partial !== undefined));
       else if (part.problem) items.discard();
       else fillFromSink(part, items);
       if (part.withhold && part.snapshot) run.withheldData.add(part.snapshot);

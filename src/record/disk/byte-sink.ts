@@ -49,8 +49,8 @@ export class ByteSink {
   }
 
   /** `undefined` if `admits` stopped the bytes. */
-  finish(): (Content & { cuts: Cut[] }) | undefined {
-    const rest = this.#stopped ? undefined : this.#take(0);
+  finish(brokenOff = false): (Content & { cuts: Cut[] }) | undefined {
+    const rest = this.#stopped ? undefined : this.#take(0, brokenOff);
     if (rest === undefined) return undefined;
     const common = { digest: `sha256:${this.#hash.hex()}`, cuts: this.#cuts, searched: this.#searched };
     if (this.#spool === undefined) return { ...common, bytes: rest };
@@ -64,13 +64,13 @@ export class ByteSink {
     this.#spool?.discard();
   }
 
-  #take(heldBack: number): Uint8Array | undefined {
+  #take(heldBack: number, brokenOff = false): Uint8Array | undefined {
     const raw = Buffer.concat(this.#pending);
     if (this.#options.admits?.(raw) === false) {
       this.discard();
       return undefined;
     }
-    const spans = this.#options.search ? secrets().find(raw) : [];
+    const spans = this.#options.search ? secrets().find(raw, brokenOff) : [];
     const offset = this.#flushed;
     for (const cut of cutsAt(spans.map(({ start, end }) => ({ start: start + offset, end: end + offset })))) {
       this.#cuts.push(cut);

@@ -7,6 +7,7 @@ import { mergeSpans } from "../../wire/matcher.js";
 import { mask, secrets } from "../../wire/secrets.js";
 import { RecordError } from "../errors.js";
 import { asBytes, className, dataProperty, hasTag, isLive, types } from "./kinds.js";
+import { allNumbers, numbersText, numberText } from "./numbers.js";
 import { credentialSpans } from "./text-cuts.js";
 
 export type EncodeHook = (value: object) => unknown;
@@ -103,8 +104,7 @@ export class Encoder {
 
   #numbers(list: ArrayLike<number | bigint>): string {
     this.#spend(list.length);
-    const hasMinusZero = Array.prototype.includes.call(list, 0) && Array.from(list).some((n) => Object.is(n, -0));
-    const text = hasMinusZero ? Array.from(list, numberText).join() : Array.prototype.join.call(list);
+    const text = numbersText(list);
     this.#spend(text.length - list.length);
     return text;
   }
@@ -263,15 +263,6 @@ interface Member {
 
 function byKey(a: Member, b: Member): number {
   return compareCodePoints(a.key, b.key);
-}
-
-function numberText(value: number | bigint): string {
-  return Object.is(value, -0) ? "-0" : String(value);
-}
-
-function allNumbers(list: unknown[]): list is number[] {
-  for (let i = 0; i < list.length; i++) if (typeof list[i] !== "number") return false;
-  return true;
 }
 
 function ownFields(value: object): Field[] {

@@ -41,20 +41,20 @@ export class ItemList {
   }
 
   /** `threads` is the text that runs across the items, in which a secret may lie split. */
-  finish(): { snapshot: Snapshot; threads: Uint8Array[] } {
+  finish(brokenOff = false): { snapshot: Snapshot; threads: Uint8Array[] } {
     const whole = fromEncoder(this.#encoder, `[${this.#items.join()}]`);
     const taken = recut({ ...whole, live: undefined, searched: -1 - this.#generation });
     const threads = [...this.#threads.joined().values()];
-    const split = threads.some((thread) => secrets().find(thread).length > 0);
-    return { snapshot: split ? cutAcrossItems(taken) : taken, threads };
+    const split = threads.some((thread) => secrets().find(thread, brokenOff).length > 0);
+    return { snapshot: split ? cutAcrossItems(taken, brokenOff) : taken, threads };
   }
 }
 
-function cutAcrossItems(taken: Snapshot): Snapshot {
+function cutAcrossItems(taken: Snapshot, brokenOff: boolean): Snapshot {
   const threads = new Threads();
   new Encoder({ search: true, inspect: threads.add }).encode(decodeValue(taken, taken.bytes));
   const cursors = new Map(
-    [...threads.joined()].map(([field, bytes]) => [field, { at: 0, spans: secrets().find(bytes) }]),
+    [...threads.joined()].map(([field, bytes]) => [field, { at: 0, spans: secrets().find(bytes, brokenOff) }]),
   );
   return reencode(taken, (text, field): Span[] | undefined => {
     const cursor = cursors.get(field);

@@ -31,15 +31,9 @@ const DELTA =
 
 /** In order, and not overlapping. Learns what credential-named fields hold. `brokenOff`: the body stops short here. */
 export function findSecrets(bytes: Buffer, mediaType: string, brokenOff = false): Span[] {
-  const found = [...credentialFields(bytes, mediaType), ...findKnown(bytes, brokenOff)];
+  const found = [...credentialFields(bytes, mediaType), ...secrets().find(bytes, brokenOff)];
   const spans = mergeSpans(EVENT_TYPE.test(mediaType) ? found.concat(splitAcrossEvents(bytes, brokenOff)) : found);
   return mediaType === AWS_EVENTS && spans.length > 0 ? mergeSpans(spans.concat(checksumsOver(bytes, spans))) : spans;
-}
-
-function findKnown(bytes: Buffer, brokenOff: boolean): Span[] {
-  const spans = secrets().find(bytes);
-  const start = brokenOff ? secrets().unfinishedAt(bytes) : undefined;
-  return start === undefined ? spans : mergeSpans([...spans, { start, end: bytes.length }]);
 }
 
 /** The values of fields that are named like credentials, which are learned. */
@@ -96,7 +90,7 @@ function splitAcrossEvents(bytes: Buffer, brokenOff: boolean): Span[] {
     strand.pieces.push({ start: end - piece.length, end });
   }
   return [...strands.values()].flatMap(({ text, pieces }) =>
-    laidOver(pieces, findKnown(Buffer.from(text, "latin1"), brokenOff)),
+    laidOver(pieces, secrets().find(Buffer.from(text, "latin1"), brokenOff)),
   );
 }
 
