@@ -8,6 +8,7 @@ type State = "head" | "sized" | "until-close" | "chunk-size" | "chunk" | "chunk-
 
 const CR = 13;
 const LF = 10;
+const END_OF_HEAD = Buffer.from("\n\r\n");
 const MAX_HEAD_BYTES = 2 ** 20;
 
 export class Http1Reader {
@@ -36,7 +37,8 @@ export class Http1Reader {
     while (at < bytes.length && this.#state !== "done") {
       if (this.#state === "lost") return bytes.length;
       const inData = this.#state === "sized" || this.#state === "chunk" || this.#state === "until-close";
-      at = inData ? this.#readData(bytes, at) : (this.#readBetweenChunks(bytes, at) ?? this.#readLine(bytes, at));
+      if (inData) at = this.#readData(bytes, at);
+      else at = this.#readWholeHead(bytes, at) ?? this.#readBetweenChunks(bytes, at) ?? this.#readLine(bytes, at);
     }
     return at;
   }
@@ -53,6 +55,17 @@ export class Http1Reader {
     if (this.#remaining > 0) return end;
     if (this.#state === "chunk") this.#state = "chunk-end";
     else this.#finish();
+    return end;
+  }
+
+  /** A head nearly always comes in one piece, and the first byte of the body waits behind it. */
+  #readWholeHead(bytes: Buffer, at: number): number | undefined {
+    if (this.#state !== "head" || this.#message.head !== "") return undefined;
+    const end = bytes.indexOf(END_OF_HEAD, at) + END_OF_HEAD.length;
+    const head = end > at + END_OF_HEAD.length && end - at <= MAX_HEAD_BYTES ? bytes.toString("latin1", at, end) : "";
+    if (head === "" || /^\r?\n|\n\n/.test(head)) return undefined;
+    this.#message.head = head;
+    this.#endHead();
     return end;
   }
 

@@ -14,6 +14,7 @@ export const MAX_SECRETS = 4096;
 const STAR = 0x2a;
 
 interface Known {
+  value: string;
   needles: Buffer[];
   holds: number;
 }
@@ -82,15 +83,19 @@ export class Secrets {
     this.#known.delete(value);
     if (known === undefined) {
       if (this.#known.size >= MAX_SECRETS) this.#forgetOldest();
-      known = { needles: spellings(value).map((spelling) => Buffer.from(spelling)), holds: 0 };
+      // A flat copy: a slice would keep alive the whole text that it came from.
+      known = {
+        value: structuredClone(value),
+        needles: spellings(value).map((spelling) => Buffer.from(spelling)),
+        holds: 0,
+      };
       for (const needle of known.needles) {
         this.#matcher.add(needle);
         this.longest = Math.max(this.longest, needle.length);
       }
       this.generation++;
     }
-    // A flat copy: a slice would keep alive the whole text that it came from.
-    this.#known.set(structuredClone(value), known);
+    this.#known.set(known.value, known);
     return known;
   }
 

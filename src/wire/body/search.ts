@@ -23,7 +23,7 @@ const STARS = /^\**$/;
 
 /** Finds the end of a name first, which is far quicker than reading every name. */
 const CREDENTIAL_FIELD =
-  /(?:keys?|token|secret|pass(?:word|wd|phrase)|auth|[sz]ation|credentials?|cookie|jwt)"\s*:\s*"((?:[^"\\]|\\.){1,8192})"/gi;
+  /"(?=\s*:)(?<=(?:keys?|token|secret|pass(?:word|wd|phrase)|auth|[sz]ation|credentials?|cookie|jwt)")\s*:\s*"((?:[^"\\]|\\.){1,8192})"/gi;
 /** In a list of log probabilities, `token` is a piece of ordinary text. */
 const LOG_PROBABILITY = /^\s*,\s*"(log_?prob|token_?id|bytes)/i;
 const DELTA =
@@ -55,7 +55,7 @@ function jsonCredentials(bytes: Buffer): Span[] {
   const text = bytes.toString("latin1");
   const spans: Span[] = [];
   for (const { 0: whole, 1: written = "", index } of text.matchAll(CREDENTIAL_FIELD)) {
-    const name = text.slice(text.lastIndexOf('"', index) + 1, text.indexOf('"', index));
+    const name = text.slice(text.lastIndexOf('"', index - 1) + 1, index);
     const end = index + whole.length - 1;
     if (!mayNameCredential(name) || STARS.test(written) || LOG_PROBABILITY.test(text.slice(end + 1, end + 40)))
       continue;

@@ -208,8 +208,7 @@ function originOf({ origin }: Request): string {
 }
 
 function clientOf(socket: Socket): object | undefined {
-  const key = symbolNamed(socket, "client");
-  return key && Reflect.get(socket, key);
+  return member(socket, "client") as object | undefined;
 }
 
 function speaksHttp2(socket: Socket, client: object | undefined): boolean {
@@ -217,7 +216,16 @@ function speaksHttp2(socket: Socket, client: object | undefined): boolean {
   return session?.version === "h2" || Reflect.get(socket, "alpnProtocol") === "h2";
 }
 
+/** One for each copy of undici. Listing an object's symbols is slow, and this is asked at each request. */
+const knownSymbols = new Map<string, symbol[]>();
+
 function member(holder: object | undefined, description: string): unknown {
-  const key = holder && (symbolNamed(holder, description) ?? symbolNamed(Object.getPrototypeOf(holder), description));
+  if (!holder) return undefined;
+  const known = knownSymbols.get(description) ?? [];
+  let key = known.find((symbol) => symbol in holder);
+  if (key === undefined) {
+    key = symbolNamed(holder, description) ?? symbolNamed(Object.getPrototypeOf(holder), description);
+    if (key) knownSymbols.set(description, [...known, key]);
+  }
   return key && Reflect.get(holder, key);
 }
