@@ -9,7 +9,9 @@ suites=("$@")
 failed=()
 for suite in "${suites[@]}"; do
   echo "== suite: $suite"
+  SECONDS=0
   STAGEWIRE_SUITE=$suite bash -euo pipefail "test/suites/$suite/run" || failed+=("$suite")
+  echo "== $suite took $SECONDS s"
 done
 [ ${#failed[@]} -eq 0 ] || echo "Failed suites: ${failed[*]}"
 echo "$((${#suites[@]} - ${#failed[@]})) passed, ${#failed[@]} failed"

@@ -5,6 +5,7 @@ import { BrotliDecompress } from "../../node_modules/brotli/dec/decode.js";
 // @ts-expect-error As above.
 import { BrotliInput } from "../../node_modules/brotli/dec/streams.js";
 import { concatBytes } from "./bytes.js";
+import { contentCodings } from "./http.js";
 import { LIMITS } from "./limits.js";
 
 /** Deflate grows about a thousandfold at most, so one slice cannot overshoot the limit by much. */
@@ -14,15 +15,6 @@ type Take = (chunk: Uint8Array) => void;
 
 export function decodeContent(body: Uint8Array, contentEncoding: string | undefined): Uint8Array {
   return contentCodings(contentEncoding).reduceRight(decodeOnce, body);
-}
-
-export function contentCodings(contentEncoding = ""): string[] {
-  return (
-    contentEncoding
-      .toLowerCase()
-      .match(/[^\s,]+/g)
-      ?.filter((coding) => coding !== "identity") ?? []
-  );
 }
 
 function decodeOnce(body: Uint8Array, coding: string): Uint8Array {

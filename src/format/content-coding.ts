@@ -1,3 +1,4 @@
+import { contentCodings } from "./http.js";
 import { LIMITS } from "./limits.js";
 
 /**
@@ -6,13 +7,6 @@ import { LIMITS } from "./limits.js";
  */
 export function decodeContent(body: Uint8Array, contentEncoding: string | undefined): Uint8Array {
   return contentCodings(contentEncoding).reduceRight(decodeOnce, body);
-}
-
-export function contentCodings(contentEncoding = ""): string[] {
-  return contentEncoding
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter((coding) => coding !== "" && coding !== "identity");
 }
 
 function decodeOnce(body: Uint8Array, coding: string): Uint8Array {

@@ -27,6 +27,17 @@ export function fieldValue(head: Head, name: string): string | undefined {
   return values.length > 0 ? values.join(", ") : undefined;
 }
 
+/** Named as codings, though they compress nothing. */
+const NO_CODING = new Set(["", "identity", "chunked", "aws-chunked", "none", "binary", "utf-8", "utf8"]);
+
+/** The codings that a header names, in the order in which they were applied. */
+export function contentCodings(header = ""): string[] {
+  return header
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter((coding) => !NO_CODING.has(coding));
+}
+
 /** The message as the socket carried it: the head, then the body laid back into its chunk framing. */
 export function wireBytes(head: string, body: Uint8Array, framing?: Uint8Array): Uint8Array {
   return concatBytes([toLatin1(head), ...(framing ? reframe(body, framing) : [body])]);

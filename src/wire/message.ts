@@ -1,7 +1,6 @@
 // One direction of an exchange: what has come so far, and what a record may say of it.
-import { contentCodings } from "../format/content-coding.js";
 import type { Message } from "../format/exchange.js";
-import { type Field, fieldValue, type Head, parseHead } from "../format/http.js";
+import { contentCodings, type Field, fieldValue, type Head, parseHead } from "../format/http.js";
 import { CodedBody } from "./body/coded.js";
 import { Unsearchable } from "./body/decoder.js";
 import { PlainBody } from "./body/plain.js";
@@ -15,8 +14,6 @@ import { cutText } from "./secrets.js";
 const MAX_FRAMING_BYTES = 16 * 2 ** 20;
 /** A token response is small. Its secret must be known before the application can return or throw it. */
 const LEARN_AT_ONCE_BYTES = 8 * 2 ** 10;
-/** Named as codings, though they compress nothing. */
-const NO_CODING = new Set(["chunked", "aws-chunked", "none", "binary", "utf-8", "utf8"]);
 
 export class CapturedMessage {
   head = "";
@@ -166,8 +163,7 @@ export class CapturedMessage {
   #openBody(): PlainBody | CodedBody {
     const type = /^[\w.+-]{1,64}\/[\w.+-]{1,127}/.exec(this.field("content-type") ?? "");
     this.#mediaType = type?.[0] ?? "application/octet-stream";
-    const named = contentCodings(`${this.field("content-encoding") ?? ""},${this.field("transfer-encoding") ?? ""}`);
-    const codings = named.filter((coding) => !NO_CODING.has(coding));
+    const codings = contentCodings(`${this.field("content-encoding") ?? ""},${this.field("transfer-encoding") ?? ""}`);
     if (codings.length === 0) return new PlainBody(this.owner, this.#mediaType.toLowerCase());
     return new CodedBody(this.owner, this.#mediaType.toLowerCase(), codings);
   }
