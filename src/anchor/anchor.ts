@@ -38,7 +38,10 @@ export class FindingsError extends AnchorError {
   readonly review: Review;
 
   constructor(review: Review) {
-    super("review-findings", "Not anchored: review has findings. Remove their runs, or accept each with --accept ID.");
+    super(
+      "review-findings",
+      "Not anchored: review has findings. Remove their runs with `stagewire erase`, or accept each with --accept ID.",
+    );
     this.review = review;
   }
 }

@@ -1,6 +1,6 @@
 import { fromUtf8 } from "../format/bytes.js";
 import { compareCodePoints } from "../format/canonical.js";
-import { digestBytes, isDigest } from "../format/digest.js";
+import { digestBytes } from "../format/digest.js";
 import { LIMITS } from "../format/limits.js";
 import { indexLedger, type LedgerEntry } from "../verify/ledger/check.js";
 import { ERASED_FILE, isRunName, LEDGER_LIMITS, type Tombstone } from "../verify/ledger/format.js";
@@ -11,7 +11,7 @@ import { type Reader, within } from "../verify/reader.js";
 import { readManifest, recordFiles } from "../verify/stored-run.js";
 import { appendBatch, prover } from "./append.js";
 import { StoreError, unlessOutage } from "./errors.js";
-import { openWholeStore, type Store } from "./store.js";
+import { openWholeStore, type Store, statedHead } from "./store.js";
 
 export type EraseOptions = {
   /** Stays in the ledger for good. */
@@ -49,7 +49,7 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
       break;
     }
     const tombstones = await mapBounded(waiting, async (id): Promise<Tombstone> => {
-      const head = entries.get(id)?.sealed?.head ?? (await headOf(within(store, id)));
+      const head = entries.get(id)?.sealed?.head ?? (await statedHead(within(store, id)));
       return { erased: id, head, reason: options.reason.trim() };
     });
     const batch = await appendBatch(store, ledger.at(-1), { runs: [], tombstones });
@@ -113,11 +113,6 @@ async function endOf(run: Reader): Promise<number> {
   return last === undefined
     ? Number.NaN
     : Date.parse(JSON.parse(fromUtf8(await run.read(last, LIMITS.recordBytes))).time.ended);
-}
-
-async function headOf(run: Reader): Promise<string | null> {
-  const head = (await readManifest(run).catch(unlessOutage(undefined)))?.chain_head;
-  return isDigest(head) ? head : null;
 }
 
 /** The marker goes in first, so that at no moment does the run look merely damaged. */

@@ -12,6 +12,10 @@ import { addNumbered, openStore, openWholeStore, parseLocation, type Store } fro
 /** Runs at once, and files at once for each. */
 const WIDTH = { runs: 4, files: 8 };
 
+export interface PushOptions {
+  onProgress?: OnProgress;
+}
+
 export interface PushResult {
   /** Runs of which at least one file was sent. */
   pushed: string[];
@@ -42,7 +46,7 @@ export function pushTo(location: string): (run: { id: string; dir: string }) => 
 }
 
 /** Sends what `to` lacks of the closed runs in `from`, a local store or one run's folder. Repeat it to resume. */
-export async function push(from: string, to: string, options: { onProgress?: OnProgress } = {}): Promise<PushResult> {
+export async function push(from: string, to: string, options: PushOptions = {}): Promise<PushResult> {
   const { source, ids } = await localRuns(from);
   const target = await openWholeStore(to, { create: true });
   const ledgers = [indexLedger(await readLedger(source)), indexLedger(await readLedger(target))];

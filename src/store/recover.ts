@@ -18,7 +18,7 @@ export interface RecoverOptions {
   force?: boolean;
 }
 
-export interface Recovery {
+export interface RecoverResult {
   dir: string;
   /** `closed`: it had a manifest already, and nothing was changed. */
   state: "recovered" | "closed";
@@ -29,9 +29,11 @@ export interface Recovery {
   gaps: string[];
 }
 
-export class RecoverError extends StagewireError<"not-a-run" | "run-is-live" | "writer-unknown" | "run-is-damaged"> {}
+export type RecoverErrorCode = "not-a-run" | "run-is-live" | "writer-unknown" | "run-is-damaged";
 
-export async function recover(runDir: string, options: RecoverOptions = {}): Promise<Recovery> {
+export class RecoverError extends StagewireError<RecoverErrorCode> {}
+
+export async function recover(runDir: string, options: RecoverOptions = {}): Promise<RecoverResult> {
   const dir = resolve(runDir);
   if (existsSync(join(dir, MANIFEST_FILE))) return alreadyClosed(dir);
   const { header, notes } = readOpenFile(dir);
@@ -52,7 +54,7 @@ export async function recover(runDir: string, options: RecoverOptions = {}): Pro
   });
 }
 
-async function alreadyClosed(dir: string): Promise<Recovery> {
+async function alreadyClosed(dir: string): Promise<RecoverResult> {
   const { manifest, records } = await openRun(folderReader(dir));
   return { dir, state: "closed", head: manifest?.chain_head ?? "", records: stages(records), gaps: [] };
 }
@@ -98,7 +100,7 @@ function assertDead(dir: string, { writer }: OpenHeader, { force }: RecoverOptio
 }
 
 /** Appends are ordered, so of two recoveries at once the first to claim the run goes on. */
-async function whileClaimed(dir: string, work: () => Promise<Recovery>): Promise<Recovery> {
+async function whileClaimed(dir: string, work: () => Promise<RecoverResult>): Promise<RecoverResult> {
   const attempt = randomUUID();
   const append = (note: Note): void => appendFileSync(join(dir, OPEN_FILE), `\n${JSON.stringify(note)}\n`);
   append({ recovering: thisWriter(), attempt });

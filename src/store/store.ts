@@ -1,13 +1,14 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { digestBytes } from "../format/digest.js";
+import { digestBytes, isDigest } from "../format/digest.js";
 import { MANIFEST_FILE } from "../format/layout.js";
 import { folderReader } from "../verify/folder-reader.js";
 import { LEDGER_FOLDER } from "../verify/ledger/format.js";
 import { kindOf, numberedFiles } from "../verify/ledger/runs.js";
 import { type Reader, within } from "../verify/reader.js";
-import { StoreError } from "./errors.js";
+import { readManifest } from "../verify/stored-run.js";
+import { StoreError, unlessOutage } from "./errors.js";
 import { folderStore } from "./folder.js";
 
 /** A folder of runs, on disk or in a bucket. Files are only ever added or removed. */
@@ -44,6 +45,11 @@ export async function openStore(location: string, options: { create?: boolean } 
     throw new StoreError("no-store", `There is no folder ${location}. Give the folder that holds the runs.`);
   }
   return folderStore(url);
+}
+
+/** A folder or `s3://bucket/prefix` for `verify`, which never connects by itself. */
+export function storeReader(location: string): Promise<Reader> {
+  return openStore(location);
 }
 
 /** As `openStore`, for work on a whole store, where one run's folder is an easy mistake. */
@@ -86,6 +92,12 @@ async function findRun(run: {
 
 function noRunAt(location: string): StoreError {
   return new StoreError("no-run", `There is no run at ${location}. Give a run's folder, such as runs/RUN_ID.`);
+}
+
+/** The head that a run's manifest states, unverified. */
+export async function statedHead(run: Reader): Promise<string | null> {
+  const head = (await readManifest(run).catch(unlessOutage(undefined)))?.chain_head;
+  return isDigest(head) ? head : null;
 }
 
 /** Adds the next free `N.json` to a folder such as `anchors/`, unless one there has the same bytes. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { keygen } from "../../src/anchor/index.js";
 import { listRuns } from "../../src/audit/index.js";
+import { storeReader } from "../../src/store/index.js";
 import { verify } from "../../src/verify/index.js";
 import { stagewire } from "../support/project.js";
 import { codesOf, recordRuns, sealedStore } from "./pack/fixtures.js";
@@ -17,6 +18,7 @@ test("a rewritten run beside its ledger is not passed in silence", async () => {
   const report = await verify(dir);
   expect(codesOf(report, "NOT-RUN")).toContain("inclusion-missing");
   expect(report.run?.id).toBe("run-1");
+  expect(codesOf(await verify(await storeReader(store)))).toEqual(["run-rewritten"]);
   rmSync(join(store, "_ledger"), { recursive: true });
   expect(codesOf(await verify(dir), "NOT-RUN")).not.toContain("inclusion-missing");
 });

@@ -3,7 +3,8 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { appendBatch } from "../../src/store/append.js";
-import { openStore, seal } from "../../src/store/index.js";
+import { seal } from "../../src/store/index.js";
+import { openStore } from "../../src/store/store.js";
 import { readLedger } from "../../src/verify/ledger/read.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { check, edit, failures, killWhen, numbered, record, runsWith, snapshot, storeOf } from "./support.js";

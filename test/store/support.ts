@@ -5,7 +5,7 @@ import { join, relative } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { digestBytes } from "../../src/format/digest.js";
 import { run, stage } from "../../src/record/index.js";
-import { openStore } from "../../src/store/index.js";
+import { openStore } from "../../src/store/store.js";
 import { verifyStore } from "../../src/verify/ledger/store.js";
 import { cli, tempDir } from "../support/project.js";
 

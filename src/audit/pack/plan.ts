@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { isDigest } from "../../format/digest.js";
 import { ANCHORS_FOLDER, ARTIFACTS_FOLDER, KEPT_FOLDER, SIGNATURES_FOLDER } from "../../format/layout.js";
 import type { Citation } from "../../format/record.js";
-import { locateRun, openWholeStore, type Store } from "../../store/store.js";
+import { locateRun, openWholeStore, type Store, statedHead } from "../../store/store.js";
 import { indexLedger, type LedgerEntry } from "../../verify/ledger/check.js";
 import { BATCH_FILE, isRunName, LEDGER_FOLDER, listFile } from "../../verify/ledger/format.js";
 import { mapBounded } from "../../verify/ledger/pool.js";
@@ -21,7 +21,7 @@ import {
 } from "../../verify/pack/statement.js";
 import { isLitter, walk } from "../../verify/pack/tree.js";
 import { within } from "../../verify/reader.js";
-import { openRun, readManifest } from "../../verify/stored-run.js";
+import { openRun } from "../../verify/stored-run.js";
 import { AuditError } from "../errors.js";
 
 export interface Selection {
@@ -97,19 +97,13 @@ export async function selectByChoice(locations: readonly string[]): Promise<Sele
     throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");
   }
   const ids = [...new Set(located.map(({ id }) => id))];
-  const runs = await mapBounded(ids, async (id) => ({ id, head: await headOf(store, id) }));
+  const runs = await mapBounded(ids, async (id) => ({ id, head: await statedHead(within(store, id)) }));
   return { ...(await withItsLedger(store)), draw: null, runs };
 }
 
 async function withItsLedger(store: Store): Promise<Pick<Selection, "store" | "batches" | "ledger">> {
   const batches = await readLedger(store);
   return { store, batches, ledger: indexLedger(batches).entries };
-}
-
-/** A broken run is packed as it is, for the verifier to fail. */
-async function headOf(store: Store, id: string): Promise<string | null> {
-  const manifest = await readManifest(within(store, id)).catch(() => undefined);
-  return isDigest(manifest?.chain_head) ? manifest.chain_head : null;
 }
 
 export async function planPack({ store, batches, ledger, draw, runs: selected }: Selection): Promise<Plan> {

@@ -13,7 +13,7 @@ import {
 import { statementsOf } from "./statements.js";
 
 /** The proof of its tombstone that an erased run's folder holds. Not yet compared with the ledger. */
-export async function readErasure(run: Reader): Promise<Inclusion<Tombstone> | undefined> {
+async function readErasure(run: Reader): Promise<Inclusion<Tombstone> | undefined> {
   try {
     return parseTombstoneProof(await run.read(ERASED_FILE, LEDGER_LIMITS.smallBytes));
   } catch (error) {

@@ -81,7 +81,7 @@ export async function scanLedger(store: Reader): Promise<{ batches: Batch[]; fau
 }
 
 /** The numbers of the ledger's folders, rising. */
-export async function batchNumbers(store: Reader): Promise<number[]> {
+async function batchNumbers(store: Reader): Promise<number[]> {
   const names = ((await store.list(LEDGER_FOLDER)) ?? []).map(({ name }) => name);
   return names
     .filter((name) => /^\d{8}$/.test(name) && Number(name) > 0)
@@ -105,7 +105,7 @@ export async function readBatchHead(store: Reader, number: number): Promise<Batc
   }
 }
 
-export async function readBatch(store: Reader, head: BatchHead): Promise<Batch> {
+async function readBatch(store: Reader, head: BatchHead): Promise<Batch> {
   const { statement } = head;
   try {
     const bytes = await store.read(listFile(statement), LEDGER_LIMITS.listBytes);

@@ -2,7 +2,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { openStore } from "../../../src/store/index.js";
+import { openStore } from "../../../src/store/store.js";
 import { type Handler, serve } from "../../anchor/stand-ins/serve.js";
 import { exec, root, tempDir } from "../../support/project.js";
 import { useEndpoint } from "./minio.js";
@@ -39,7 +39,7 @@ test("without the SDK, the error says how to install it", async () => {
   const dir = tempDir();
   for (const name of ["dist", "package.json"]) cpSync(join(root, name), join(dir, name), { recursive: true });
   const script =
-    'import { openStore } from "stagewire/store"; await openStore("s3://bucket").catch((e) => console.log(e.code, e.message))';
+    'import { storeReader } from "stagewire/store"; await storeReader("s3://bucket").catch((e) => console.log(e.code, e.message))';
   const { stdout, stderr } = await exec(process.execPath, ["--input-type=module", "-e", script], { cwd: dir });
   expect(stdout + stderr).toMatch(/^s3-sdk-missing .*npm install @aws-sdk\/client-s3/);
 });

@@ -2,7 +2,8 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, write
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { appendBatch } from "../../../src/store/append.js";
-import { erase, openStore, seal } from "../../../src/store/index.js";
+import { erase, seal } from "../../../src/store/index.js";
+import { openStore } from "../../../src/store/store.js";
 import { readLedger } from "../../../src/verify/ledger/read.js";
 import { isStore } from "../../../src/verify/ledger/store.js";
 import { memoryReader } from "../../../src/verify/memory-reader.js";
