@@ -42,6 +42,8 @@ export function folderStore(root: string): Store {
         await link(draft, target);
       } catch (error) {
         if (codeOf(error) === "EEXIST") return false;
+        // Another eraser has put its marker here, and swept this draft away with the run.
+        if (codeOf(error) === "ENOENT" && lstatSync(target, { throwIfNoEntry: false })) return false;
         throw error;
       } finally {
         await rm(draft, { force: true });

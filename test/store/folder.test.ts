@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { addNumbered, locateRun, openStore, parseLocation } from "../../src/store/store.js";
 import { tempDir } from "../support/project.js";
@@ -79,4 +80,14 @@ test("a run may be reached through a link, but a link in it cannot reach its nei
   const { id, store, reader } = await locateRun(join(elsewhere, "latest"));
   expect([id, store.location]).toEqual(["a", dir]);
   await expect(reader.read("borrowed", Infinity)).rejects.toMatchObject({ code: "unsafe-path" });
+});
+
+test("a draft that a rival eraser sweeps away counts as a taken name", async () => {
+  const dir = tempDir();
+  const created = (await openStore(dir)).create("a/ERASED.json", Buffer.from("mine"));
+  const names = () => readdirSync(join(dir, "a"));
+  while (names().length === 0) await setImmediate();
+  for (const name of names()) rmSync(join(dir, "a", name));
+  writeFileSync(join(dir, "a/ERASED.json"), "theirs");
+  expect(await created).toBe(false);
 });
