@@ -1,6 +1,5 @@
 // R9: a look at everything that a head commits to, before the head is published for good.
-import { contentCodings } from "../../format/content-coding.js";
-import { fieldValue, parseHead } from "../../format/http.js";
+import { contentCodings, fieldValue, parseHead } from "../../format/http.js";
 import { ANCHORS_FOLDER, EDGE_PREFIX, SIGNATURES_FOLDER } from "../../format/layout.js";
 import { LIMITS } from "../../format/limits.js";
 import { StoreError } from "../../store/errors.js";
