@@ -157,6 +157,13 @@ describe("why", () => {
     return compare(pipeline, a, b);
   }
 
+  test("not the time and headers of an axios response, but its data", async () => {
+    const answer = ([data, duration]) =>
+      returning({ data, status: 200, statusText: "OK", headers: { age: duration }, config: {}, request: {}, duration });
+    expect(verdicts(await compare(answer, ["a", 1], ["a", 2]))).toEqual(["s same"]);
+    expect((await compare(answer, ["a", 1], ["b", 2])).stages[0].changes).toMatchObject([{ path: "result.data" }]);
+  });
+
   test("not a vendor's ids and times, and the report says so", async () => {
     const report = await vendor({}, {});
     expect(verdicts(report)).toEqual(["generate same", "text same"]);

@@ -61,6 +61,11 @@ const SHAPES: Shape[] = [
     fields: ["time"],
   },
   {
+    name: "axios response",
+    fits: (data) => typeof data.status === "number" && ["statusText", "config", "request"].every((key) => key in data),
+    fields: ["duration", "headers"],
+  },
+  {
     name: "AI SDK response",
     fits: (data) => typeof data.modelId === "string" && "timestamp" in data && "id" in data,
     fields: ["id", "timestamp", "headers"],
