@@ -57,6 +57,23 @@ describe("a web stream", () => {
     expect([recorded.thrown.message, stream.locked]).toEqual(["broke", false]);
   });
 
+  it("ends with Readable.fromWeb, its items recorded or, where Node hides them, declared lost", async () => {
+    const recorded = await record(() => text(Readable.fromWeb(returning(new Blob(["hello"]).stream()))));
+    const { outputs, stagewire, emission } = recorded.record("s");
+    expect([recorded.value, emission.gaps]).toEqual(["hello", []]);
+    if (outputs.length > 0) expect(String(await recorded.read("s", "items"))).toBe("hello");
+    else expect(stagewire.not_recorded).toMatchObject([{ reason: expect.stringContaining("Readable.fromWeb") }]);
+    if (process.version.startsWith("v20.")) expect(outputs).toHaveLength(1);
+  });
+
+  it("ends when its reader is read past its own `read`", async () => {
+    const recorded = await record(async () => {
+      const reader = returning(new Blob(["hello"]).stream()).getReader();
+      while (!(await ReadableStreamDefaultReader.prototype.read.call(reader)).done);
+    });
+    expect(recorded.record("s").stagewire.not_recorded).toMatchObject([{ name: "items" }]);
+  });
+
   it("of bytes has branches of bytes", async () => {
     const recorded = await record(async () => {
       const reader = returning(new Blob(["hello"]).stream())

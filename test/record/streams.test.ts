@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { Readable, Writable } from "node:stream";
-import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
@@ -124,7 +123,6 @@ describe("every way of consuming a stream", () => {
     ["pipeThrough", bytes, (stream) => collect(stream.pipeThrough(new TextDecoderStream()))],
     ["tee", bytes, (stream) => Promise.all(stream.tee().map(collect))],
     ["new Response", bytes, (stream) => new Response(stream).text()],
-    ["Readable.fromWeb", bytes, (stream) => text(Readable.fromWeb(stream))],
     ["pipeline", () => Readable.fromWeb(bytes()), (stream) => pipeline(stream, sink())],
     [
       "data events",

@@ -17,8 +17,8 @@ export function observeNodeStream(stream: Readable, watcher: Watcher): void {
     if (event === "data") watcher.item(args[0]);
     else if (event === "close") endQuietly(watcher, STOPPED_EARLY);
     else if (event === "error") {
-      // Leaving a `for await` destroys the stream with an AbortError.
-      if (args[0]?.code === "ABORT_ERR") endQuietly(watcher, STOPPED_EARLY);
+      // Leaving a `for await` destroys the stream with an AbortError, which its clean-up may wrap in another.
+      if ([args[0], stream.errored].some((error) => error?.code === "ABORT_ERR")) endQuietly(watcher, STOPPED_EARLY);
       else watcher.fail(args[0]);
     } else if (event === "end") {
       try {

@@ -1,9 +1,14 @@
 import { endQuietly } from "./iterator.js";
 import { patch, STOPPED_EARLY, step, type Watcher } from "./watcher.js";
 
+const BYPASSED = "it was read in a way that shows no items, as by Readable.fromWeb on newer Nodes";
+
 export function observeWebStream(stream: ReadableStream, watcher: Watcher): void {
   if (stream.locked) throw new Error("the stream is locked");
   let cancelled = false;
+  let sawRead = false;
+  const isDisturbed = (): boolean => process.getBuiltinModule("node:stream").Readable.isDisturbed(stream as never);
+  const disturbedBefore = isDisturbed();
   function report({ done, value }: IteratorResult<unknown>): void {
     if (!done) watcher.item(value);
     // Cancelling ends a waiting read as if the stream were whole.
@@ -12,6 +17,7 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
   const watchCancel = (target: object, isRefused: () => boolean): void =>
     patch(target, "cancel", (cancel) => async (reason) => {
       if (isRefused()) return cancel(reason);
+      if (!cancelled && !sawRead && !disturbedBefore && isDisturbed()) watcher.unobserved(BYPASSED);
       cancelled = true;
       await watcher
         .within(() => cancel(reason))
@@ -26,17 +32,20 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
   patch(stream, "getReader", (getReader) => (options) => {
     const reader = getReader(options);
     let released = false;
+    let wasRead = false;
     // A read that fails because its lock was released says nothing of the stream.
     const readWatcher = {
       within: watcher.within.bind(watcher),
       fail: (error: unknown) => released || watcher.fail(error),
     };
-    patch(
-      reader,
-      "read",
-      (read) =>
-        (...args) =>
-          step(readWatcher, () => read(...args), report),
+    patch(reader, "read", (read) => (...args) => {
+      sawRead = wasRead = true;
+      return step(readWatcher, () => read(...args), report);
+    });
+    // Node's own code may take a reader and never call its `read`.
+    reader.closed?.then(
+      () => wasRead || cancelled || !isDisturbed() || watcher.unobserved(BYPASSED),
+      (error: unknown) => wasRead || readWatcher.fail(error),
     );
     patch(reader, "releaseLock", (releaseLock) => () => {
       released = true;
