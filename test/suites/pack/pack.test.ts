@@ -18,7 +18,9 @@ async function unzip(zip: string) {
 
 /** Runs the guide's indented lines as they stand, and gives what they print. */
 async function followGuide(folder: string, env = {}, shell = "sh") {
-  const commands = readFileSync(join(folder, "README.txt"), "utf8").match(/^ {4}.*/gm)!.join("\n");
+  const commands = readFileSync(join(folder, "README.txt"), "utf8")
+    .match(/^ {4}.*/gm)!
+    .join("\n");
   const { stdout, stderr } = await exec(shell, ["-c", commands], { cwd: folder, env: { ...env, TMPDIR: tempDir() } });
   return (stdout + stderr).trimEnd().split("\n");
 }
@@ -71,8 +73,18 @@ test("the guide of an export says that its runs were chosen, and follows them", 
 
 test("onetrace-verify passes each unpacked run, one with no output and one with a large output included", async () => {
   const { store, out } = await sealedStore(2);
-  await (await run({ dir: store }, stage("silent", () => {}))).closed;
-  await (await run({ dir: store }, stage("large", () => new Uint8Array(9 * 2 ** 20)))).closed;
+  await (
+    await run(
+      { dir: store },
+      stage("silent", () => {}),
+    )
+  ).closed;
+  await (
+    await run(
+      { dir: store },
+      stage("large", () => new Uint8Array(9 * 2 ** 20)),
+    )
+  ).closed;
   await seal(store);
   await sampleRuns(store, { seed: "a", count: 9, out });
   const runs = join(await unzip(out), "runs");
