@@ -3,6 +3,8 @@ import { StagewireError } from "../format/errors.js";
 /** 0: all held. 1: a failure or a difference. 2: could not check, or bad usage. */
 export type ExitCode = 0 | 1 | 2;
 
+export const EXIT_CODES = { PASS: 0, FAIL: 1, "NOT-RUN": 2 } as const;
+
 export interface Flag {
   type: "boolean" | "string";
   multiple?: true;

@@ -1,8 +1,8 @@
-import { MANIFEST_FORMAT, RECORD_FORMAT } from "./layout.js";
+import { MANIFEST_FORMAT, RECORD_FORMAT, SIGNATURE_FORMAT } from "./layout.js";
 import { VALUE_ENCODING } from "./value.js";
 
 const BESIDE_THE_CHAIN = [
-  "stage-receipt-signature/0.1",
+  SIGNATURE_FORMAT,
   "stage-receipt-anchor/0.1",
   VALUE_ENCODING,
   "stagewire-open/1",

@@ -1,11 +1,12 @@
 // Ed25519 over a chain head, in the form that any verifier of the format checks.
+
 import { createPrivateKey, createPublicKey, type KeyObject, sign } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { canonicalText } from "../format/canonical.js";
 import { digestBytes } from "../format/digest.js";
 import { codeOf, StagewireError } from "../format/errors.js";
+import { SIGNATURE_FORMAT } from "../format/layout.js";
 
-const SIGNATURE_FORMAT = "stage-receipt-signature/0.1";
 const MAX_SIGNER_LENGTH = 200;
 
 /** The path of a private key that `stagewire keygen` wrote, alone or with more. */

@@ -6,7 +6,7 @@ import { isCredential, mayNameCredential, type Place, secretParts, urlPasswords 
 import { Matcher, mergeSpans } from "./matcher.js";
 
 /** A shorter learned value could be ordinary text, so it is cut only where it was found. */
-export const MIN_LEARNED_LENGTH = 12;
+const MIN_LEARNED_LENGTH = 12;
 export const MAX_SECRET_LENGTH = 8192;
 /** Beyond this many, the one seen longest ago is forgotten, unless an open run holds it. */
 export const MAX_SECRETS = 4096;
@@ -145,11 +145,6 @@ export function mask(bytes: Uint8Array, spans: readonly Span[]): Uint8Array {
 
 export function cutsAt(spans: readonly Span[], reason = "secret"): Cut[] {
   return spans.map(({ start, end }) => ({ start: String(start), end: String(end), reason }));
-}
-
-export function cutBytes(bytes: Uint8Array): { bytes: Uint8Array; cuts: Cut[] } {
-  const spans = secrets().find(bytes);
-  return { bytes: mask(bytes, spans), cuts: cutsAt(spans) };
 }
 
 /** Well-formed text with every known secret overwritten. */

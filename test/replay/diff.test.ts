@@ -78,7 +78,7 @@ describe("where runs part", () => {
     };
     const report = await compare(pipeline, ["a", "b", "c"], ["c", "a", "b"]);
     expect(report.summary).toMatchObject({ same: 4, result: "PASS" });
-    expect(report.stages[1]).toMatchObject({ node: "work", node_in_b: "work#3" });
+    expect(report.stages[1]).toMatchObject({ node: "work", nodeInB: "work#3" });
   });
 
   test("among repeats, the edited one differs and the new one is added", async () => {

@@ -1,8 +1,7 @@
 import { diff } from "../../replay/diff/diff.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { diffView } from "../views/diff.js";
-import { EXIT_CODES } from "../views/replay.js";
 
 export default defineCommand({
   summary: "Find the first stage at which two runs part, and why",

@@ -1,8 +1,8 @@
 import { rederive } from "../../replay/rederive.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { hostingUserCode, moduleFrom } from "../user-code.js";
-import { EXIT_CODES, rederiveView } from "../views/replay.js";
+import { rederiveView } from "../views/replay.js";
 
 export default defineCommand({
   summary: "Call a run's receipt stages again, and check that they give the same bytes",

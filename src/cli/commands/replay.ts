@@ -1,8 +1,8 @@
 import { replay } from "../../replay/replay.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
 import { print, printJson } from "../terminal.js";
 import { hostingUserCode, moduleFrom } from "../user-code.js";
-import { EXIT_CODES, replayView } from "../views/replay.js";
+import { replayView } from "../views/replay.js";
 
 export default defineCommand({
   summary: "Run a pipeline again offline, answering its HTTP calls from a run",

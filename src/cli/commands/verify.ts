@@ -2,12 +2,10 @@ import { codeOf } from "../../format/errors.js";
 import type { RunReport } from "../../verify/chain/run.js";
 import { REQUIREMENTS, type Requirement, type VerifyOptions } from "../../verify/options.js";
 import { checkRequirements, verify, verifyFolder } from "../../verify/verify.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
 import { verifyView } from "../views/verify.js";
-
-const EXIT_CODES = { PASS: 0, FAIL: 1, "NOT-RUN": 2 } as const;
 
 export default defineCommand({
   summary: "Check a run, a manifest, one record, a store or a zip",

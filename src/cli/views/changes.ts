@@ -4,7 +4,7 @@ import { paint, safeLine } from "../terminal.js";
 const INLINE = 60;
 
 /** Short changes take one line, as `topK 5 → 3`. Long ones take a line for each side. */
-export function changeLines(change: Change & { kind?: string }): string[] {
+function changeLines(change: Change & { kind?: string }): string[] {
   const { kind, before, after } = change;
   const label = safeLine([kind !== "model" && kind?.replace("-", " "), change.path].filter(Boolean).join(" "));
   if (before === undefined && after === undefined) return [`${label} has more differences`];

@@ -54,13 +54,13 @@ function stageTable(stages: StageDiff[], all: boolean): string {
   const listed = new Set(byVerdict.flatMap((group) => (all ? group : group.slice(0, LISTED))));
   const rows = stages
     .filter((stage) => listed.has(stage))
-    .map(({ node, node_in_b, verdict, after, by_order, unchecked }) => {
+    .map(({ node, nodeInB, verdict, after, byOrder, unchecked }) => {
       const [text, colour] = VERDICTS[verdict];
       const from = verdict === "downstream" && `of ${after.slice(0, 3).join(", ")}${after.length > 3 ? ", …" : ""}`;
       const notes = [
         from,
-        from && by_order && "judged by order, not by an edge",
-        node_in_b && `${node_in_b} in B`,
+        from && byOrder && "judged by order, not by an edge",
+        nodeInB && `${nodeInB} in B`,
         ...unchecked,
       ].filter(Boolean);
       return [safeLine(node), paint(colour, text), safeLine(notes.join("; "))];

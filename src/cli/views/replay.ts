@@ -2,8 +2,6 @@ import type { CheckReport } from "../../replay/report.js";
 import { count, paint, safeLine, table } from "../terminal.js";
 import { someChanges } from "./changes.js";
 
-export const EXIT_CODES = { PASS: 0, FAIL: 1, "NOT-RUN": 2 } as const;
-
 const COLOURS = { PASS: "green", FAIL: "red", "NOT-RUN": "yellow" } as const;
 const LISTED = 30;
 

@@ -66,7 +66,7 @@ export function snapshotBytes(bytes: Uint8Array, recipe: Recipe, mediaType: stri
   return { bytes: kept, digest: digestBytes(kept), recipe, mediaType, cuts: cutsAt(spans), searched };
 }
 
-export function snapshotData(value: unknown, hook?: EncodeHook, name?: string): Snapshot {
+function snapshotData(value: unknown, hook?: EncodeHook, name?: string): Snapshot {
   const encoder = new Encoder({ hook });
   return recut(fromEncoder(encoder, encoder.encode(value, name)));
 }

@@ -64,7 +64,7 @@ export function digestOf({ entry }: Part): string | undefined {
 }
 
 /** Why nothing is known of a part's value, if so. */
-export async function blindSpot(call: Call, part: Part): Promise<Part["lacking"]> {
+async function blindSpot(call: Call, part: Part): Promise<Part["lacking"]> {
   const { entry, lacking } = part;
   if (entry?.placeholders === undefined || Number(entry.bytes) > PLACEHOLDER_BYTES) return lacking;
   const value = await readValue(call.run, call, entry);

@@ -75,10 +75,10 @@ async function judge(a: Call, b: Call, sides: Sides, ignoring: Ignoring, follow:
   }
   return {
     node: a.node,
-    node_in_b: a.node === b.node ? undefined : b.node,
+    nodeInB: a.node === b.node ? undefined : b.node,
     verdict,
     after: nodesOf(after),
-    by_order: (byOrder && after.length > 0) || undefined,
+    byOrder: (byOrder && after.length > 0) || undefined,
     causes: causes.slice(0, 2 * MAX_CHANGES),
     changes: changes.slice(0, 2 * MAX_CHANGES),
     unchecked: [...uncheckedOf("output", outputs), ...uncheckedOf("input", inputs), ...veiledOutputs(a, outputs)],

@@ -8,12 +8,12 @@ export interface StageDiff {
   /** As A calls it, unless only B has it. */
   node: string;
   /** Where B numbered the call otherwise. */
-  node_in_b?: string;
+  nodeInB?: string;
   verdict: Verdict;
   /** The differing stages that lead straight to this one. */
   after: string[];
   /** No edge leads here: `after` is a guess from the order of the calls. */
-  by_order?: true;
+  byOrder?: true;
   causes: Cause[];
   changes: Change[];
   /** What could not be compared. */

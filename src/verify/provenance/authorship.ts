@@ -1,6 +1,8 @@
 // Who made the run: Ed25519 over its head, by a key that the verifier's user lists.
+
 import { fromBase64, toUtf8 } from "../../format/bytes.js";
 import { digestBytes, isDigest } from "../../format/digest.js";
+import { SIGNATURE_FORMAT } from "../../format/layout.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 import { verifyEd25519 } from "./ed25519.js";
 import { fromHex } from "./hex.js";
@@ -10,7 +12,6 @@ import { formatInstant, parseInstant } from "./time.js";
 import { type TrustedKey, trustedKeys } from "./trust.js";
 
 export const AUTHORSHIP = "authorship";
-const SIGNATURE_FORMAT = "stage-receipt-signature/0.1";
 
 const SHAPE = {
   format: isString,

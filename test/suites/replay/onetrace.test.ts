@@ -18,7 +18,7 @@ test("a changed setting: the same verdicts as `onetrace diff` gives", async () =
   expect(stages.map(({ verdict }) => verdict)).toEqual(["same", "first-difference", "downstream", "reconverged"]);
   expect(stages[1].causes).toMatchObject([{ kind: "setting" }, { kind: "constant", path: "top_k", after: '"2"' }]);
   expect(stages[1].changes).toContainEqual({ path: "return.json[2]", before: '"why c"' });
-  const theirs = await exec("onetrace", ["diff", a, b]);
+  const theirs = await exec("onetrace", ["diff", a, b], { cwd: tempDir() });
   for (const { node, verdict } of stages) {
     expect(theirs.stdout).toMatch(new RegExp(`^${node} +\\d +\\d +${verdict.replace("-", " ")}`, "im"));
   }
