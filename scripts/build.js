@@ -20,9 +20,9 @@ const common = { bundle: true, target: "es2023", logLevel: "warning" };
 const browser = { ...common, platform: "browser", plugins: [browserTwins] };
 const libraries = ["verify", "replay", "store", "anchor", "audit"];
 
-/** One minified file with its dependencies inside, and so with their licences inside too. */
+/** One file with its dependencies inside, and so with their licences inside too. */
 async function buildSelfContained(options) {
-  const { metafile } = await build({ ...options, minify: true, metafile: true, legalComments: "none" });
+  const { metafile } = await build({ ...options, metafile: true, legalComments: "none" });
   const folders = Object.keys(metafile.inputs).flatMap(
     (file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
   );
@@ -66,13 +66,13 @@ await Promise.all([
     entryPoints: ["src/record/index.ts"],
     platform: "node",
     format: "esm",
-    sourcemap: true,
     outfile: "dist/record.js",
   }),
   buildSelfContained({
     ...browser,
     entryPoints: ["src/audit/report/page/main.tsx"],
     format: "iife",
+    minify: true,
     outfile: "dist/report-page.js",
   }),
 ]);

@@ -3,12 +3,7 @@ import { StagewireError } from "../format/errors.js";
 export type RecordErrorCode =
   "bad-argument" | "bad-name" | "run-exists" | "undeclared" | "unpinned-receipt" | "write-failed" | "limit-exceeded";
 
-// The bundle is minified, so the classes that users see state their names.
-export class RecordError extends StagewireError<RecordErrorCode> {
-  static {
-    Object.defineProperty(RecordError, "name", { value: "RecordError" });
-  }
-}
+export class RecordError extends StagewireError<RecordErrorCode> {}
 
 const REFUSAL = Symbol.for("stagewire.refusal");
 
@@ -19,7 +14,6 @@ export class Refusal extends Error {
   static {
     // A brand, since `instanceof` would miss a refusal from another copy of the package.
     Object.defineProperty(Refusal.prototype, REFUSAL, { value: true });
-    Object.defineProperty(Refusal, "name", { value: "Refusal" });
   }
 }
 

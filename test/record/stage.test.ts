@@ -211,3 +211,11 @@ describe("declaring a stage", () => {
     expect(recorded.record("CON").outputs[0]).toMatchObject({ name: "item-CON", label: "CON" });
   });
 });
+
+it("an error of any entry point is a StagewireError of any other", async () => {
+  const [recorder, verifier] = [await import("../../dist/record.js"), await import("../../dist/verify.js")];
+  const error = await recorder.run({ id: "" }, () => {}).catch((thrown) => thrown);
+  const kinds = [verifier.StagewireError, recorder.RecordError, verifier.FormatError];
+  expect(kinds.map((kind) => error instanceof kind)).toEqual([true, true, false]);
+  expect(new Error("other")).not.toBeInstanceOf(recorder.StagewireError);
+});
