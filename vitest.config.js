@@ -8,6 +8,7 @@ export default defineConfig({
     include: [suite ? `test/suites/${suite}/**/*.test.ts` : "test/**/*.test.ts"],
     exclude: ["**/node_modules/**", ...(suite ? [] : ["test/suites/**"])],
     globalSetup: "test/support/build.ts",
+    maxWorkers: suite ? undefined : "100%",
     testTimeout: suite ? 600_000 : 60_000,
     hookTimeout: suite ? 600_000 : 60_000,
   },
