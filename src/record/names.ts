@@ -1,5 +1,3 @@
-import { randomInt } from "node:crypto";
-import { ulid } from "ulid";
 import { isPortableName } from "../format/layout.js";
 import { badArgument, RecordError } from "./errors.js";
 
@@ -19,11 +17,6 @@ function problemWith(name: string): string | undefined {
   if (name.includes("#")) return 'holds "#", which marks a repeated call';
   if (/[\p{Cc}\p{Cs}]/u.test(name)) return "holds a control character or a lone surrogate";
   return name.startsWith("stagewire.") ? 'starts with "stagewire.", which is reserved' : undefined;
-}
-
-/** `randomInt` draws from a pool. The default source asks the system for each of the 16 characters. */
-export function newRunId(): string {
-  return ulid(undefined, () => randomInt(32) / 32);
 }
 
 export function runId(id: unknown): string {

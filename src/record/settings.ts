@@ -1,5 +1,7 @@
 // A run's options, checked and with their defaults.
+import { randomInt } from "node:crypto";
 import { resolve } from "node:path";
+import { ulid } from "ulid";
 import type { Plan, Policy } from "../format/record.js";
 import type { Owner } from "../wire/contract.js";
 import { MAX_SECRET_LENGTH } from "../wire/secrets.js";
@@ -7,7 +9,7 @@ import { pinOf } from "./call/instrument.js";
 import { type Definition, storedDefinition } from "./definition.js";
 import { badArgument, RecordError } from "./errors.js";
 import { checkFlag, checkKeys, checkLabel, checkList, checkText } from "./labels.js";
-import { newRunId, runId, stageName } from "./names.js";
+import { runId, stageName } from "./names.js";
 import type { LabelOptions, RunOptions, StageRef } from "./options.js";
 import { prepareSigner } from "./signature.js";
 
@@ -104,6 +106,11 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
     push,
     onClose,
   };
+}
+
+/** `randomInt` draws from a pool. The default source asks the system for each of the 16 characters. */
+function newRunId(): string {
+  return ulid(undefined, () => randomInt(32) / 32);
 }
 
 function stagesOf(option: string, refs: StageRef[] | undefined): Map<string, Definition | undefined> {
