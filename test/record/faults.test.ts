@@ -64,8 +64,7 @@ describe("a record that cannot be written", () => {
 
 describe.each(["fail-closed", "fail-open"] as const)("under %s", (policy) => {
   it("a folder removed mid-run is not made again", async () => {
-    const dir = tempDir();
-    warnings();
+    const [dir, warned] = [tempDir(), warnings()];
     const { value, closed } = await run({ dir, id: "r", policy }, async () => {
       echo(1);
       rmSync(`${dir}/r`, { recursive: true });
@@ -74,15 +73,16 @@ describe.each(["fail-closed", "fail-open"] as const)("under %s", (policy) => {
     expect(value).toEqual(policy === "fail-open" ? 2 : expect.stringContaining("folder is gone"));
     expect(await closed).toMatchObject({ head: null, complete: false, error: { code: "write-failed" } });
     expect(existsSync(`${dir}/r`)).toBe(false);
+    expect((await warned()).at(-1).message).toMatch(/^The end of the run/);
   });
 
   it("a store that cannot be made", async () => {
-    const dir = `${tempDir()}/file`;
-    warnings();
+    const [dir, warned] = [`${tempDir()}/file`, warnings()];
     writeFileSync(dir, "");
     const started = run({ dir, policy }, () => echo(1));
     if (policy === "fail-closed") await expect(started).rejects.toThrow(/Part of `dir` is a file/);
     else expect(await (await started).closed).toMatchObject({ head: null, error: { code: "write-failed" } });
+    expect(await warned()).toHaveLength(policy === "fail-open" ? 1 : 0);
   });
 });
 
