@@ -14,17 +14,22 @@ export interface Head {
 export function parseHead({ head, head_form }: Pick<Message, "head" | "head_form">): Head {
   const lines = (head.split(/\r?\n\r?\n/).findLast((block) => block !== "") ?? "").split(/\r?\n/);
   const startLine = head_form === "wire" ? lines.shift() : undefined;
-  const fields = lines.flatMap((line): Field[] => {
+  const fields: Field[] = [];
+  for (const line of lines) {
     const colon = line.indexOf(":", 1);
-    return colon < 0 ? [] : [[line.slice(0, colon), line.slice(colon + 1).trim()]];
-  });
+    if (colon >= 0) fields.push([line.slice(0, colon), line.slice(colon + 1).trim()]);
+  }
   return { startLine, fields };
 }
 
 /** `name` in lower case. Repeated fields are joined with commas. */
 export function fieldValue(head: Head, name: string): string | undefined {
-  const values = head.fields.filter((field) => field[0].toLowerCase() === name).map((field) => field[1]);
-  return values.length > 0 ? values.join(", ") : undefined;
+  let joined: string | undefined;
+  for (const field of head.fields) {
+    if (field[0].length !== name.length || field[0].toLowerCase() !== name) continue;
+    joined = joined === undefined ? field[1] : `${joined}, ${field[1]}`;
+  }
+  return joined;
 }
 
 /** Named as codings, though they compress nothing. */

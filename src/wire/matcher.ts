@@ -4,13 +4,16 @@ const GRAM = 4;
 /** Needles of this length and more are indexed. */
 const WINDOW = 12;
 const STRIDE = WINDOW - GRAM + 1;
+const SLOTS = 2 ** 16;
 
 /**
  * Finds many needles at a cost that does not grow with their number. Every 4-gram of a needle's last 12 bytes is
  * indexed (keys share their first bytes), so looking at every ninth position of the haystack meets each occurrence.
  */
 export class Matcher {
-  readonly #filter = new Uint32Array(1 << 16);
+  /** One bit for each slot in use. Every search probes it at random, so it must fit the processor's nearest cache. */
+  readonly #filter = new Int32Array(SLOTS / 32);
+  readonly #slotUses = new Map<number, number>();
   readonly #grams = new Map<number, Set<Buffer>>();
   readonly #short = new Set<Buffer>();
 
@@ -18,7 +21,7 @@ export class Matcher {
     if (needle.length < WINDOW) this.#short.add(needle);
     for (const gram of tailGrams(needle)) {
       this.#grams.set(gram, (this.#grams.get(gram) ?? new Set<Buffer>()).add(needle));
-      (this.#filter[slot(gram)] as number)++;
+      this.#count(slotOf(gram), 1);
     }
   }
 
@@ -27,17 +30,27 @@ export class Matcher {
     for (const gram of tailGrams(needle)) {
       const needles = this.#grams.get(gram);
       if (needles?.delete(needle) && needles.size === 0) this.#grams.delete(gram);
-      (this.#filter[slot(gram)] as number)--;
+      this.#count(slotOf(gram), -1);
     }
+  }
+
+  #count(slot: number, change: number): void {
+    const uses = (this.#slotUses.get(slot) ?? 0) + change;
+    const word = this.#filter[slot >>> 5] as number;
+    this.#filter[slot >>> 5] = uses > 0 ? word | (1 << slot) : word & ~(1 << slot);
+    if (uses > 0) this.#slotUses.set(slot, uses);
+    else this.#slotUses.delete(slot);
   }
 
   /** In order, with overlapping occurrences merged. */
   find(haystack: Uint8Array): Span[] {
     const found: Span[] = [];
+    const filter = this.#filter;
     const last = this.#grams.size > 0 ? haystack.length - GRAM : -1;
     for (let at = 0; at <= last; at += STRIDE) {
       const gram = gramAt(haystack, at);
-      if (this.#filter[slot(gram)] !== 0) this.#confirm(haystack, at, gram, found);
+      const slot = slotOf(gram);
+      if ((filter[slot >>> 5] as number) & (1 << slot)) this.#confirm(haystack, at, gram, found);
     }
     for (const needle of this.#short) {
       const bytes = Buffer.from(haystack.buffer, haystack.byteOffset, haystack.length);
@@ -84,6 +97,6 @@ function gramAt(bytes: Uint8Array, at: number): number {
   );
 }
 
-function slot(gram: number): number {
+function slotOf(gram: number): number {
   return Math.imul(gram, 0x9e3779b1) >>> 16;
 }

@@ -35,7 +35,7 @@ export function recordExchange(sealed: SealedExchange, number: number, terms: Wi
       return withFraming(message, withheld ? undefined : framing);
     const side = role === "request" ? "input" : "output";
     const part = terms.parts.add(side, role, `http-${number}.${role}`, { trust: terms.trust[role] });
-    if (body) fill(part, body, message.decoded ? undefined : contentCoding(message));
+    if (body) fill(part, body, terms.parts, message.decoded ? undefined : contentCoding(message));
     if (body && !withheld) return withFraming({ ...message, body: part.name }, framing);
     part.withheld = withheld ?? "the stage withholds its bodies";
     return {
@@ -61,8 +61,8 @@ export function recordExchange(sealed: SealedExchange, number: number, terms: Wi
   };
 }
 
-function fill(part: Part, body: NonNullable<SealedMessage["body"]>, coding: string | undefined): void {
-  const digest = "bytes" in body ? digestBytes(body.bytes) : body.digest;
+function fill(part: Part, body: NonNullable<SealedMessage["body"]>, parts: Parts, coding: string | undefined): void {
+  const digest = "bytes" in body ? parts.digestOf(body.bytes) : body.digest;
   part.stored = { ...body, digest, coding, recipe: "R7", mediaType: body.mediaType.toWellFormed() };
   part.partial = body.partial;
 }
