@@ -11,12 +11,13 @@ const TRACERS = ["opentelemetry", "langfuse", "langsmith"];
 const RIVALS = ["langsmith", "nock", "polly"];
 
 export default async function measure(bench) {
-  await compare(bench, "post", "A POST", bench.size(60, 10));
-  await compare(bench, "stream", "A stream of 500 events", bench.size(20, 10));
+  // A service's steady state, for every contender: the cost of fetch itself halves over its first 3,000 calls.
+  await compare(bench, "post", "A POST", bench.size(100, 10), bench.size(30, 0));
+  await compare(bench, "stream", "A stream of 500 events", bench.size(20, 10), bench.size(10, 0));
 }
 
-async function compare(bench, route, title, calls) {
-  const schedule = { rounds: bench.size(11, 1), warmUp: bench.size(10, 0) };
+async function compare(bench, route, title, calls, warmUp) {
+  const schedule = { rounds: bench.size(15, 1), warmUp };
   const { bare, ...all } = await interleave(["bare", "stagewire", ...TRACERS, "nock", "polly"], schedule, (name) =>
     sample(bench, name, route, calls),
   );
