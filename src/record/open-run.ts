@@ -23,6 +23,7 @@ import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
 import type { Scope } from "./scope.js";
 import type { Settings } from "./settings.js";
+import { HandedOn } from "./value/handed-on.js";
 import { WithheldData } from "./withheld.js";
 
 export class OpenRun implements Scope {
@@ -32,6 +33,7 @@ export class OpenRun implements Scope {
   readonly keep: Owner["keep"];
   readonly folder: RunFolder;
   readonly lineage = new Lineage();
+  readonly handedOn = new HandedOn();
   readonly withheldData = new WithheldData();
   listening = true;
   /** The first fault in recording. */
@@ -184,6 +186,7 @@ export class OpenRun implements Scope {
       context().witnesses.delete(this.#witness);
       this.folder.release();
       this.lineage.clear();
+      this.handedOn.clear();
       this.withheldData.clear();
     }
   }

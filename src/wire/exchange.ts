@@ -1,5 +1,6 @@
 import type { Exchange } from "../format/exchange.js";
 import type { Field } from "../format/http.js";
+import { isoTime } from "../format/time.js";
 import type { LiveExchange, Owner, SealedExchange, SealedMessage } from "./contract.js";
 import { describeError, guarded, reportFault } from "./faults.js";
 import { cutUrl } from "./head.js";
@@ -93,8 +94,8 @@ export class CapturedExchange implements LiveExchange {
     const known = {
       transport,
       method,
-      started: new Date(this.#startedAt).toISOString(),
-      ...(this.#endedAt !== undefined && { ended: new Date(this.#endedAt).toISOString() }),
+      started: isoTime(this.#startedAt),
+      ...(this.#endedAt !== undefined && { ended: isoTime(this.#endedAt) }),
       ...(this.status !== undefined && { status: String(this.status) }),
     };
     try {

@@ -45,12 +45,11 @@ export class Matcher {
   /** In order, with overlapping occurrences merged. */
   find(haystack: Uint8Array): Span[] {
     const found: Span[] = [];
-    const filter = this.#filter;
-    const last = this.#grams.size > 0 ? haystack.length - GRAM : -1;
-    for (let at = 0; at <= last; at += STRIDE) {
-      const gram = gramAt(haystack, at);
-      const slot = slotOf(gram);
-      if ((filter[slot >>> 5] as number) & (1 << slot)) this.#confirm(haystack, at, gram, found);
+    if (this.#grams.size > 0 && haystack.length >= WINDOW) {
+      const view = new DataView(haystack.buffer, haystack.byteOffset, haystack.length);
+      for (let at = nextHit(view, this.#filter, 0); at >= 0; at = nextHit(view, this.#filter, at + STRIDE)) {
+        this.#confirm(haystack, at, gramAt(haystack, at), found);
+      }
     }
     for (const needle of this.#short) {
       const bytes = Buffer.from(haystack.buffer, haystack.byteOffset, haystack.length);
@@ -71,6 +70,15 @@ export class Matcher {
       }
     }
   }
+}
+
+/** A loop that calls nothing, so that the compiler keeps it in registers. Every stored byte passes through it. */
+function nextHit(view: DataView, filter: Int32Array, from: number): number {
+  for (let at = from, last = view.byteLength - GRAM; at <= last; at += STRIDE) {
+    const slot = slotOf(view.getInt32(at, true));
+    if ((filter[slot >>> 5] as number) & (1 << slot)) return at;
+  }
+  return -1;
 }
 
 export function mergeSpans(spans: readonly Span[]): Span[] {

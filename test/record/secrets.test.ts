@@ -1,9 +1,7 @@
 import { writeFileSync } from "node:fs";
-import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { digestBytes, digestHex } from "../../src/format/digest.js";
 import { current, digestOf, stage } from "../../src/record/index.js";
-import { Matcher, mergeSpans } from "../../src/wire/matcher.js";
 import { MAX_SECRETS, Secrets } from "../../src/wire/secrets.js";
 import { tempDir } from "../support/project.js";
 import { allBytes, canary, PINNED, record, warnings } from "./support.js";
@@ -138,6 +136,25 @@ describe("a secret that nobody named", () => {
     expect(await warned()).toMatchObject([{ code: "late-secret" }]);
   });
 
+  it("is cut from an earlier result that is handed on under a credential's name", async () => {
+    const key = canary();
+    const use = stage("use", () => 1, { inputs: [{ name: "apiKey" }] });
+    const warned = warnings();
+    const recorded = await record(() => use(echo(key)));
+    expect(await recorded.read("use", "apiKey")).toBe(stars(key));
+    expect(await warned()).toMatchObject([{ code: "late-secret" }]);
+  });
+
+  it("is cut from an earlier result that is handed on once it is known, which then cites no equal bytes", async () => {
+    const [key, prose] = [canary(), "A text that is long enough to be an edge: "];
+    const use = stage("use", () => 1);
+    const warned = warnings();
+    const recorded = await record(() => use({ apiKey: key }, echo(prose + key)));
+    expect(await recorded.read("use", "arg1")).toBe(prose + stars(key));
+    expect(recorded.record("use").stagewire.edges).toBeUndefined();
+    expect(await warned()).toMatchObject([{ code: "late-secret" }]);
+  });
+
   it("leaves ordinary data alone", async () => {
     const data = {
       max_tokens: "100000000000000",
@@ -156,28 +173,6 @@ describe("a secret that nobody named", () => {
 });
 
 describe("the set of secrets", () => {
-  it("finds what a plain search finds", () => {
-    const text = (minLength, maxLength) => fc.string({ unit: fc.constantFrom("a", "b"), minLength, maxLength });
-    fc.assert(
-      fc.property(
-        fc.array(text(4, 20), { maxLength: 4 }),
-        fc.array(fc.oneof(text(0, 20), fc.nat(3))),
-        (needles, pieces) => {
-          const haystack = pieces.map((piece) => (typeof piece === "string" ? piece : (needles[piece] ?? ""))).join("");
-          const matcher = new Matcher();
-          for (const needle of needles) matcher.add(Buffer.from(needle));
-          const plain = needles.flatMap((needle) =>
-            [...haystack].flatMap((_, start) =>
-              haystack.startsWith(needle, start) ? [{ start, end: start + needle.length }] : [],
-            ),
-          );
-          expect(matcher.find(Buffer.from(haystack))).toEqual(mergeSpans(plain));
-        },
-      ),
-      { seed: 3, numRuns: 500 },
-    );
-  });
-
   it("finds a secret as a URL's path, a query, a form or JSON spells it", () => {
     const [secrets, value] = [new Secrets(), 'Zoë "F" <z@x.org>/+'];
     secrets.learn(value);

@@ -13,7 +13,7 @@ function everyOccurrence(haystack, needles) {
 }
 
 it("finds just what a plain search finds, also after some needles are deleted", () => {
-  const needles = fc.array(fc.record({ needle: text(8, 24), deleted: fc.boolean(), before: text(0, 10) }));
+  const needles = fc.array(fc.record({ needle: text(4, 24), deleted: fc.boolean(), before: text(0, 10) }));
   fc.assert(
     fc.property(needles, (all) => {
       const matcher = new Matcher();

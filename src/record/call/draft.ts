@@ -2,6 +2,7 @@
 import { messageOf } from "../../format/errors.js";
 import type { Exchange } from "../../format/exchange.js";
 import type { Assertions, Entry, NotRecorded, Withheld } from "../../format/record.js";
+import { isoTime } from "../../format/time.js";
 import type { SealedExchange } from "../../wire/contract.js";
 import { cutText } from "../../wire/secrets.js";
 import type { Draft } from "../chain/chain.js";
@@ -144,12 +145,4 @@ function assertionsOf(call: Call, clean: (text: string) => string, onCredential:
 
 function whyDeclared({ definition, downgrade }: Call): string {
   return definition.rederivable ? cutText(`declared rederivable, but ${downgrade}`) : "not declared rederivable";
-}
-
-let lastTime = { at: 0, text: "" };
-
-/** Formatting a date costs a microsecond, and most of a run's times fall in the same millisecond as the one before. */
-function isoTime(at: number): string {
-  if (lastTime.at !== at) lastTime = { at, text: new Date(at).toISOString() };
-  return lastTime.text;
 }

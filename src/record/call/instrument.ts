@@ -24,8 +24,9 @@ const lastSeen = new WeakMap<Definition, { encoded: string; pinned: PinnedInstru
 /** A config is the caller's object and may change between calls, so it is read at each. */
 export function instrumentOf(definition: Definition): PinnedInstrument {
   const { instrument, name, fn } = definition;
-  const { encoder, encoded } = encodeConfig(instrument?.config ?? {});
   const last = lastSeen.get(definition);
+  if (last?.encoded === "{}" && instrument?.config === undefined) return last.pinned;
+  const { encoder, encoded } = encodeConfig(instrument?.config ?? {});
   if (last?.encoded === encoded && last.pinned.config.searched === secrets().generation) return last.pinned;
   const config = recut(fromEncoder(encoder, encoded));
   const pinned = {

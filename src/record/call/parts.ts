@@ -99,6 +99,7 @@ export class Parts {
 
   fillOutput(part: Part, value: unknown, name?: string): void {
     this.#take(part, value, name);
+    this.#run.handedOn.remember(value, part.snapshot);
     this.offer(part, value);
   }
 
@@ -145,9 +146,9 @@ export class Parts {
   }
 
   #take(part: Part, value: unknown, name: string | undefined): void {
-    const { withheldData, settings } = this.#run;
+    const { withheldData, settings, handedOn } = this.#run;
     try {
-      part.snapshot = snapshot(value, settings.encode, name);
+      part.snapshot = handedOn.recall(value, name) ?? snapshot(value, settings.encode, name);
       part.problem = undefined;
     } catch (error) {
       part.snapshot = undefined;

@@ -49,7 +49,7 @@ export class Chain {
     this.#terms = terms;
     this.#folder = folder;
     this.#plan = plan;
-    this.#coverage = new Coverage(terms.declared_stages, terms.optional_stages);
+    this.#coverage = Coverage.atStart(terms.declared_stages, terms.optional_stages);
   }
 
   get isEmpty(): boolean {
@@ -97,15 +97,16 @@ export class Chain {
       config: draft.config,
       additions: draft.additions,
     };
-    const bytes = Buffer.from(recordText(record));
-    if (bytes.length > LIMITS.recordBytes) {
+    const text = recordText(record);
+    const length = Buffer.byteLength(text);
+    if (length > LIMITS.recordBytes) {
       throw limit(`a record holds at most ${LIMITS.recordBytes} bytes; move large facts and settings into outputs`);
     }
     const file = `${RECORDS_FOLDER}/${stem}.json`;
-    this.#folder.commitRecord(file, bytes);
-    const digest = digestBytes(bytes);
+    this.#folder.commitRecord(file, text, length);
+    const digest = digestBytes(text);
     this.#advance({ digest, file, index, instance, stage: name }, draft.inputs, gaps, coverage);
-    return { digest, length: bytes.length };
+    return { digest, length };
   }
 
   #checkRoom(): void {

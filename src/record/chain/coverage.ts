@@ -1,49 +1,68 @@
 import { CLOSING_STAGE } from "../../format/layout.js";
 import type { Boundary } from "../../format/record.js";
 
+/** What the run declared, with the text that each of its records repeats. */
+interface Declared {
+  names: ReadonlySet<string>;
+  text: string;
+  optionalText: string;
+}
+
+/** The stages that have a record. */
+interface Emitting {
+  names: readonly string[];
+  /** Without the list's brackets. */
+  text: string;
+  undeclared: boolean;
+}
+
 /** What a run's records have covered so far. Immutable, so a record that fails to be written leaves no trace in it. */
 export class Coverage {
   readonly complete: boolean;
-  readonly text: string;
-  readonly #declared: readonly string[];
-  readonly #optional: readonly string[];
-  readonly #emitting: ReadonlySet<string>;
+  readonly #declared: Declared;
+  readonly #emitting: Emitting;
   readonly #boundaries: readonly Boundary[];
 
-  constructor(
-    declared: readonly string[],
-    optional: readonly string[],
-    emitting: ReadonlySet<string> = new Set(),
-    boundaries: readonly Boundary[] = [],
-  ) {
+  static atStart(declared: readonly string[], optional: readonly string[]): Coverage {
+    const optionalText = optional.length > 0 ? `,"optional_stages":${JSON.stringify(optional)}` : "";
+    const stages = { names: new Set(declared), text: JSON.stringify(declared), optionalText };
+    return new Coverage(stages, { names: [], text: "", undeclared: false }, []);
+  }
+
+  private constructor(declared: Declared, emitting: Emitting, boundaries: readonly Boundary[]) {
     this.#declared = declared;
-    this.#optional = optional;
     this.#emitting = emitting;
     this.#boundaries = boundaries;
-    this.complete =
-      declared.length > 0 &&
-      boundaries.length === 0 &&
-      emitting.size === declared.length &&
-      declared.every((name) => emitting.has(name));
-    this.text = JSON.stringify({
-      boundaries: boundaries.map(({ kind, name, note }) => ({ kind, name, note })),
-      completeness: this.complete ? "complete" : "incomplete",
-      declared_stages: declared,
-      emitting_stages: [...emitting],
-      optional_stages: optional.length > 0 ? optional : undefined,
-    });
+    const { size } = declared.names;
+    this.complete = size > 0 && boundaries.length === 0 && emitting.names.length === size && !emitting.undeclared;
+  }
+
+  get text(): string {
+    const boundaries = this.#boundaries.map(({ kind, name, note }) => JSON.stringify({ kind, name, note }));
+    return (
+      `{"boundaries":[${boundaries.join(",")}],"completeness":"${this.complete ? "complete" : "incomplete"}",` +
+      `"declared_stages":${this.#declared.text},"emitting_stages":[${this.#emitting.text}]${this.#declared.optionalText}}`
+    );
   }
 
   /** As a record of `stage` states it, with that record's own boundaries in full. */
   with(stage: string, boundaries: readonly Boundary[]): Coverage {
-    const emitted = stage === CLOSING_STAGE || this.#emitting.has(stage);
+    const emitted = stage === CLOSING_STAGE || this.#emitting.names.includes(stage);
     if (emitted && boundaries.length === 0) return this;
-    const emitting = emitted ? this.#emitting : new Set(this.#emitting).add(stage);
     const all =
       boundaries.length === 0
         ? this.#boundaries
         : distinct([...this.#boundaries, ...boundaries], ({ kind, name, note }) => [kind, name, note]);
-    return new Coverage(this.#declared, this.#optional, emitting, all);
+    return new Coverage(this.#declared, emitted ? this.#emitting : this.#alsoEmitting(stage), all);
+  }
+
+  #alsoEmitting(stage: string): Emitting {
+    const { names, text, undeclared } = this.#emitting;
+    return {
+      names: [...names, stage],
+      text: `${text}${text && ","}${JSON.stringify(stage)}`,
+      undeclared: undeclared || !this.#declared.names.has(stage),
+    };
   }
 
   /** As later records repeat it: one boundary for each kind and stage, or they would grow with the run. */
@@ -51,7 +70,7 @@ export class Coverage {
     if (this.#boundaries.length < 2) return this;
     const first = distinct(this.#boundaries, ({ kind, name }) => [kind, name]);
     if (first.length === this.#boundaries.length) return this;
-    return new Coverage(this.#declared, this.#optional, this.#emitting, first);
+    return new Coverage(this.#declared, this.#emitting, first);
   }
 }
 

@@ -1,7 +1,8 @@
 // A record's canonical text. On the path of every stage, so its keys are written in order rather than sorted.
 import { canonicalText } from "../../format/canonical.js";
+import type { Exchange, Message } from "../../format/exchange.js";
 import { ADDITIONS_VERSION, RECORD_FORMAT } from "../../format/layout.js";
-import type { Additions, Assertions, Edge, Entry, StageRecord } from "../../format/record.js";
+import type { Additions, Assertions, Cut, Edge, Entry, StageRecord } from "../../format/record.js";
 import { VALUE_ENCODING } from "../../format/value.js";
 
 export const UNANCHORED = { reason: "a record is written before any anchor exists", state: "unanchored" } as const;
@@ -62,11 +63,51 @@ function edgeText({ basis, from, input, open, output }: Edge): string {
   return json({ basis, from, input, open, output });
 }
 
+/** Every member, so that the compiler notices a new one. */
+type Ordered<Shape> = Record<keyof Shape, unknown>;
+
+function orderedExchange(exchange: Exchange): Ordered<Exchange> {
+  return {
+    ended: exchange.ended,
+    method: exchange.method.toWellFormed(),
+    reason: exchange.reason?.toWellFormed(),
+    request: orderedMessage(exchange.request),
+    response: exchange.response && orderedMessage(exchange.response),
+    started: exchange.started,
+    state: exchange.state,
+    status: exchange.status,
+    transport: exchange.transport,
+    url: exchange.url.toWellFormed(),
+  };
+}
+
+function orderedMessage(message: Message): Ordered<Message> {
+  return {
+    body: message.body,
+    body_exact: message.body_exact,
+    decoded: message.decoded,
+    framing: inKeyOrder(message.framing),
+    head: message.head,
+    head_cuts: message.head_cuts?.map(orderedCut),
+    head_form: message.head_form,
+    inexact: message.inexact?.toWellFormed(),
+    no_body: message.no_body,
+    trailer_cuts: message.trailer_cuts?.map(orderedCut),
+    trailers: message.trailers,
+    unsearched: message.unsearched,
+  };
+}
+
+function orderedCut({ end, reason, start }: Cut): Ordered<Cut> {
+  return { end, reason, start };
+}
+
 function additionsText(own: OwnAdditions, config: string): string {
   return (
     `{${plain("call", own.call)}${member("cites", own.cites)}"config":${config},${member("cut_from", own.cut_from)}` +
     `${own.edges ? `"edges":${listText(own.edges, edgeText)},` : ""}${member("error", own.error)}` +
-    `${member("exchanges", own.exchanges)}${own.input ? `"input":${entryText(own.input)},` : ""}` +
+    `${own.exchanges ? `"exchanges":${json(own.exchanges.map(orderedExchange))},` : ""}` +
+    `${own.input ? `"input":${entryText(own.input)},` : ""}` +
     `${member("late_secrets", own.late_secrets)}${member("not_recorded", own.not_recorded)}` +
     `${member("outside_calls", own.outside_calls)}${member("parent", own.parent)}${member("plan", own.plan)}` +
     `"recipes":${RECIPES},${plain("recovered", own.recovered)}${member("replay_of", own.replay_of)}` +

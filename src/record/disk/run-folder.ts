@@ -134,15 +134,15 @@ export class RunFolder {
   }
 
   /** The commit point: a record appears whole or not at all, and only after all that it lists. */
-  commitRecord(file: string, bytes: Uint8Array): void {
+  commitRecord(file: string, text: string, length: number): void {
     if (this.#durable) {
       const files = this.written.slice(this.#firstPending).map((pending) => pending.file);
       const folders = this.#artifactFolder ? [this.#artifactFolder, ARTIFACTS_FOLDER] : [];
       this.#flush(files, [...new Set([...files.map(dirname), ...folders])]);
     }
-    this.written.push({ file, searched: secrets().generation, length: bytes.length });
-    this.#bytes += bytes.length;
-    this.publish(file, bytes);
+    this.written.push({ file, searched: secrets().generation, length });
+    this.#bytes += length;
+    this.publish(file, text);
     this.#firstPending = this.written.length;
     this.#artifactFolder = undefined;
   }
@@ -164,8 +164,8 @@ export class RunFolder {
     this.#artifactFolder = undefined;
   }
 
-  publish(file: string, data: Uint8Array | string): void {
-    writeFileSync(this.#path(PENDING_FILE), data);
+  publish(file: string, text: string): void {
+    writeFileSync(this.#path(PENDING_FILE), text);
     this.#flush([PENDING_FILE], []);
     renameSync(this.#path(PENDING_FILE), this.#path(file));
     this.#flush([], [dirname(file)]);
