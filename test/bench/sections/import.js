@@ -13,7 +13,7 @@ const MODULES = {
 };
 
 export default async function measure({ processes, size, show, target }) {
-  const all = await interleave(Object.keys(MODULES), { rounds: size(11, 1), warmUp: size(1, 0) }, async (name) => {
+  const all = await interleave(Object.keys(MODULES), { rounds: size(31, 1), warmUp: size(1, 0) }, async (name) => {
     const { stdout } = await processes.time(process.execPath, [here("tasks/import.js"), ...MODULES[name]]);
     return { wall: Number(stdout) };
   });

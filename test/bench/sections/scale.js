@@ -5,15 +5,22 @@ import { figure, times, whole } from "../table.js";
 
 export default async function measure({ dir, processes, size, show, target }) {
   const lengths = size([1000, 10_000, 100_000], [10, 30, 100]);
-  const recordAndVerify = async (length, calls) => {
-    const run = await processes.ask(`record-${length}`, "bulk.chain", { dir, calls });
-    assert.equal(readJson(run.dir, "MANIFEST.json").chain.length, calls);
-    const check = await processes.ask(`verify-${length}`, "bulk.verifying", { dir: run.dir });
-    return { recording: (run.wall * 1000) / calls, verifying: (check.wall * 1000) / calls };
+  // Short runs are repeated, and all share two processes, so that no length has warmer code than another.
+  const leastCalls = size(20_000, 30);
+  const recordAndVerify = async (calls) => {
+    const runs = Math.ceil(leastCalls / calls);
+    const costs = { recording: 0, verifying: 0 };
+    for (let done = 0; done < runs; done++) {
+      const run = await processes.ask("record", "bulk.chain", { dir, calls });
+      assert.equal(readJson(run.dir, "MANIFEST.json").chain.length, calls);
+      const check = await processes.ask("verify", "bulk.verifying", { dir: run.dir });
+      costs.recording += (run.wall * 1000) / (runs * calls);
+      costs.verifying += (check.wall * 1000) / (runs * calls);
+    }
+    return costs;
   };
-  // Otherwise the shortest run would pay for compiling, and hide any growth.
-  for (const length of lengths) await recordAndVerify(length, size(5000, 5));
-  const all = await interleave(lengths, { rounds: size(3, 1) }, (length) => recordAndVerify(length, length));
+  await recordAndVerify(lengths[0]);
+  const all = await interleave(lengths, { rounds: size(3, 1) }, recordAndVerify);
 
   show("One run of many calls, with 2 KB in and out", [
     ["Calls", "Recording, µs a stage", "Verifying, µs a stage"],

@@ -20,7 +20,7 @@ export default async function measure(bench) {
 
 async function compare(bench, kind, meaning) {
   // A service's steady state: V8 takes some 5,000 calls to optimise a path of this length.
-  const schedule = { rounds: bench.size(11, 1), warmUp: bench.size(kind === "chained" ? 20 : 4, 0) };
+  const schedule = { rounds: bench.size(31, 1), warmUp: bench.size(kind === "chained" ? 20 : 4, 0) };
   const { bare, ...all } = await interleave(["bare", ...WRITERS, ...TRACERS], schedule, (name) =>
     sample(bench, name, kind === "fresh"),
   );
