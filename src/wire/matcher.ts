@@ -72,7 +72,7 @@ export class Matcher {
   }
 }
 
-/** A loop that calls nothing, so that the compiler keeps it in registers. Every stored byte passes through it. */
+/** Apart from `find`, so that the compiler can keep this loop tight: all that is stored passes through it. */
 function nextHit(view: DataView, filter: Int32Array, from: number): number {
   for (let at = from, last = view.byteLength - GRAM; at <= last; at += STRIDE) {
     const slot = slotOf(view.getInt32(at, true));

@@ -25,6 +25,6 @@ it("finds just what a plain search finds, also after some needles are deleted", 
       const kept = all.filter(({ deleted }) => !deleted).map(({ needle }) => needle);
       expect(matcher.find(Buffer.from(haystack))).toEqual(mergeSpans(everyOccurrence(haystack, kept)));
     }),
-    { seed: 9, numRuns: 300 },
+    { seed: 9, numRuns: 500 },
   );
 });

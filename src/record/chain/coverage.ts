@@ -19,6 +19,7 @@ interface Emitting {
 /** What a run's records have covered so far. Immutable, so a record that fails to be written leaves no trace in it. */
 export class Coverage {
   readonly complete: boolean;
+  readonly text: string;
   readonly #declared: Declared;
   readonly #emitting: Emitting;
   readonly #boundaries: readonly Boundary[];
@@ -35,14 +36,10 @@ export class Coverage {
     this.#boundaries = boundaries;
     const { size } = declared.names;
     this.complete = size > 0 && boundaries.length === 0 && emitting.names.length === size && !emitting.undeclared;
-  }
-
-  get text(): string {
-    const boundaries = this.#boundaries.map(({ kind, name, note }) => JSON.stringify({ kind, name, note }));
-    return (
-      `{"boundaries":[${boundaries.join(",")}],"completeness":"${this.complete ? "complete" : "incomplete"}",` +
-      `"declared_stages":${this.#declared.text},"emitting_stages":[${this.#emitting.text}]${this.#declared.optionalText}}`
-    );
+    const listed = boundaries.map(({ kind, name, note }) => JSON.stringify({ kind, name, note }));
+    this.text =
+      `{"boundaries":[${listed.join(",")}],"completeness":"${this.complete ? "complete" : "incomplete"}",` +
+      `"declared_stages":${declared.text},"emitting_stages":[${emitting.text}]${declared.optionalText}}`;
   }
 
   /** As a record of `stage` states it, with that record's own boundaries in full. */

@@ -9,15 +9,14 @@ export class HandedOn {
 
   remember(value: unknown, taken: Snapshot | undefined): void {
     const asItStood = typeof value === "string" && taken?.recipe === "R2" && taken.cuts.length === 0 && !taken.original;
-    // A copy, since a later search marks the one that it was given as up to date.
-    this.#last = asItStood ? { text: value, taken: { ...taken } } : undefined;
+    this.#last = asItStood ? { text: value, taken } : undefined;
   }
 
   /** What `snapshot` would give for `value` under that name, if it is known. */
   recall(value: unknown, name = ""): Snapshot | undefined {
     const last = this.#last;
     if (last === undefined || last.text !== value) return undefined;
-    return last.taken.searched === secrets().generation && !mayNameCredential(name) ? { ...last.taken } : undefined;
+    return last.taken.searched === secrets().generation && !mayNameCredential(name) ? last.taken : undefined;
   }
 
   clear(): void {

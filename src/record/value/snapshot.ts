@@ -102,11 +102,13 @@ export function recut(taken: Snapshot): Snapshot {
   const spans = secrets().find(taken.bytes);
   const base64IsStale = taken.holdsBytes && taken.searched !== -1 - generation;
   if (taken.recipe === "R4" && (spans.length > 0 || base64IsStale)) return reencode(taken);
-  taken.searched = generation;
   if (taken.original) taken.original = mask(taken.original, secrets().find(taken.original));
-  if (spans.length === 0) return taken;
+  if (spans.length === 0) {
+    taken.searched = generation;
+    return taken;
+  }
   const bytes = mask(taken.bytes, spans);
-  return { ...taken, bytes, digest: digestBytes(bytes), cuts: [...taken.cuts, ...cutsAt(spans)] };
+  return { ...taken, bytes, digest: digestBytes(bytes), cuts: [...taken.cuts, ...cutsAt(spans)], searched: generation };
 }
 
 /** Cuts string by string, since a cut in the JSON text itself could break it. */

@@ -76,11 +76,9 @@ function unescaped(written: string): string {
 /** A model that repeats a key sends it a few characters to an event. Joins each field's pieces, and searches that. */
 function splitAcrossEvents(bytes: Buffer, brokenOff: boolean): Span[] {
   if (secrets().longest === 0) return [];
-  const events = bytes.toString("latin1");
   const strands = new Map<string, { text: string; pieces: Span[] }>();
   let choice = "0";
-  DELTA.lastIndex = 0;
-  for (let match = DELTA.exec(events); match; match = DELTA.exec(events)) {
+  for (const match of bytes.toString("latin1").matchAll(DELTA)) {
     choice = match[1] ?? choice;
     const piece = match[3];
     if (!piece) continue;
