@@ -2,18 +2,19 @@
 
 /** A folder may import from its own row and from those below. */
 const ROWS = [
-  ["entry"],
-  ["cli"],
-  ["server", "agent", "prml"],
-  ["audit", "report", "replay", "diff", "anchor", "review"],
-  ["store", "catalog"],
+  ["entry", "cli"],
+  ["integrations", "prml"],
+  ["audit", "replay", "anchor"],
+  ["view"],
+  ["manage", "catalog", "diff"],
   ["verify"],
-  ["evidence"],
+  ["read"],
+  ["ledger"],
   ["record"],
-  ["wire"],
-  ["secrets"],
-  ["storage"],
-  ["format"],
+  ["capture"],
+  ["redact"],
+  ["files"],
+  ["format", "util"],
 ];
 
 const inside = (folders) => `^src/(${folders.join("|")})/`;
@@ -46,8 +47,20 @@ const rules = [
   {
     name: "recorder-without-undici",
     comment: "Importing some majors of undici breaks the application's fetch.",
-    from: { path: inside(["record", "wire", "secrets"]) },
+    from: { path: inside(["record", "capture", "redact"]) },
     to: { path: "(^|node_modules/)undici(/|$)" },
+  },
+  {
+    name: "readers-without-recorder",
+    comment: "These folders also run in a browser. Move what both sides need into format/.",
+    from: { path: inside(["ledger", "read", "verify"]) },
+    to: { path: inside(["record", "capture"]) },
+  },
+  {
+    name: "util-stands-alone",
+    comment: "A helper that knows a stored format belongs in format/.",
+    from: { path: inside(["util"]) },
+    to: { path: inside(["format"]) },
   },
   {
     name: "resolvable",

@@ -5,7 +5,7 @@ const suite = process.env.STAGEWIRE_SUITE;
 
 // These depend on what a process has hooked and which secrets it has learned, so each file gets a new one.
 const isolated = [
-  "test/{record,wire,secrets,replay,review}/**/*.test.ts",
+  "test/{record,capture,redact,replay,anchor/review}/**/*.test.ts",
   "test/**/*.browser.test.ts",
   // A child's peak memory starts from its parent's size.
   "test/verify/limits.test.ts",

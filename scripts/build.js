@@ -24,7 +24,7 @@ const builtRecorder = {
   name: "built-recorder",
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/record\.js$/, namespace: "recorder" }, ({ path }) => ({ path, external: true }));
-    bundler.onResolve({ filter: /^\.\.\/record\/index\.js$/ }, () => ({ path: "index", namespace: "recorder" }));
+    bundler.onResolve({ filter: /^(\.\.\/)+record\/index\.js$/ }, () => ({ path: "index", namespace: "recorder" }));
     bundler.onLoad({ filter: /^/, namespace: "recorder" }, () => ({
       contents: 'export * from "./index.js"; export { current, RecordError, run, stage } from "./record.js";',
       resolveDir: "src/record",
@@ -169,7 +169,7 @@ async function bundleAll() {
     }),
     bundle({
       ...browser,
-      entryPoints: ["src/report/page/main.tsx"],
+      entryPoints: ["src/view/page/main.tsx"],
       format: "iife",
       minify: true,
       legalComments: "none",

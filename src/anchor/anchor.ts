@@ -1,12 +1,14 @@
 // R8: publishing a run's head, or the newest batch of a store.
 
-import { type Batch, locateEvidence, readLedger, withLedger } from "../evidence/index.js";
-import { codeOf, messageOf, type SealedRun } from "../format/index.js";
-import { acceptedNames, type Review, type ReviewOptions, reviewRuns } from "../review/index.js";
-import { type Store, within } from "../storage/index.js";
+import { type Store, within } from "../files/index.js";
+import type { SealedRun } from "../format/index.js";
+import { type Batch, locateEvidence, readLedger, withLedger } from "../read/index.js";
+import { codeOf, messageOf } from "../util/index.js";
 import { checkErased, checkProof } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
 import { addAnchor, anchorsAt, type Place, type StoredAnchor } from "./place.js";
+import { type Review, type ReviewOptions, reviewRuns } from "./review/review.js";
+import { acceptedNames } from "./review/scanner.js";
 import { namedServices, type ServiceOptions } from "./services/named.js";
 import type { Service } from "./services/service.js";
 import { verifiedHead } from "./verified.js";

@@ -1,8 +1,8 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { codeOf, messageOf } from "../format/index.js";
 import { identityOf } from "../record/index.js";
+import { codeOf, messageOf } from "../util/index.js";
 import { formatInstant, parseInstant, TRUST_FORMAT, type TrustedKey, trustedKeys } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
 

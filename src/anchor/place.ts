@@ -1,8 +1,8 @@
 // Where anchors go: a run's folder, or a batch's.
 
-import { readSideFiles } from "../evidence/index.js";
+import { addNumbered, type Store, within } from "../files/index.js";
 import { ANCHOR_FORMAT, ANCHORS_FOLDER, canonicalize } from "../format/index.js";
-import { addNumbered, type Store, within } from "../storage/index.js";
+import { readSideFiles } from "../read/index.js";
 import { type Anchor, checkProof, MAX_PROOF_BYTES, parseAnchor } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
 

@@ -1,15 +1,8 @@
-import { indexLedger, kindOf, locateRun, locateStore, readLedger, runFolders, withLedger } from "../evidence/index.js";
-import { messageOf, SIGNATURES_FOLDER, toUtf8 } from "../format/index.js";
+import { addNumbered, findNumbered, mapBounded, type Store, StoreError, unlessOutage, within } from "../files/index.js";
+import { SIGNATURES_FOLDER } from "../format/index.js";
+import { indexLedger, kindOf, locateRun, locateStore, readLedger, runFolders, withLedger } from "../read/index.js";
 import { prepareSigner, type SignOptions } from "../record/index.js";
-import {
-  addNumbered,
-  findNumbered,
-  mapBounded,
-  type Store,
-  StoreError,
-  unlessOutage,
-  within,
-} from "../storage/index.js";
+import { messageOf, toUtf8 } from "../util/index.js";
 import { verifiedHead } from "./verified.js";
 
 /** The signature of one run's head, and whether it was there already. */

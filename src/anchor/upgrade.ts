@@ -1,9 +1,9 @@
 // Finishing OpenTimestamps proofs once their calendar has put them in a block.
 
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { locateEvidence, readLedger, runFolders } from "../evidence/index.js";
-import { codeOf, messageOf } from "../format/index.js";
-import { mapBounded, type OnProgress, type Store } from "../storage/index.js";
+import { mapBounded, type OnProgress, type Store } from "../files/index.js";
+import { locateEvidence, readLedger, runFolders } from "../read/index.js";
+import { codeOf, messageOf } from "../util/index.js";
 import {
   attestationsOf,
   BLOCK_TIME_SLACK,

@@ -1,4 +1,4 @@
-import { type Reader, within } from "../storage/index.js";
+import { type Reader, within } from "../files/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
 

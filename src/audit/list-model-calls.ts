@@ -1,5 +1,5 @@
-import { type ListedModelCall, listedModelCalls, locateRun, readRun } from "../evidence/index.js";
-import { mapBounded } from "../storage/index.js";
+import { mapBounded } from "../files/index.js";
+import { type ListedModelCall, listedModelCalls, locateRun, readRun } from "../read/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { AuditError } from "./errors.js";
 

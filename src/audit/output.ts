@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { PACK_FILE, SUMS_FILE } from "../evidence/index.js";
-import { codeOf, MANIFEST_FILE, RECORDS_FOLDER } from "../format/index.js";
-import type { OnProgress } from "../storage/index.js";
+import type { OnProgress } from "../files/index.js";
+import { MANIFEST_FILE, RECORDS_FOLDER } from "../format/index.js";
+import { PACK_FILE, SUMS_FILE } from "../read/index.js";
+import { codeOf } from "../util/index.js";
 import { removeOnExit } from "./drafts.js";
 import { AuditError } from "./errors.js";
 

@@ -1,7 +1,8 @@
-import { isPack, kindOf, REPORT_FILE, runFolders, withProofs } from "../evidence/index.js";
-import { LEDGER_FOLDER, messageOf, toUtf8 } from "../format/index.js";
-import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml } from "../report/index.js";
-import { isMissing, locate, type Reader, walk, within, withoutLitter, ZipError } from "../storage/index.js";
+import { isMissing, locate, type Reader, walk, within, withoutLitter, ZipError } from "../files/index.js";
+import { LEDGER_FOLDER } from "../format/index.js";
+import { isPack, kindOf, REPORT_FILE, runFolders, withProofs } from "../read/index.js";
+import { messageOf, toUtf8 } from "../util/index.js";
+import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml } from "../view/index.js";
 import { AuditError } from "./errors.js";
 import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
 import { planPack, selectByChoice } from "./pack/plan.js";

@@ -1,17 +1,9 @@
 // The catalog's table of contents. Creating its next version is the one step that changes what our commands read.
-import { readBatchHead } from "../evidence/index.js";
-import {
-  fromUtf8,
-  LedgerError,
-  listOf,
-  matching,
-  nullable,
-  object,
-  oneOf,
-  satisfying,
-  toUtf8,
-} from "../format/index.js";
-import { isMissing, ReadError, type Reader, type Store, unlessReadError } from "../storage/index.js";
+
+import { isMissing, ReadError, type Reader, type Store, unlessReadError } from "../files/index.js";
+import { LedgerError, listOf, matching, nullable, object, oneOf, satisfying } from "../format/index.js";
+import { readBatchHead } from "../read/index.js";
+import { fromUtf8, toUtf8 } from "../util/index.js";
 import { CATALOG_FOLDER, type Part } from "./part.js";
 
 export const CONTENTS_FOLDER = "contents";

@@ -1,8 +1,8 @@
 // Which runs an erasure by filter means.
 
-import type { Filters, RunRows, Unsearched } from "../evidence/index.js";
+import type { OnProgress, Store } from "../files/index.js";
 import { compareCodePoints } from "../format/index.js";
-import type { OnProgress, Store } from "../storage/index.js";
+import type { Filters, RunRows, Unsearched } from "../read/index.js";
 import { find } from "./find.js";
 import { scanRows } from "./scan.js";
 import { withSnapshot } from "./snapshot.js";

@@ -1,5 +1,7 @@
 // Finds runs. The catalog only says which are worth opening: all that is said of a run comes from its own files.
 
+import { mapBounded, type OnProgress, type Reader, StoreError, within } from "../files/index.js";
+import { compareCodePoints } from "../format/index.js";
 import {
   type Candidate,
   checkFilters,
@@ -17,9 +19,8 @@ import {
   runAt,
   type StorePlace,
   type Unsearched,
-} from "../evidence/index.js";
-import { compareCodePoints, groupBy } from "../format/index.js";
-import { mapBounded, type OnProgress, type Reader, StoreError, within } from "../storage/index.js";
+} from "../read/index.js";
+import { groupBy } from "../util/index.js";
 import { type Snapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
 
 /** Which runs to list, and in what order. A run must pass every filter. */

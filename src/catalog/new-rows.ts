@@ -1,6 +1,7 @@
 // `seal` verifies a run and then takes its rows. This lets it read the run once for both.
-import { type RunRows, readVerifiedRun, rowsOf } from "../evidence/index.js";
-import { type Reader, unlessOutage } from "../storage/index.js";
+
+import { type Reader, unlessOutage } from "../files/index.js";
+import { type RunRows, readVerifiedRun, rowsOf } from "../read/index.js";
 
 /** Of one run. A file past this is read again if it is a model call's body. */
 const MOST_KEPT_BYTES = 8 * 2 ** 20;

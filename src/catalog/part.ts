@@ -1,7 +1,9 @@
 // A part: some runs of one day, as one file in each table. It never changes; another takes its place.
-import type { CallRow, Candidate, Columns, RunRow, RunRows, StageRow } from "../evidence/index.js";
-import { digestBytes, digestHex, groupBy } from "../format/index.js";
-import { type Reader, type Store, unlessReadError } from "../storage/index.js";
+
+import { type Reader, type Store, unlessReadError } from "../files/index.js";
+import { digestBytes, digestHex } from "../format/index.js";
+import type { CallRow, Candidate, Columns, RunRow, RunRows, StageRow } from "../read/index.js";
+import { groupBy } from "../util/index.js";
 import { decodeColumn, encodeTable, TABLES, type Table } from "./tables.js";
 
 export const CATALOG_FOLDER = "_catalog";

@@ -1,7 +1,7 @@
 // What a call cost, by the list prices that @pydantic/genai-prices ships. Nothing is fetched.
 import type { ModelPrice } from "@pydantic/genai-prices";
-import type { CallRow } from "../evidence/index.js";
-import { memoized } from "../format/index.js";
+import type { CallRow } from "../read/index.js";
+import { memoized } from "../util/index.js";
 
 /** No price changes inside a quarter of an hour, though some do with the time of day. */
 const PERIOD = 15 * 60_000;

@@ -1,5 +1,7 @@
 // The rows of all runs that pass the filters, from the catalog where it has them.
 
+import { mapBounded, type OnProgress } from "../files/index.js";
+import { compareCodePoints } from "../format/index.js";
 import {
   type Candidate,
   type Columns,
@@ -9,9 +11,7 @@ import {
   passesFilters,
   type RunRows,
   type Unsearched,
-} from "../evidence/index.js";
-import { compareCodePoints } from "../format/index.js";
-import { mapBounded, type OnProgress } from "../storage/index.js";
+} from "../read/index.js";
 import type { PartReader } from "./part.js";
 import type { Snapshot } from "./snapshot.js";
 

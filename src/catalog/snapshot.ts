@@ -1,5 +1,7 @@
 // A store at one moment: the runs that the catalog has rows for, and the rest, whose own files must be read.
 
+import { type FolderEntry, mapBounded, type Store } from "../files/index.js";
+import { compareCodePoints, isRunName, LedgerError } from "../format/index.js";
 import {
   batchNumbers,
   type Candidate,
@@ -10,9 +12,8 @@ import {
   readBatchAt,
   type StorePlace,
   scanLedger,
-} from "../evidence/index.js";
-import { compareCodePoints, DAY, isRunName, LedgerError } from "../format/index.js";
-import { type FolderEntry, mapBounded, type Store } from "../storage/index.js";
+} from "../read/index.js";
+import { DAY } from "../util/index.js";
 import { type Contents, latestVersion, readContents } from "./contents.js";
 import { NameSet } from "./name-set.js";
 import { DamagedCatalog, type Part, PartReader } from "./part.js";

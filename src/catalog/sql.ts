@@ -2,9 +2,9 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { locateEvidence, type RunRows, type Unsearched } from "../evidence/index.js";
-import { codeOf, groupBy, messageOf } from "../format/index.js";
-import { type OnProgress, type Reader, StoreError } from "../storage/index.js";
+import { type OnProgress, type Reader, StoreError } from "../files/index.js";
+import { locateEvidence, type RunRows, type Unsearched } from "../read/index.js";
+import { codeOf, groupBy, messageOf } from "../util/index.js";
 import { dayOf } from "./part.js";
 import { scanRows } from "./scan.js";
 import { type Snapshot, withSnapshot } from "./snapshot.js";

@@ -1,5 +1,5 @@
 // The three tables as Parquet bytes. Their libraries load on first use.
-import type { CallRow, Columns, RunRow, RunRows, StageRow } from "../evidence/index.js";
+import type { CallRow, Columns, RunRow, RunRows, StageRow } from "../read/index.js";
 
 type Schema<Row> = Record<keyof Row, "STRING" | "INT32" | "BOOLEAN" | "TIMESTAMP">;
 

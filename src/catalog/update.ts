@@ -1,8 +1,9 @@
 // Brings the catalog up to the ledger, in steps. Each step writes new parts, then the next version of the contents,
 // and then removes the files which that version does not name. A rival or a kill at any point leaves only such files.
-import { type Batch, judgeCandidate, type RunRows, readBatchAt, readBatchHead } from "../evidence/index.js";
-import { codeOf, groupBy, messageOf } from "../format/index.js";
-import { isDenied, mapBounded, type OnProgress, type Store, StoreError } from "../storage/index.js";
+
+import { isDenied, mapBounded, type OnProgress, type Store, StoreError } from "../files/index.js";
+import { type Batch, judgeCandidate, type RunRows, readBatchAt, readBatchHead } from "../read/index.js";
+import { codeOf, groupBy, messageOf } from "../util/index.js";
 import {
   CONTENTS_FOLDER,
   type Contents,

@@ -1,5 +1,7 @@
 // Model calls, tokens and cost, added up by one key.
 
+import { type OnProgress, type Reader, StoreError } from "../files/index.js";
+import { compareCodePoints } from "../format/index.js";
 import {
   type CallRow,
   type Columns,
@@ -11,9 +13,8 @@ import {
   sameName,
   type Unsearched,
   usesModel,
-} from "../evidence/index.js";
-import { compareCodePoints, DAY, memoized } from "../format/index.js";
-import { type OnProgress, type Reader, StoreError } from "../storage/index.js";
+} from "../read/index.js";
+import { DAY, memoized } from "../util/index.js";
 import { asksForDamage } from "./find.js";
 import { dayOf } from "./part.js";
 import { loadPricing } from "./prices.js";

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { parseArgs } from "node:util";
-import { codeOf, FORMATS, messageOf, StagewireError, safeText } from "../format/index.js";
+import { FORMATS, StagewireError } from "../format/index.js";
+import { codeOf, messageOf, safeText } from "../util/index.js";
 import { type Command, type FlagValues, UsageError } from "./command.js";
 import { COMMANDS } from "./commands.js";
 import { commandHelp, overview, usage } from "./help.js";

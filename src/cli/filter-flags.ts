@@ -1,4 +1,4 @@
-import { type Filters, OUTCOMES, RUN_STATES } from "../evidence/index.js";
+import { type Filters, OUTCOMES, RUN_STATES } from "../read/index.js";
 import { type FlagValues, UsageError } from "./command.js";
 import { periodFrom } from "./moment.js";
 

@@ -1,5 +1,5 @@
 // What `ls`, `usage` and `sql` share: rows as a table, as JSON or as CSV.
-import type { Unsearched } from "../evidence/index.js";
+import type { Unsearched } from "../read/index.js";
 import { JSON_FLAG, UsageError } from "./command.js";
 import { csvOf } from "./csv.js";
 import { print, printJson } from "./terminal.js";

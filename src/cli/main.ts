@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { codeOf } from "../format/index.js";
+import { codeOf } from "../util/index.js";
 import { runCommandLine } from "./dispatch.js";
 
 // A reader that has seen enough, such as `head`, is no error, and must not change the exit code.

@@ -1,4 +1,5 @@
-import { dayExists, parseDuration } from "../format/index.js";
+import { dayExists } from "../format/index.js";
+import { parseDuration } from "../util/index.js";
 import { UsageError } from "./command.js";
 
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?$/i;

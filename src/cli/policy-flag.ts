@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { codeOf, messageOf } from "../format/index.js";
+import { codeOf, messageOf } from "../util/index.js";
 import { type AuditPolicy, readPolicy } from "../verify/index.js";
 import { UsageError } from "./command.js";
 

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { grouped, safeText } from "../format/index.js";
-import type { OnProgress } from "../storage/index.js";
+import type { OnProgress } from "../files/index.js";
+import { grouped, safeText } from "../util/index.js";
 
 /** As `safeText`, on one line, so that it cannot pass for a line of ours. */
 export function safeLine(text: string): string {

@@ -1,6 +1,7 @@
 // What a command needs that runs the user's module in its own process.
-import { messageOf } from "../format/index.js";
-import { cutText } from "../secrets/index.js";
+
+import { cutText } from "../redact/index.js";
+import { messageOf } from "../util/index.js";
 import { UsageError } from "./command.js";
 import { printNotice } from "./terminal.js";
 

@@ -1,6 +1,7 @@
 // What else changed about a call, and so may be why its output did.
-import { type ModelCall, readDecodedBody, readModelCalls } from "../evidence/index.js";
+
 import { decodeData, type Json } from "../format/index.js";
+import { type ModelCall, readDecodedBody, readModelCalls } from "../read/index.js";
 import { type Change, changesBetween } from "./changes.js";
 import { encodingOf, type StageCall } from "./parts.js";
 import { compareValues } from "./values.js";

@@ -1,5 +1,6 @@
-import { type Citation, messageOf, StagewireError } from "../format/index.js";
-import type { OnProgress, Reader } from "../storage/index.js";
+import type { OnProgress, Reader } from "../files/index.js";
+import { type Citation, StagewireError } from "../format/index.js";
+import { messageOf } from "../util/index.js";
 import type { Result } from "../verify/index.js";
 import { type Ignored, Ignoring } from "./ignore.js";
 import { openCited, openSource, type Source } from "./source.js";

@@ -1,5 +1,5 @@
-import { type StoredRun, sourcesOf } from "../evidence/index.js";
 import { stageOfNode } from "../format/index.js";
+import { type StoredRun, sourcesOf } from "../read/index.js";
 import type { PartComparison } from "./compare.js";
 import { byParent } from "./pair.js";
 import { type StageCall, stageCallsOf } from "./parts.js";

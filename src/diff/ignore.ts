@@ -1,6 +1,6 @@
 // The fields that the user leaves out of a comparison, and an account of all that was left out.
 
-import { commaSeparated } from "../format/index.js";
+import { commaSeparated } from "../util/index.js";
 import { ReplayError } from "./errors.js";
 
 /** A field that was left out of a comparison, and why. */

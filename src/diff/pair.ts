@@ -1,7 +1,8 @@
 // Which call of one run is which call of the other, and an order for them that finishing times do not touch.
 
-import { inStartingOrder, sourcesOf } from "../evidence/index.js";
-import { CLOSING_STAGE, groupBy } from "../format/index.js";
+import { CLOSING_STAGE } from "../format/index.js";
+import { inStartingOrder, sourcesOf } from "../read/index.js";
+import { groupBy } from "../util/index.js";
 import { digestOf, partsOf, type Side, type StageCall } from "./parts.js";
 
 export interface Pair {

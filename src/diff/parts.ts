@@ -1,5 +1,6 @@
 // A record's inputs and outputs as things to compare: by the application's names, without the bodies on the wire.
-import { readEntry, readKept, readValue, type StoredRecord, type StoredRun } from "../evidence/index.js";
+
+import { unlessReadError } from "../files/index.js";
 import {
   type ChunkList,
   decodeValue,
@@ -11,7 +12,7 @@ import {
   type StageRecord,
   stemOf,
 } from "../format/index.js";
-import { unlessReadError } from "../storage/index.js";
+import { readEntry, readKept, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 
 /** One call of a stage. */
 export interface StageCall extends StoredRecord {

@@ -1,8 +1,8 @@
 // Nothing is done with a run until it has passed `verify`.
 
-import { locateRun, readRun, type StoredRun } from "../evidence/index.js";
+import { type Reader, within } from "../files/index.js";
 import { type Citation, isPortableName } from "../format/index.js";
-import { type Reader, within } from "../storage/index.js";
+import { locateRun, readRun, type StoredRun } from "../read/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { ReplayError } from "./errors.js";
 

@@ -1,8 +1,8 @@
 // The verdict on each pair of calls.
 
-import { namedInstrument, type StoredRun } from "../evidence/index.js";
+import type { OnProgress } from "../files/index.js";
 import type { Citation } from "../format/index.js";
-import type { OnProgress } from "../storage/index.js";
+import { namedInstrument, type StoredRun } from "../read/index.js";
 import { type Cause, causesOf, constantCauses, modelCauses, pinCauses, pinOf, requestCauses } from "./causes.js";
 import { MAX_CHANGES } from "./changes.js";
 import { compareOutcomes, compareParts, type PartComparison } from "./compare.js";

@@ -1,6 +1,7 @@
 // Two decoded values, walked side by side. Whatever is ignored or cannot be known is made equal on both sides, so
 // each change that is left is a real one, and each thing that could not be known is a doubt.
-import { decodedMore, fitsWildcards, isPlainObject, isUnseen, LIMITS, Placeholder } from "../format/index.js";
+import { decodedMore, isPlainObject, isUnseen, LIMITS, Placeholder } from "../format/index.js";
+import { fitsWildcards } from "../util/index.js";
 import { type Change, changesBetween, memberPath, parsedJson, render } from "./changes.js";
 import type { Filter } from "./ignore.js";
 import { type Data, escapedKey, mayBeOneClass, plainLevel } from "./plain.js";

@@ -1,1 +1,1 @@
-export { stageModel, stageTools } from "../agent/index.js";
+export { stageModel, stageTools } from "../integrations/index.js";

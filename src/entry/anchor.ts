@@ -1,3 +1,4 @@
+export type { Finding, Review, ReviewOptions } from "../anchor/index.js";
 export {
   AnchorError,
   type AnchorErrorCode,
@@ -20,4 +21,3 @@ export {
   upgrade,
 } from "../anchor/index.js";
 export type { SignOptions } from "../record/index.js";
-export type { Finding, Review, ReviewOptions } from "../review/index.js";

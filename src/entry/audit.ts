@@ -12,4 +12,4 @@ export {
   writeReport,
 } from "../audit/index.js";
 export { type ListOptions, listRuns } from "../catalog/index.js";
-export type { ListedModelCall, ListedRun } from "../evidence/index.js";
+export type { ListedModelCall, ListedRun } from "../read/index.js";

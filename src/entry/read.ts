@@ -1,4 +1,6 @@
 export { type ListOptions, openRuns } from "../catalog/index.js";
+export { ReadError, type ReadErrorCode, type Reader, StoreError, type StoreErrorCode } from "../files/index.js";
+export { Placeholder, StagewireError } from "../format/index.js";
 export {
   type Filters,
   type ListedModelCall,
@@ -7,6 +9,4 @@ export {
   type Run,
   RunError,
   type RunErrorCode,
-} from "../evidence/index.js";
-export { Placeholder, StagewireError } from "../format/index.js";
-export { ReadError, type ReadErrorCode, type Reader, StoreError, type StoreErrorCode } from "../storage/index.js";
+} from "../read/index.js";

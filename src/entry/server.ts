@@ -1,1 +1,1 @@
-export { type RequestOptions, recordHandler, recordMiddleware } from "../server/index.js";
+export { type RequestOptions, recordHandler, recordMiddleware } from "../integrations/index.js";

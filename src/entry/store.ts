@@ -1,6 +1,5 @@
 export type { Citing } from "../catalog/index.js";
-export type { Filters, Unsearched } from "../evidence/index.js";
-export { type OnProgress, StoreError, type StoreErrorCode, storeReader } from "../storage/index.js";
+export { type OnProgress, StoreError, type StoreErrorCode, storeReader } from "../files/index.js";
 export {
   type EraseOptions,
   type EraseResult,
@@ -20,4 +19,5 @@ export {
   type SealOptions,
   type SealResult,
   seal,
-} from "../store/index.js";
+} from "../manage/index.js";
+export type { Filters, Unsearched } from "../read/index.js";

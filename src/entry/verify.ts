@@ -1,4 +1,13 @@
 // `stagewire/verify`: imports nothing of the recorder, and runs in a browser too.
+
+export {
+  type FolderEntry,
+  folderReader,
+  memoryReader,
+  ReadError,
+  type ReadErrorCode,
+  type Reader,
+} from "../files/index.js";
 export {
   canonicalize,
   checkInclusion,
@@ -16,14 +25,6 @@ export {
   type StageRecord,
   StagewireError,
 } from "../format/index.js";
-export {
-  type FolderEntry,
-  folderReader,
-  memoryReader,
-  ReadError,
-  type ReadErrorCode,
-  type Reader,
-} from "../storage/index.js";
 export {
   type AuditPolicy,
   REASON_CODES,

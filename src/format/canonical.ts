@@ -1,4 +1,4 @@
-import { toUtf8 } from "./bytes.js";
+import { toUtf8 } from "../util/index.js";
 import { FormatError, type FormatErrorCode } from "./errors.js";
 import { LIMITS } from "./limits.js";
 

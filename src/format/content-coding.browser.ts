@@ -4,7 +4,7 @@ import { Gunzip, Inflate, Unzlib } from "fflate";
 import { BrotliDecompress } from "../../node_modules/brotli/dec/decode.js";
 // @ts-expect-error As above.
 import { BrotliInput } from "../../node_modules/brotli/dec/streams.js";
-import { concatBytes } from "./bytes.js";
+import { concatBytes } from "../util/index.js";
 import { contentCodings } from "./http.js";
 import { LIMITS } from "./limits.js";
 

@@ -1,6 +1,6 @@
+import { createSha256, sha256Hex } from "../util/index.js";
 import { canonicalText } from "./canonical.js";
 import { FormatError } from "./errors.js";
-import { createSha256, sha256Hex } from "./sha256.js";
 
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
 

@@ -1,4 +1,4 @@
-import { sha256Hex } from "./sha256.js";
+import { sha256Hex } from "../util/index.js";
 
 export const DRAW_RULE = "lowest-sha256/1";
 

@@ -1,5 +1,5 @@
 // Reading a stored HTTP message.
-import { concatBytes, toLatin1 } from "./bytes.js";
+import { concatBytes, toLatin1 } from "../util/index.js";
 import type { Message } from "./exchange.js";
 
 export type Field = [name: string, value: string];

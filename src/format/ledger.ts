@@ -1,6 +1,6 @@
 // The ledger as it is stored, and strict readers for it. See docs/ledger.md.
 
-import { fromUtf8 } from "./bytes.js";
+import { fromUtf8 } from "../util/index.js";
 import { canonicalText, isPlainObject } from "./canonical.js";
 import { digest, digestHex } from "./digest.js";
 import { StagewireError } from "./errors.js";

@@ -1,4 +1,6 @@
 // What a record or a manifest can show by itself: its version, its canonical form and its members.
+
+import { quoted } from "../util/index.js";
 import type { Fault } from "./fault.js";
 import { parseEvidence } from "./json.js";
 import { ADDITIONS_VERSION } from "./layout.js";
@@ -7,7 +9,6 @@ import { MANIFEST, RECORD, type Rules } from "./schema.js";
 import { faultOf, isObject } from "./shape.js";
 import { precedes } from "./timestamp.js";
 import { versionOf } from "./versions.js";
-import { quoted } from "./wording.js";
 
 export interface ParsedFile<T> {
   /** Present if its members have their types, whatever else is wrong with it. */

@@ -1,8 +1,8 @@
 // Small validators that compose. They allocate nothing unless a value is wrong.
 
+import { listed, quoted } from "../util/index.js";
 import { isDigest } from "./digest.js";
 import type { Fault, FaultCode } from "./fault.js";
-import { listed, quoted } from "./wording.js";
 
 export interface Misfit {
   path: string;

@@ -1,7 +1,7 @@
 // Reads the value encoding: JavaScript data as canonical JSON, with nothing lost. docs/value-encoding.md has the tags.
-import { fromBase64, fromUtf8 } from "./bytes.js";
+import { fromBase64, fromUtf8, messageOf } from "../util/index.js";
 import { compareCodePoints, isPlainObject } from "./canonical.js";
-import { FormatError, messageOf } from "./errors.js";
+import { FormatError } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import type { BytesType, Entry } from "./record.js";
 

@@ -1,6 +1,7 @@
 // A claim is revised by a new manifest that names the hash of the last (§6).
 
-import { PrmlError, precedes, sha256Hex } from "../format/index.js";
+import { PrmlError, precedes } from "../format/index.js";
+import { sha256Hex } from "../util/index.js";
 import { loadManifest, type ManifestFile } from "./files.js";
 
 /** One manifest, or a claim's first and its amendments in any order. Gives them oldest first; the last one rules. */

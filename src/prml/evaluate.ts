@@ -6,7 +6,6 @@ import {
   PrmlError,
   type PrmlManifest,
   prmlText,
-  sha256Hex,
   VERDICT_CODES,
   verdictOn,
 } from "../format/index.js";
@@ -19,6 +18,7 @@ import {
   type StageOptions,
   stage,
 } from "../record/index.js";
+import { sha256Hex } from "../util/index.js";
 import { assertDataset, assertLocked, loadManifest } from "./files.js";
 
 /** The options of a run, and the data set that the manifest names. */

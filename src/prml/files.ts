@@ -2,10 +2,8 @@
 import { createReadStream, readFileSync, statSync, writeFileSync } from "node:fs";
 import { format, parse } from "node:path";
 import {
-  codeOf,
   digestHex,
   digestStream,
-  messageOf,
   PRML_BYTES,
   type PrmlClaim,
   PrmlError,
@@ -13,6 +11,7 @@ import {
   prmlManifestOf,
   readPrml,
 } from "../format/index.js";
+import { codeOf, messageOf } from "../util/index.js";
 
 export interface ManifestFile extends PrmlManifest {
   file: string;

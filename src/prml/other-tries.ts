@@ -1,9 +1,9 @@
 // A pass means little if it is the best of ten, or if the bar was lowered until one passed.
 
 import { listRuns } from "../catalog/index.js";
-import { type ListedRun, type RunPlace, readEvaluation, readRun } from "../evidence/index.js";
+import { mapBounded, within } from "../files/index.js";
 import { EVALUATION, type PrmlClaim } from "../format/index.js";
-import { mapBounded, within } from "../storage/index.js";
+import { type ListedRun, type RunPlace, readEvaluation, readRun } from "../read/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 
 /** Another run in the store that tried the same claim, or may have. */

@@ -1,13 +1,6 @@
-import { isComplete, locateRun, readEvaluation, readRun } from "../evidence/index.js";
-import {
-  claimText,
-  messageOf,
-  type PrmlClaim,
-  PrmlError,
-  type PrmlErrorCode,
-  quoted,
-  verdictOn,
-} from "../format/index.js";
+import { claimText, type PrmlClaim, PrmlError, type PrmlErrorCode, verdictOn } from "../format/index.js";
+import { isComplete, locateRun, readEvaluation, readRun } from "../read/index.js";
+import { messageOf, quoted } from "../util/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { loadAmendments } from "./amendments.js";
 import { assertDataset, assertLocked, type ManifestFile } from "./files.js";

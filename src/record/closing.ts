@@ -1,5 +1,6 @@
-import { messageOf, processWide, SIGNATURES_FOLDER } from "../format/index.js";
-import { context } from "../wire/index.js";
+import { context } from "../capture/index.js";
+import { SIGNATURES_FOLDER } from "../format/index.js";
+import { messageOf, processWide } from "../util/index.js";
 import { warn } from "./errors.js";
 import type { OpenRun } from "./open-run.js";
 import type { Closed } from "./options.js";

@@ -1,4 +1,4 @@
-import { processWide } from "../format/index.js";
+import { processWide } from "../util/index.js";
 import { checkKeys, checkMilliseconds } from "./checks.js";
 import type { Closed } from "./options.js";
 import { clearTimeout, MAX_TIMER, setTimeout } from "./timers.js";

@@ -1,4 +1,5 @@
-import { codeOf, messageOf, StagewireError } from "../format/index.js";
+import { StagewireError } from "../format/index.js";
+import { codeOf, messageOf } from "../util/index.js";
 
 /** The `code` of a `RecordError`. */
 export type RecordErrorCode =

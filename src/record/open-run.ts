@@ -1,8 +1,10 @@
 // A run while it records: its stage calls, and what happens between them.
-import { CLOSING_STAGE, codeOf, messageOf, type OutsideCall, unlessEmpty } from "../format/index.js";
-import { Secrets } from "../secrets/index.js";
-import { createRun, type Spool } from "../storage/index.js";
-import { context, type LiveExchange, type Owner, startCapture } from "../wire/index.js";
+
+import { context, type LiveExchange, type Owner, startCapture } from "../capture/index.js";
+import { createRun, type Spool } from "../files/index.js";
+import { CLOSING_STAGE, type OutsideCall } from "../format/index.js";
+import { Secrets } from "../redact/index.js";
+import { codeOf, messageOf, unlessEmpty } from "../util/index.js";
 import { Failures, type Thrown, WITHHELD_MESSAGE } from "./call/outcome.js";
 import type { Part } from "./call/part.js";
 import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } from "./chain/chain.js";

@@ -1,5 +1,6 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
-import { type Citation, processWide } from "../format/index.js";
+import type { Citation } from "../format/index.js";
+import { processWide } from "../util/index.js";
 import type { Definition } from "./definition.js";
 import type { Closed } from "./options.js";
 

@@ -1,7 +1,7 @@
 // A generator's body runs only as it is pulled, which is after `run` has resolved.
 
+import { context } from "../capture/index.js";
 import { CLOSING_STAGE, NEVER_ENDED } from "../format/index.js";
-import { context } from "../wire/index.js";
 import { observeIterator } from "./live/iterator.js";
 import { isPatched, Patcher } from "./live/patcher.js";
 import type { OpenCall } from "./open-run.js";

@@ -1,5 +1,5 @@
 // The run's `input`. It is kept under the first record, since no digest covers the manifest.
-import { messageOf } from "../format/index.js";
+import { messageOf } from "../util/index.js";
 import { asNotRecorded, asWithheld, finalize, type Part, storePart, withhold } from "./call/part.js";
 import type { Draft } from "./chain/chain.js";
 import type { RunFiles } from "./disk/run-files.js";

@@ -1,5 +1,6 @@
-import { CLOSING_STAGE, deferred, NEVER_ENDED } from "../format/index.js";
-import { context } from "../wire/index.js";
+import { context } from "../capture/index.js";
+import { CLOSING_STAGE, NEVER_ENDED } from "../format/index.js";
+import { deferred } from "../util/index.js";
 import { announce, closeWhenDone } from "./closing.js";
 import { offerToDrain } from "./drain.js";
 import { badArgument, RecordError, warn, writeFailure } from "./errors.js";

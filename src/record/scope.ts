@@ -1,5 +1,5 @@
-import type { Spool } from "../storage/index.js";
-import { context, type LiveExchange, type Owner } from "../wire/index.js";
+import { context, type LiveExchange, type Owner } from "../capture/index.js";
+import type { Spool } from "../files/index.js";
 import { currentOf, currentOfRun } from "./call/current.js";
 import { CallResult } from "./call/result.js";
 import { StageCall } from "./call/stage-call.js";

@@ -2,9 +2,9 @@
 import { randomInt } from "node:crypto";
 import { resolve } from "node:path";
 import { ulid } from "ulid";
+import type { Owner } from "../capture/index.js";
 import type { Plan, Policy, Tags } from "../format/index.js";
-import { MAX_SECRET_LENGTH, type Secrets } from "../secrets/index.js";
-import type { Owner } from "../wire/index.js";
+import { MAX_SECRET_LENGTH, type Secrets } from "../redact/index.js";
 import { pinOf } from "./call/instrument.js";
 import { checkFlag, checkFunction, checkKeys, checkList, checkMilliseconds, checkText } from "./checks.js";
 import { type Definition, storedDefinition } from "./definition.js";

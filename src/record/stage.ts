@@ -1,6 +1,6 @@
+import { context } from "../capture/index.js";
 import type { Json } from "../format/index.js";
-import { Secrets } from "../secrets/index.js";
-import { context } from "../wire/index.js";
+import { Secrets } from "../redact/index.js";
 import { NO_STAGE } from "./call/current.js";
 import { configJson, instrumentOf, type Pin, pinOf } from "./call/instrument.js";
 import { type AnyFunction, DEFINITION, type Definition, define, storedDefinition } from "./definition.js";

@@ -1,6 +1,7 @@
 // What a run has withheld, held in memory only, so that a copy of it is not written further on.
-import { fromUtf8, type Span } from "../format/index.js";
-import { asBuffer, Matcher, mask, spellings, unquoted } from "../secrets/index.js";
+import type { Span } from "../format/index.js";
+import { asBuffer, Matcher, mask, spellings, unquoted } from "../redact/index.js";
+import { fromUtf8 } from "../util/index.js";
 import { childObjects } from "./value/kinds.js";
 import type { Snapshot } from "./value/snapshot.js";
 import { isTelling, withheldTexts } from "./withheld-elsewhere.js";

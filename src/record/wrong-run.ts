@@ -1,6 +1,6 @@
 // Notices a stage call that a queue, a pool or an emitter has carried into another run's async context.
 
-import { processWide } from "../format/index.js";
+import { processWide } from "../util/index.js";
 import { isObjectOrFunction } from "./errors.js";
 import type { OpenRun } from "./open-run.js";
 

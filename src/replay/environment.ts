@@ -1,4 +1,4 @@
-import { processWide } from "../format/index.js";
+import { processWide } from "../util/index.js";
 
 /** Vendors' clients refuse to be constructed without these. */
 export const VENDOR_KEYS = [

@@ -1,6 +1,7 @@
 import type { Pin } from "../diff/index.js";
-import { groupBy, VALUE_ENCODING } from "../format/index.js";
+import { VALUE_ENCODING } from "../format/index.js";
 import { definitionOf } from "../record/index.js";
+import { groupBy } from "../util/index.js";
 import type { Exports } from "./module.js";
 
 export interface Exported {

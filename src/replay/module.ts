@@ -2,8 +2,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { ReplayError } from "../diff/index.js";
-import { messageOf } from "../format/index.js";
 import { definitionOf } from "../record/index.js";
+import { messageOf } from "../util/index.js";
 
 /** The path of a JavaScript or TypeScript file, or what importing it gave, or one of its functions. */
 export type Code = string | object;

@@ -1,9 +1,9 @@
 // §4: a receipt promises the same output bytes from its recorded inputs under its pinned instrument.
 import { rmSync } from "node:fs";
 import { byParent, inOrder, partsOf, pinCauses, pinOf, type StageCall, stageCallsOf } from "../diff/index.js";
-import { readArguments, readValue } from "../evidence/index.js";
+import type { OnProgress, Reader } from "../files/index.js";
 import type { Entry } from "../format/index.js";
-import type { OnProgress, Reader } from "../storage/index.js";
+import { readArguments, readValue } from "../read/index.js";
 import { VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type Exported, exportedStages } from "./exported-stages.js";
 import { type Code, type Hooks, hooksOf, loadExports } from "./module.js";

@@ -1,10 +1,11 @@
 // Whether a replay came out as the run did. A run keeps its stages' outputs and its errors, not its return value.
 
 import { compareStages, differs, type Ignoring, type StageDiff } from "../diff/index.js";
-import type { StoredRun } from "../evidence/index.js";
-import { CLOSING_STAGE, counted, messageOf } from "../format/index.js";
+import { CLOSING_STAGE } from "../format/index.js";
+import type { StoredRun } from "../read/index.js";
 import type { Closed } from "../record/index.js";
-import { cutText } from "../secrets/index.js";
+import { cutText } from "../redact/index.js";
+import { counted, messageOf } from "../util/index.js";
 import type { ReplayRow } from "./report.js";
 import { type Ending, readClosed } from "./scratch.js";
 import { servedRecord } from "./served.js";

@@ -1,9 +1,9 @@
 import { buffer } from "node:stream/consumers";
+import { startCapture } from "../capture/index.js";
 import { Ignoring, ReplayError, type Source } from "../diff/index.js";
-import { quoted } from "../format/index.js";
+import type { Reader } from "../files/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
-import type { Reader } from "../storage/index.js";
-import { startCapture } from "../wire/index.js";
+import { quoted } from "../util/index.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type Code, type Hooks, hooksOf, loadExports } from "./module.js";
 import { isolate } from "./network/isolate.js";

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { locateRun, readRun, type StoredRun } from "../evidence/index.js";
+import { locateRun, readRun, type StoredRun } from "../read/index.js";
 import { type Closed, type RunOptions, run } from "../record/index.js";
 
 /** How long a stage may stay open after the code has returned. */

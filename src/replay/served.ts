@@ -1,6 +1,6 @@
 // The request of a run that `stagewire/server` made, as a `Request` again.
 import { isServed, partsOf, ReplayError } from "../diff/index.js";
-import { readValue, type StoredRecord, type StoredRun } from "../evidence/index.js";
+import { readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import type { Exports } from "./module.js";
 import { VOLATILE } from "./network/match.js";
 

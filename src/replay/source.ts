@@ -1,5 +1,5 @@
 import { openSource, ReplayError, type Source } from "../diff/index.js";
-import type { Reader } from "../storage/index.js";
+import type { Reader } from "../files/index.js";
 
 /** Only our own records hold the inputs and exchanges that running a stage again needs. */
 export async function openOwnSource(location: string | Reader): Promise<Source> {

@@ -1,7 +1,7 @@
 // What a replay calls the pipeline with.
 import { ReplayError } from "../diff/index.js";
-import { readInput, type StoredRun } from "../evidence/index.js";
-import { listed } from "../format/index.js";
+import { readInput, type StoredRun } from "../read/index.js";
+import { listed } from "../util/index.js";
 import { flawOf } from "./recorded-values.js";
 import type { ReplayCode, ReplayRow } from "./report.js";
 import { checkedHeaders, readRequest, servedRecord } from "./served.js";

@@ -2,9 +2,10 @@
 import { ReadableStream } from "node:stream/web";
 import { types } from "node:util";
 import { partsOf, ReplayError, type StageCall, stageCallsOf } from "../diff/index.js";
-import { inStartingOrder, readValue, type StoredRecord, type StoredRun } from "../evidence/index.js";
-import { CLOSING_STAGE, commaSeparated, type Entry, listed, outcomeOf, quoted } from "../format/index.js";
+import { CLOSING_STAGE, type Entry, outcomeOf } from "../format/index.js";
+import { inStartingOrder, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { type Definition, digestOf, Refusal } from "../record/index.js";
+import { commaSeparated, listed, quoted } from "../util/index.js";
 import { flawOf, type Reviver } from "./recorded-values.js";
 import type { ReplayRow } from "./report.js";
 

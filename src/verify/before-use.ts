@@ -1,7 +1,7 @@
 // Nothing is signed, sealed, recovered, compared or run again before it has been through here.
 
+import type { Reader } from "../files/index.js";
 import type { SealedRun } from "../format/index.js";
-import type { Reader } from "../storage/index.js";
 import { examineRun } from "./chain/run.js";
 import type { ReasonCode } from "./codes.js";
 import { type Row, summarize } from "./report.js";

@@ -1,7 +1,8 @@
 // A run that is checked by itself, though its store may lie around it.
-import { indexLedger, scanLedger } from "../evidence/index.js";
+
+import type { Reader } from "../files/index.js";
 import { batchFolder, LEDGER_FOLDER } from "../format/index.js";
-import type { Reader } from "../storage/index.js";
+import { indexLedger, scanLedger } from "../read/index.js";
 import { answersOf, type Checked } from "./answers.js";
 import { type ExaminedRun, examineRun, type RunReport } from "./chain/run.js";
 import { erasedId } from "./ledger/erased.js";

@@ -1,4 +1,4 @@
-import type { OnProgress } from "../storage/index.js";
+import type { OnProgress } from "../files/index.js";
 import type { AuditPolicy, Requirement } from "./policy/policy.js";
 import type { RootFile, Roots } from "./provenance/roots.js";
 

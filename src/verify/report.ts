@@ -1,5 +1,5 @@
+import type { ZipError } from "../files/index.js";
 import { LedgerError } from "../format/index.js";
-import type { ZipError } from "../storage/index.js";
 import type { ReasonCode } from "./codes.js";
 import type { Rule } from "./policy/policy.js";
 

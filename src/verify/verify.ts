@@ -1,5 +1,3 @@
-import { isPack, isStore, storeAround, withProofs } from "../evidence/index.js";
-import { LIMITS } from "../format/index.js";
 import {
   isLocation,
   type Located,
@@ -9,7 +7,9 @@ import {
   ReadError,
   type Reader,
   ZipError,
-} from "../storage/index.js";
+} from "../files/index.js";
+import { LIMITS } from "../format/index.js";
+import { isPack, isStore, storeAround, withProofs } from "../read/index.js";
 import { verifyRecord } from "./chain/record.js";
 import type { RunReport } from "./chain/run.js";
 import { VerifyError } from "./errors.js";

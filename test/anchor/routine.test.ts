@@ -3,7 +3,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verify } from "../../src/entry/verify.js";
-import { failures } from "../store/support.js";
+import { failures } from "../manage/support.js";
 import { root, stagewire, tempDir } from "../support/project.js";
 import { setClock } from "../verify/policy/support.js";
 import { listedKey, recordRun, services } from "./support.js";

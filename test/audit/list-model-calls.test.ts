@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listModelCalls } from "../../src/entry/audit.js";
 import { stage } from "../../src/entry/record.js";
-import { rawServer, recorded, response } from "./show/support.js";
+import { rawServer, recorded, response } from "../view/show/support.js";
 
 test("lists a run's model calls by its location, unless it was altered", async () => {
   const reply = (content: string) => response(JSON.stringify({ model: "m-1", choices: [{ message: { content } }] }));

@@ -6,7 +6,7 @@ import { listRuns } from "../../src/entry/audit.js";
 import { openRuns } from "../../src/entry/read.js";
 import { stage } from "../../src/entry/record.js";
 import { seal } from "../../src/entry/store.js";
-import { folderReader } from "../../src/storage/folder-reader.js";
+import { folderReader } from "../../src/files/folder-reader.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { counts, ids, json, modelStage, note, record } from "./support.js";
 

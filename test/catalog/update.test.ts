@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { updateCatalog } from "../../src/catalog/update.js";
 import { current, stage } from "../../src/entry/record.js";
 import { erase, seal } from "../../src/entry/store.js";
-import { openStore } from "../../src/storage/store.js";
+import { openStore } from "../../src/files/store.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { counts, ids, json, modelStage, note, record, tableFiles, tableRows } from "./support.js";
 

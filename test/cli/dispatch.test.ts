@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
 import { safeLine } from "../../src/cli/terminal.js";
 import { FORMATS } from "../../src/entry/record.js";
-import { safeText } from "../../src/format/wording.js";
+import { safeText } from "../../src/util/wording.js";
 import { root, stagewire } from "../support/project.js";
 
 describe("the command", () => {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sha256 } from "../../scripts/vectors/forge.js";
 import { digest, digestStream, isDigest, rawDigest } from "../../src/format/digest.js";
-import * as browser from "../../src/format/sha256.browser.js";
+import * as browser from "../../src/util/sha256.browser.js";
 
 const ABC = "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { isoTime } from "../../src/format/time.js";
+import { isoTime } from "../../src/util/time.js";
 
 it("writes what toISOString does, within a second and across seconds", () => {
   fc.assert(

@@ -5,7 +5,7 @@ import { evaluate, lockManifest, verifyManifest } from "../../src/entry/prml.js"
 import { openRun } from "../../src/entry/read.js";
 import { current, run, stage } from "../../src/entry/record.js";
 import { erase } from "../../src/entry/store.js";
-import { edit, record } from "../store/support.js";
+import { edit, record } from "../manage/support.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
 import { CLAIM, DATA, saved, sha256 } from "./support.js";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { drain, run, stage } from "../../src/entry/record.js";
-import { gate, opened } from "../server/support.js";
+import { gate, opened } from "../integrations/server/support.js";
 import { tempDir } from "../support/project.js";
 
 const step = stage("step", (until?: Promise<unknown>) => until);

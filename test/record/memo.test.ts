@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import { current, stage } from "../../src/entry/record.js";
 import { Memo } from "../../src/record/value/memo.js";
 import { snapshot } from "../../src/record/value/snapshot.js";
-import { Secrets } from "../../src/secrets/secrets.js";
+import { Secrets } from "../../src/redact/secrets.js";
 import { record } from "./support.js";
 
 const model = stage("model", (_history: unknown) => 1);

@@ -6,9 +6,9 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { describe, expect, it } from "vitest";
 import { current, stage } from "../../src/entry/record.js";
-import { rawServer, response } from "../audit/show/support.js";
 import { tempDir } from "../support/project.js";
 import { rawServer as openServer } from "../support/raw-server.js";
+import { rawServer, response } from "../view/show/support.js";
 import { allBytes, canary, record } from "./support.js";
 
 const STOPPED = "the application stopped reading";

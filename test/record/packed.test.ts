@@ -6,10 +6,10 @@ import { openRun } from "../../src/entry/read.js";
 import { current, run, stage } from "../../src/entry/record.js";
 import { recover } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
-import { indexTar } from "../../src/storage/packed/tar-index.js";
-import { Turns } from "../../src/storage/pool.js";
-import { seekableBytes } from "../../src/storage/seekable.js";
-import { entriesOf, recordPacked, shout, tarOf } from "../storage/tar.js";
+import { indexTar } from "../../src/files/packed/tar-index.js";
+import { Turns } from "../../src/files/pool.js";
+import { seekableBytes } from "../../src/files/seekable.js";
+import { entriesOf, recordPacked, shout, tarOf } from "../files/tar.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
 import { canary, inspect, record, warnings } from "./support.js";
 

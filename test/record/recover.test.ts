@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { run, stage } from "../../src/entry/record.js";
-import { recover } from "../../src/store/recover.js";
+import { recover } from "../../src/manage/recover.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
 import { allBytes, inspect } from "./support.js";
 

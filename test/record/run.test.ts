@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { current, run, stage } from "../../src/entry/record.js";
+import { folderReader } from "../../src/files/folder-reader.js";
 import { decodeValue } from "../../src/format/value.js";
-import { folderReader } from "../../src/storage/folder-reader.js";
 import { exec, root, tempDir } from "../support/project.js";
 import { inspect, PINNED, record, warnings } from "./support.js";
 

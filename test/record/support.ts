@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { run } from "../../src/entry/record.js";
 import { verify } from "../../src/entry/verify.js";
-import { readValue } from "../../src/evidence/content.js";
-import { locateRun } from "../../src/evidence/locate.js";
-import { readRun } from "../../src/evidence/run.js";
+import { readValue } from "../../src/read/content.js";
+import { locateRun } from "../../src/read/locate.js";
+import { readRun } from "../../src/read/run.js";
 import { tempDir } from "../support/project.js";
 
 export const PINNED = { id: "tool", version: "1.0.0" };

@@ -6,7 +6,7 @@ import { canonicalText } from "../../src/format/canonical.js";
 import { digestBytes } from "../../src/format/digest.js";
 import { decodedClassName, decodeValue, Placeholder } from "../../src/format/value.js";
 import { snapshot as take } from "../../src/record/value/snapshot.js";
-import { Secrets } from "../../src/secrets/secrets.js";
+import { Secrets } from "../../src/redact/secrets.js";
 
 const snapshot = (value, hook?) => take(value, { secrets: new Secrets(), hook });
 const textOf = (value, hook?) => Buffer.from(snapshot(value, hook).bytes).toString();

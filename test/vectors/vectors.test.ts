@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { readFiles } from "../../scripts/vectors/files.js";
 import { digestOf } from "../../src/entry/record.js";
 import { folderReader, REASON_CODES } from "../../src/entry/verify.js";
-import { readValue } from "../../src/evidence/content.js";
-import { readRun } from "../../src/evidence/run.js";
 import { byteSpans, normalizeText } from "../../src/format/text.js";
+import { readValue } from "../../src/read/content.js";
+import { readRun } from "../../src/read/run.js";
 import { root } from "../support/project.js";
 import { judge } from "./judge.js";
 

@@ -2,7 +2,8 @@
 
 import { randomBytes } from "node:crypto";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { messageOf, rawDigest } from "../../format/index.js";
+import { rawDigest } from "../../format/index.js";
+import { messageOf } from "../../util/index.js";
 import {
   APPEND,
   emptyStamp,

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Dispatcher } from "undici";
-import { codeOf, messageOf } from "../../format/index.js";
+import { codeOf, messageOf } from "../../util/index.js";
 import { AnchorError } from "../errors.js";
 
 export interface ServiceCall {

@@ -2,7 +2,8 @@
 import { createPublicKey, hash, type KeyObject, sign } from "node:crypto";
 import { bundleToJSON, type TransparencyLogEntry as Entry, toMessageSignatureBundle } from "@sigstore/bundle";
 import { TransparencyLogEntry } from "@sigstore/protobuf-specs";
-import { fromUtf8, rawDigest, toUtf8 } from "../../format/index.js";
+import { rawDigest } from "../../format/index.js";
+import { fromUtf8, toUtf8 } from "../../util/index.js";
 import { logKey, MAX_PROOF_BYTES, METHODS } from "../../verify/index.js";
 import { AnchorError } from "../errors.js";
 import { callService } from "./http.js";

@@ -2,7 +2,8 @@
 import { hash, randomBytes } from "node:crypto";
 import { Integer, Null, OctetString } from "asn1js";
 import { AlgorithmIdentifier, MessageImprint, TimeStampReq } from "pkijs";
-import { rawDigest, sha256Hex } from "../../format/index.js";
+import { rawDigest } from "../../format/index.js";
+import { sha256Hex } from "../../util/index.js";
 import { formatInstant, loadRfc3161, MAX_PROOF_BYTES, METHODS } from "../../verify/index.js";
 import { AnchorError } from "../errors.js";
 import { callService } from "./http.js";

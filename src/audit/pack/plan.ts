@@ -1,23 +1,6 @@
 // Decides what goes into a pack.
 import { basename } from "node:path";
-import {
-  type Batch,
-  CITED_FOLDER,
-  type Draw,
-  indexLedger,
-  kindOf,
-  type LedgerEntry,
-  locateRun,
-  locateStore,
-  type PackMember,
-  type PackStatement,
-  packFormatOf,
-  RUNS_FOLDER,
-  readLedger,
-  readManifest,
-  readRun,
-  statedHead,
-} from "../../evidence/index.js";
+import { isLitter, mapBounded, type Reader, type Store, unlessOutage, walk, within } from "../../files/index.js";
 import {
   ANCHORS_FOLDER,
   ARTIFACTS_FOLDER,
@@ -37,9 +20,26 @@ import {
   RECORDS_FOLDER,
   SIGNATURES_FOLDER,
 } from "../../format/index.js";
-import type { PlannedFile } from "../../report/index.js";
-import { isLitter, mapBounded, type Reader, type Store, unlessOutage, walk, within } from "../../storage/index.js";
+import {
+  type Batch,
+  CITED_FOLDER,
+  type Draw,
+  indexLedger,
+  kindOf,
+  type LedgerEntry,
+  locateRun,
+  locateStore,
+  type PackMember,
+  type PackStatement,
+  packFormatOf,
+  RUNS_FOLDER,
+  readLedger,
+  readManifest,
+  readRun,
+  statedHead,
+} from "../../read/index.js";
 import { populationAt } from "../../verify/index.js";
+import type { PlannedFile } from "../../view/index.js";
 import { AuditError } from "../errors.js";
 
 export interface Selection {

@@ -1,8 +1,9 @@
-import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../evidence/index.js";
-import { canonicalize, createSha256, digestBytes, toUtf8 } from "../../format/index.js";
-import { Embedding, readEach, reportHtml } from "../../report/index.js";
-import { piecesOf, type Store } from "../../storage/index.js";
+import { piecesOf, type Store } from "../../files/index.js";
+import { canonicalize, digestBytes } from "../../format/index.js";
+import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../read/index.js";
+import { createSha256, toUtf8 } from "../../util/index.js";
 import { formatSums } from "../../verify/index.js";
+import { Embedding, readEach, reportHtml } from "../../view/index.js";
 import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
 import { guide } from "./guide.js";
 import { type DrawOptions, type PackPlan, planPack, type Selection, selectByChoice, selectByDraw } from "./plan.js";

@@ -1,6 +1,6 @@
 import type { FileHandle } from "node:fs/promises";
 import { Readable } from "node:stream";
-import { foldedPath, isPlainPath, ZIP_LIMITS } from "../../storage/index.js";
+import { foldedPath, isPlainPath, ZIP_LIMITS } from "../../files/index.js";
 import { AuditError } from "../errors.js";
 
 export interface ZipFile {

@@ -1,6 +1,6 @@
-import { findPersonal } from "../../review/index.js";
-import { splitRunLocation } from "../../storage/index.js";
-import { erase } from "../../store/index.js";
+import { findPersonal } from "../../anchor/index.js";
+import { splitRunLocation } from "../../files/index.js";
+import { erase } from "../../manage/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { parseMoment } from "../moment.js";

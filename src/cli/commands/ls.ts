@@ -1,5 +1,5 @@
 import { listRuns } from "../../catalog/index.js";
-import type { Unsearched } from "../../evidence/index.js";
+import type { Unsearched } from "../../read/index.js";
 import { defineCommand } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { LISTING_FLAGS, listingPrinter } from "../listing.js";

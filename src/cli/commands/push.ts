@@ -1,4 +1,4 @@
-import { push } from "../../store/index.js";
+import { push } from "../../manage/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { pushView } from "../views/store.js";

@@ -1,6 +1,6 @@
-import { isStore } from "../../evidence/index.js";
-import { openStore } from "../../storage/index.js";
-import { recover, recoverAll } from "../../store/index.js";
+import { openStore } from "../../files/index.js";
+import { recover, recoverAll } from "../../manage/index.js";
+import { isStore } from "../../read/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { recoverAllView, recoverView } from "../views/store.js";

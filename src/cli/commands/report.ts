@@ -1,5 +1,5 @@
 import { writeReport } from "../../audit/index.js";
-import { counted } from "../../format/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { FORCE_FLAG, outFlag } from "../output-flags.js";
 import { print, printJson, safeLine, withProgress } from "../terminal.js";

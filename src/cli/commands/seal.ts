@@ -1,4 +1,4 @@
-import { seal } from "../../store/index.js";
+import { seal } from "../../manage/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, printNotice, withProgress } from "../terminal.js";
 import { sealView } from "../views/store.js";

@@ -7,7 +7,7 @@ import {
   rawBytes,
   SIDES,
   summarizeRun,
-} from "../../audit/index.js";
+} from "../../view/index.js";
 import { defineCommand, type ExitCode, type FlagValues, JSON_FLAG, UsageError } from "../command.js";
 import { print, printJson } from "../terminal.js";
 import { writeRaw } from "../views/show-raw.js";

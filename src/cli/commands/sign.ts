@@ -1,7 +1,7 @@
 import { type SignAllResult, sign, signAll } from "../../anchor/index.js";
-import { locateEvidence } from "../../evidence/index.js";
-import { codeOf, messageOf } from "../../format/index.js";
+import { locateEvidence } from "../../read/index.js";
 import type { SignOptions } from "../../record/index.js";
+import { codeOf, messageOf } from "../../util/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
 import { print, printJson, printNotice } from "../terminal.js";
 import { signView } from "../views/sign.js";

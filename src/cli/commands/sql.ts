@@ -1,5 +1,5 @@
 import { querySql } from "../../catalog/index.js";
-import { counted } from "../../format/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand } from "../command.js";
 import { cellText } from "../csv.js";
 import { LISTING_FLAGS, listingPrinter } from "../listing.js";

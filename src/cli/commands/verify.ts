@@ -1,5 +1,5 @@
-import { commaSeparated } from "../../format/index.js";
-import { locate } from "../../storage/index.js";
+import { locate } from "../../files/index.js";
+import { commaSeparated } from "../../util/index.js";
 import {
   checkRequirements,
   REQUIREMENTS,

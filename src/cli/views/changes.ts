@@ -1,5 +1,5 @@
 import type { Change } from "../../diff/index.js";
-import { groupBy } from "../../format/index.js";
+import { groupBy } from "../../util/index.js";
 import { paint, safeLine } from "../terminal.js";
 
 const INLINE = 60;

@@ -7,7 +7,7 @@ import {
   type StageDiff,
   type Verdict,
 } from "../../diff/index.js";
-import { counted, groupBy } from "../../format/index.js";
+import { counted, groupBy } from "../../util/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 import { firstOfEach, someChanges } from "./changes.js";
 

@@ -1,5 +1,5 @@
-import type { ListedRun } from "../../evidence/index.js";
-import { counted } from "../../format/index.js";
+import type { ListedRun } from "../../read/index.js";
+import { counted } from "../../util/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 
 export function runsTable(runs: ListedRun[]): string {

@@ -1,5 +1,5 @@
 import { type PackResult, RECORDS_HOLD } from "../../audit/index.js";
-import { counted } from "../../format/index.js";
+import { counted } from "../../util/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 
 const STATES = { included: "", erased: "erased", missing: "MISSING" };

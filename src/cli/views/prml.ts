@@ -1,6 +1,7 @@
-import type { Evaluation } from "../../evidence/index.js";
-import { claimText, counted, LINKAGE_FORMAT, type PrmlClaim } from "../../format/index.js";
+import { claimText, LINKAGE_FORMAT, type PrmlClaim } from "../../format/index.js";
 import type { Locked, ManifestReport, OtherTry } from "../../prml/index.js";
+import type { Evaluation } from "../../read/index.js";
+import { counted } from "../../util/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 
 const WORDS = {

@@ -1,5 +1,5 @@
-import { counted } from "../../format/index.js";
 import type { CheckReport } from "../../replay/index.js";
+import { counted } from "../../util/index.js";
 import type { Result } from "../../verify/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 import { firstOfEach, someChanges } from "./changes.js";

@@ -1,5 +1,5 @@
-import { counted, groupBy } from "../../format/index.js";
-import type { Finding, Review } from "../../review/index.js";
+import type { Finding, Review } from "../../anchor/index.js";
+import { counted, groupBy } from "../../util/index.js";
 import { paint, safeLine } from "../terminal.js";
 
 const MAX_FINDINGS = 50;

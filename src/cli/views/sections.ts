@@ -1,5 +1,5 @@
-import type { Unsearched } from "../../evidence/index.js";
-import { counted } from "../../format/index.js";
+import type { Unsearched } from "../../read/index.js";
+import { counted } from "../../util/index.js";
 import { safeLine } from "../terminal.js";
 
 const MOST_LINES = 20;

@@ -1,6 +1,8 @@
 // What the views of a run and of a stage have in common.
-import type { ExchangeSummary, Note, StageSummary } from "../../audit/index.js";
-import { duration, grouped, type Outcome } from "../../format/index.js";
+
+import type { Outcome } from "../../format/index.js";
+import { duration, grouped } from "../../util/index.js";
+import type { ExchangeSummary, Note, StageSummary } from "../../view/index.js";
 import { paint, safeLine } from "../terminal.js";
 
 export const dim = (text: string): string => paint("dim", text);

@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
-import type { RawBytes } from "../../audit/index.js";
-import { codeOf, safeText } from "../../format/index.js";
+import { codeOf, safeText } from "../../util/index.js";
+import type { RawBytes } from "../../view/index.js";
 import type { ExitCode } from "../command.js";
 import { printNotice } from "../terminal.js";
 

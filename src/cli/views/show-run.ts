@@ -1,5 +1,6 @@
-import type { ExchangeSummary, RunSummary, StageSummary } from "../../audit/index.js";
-import { counted, grouped, type Trust } from "../../format/index.js";
+import type { Trust } from "../../format/index.js";
+import { counted, grouped } from "../../util/index.js";
+import type { ExchangeSummary, RunSummary, StageSummary } from "../../view/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 import { evaluationRows } from "./prml.js";
 import {

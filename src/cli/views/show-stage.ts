@@ -1,5 +1,5 @@
-import type { ShownExchange, ShownMessage, StageDetail } from "../../audit/index.js";
-import { counted } from "../../format/index.js";
+import { counted } from "../../util/index.js";
+import type { ShownExchange, ShownMessage, StageDetail } from "../../view/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 import {
   badge,

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
-import type { ShownValue } from "../../audit/index.js";
-import { counted, safeText } from "../../format/index.js";
+import { counted, safeText } from "../../util/index.js";
+import type { ShownValue } from "../../view/index.js";
 import { paint, safeLine } from "../terminal.js";
 import { dim, firstOf, indent } from "./show-parts.js";
 

@@ -1,5 +1,5 @@
 import type { SignResult } from "../../anchor/index.js";
-import { counted, grouped } from "../../format/index.js";
+import { counted, grouped } from "../../util/index.js";
 import { safeLine } from "../terminal.js";
 
 /** Of one run, or of one store's. */

@@ -1,5 +1,5 @@
-import { counted } from "../../format/index.js";
-import type { EraseResult, PushResult, RecoverAllResult, RecoverResult, SealResult } from "../../store/index.js";
+import type { EraseResult, PushResult, RecoverAllResult, RecoverResult, SealResult } from "../../manage/index.js";
+import { counted } from "../../util/index.js";
 import { paint, safeLine } from "../terminal.js";
 import { titled, unsearchedLines } from "./sections.js";
 

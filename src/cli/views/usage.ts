@@ -1,5 +1,5 @@
 import type { UsageReport, UsageRow } from "../../catalog/index.js";
-import { counted, grouped } from "../../format/index.js";
+import { counted, grouped } from "../../util/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 
 export const COST_NOTE = "Cost is an estimate in US dollars, from list prices for tokens.";

@@ -1,5 +1,5 @@
 // How the runs of a store or a pack fared, question by question.
-import { counted, grouped } from "../../format/index.js";
+import { counted, grouped } from "../../util/index.js";
 import { formatDuration, type Result, type RunAnswers, type Totals } from "../../verify/index.js";
 import { safeLine, table } from "../terminal.js";
 

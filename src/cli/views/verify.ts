@@ -1,4 +1,4 @@
-import { counted, groupBy, grouped } from "../../format/index.js";
+import { counted, groupBy, grouped } from "../../util/index.js";
 import { type Result, type Row, RULES, type Rule, type RunReport, ruleOf } from "../../verify/index.js";
 import { paint, safeLine } from "../terminal.js";
 import { totalsLines } from "./verify-totals.js";

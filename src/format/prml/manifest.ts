@@ -1,9 +1,8 @@
 // A PRML manifest: its fields (§2), its hash (§4), its verdict (§5) and its amendments (§6).
 
-import { sha256Hex } from "../sha256.js";
+import { listed, quoted, sha256Hex } from "../../util/index.js";
 import { describeMisfit, isObject, matching, object, oneOf, optional, type Shape, satisfying, text } from "../shape.js";
 import { timestamp } from "../timestamp.js";
-import { listed, quoted } from "../wording.js";
 import { type PrmlMapping, prmlText } from "./canonical.js";
 import type { PrmlDocument } from "./read.js";
 

@@ -1,7 +1,6 @@
 // JSON or YAML as PRML data (§3.1). Whatever two readers could take differently is refused, never guessed.
 import type { ParsedNode, Scalar } from "yaml";
-import { messageOf } from "../errors.js";
-import { quoted } from "../wording.js";
+import { messageOf, quoted } from "../../util/index.js";
 import { needsQuotes, type PrmlValue, YAML_NUMBER, YAML_TIME } from "./canonical.js";
 import { PrmlError } from "./errors.js";
 

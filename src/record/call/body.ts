@@ -1,5 +1,5 @@
+import type { FinalMessage } from "../../capture/index.js";
 import { decodeContent, fieldValue, type Message, parseHead } from "../../format/index.js";
-import type { FinalMessage } from "../../wire/index.js";
 
 export function contentCoding(message: Pick<Message, "head" | "head_form">): string | undefined {
   return /content-encoding/i.test(message.head) ? fieldValue(parseHead(message), "content-encoding") : undefined;

@@ -1,8 +1,8 @@
 // Sets and files: recorded as they are read, in flat memory.
 import { createReadStream } from "node:fs";
+import type { Spool } from "../../files/index.js";
 import { merkleRoot, type SetList } from "../../format/index.js";
-import type { Secrets } from "../../secrets/index.js";
-import type { Spool } from "../../storage/index.js";
+import type { Secrets } from "../../redact/index.js";
 import { ByteSink } from "../disk/byte-sink.js";
 import type { Content } from "../disk/run-files.js";
 import type { OpenRun } from "../open-run.js";

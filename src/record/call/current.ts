@@ -1,13 +1,7 @@
 // What `current()` gives inside a stage.
 import { basename } from "node:path";
-import {
-  type Citation,
-  isDigest,
-  isPortableName,
-  messageOf,
-  type NotRecorded,
-  StagewireError,
-} from "../../format/index.js";
+import { type Citation, isDigest, isPortableName, type NotRecorded, StagewireError } from "../../format/index.js";
+import { messageOf } from "../../util/index.js";
 import { checkFlag, checkText } from "../checks.js";
 import { badArgument, isObjectOrFunction, RecordError } from "../errors.js";
 import { checkLabel } from "../labels.js";

@@ -1,16 +1,15 @@
 // Turns a finished call into its record, storing its files on the way.
+
+import type { FinalExchange } from "../../capture/index.js";
 import {
   type Assertions,
   type Entry,
   type Exchange,
-  isoTime,
-  messageOf,
   type NotRecorded,
-  unlessEmpty,
   VALUE_ENCODING,
   type Withheld,
 } from "../../format/index.js";
-import type { FinalExchange } from "../../wire/index.js";
+import { isoTime, messageOf, unlessEmpty } from "../../util/index.js";
 import type { Draft } from "../chain/chain.js";
 import { recut } from "../value/snapshot.js";
 import type { CallContents } from "./contents.js";

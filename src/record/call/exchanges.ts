@@ -1,7 +1,9 @@
 // From captured exchanges to what a record holds of them.
-import { digestBytes, type Exchange, type Message, type Recipe, type Trust, unlessEmpty } from "../../format/index.js";
-import { cutsAt, mask, spanOf } from "../../secrets/index.js";
-import type { FinalExchange, FinalMessage } from "../../wire/index.js";
+
+import type { FinalExchange, FinalMessage } from "../../capture/index.js";
+import { digestBytes, type Exchange, type Message, type Recipe, type Trust } from "../../format/index.js";
+import { cutsAt, mask, spanOf } from "../../redact/index.js";
+import { unlessEmpty } from "../../util/index.js";
 import type { RunFiles } from "../disk/run-files.js";
 import type { WithheldData } from "../withheld.js";
 import { contentCoding, readableBody } from "./body.js";

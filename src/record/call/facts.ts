@@ -1,6 +1,6 @@
 // What a stage asserts, in a form that §2 can hold.
 import { type Assertions, type Json, VALUE_ENCODING } from "../../format/index.js";
-import { namesOfItem, type Secrets } from "../../secrets/index.js";
+import { namesOfItem, type Secrets } from "../../redact/index.js";
 import { badArgument, RecordError } from "../errors.js";
 
 const RESERVED = ["constants", "undeclared", "trace_id", "claim_totals", "value_encoding"];

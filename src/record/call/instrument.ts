@@ -1,6 +1,7 @@
 // A stage's instrument as a record states it.
-import { digestBytes, fromUtf8, type Json, messageOf, Placeholder, type PlannedStage } from "../../format/index.js";
-import type { Secrets } from "../../secrets/index.js";
+import { digestBytes, type Json, Placeholder, type PlannedStage } from "../../format/index.js";
+import type { Secrets } from "../../redact/index.js";
+import { fromUtf8, messageOf } from "../../util/index.js";
 import type { Definition } from "../definition.js";
 import { Encoder } from "../value/encoder.js";
 import { fromEncoder, recut, type Snapshot } from "../value/snapshot.js";

@@ -1,6 +1,7 @@
 // A stream's items as one R4 list, in flat memory: each batch is written once the next shows how its texts go on.
 
-import { type Cut, messageOf } from "../../format/index.js";
+import type { Cut } from "../../format/index.js";
+import { messageOf } from "../../util/index.js";
 import { ByteSink } from "../disk/byte-sink.js";
 import type { OpenRun } from "../open-run.js";
 import { type FinishedItems, ItemList } from "../value/item-list.js";

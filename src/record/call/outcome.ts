@@ -1,6 +1,7 @@
 // What a throw becomes in a record.
+
+import type { FinalExchange } from "../../capture/index.js";
 import type { Outcome, Withheld } from "../../format/index.js";
-import type { FinalExchange } from "../../wire/index.js";
 import { isObjectOrFunction, REFUSAL } from "../errors.js";
 import type { IsRefusal } from "../options.js";
 import { className, dataProperty, hasTag, types } from "../value/kinds.js";

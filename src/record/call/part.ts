@@ -8,10 +8,10 @@ import {
   type Recipe,
   type Role,
   type Trust,
-  unlessEmpty,
   type Withheld,
 } from "../../format/index.js";
-import type { Secrets } from "../../secrets/index.js";
+import type { Secrets } from "../../redact/index.js";
+import { unlessEmpty } from "../../util/index.js";
 import { type Content, lengthOf, type RunFiles } from "../disk/run-files.js";
 import type { Link, Source } from "../lineage.js";
 import { recut, type Snapshot } from "../value/snapshot.js";

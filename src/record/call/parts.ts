@@ -1,5 +1,6 @@
 // The inputs and outputs of one call: their names, labels and lineage.
-import { EDGE_PREFIX, messageOf, type Role, type Trust } from "../../format/index.js";
+import { EDGE_PREFIX, type Role, type Trust } from "../../format/index.js";
+import { messageOf } from "../../util/index.js";
 import { WEAKEST, weakest } from "../labels.js";
 import type { Node, Source } from "../lineage.js";
 import { portable, UniqueNames } from "../names.js";

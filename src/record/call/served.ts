@@ -1,7 +1,8 @@
 // The request that a stage call answers, and its response. `stagewire/server` feeds them in.
+
+import { CapturedMessage, type FinalMessage } from "../../capture/index.js";
 import { type Field, parseHead } from "../../format/index.js";
-import { EVENT_TYPE, learnFromUrl } from "../../secrets/index.js";
-import { CapturedMessage, type FinalMessage } from "../../wire/index.js";
+import { EVENT_TYPE, learnFromUrl } from "../../redact/index.js";
 import { WEAKEST } from "../labels.js";
 import { Patcher } from "../live/patcher.js";
 import type { Watcher } from "../live/watcher.js";

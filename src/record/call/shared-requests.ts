@@ -1,7 +1,7 @@
 // Requests that carry what another run withholds, as when a batcher joins the inputs of several runs.
 
-import { asBuffer, unquoted } from "../../secrets/index.js";
-import type { FinalExchange, FinalMessage } from "../../wire/index.js";
+import type { FinalExchange, FinalMessage } from "../../capture/index.js";
+import { asBuffer, unquoted } from "../../redact/index.js";
 import { type Sender, withheldTexts } from "../withheld-elsewhere.js";
 import { contentCoding, readableBody } from "./body.js";
 import type { CallContents } from "./contents.js";

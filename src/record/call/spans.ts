@@ -10,7 +10,7 @@ import {
   type StoredSpan,
   splitsCharacter,
 } from "../../format/index.js";
-import type { Secrets } from "../../secrets/index.js";
+import type { Secrets } from "../../redact/index.js";
 import { checkList, checkText } from "../checks.js";
 import { badArgument } from "../errors.js";
 import type { Claim, LabelOptions } from "../options.js";

@@ -1,9 +1,9 @@
 // The life of one stage call: what keeps it open, and when its record is written.
 
+import { context, type LiveExchange, type Owner } from "../../capture/index.js";
+import type { Spool } from "../../files/index.js";
 import { NEVER_ENDED } from "../../format/index.js";
-import type { Secrets } from "../../secrets/index.js";
-import type { Spool } from "../../storage/index.js";
-import { context, type LiveExchange, type Owner } from "../../wire/index.js";
+import type { Secrets } from "../../redact/index.js";
 import type { Definition } from "../definition.js";
 import type { OpenCall, OpenRun } from "../open-run.js";
 import { setTimeout } from "../timers.js";

@@ -1,5 +1,5 @@
 // Records what the application pulls from one stream.
-import { messageOf } from "../../format/index.js";
+import { messageOf } from "../../util/index.js";
 import type { ByteSink } from "../disk/byte-sink.js";
 import { Patcher } from "../live/patcher.js";
 import type { Watcher } from "../live/watcher.js";

@@ -22,8 +22,8 @@ import {
   type StageId,
   type StageRecord,
   stageOfNode,
-  unlessEmpty,
 } from "../../format/index.js";
+import { unlessEmpty } from "../../util/index.js";
 import type { Terms } from "../disk/open-file.js";
 import type { RunFiles } from "../disk/run-files.js";
 import { overLimit } from "../errors.js";

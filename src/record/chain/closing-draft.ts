@@ -4,9 +4,9 @@ import {
   CLOSING_STAGE,
   digestBytes,
   type Outcome,
-  unlessEmpty,
   VALUE_ENCODING,
 } from "../../format/index.js";
+import { unlessEmpty } from "../../util/index.js";
 import type { Draft, OwnAdditions } from "./chain.js";
 
 /** The record that says what no stage's record has said. */

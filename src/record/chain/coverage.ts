@@ -1,5 +1,6 @@
 // What a run's records have covered so far.
-import { type Boundary, CLOSING_STAGE, type Coverage, unlessEmpty } from "../../format/index.js";
+import { type Boundary, CLOSING_STAGE, type Coverage } from "../../format/index.js";
+import { unlessEmpty } from "../../util/index.js";
 
 export function coverageAtStart(declared_stages: string[], optional: string[]): Coverage {
   const optional_stages = unlessEmpty(optional);

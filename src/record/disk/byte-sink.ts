@@ -1,6 +1,7 @@
-import { type Cut, createSha256, LIMITS } from "../../format/index.js";
-import { cutsAt, mask, type Secrets, shift } from "../../secrets/index.js";
-import type { Spool } from "../../storage/index.js";
+import type { Spool } from "../../files/index.js";
+import { type Cut, LIMITS } from "../../format/index.js";
+import { cutsAt, mask, type Secrets, shift } from "../../redact/index.js";
+import { createSha256 } from "../../util/index.js";
 import { overLimit } from "../errors.js";
 import type { Content } from "./run-files.js";
 

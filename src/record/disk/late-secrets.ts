@@ -1,6 +1,6 @@
+import type { RunWriter } from "../../files/index.js";
 import { decodeContent } from "../../format/index.js";
-import type { Secrets } from "../../secrets/index.js";
-import type { RunWriter } from "../../storage/index.js";
+import type { Secrets } from "../../redact/index.js";
 import type { RunFiles, WrittenFile } from "./run-files.js";
 
 const BLOCK = 2 ** 20;

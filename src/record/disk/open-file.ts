@@ -1,7 +1,8 @@
 // An open run's journal (`OPEN.jsonl` or `ID.tar.open`): a header, then one note a line. It tells `recover` what the
 // records alone cannot.
 import { readFileSync, readlinkSync } from "node:fs";
-import { codeOf, type Policy, type Tags } from "../../format/index.js";
+import type { Policy, Tags } from "../../format/index.js";
+import { codeOf } from "../../util/index.js";
 
 export const OPEN_FORMAT = "stagewire-open/1";
 

@@ -1,8 +1,8 @@
 // A run's files: each content once, and committed together with the record that lists it.
 
+import type { FileContent, NewFile, RunWriter } from "../../files/index.js";
 import { ARTIFACTS_FOLDER, digestHex, KEPT_FOLDER, type Kept, LIMITS, type Recipe } from "../../format/index.js";
-import { Secrets } from "../../secrets/index.js";
-import type { FileContent, NewFile, RunWriter } from "../../storage/index.js";
+import { Secrets } from "../../redact/index.js";
 import { overLimit } from "../errors.js";
 import type { Note } from "./open-file.js";
 

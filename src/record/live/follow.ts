@@ -1,7 +1,7 @@
 // Follows what a stage's function returned to the value that it settles on.
 
+import { context } from "../../capture/index.js";
 import { Placeholder } from "../../format/index.js";
-import { context } from "../../wire/index.js";
 import type { CallResult } from "../call/result.js";
 import { className, dataProperty, types } from "../value/kinds.js";
 import { type Method, Patcher } from "./patcher.js";

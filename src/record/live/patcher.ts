@@ -1,5 +1,5 @@
 // Replaces methods on single objects, so that the application keeps the very object that a stage returned.
-import { processWide } from "../../format/index.js";
+import { processWide } from "../../util/index.js";
 import { isObjectOrFunction } from "../errors.js";
 import { dataProperty, hasMethod } from "../value/kinds.js";
 

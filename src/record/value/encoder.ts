@@ -1,6 +1,6 @@
 // Writes the value encoding that format/value.ts reads, straight to canonical text.
 import { decodedClassName, isPlainObject, LIMITS, Placeholder, quoteText, type Span } from "../../format/index.js";
-import { mask, mergeSpans, nameOfField, namesOfItem, type Secrets } from "../../secrets/index.js";
+import { mask, mergeSpans, nameOfField, namesOfItem, type Secrets } from "../../redact/index.js";
 import { RecordError } from "../errors.js";
 import { readBlob } from "./blob.js";
 import { type Field, fieldsOf, fieldsOfLiteral, moreOf } from "./fields.js";

@@ -1,5 +1,5 @@
 import type { Span } from "../../format/index.js";
-import { type Secrets, SpanCursor } from "../../secrets/index.js";
+import { type Secrets, SpanCursor } from "../../redact/index.js";
 import { checkSize, Encoder, type Encoding } from "./encoder.js";
 import { encodeAgain, fromEncoder, recut, reencode, type Snapshot } from "./snapshot.js";
 

@@ -1,6 +1,6 @@
 // What a run's encoder need not work out twice. An agent passes its whole history on each turn, and a stream's items are
 // alike. Only strings, keys and numbers are remembered, never objects: the application may change those between calls.
-import type { Secrets } from "../../secrets/index.js";
+import type { Secrets } from "../../redact/index.js";
 import type { Field } from "./fields.js";
 import type { Layout } from "./layout.js";
 

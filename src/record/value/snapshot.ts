@@ -13,7 +13,7 @@ import {
   type SetList,
   type Span,
 } from "../../format/index.js";
-import { cutsAt, mask, mergeSpans, Secrets, vaultSecrets } from "../../secrets/index.js";
+import { cutsAt, mask, mergeSpans, Secrets, vaultSecrets } from "../../redact/index.js";
 import { CUT_MARK, checkSize, Encoder, type EncoderOptions, type Encoding } from "./encoder.js";
 import { asBytes } from "./kinds.js";
 

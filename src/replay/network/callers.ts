@@ -1,8 +1,8 @@
 // Who made a request, noted when it is made. Requests arrive in another order, and on sockets that others opened.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { Agent } from "node:http";
+import { context } from "../../capture/index.js";
 import type { Exchange } from "../../format/index.js";
-import { context } from "../../wire/index.js";
 import type { Patches } from "./patches.js";
 
 export interface Caller {

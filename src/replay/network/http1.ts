@@ -1,8 +1,9 @@
 // Node's parser reads the requests. The answers go past its writer, straight to the socket, as they were recorded.
 import { setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
-import { codeOf, concatBytes, type Field, toLatin1, wireBytes } from "../../format/index.js";
-import { fieldsOf } from "../../wire/index.js";
+import { fieldsOf } from "../../capture/index.js";
+import { type Field, wireBytes } from "../../format/index.js";
+import { codeOf, concatBytes, toLatin1 } from "../../util/index.js";
 import { type Line, respond } from "./line.js";
 import type { Recorded, RecordedResponse } from "./recorded.js";
 import type { Tape } from "./tape.js";

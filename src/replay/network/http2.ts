@@ -1,7 +1,7 @@
 import { constants, createServer, type OutgoingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import { PassThrough } from "node:stream";
+import { fieldsOf } from "../../capture/index.js";
 import type { Field } from "../../format/index.js";
-import { fieldsOf } from "../../wire/index.js";
 import { type Line, respond } from "./line.js";
 import type { Recorded } from "./recorded.js";
 import type { Tape } from "./tape.js";

@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { ReplayError } from "../../diff/index.js";
-import { errorWithCode } from "../../format/index.js";
+import { errorWithCode } from "../../util/index.js";
 import type { Caller } from "./callers.js";
 import { liveRequest, type RequestHead } from "./match.js";
 import type { Recorded } from "./recorded.js";

@@ -2,7 +2,7 @@
 
 import { type Change, changesBetween, compareValues } from "../../diff/index.js";
 import { type Field, fieldValue } from "../../format/index.js";
-import { cutText, learnFromFields, mayNameCredential, Secrets } from "../../secrets/index.js";
+import { cutText, learnFromFields, mayNameCredential, Secrets } from "../../redact/index.js";
 import type { Caller } from "./callers.js";
 import { bodyPattern, markedPattern, maskLike, matches, unmarked } from "./pattern.js";
 import { decodedIfPossible, type Recorded } from "./recorded.js";

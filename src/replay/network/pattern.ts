@@ -1,6 +1,7 @@
 // Recorded text with holes where secrets were cut. Bytes are held one to a character.
-import { type Cut, type Message, toLatin1 } from "../../format/index.js";
-import { latin1 } from "../../secrets/index.js";
+import type { Cut, Message } from "../../format/index.js";
+import { latin1 } from "../../redact/index.js";
+import { toLatin1 } from "../../util/index.js";
 
 export interface Pattern {
   /** Literal text at even positions, cuts at odd ones. */

@@ -2,15 +2,6 @@
 
 import type { Filter, Ignoring } from "../../diff/index.js";
 import {
-  bodyEntry,
-  codingOf,
-  inStartingOrder,
-  readEntry,
-  readKept,
-  type StoredRecord,
-  type StoredRun,
-} from "../../evidence/index.js";
-import {
   decodeContent,
   type Exchange,
   type Field,
@@ -19,6 +10,15 @@ import {
   type Message,
   parseHead,
 } from "../../format/index.js";
+import {
+  bodyEntry,
+  codingOf,
+  inStartingOrder,
+  readEntry,
+  readKept,
+  type StoredRecord,
+  type StoredRun,
+} from "../../read/index.js";
 import { bodyPattern, markCuts, type Pattern, unmarked } from "./pattern.js";
 
 export interface Recorded {

@@ -1,6 +1,7 @@
 // Hands each recorded exchange out once, and keeps account of what was asked.
-import { type Deferred, deferred, groupBy, stageOfNode } from "../../format/index.js";
-import { cutText } from "../../secrets/index.js";
+import { stageOfNode } from "../../format/index.js";
+import { cutText } from "../../redact/index.js";
+import { type Deferred, deferred, groupBy } from "../../util/index.js";
 import type { ReplayCode, ReplayRow } from "../report.js";
 import type { Caller } from "./callers.js";
 import { isSameRequest, type LiveRequest, requestChanges, sameEndpoint, withoutQuery } from "./match.js";

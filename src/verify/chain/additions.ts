@@ -2,15 +2,13 @@
 import {
   type Additions,
   CLOSING_STAGE,
-  counted,
   digest,
   EDGE_PREFIX,
   type Entry,
   isEdge,
-  listed,
   type Plan,
-  quoted,
 } from "../../format/index.js";
+import { counted, listed, quoted } from "../../util/index.js";
 import { sameList } from "./coverage.js";
 import { checkExchanges } from "./exchanges.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";

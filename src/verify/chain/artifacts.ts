@@ -1,21 +1,19 @@
 // The bytes that a run keeps beside its records.
+
+import { isLitter, mapBounded, type Reader } from "../../files/index.js";
 import {
   ARTIFACTS_FOLDER,
   type Cut,
   chunksIn,
-  counted,
   digestBytes,
   type Entry,
   type Exchange,
-  fromUtf8,
   KEPT_FOLDER,
   type Kept,
-  listed,
   normalizeText,
-  quoted,
   stemOf,
 } from "../../format/index.js";
-import { isLitter, mapBounded, type Reader } from "../../storage/index.js";
+import { counted, fromUtf8, listed, quoted } from "../../util/index.js";
 import { Collections, isCollection } from "./collections.js";
 import { CutCheck } from "./cuts.js";
 import { Files, type Stated } from "./files.js";

@@ -1,4 +1,6 @@
 // A run may cite another by id and head. Where the store holds that run, its records must chain to that head.
+
+import { type Reader, unlessReadError, within } from "../../files/index.js";
 import {
   type Citation,
   digestBytes,
@@ -8,7 +10,6 @@ import {
   parseEvidence,
   parseManifest,
 } from "../../format/index.js";
-import { type Reader, unlessReadError, within } from "../../storage/index.js";
 import { checkErased } from "../ledger/erased.js";
 import { pass } from "../report.js";
 import type { Examined, Findings } from "./findings.js";

@@ -6,14 +6,11 @@ import {
   CLAIM_RESULTS,
   type ClaimList,
   claimTotals,
-  counted,
   digestBytes,
   type Entry,
   faultOf,
-  groupBy,
   isObject,
   LIMITS,
-  listed,
   merkleRoot,
   parseEvidence,
   SET_LIST,
@@ -22,6 +19,7 @@ import {
   type StageRecord,
   type StoredSpan,
 } from "../../format/index.js";
+import { counted, groupBy, listed } from "../../util/index.js";
 import type { Files } from "./files.js";
 import type { Examined, Findings } from "./findings.js";
 import { SetContent } from "./set-content.js";

@@ -1,7 +1,8 @@
 // Whether what the records say of their own coverage is true.
 
-import { Completeness } from "../../evidence/index.js";
-import { type Coverage, listed, without } from "../../format/index.js";
+import type { Coverage } from "../../format/index.js";
+import { Completeness } from "../../read/index.js";
+import { listed, without } from "../../util/index.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
 
 export function sameList(a: readonly string[] = [], b: readonly string[] = []): boolean {

@@ -1,4 +1,5 @@
-import { type AnyManifest, listed, MANIFEST_FILE, quoted } from "../../format/index.js";
+import { type AnyManifest, MANIFEST_FILE } from "../../format/index.js";
+import { listed, quoted } from "../../util/index.js";
 import type { Findings } from "./findings.js";
 
 type Declared = NonNullable<AnyManifest["declared_edges"]>;

@@ -1,5 +1,6 @@
 // §7.1: the usual innocent causes of a changed digest. They still fail, but the row names the cause.
-import { concatBytes, digestBytes, type Fault } from "../../format/index.js";
+import { digestBytes, type Fault } from "../../format/index.js";
+import { concatBytes } from "../../util/index.js";
 
 /** A larger file is not searched for a cause, which takes several copies of it. */
 export const DRIFT_BYTES = 16 * 2 ** 20;

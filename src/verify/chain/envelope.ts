@@ -1,6 +1,7 @@
 // The rows for what each record shows by itself.
 
-import { counted, listed, nodeName, parseRecord } from "../../format/index.js";
+import { nodeName, parseRecord } from "../../format/index.js";
+import { counted, listed } from "../../util/index.js";
 import type { Examined, Findings } from "./findings.js";
 
 export class Envelopes {

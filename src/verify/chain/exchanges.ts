@@ -1,7 +1,8 @@
 // R7: an exchange names real bodies, and calls exact only what is.
 
-import { isBody } from "../../evidence/index.js";
-import { type Entry, type Exchange, type Message, parseHead, quoted, toLatin1 } from "../../format/index.js";
+import { type Entry, type Exchange, type Message, parseHead } from "../../format/index.js";
+import { isBody } from "../../read/index.js";
+import { quoted, toLatin1 } from "../../util/index.js";
 import { CutCheck } from "./cuts.js";
 import type { Examined, Findings } from "./findings.js";
 

@@ -1,8 +1,9 @@
 // One stored file against what a record states of it: its digest, its length and its recipe.
 
-import { readKept } from "../../evidence/index.js";
-import { counted, digestBytes, fromUtf8, LIMITS, parseEvidence, type Recipe } from "../../format/index.js";
-import { ReadError, type Reader } from "../../storage/index.js";
+import { ReadError, type Reader } from "../../files/index.js";
+import { digestBytes, LIMITS, parseEvidence, type Recipe } from "../../format/index.js";
+import { readKept } from "../../read/index.js";
+import { counted, fromUtf8 } from "../../util/index.js";
 import { DRIFT_BYTES, explainDrift } from "./drift.js";
 import type { Findings } from "./findings.js";
 

@@ -1,15 +1,6 @@
 // The graph that is laid on the chain: unique nodes, edges that match their records, and closure.
-import {
-  type AnyManifest,
-  counted,
-  EDGE_PREFIX,
-  type Edge,
-  type Entry,
-  isEdge,
-  listed,
-  MANIFEST_FILE,
-  quoted,
-} from "../../format/index.js";
+import { type AnyManifest, EDGE_PREFIX, type Edge, type Entry, isEdge, MANIFEST_FILE } from "../../format/index.js";
+import { counted, listed, quoted } from "../../util/index.js";
 import { checkDeclaredEdges } from "./declared-edges.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
 

@@ -1,4 +1,4 @@
-import { quoted } from "../../format/index.js";
+import { quoted } from "../../util/index.js";
 import type { Examined, Findings } from "./findings.js";
 
 /** R6: each record names the exact bytes of the one before it, in one run, with no place skipped. */

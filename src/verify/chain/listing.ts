@@ -1,16 +1,16 @@
 // Which files are a run's records: those that its manifest lists or, while it has none, those in `receipts/`.
 
-import { recordFiles } from "../../evidence/index.js";
+import { isMissing, type Reader } from "../../files/index.js";
 import {
   type AnyManifest,
   LIMITS,
-  listed,
   MANIFEST_FILE,
   OPEN_FILE,
   parseManifest,
   RECORDS_FOLDER,
 } from "../../format/index.js";
-import { isMissing, type Reader } from "../../storage/index.js";
+import { recordFiles } from "../../read/index.js";
+import { listed } from "../../util/index.js";
 import type { Envelopes } from "./envelope.js";
 import type { Findings } from "./findings.js";
 import { tooManyRecords } from "./manifest.js";

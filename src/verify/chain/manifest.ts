@@ -7,8 +7,8 @@ import {
   LIMITS,
   MANIFEST_FILE,
   nodeName,
-  quoted,
 } from "../../format/index.js";
+import { quoted } from "../../util/index.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
 
 export function tooManyRecords(count: number, findings: Findings): boolean {

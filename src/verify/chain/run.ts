@@ -1,6 +1,6 @@
-import type { Completeness } from "../../evidence/index.js";
+import type { Reader } from "../../files/index.js";
 import { ledgerTime, MANIFEST_FILE } from "../../format/index.js";
-import type { Reader } from "../../storage/index.js";
+import type { Completeness } from "../../read/index.js";
 import { checkErased } from "../ledger/erased.js";
 import type { CheckOptions, VerifyOptions } from "../options.js";
 import { checkProvenance } from "../provenance/check.js";

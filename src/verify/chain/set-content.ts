@@ -1,4 +1,5 @@
-import { createSha256, digestHex, type SetList } from "../../format/index.js";
+import { digestHex, type SetList } from "../../format/index.js";
+import { createSha256 } from "../../util/index.js";
 
 /** Checks that a set's items lie end to end in bytes that come in pieces. */
 export class SetContent {

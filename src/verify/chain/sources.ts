@@ -1,4 +1,5 @@
-import { counted, type Entry, isEdge, quoted } from "../../format/index.js";
+import { type Entry, isEdge } from "../../format/index.js";
+import { counted, quoted } from "../../util/index.js";
 import { pass } from "../report.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
 

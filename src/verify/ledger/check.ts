@@ -1,6 +1,6 @@
-import { type Batch, indexLedger, type LedgerEntry, scanLedger } from "../../evidence/index.js";
+import { mapBounded, type Reader, within } from "../../files/index.js";
 import { LEDGER_FOLDER } from "../../format/index.js";
-import { mapBounded, type Reader, within } from "../../storage/index.js";
+import { type Batch, indexLedger, type LedgerEntry, scanLedger } from "../../read/index.js";
 import type { VerifyOptions } from "../options.js";
 import type { Ledger } from "../policy/ledger-rules.js";
 import { checkProvenance } from "../provenance/check.js";

@@ -1,14 +1,14 @@
-import { statementsOf } from "../../evidence/index.js";
+import { isMissing, isUnreadable, ReadError, type Reader, unlessOutage } from "../../files/index.js";
 import {
   ERASED_FILE,
   type Inclusion,
   LEDGER_LIMITS,
   LedgerError,
-  messageOf,
   parseTombstoneProof,
   type Tombstone,
 } from "../../format/index.js";
-import { isMissing, isUnreadable, ReadError, type Reader, unlessOutage } from "../../storage/index.js";
+import { statementsOf } from "../../read/index.js";
+import { messageOf } from "../../util/index.js";
 import { fail, ledgerRow, notRun, type Row } from "../report.js";
 
 /** The proof of its tombstone that an erased run's folder holds. Not yet compared with the ledger. */

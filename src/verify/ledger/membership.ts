@@ -1,6 +1,6 @@
-import { type CoveringBatch, statementsOf } from "../../evidence/index.js";
+import type { Reader } from "../../files/index.js";
 import { digest, parseRunProof } from "../../format/index.js";
-import type { Reader } from "../../storage/index.js";
+import { type CoveringBatch, statementsOf } from "../../read/index.js";
 import { fail, ledgerRow, notRun, pass, type Row } from "../report.js";
 
 export interface Membership {

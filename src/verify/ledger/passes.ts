@@ -1,5 +1,5 @@
 // A store's report lists every exception, but sums up what passed.
-import { counted, groupBy } from "../../format/index.js";
+import { counted, groupBy } from "../../util/index.js";
 import { ruleOf } from "../policy/verdict.js";
 import { pass, type Row, type RunAnswers, type Totals } from "../report.js";
 

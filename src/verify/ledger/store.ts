@@ -1,6 +1,6 @@
-import { kindOf, type LedgerEntry, runFolders, withLedger } from "../../evidence/index.js";
+import { mapBounded, type Reader, within } from "../../files/index.js";
 import { compareCodePoints, MANIFEST_FILE } from "../../format/index.js";
-import { mapBounded, type Reader, within } from "../../storage/index.js";
+import { kindOf, type LedgerEntry, runFolders, withLedger } from "../../read/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
 import type { CheckOptions } from "../options.js";

@@ -1,3 +1,5 @@
+import { type Reader, withoutLitter } from "../../files/index.js";
+import { LEDGER_FOLDER } from "../../format/index.js";
 import {
   asStore,
   CITED_FOLDER,
@@ -12,9 +14,7 @@ import {
   RUNS_FOLDER,
   readStatement,
   withLedger,
-} from "../../evidence/index.js";
-import { LEDGER_FOLDER } from "../../format/index.js";
-import { type Reader, withoutLitter } from "../../storage/index.js";
+} from "../../read/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
 import { checkEnd, examineLedger } from "../ledger/check.js";

@@ -1,8 +1,9 @@
 // SHA256SUMS, in the form that `sha256sum -c` reads.
 
-import { SUMS_FILE } from "../../evidence/index.js";
-import { codeOf, digestHex, fromUtf8, LIMITS, messageOf } from "../../format/index.js";
-import { isPlainPath, type Reader, walk } from "../../storage/index.js";
+import { isPlainPath, type Reader, walk } from "../../files/index.js";
+import { digestHex, LIMITS } from "../../format/index.js";
+import { SUMS_FILE } from "../../read/index.js";
+import { codeOf, fromUtf8, messageOf } from "../../util/index.js";
 import type { VerifyOptions } from "../options.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 

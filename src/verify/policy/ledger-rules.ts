@@ -1,6 +1,6 @@
 // The rules that a ledger must keep, and the one on how a pack was drawn from it.
-import type { Batch, Draw, LedgerEntry } from "../../evidence/index.js";
-import { parseDuration, quoted } from "../../format/index.js";
+import type { Batch, Draw, LedgerEntry } from "../../read/index.js";
+import { parseDuration, quoted } from "../../util/index.js";
 import { parseInstant } from "../provenance/time.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, isHeld } from "./policy.js";

@@ -1,4 +1,5 @@
-import { fitsWildcards, type Trust } from "../../format/index.js";
+import type { Trust } from "../../format/index.js";
+import { fitsWildcards } from "../../util/index.js";
 
 export const REQUIREMENTS = ["artifacts", "complete", "signed", "anchored"] as const;
 /** Something whose absence `verify` can be told to count as a FAIL. */

@@ -1,14 +1,6 @@
 // Reads a policy strictly: a member that was passed over would be a control that nobody tested.
-import {
-  isDigest,
-  isPlainObject,
-  isSeed,
-  messageOf,
-  normalizeDigest,
-  parseDuration,
-  quoted,
-  TRUST_CLASSES,
-} from "../../format/index.js";
+import { isDigest, isPlainObject, isSeed, normalizeDigest, TRUST_CLASSES } from "../../format/index.js";
+import { messageOf, parseDuration, quoted } from "../../util/index.js";
 import { VerifyError } from "../errors.js";
 import { type RootFile, textOf } from "../provenance/roots.js";
 import { parseInstant } from "../provenance/time.js";

@@ -1,7 +1,7 @@
 // The rules that each run must keep.
 
-import { parseDuration } from "../../format/index.js";
-import type { Reader } from "../../storage/index.js";
+import type { Reader } from "../../files/index.js";
+import { parseDuration } from "../../util/index.js";
 import { isInconsistency, isShortfall, windowOf } from "../answers.js";
 import { formatDuration } from "../provenance/time.js";
 import type { Row } from "../report.js";

@@ -1,7 +1,8 @@
 // What a run lets a rule see, and what it may hide.
-import { readRun, type StoredRun } from "../../evidence/index.js";
-import { counted } from "../../format/index.js";
-import { type Reader, unlessOutage } from "../../storage/index.js";
+
+import { type Reader, unlessOutage } from "../../files/index.js";
+import { readRun, type StoredRun } from "../../read/index.js";
+import { counted } from "../../util/index.js";
 
 /** Each reason is a clause, and implies those below it. */
 export interface Seen extends StoredRun {

@@ -1,6 +1,8 @@
 // Rules on which stage calls a run has, in what order, and what they were given.
-import type { StoredRecord } from "../../evidence/index.js";
-import { isEdge, listed, outcomeOf, precedes, quoted, TRUST_CLASSES, type Trust } from "../../format/index.js";
+
+import { isEdge, outcomeOf, precedes, TRUST_CLASSES, type Trust } from "../../format/index.js";
+import type { StoredRecord } from "../../read/index.js";
+import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import type { AuditPolicy } from "./policy.js";
 import type { Seen } from "./seen.js";

@@ -1,7 +1,9 @@
 // Rules on where a run's HTTP calls went, and which models they named.
-import { bodyEntry, readDecodedBody, readModelCalls, type StoredRecord } from "../../evidence/index.js";
-import { CLOSING_STAGE, type Exchange, listed, type Message, quoted } from "../../format/index.js";
-import { unlessOutage } from "../../storage/index.js";
+
+import { unlessOutage } from "../../files/index.js";
+import { CLOSING_STAGE, type Exchange, type Message } from "../../format/index.js";
+import { bodyEntry, readDecodedBody, readModelCalls, type StoredRecord } from "../../read/index.js";
+import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, fitsAny } from "./policy.js";
 import type { Seen } from "./seen.js";

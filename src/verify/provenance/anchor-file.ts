@@ -1,5 +1,6 @@
-import { decodedLength, isString, type SideFile, shapeProblem } from "../../evidence/index.js";
-import { ANCHOR_FORMAT, fromBase64, isDigest, isPlainObject } from "../../format/index.js";
+import { ANCHOR_FORMAT, isDigest, isPlainObject } from "../../format/index.js";
+import { decodedLength, isString, type SideFile, shapeProblem } from "../../read/index.js";
+import { fromBase64 } from "../../util/index.js";
 import { type NoBound, refuted, unproven } from "./methods/verdict.js";
 import { parseInstant } from "./time.js";
 

@@ -1,8 +1,9 @@
 // Who made the run: Ed25519 over its head, by a key that the verifier's user lists.
 
 import { hexToBytes } from "@noble/hashes/utils.js";
-import { decodedLength, isString, type SideFile, shapeProblem } from "../../evidence/index.js";
-import { digestBytes, fromBase64, isDigest, SIGNATURE_FORMAT, toUtf8 } from "../../format/index.js";
+import { digestBytes, isDigest, SIGNATURE_FORMAT } from "../../format/index.js";
+import { decodedLength, isString, type SideFile, shapeProblem } from "../../read/index.js";
+import { fromBase64, toUtf8 } from "../../util/index.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 import { verifyEd25519 } from "./ed25519.js";
 import type { Roots } from "./roots.js";

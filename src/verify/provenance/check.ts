@@ -1,8 +1,8 @@
 // What lies beside a chain: signatures say who made it, anchors say by when.
 
-import { readSideFiles } from "../../evidence/index.js";
+import type { Reader } from "../../files/index.js";
 import { SIGNATURES_FOLDER } from "../../format/index.js";
-import type { Reader } from "../../storage/index.js";
+import { readSideFiles } from "../../read/index.js";
 import type { VerifyOptions } from "../options.js";
 import { fail, notRun, type Row } from "../report.js";
 import { AUTHORSHIP, checkSignature } from "./authorship.js";

@@ -1,8 +1,8 @@
 // When the head existed (§6, R8): by the folder's own anchors, and by those of the batches that hold it.
 
-import { readSideFiles } from "../../evidence/index.js";
+import type { Reader } from "../../files/index.js";
 import { ANCHORS_FOLDER, BATCH_METHOD } from "../../format/index.js";
-import type { Reader } from "../../storage/index.js";
+import { readSideFiles } from "../../read/index.js";
 import { checkMembership, type Membership } from "../ledger/membership.js";
 import { fail, pass, type Row } from "../report.js";
 import { parseAnchor } from "./anchor-file.js";

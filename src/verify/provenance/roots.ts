@@ -1,4 +1,4 @@
-import { messageOf } from "../../format/index.js";
+import { messageOf } from "../../util/index.js";
 import { VerifyError } from "../errors.js";
 
 /** The content of a file, not its path. */

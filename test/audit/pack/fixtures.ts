@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { unzipSync } from "fflate";
 import { current, run, stage } from "../../../src/entry/record.js";
-import { seal } from "../../../src/store/seal.js";
+import { seal } from "../../../src/manage/seal.js";
 import type { Report } from "../../../src/verify/report.js";
 import { tempDir } from "../../support/project.js";
 

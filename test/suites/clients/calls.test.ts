@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { stage } from "../../../src/entry/record.js";
+import { canary } from "../../capture/owner.js";
 import { relayTo } from "../../support/msw-server.js";
-import { canary } from "../../wire/owner.js";
 import { CLIENTS, NODE, qdrant, searchQdrant } from "./clients.js";
 import { expectNoTrace, record, withCuts } from "./recorded.js";
 import { answerTo, ECHO_KEY, REJECT_KEY, serveVendors } from "./vendors.js";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { openToShow } from "../../../src/audit/show/open.js";
-import { summarizeRun } from "../../../src/audit/show/summary.js";
 import { stage } from "../../../src/entry/record.js";
-import { canary } from "../../wire/owner.js";
+import { openToShow } from "../../../src/view/show/open.js";
+import { summarizeRun } from "../../../src/view/show/summary.js";
+import { canary } from "../../capture/owner.js";
 import { CLIENTS } from "./clients.js";
 import { record } from "./recorded.js";
 import { answerTo, serveVendors } from "./vendors.js";

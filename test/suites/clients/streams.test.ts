@@ -3,9 +3,9 @@ import { ConverseStreamCommand } from "@aws-sdk/client-bedrock-runtime";
 import { streamText } from "ai";
 import { describe, expect, test } from "vitest";
 import { current, run, stage } from "../../../src/entry/record.js";
+import { canary } from "../../capture/owner.js";
 import { tempDir } from "../../support/project.js";
 import { chunk, chunkedHead, rawServer } from "../../support/raw-server.js";
-import { canary } from "../../wire/owner.js";
 import {
   aiModel,
   anthropic,

@@ -6,9 +6,9 @@ import { createSecureServer } from "node:http2";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { crowd, expectOwnCalls } from "../../capture/crowd.js";
+import { bodyOf, canary, capture, expectExact, storedText, TestOwner, wireText } from "../../capture/owner.js";
 import { chunk, chunkedHead, head, LAST_CHUNK, listen, loopbackTls, ok, rawServer } from "../../support/raw-server.js";
-import { crowd, expectOwnCalls } from "../../wire/crowd.js";
-import { bodyOf, canary, capture, expectExact, storedText, TestOwner, wireText } from "../../wire/owner.js";
 
 const MAJORS = process.version.startsWith("v20.") ? [6, 7] : [6, 7, 8];
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { openRun } from "../../../src/entry/read.js";
 import { stage } from "../../../src/entry/record.js";
-import { rawServer, recorded, response } from "../../audit/show/support.js";
 import { corpus, skipWithoutCorpus } from "../../support/project.js";
+import { rawServer, recorded, response } from "../../view/show/support.js";
 
 beforeEach(skipWithoutCorpus);
 

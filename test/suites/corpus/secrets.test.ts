@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { snapshot } from "../../../src/record/value/snapshot.js";
-import { findInBody } from "../../../src/secrets/body.js";
-import { Secrets } from "../../../src/secrets/secrets.js";
+import { findInBody } from "../../../src/redact/body.js";
+import { Secrets } from "../../../src/redact/secrets.js";
 import { corpus, skipWithoutCorpus } from "../../support/project.js";
 
 beforeEach(skipWithoutCorpus);

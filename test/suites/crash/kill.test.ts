@@ -5,11 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { verify } from "../../../src/entry/verify.js";
-import { locateRun } from "../../../src/evidence/locate.js";
-import { recordFiles } from "../../../src/evidence/run.js";
-import { recover } from "../../../src/store/recover.js";
+import { recover } from "../../../src/manage/recover.js";
+import { locateRun } from "../../../src/read/locate.js";
+import { recordFiles } from "../../../src/read/run.js";
+import { tarOf } from "../../files/tar.js";
 import { inspect } from "../../record/support.js";
-import { tarOf } from "../../storage/tar.js";
 import { exec, tempDir } from "../../support/project.js";
 
 async function killAfter(store: string, form: string, ms: number) {

@@ -4,7 +4,7 @@ import { chownSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { opened } from "../../server/support.js";
+import { opened } from "../../integrations/server/support.js";
 import { exec, root, stagewire, tempDir } from "../../support/project.js";
 import { closedOrigin } from "../../support/raw-server.js";
 

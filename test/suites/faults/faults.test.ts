@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { verify } from "../../../src/entry/verify.js";
-import { recover } from "../../../src/store/recover.js";
+import { recover } from "../../../src/manage/recover.js";
 import { inspect } from "../../record/support.js";
 import { exec, tempDir } from "../../support/project.js";
 

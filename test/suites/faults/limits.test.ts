@@ -4,8 +4,8 @@ import { buffer } from "node:stream/consumers";
 import { constants, createBrotliCompress } from "node:zlib";
 import { buildSync } from "esbuild";
 import { beforeAll, describe, expect, it } from "vitest";
+import { tarHeader } from "../../../src/files/packed/tar-header.js";
 import { LIMITS } from "../../../src/format/limits.js";
-import { tarHeader } from "../../../src/storage/packed/tar-header.js";
 import { inspect } from "../../record/support.js";
 import { cli, exec, root, tempDir } from "../../support/project.js";
 

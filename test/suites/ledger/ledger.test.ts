@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listRuns } from "../../../src/entry/audit.js";
 import { erase, seal } from "../../../src/entry/store.js";
-import { check, edit, failures, numbered, record, storeOf } from "../../store/support.js";
+import { check, edit, failures, numbered, record, storeOf } from "../../manage/support.js";
 import { corpus, exec, skipWithoutCorpus, tempDir } from "../../support/project.js";
 
 const onetrace = (dir: string) => exec("onetrace-verify", [dir, "--require-artifacts"]);

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { current, run, stage } from "../../../src/entry/record.js";
 import { verify } from "../../../src/entry/verify.js";
-import { tarOf } from "../../storage/tar.js";
+import { tarOf } from "../../files/tar.js";
 import { exec, tempDir } from "../../support/project.js";
 
 const UNPACKERS = {

@@ -4,8 +4,8 @@ import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { exportRuns, sampleRuns } from "../../../src/entry/audit.js";
 import { run, stage } from "../../../src/entry/record.js";
-import { erase } from "../../../src/store/erase/erase.js";
-import { seal } from "../../../src/store/seal.js";
+import { erase } from "../../../src/manage/erase/erase.js";
+import { seal } from "../../../src/manage/seal.js";
 import { recordRuns, sealedStore } from "../../audit/pack/fixtures.js";
 import { exec, root, stagewire, tempDir } from "../../support/project.js";
 

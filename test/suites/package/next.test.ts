@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { opened } from "../../server/support.js";
+import { opened } from "../../integrations/server/support.js";
 import { closedOrigin, ok, rawServer } from "../../support/raw-server.js";
 import { consumer, expectVerifies, folderWith, recordsOf, succeed } from "./consumer.js";
 

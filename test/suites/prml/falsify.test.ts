@@ -2,8 +2,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { hashManifest } from "../../../src/entry/prml.js";
+import { edit } from "../../manage/support.js";
 import { CLAIM, DATA, saved } from "../../prml/support.js";
-import { edit } from "../../store/support.js";
 import { exec, stagewire, tempDir } from "../../support/project.js";
 
 const falsify = (...args: string[]) => exec("falsify", args);

@@ -2,8 +2,8 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Deleter } from "../../../src/storage/s3/delete.js";
-import { openStore } from "../../../src/storage/store.js";
+import { Deleter } from "../../../src/files/s3/delete.js";
+import { openStore } from "../../../src/files/store.js";
 import { type Handler, serve } from "../../anchor/stand-ins/serve.js";
 import { exec, root, tempDir } from "../../support/project.js";
 import { useEndpoint } from "./minio.js";

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { push } from "../../../src/entry/store.js";
-import { readLedger } from "../../../src/evidence/ledger.js";
-import { openStore } from "../../../src/storage/store.js";
+import { openStore } from "../../../src/files/store.js";
+import { readLedger } from "../../../src/read/ledger.js";
 import { startServices } from "../../anchor/stand-ins/index.js";
-import { check, failures, numbered, runsWith, snapshot, storeOf } from "../../store/support.js";
+import { check, failures, numbered, runsWith, snapshot, storeOf } from "../../manage/support.js";
 import { stagewireProcess, tempDir } from "../../support/project.js";
 import { useMinio } from "./minio.js";
 

@@ -6,7 +6,7 @@ import { run, stage } from "../../../src/entry/record.js";
 import { erase, push, seal, storeReader } from "../../../src/entry/store.js";
 import { verify } from "../../../src/entry/verify.js";
 import { serve } from "../../anchor/stand-ins/serve.js";
-import { failures, storeOf } from "../../store/support.js";
+import { failures, storeOf } from "../../manage/support.js";
 import { stagewire } from "../../support/project.js";
 import { useMinio } from "./minio.js";
 

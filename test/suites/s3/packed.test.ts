@@ -5,8 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { openRun } from "../../../src/entry/read.js";
 import { run, stage } from "../../../src/entry/record.js";
 import { push, pushTo, seal } from "../../../src/entry/store.js";
-import { recordPacked } from "../../storage/tar.js";
-import { record } from "../../store/support.js";
+import { recordPacked } from "../../files/tar.js";
+import { record } from "../../manage/support.js";
 import { stagewire, tempDir } from "../../support/project.js";
 import { useEndpoint, useMinio } from "./minio.js";
 

@@ -3,10 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { erase, push } from "../../../src/entry/store.js";
+import { mapBounded } from "../../../src/files/pool.js";
+import { openStore } from "../../../src/files/store.js";
 import { digestBytes } from "../../../src/format/digest.js";
-import { mapBounded } from "../../../src/storage/pool.js";
-import { openStore } from "../../../src/storage/store.js";
-import { numbered, record, storeOf } from "../../store/support.js";
+import { numbered, record, storeOf } from "../../manage/support.js";
 import { cli, exec, tempDir } from "../../support/project.js";
 import { useMinio } from "./minio.js";
 

@@ -21,7 +21,7 @@ import { openRun } from "../../../src/entry/read.js";
 import { current, run } from "../../../src/entry/record.js";
 import { replay } from "../../../src/entry/replay.js";
 import { recordHandler } from "../../../src/entry/server.js";
-import { opened, recording } from "../../server/support.js";
+import { opened, recording } from "../../integrations/server/support.js";
 import { stagewire, tempDir } from "../../support/project.js";
 import { listen } from "../../support/raw-server.js";
 import { carrier } from "./mcp-server.js";

@@ -15,7 +15,7 @@ import { describe, expect, test } from "vitest";
 import { openRuns } from "../../../src/entry/read.js";
 import { current, drain, stage } from "../../../src/entry/record.js";
 import { recordHandler, recordMiddleware } from "../../../src/entry/server.js";
-import { gate, recording } from "../../server/support.js";
+import { gate, recording } from "../../integrations/server/support.js";
 import { listen } from "../../support/raw-server.js";
 
 const think = stage("think", async (word: string) => sleep(Math.random() * 5, word));

@@ -2,14 +2,14 @@ import { cpSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { erase, seal } from "../../../src/entry/store.js";
-import { prover } from "../../../src/evidence/proofs.js";
+import { openStore } from "../../../src/files/store.js";
 import { canonicalize } from "../../../src/format/canonical.js";
 import { digest } from "../../../src/format/digest.js";
-import { openStore } from "../../../src/storage/store.js";
-import { appendBatch } from "../../../src/store/append.js";
+import { appendBatch } from "../../../src/manage/append.js";
+import { prover } from "../../../src/read/proofs.js";
 import { checkMembership } from "../../../src/verify/ledger/membership.js";
 import { verify } from "../../../src/verify/verify.js";
-import { edit, failures, numbered, storeOf } from "../../store/support.js";
+import { edit, failures, numbered, storeOf } from "../../manage/support.js";
 import { tempDir } from "../../support/project.js";
 
 const leaves = (ids: string[]) => ({ runs: ids.map((id) => ({ id, head: digest(id) })), tombstones: [] });

@@ -2,13 +2,13 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, write
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { erase, seal } from "../../../src/entry/store.js";
-import { readLedger } from "../../../src/evidence/ledger.js";
-import { isStore } from "../../../src/evidence/store.js";
-import { memoryReader } from "../../../src/storage/memory-reader.js";
-import { openStore } from "../../../src/storage/store.js";
-import { appendBatch } from "../../../src/store/append.js";
+import { memoryReader } from "../../../src/files/memory-reader.js";
+import { openStore } from "../../../src/files/store.js";
+import { appendBatch } from "../../../src/manage/append.js";
+import { readLedger } from "../../../src/read/ledger.js";
+import { isStore } from "../../../src/read/store.js";
 import { verify } from "../../../src/verify/verify.js";
-import { check, edit, failures, numbered, record, runsWith, snapshot, storeOf } from "../../store/support.js";
+import { check, edit, failures, numbered, record, runsWith, snapshot, storeOf } from "../../manage/support.js";
 import { stagewire, tempDir } from "../../support/project.js";
 
 /** Batch 1 seals a and b, batch 2 seals c, batch 3 seals d. */

@@ -2,12 +2,12 @@ import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sampleRuns } from "../../../src/entry/audit.js";
-import { embeddedReader } from "../../../src/report/embedded.js";
-import { Embedding } from "../../../src/report/embedding.js";
-import { folderReader } from "../../../src/storage/folder-reader.js";
-import { walk } from "../../../src/storage/tree.js";
+import { folderReader } from "../../../src/files/folder-reader.js";
+import { walk } from "../../../src/files/tree.js";
 import { formatSums } from "../../../src/verify/pack/sums.js";
 import { verify } from "../../../src/verify/verify.js";
+import { embeddedReader } from "../../../src/view/report/embedded.js";
+import { Embedding } from "../../../src/view/report/embedding.js";
 import { codesOf, recordRuns, sealedStore, unpack } from "../../audit/pack/fixtures.js";
 import { tempDir } from "../../support/project.js";
 

@@ -7,12 +7,12 @@ import { exportRuns, sampleRuns } from "../../../src/entry/audit.js";
 import { run, stage } from "../../../src/entry/record.js";
 import { erase, seal } from "../../../src/entry/store.js";
 import { verify } from "../../../src/entry/verify.js";
-import { readLedger } from "../../../src/evidence/ledger.js";
-import { openStore } from "../../../src/storage/store.js";
-import { appendBatch } from "../../../src/store/append.js";
+import { openStore } from "../../../src/files/store.js";
+import { appendBatch } from "../../../src/manage/append.js";
+import { readLedger } from "../../../src/read/ledger.js";
 import { services } from "../../anchor/support.js";
 import { unpack } from "../../audit/pack/fixtures.js";
-import { failures, record, runsWith, snapshot } from "../../store/support.js";
+import { failures, record, runsWith, snapshot } from "../../manage/support.js";
 import { root, stagewire, tempDir } from "../../support/project.js";
 import { judged, setClock } from "./support.js";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { anchor } from "../../../src/entry/anchor.js";
 import { folderReader, type Reader, verify } from "../../../src/entry/verify.js";
-import { seal } from "../../../src/store/seal.js";
+import { seal } from "../../../src/manage/seal.js";
 import { checkProvenance } from "../../../src/verify/provenance/check.js";
 import { editJson, readJson, recordRun, rowsOf, services, verdicts } from "../../anchor/support.js";
 import { tempDir } from "../../support/project.js";

@@ -2,7 +2,7 @@
 // never ends on two certificates that sign each other, which a stranger's token may hold.
 import { BitString } from "asn1js";
 import { BasicConstraints, type Extension, ExtKeyUsage, Certificate as Fields } from "pkijs";
-import { fromBase64, toUtf8 } from "../../../format/index.js";
+import { fromBase64, toUtf8 } from "../../../util/index.js";
 import { rootParser } from "../roots.js";
 import { isSame, schemeOf } from "./algorithms.js";
 import { verifySignature } from "./signature.js";

@@ -2,7 +2,7 @@
 import { bundleFromJSON } from "@sigstore/bundle";
 import { TrustedRoot } from "@sigstore/protobuf-specs";
 import { toSignedEntity, toTrustMaterial, Verifier } from "@sigstore/verify";
-import { codeOf, messageOf } from "../../../format/index.js";
+import { codeOf, messageOf } from "../../../util/index.js";
 import { type NoBound, refuted, unproven } from "./verdict.js";
 
 /** Why the certificate or its signature does not hold, if it does not. Both files are given as JSON. */

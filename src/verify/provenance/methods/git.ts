@@ -1,6 +1,6 @@
 import { sha1 } from "@noble/hashes/legacy.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { concatBytes, sha256Hex, toUtf8 } from "../../../format/index.js";
+import { concatBytes, sha256Hex, toUtf8 } from "../../../util/index.js";
 import type { Anchor } from "../anchor-file.js";
 import { refuted, unproven, type Verdict } from "./verdict.js";
 

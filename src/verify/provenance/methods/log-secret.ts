@@ -1,5 +1,5 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
-import { concatBytes, sha256Hex, toUtf8 } from "../../../format/index.js";
+import { concatBytes, sha256Hex, toUtf8 } from "../../../util/index.js";
 
 /**
  * Rekor takes only signed entries, so each subject has a P-256 key that anyone can derive. It shows no authorship.

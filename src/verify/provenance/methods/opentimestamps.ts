@@ -1,5 +1,6 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
-import { isPlainObject, messageOf, sha256Hex } from "../../../format/index.js";
+import { isPlainObject } from "../../../format/index.js";
+import { messageOf, sha256Hex } from "../../../util/index.js";
 import { jsonOf, type Roots, rootParser } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";
 import { attestationsOf, parseOts, type Stamp } from "./ots-file.js";

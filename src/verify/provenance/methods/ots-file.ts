@@ -3,7 +3,7 @@
 import { ripemd160, sha1 } from "@noble/hashes/legacy.js";
 import { keccak_256 } from "@noble/hashes/sha3.js";
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
-import { concatBytes, sha256Hex, toUtf8 } from "../../../format/index.js";
+import { concatBytes, sha256Hex, toUtf8 } from "../../../util/index.js";
 
 const MAGIC = "004f70656e54696d657374616d7073000050726f6f6600bf89e2e884e89294";
 const VERSION = 1;

@@ -1,7 +1,7 @@
 // What a Rekor log vouches for: that it holds an entry (RFC 6962, under a signed checkpoint), and in v1 since when.
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { concatBytes, fromBase64, toUtf8 } from "../../../format/index.js";
+import { concatBytes, fromBase64, toUtf8 } from "../../../util/index.js";
 import { isSame } from "./algorithms.js";
 import { type Signed, verifySignature } from "./signature.js";
 import type { Log, Logged } from "./sigstore.js";

@@ -1,5 +1,5 @@
 // A Sigstore bundle as an anchor: a log holds the subject's digest, and the log or a token says since when.
-import { messageOf, sha256Hex } from "../../../format/index.js";
+import { messageOf, sha256Hex } from "../../../util/index.js";
 import type { Roots } from "../roots.js";
 import { isSame } from "./algorithms.js";
 import { type Certificate, tsaCertificates } from "./certificates.js";

@@ -1,4 +1,4 @@
-import { messageOf, sha256Hex } from "../../../format/index.js";
+import { messageOf, sha256Hex } from "../../../util/index.js";
 import type { Anchor } from "../anchor-file.js";
 import type { Roots } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";

@@ -1,6 +1,6 @@
 // Reading Sigstore's two files: a trusted root and a bundle. Its libraries for that run only in Node.
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
-import { fromBase64, fromUtf8 } from "../../../format/index.js";
+import { fromBase64, fromUtf8 } from "../../../util/index.js";
 import { jsonOf, rootParser } from "../roots.js";
 import { isSame } from "./algorithms.js";
 import { type Certificate, parseCertificate } from "./certificates.js";

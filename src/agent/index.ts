@@ -1,2 +1,0 @@
-export { stageModel } from "./model.js";
-export { stageTools } from "./tools.js";

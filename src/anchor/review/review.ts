@@ -1,0 +1,148 @@
+// R9: a look at everything that a head commits to, before the head is published for good.
+
+import { type OnProgress, piecesOf, type Store, within } from "../../files/index.js";
+import { contentCodings, isEdge, isSidePath, LIMITS, listFile } from "../../format/index.js";
+import {
+  type Batch,
+  bodyEntry,
+  codingOf,
+  fileOf,
+  kindOf,
+  RunError,
+  readRun,
+  type StoredRecord,
+} from "../../read/index.js";
+import { Secrets } from "../../redact/index.js";
+import { decompressed, readingsOf } from "./readings.js";
+import { type Finding, Scanner, type Unscanned } from "./scanner.js";
+
+/** A larger file is read in windows, which overlap by more than any secret's length. */
+const WINDOW_BYTES = 16 * 2 ** 20;
+const OVERLAP_BYTES = 32 * 2 ** 10;
+
+/** Which runs `review` scans, and which findings are accepted. */
+export interface ReviewOptions {
+  /** Findings to let through: each an id, a rule's name, or `all`. */
+  accept?: readonly string[];
+  /** Of a store, also the runs that an anchored batch already commits to. */
+  all?: boolean;
+  /** Called as the work goes on, with how much is done and how much there is. */
+  onProgress?: OnProgress;
+}
+
+/** What `review` scanned, what it found and what it could not scan. */
+export interface Review {
+  runs: number;
+  files: number;
+  bytes: number;
+  findings: Finding[];
+  /** What a head commits to but could not be read, or not fully. It does not stop `anchor`. */
+  unscanned: Unscanned[];
+  /** How many of a store's runs were passed over, since an anchor covers them. Absent if none was. */
+  alreadyAnchored?: number;
+}
+
+export async function reviewRuns(
+  store: Store,
+  ids: string[],
+  batches: Batch[],
+  options: ReviewOptions,
+): Promise<Review> {
+  new Secrets().learnEnvironment();
+  const scanner = new Scanner();
+  const totals = { runs: 0, files: 0, bytes: 0 };
+  for (const [done, id] of ids.entries()) {
+    options.onProgress?.(done, ids.length);
+    const kind = await kindOf(within(store, id));
+    if (kind === undefined) continue;
+    totals.runs++;
+    if (kind === "erased") scanner.skip(id, "the run was erased, and only its head remains");
+    else {
+      const sizes = await scanRun(scanner, store, id);
+      totals.files += sizes.length;
+      for (const size of sizes) totals.bytes += size;
+    }
+  }
+  // A batch also commits to the reasons of its tombstones, which people typed.
+  for (const { tombstones, statement } of batches) {
+    await scanner.scan(
+      listFile(statement),
+      tombstones.map(({ reason }) => ({ layers: [], text: reason })),
+    );
+  }
+  return { ...totals, ...(await scanner.finish(options.accept ?? [])) };
+}
+
+/** Gives the size of each file that it read. */
+async function scanRun(scanner: Scanner, store: Store, id: string): Promise<number[]> {
+  const files = (await store.walk(id)).filter(({ path }) => !isSidePath(path));
+  const codings = await readRecords(scanner, store, id, new Set(files.map(({ path }) => path)));
+  for (const { path, bytes } of files) await scanFile(scanner, store, `${id}/${path}`, bytes, codings.get(path));
+  return files.map(({ bytes }) => bytes);
+}
+
+/** Reports what only the records tell, and gives the content coding of each body that has one. */
+async function readRecords(
+  scanner: Scanner,
+  store: Store,
+  id: string,
+  present: Set<string>,
+): Promise<Map<string, string>> {
+  try {
+    const { records, problems } = await readRun(within(store, id));
+    if (problems.length > 0) scanner.skip(id, `not all of its records can be read: ${problems[0]}`);
+    const entries = records.flatMap((stored) =>
+      [...stored.record.inputs, ...stored.record.outputs].map((entry) => ({ stored, entry })),
+    );
+    const kept = entries.filter(({ stored, entry }) => present.has(fileOf(stored, entry) ?? ""));
+    const digests = new Set(kept.map(({ entry }) => entry.digest));
+    for (const { stored, entry } of entries) {
+      if (digests.has(entry.digest) || isEdge(entry)) continue;
+      scanner.skip(`${id}/${stored.file}`, "it has the digest of an input or output whose bytes are not kept");
+    }
+    for (const { record, digest } of records) {
+      for (const file of record.stagewire?.late_secrets ?? []) {
+        const late = { kind: "secret", rule: "late-secret", value: `${digest}:${file}` } as const;
+        scanner.report(late, { file: `${id}/${file}` }, "the recorder learned it after writing it");
+      }
+    }
+    return new Map(records.flatMap(codingsOf));
+  } catch (error) {
+    // An outage must not pass for a run without late secrets.
+    if (!(error instanceof RunError)) throw error;
+    scanner.skip(id, "its records cannot be read, so its files were scanned without them");
+    return new Map();
+  }
+}
+
+function codingsOf({ record }: StoredRecord): [string, string][] {
+  const messages = (record.stagewire?.exchanges ?? []).flatMap(({ request, response }) => [request, response]);
+  return messages.flatMap((message): [string, string][] => {
+    if (message === undefined) return [];
+    const file = bodyEntry(record, message)?.file;
+    const coding = contentCodings(codingOf(message)).join(", ");
+    return file && coding ? [[file, coding]] : [];
+  });
+}
+
+async function scanFile(scanner: Scanner, store: Store, file: string, size: number, coding?: string): Promise<void> {
+  const whole = size <= (coding ? LIMITS.valueBytes : WINDOW_BYTES);
+  for await (const bytes of whole ? [await store.read(file, LIMITS.valueBytes)] : windowsOf(piecesOf(store, file))) {
+    scanner.scanForKnown(bytes, { file });
+    await scanner.scan(file, whole && coding ? decompressed(bytes, coding) : readingsOf(bytes));
+  }
+}
+
+async function* windowsOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let held: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of chunks) {
+    held.push(chunk);
+    length += chunk.length;
+    if (length < WINDOW_BYTES) continue;
+    const window = Buffer.concat(held);
+    yield window;
+    [held, length] = [[window.subarray(-OVERLAP_BYTES)], OVERLAP_BYTES];
+  }
+  yield Buffer.concat(held);
+}

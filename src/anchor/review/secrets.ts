@@ -1,0 +1,45 @@
+import { recognise, Secrets } from "../../redact/index.js";
+
+export interface Match {
+  kind: "secret" | "personal";
+  rule: string;
+  value: string;
+  index: number;
+}
+
+const RULE_PREFIX = "@secretlint/secretlint-rule-";
+/** It lets a comment in the text switch the other rules off, and recorded text is not to be obeyed. */
+const COMMENT_FILTER = `${RULE_PREFIX}filter-comments`;
+/** What the recorder leaves of a secret that it cut. */
+const CUT = "****";
+
+/** secretlint's come first: a value that both find keeps its name for the rule. */
+export async function findSecrets(text: string): Promise<Match[]> {
+  const recognised = recognise(text).map(
+    ({ rule, start, end }): Match => ({ kind: "secret", rule, value: text.slice(start, end), index: start }),
+  );
+  return [...(await lint(text)), ...recognised];
+}
+
+/** Values of this process's credential variables, and whatever else the recorder in it has learned. */
+export function findKnown(bytes: Uint8Array): string[] {
+  return new Secrets().findValues(bytes).map(({ start, end }) => Buffer.from(bytes.subarray(start, end)).toString());
+}
+
+async function lint(content: string): Promise<Match[]> {
+  const [{ lintSource }, preset] = await Promise.all([
+    import("@secretlint/core"),
+    import("@secretlint/secretlint-rule-preset-recommend"),
+  ]);
+  const rules = preset.rules
+    .filter(({ meta }) => meta.id !== COMMENT_FILTER)
+    .map((rule) => ({ id: rule.meta.id, rule }));
+  const { messages } = await lintSource({
+    source: { content, filePath: "review.txt", ext: ".txt", contentType: "text" },
+    options: { config: { rules }, noPhysicFilePath: true },
+  });
+  return messages.flatMap(({ ruleId, range: [index, end] }): Match | [] => {
+    const value = content.slice(index, end);
+    return value.includes(CUT) ? [] : { kind: "secret", rule: ruleId.replace(RULE_PREFIX, ""), value, index };
+  });
+}

@@ -1,0 +1,31 @@
+import { processWide } from "../../util/index.js";
+import { captureNodeHttp } from "./transports/node-http.js";
+import { captureNodeHttp2 } from "./transports/node-http2.js";
+import { captureUndici } from "./transports/undici.js";
+
+/**
+ * Installs the transport hooks, once for the process. The first `run` calls it. Never throws: it returns why any
+ * transport could not be hooked, which each run must declare.
+ */
+export function startCapture(): readonly string[] {
+  return processWide("capture", () => {
+    // They accept the hooks, and their own `fetch` never calls them.
+    const runtime = ["Bun", "Deno"].find((name) => name.toLowerCase() in process.versions);
+    const reasons = runtime ? [`HTTP calls cannot be seen under ${runtime}`] : hookTransports();
+    const message = `No run of this process can be complete: ${reasons.join("; ")}.`;
+    if (reasons.length > 0) process.emitWarning(message, { type: "StagewireWarning", code: "no-capture" });
+    return reasons;
+  });
+}
+
+function hookTransports(): string[] {
+  const transports = { undici: captureUndici, "node:http": captureNodeHttp, "node:http2": captureNodeHttp2 };
+  return Object.entries(transports).flatMap(([name, install]) => {
+    try {
+      install();
+      return [];
+    } catch {
+      return [`calls through ${name} cannot be seen in this process`];
+    }
+  });
+}

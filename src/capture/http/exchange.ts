@@ -1,0 +1,150 @@
+import type { Exchange, Field } from "../../format/index.js";
+import { cutUrl, learnFromFields, learnFromUrl } from "../../redact/index.js";
+import { isoTime } from "../../util/index.js";
+import type { FinalExchange, FinalMessage, LiveExchange, Owner } from "./contract.js";
+import { describeError, guarded, reportFault } from "./faults.js";
+import { CapturedMessage } from "./message.js";
+
+/** What a client means to send, known before there is a connection. */
+export interface Intent {
+  transport: Exchange["transport"];
+  method: string;
+  origin: string;
+  /** The path and query, or whatever else stands in the request line. */
+  target: string;
+  fields: Field[];
+}
+
+const STILL_OPEN = "it was still open when the record was written";
+const NOT_CONNECTED = "the connection had not opened, so none of it was sent";
+const NOT_CAPTURED: FinalMessage = {
+  head: "",
+  head_form: "decoded-fields",
+  no_body: "not-recorded",
+  body_exact: "false",
+};
+
+export class CapturedExchange implements LiveExchange {
+  readonly method: string;
+  readonly origin: string;
+  readonly request: CapturedMessage;
+  readonly response: CapturedMessage;
+  /** Of the final response. */
+  status?: number;
+  onEnd?: () => void;
+  /** False once it has ended or been finalized. Transports then pass it nothing more. */
+  capturing = true;
+  failed = false;
+  readonly #startedAt = Date.now();
+  #endedAt?: number;
+  #stopped?: string;
+
+  /** Learns the secrets of the request, and tells the owner of it. */
+  constructor(
+    readonly owner: Owner,
+    readonly intent: Intent,
+  ) {
+    this.method = intent.method;
+    this.origin = intent.origin;
+    this.request = new CapturedMessage(owner, "request");
+    this.response = new CapturedMessage(owner, "response");
+    learnFromFields(owner.secrets, intent.fields, "request");
+    learnFromUrl(owner.secrets, intent.target);
+    owner.adopt(this);
+  }
+
+  get ended(): boolean {
+    return this.#endedAt !== undefined;
+  }
+
+  get brokeOff(): boolean {
+    return this.ended && this.status !== undefined && !this.response.whole;
+  }
+
+  /** The transport is done. `stopped` says why, in case a message is not whole. Only the first call counts. */
+  end(stopped?: string): void {
+    if (!this.capturing) return;
+    this.capturing = false;
+    this.#endedAt = Date.now();
+    this.#stopped = stopped;
+    guarded(this.owner, () => this.onEnd?.());
+  }
+
+  fail(error: unknown): void {
+    if (!this.capturing) return;
+    const { cause, name } = Object(error) as Partial<Error>;
+    // Cancelling passes on the application's reason, which is an `AbortError` if it gave none.
+    this.failed = name !== undefined && name !== "AbortError";
+    this.end(`it ended with ${describeError(error)}${cause instanceof Error ? `, from ${describeError(cause)}` : ""}`);
+  }
+
+  /** Node takes a request for a connection that is not open yet, and may never be. Returns what to call once it is. */
+  doubtSending(): () => void {
+    this.request.inexact = NOT_CONNECTED;
+    return () => {
+      if (this.request.inexact === NOT_CONNECTED) this.request.inexact = undefined;
+    };
+  }
+
+  /** Runs a hook's work on this exchange. After a fault, bytes may have been missed, so capture stops there. */
+  observe(work: () => void): void {
+    if (!this.capturing) return;
+    try {
+      work();
+    } catch (error) {
+      reportFault(this.owner, error);
+      this.end("capture failed");
+    }
+  }
+
+  finalize(): FinalExchange {
+    this.capturing = false;
+    const { transport, method } = this.intent;
+    const known = {
+      transport,
+      method,
+      started: isoTime(this.#startedAt),
+      ...(this.#endedAt !== undefined && { ended: isoTime(this.#endedAt) }),
+      ...(this.status !== undefined && { status: String(this.status) }),
+    };
+    try {
+      return { ...known, ...this.#finalizeMessages() };
+    } catch (error) {
+      reportFault(this.owner, error);
+      this.request.discard();
+      this.response.discard();
+      return { ...known, url: this.origin, state: "partial", reason: "capture failed", request: { ...NOT_CAPTURED } };
+    }
+  }
+
+  #finalizeMessages(): Pick<FinalExchange, "url" | "state" | "reason" | "request" | "response"> {
+    const { request, response } = this;
+    const stopped = this.ended
+      ? this.owner.secrets.cutText(this.#stopped ?? "the response ended before the request had")
+      : STILL_OPEN;
+    if (request.head === "") this.#describeUnsent();
+    const requestBody = request.finalizeBody(stopped);
+    const responseBody = response.head === "" ? undefined : response.finalizeBody(stopped);
+    const whole = request.whole && response.whole;
+    return {
+      url: cutUrl(this.url, this.owner),
+      state: whole ? "complete" : this.ended && !responseBody ? "failed" : "partial",
+      ...(!whole && { reason: stopped }),
+      request: request.finalize(requestBody),
+      ...(responseBody && { response: response.finalize(responseBody) }),
+    };
+  }
+
+  #describeUnsent(): void {
+    const { method, target, fields } = this.intent;
+    this.request.addFields([[":method", method], [":path", target], ...fields]);
+    this.request.inexact ??= "none of it was seen to be sent";
+  }
+
+  get url(): string {
+    const { origin, target } = this.intent;
+    if (target.startsWith("/")) return origin + target;
+    // A plain proxy is sent the whole URL. CONNECT and `OPTIONS *` name none.
+    return /^https?:\/\//i.test(target) ? target : origin;
+  }
+}

@@ -1,0 +1,185 @@
+// One direction of an exchange: what has come so far, and what a record may say of it.
+import { contentCodings, type Field, fieldValue, type Head, type Message, parseHead } from "../../format/index.js";
+import { cutFraming, cutHead, learnFromFields, learnFromUrl, type Side } from "../../redact/index.js";
+import { CodedBody } from "./body/coded.js";
+import { Unsearchable } from "./body/decoder.js";
+import { PlainBody } from "./body/plain.js";
+import type { FinalMessage, Owner } from "./contract.js";
+import { describeError, reportFault } from "./faults.js";
+
+const MAX_FRAMING_BYTES = 16 * 2 ** 20;
+/** A token response is small. Its secret must be known before the application can return or throw it. */
+const LEARN_AT_ONCE_BYTES = 8 * 2 ** 10;
+
+export class CapturedMessage {
+  head = "";
+  form: Message["head_form"] = "wire";
+  /** Whether its last byte came. */
+  whole = false;
+  inexact?: string;
+  bodyLength = 0;
+  /** Keeps its body without the content coding, even if no secret has to be cut from it. */
+  keepsDecoded = false;
+  #parsed: Head = { fields: [] };
+  #parsedLength = 0;
+  #mediaType = "";
+  #body?: PlainBody | CodedBody;
+  #withheld: boolean;
+  #bodyLost = false;
+  #framing?: string;
+  #framingLost = false;
+  #trailersAt?: number;
+  #trailers?: string;
+
+  constructor(
+    private readonly owner: Owner,
+    private readonly side: Side | "incoming",
+  ) {
+    this.#withheld = !owner.keepsBodies;
+  }
+
+  /** `head` has reached a blank line. Returns the last head in it. */
+  endHead(): Head {
+    this.#parsed = parseHead({ head: this.head.slice(this.#parsedLength), head_form: this.form });
+    this.#parsedLength = this.head.length;
+    learnFromFields(this.owner.secrets, this.#parsed.fields, this.side);
+    if (this.side !== "response") learnFromUrl(this.owner.secrets, this.#parsed.startLine?.split(" ")[1] ?? "");
+    return this.#parsed;
+  }
+
+  /** A head that was not seen as bytes. */
+  addFields(fields: readonly Field[]): void {
+    this.form = "decoded-fields";
+    this.head += `${fieldLines(fields)}\r\n`;
+    this.endHead();
+  }
+
+  addTrailerFields(fields: readonly Field[]): void {
+    learnFromFields(this.owner.secrets, fields, this.side);
+    if (fields.length > 0) this.#trailers = `${fieldLines(fields)}\r\n`;
+  }
+
+  field(name: string): string | undefined {
+    return fieldValue(this.#parsed, name);
+  }
+
+  addBody(bytes: Uint8Array): void {
+    this.bodyLength += bytes.length;
+    this.#withheld ||= !this.owner.keepsBodies;
+    if (bytes.length === 0 || this.#bodyLost || this.#withheld) return;
+    try {
+      this.#body ??= this.#openBody();
+      this.#body.append(bytes);
+    } catch (error) {
+      this.#loseBody(error);
+    }
+  }
+
+  addFraming(text: string): void {
+    if (this.#framingLost || this.#withheld) return;
+    this.#framing = (this.#framing ?? "") + text;
+    if (this.#framing.length <= MAX_FRAMING_BYTES) return;
+    this.#framing = undefined;
+    this.#framingLost = true;
+    this.inexact ??= `its chunk framing is over ${MAX_FRAMING_BYTES} bytes, and was not kept`;
+  }
+
+  /** What follows in the framing is trailers. */
+  startTrailers(): void {
+    this.#trailersAt = this.#framing?.length;
+  }
+
+  finish(): void {
+    this.whole = true;
+    if (this.bodyLength > LEARN_AT_ONCE_BYTES) return;
+    try {
+      this.#body?.learn();
+    } catch (error) {
+      this.#loseBody(error);
+    }
+  }
+
+  /** `stopped` says why the message is not whole, if it is not. */
+  finalizeBody(stopped: string): FinalBody {
+    const body = this.#body;
+    const absent = { body_exact: "false", no_body: "not-recorded" } as const;
+    if (this.bodyLength === 0 && this.whole) return { body_exact: "true", no_body: "empty" };
+    if (this.#withheld) {
+      this.discard();
+      return { ...absent, no_body: "withheld" };
+    }
+    if (!body) return absent;
+    try {
+      const final = body.finalize(!this.whole);
+      const { decoded = false, corrupt = false } = body instanceof CodedBody ? body : {};
+      const undecodable = decoded && corrupt ? "it is corrupt, and is kept as far as it decodes" : undefined;
+      const partial = final.partial ?? (this.whole ? undecodable : stopped);
+      if (decoded) this.inexact ??= "its body is stored decoded, since a secret had to be cut from it";
+      const exact = !decoded && partial === undefined && final.cuts.length === 0;
+      return {
+        body: { ...final, partial, mediaType: this.owner.secrets.cutText(this.#mediaType).toLowerCase() },
+        body_exact: exact ? "true" : "false",
+        ...(decoded && { decoded: "true" }),
+        ...(corrupt && !decoded && { unsearched: "it is corrupt, and was searched for secrets as far as it decodes" }),
+      };
+    } catch (error) {
+      this.#loseBody(error);
+      return absent;
+    }
+  }
+
+  /** Last, since finalizing a body can teach a secret that a head repeats. */
+  finalize(body: FinalBody): FinalMessage {
+    const head = cutHead(this.head, this.form === "wire", this.owner);
+    const final: FinalMessage = { head: head.text, head_form: this.form, ...body };
+    if (head.cuts.length > 0) final.head_cuts = head.cuts;
+    if (this.#framing && !this.#withheld && !this.#bodyLost && !body.decoded) {
+      const { text, cuts } = cutFraming(this.#framing, this.#trailersAt ?? this.#framing.length, this.owner);
+      final.framing = { bytes: Buffer.from(text, "latin1"), cuts };
+    }
+    if (this.#trailers) {
+      const { text, cuts } = cutHead(this.#trailers, false, this.owner);
+      final.trailers = text;
+      if (cuts.length > 0) final.trailer_cuts = cuts;
+    }
+    if (this.inexact) final.inexact = this.inexact;
+    this.#body = this.#framing = undefined;
+    return final;
+  }
+
+  discard(): void {
+    const body = this.#body;
+    this.#body = undefined;
+    try {
+      body?.discard();
+    } catch (error) {
+      reportFault(this.owner, error);
+    }
+  }
+
+  #openBody(): PlainBody | CodedBody {
+    const type = /^[\w.+-]{1,64}\/[\w.+-]{1,127}/.exec(this.field("content-type") ?? "");
+    this.#mediaType = type?.[0] ?? "application/octet-stream";
+    const codings = contentCodings(`${this.field("content-encoding") ?? ""},${this.field("transfer-encoding") ?? ""}`);
+    if (codings.length === 0) return new PlainBody(this.owner, this.#mediaType.toLowerCase());
+    const body = new CodedBody(this.owner, this.#mediaType.toLowerCase(), codings);
+    if (this.keepsDecoded) body.keepDecoded();
+    return body;
+  }
+
+  #loseBody(error: unknown): void {
+    const why =
+      error instanceof Unsearchable ? `it cannot be searched for secrets: ${error.message}` : describeError(error);
+    this.#bodyLost = true;
+    this.inexact = `its body was not kept (${why})`;
+    this.discard();
+    reportFault(this.owner, `the body of a ${this.side} was not kept (${why})`);
+  }
+}
+
+export type FinalBody = Pick<FinalMessage, "body" | "body_exact" | "no_body" | "decoded" | "unsearched">;
+
+function fieldLines(fields: readonly Field[]): string {
+  // A value that was never sent has not been checked, and must not pass for further lines.
+  return fields.map(([name, value]) => `${`${name}: ${value}`.replace(/[\r\n\u0100-\uffff]/g, " ")}\r\n`).join("");
+}

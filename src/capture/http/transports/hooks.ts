@@ -1,0 +1,66 @@
+// What every transport's hooks are made of.
+import type { Field } from "../../../format/index.js";
+import { context } from "../context.js";
+import type { Owner } from "../contract.js";
+
+type Method = (...args: unknown[]) => unknown;
+
+/** Replaces a method, if `target` has it, without making it show up among the target's keys. */
+export function wrap<This extends object>(
+  target: This,
+  key: PropertyKey,
+  around: (original: Method, self: This, args: unknown[]) => unknown,
+): void {
+  const original: unknown = Reflect.get(target, key);
+  if (typeof original !== "function") return;
+  const enumerable = Object.getOwnPropertyDescriptor(target, key)?.enumerable ?? false;
+  function wrapper(this: This, ...args: unknown[]): unknown {
+    return around(original as Method, this, args);
+  }
+  Object.defineProperty(target, key, { value: wrapper, enumerable, writable: true, configurable: true });
+}
+
+/** Shows a method's arguments to `look`, which must not throw, before the method runs. */
+export function watch(target: object, key: PropertyKey, look: (...args: unknown[]) => void): void {
+  wrap(target, key, (original, self, args) => {
+    look(...args);
+    return original.apply(self, args);
+  });
+}
+
+export function currentOwner(): Owner | undefined {
+  return context().owners.getStore();
+}
+
+/** Only stagewire's own context changes: the application's stays as it was. */
+export function applyAs(owner: Owner | undefined, method: Method, self: object, args: unknown[]): unknown {
+  if (owner === currentOwner()) return method.apply(self, args);
+  return context().owners.run(owner, () => method.apply(self, args));
+}
+
+/** undici keeps its state under symbols that each copy makes for itself, so they are found by description. */
+export function symbolNamed(holder: object, description: string): symbol | undefined {
+  return Object.getOwnPropertySymbols(holder).find((symbol) => symbol.description === description);
+}
+
+/** What a stream makes of the arguments of `write` or `push`. Nothing, if it will refuse them. */
+export function bytesOf(chunk: unknown, encoding?: unknown): Buffer | undefined {
+  if (Buffer.isBuffer(chunk)) return chunk;
+  if (ArrayBuffer.isView(chunk)) return Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+  if (typeof chunk !== "string") return undefined;
+  return Buffer.from(chunk, typeof encoding === "string" && Buffer.isEncoding(encoding) ? encoding : "utf8");
+}
+
+/** From `[name, value, name, value]` or an object. A value may be a list. */
+export function fieldsOf(headers: unknown): Field[] {
+  const flat: unknown[] = Array.isArray(headers) ? headers : Object.entries(headers ?? {}).flat();
+  const text = (part: unknown): string => (Buffer.isBuffer(part) ? part.toString("latin1") : String(part));
+  const fields: Field[] = [];
+  for (let i = 0; i + 1 < flat.length; i += 2) {
+    const values = flat[i + 1];
+    for (const value of Array.isArray(values) ? values : [values]) {
+      if (value !== undefined) fields.push([text(flat[i]), text(value)]);
+    }
+  }
+  return fields;
+}

@@ -1,0 +1,27 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { codeOf } from "../util/index.js";
+import { createRunFolder } from "./folder-writer.js";
+import { markNewOnDisk } from "./new-runs.js";
+import { canBePacked } from "./packed/names.js";
+import { createRunArchive, hasArchive } from "./packed/writer.js";
+import type { RunWriter } from "./run-writer.js";
+
+/** Begins the run `dir`, with `header` in its journal. `undefined` if a run of either form has its id. */
+export function createRun(
+  dir: string,
+  header: string,
+  how: { packed: boolean; durable: boolean },
+): RunWriter | undefined {
+  const packed = how.packed && canBePacked(basename(dir));
+  if (!packed && hasArchive(dir)) return undefined;
+  const create = packed ? createRunArchive : createRunFolder;
+  markNewOnDisk(dir, how.durable);
+  try {
+    return create(dir, header, how.durable);
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT" || existsSync(dirname(dir))) throw error;
+    mkdirSync(dirname(dir), { recursive: true });
+    return create(dir, header, how.durable);
+  }
+}

@@ -1,0 +1,100 @@
+import { randomUUID } from "node:crypto";
+import { createReadStream, lstatSync, mkdirSync, opendirSync, readdirSync } from "node:fs";
+import { link, open, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { codeOf } from "../util/index.js";
+import { syncFolder } from "./disk.js";
+import { folderReader } from "./folder-reader.js";
+import { assertSafePath, ReadError, type Store } from "./reader.js";
+
+/** A file on its way to its name. One that a killed writer left is no part of the run. */
+const DRAFT_PREFIX = ".stagewire-draft-";
+
+export function folderStore(root: string): Store {
+  /** Where `path` is, once no folder on the way has proved to be a link. Gives the folders that are not there. */
+  function descend(path: string): { target: string; absent: string[] } {
+    assertSafePath(path);
+    const names = path.split("/");
+    const absent: string[] = [];
+    for (let depth = 1; depth < names.length; depth++) {
+      const folder = join(root, ...names.slice(0, depth));
+      const stats = lstatSync(folder, { throwIfNoEntry: false });
+      if (stats === undefined) absent.push(folder);
+      else if (!stats.isDirectory()) {
+        throw new ReadError("unsafe-path", `${names.slice(0, depth).join("/")} is a link or a file, not a folder`);
+      }
+    }
+    return { target: join(root, path), absent };
+  }
+
+  return {
+    ...folderReader(root),
+    location: root,
+
+    // A hard link is the one call that both refuses a taken name and shows the file only when it is whole.
+    async create(path, content) {
+      const { target, absent } = descend(path);
+      mkdirSync(dirname(target), { recursive: true });
+      // In the run's own folder, so that `erase` takes it along, and never in `anchors/`, which allows only N.json.
+      const draft = join(root, path.slice(0, path.indexOf("/") + 1), DRAFT_PREFIX + randomUUID());
+      try {
+        await writeDurably(draft, content instanceof Uint8Array ? content : createReadStream(content.file));
+        await link(draft, target);
+      } catch (error) {
+        if (codeOf(error) === "EEXIST") return false;
+        // Another eraser has put its marker here, and swept this draft away with the run.
+        if (codeOf(error) === "ENOENT" && lstatSync(target, { throwIfNoEntry: false })) return false;
+        throw error;
+      } finally {
+        await rm(draft, { force: true });
+      }
+      await Promise.all([target, ...absent].map((entry) => syncFolder(dirname(entry))));
+      return true;
+    },
+
+    eachEntry(visit) {
+      const folder = opendirSync(root, { bufferSize: 1024 });
+      try {
+        for (let entry = folder.readSync(); entry; entry = folder.readSync())
+          visit({ name: entry.name, folder: entry.isDirectory() });
+      } finally {
+        folder.closeSync();
+      }
+    },
+
+    async walk(folder) {
+      const { target, absent } = descend(`${folder}/*`);
+      return absent.length > 0 ? [] : filesBelow(dirname(target), "");
+    },
+
+    async remove(path, except) {
+      if (path === "") throw new ReadError("unsafe-path", "the store itself cannot be removed");
+      const { target } = descend(except === undefined ? path : `${path}/${except}`);
+      const names =
+        except === undefined ? [basename(target)] : readdirSync(dirname(target)).filter((name) => name !== except);
+      for (const name of names) await rm(join(dirname(target), name), { recursive: true, force: true });
+    },
+  };
+}
+
+function filesBelow(folder: string, prefix: string): { path: string; bytes: number }[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const [file, path] = [join(folder, entry.name), prefix + entry.name];
+    if (entry.name.startsWith(DRAFT_PREFIX)) return [];
+    if (entry.isDirectory()) return filesBelow(file, `${path}/`);
+    if (!entry.isFile()) throw new ReadError("unsafe-path", `${path} is a link or a device, not a regular file`);
+    // Another process may have removed it since the listing.
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    return stats ? { path, bytes: stats.size } : [];
+  });
+}
+
+async function writeDurably(file: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+  const handle = await open(file, "wx");
+  try {
+    await writeFile(handle, content);
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}

@@ -1,0 +1,68 @@
+// Gives a closed archive its final form, in the thread pool.
+import { renameSync, writeFileSync } from "node:fs";
+import { readFile, unlink, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { codeOf, processWide } from "../../util/index.js";
+import { syncFolder, tryToRemove } from "../disk.js";
+import { Turns } from "../pool.js";
+import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
+
+/** Half of Node's thread pool, which the application needs too. */
+const AT_ONCE = 2;
+/** A run that waits holds its name, not its bytes. One more than this stays plain. */
+const MOST_WAITING = 10_000;
+/** A file of this size is written in less time than it takes to hand it to the thread pool. */
+const SMALL_BYTES = 2 ** 19;
+const QUALITY = 2;
+/** An agent sends its history again each turn, and only a large window finds the repeats. */
+const WINDOW_BITS = 24;
+
+/** Whatever fails, and wherever a kill comes, one whole archive is there. */
+export async function finishArchive(dir: string, size: number, durable: boolean): Promise<void> {
+  const turns = processWide("compressions", () => new Turns(AT_ONCE));
+  try {
+    if (size > MOST_COMPRESSED_BYTES || turns.waiting >= MOST_WAITING) return;
+    await turns.take(() => replaceByCompressed(dir, size, durable));
+  } finally {
+    tryToRemove(dir + ARCHIVE_SUFFIX.journal);
+  }
+}
+
+async function replaceByCompressed(dir: string, size: number, durable: boolean): Promise<void> {
+  const plain = dir + ARCHIVE_SUFFIX.plain;
+  const draft = dir + ARCHIVE_SUFFIX.draft;
+  const compressed = dir + ARCHIVE_SUFFIX.compressed;
+  try {
+    await compress(plain, draft, size, durable);
+    renameSync(draft, compressed);
+  } catch (error) {
+    tryToRemove(draft);
+    throw error;
+  }
+  if (durable) await syncFolder(dirname(dir));
+  try {
+    await unlink(plain);
+  } catch (error) {
+    // The run was erased meanwhile, and must not come back.
+    if (codeOf(error) === "ENOENT") await unlink(compressed);
+    throw error;
+  }
+}
+
+/** Whole, since streams would cost a small run more than its compression does. */
+async function compress(from: string, to: string, size: number, flush: boolean): Promise<void> {
+  // Loaded on use, to keep it out of the recorder's import time.
+  const { brotliCompress, constants } = process.getBuiltinModule("node:zlib");
+  const params = {
+    [constants.BROTLI_PARAM_QUALITY]: QUALITY,
+    [constants.BROTLI_PARAM_LGWIN]: Math.min(Math.ceil(Math.log2(size)) + 1, WINDOW_BITS),
+  };
+  const tar = await readFile(from);
+  const bytes = await new Promise<Buffer>((resolve, reject) =>
+    brotliCompress(tar, { params, chunkSize: Math.min(size, 2 ** 17) }, (error, result) =>
+      error ? reject(error) : resolve(result),
+    ),
+  );
+  if (bytes.length <= SMALL_BYTES && !flush) writeFileSync(to, bytes);
+  else await writeFile(to, bytes, { flush });
+}

@@ -1,0 +1,167 @@
+// Writes a run as one tar that grows by a record at a time.
+import { existsSync, fdatasyncSync, ftruncateSync, readSync, unlinkSync, writeFileSync, writevSync } from "node:fs";
+import { dirname } from "node:path";
+import { ARTIFACTS_FOLDER, MANIFEST_FILE, RECORDS_FOLDER } from "../../format/index.js";
+import { codeOf } from "../../util/index.js";
+import { flushFolder, tryToRemove, withOpenFile } from "../disk.js";
+import { FileSpool } from "../file-spool.js";
+import { Journal } from "../journal.js";
+import type { NewFile, RunWriter, Spool } from "../run-writer.js";
+import { finishArchive } from "./compress.js";
+import { ARCHIVE_SUFFIX } from "./names.js";
+import { paddingOf, TAR_BLOCK, tarHeader } from "./tar-header.js";
+import type { TarEntry } from "./tar-index.js";
+
+const COPY_BYTES = 2 ** 20;
+const END_OF_ARCHIVE = new Uint8Array(2 * TAR_BLOCK);
+/** Other verifiers look for both, even in a run with no output. */
+const FIRST_ENTRIES: NewFile[] = [{ name: RECORDS_FOLDER }, { name: ARTIFACTS_FOLDER }];
+
+/** Making the journal is what claims the run's id. `undefined` if another run has it. */
+export function createRunArchive(dir: string, header: string, durable: boolean): RunWriter | undefined {
+  const journal = dir + ARCHIVE_SUFFIX.journal;
+  try {
+    // Not flushed: `recover` can take what it says from the first record.
+    writeFileSync(journal, `${header}\n`, { flag: "wx" });
+    if (existsSync(dir) || hasArchive(dir)) return void unlinkSync(journal);
+    writeFileSync(dir + ARCHIVE_SUFFIX.plain, "");
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return undefined;
+    if (!hasArchive(dir)) tryToRemove(journal);
+    throw error;
+  }
+  if (durable) flushFolder(dirname(dir));
+  return new ArchiveWriter(dir, durable);
+}
+
+/** In this order, since the plain one goes only once the other is there. */
+export function hasArchive(dir: string): boolean {
+  return existsSync(dir + ARCHIVE_SUFFIX.plain) || existsSync(dir + ARCHIVE_SUFFIX.compressed);
+}
+
+/** It opens the file for each write, so that an open run holds no descriptor and notices a removed folder. */
+export class ArchiveWriter implements RunWriter {
+  readonly #dir: string;
+  readonly #file: string;
+  readonly #durable: boolean;
+  readonly #journal: Journal;
+  readonly #earlier: ReadonlyMap<string, TarEntry> | undefined;
+  readonly #places = new Map<string, { start: number; length: number }>();
+  readonly #spools: FileSpool[] = [];
+  /** Where the last whole commit ends. */
+  #end: number;
+  /** Whether a failed commit may have left bytes past that. */
+  #isTorn: boolean;
+  #hasManifest: boolean;
+
+  /** `written` is for an archive that was left open: its whole entries. What lies past them is dropped. */
+  constructor(dir: string, durable: boolean, written?: ReadonlyMap<string, TarEntry>) {
+    this.#dir = dir;
+    this.#file = dir + ARCHIVE_SUFFIX.plain;
+    this.#durable = durable;
+    this.#journal = new Journal(dir + ARCHIVE_SUFFIX.journal);
+    this.#earlier = written;
+    this.#end = [...(written?.values() ?? [])].at(-1)?.end ?? 0;
+    this.#isTorn = written !== undefined;
+    this.#hasManifest = written?.has(MANIFEST_FILE) ?? false;
+  }
+
+  note(line: string, hint = false): void {
+    this.#journal.add(line, this.#durable && !hint);
+  }
+
+  openSpool(): Spool {
+    const spool = new FileSpool(`${this.#file}.spool-${this.#spools.length + 1}.tmp`);
+    this.#spools.push(spool);
+    spool.unname();
+    return spool;
+  }
+
+  commit(files: readonly NewFile[]): void {
+    const entries = this.#end === 0 ? FIRST_ENTRIES.concat(files) : files;
+    const hasManifest = this.#hasManifest || files.at(-1)?.name === MANIFEST_FILE;
+    // From the manifest on, nothing counts before the tar's end, which `close` flushes.
+    this.#append((descriptor) => this.#writeEntries(descriptor, entries), this.#durable && !hasManifest);
+    this.#hasManifest = hasManifest;
+  }
+
+  read(name: string, buffer: Uint8Array, position: number): number {
+    const { start, length } = this.#places.get(name) ?? { start: 0, length: 0 };
+    const wanted = Math.max(0, Math.min(buffer.length, length - position));
+    return withOpenFile(this.#file, "r", (descriptor) => readSync(descriptor, buffer, 0, wanted, start + position));
+  }
+
+  /** The run is closed on disk when this returns. The promise waits for its compression. */
+  async close(): Promise<void> {
+    for (const spool of this.#spools.splice(0)) spool.discard();
+    this.#places.clear();
+    if (!this.#hasManifest) return;
+    try {
+      this.#append((descriptor) => writeAt(descriptor, [END_OF_ARCHIVE], this.#end), this.#durable);
+    } catch (error) {
+      this.note(JSON.stringify({ abandoned: true }));
+      throw error;
+    }
+    await finishArchive(this.#dir, this.#end, this.#durable);
+  }
+
+  /** `write` gives the new end. */
+  #append(write: (descriptor: number) => number, flush: boolean): void {
+    withOpenFile(this.#file, "r+", (descriptor) => {
+      if (this.#isTorn) ftruncateSync(descriptor, this.#end);
+      try {
+        const end = write(descriptor);
+        if (flush) fdatasyncSync(descriptor);
+        this.#end = end;
+        this.#isTorn = false;
+      } catch (error) {
+        this.#isTorn = true;
+        ftruncateSync(descriptor, this.#end);
+        throw error;
+      }
+    });
+  }
+
+  /** Equal bytes are written again: a reader refuses links, and compression finds the repeats. */
+  #writeEntries(descriptor: number, files: readonly NewFile[]): number {
+    let written = this.#end;
+    let end = this.#end;
+    const pieces: Uint8Array[] = [];
+    const flush = (): void => {
+      written = writeAt(descriptor, pieces.splice(0), written);
+    };
+    for (const { name, content } of files) {
+      if (this.#earlier?.has(`${name}/`)) continue;
+      const length = content === undefined ? 0 : "bytes" in content ? content.bytes.length : content.length;
+      const header = tarHeader(content ? name : `${name}/`, length);
+      pieces.push(header);
+      if (content && "bytes" in content) pieces.push(content.bytes);
+      else if (content) {
+        flush();
+        written = copySpool(content.spool, descriptor, written);
+      }
+      pieces.push(END_OF_ARCHIVE.subarray(0, paddingOf(length)));
+      this.#places.set(name, { start: end + header.length, length });
+      end += header.length + length + paddingOf(length);
+    }
+    flush();
+    return end;
+  }
+}
+
+/** Gives the position after the bytes. A disk that is filling up takes a part, and refuses only the next write. */
+function writeAt(descriptor: number, pieces: Uint8Array[], position: number): number {
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  const written = writevSync(descriptor, pieces, position);
+  if (written === length) return position + length;
+  return writeAt(descriptor, [Buffer.concat(pieces).subarray(written)], position + written);
+}
+
+function copySpool(spool: Spool, descriptor: number, start: number): number {
+  const buffer = Buffer.allocUnsafe(COPY_BYTES);
+  let at = start;
+  for (let read = spool.read(buffer, 0); read > 0; read = spool.read(buffer, at - start)) {
+    at = writeAt(descriptor, [buffer.subarray(0, read)], at);
+  }
+  return at;
+}

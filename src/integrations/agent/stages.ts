@@ -1,0 +1,39 @@
+// What the stages `model` and `tool` have in common.
+
+import type { Trust } from "../../format/index.js";
+import { current, type Label, type StageOptions, stage } from "../../record/index.js";
+import type { Method } from "./stand-in.js";
+
+export interface Defaults {
+  stage: "model" | "tool";
+  /** The model's or tool's name. */
+  id: string;
+  config?: object;
+  input: Trust;
+  output: Trust;
+}
+
+/** Calls `fn(...args)` as a stage. What a record must not hold, such as a signal, stays in the closure of `fn`. */
+export type CallAsStage = (fn: Method, ...args: unknown[]) => ReturnType<Method>;
+
+/** Throws at once if `options` are not valid. */
+export function stageWith(defaults: Defaults, options: StageOptions = {}): CallAsStage {
+  const { stage: name, id, config, input, output } = defaults;
+  // A local server's model may have no name, and a model may ask for any tool. Neither may fail the call.
+  const instrument = { kind: name, version: "unversioned", config, ...options.instrument, id: id.trim() || "unnamed" };
+  stage(name, () => {}, { ...options, instrument: options.instrument && instrument } as StageOptions);
+  return (fn, ...args) => {
+    const inputs = args.map((_, i) => labelled(options.inputs?.[i], input));
+    return stage(name, fn, { ...options, instrument, inputs, output: labelled(options.output, output) })(...args);
+  };
+}
+
+function labelled(label: Label | undefined, trust: Trust): Label {
+  return typeof label === "string" ? label : { ...label, trust: label?.trust ?? trust };
+}
+
+/** A function that gives the stage call running now the outcome `error`, for a failure that its caller gets as data. */
+export function stageFailer(): (error: unknown) => void {
+  const running = current();
+  return (error) => running.hold().fail(error);
+}

@@ -1,0 +1,122 @@
+// Tools of any framework, each known by the method through which its framework calls it.
+
+import { isPlainObject } from "../../format/index.js";
+import { current, RecordError, type StageOptions, types } from "../../record/index.js";
+import { errorWithCode } from "../../util/index.js";
+import { type CallAsStage, stageFailer, stageWith } from "./stages.js";
+import { hasMethod, type Method, standIn } from "./stand-in.js";
+
+/** The OpenAI Agents SDK catches what a tool throws, and gives the model a text that starts so. */
+const CAUGHT = "An error occurred while running the tool.";
+
+/**
+ * Gives the same tools, of which each call is a record of the stage `tool`, with the tool's name as its instrument.
+ * Takes an object or array of functions, or of AI SDK, LangChain or OpenAI Agents tools; or an MCP client.
+ * Arguments are `model-generated` and results `externally-sourced`, unless `options` say otherwise.
+ */
+export function stageTools<Tools>(tools: Tools, options?: StageOptions): Tools {
+  function stageOf(id: string): CallAsStage {
+    const asStage = stageWith({ stage: "tool", id, input: "model-generated", output: "externally-sourced" }, options);
+    return (call, ...args) => (current().runId === undefined ? call() : asStage(failingOnReport(call), ...args));
+  }
+  // An MCP client's tools are not known yet, and its options must not fail only when one is called.
+  stageOf("tool");
+  if (isMcpClient(tools)) return stageClient(tools, stageOf) as Tools;
+  if (Array.isArray(tools)) return tools.map((tool) => stageTool(tool, Object(tool).name, stageOf)) as Tools;
+  if (!isPlainObject(tools) || hasMethod(tools, "invoke") || "inputSchema" in tools) {
+    throw new RecordError(
+      "bad-argument",
+      "stageTools() takes an object or array of tools, or an MCP client. Give one tool as { name: tool }, and await a promise first.",
+    );
+  }
+  const staged = Object.entries(tools).map(([key, tool]) => [key, stageTool(tool, key, stageOf)]);
+  return Object.setPrototypeOf(Object.fromEntries(staged), Object.getPrototypeOf(tools));
+}
+
+type StageOf = (name: string) => CallAsStage;
+
+function stageTool(tool: unknown, key: unknown, stageOf: StageOf): unknown {
+  const named = (name: unknown): CallAsStage => {
+    if (typeof name === "string" && name.trim() !== "") return stageOf(name);
+    throw new RecordError("bad-argument", "A tool has no name. Give stageTools() an object, as in { name: tool }.");
+  };
+  if (typeof tool === "function") {
+    const asStage = named(key);
+    return new Proxy(tool, {
+      apply: (_, self, args) => asStage(() => tool.apply(self, args), ...args),
+    });
+  }
+  if (typeof tool !== "object" || tool === null) {
+    throw new RecordError("bad-argument", `The tool ${JSON.stringify(key ?? "")} must be a function or a tool object.`);
+  }
+  const { name } = tool as { name?: unknown };
+  // LangChain: `invoke`, `stream` and `batch` all end in `_call`, with the parsed input.
+  if (hasMethod(tool, "_call")) {
+    return standIn(tool, new Map([["_call", withInputAt(0, tool, tool._call, named(name))]]), { callsItself: true });
+  }
+  // A LangChain runnable takes its input first. OpenAI Agents gives the run's context first.
+  if (hasMethod(tool, "invoke")) {
+    const invoke = withInputAt("lc_runnable" in tool ? 0 : 1, tool, tool.invoke, named(name));
+    return isPlainObject(tool)
+      ? { ...tool, invoke }
+      : standIn(tool, new Map([["invoke", invoke]]), { callsItself: true });
+  }
+  // The AI SDK.
+  if (hasMethod(tool, "execute")) {
+    const execute = withInputAt(0, tool, tool.execute, named(key));
+    return isPlainObject(tool) ? { ...tool, execute } : standIn(tool, new Map([["execute", execute]]));
+  }
+  // The vendor or the browser runs it, so only the model's record can show it.
+  return tool;
+}
+
+/** A framework's other arguments are its own: the whole conversation, a signal, callbacks. */
+function withInputAt(position: number, tool: object, method: Method, asStage: CallAsStage): Method {
+  return (...args) => asStage(() => method.apply(tool, args), args[position]);
+}
+
+function isMcpClient(value: unknown): value is Record<string, Method> {
+  return hasMethod(value, "callTool") && (hasMethod(value, "listTools") || hasMethod(value, "tools"));
+}
+
+/** The MCP SDK's takes `{ name, arguments }`, the AI SDK's `{ name, args }`, and OpenAI Agents' `(name, args)`. */
+function stageClient(client: Record<string, Method>, stageOf: StageOf): object {
+  const staged =
+    (method: Method): Method =>
+    (...args) => {
+      const [first, second] = args;
+      const [name, input] =
+        typeof first === "string" ? [first, second] : [first?.name, first?.arguments ?? first?.args];
+      const asStage = stageOf(String(name));
+      return asStage(() => method.apply(client, args), input ?? {});
+    };
+  // OpenAI Agents' `callTool` drops `isError`, which the `callToolResult` beneath it still has.
+  const name = hasMethod(client, "callToolResult") ? "callToolResult" : "callTool";
+  const callsItself = name === "callToolResult" || hasMethod(client, "tools");
+  return standIn(client, new Map([[name, staged(client[name] as Method)]]), { callsItself });
+}
+
+/** `call`, which fails its stage if its result reports a failure. */
+function failingOnReport(call: () => unknown): Method {
+  return () => {
+    const fail = stageFailer();
+    const check = (result: unknown): void => {
+      const message = reportedFailure(result);
+      if (message !== undefined) fail(errorWithCode("tool-error", message));
+    };
+    const returned = call();
+    // Subscribing to a subclass, such as a query, could start it.
+    const isPromise = types.isPromise(returned) && Object.getPrototypeOf(returned) === Promise.prototype;
+    if (isPromise) returned.then(check, () => {});
+    else check(returned);
+    return returned;
+  };
+}
+
+function reportedFailure(result: unknown): string | undefined {
+  if (typeof result === "string") return result.startsWith(CAUGHT) ? result : undefined;
+  if (types.isProxy(result) || !isPlainObject(result)) return undefined;
+  if (Object.getOwnPropertyDescriptor(result, "isError")?.value !== true) return undefined;
+  const { content } = result as { content?: unknown };
+  return Array.isArray(content) ? content.flatMap((item) => item?.text ?? []).join("\n") : "";
+}

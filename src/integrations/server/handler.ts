@@ -1,0 +1,130 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { bytesOf, symbolNamed } from "../../capture/index.js";
+import { clearTimeout, RecordError, replaySource, setTimeout } from "../../record/index.js";
+import { watchNodeHttp } from "./node-http.js";
+import { checkOptions, OpenRequest, openRequest, type RequestOptions } from "./request.js";
+
+/** A response that nothing is seen to read by then is left to `closeTimeout`, like any other open stage. */
+const UNREAD_MS = 1000;
+
+/** As a method, so that a handler may take its framework's subclass, such as `NextRequest`. */
+type AnyHandler = { handle(request: Request, ...rest: never[]): unknown }["handle"];
+
+/**
+ * Makes each request one run, for a Next.js route, Hono's `app.fetch` or any other function from a `Request` to a
+ * `Response`. The stage `request` holds both, and any HTTP call that no other stage does. The run stays open while the
+ * response streams.
+ */
+export function recordHandler<Handler extends AnyHandler>(options: RequestOptions, handler: Handler): Handler {
+  checkOptions("recordHandler()", options);
+  if (typeof handler !== "function") {
+    throw new RecordError("bad-argument", "recordHandler() takes the options, then a function such as app.fetch.");
+  }
+  return new Proxy(handler, {
+    apply(_, self, args: [Request, ...never[]]) {
+      const [request, bindings] = args;
+      const handle = (): unknown => handler.apply(self, args);
+      if (options.when && !replaySource() && !options.when(request)) return handle();
+      const open = openRequest(options, { method: request.method, url: request.url, fields: [...request.headers] });
+      if (!(open instanceof OpenRequest)) return open ?? handle();
+      return answer(open, handle, watchNodeBindings(open, bindings) ?? watchFetch(open, request));
+    },
+  });
+}
+
+/** Sync stays sync. */
+function answer(open: OpenRequest, handle: () => unknown, watch: (response: Response) => void): unknown {
+  const answered = (response: unknown): unknown => {
+    open.isHandling = false;
+    watch(response as Response);
+    return response;
+  };
+  const failed = (error: unknown): never => {
+    open.fail(error);
+    throw error;
+  };
+  let returned: Partial<PromiseLike<unknown>> | undefined;
+  try {
+    open.isHandling = true;
+    returned = open.served.within(handle) as typeof returned;
+  } catch (error) {
+    failed(error);
+  }
+  return typeof returned?.then === "function" ? returned.then(answered, failed) : answered(returned);
+}
+
+/** Hono's Node server passes Node's own objects too. They show what was sent, and leave Hono its shortcuts. */
+function watchNodeBindings(open: OpenRequest, bindings: unknown): ((response: Response) => void) | undefined {
+  const { incoming, outgoing }: { incoming?: IncomingMessage; outgoing?: ServerResponse } = Object(bindings);
+  if (typeof incoming?.emit !== "function" || typeof outgoing?.writeHead !== "function") return undefined;
+  const { served } = open;
+  const inStage = (method: (argument?: unknown) => unknown) => (argument?: unknown) =>
+    served.within(() => method(argument));
+  watchNodeHttp(open, incoming, outgoing);
+  return (response) => {
+    const body = bodyOf(response);
+    if (!(body instanceof ReadableStream)) return;
+    // A stream that makes its bytes when it is read does the handler's work then.
+    served.patcher.patch(body, "getReader", (getReader) => (options) => {
+      const reader = getReader(options);
+      for (const name of ["read", "cancel"]) served.patcher.patch(reader, name, inStage);
+      return reader;
+    });
+  };
+}
+
+function watchFetch(open: OpenRequest, request: Request): (response: Response) => void {
+  const { served } = open;
+  let wasSeen = false;
+  if (request.body) {
+    served.patcher.patch(request.body, "getReader", (getReader) => (options) => {
+      wasSeen = true;
+      return getReader(options);
+    });
+    served.observe(request.body, {
+      item: (chunk) => served.request.add(bytesOf(chunk)),
+      end: (partial) => void (partial ?? served.request.end()),
+      fail() {},
+      unobserved: (reason) => served.request.lose(reason),
+    });
+  }
+  if (request.signal.aborted) open.hangUp();
+  else request.signal.addEventListener("abort", () => open.hangUp(), { once: true });
+
+  const end = (): void => {
+    if (request.bodyUsed && !wasSeen) served.request.lose("it was read in a way that shows no bytes");
+    const failure = open.end();
+    if (failure) throw failure;
+  };
+  return (response) => {
+    if (typeof response?.status !== "number") return end();
+    open.respond(response.status, [...response.headers]);
+    const body = request.method === "HEAD" ? null : bodyOf(response);
+    if (!(body instanceof ReadableStream)) {
+      open.send(bytesOf(body));
+      return end();
+    }
+    const unread = setTimeout(open.answered.resolve, UNREAD_MS);
+    open.answered.promise.then(() => clearTimeout(unread));
+    served.patcher.patch(body, "getReader", (getReader) => (options) => {
+      clearTimeout(unread);
+      return getReader(options);
+    });
+    served.observe(body, {
+      item: (chunk) => open.send(bytesOf(chunk)),
+      end: (partial) => (partial ? open.hangUp() : end()),
+      fail: (error) => open.fail(error),
+      unobserved(reason) {
+        served.response.lose(reason);
+        open.end();
+      },
+    });
+  };
+}
+
+/** Hono's Node server has a `Response` of its own. Asking that for its `body` undoes changes to its headers. */
+function bodyOf(response: Response | undefined): unknown {
+  const cache = response && symbolNamed(response, "cache");
+  const held: unknown = cache && Reflect.get(response, cache)?.[1];
+  return held === undefined || held instanceof Blob ? response?.body : held;
+}

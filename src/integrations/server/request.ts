@@ -1,0 +1,126 @@
+// One request as one run, with the stage `request` around all that the server does for it.
+import type { Field } from "../../format/index.js";
+import {
+  current,
+  RecordError,
+  type RequestHead,
+  type RunOptions,
+  replaySource,
+  run,
+  SERVE,
+  type Served,
+  type Serving,
+  setTimeout,
+  stage,
+} from "../../record/index.js";
+import { deferred, errorWithCode } from "../../util/index.js";
+
+/** The options of each request's run. `packed` is `true` by default, and `inputLabel` is the label of the request's body. */
+export type RequestOptions<Incoming = Request> = Omit<RunOptions, "id" | "input"> & {
+  /** Whether to record this request. Use it to skip health checks, or to sample. Default: all. */
+  when?: (request: Incoming) => boolean;
+};
+
+/** After a hang-up nothing shows when the handler is over. It is taken to be, once the run has been idle this long. */
+const QUIET_MS = 1000;
+
+const INSTRUMENT = { id: "request", kind: "http-handler", version: "1" };
+
+/** `run` checks the rest, at the first request: a build that only imports the handler has no signing key. */
+export function checkOptions(caller: string, options: RequestOptions<never>): void {
+  const refuse = (problem: string): never => {
+    throw new RecordError("bad-argument", `${caller} ${problem}.`);
+  };
+  if (typeof options !== "object" || options === null) refuse("takes the options of its runs first, or {}");
+  if ("id" in options) refuse('has no option "id", as each request is a new run. Read it from current().runId');
+  if ("input" in options) refuse('has no option "input", as the request is the input');
+  if (options.when !== undefined && typeof options.when !== "function") refuse("takes a function for `when`");
+}
+
+/** Gives nothing if recording is off, and a rejected promise if the run refuses to start. */
+export function openRequest(
+  { when: _when, packed = true, stages = [], ...options }: RequestOptions<never>,
+  head: RequestHead,
+): OpenRequest | Promise<unknown> | undefined {
+  let opened: OpenRequest | undefined;
+  let hasStarted = false;
+  const begin = (): void => {
+    const served = (current() as Partial<Serving>)[SERVE]?.(head);
+    opened = served && new OpenRequest(served);
+  };
+  const request = stage("request", begin, { instrument: INSTRUMENT, output: "externally-sourced" });
+  const replay = replaySource();
+  const aside = replay && { dir: replay.scratch, packed: false, sign: undefined, push: undefined, onClose: undefined };
+  const running = run(
+    { ...options, packed, ...aside, stages: Array.isArray(stages) ? [request, ...stages] : stages },
+    () => {
+      request();
+      hasStarted = true;
+      return opened?.answered.promise;
+    },
+  );
+  return hasStarted ? opened : running;
+}
+
+export class OpenRequest {
+  readonly served: Served;
+  /** The run's function waits for this, so `closeTimeout` does not count while a response streams. */
+  readonly answered = deferred();
+  /** While the handler's own promise is pending. */
+  isHandling = false;
+  readonly #stage = current();
+  readonly #release = this.#stage.hold();
+  #status = 0;
+  #isOver = false;
+
+  constructor(served: Served) {
+    this.served = served;
+  }
+
+  respond(status: number, fields: Field[]): void {
+    if (this.#isOver) return;
+    this.#status = status;
+    this.served.respond(status, fields);
+  }
+
+  send(bytes: Uint8Array | undefined): void {
+    if (!this.#isOver) this.served.response.add(bytes);
+  }
+
+  /** The response is whole. Gives the error for the client, if the record could not be written under `fail-closed`. */
+  end(): Error | undefined {
+    if (!this.#stop()) return undefined;
+    this.served.response.end();
+    // A framework catches what its handlers throw, and this is all that shows of it.
+    if (this.#status >= 500)
+      this.#release.fail(errorWithCode(String(this.#status), `The response has the status ${this.#status}.`));
+    else this.#release();
+    return this.served.failure;
+  }
+
+  fail(error: unknown): void {
+    this.#stop();
+    this.#release.fail(error);
+  }
+
+  /** The handler may well go on, as with a refund that it has begun, and that must be in the run too. */
+  hangUp(cause?: unknown): void {
+    if (!this.#stop() || this.served.isWritten) return;
+    this.#stage.boundary("connection-closed", "the handler was not seen to end, so later work may be missing");
+    const endIfQuiet = (): void => {
+      if (this.served.isWritten) return;
+      if (this.served.wasBusy() || this.isHandling) timer.refresh().unref();
+      else
+        this.fail(cause ?? errorWithCode("connection-closed", "The connection closed before the response was whole."));
+    };
+    this.served.wasBusy();
+    const timer = setTimeout(endIfQuiet, QUIET_MS);
+  }
+
+  #stop(): boolean {
+    if (this.#isOver) return false;
+    this.#isOver = true;
+    this.answered.resolve();
+    return true;
+  }
+}

@@ -1,0 +1,119 @@
+import { type Citing, removeErasedRows, runsCiting } from "../../catalog/index.js";
+import { mapBounded, type OnProgress, StoreError, within } from "../../files/index.js";
+import { isPlainObject, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
+import {
+  type Filters,
+  indexLedger,
+  looksInside,
+  openWholeStore,
+  readLedger,
+  statedHead,
+  type Unsearched,
+} from "../../read/index.js";
+import { type AuditPolicy, type RootFile, readPolicy } from "../../verify/index.js";
+import { appendBatch } from "../append.js";
+import { type KeptRun, whyKept } from "./keep.js";
+import { removeContent } from "./remove.js";
+import { chosenRuns, endOf } from "./select.js";
+
+/** Which runs `erase` removes, and why. Choose them by `ids`, or by `before`, `filters` or both. */
+export type EraseOptions = {
+  /** Stays in the ledger for good. */
+  reason: string;
+  /** Says what would be erased, and changes nothing. */
+  dryRun?: boolean;
+  /** Its `hold` and `minRetention` keep runs: an object, or the content of a policy file. */
+  policy?: AuditPolicy | RootFile;
+  /** Called as the work goes on, with how much is done and how much there is. */
+  onProgress?: OnProgress;
+} & (
+  | {
+      /** Erases exactly these runs. */
+      ids: readonly string[];
+      before?: never;
+      filters?: never;
+    }
+  | {
+      /** Erases the runs that ended before this. */
+      before: Date;
+      ids?: never;
+      /** Of those, only the ones that pass these filters. */
+      filters?: Filters;
+    }
+  | {
+      /** Erases the runs that pass these filters. */
+      filters: Filters;
+      ids?: never;
+      before?: never;
+    }
+);
+
+/** The runs that were erased, and those that were left, by cause. */
+export interface EraseResult {
+  /** Those that an earlier call left unfinished, too. */
+  erased: string[];
+  /** Runs that `before` could not judge, since they have no record whose time can be read. They are kept. */
+  undated: string[];
+  /** Runs that were asked for, but may not or cannot be erased. They get no tombstone. */
+  kept: KeptRun[];
+  /** With `filters`: the runs that they could not judge, which are kept. */
+  unsearched?: Unsearched[];
+  /** With `filters`: the runs that stay and cite an erased one. */
+  citing?: Citing[];
+  /** The digest of the ledger's last batch. */
+  head: string | null;
+}
+
+/** Adds a tombstone for each run to the ledger, and only then removes its content. Safe to kill and repeat. */
+export async function erase(location: string, options: EraseOptions): Promise<EraseResult> {
+  checkOptions(options);
+  const policy = options.policy === undefined ? {} : await readPolicy(options.policy);
+  const store = await openWholeStore(location);
+  let ledger = await readLedger(store);
+  let { entries } = indexLedger(ledger);
+  const { ids, undated, unsearched } = await chosenRuns(store, entries, options);
+  const objections = await mapBounded(ids, (id) => whyKept(store, entries, id, policy), options.onProgress, 4);
+  const erased = ids.filter((_, at) => objections[at] === undefined);
+
+  while (!options.dryRun) {
+    const waiting = erased.filter((id) => !entries.get(id)?.erased).slice(0, LEDGER_LIMITS.leavesInBatch);
+    if (waiting.length === 0) {
+      await removeContent(store, ledger, new Set(erased), options.onProgress);
+      await removeErasedRows(store);
+      break;
+    }
+    const tombstones = await mapBounded(waiting, async (id): Promise<Tombstone> => {
+      const head = entries.get(id)?.sealed?.head ?? (await statedHead(within(store, id)));
+      const ended = await endOf(store, entries, id);
+      return { erased: id, head, reason: options.reason.trim(), ...(ended && { ended }) };
+    });
+    const batch = await appendBatch(store, ledger.at(-1), { runs: [], tombstones });
+    ledger = batch ? [...ledger, batch] : await readLedger(store);
+    entries = indexLedger(ledger).entries;
+  }
+  const found = unsearched && { unsearched, citing: await runsCiting(store, erased) };
+  return {
+    erased,
+    undated,
+    kept: objections.flatMap((run) => run ?? []),
+    ...found,
+    head: ledger.at(-1)?.digest ?? null,
+  };
+}
+
+function checkOptions({ reason, ids, before, filters }: EraseOptions): void {
+  const text = typeof reason === "string" ? reason.trim() : "";
+  if (text === "" || text.length > LEDGER_LIMITS.reasonLength || /[\p{Cc}\p{Cs}]/u.test(text)) {
+    const message = `Erasing needs a reason: one line of at most ${LEDGER_LIMITS.reasonLength} characters.`;
+    throw new StoreError("bad-erasure", message);
+  }
+  const hasFilter = isPlainObject(filters) && (looksInside(filters) || filters.state !== undefined);
+  const isDate = before instanceof Date && !Number.isNaN(before.getTime());
+  const isByAge = isDate && (filters === undefined || hasFilter);
+  if (ids ? (before ?? filters) !== undefined || !Array.isArray(ids) : !(before === undefined ? hasFilter : isByAge)) {
+    throw new StoreError(
+      "bad-erasure",
+      "Give either `ids`, a list of runs, or `before`, a valid Date, or `filters` with at least one filter.",
+    );
+  }
+}

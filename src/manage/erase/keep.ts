@@ -1,0 +1,64 @@
+// What stops a run from being erased. A tombstone cannot be taken back, so all of it is asked before one is written.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { isBucket, runOnDisk, type Store } from "../../files/index.js";
+import { ERASED_FILE } from "../../format/index.js";
+import { parseDuration } from "../../util/index.js";
+import { type AuditPolicy, isHeld } from "../../verify/index.js";
+import { readJournal, stateOfWriter } from "../journal.js";
+import { type Entries, endOf } from "./select.js";
+
+/** A writer on another host that has been silent for so long is taken to be dead. */
+const SILENCE = 3_600_000;
+
+/** A run that was chosen for erasure but stays, and why. */
+export interface KeptRun {
+  id: string;
+  /** `hold` and `minRetention` are the policy's. `open`: it is still being written. `locked`: the bucket would refuse. */
+  cause: "hold" | "minRetention" | "open" | "locked";
+  reason: string;
+}
+
+export async function whyKept(
+  store: Store,
+  entries: Entries,
+  id: string,
+  policy: AuditPolicy,
+): Promise<KeptRun | undefined> {
+  const kept = (cause: KeptRun["cause"], reason?: string): KeptRun | undefined =>
+    reason ? { id, cause, reason } : undefined;
+  return (
+    kept("hold", isHeld(policy, id) ? "the policy holds it" : undefined) ??
+    kept("minRetention", await tooYoung(store, entries, id, policy)) ??
+    kept("open", await stillOpen(store, entries, id)) ??
+    kept("locked", await store.lockOn?.(id, ERASED_FILE))
+  );
+}
+
+async function tooYoung(
+  store: Store,
+  entries: Entries,
+  id: string,
+  { minRetention }: AuditPolicy,
+): Promise<string | undefined> {
+  // An erasure that has its tombstone can only be finished.
+  if (minRetention === undefined || entries.get(id)?.erased) return undefined;
+  const ended = (await endOf(store, entries, id)) ?? entries.get(id)?.sealed?.batch.time;
+  if (Date.now() - Date.parse(ended ?? "") >= parseDuration(minRetention)) return undefined;
+  return `the policy keeps runs for ${minRetention}, and ${ended ? `it ended at ${ended}` : "its age cannot be read"}`;
+}
+
+/** Its writer would put files back beside the mark of the erasure. */
+async function stillOpen(store: Store, entries: Entries, id: string): Promise<string | undefined> {
+  if (isBucket(store)) return undefined;
+  const { journal: path } = await runOnDisk(join(store.location, id));
+  const journal = readJournal(path);
+  const state = journal && stateOfWriter(journal);
+  if (!journal || state === "dead") return undefined;
+  const { pid, host } = journal.header.writer;
+  if (state === "alive") return `process ${pid} is still writing it. Erase it when it has closed`;
+  const noted = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (Date.now() - Math.max(noted, Date.parse((await endOf(store, entries, id)) ?? "") || 0) > SILENCE)
+    return undefined;
+  return `process ${pid} on ${host} wrote to it within the hour. If that has ended, run \`stagewire recover --force\` on it first`;
+}

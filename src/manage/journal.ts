@@ -1,0 +1,38 @@
+// Reads what the writer of an open run noted, and tells whether it still writes.
+import { readFileSync } from "node:fs";
+import { type Note, OPEN_FORMAT, type OpenHeader, writerState } from "../record/index.js";
+import { codeOf } from "../util/index.js";
+
+export interface Journal {
+  header: OpenHeader;
+  notes: Note[];
+}
+
+/** `undefined` if there is none, or it has no whole header. */
+export function readJournal(path: string): Journal | undefined {
+  const [header, ...notes] = linesOf(path).flatMap((line) => {
+    try {
+      return [JSON.parse(line) ?? {}];
+    } catch {
+      // A kill can leave half a line.
+      return [];
+    }
+  });
+  const lists = [header?.declared_stages, header?.optional_stages];
+  const isHeader = header?.format === OPEN_FORMAT && header.writer?.pid > 0 && lists.every(Array.isArray);
+  return isHeader ? { header, notes } : undefined;
+}
+
+function linesOf(path: string): string[] {
+  try {
+    return readFileSync(path, "utf8").split("\n");
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return [];
+    throw error;
+  }
+}
+
+/** A writer that has given the run up is as good as dead. */
+export function stateOfWriter({ header, notes }: Journal): ReturnType<typeof writerState> {
+  return notes.some((note) => note.abandoned) ? "dead" : writerState(header.writer);
+}

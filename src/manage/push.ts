@@ -1,0 +1,131 @@
+import { statSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import {
+  archiveFile,
+  isBucket,
+  mapBounded,
+  type OnProgress,
+  openFiles,
+  openStore,
+  parseLocation,
+  ReadError,
+  runOnDisk,
+  type Store,
+  StoreError,
+  within,
+} from "../files/index.js";
+import { indexLedger, kindOf, LedgerSearch, openWholeStore, readLedger, runFolders } from "../read/index.js";
+import { codeOf, messageOf } from "../util/index.js";
+import { RunSender, type SendOutcome } from "./send-run.js";
+
+const RUNS_AT_ONCE = 4;
+
+/** Whether `push` removes the local runs that it has shipped. */
+export interface PushOptions {
+  /** Deletes each local run once it has been read back from the store. A run that a local ledger seals is kept. */
+  remove?: boolean;
+  /** Called as the work goes on, with how much is done and how much there is. */
+  onProgress?: OnProgress;
+}
+
+/** What `push` did with each local run. */
+export interface PushResult {
+  /** Runs of which at least one file was sent. */
+  pushed: string[];
+  /** How many were already there in full. */
+  present: number;
+  unclosed: string[];
+  /** Erased on either side, and so not sent. */
+  erased: string[];
+  /** Runs that conflict with what is there, or cannot be read. */
+  failed: { id: string; reason: string }[];
+  /** With `remove`: the local runs that were deleted. */
+  removed?: string[];
+  /** With `remove`: those that were not, since the local ledger would then miss them. */
+  kept?: string[];
+}
+
+/** For the `push` option of `run`. If it rejects, the run stays on disk for `push` to send later. */
+export function pushTo(
+  location: string,
+  { remove }: Pick<PushOptions, "remove"> = {},
+): (run: { id: string; dir: string }) => Promise<void> {
+  // Now, so that a mistyped location fails at start-up and not after the first run.
+  const { url } = parseLocation(location);
+  let target: Store | undefined;
+  return async ({ dir }) => {
+    target ??= await openFiles(url, { create: true });
+    const [source, id] = [await openFiles(dirname(resolve(dir))), basename(resolve(dir))];
+    if (remove) assertApart(source, target);
+    const sender = new RunSender({ source, target }, id);
+    const outcome = await sender.send();
+    if (outcome === "unclosed") throw new StoreError("no-run", `${dir} has no manifest. Only a closed run is pushed.`);
+    if (outcome === "erased") throw new StoreError("push-conflict", `Run ${id} was erased, so it is not pushed.`);
+    if (remove && !(await new LedgerSearch(source).batchOf(id))) await sender.removeLocal();
+  };
+}
+
+/** Sends what `to` lacks of the closed runs in `from`, a local store or one run. Repeat it to resume. */
+export async function push(from: string, to: string, options: PushOptions = {}): Promise<PushResult> {
+  const { source, ids } = await localRuns(from);
+  const target = await openFiles((await openWholeStore(to, { create: true })).location);
+  if (options.remove) assertApart(source, target);
+  const [local, remote] = [indexLedger(await readLedger(source)), indexLedger(await readLedger(target))];
+  const result: PushResult = { pushed: [], present: 0, unclosed: [], erased: [], failed: [] };
+  const removed = new Set<string>();
+
+  async function attempt(id: string): Promise<SendOutcome | { reason: string } | undefined> {
+    if (!(await kindOf(within(source, id))) && !(await archiveFile(source, id))) return undefined;
+    if ([local, remote].some(({ entries }) => entries.get(id)?.erased)) return "erased";
+    try {
+      const sender = new RunSender({ source, target }, id);
+      const outcome = await sender.send();
+      if (options.remove && hasArrived(outcome) && !local.entries.has(id)) {
+        await sender.removeLocal();
+        removed.add(id);
+      }
+      return outcome;
+    } catch (error) {
+      if (error instanceof ReadError || codeOf(error) === "push-conflict") return { reason: messageOf(error) };
+      throw error;
+    }
+  }
+  const outcomes = await mapBounded(ids, attempt, options.onProgress, RUNS_AT_ONCE);
+  for (const [index, id] of ids.entries()) {
+    const outcome = outcomes[index];
+    if (outcome === "present") result.present++;
+    else if (typeof outcome === "string") result[outcome].push(id);
+    else if (outcome) result.failed.push({ id, ...outcome });
+  }
+  if (!options.remove) return result;
+  const arrived = ids.filter((_, index) => hasArrived(outcomes[index]));
+  return {
+    ...result,
+    removed: arrived.filter((id) => removed.has(id)),
+    kept: arrived.filter((id) => !removed.has(id)),
+  };
+}
+
+function hasArrived(outcome: unknown): boolean {
+  return outcome === "pushed" || outcome === "present";
+}
+
+async function localRuns(from: string): Promise<{ source: Store; ids: string[] }> {
+  const { url, bucket } = parseLocation(from);
+  if (bucket !== undefined) throw new StoreError("bad-location", `Runs are pushed from a local folder, not ${from}.`);
+  const { dir, isPacked } = await runOnDisk(url);
+  if (isPacked || (await kindOf(await openFiles(from))))
+    return { source: await openFiles(dirname(dir)), ids: [basename(dir)] };
+  return { source: await openFiles(from), ids: await runFolders(await openStore(from)) };
+}
+
+/** Else the copy that is read back would be the one that is deleted. */
+function assertApart(source: Store, target: Store): void {
+  if (isBucket(target)) return;
+  const [from, to] = [source, target].map(({ location }) => statSync(location, { bigint: true }));
+  if (from?.dev !== to?.dev || from?.ino !== to?.ino) return;
+  throw new StoreError(
+    "bad-location",
+    `${target.location} is where the runs are, so none was removed. Give another store.`,
+  );
+}

@@ -1,0 +1,228 @@
+// Closes a run whose process died, from what is on disk and nothing else.
+
+import { randomUUID } from "node:crypto";
+import { appendFileSync, constants, existsSync, writeSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { ReadError, type RunOnDisk, runOnDisk, withOpenFile } from "../files/index.js";
+import { CLOSING_STAGE, MANIFEST_FILE, NEVER_ENDED, type Plan, StagewireError, type Tags } from "../format/index.js";
+import { kindOf, RunError, readRun, type StoredRecord, tagsOf } from "../read/index.js";
+import {
+  Chain,
+  closingDraft,
+  headerLine,
+  type Note,
+  type OpenHeader,
+  RunFiles,
+  thisWriter,
+  writerState,
+} from "../record/index.js";
+import { codeOf, messageOf } from "../util/index.js";
+import { verifyBeforeUse } from "../verify/index.js";
+import { type Journal, readJournal, stateOfWriter } from "./journal.js";
+
+/** How sure `recover` must be that a run's process has died. */
+export interface RecoverOptions {
+  /** Recover a run that another host or container began. Only you can know that its process is dead. */
+  force?: boolean;
+}
+
+/** A run after `recover`: its head, how many records it has, and its gaps. */
+export interface RecoverResult {
+  dir: string;
+  /** `closed`: it had a manifest already, and nothing was changed. */
+  state: "recovered" | "closed";
+  head: string;
+  /** The stage records that it holds. */
+  records: number;
+  /** The calls that recovery declared as gaps. */
+  gaps: string[];
+}
+
+/** The `code` of a `RecoverError`. */
+export type RecoverErrorCode = "not-a-run" | "run-is-live" | "writer-unknown" | "run-is-damaged";
+
+/** A run could not be recovered, as when its process is still alive. */
+export class RecoverError extends StagewireError<RecoverErrorCode> {}
+
+/** Closes one run, a folder or a packed one, whose process died. */
+export async function recover(runDir: string, options: RecoverOptions = {}): Promise<RecoverResult> {
+  const run = await runOnDisk(resolve(runDir));
+  try {
+    return await recoverRun(run, options);
+  } catch (error) {
+    if (error instanceof ReadError || error instanceof RunError) {
+      throw damaged(run.dir, `cannot be read (${messageOf(error.cause ?? error)})`);
+    }
+    // Its writer, or another recovery, may have closed the run meanwhile.
+    if (error instanceof RecoverError && (await isClosed(run))) return alreadyClosed(run);
+    throw error;
+  }
+}
+
+async function recoverRun(run: RunOnDisk, options: RecoverOptions): Promise<RecoverResult> {
+  const { dir, isPacked } = run;
+  // A packed run that has its manifest may still wait to be compressed.
+  if (!(isPacked && existsSync(run.journal)) && (await isClosed(run))) return alreadyClosed(run);
+  if (isPacked && !readJournal(run.journal)) await restoreJournal(run);
+  assertDead(dir, journalOf(run), options);
+  return whileClaimed(run, async ({ header, notes }) => {
+    const { records } = await openUndamaged(run);
+    const writer = await run.resume();
+    if (writer === undefined) return alreadyClosed(run);
+    const gaps = undeclaredGaps(records, notes);
+    const head = await close(new RunFiles(writer), header, records, gaps, notes);
+    return { dir, state: "recovered", head, records: countStageCalls(records), gaps: [...gaps.keys()] };
+  });
+}
+
+async function isClosed(run: RunOnDisk): Promise<boolean> {
+  return (await kindOf(run.read())) === "closed";
+}
+
+async function alreadyClosed(run: RunOnDisk): Promise<RecoverResult> {
+  const { manifest, records } = await readRun(run.read());
+  return {
+    dir: run.dir,
+    state: "closed",
+    head: manifest?.chain_head ?? "",
+    records: countStageCalls(records),
+    gaps: [],
+  };
+}
+
+function countStageCalls(records: readonly StoredRecord[]): number {
+  return records.filter(({ record }) => record.stage.name !== CLOSING_STAGE).length;
+}
+
+/** A writer keeps its journal to the end, so this tar is a copy, or the power failed. Its records give the terms. */
+async function restoreJournal(run: RunOnDisk): Promise<void> {
+  const first = (await openUndamaged(run)).records[0]?.record;
+  if (first === undefined) return;
+  const { declared_stages, optional_stages = [] } = first.coverage;
+  const header = headerLine({ run_id: first.run_id, policy: first.emission.policy, declared_stages, optional_stages });
+  appendFileSync(run.journal, `\n${header}\n${JSON.stringify({ abandoned: true } satisfies Note)}\n`);
+}
+
+function journalOf({ dir, journal }: RunOnDisk): Journal {
+  const read = readJournal(journal);
+  if (read) return read;
+  throw new RecoverError(
+    "not-a-run",
+    `${dir} has neither ${MANIFEST_FILE} nor a readable ${basename(journal)}, so it is not a run that stagewire left open. ` +
+      "Give one run's folder; `stagewire ls` lists the unclosed ones.",
+  );
+}
+
+function assertDead(dir: string, journal: Journal, { force }: RecoverOptions): void {
+  const { writer } = journal.header;
+  const state = stateOfWriter(journal);
+  if (state === "alive") {
+    throw new RecoverError(
+      "run-is-live",
+      `${dir} is still being written by process ${writer.pid}, so it was left alone.`,
+    );
+  }
+  if (state === "elsewhere" && !force) {
+    throw new RecoverError(
+      "writer-unknown",
+      `${dir} was begun by process ${writer.pid} on ${writer.host}, which cannot be seen from here. ` +
+        "If you know that it has ended, pass --force.",
+    );
+  }
+}
+
+/** Appends are ordered, so of two recoveries at once the first to claim the run goes on. */
+async function whileClaimed(
+  run: RunOnDisk,
+  work: (journal: Journal) => Promise<RecoverResult>,
+): Promise<RecoverResult> {
+  const attempt = randomUUID();
+  addNote(run, { recovering: thisWriter(), attempt });
+  try {
+    const journal = journalOf(run);
+    const withdrawn = new Set(journal.notes.flatMap((note) => (note.recovering ? [] : [note.attempt])));
+    const first = journal.notes.find(
+      (note) => note.recovering && !withdrawn.has(note.attempt) && writerState(note.recovering) === "alive",
+    );
+    if (first?.attempt === attempt) return await work(journal);
+    throw new RecoverError("run-is-live", `Another process is recovering ${run.dir}, so it was left alone.`);
+  } catch (error) {
+    addNote(run, { attempt });
+    throw error;
+  }
+}
+
+/** A journal that has gone with the run's closing is not made again. */
+function addNote({ journal }: RunOnDisk, note: Note): void {
+  try {
+    withOpenFile(journal, constants.O_WRONLY | constants.O_APPEND, (file) =>
+      writeSync(file, `\n${JSON.stringify(note)}\n`),
+    );
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") throw error;
+  }
+}
+
+async function openUndamaged(run: RunOnDisk): ReturnType<typeof readRun> {
+  const reader = run.read();
+  const checked = await verifyBeforeUse(reader);
+  if ("head" in checked || checked.row.result !== "FAIL") return readRun(reader);
+  throw damaged(run.dir, `fails the check "${checked.row.name}" (${checked.row.detail})`);
+}
+
+function damaged(dir: string, problem: string): RecoverError {
+  const advice = "`stagewire verify` lists all that is wrong with it";
+  return new RecoverError("run-is-damaged", `${dir} ${problem}, and evidence is never repaired. ${advice}.`);
+}
+
+/** The calls that are known to have begun, and that no record holds or declares. */
+function undeclaredGaps(records: readonly StoredRecord[], notes: readonly Note[]): Map<string, string> {
+  const declared = new Set(records.flatMap(({ record }) => record.emission.gaps.map(({ node }) => node)));
+  const recorded = new Set(records.map(({ node }) => node));
+  const gaps = new Map<string, string>();
+  const cited = records.flatMap(({ record: { stagewire } }) => [
+    stagewire?.parent,
+    ...(stagewire?.edges ?? []).map(({ from }) => from),
+  ]);
+  for (const node of [...notes.map(({ open }) => open), ...cited]) {
+    if (node !== undefined && !recorded.has(node)) gaps.set(node, NEVER_ENDED.killed);
+  }
+  for (const { gap, reason } of notes) if (gap !== undefined) gaps.set(gap, String(reason));
+  for (const node of declared) gaps.delete(node ?? "");
+  return gaps;
+}
+
+function unwrittenTags(records: readonly StoredRecord[], notes: readonly Note[]): Tags | undefined {
+  const written = tagsOf(records);
+  const noted = new Map(notes.flatMap(({ tags }) => Object.entries(tags ?? {})));
+  const unwritten = [...noted].filter(([name, value]) => written[name] !== value);
+  return unwritten.length > 0 ? Object.fromEntries(unwritten) : undefined;
+}
+
+async function close(
+  files: RunFiles,
+  header: OpenHeader,
+  records: readonly StoredRecord[],
+  gaps: Map<string, string>,
+  notes: readonly Note[],
+): Promise<string> {
+  // With no record, the pins were never written down, so the plan has the names alone.
+  const plan = (): Plan => ({
+    stages: header.declared_stages.map((name) => ({
+      name,
+      optional: header.optional_stages.includes(name) ? "true" : undefined,
+    })),
+  });
+  const chain = new Chain(header, files, plan);
+  for (const record of records) chain.advance(record);
+  const last = records.at(-1)?.record;
+  if (last?.stagewire?.recovered === undefined) {
+    for (const [node, reason] of gaps) chain.addGap(node, reason);
+    const instance = last?.stage.name === CLOSING_STAGE ? "2" : undefined;
+    const additions = { recovered: "true", tags: unwrittenTags(records, notes) } as const;
+    chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft({ class: "ok" }, additions));
+  }
+  const { head } = chain.close("true");
+  await files.close();
+  return head;
+}

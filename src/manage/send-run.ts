@@ -1,0 +1,196 @@
+// Copies one closed run from a local store to another store.
+import { join } from "node:path";
+import {
+  ARCHIVE_SUFFIX,
+  addNumbered,
+  archiveFile,
+  isBesideArchive,
+  mapBounded,
+  markNew,
+  numberedFiles,
+  ReadError,
+  type Store,
+  StoreError,
+  wantsMarkers,
+  within,
+  withPackedRuns,
+} from "../files/index.js";
+import {
+  ANCHORS_FOLDER,
+  ERASED_FILE,
+  isNumberedName,
+  isRunName,
+  isSidePath,
+  MANIFEST_FILE,
+  OPEN_FILE,
+  RECORDS_FOLDER,
+  SIGNATURES_FOLDER,
+} from "../format/index.js";
+import { kindOf, NUMBERED_FILE_BYTES, proofIn } from "../read/index.js";
+import { readJournal, stateOfWriter } from "./journal.js";
+
+const FILES_AT_ONCE = 8;
+
+export type SendOutcome = "pushed" | "present" | "unclosed" | "erased";
+
+interface Sides {
+  source: Store;
+  target: Store;
+}
+
+export class RunSender {
+  readonly #id: string;
+  /** The stores with their files as they lie, and with their packed runs as folders. */
+  readonly #files: Sides;
+  readonly #runs: Sides;
+  #isMarked = false;
+
+  constructor(files: Sides, id: string) {
+    if (!isRunName(id)) throw new ReadError("unsafe-path", `${JSON.stringify(id)} cannot name a run's folder`);
+    this.#id = id;
+    this.#files = files;
+    this.#runs = { source: withPackedRuns(files.source), target: withPackedRuns(files.target) };
+  }
+
+  async send(): Promise<SendOutcome> {
+    const { source, target } = this.#files;
+    const id = this.#id;
+    if ((await kindOf(within(source, id))) === "erased") return "erased";
+    const archive = await archiveIn(source, id);
+    if (!(await this.#isClosed(archive))) return "unclosed";
+    if ((await kindOf(within(target, id))) === "erased") return "erased";
+    const isNew = await (archive ? this.#sendArchive(archive) : this.#sendFolder());
+    if (!isNew) return "present";
+    // The store's first `seal` may have come while we were sending.
+    await this.#mark();
+    if ((await kindOf(within(target, id))) !== "erased") return "pushed";
+    // It was erased while we were sending.
+    await this.#runs.target.remove(id, ERASED_FILE);
+    return "erased";
+  }
+
+  /** Deletes the local run, after reading every byte of it back from the target. */
+  async removeLocal(): Promise<void> {
+    const { source, target } = this.#files;
+    const id = this.#id;
+    const archive = await archiveIn(source, id);
+    if (archive && archive === (await archiveIn(target, id))) await assertSameBytes(this.#files, archive);
+    else await this.#compareEachFile();
+    // The manifest goes last, so that the next push finishes a removal that was cut short.
+    if (!archive) await source.remove(id, MANIFEST_FILE);
+    await this.#runs.source.remove(id);
+  }
+
+  async #isClosed(archive: string | undefined): Promise<boolean> {
+    if (archive?.endsWith(ARCHIVE_SUFFIX.compressed)) return true;
+    const journal = archive && readJournal(join(this.#files.source.location, this.#id + ARCHIVE_SUFFIX.journal));
+    // A live writer is about to replace the file.
+    if (journal && stateOfWriter(journal) === "alive") return false;
+    const entries = await this.#runs.source.list(this.#id);
+    return entries?.some(({ name }) => name === MANIFEST_FILE) ?? false;
+  }
+
+  /** Gives whether anything was sent. */
+  async #sendArchive(archive: string): Promise<boolean> {
+    const { target } = this.#files;
+    const remote = await archiveIn(target, this.#id);
+    const isAbsent = remote === undefined && isBesideArchive(await target.list(this.#id));
+    if (isAbsent) {
+      await this.#mark();
+      await this.#sendFile(archive);
+    } else if (remote === archive) await assertSameBytes(this.#files, archive);
+    else await this.#compareEachFile();
+    return (await this.#sendNumbered()) > 0 || isAbsent;
+  }
+
+  /** Gives whether anything was sent. Every file's fate is settled before the manifest goes, so a run that has one is whole. */
+  async #sendFolder(): Promise<boolean> {
+    const id = this.#id;
+    const local = await sizesIn(this.#runs.source, id);
+    const remote = await sizesIn(this.#runs.target, id);
+    const send = (path: string): Promise<void> => this.#sendFile(`${id}/${path}`);
+
+    // Before anything is sent, so that another run of the same id gets none of our files.
+    const files = [...local.keys()].filter(isOwnFile);
+    const settled = (path: string): boolean =>
+      path !== MANIFEST_FILE && remote.has(MANIFEST_FILE) && remote.get(path) === local.get(path);
+    const doubtful = files.filter((path) => remote.has(path) && !settled(path));
+    await forEachFile(doubtful, (path) => assertSameBytes(this.#runs, `${id}/${path}`));
+
+    const missing = files.filter((path) => !remote.has(path) && path !== MANIFEST_FILE);
+    if (missing[0] && (await this.#runs.target.archiveOf?.(id))) throw conflict(this.#files.target, id);
+    if (!remote.has(MANIFEST_FILE)) await this.#mark();
+    // Records first: they make the folder a run, which `ls` shows as unclosed until the manifest follows.
+    const isRecord = (path: string): boolean => path.startsWith(`${RECORDS_FOLDER}/`);
+    await forEachFile(missing.filter(isRecord), send);
+    await forEachFile(
+      missing.filter((path) => !isRecord(path)),
+      send,
+    );
+    const added = await this.#sendNumbered();
+    if (!remote.has(MANIFEST_FILE)) await send(MANIFEST_FILE);
+    return !remote.has(MANIFEST_FILE) || missing.length + added > 0;
+  }
+
+  async #sendFile(path: string): Promise<void> {
+    const { source, target } = this.#files;
+    // Refused: another pusher, or this request's own first attempt, got there first.
+    if (!(await target.create(path, { file: join(source.location, path) }))) await assertSameBytes(this.#files, path);
+  }
+
+  /** Signatures and anchors go by their bytes, since each side numbers its own. Gives how many were new. */
+  async #sendNumbered(): Promise<number> {
+    const { source } = this.#files;
+    let added = 0;
+    for (const folder of [`${this.#id}/${SIGNATURES_FOLDER}`, `${this.#id}/${ANCHORS_FOLDER}`]) {
+      for (const { path } of await numberedFiles(source, folder)) {
+        const bytes = await source.read(path, NUMBERED_FILE_BYTES);
+        // An inclusion proof belongs to the local ledger. There it would name a batch that is missing.
+        if (proofIn(bytes) === undefined && (await addNumbered(this.#runs.target, folder, bytes)).added) added++;
+      }
+    }
+    return added;
+  }
+
+  /** For a run that the target has in another form. */
+  async #compareEachFile(): Promise<void> {
+    const paths = [...(await sizesIn(this.#runs.source, this.#id)).keys()];
+    await forEachFile(paths.filter(isOwnFile), (path) => assertSameBytes(this.#runs, `${this.#id}/${path}`));
+  }
+
+  async #mark(): Promise<void> {
+    const { target } = this.#files;
+    if (this.#isMarked || !(await wantsMarkers(target))) return;
+    // The sealer that asked for markers has tested the server.
+    target.trustConditions?.();
+    await markNew(target, this.#id);
+    this.#isMarked = true;
+  }
+}
+
+async function archiveIn(store: Store, id: string): Promise<string | undefined> {
+  return isBesideArchive(await store.list(id)) ? archiveFile(store, id) : undefined;
+}
+
+async function sizesIn(store: Store, id: string): Promise<Map<string, number>> {
+  return new Map((await store.walk(id)).map(({ path, bytes }) => [path, bytes]));
+}
+
+function isOwnFile(path: string): boolean {
+  const isNumbered = isSidePath(path) && isNumberedName(path.slice(path.indexOf("/") + 1));
+  return path !== OPEN_FILE && !isNumbered;
+}
+
+async function assertSameBytes({ source, target }: Sides, path: string): Promise<void> {
+  const [ours, theirs] = await Promise.all([source.digest(path), target.digest(path)]);
+  if (ours.digest !== theirs.digest) throw conflict(target, path);
+}
+
+function conflict(target: Store, path: string): StoreError {
+  const message = `${target.location} already has ${path} with other bytes. Nothing was overwritten.`;
+  return new StoreError("push-conflict", message);
+}
+
+async function forEachFile(paths: string[], work: (path: string) => Promise<void>): Promise<void> {
+  await mapBounded(paths, work, undefined, FILES_AT_ONCE);
+}

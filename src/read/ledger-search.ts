@@ -1,0 +1,104 @@
+// Finds a run in the ledger without reading all of it. Default ids rise with time, so `seal` leaves a bookmark in its
+// last batch: the highest such id so far. A wrong bookmark can hide a run's batch, but never prove one.
+
+import { type Reader, type Store, unlessReadError } from "../files/index.js";
+import { batchFolder, digestBytes, LEDGER_LIMITS, listFile } from "../format/index.js";
+import { fromUtf8, memoized, toUtf8 } from "../util/index.js";
+import { type Batch, batchNumbers, readBatchAt, readBatchHead } from "./ledger.js";
+
+const BOOKMARK_FILE = "HIGHEST_ID";
+const ULID = /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/;
+
+/** `earlier` is the bookmark before `batches`, the last of which gets the new one. */
+export async function leaveBookmark(store: Store, earlier: string, batches: readonly Batch[]): Promise<void> {
+  const last = batches.at(-1);
+  if (last === undefined || (await readBookmark(store, last.number)) !== undefined) return;
+  const highest = batches.flatMap(idsIn).reduce((best, id) => (id > best && ULID.test(id) ? id : best), earlier);
+  await store.create(`${last.folder}/${BOOKMARK_FILE}`, toUtf8(highest));
+}
+
+/** The last batch with a bookmark, which `seal` leaves once the batch has its proofs. */
+export async function lastBookmark(store: Reader): Promise<{ number: number; highest: string } | undefined> {
+  for (const number of (await batchNumbers(store)).reverse()) {
+    const highest = await readBookmark(store, number);
+    if (highest !== undefined) return { number, highest };
+  }
+  return undefined;
+}
+
+/** "" where no id so far is a default one. */
+async function readBookmark(store: Reader, number: number): Promise<string | undefined> {
+  const bytes = await store.read(`${batchFolder(number)}/${BOOKMARK_FILE}`, 26).catch(unlessReadError);
+  if (bytes === undefined) return undefined;
+  const id = String.fromCharCode(...bytes);
+  return id === "" || ULID.test(id) ? id : undefined;
+}
+
+export function idsIn({ runs, tombstones }: Pick<Batch, "runs" | "tombstones">): string[] {
+  return runs.map(({ id }) => id).concat(tombstones.map(({ erased }) => erased));
+}
+
+/** The ledger as it was when this was first asked. It reads each list at most once. */
+export class LedgerSearch {
+  readonly #store: Reader;
+  readonly #batchOf = new Map<string, number>();
+  readonly #scanOnce = memoized((number: number) => this.#scan(number));
+  readonly #bookmarkOf = memoized((number: number) => readBookmark(this.#store, number));
+  #numbers: Promise<number[]> | undefined;
+
+  constructor(store: Reader) {
+    this.#store = store;
+  }
+
+  /** The first batch that seals or erases the run. Throws a `LedgerError` if one that might is damaged. */
+  async batchOf(id: string): Promise<number | undefined> {
+    if (this.#batchOf.has(id)) return this.#batchOf.get(id);
+    this.#numbers ??= batchNumbers(this.#store);
+    const numbers = await this.#numbers;
+    for (let at = ULID.test(id) ? await this.#firstThatMayHold(id, numbers) : 0; at < numbers.length; at++) {
+      await this.#scanOnce(numbers[at] as number);
+      if (this.#batchOf.has(id)) break;
+    }
+    return this.#batchOf.get(id);
+  }
+
+  /** By halving. */
+  async #firstThatMayHold(id: string, numbers: number[]): Promise<number> {
+    let [low, high] = [0, numbers.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      const { at, highest } = await this.#bookmarkFrom(middle, high, numbers);
+      if (highest !== undefined && highest < id) low = at + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** A batch of `erase`, or of release 0.1.0, has none of its own. */
+  async #bookmarkFrom(start: number, end: number, numbers: number[]): Promise<{ at: number; highest?: string }> {
+    for (let at = start; at < end; at++) {
+      const highest = await this.#bookmarkOf(numbers[at] as number);
+      if (highest !== undefined) return { at, highest };
+    }
+    return { at: end };
+  }
+
+  async #scan(number: number): Promise<void> {
+    for (const id of await idsAt(this.#store, number)) {
+      this.#batchOf.set(id, Math.min(number, this.#batchOf.get(id) ?? number));
+    }
+  }
+}
+
+/** A list that has its statement's digest is not checked further, which would take twenty times as long. */
+async function idsAt(store: Reader, number: number): Promise<string[]> {
+  const head = await readBatchHead(store, number);
+  if (head === undefined) return [];
+  try {
+    const list = await store.read(listFile(head.statement), LEDGER_LIMITS.listBytes);
+    if (digestBytes(list) === head.statement.list) return idsIn(JSON.parse(fromUtf8(list)));
+  } catch {
+    // The full reading says what is wrong.
+  }
+  return idsIn((await readBatchAt(store, number)) as Batch);
+}

@@ -1,0 +1,100 @@
+// `stagewire/read`: runs as an application sees them.
+
+import type { Reader } from "../files/index.js";
+import { CLOSING_STAGE, type Outcome, outcomeOf } from "../format/index.js";
+import { locateRun, type RunPlace } from "./locate.js";
+import { type ListedModelCall, listedModelCalls } from "./model-call/read.js";
+import { isComplete, RunError, readRun, type StoredRecord, type StoredRun } from "./run.js";
+import { kindOf } from "./store.js";
+import { tagsOf } from "./tags.js";
+import { readArguments, readInput, readNamed, readResult } from "./values.js";
+
+/** A run whose records chain to its head. Each value is checked against its digest when it is read. */
+export interface Run {
+  /** The run's id, unique in its store. */
+  id: string;
+  /** The digest of its last record; `null` until it has closed. */
+  head: string | null;
+  /** Whether the run has ended and has its manifest. */
+  closed: boolean;
+  /** As `verify --require complete` means it: a skipped optional stage is forgiven. */
+  complete: boolean;
+  /** Whose run it is: what `tags` and `current().tag()` said. */
+  tags: Record<string, string>;
+  /** One for each stage call, in the order in which they ended. */
+  stages: RecordedStage[];
+  /** The run's `input`. */
+  input(): Promise<unknown>;
+}
+
+/** One call of a stage. A value that was withheld or not recorded is given as a `Placeholder`. */
+export interface RecordedStage {
+  /** Unique in the run: `tool`, then `tool#2`. */
+  node: string;
+  /** The name that was given to `stage()`. */
+  name: string;
+  /** The node that it was called inside. */
+  parent: string | undefined;
+  /** `ok` if it returned, `refused` if it threw a refusal, and `error` for any other failure. */
+  outcome: Outcome["class"];
+  /** What it was called with. A value that was not kept is a `Placeholder`. */
+  args(): Promise<unknown[]>;
+  /** What it returned, or of a stream the items that were read. `undefined` if it threw. */
+  result(): Promise<unknown>;
+  /** One more value, by its name: what `current().input()` recorded, or `request.body`. `undefined` if there is none. */
+  input(name: string): Promise<unknown>;
+  /** The same for `current().output()`, or `response.body`. */
+  output(name: string): Promise<unknown>;
+  /** The calls to models among its HTTP exchanges. */
+  modelCalls(): Promise<ListedModelCall[]>;
+}
+
+/**
+ * Opens a run in a folder, in a zip (`audit.zip/runs/ID`), at `s3://…` or behind a `Reader`.
+ * Throws a `RunError` if it was erased, or if its records are not the chain that its manifest lists.
+ */
+export async function openRun(location: string | Blob | Reader): Promise<Run> {
+  return runAt(await locateRun(location));
+}
+
+/** A run with its id, problems and all. */
+export async function readRunAt({ id, reader }: Omit<RunPlace, "store">): Promise<StoredRun & { id: string }> {
+  if ((await kindOf(reader)) === "erased") {
+    throw new RunError("erased-run", "This run was erased. `stagewire verify` says when and why.");
+  }
+  const run = await readRun(reader);
+  // Anyone can rename a folder.
+  return { ...run, id: run.records[0]?.record.run_id ?? id };
+}
+
+export async function runAt(place: Omit<RunPlace, "store">): Promise<Run> {
+  const run = await readRunAt(place);
+  const { id, manifest, records, problems } = run;
+  if (problems.length > 0) {
+    throw new RunError("altered-run", `The run ${id} was altered: ${problems[0]}. \`stagewire verify\` says more.`);
+  }
+  return {
+    id,
+    head: manifest?.chain_head ?? null,
+    closed: manifest !== undefined,
+    complete: isComplete(run),
+    tags: tagsOf(records),
+    stages: records.filter(({ record }) => record.stage.name !== CLOSING_STAGE).map((stored) => stageOf(run, stored)),
+    input: () => readInput(run),
+  };
+}
+
+function stageOf(run: StoredRun, stored: StoredRecord): RecordedStage {
+  const { stage, stagewire } = stored.record;
+  return {
+    node: stored.node,
+    name: stage.name,
+    parent: stagewire?.parent,
+    outcome: outcomeOf(stored.record).class,
+    args: () => readArguments(run, stored),
+    result: () => readResult(run, stored),
+    input: (name) => readNamed(run, stored, "input", name),
+    output: (name) => readNamed(run, stored, "output", name),
+    modelCalls: () => listedModelCalls(run, stored),
+  };
+}

@@ -1,0 +1,116 @@
+// A pack's layout, and PACK.json, which says what it holds and why. See docs/packs.md.
+
+import { isPlainPath, type Reader } from "../files/index.js";
+import {
+  type Citation,
+  type Decimal,
+  DRAW_RULE,
+  isDigest,
+  isPlainObject,
+  isSeed,
+  LIMITS,
+  ledgerTime,
+  parseEvidence,
+} from "../format/index.js";
+import { messageOf } from "../util/index.js";
+
+const PACK_FORMAT = "stagewire-pack/1";
+/** For a pack with a period or without content. There is no 2: a vector has it as the version that nobody reads. */
+const NARROWED_PACK_FORMAT = "stagewire-pack/3";
+export const PACK_FILE = "PACK.json";
+export const SUMS_FILE = "SHA256SUMS";
+export const GUIDE_FILE = "README.txt";
+export const REPORT_FILE = "report.html";
+export const RUNS_FOLDER = "runs";
+/** Runs that the pack's runs cite, without their artifacts. */
+export const CITED_FOLDER = "cited";
+
+export interface PackStatement {
+  format: typeof PACK_FORMAT | typeof NARROWED_PACK_FORMAT;
+  /** No run has its artifacts or kept inputs. */
+  content?: "left-out";
+  /** `null` if the runs were chosen. */
+  draw: Draw | null;
+  /** In the order drawn or chosen, erased and missing ones included. */
+  runs: PackMember[];
+  cited: Citation[];
+}
+
+export interface Draw {
+  rule: typeof DRAW_RULE;
+  seed: string;
+  /** As asked for. If the ledger has fewer runs, all are drawn. */
+  count: Decimal;
+  /** The digest of the last batch whose runs could be drawn. */
+  ledger_head: string;
+  /** Only runs that ended at or after this, and before `until`. Both are spelt as the ledger's times. */
+  since?: string;
+  until?: string;
+}
+
+export interface PackMember {
+  /** The run's folder in its store. */
+  id: string;
+  /** `null` for a chosen run that is not closed. */
+  head: string | null;
+}
+
+/** A pack that has lost its statement is still a pack, and fails as one. */
+export async function isPack(reader: Reader): Promise<boolean> {
+  const names = new Set((await reader.list(""))?.map(({ name }) => name));
+  return names.has(PACK_FILE) || (names.has(SUMS_FILE) && names.has(RUNS_FOLDER));
+}
+
+type Refused = { refusal: { code: "pack-malformed" | "pack-version-unknown"; detail: string } };
+
+/** The statement, or why there is none. */
+export async function readStatement(pack: Reader): Promise<{ statement: PackStatement } | Refused> {
+  const malformed = (problem: string): Refused => ({
+    refusal: { code: "pack-malformed", detail: `${PACK_FILE} ${problem}` },
+  });
+  let json: unknown;
+  try {
+    const { value, fault } = parseEvidence(await pack.read(PACK_FILE, LIMITS.recordBytes));
+    if (fault) return malformed(fault.detail);
+    json = value;
+  } catch (error) {
+    return malformed(`cannot be read: ${messageOf(error)}`);
+  }
+  if (!isPlainObject(json) || typeof json.format !== "string") return malformed("names no format");
+  if (json.format !== PACK_FORMAT && json.format !== NARROWED_PACK_FORMAT) {
+    const detail = `the pack is in the format ${JSON.stringify(json.format)}; this version reads ${PACK_FORMAT} and ${NARROWED_PACK_FORMAT}`;
+    return { refusal: { code: "pack-version-unknown", detail } };
+  }
+  if (json.draw !== null && !isDraw(json.draw))
+    return malformed("has a draw without a known rule, seed, count or head");
+  if (!isRunList(json.runs) || json.runs.length === 0) return malformed("does not list its runs, each one once");
+  if (!isRunList(json.cited) || !json.cited.every(({ head }) => head)) return malformed("does not list its cited runs");
+  const statement = json as unknown as PackStatement;
+  const { content = "left-out", draw } = statement;
+  if (content !== "left-out" || [draw?.since, draw?.until].some((time) => time !== ledgerTime(time))) {
+    return malformed("has a `content`, `since` or `until` of the wrong form");
+  }
+  if (packFormatOf(statement) !== statement.format)
+    return malformed(`should name the format ${packFormatOf(statement)}`);
+  return { statement };
+}
+
+/** The oldest that can say it, so that as many releases as can will read the pack. */
+export function packFormatOf({ content, draw }: Pick<PackStatement, "content" | "draw">): PackStatement["format"] {
+  return (content ?? draw?.since ?? draw?.until) ? NARROWED_PACK_FORMAT : PACK_FORMAT;
+}
+
+function isDraw(draw: unknown): draw is Draw {
+  if (!isPlainObject(draw) || typeof draw.count !== "string") return false;
+  return draw.rule === DRAW_RULE && isSeed(draw.seed) && /^[1-9]\d*$/.test(draw.count) && isDigest(draw.ledger_head);
+}
+
+function isRunList(runs: unknown): runs is PackMember[] {
+  const isRun = (run: unknown): boolean =>
+    isPlainObject(run) && isFolderName(run.id) && (run.head === null || isDigest(run.head));
+  return Array.isArray(runs) && runs.every(isRun) && new Set(runs.map(({ id }) => id)).size === runs.length;
+}
+
+function isFolderName(name: unknown): name is string {
+  return typeof name === "string" && isPlainPath(name) && !name.includes("/");
+}

@@ -1,0 +1,162 @@
+// A run as rows of three tables, which is all that the filters and `usage` look at. Times are in milliseconds.
+
+import { ReadError, unlessOutage } from "../files/index.js";
+import { type Exchange, type Message, type Outcome, outcomeOf } from "../format/index.js";
+import { readDecodedBody } from "./content.js";
+import { readCall } from "./model-call/call.js";
+import { isComplete, type StoredRecord, type StoredRun } from "./run.js";
+import { tagsOf } from "./tags.js";
+
+/** Worst first. */
+export const OUTCOMES = ["error", "refused", "ok"] as const;
+
+export interface RunRow {
+  id: string;
+  /** `null` until it has closed. */
+  head: string | null;
+  batch: number | null;
+  started: number | null;
+  ended: number | null;
+  /** The worst among its records. A run that has not closed is never `ok`. */
+  outcome: Outcome["class"] | null;
+  complete: boolean;
+  /** A JSON object. */
+  tags: string;
+  /** A JSON list of the ids of the runs that it cites or replays. */
+  cites: string;
+  /** How many rows it has in `stages`, and in `calls`. */
+  records: number;
+  exchanges: number;
+}
+
+export interface StageRow {
+  run_id: string;
+  node: string;
+  stage: string;
+  instrument: string;
+  outcome: Outcome["class"];
+  started: number;
+  ended: number;
+}
+
+export interface CallRow {
+  run_id: string;
+  node: string;
+  stage: string;
+  /** Its number among that node's exchanges, from 1. */
+  exchange: number;
+  started: number;
+  ended: number | null;
+  origin: string;
+  status: number | null;
+  /** `null` for an exchange that is no model call. */
+  api: string | null;
+  /** The one that answered, or else the one that was asked for. */
+  model: string | null;
+  requested_model: string | null;
+  /** As `Billed` means them. */
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cached_input_tokens: number | null;
+  cache_write_tokens: number | null;
+  cache_write_1h_tokens: number | null;
+}
+
+export interface RunRows {
+  run: RunRow;
+  stages: StageRow[];
+  calls: CallRow[];
+  /** Why its calls may lack a model or counts: a body is missing or altered. */
+  damage?: string;
+}
+
+export async function rowsOf(id: string, run: StoredRun, batch: number | null = null): Promise<RunRows> {
+  const stages = run.records.map((stored) => stageRow(id, stored));
+  const calls: CallRow[] = [];
+  let damage: string | undefined;
+  for (const stored of run.records) {
+    const readBody = async (message?: Message): Promise<Uint8Array | undefined> =>
+      message &&
+      readDecodedBody(run, stored, message).catch((error: unknown) => {
+        if (error instanceof ReadError && error.code !== "too-large") damage ??= error.message;
+        return unlessOutage(undefined)(error);
+      });
+    for (const [index, exchange] of (stored.record.stagewire?.exchanges ?? []).entries()) {
+      const reading = await readCall(exchange, readBody).catch(unlessOutage(undefined));
+      calls.push(callRow(id, stored, index, exchange, reading));
+    }
+  }
+
+  const worst = OUTCOMES.find((outcome) => stages.some((stage) => stage.outcome === outcome)) ?? null;
+  const row: RunRow = {
+    id,
+    head: run.manifest?.chain_head ?? null,
+    batch,
+    started: stages.reduce<number | null>((first, { started }) => Math.min(first ?? started, started), null),
+    ended: stages.reduce<number | null>((last, { ended }) => Math.max(last ?? ended, ended), null),
+    outcome: worst === "ok" && !run.manifest ? null : worst,
+    complete: isComplete(run),
+    tags: JSON.stringify(tagsOf(run.records)),
+    cites: JSON.stringify([...new Set(run.records.flatMap(citedIds))]),
+    records: stages.length,
+    exchanges: calls.length,
+  };
+  return { run: row, stages, calls, damage };
+}
+
+function citedIds({ record }: StoredRecord): string[] {
+  const { replay_of = [], cites = [], cites_by_id = [] } = record.stagewire ?? {};
+  return [...[replay_of, cites].flat().map(({ id }) => id), ...cites_by_id];
+}
+
+function stageRow(id: string, { node, record }: StoredRecord): StageRow {
+  const [started, ended] = [Date.parse(record.time.started), Date.parse(record.time.ended)];
+  if (Number.isNaN(started + ended)) throw new ReadError("unreadable", `the time of ${node} cannot be read`);
+  const { stage, instrument } = record;
+  return {
+    run_id: id,
+    node,
+    stage: stage.name,
+    instrument: instrument.id,
+    outcome: outcomeOf(record).class,
+    started,
+    ended,
+  };
+}
+
+function callRow(
+  id: string,
+  { node, record }: StoredRecord,
+  index: number,
+  exchange: Exchange,
+  { call, billed }: Partial<Awaited<ReturnType<typeof readCall>>> = {},
+): CallRow {
+  return {
+    run_id: id,
+    node,
+    stage: record.stage.name,
+    exchange: index + 1,
+    started: Date.parse(exchange.started) || Date.parse(record.time.started),
+    ended: Date.parse(exchange.ended ?? "") || null,
+    origin: URL.canParse(exchange.url) ? new URL(exchange.url).origin : "",
+    status: countOf(Number(exchange.status)),
+    api: call?.api ?? null,
+    model: nameOf(call?.answeringModel ?? call?.requestedModel),
+    requested_model: nameOf(call?.requestedModel),
+    input_tokens: countOf(billed?.input),
+    output_tokens: countOf(billed?.output),
+    cached_input_tokens: countOf(billed?.cachedInput),
+    cache_write_tokens: countOf(billed?.cacheWrite),
+    cache_write_1h_tokens: countOf(billed?.cacheWriteHour),
+  };
+}
+
+// A server may answer anything, and a column holds only what fits its type.
+
+function countOf(number = Number.NaN): number | null {
+  return Number.isInteger(number) && number >= 0 && number < 2 ** 31 ? number : null;
+}
+
+function nameOf(model: string | undefined): string | null {
+  return model?.slice(0, 1024).toWellFormed() ?? null;
+}

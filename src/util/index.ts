@@ -1,0 +1,12 @@
+// Helpers that know nothing of stagewire.
+export * from "./bytes.js";
+export * from "./deferred.js";
+export * from "./duration.js";
+export * from "./errors.js";
+export * from "./lists.js";
+export * from "./memoized.js";
+export * from "./process-wide.js";
+export * from "./sha256.js";
+export * from "./time.js";
+export * from "./wildcards.js";
+export * from "./wording.js";

@@ -1,0 +1,80 @@
+// Runs the command's verifier on the evidence, and sorts what it finds by run.
+
+import { type LocatedFolder, readOnly, within } from "../../files/index.js";
+import { CITED_FOLDER, RUNS_FOLDER } from "../../read/index.js";
+import { groupBy } from "../../util/index.js";
+import {
+  type Report,
+  type Result,
+  type Row,
+  type RunAnswers,
+  summarize,
+  type TrustedKey,
+  trustedKeys,
+  type VerifyOptions,
+  verifyLocated,
+  withPolicyRead,
+} from "../../verify/index.js";
+import type { Evidence, ShownRun } from "./evidence.js";
+
+/** What was found of the whole, or of one run. */
+export interface Checked {
+  result: Result;
+  /** Each that is about a run has its `run`, and a `subject` from that run's folder. */
+  rows: Row[];
+  runs: CheckedRun[];
+  keys: TrustedKey[];
+  hasPolicy: boolean;
+}
+
+export interface CheckedRun extends ShownRun {
+  rows: Row[];
+  /** Absent if the verifier did not get as far as this run. */
+  answers?: RunAnswers;
+}
+
+const IN_PACK = new RegExp(`^(?:${RUNS_FOLDER}|${CITED_FOLDER})/([^/]+)/(.+)$`, "s");
+
+export async function check(evidence: Evidence, options: VerifyOptions): Promise<Checked> {
+  const { kind, runs: shown } = evidence;
+  const report = await reportOn(evidence, options);
+  const rows = report.rows.map((row): Row => {
+    if (kind === "run") return { ...row, run: shown[0]?.id };
+    // A pack's checksums know files, and not runs.
+    const [, run, subject] = (row.run === undefined && IN_PACK.exec(row.subject ?? "")) || [];
+    return run === undefined ? row : { ...row, run, subject };
+  });
+  const rowsByRun = groupBy(rows, ({ run }) => run);
+  const answers = new Map(report.runs?.map((each) => [kind === "run" ? shown[0]?.id : each.id, each]));
+  const runs = shown.map((run) => ({ ...run, rows: rowsByRun.get(run.id) ?? [], answers: answers.get(run.id) }));
+  const keys = trustedKeys(options.roots?.trust);
+  return { result: report.summary.result, rows, runs, keys, hasPolicy: options.policy !== undefined };
+}
+
+async function reportOn({ place, source }: Evidence, given: VerifyOptions): Promise<Report> {
+  if ("summary" in place) return place;
+  const options = await withPolicyRead(given);
+  const verify = (folder: LocatedFolder): Promise<Report> => verifyLocated(Promise.resolve(folder), options);
+  if (source.runs === undefined) return verify(place);
+  // As `stagewire verify STORE/ID` for each.
+  const whole = { rows: [] as Row[], runs: [] as RunAnswers[], checked: true };
+  for (const id of source.runs) {
+    const folder = { files: readOnly(within(place.files, id), id), name: id, parent: async () => place };
+    const { rows, runs = [], summary } = await verify(folder);
+    for (const row of rows) whole.rows.push({ ...row, run: id });
+    for (const answers of runs) whole.runs.push({ ...answers, id });
+    whole.checked &&= summary.result !== "NOT-RUN";
+  }
+  return { ...summarize(whole.rows, whole.checked), runs: whole.runs };
+}
+
+export function resultOf({ rows, answers }: CheckedRun): Result {
+  if (rows.some(({ result }) => result === "FAIL")) return "FAIL";
+  const isSettled = !Object.values(answers?.rules ?? {}).includes("NOT-RUN");
+  return answers?.consistency === "PASS" && isSettled ? "PASS" : "NOT-RUN";
+}
+
+/** The part of the findings that is about one run. */
+export function narrowed(checked: Checked, run: CheckedRun): Checked {
+  return { ...checked, result: resultOf(run), rows: run.rows, runs: [run] };
+}

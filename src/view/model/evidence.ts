@@ -1,0 +1,124 @@
+// Opens some files as a pack, a store or runs. Nothing here judges them: check.ts does.
+
+import { type LocatedFolder, locateOffline, type Reader, within, ZipError } from "../../files/index.js";
+import { SIGNATURES_FOLDER } from "../../format/index.js";
+import {
+  citedRun,
+  type Draw,
+  indexLedger,
+  isPack,
+  isStore,
+  kindOf,
+  ownRun,
+  readRun,
+  readSideFiles,
+  readStatement,
+  runFolders,
+  type StoredRun,
+  scanLedger,
+} from "../../read/index.js";
+import { messageOf } from "../../util/index.js";
+import { populationAt, type Report, zipReport } from "../../verify/index.js";
+import { paced } from "./paced.js";
+import { assertNotPartOfPack, fileSlip, folderSlip, Slip } from "./slips.js";
+import { named } from "./text.js";
+
+export interface Source {
+  /** Absent for the copy that the page carries. */
+  name?: string;
+  /** The folders to check as runs, if not the whole. */
+  runs?: string[];
+  open(): Promise<Reader | File>;
+}
+
+export interface Evidence {
+  source: Source;
+  /** `named`: some runs of a store, without its ledger. */
+  kind: "run" | "named" | "store" | "pack";
+  runs: ShownRun[];
+  /** The files, or the verdict on a zip that is refused as a whole. */
+  place: LocatedFolder | Report;
+  /** `population` is absent if the ledger does not have the draw's head. */
+  draw?: Draw & { population?: number };
+}
+
+export interface ShownRun {
+  /** Its folder's name, or for a run by itself its recorded id. */
+  id: string;
+  cited?: true;
+  /** Absent if it has no record that can be read. */
+  run?: StoredRun;
+  /** What its signature files say, unverified. */
+  signatures: { path: string; key: string; signer?: string }[];
+}
+
+export async function openEvidence(source: Source): Promise<Evidence> {
+  const place = await placeOf(source);
+  if ("summary" in place) return { source, place, kind: "pack", runs: [] };
+  const { files } = place;
+  const inFolders = (ids: string[]): Promise<ShownRun[]> => openRuns(ids, (id) => within(files, id));
+  if (source.runs) return { source, place, kind: "named", runs: await inFolders(source.runs) };
+  if (await isPack(files)) return { source, place, kind: "pack", ...(await openPack(files)) };
+  if (await isStore(files)) {
+    const ids = await idsIn(files);
+    await assertNotPartOfPack(files, source.name, ids);
+    return { source, place, kind: "store", runs: await inFolders(ids) };
+  }
+  if (!(await kindOf(files))) throw await folderSlip(files, source.name ?? "The copy in this page");
+  const shown = await openRun(source.name ?? "", files);
+  // Anyone can rename a folder.
+  const id = shown.run?.manifest?.run_id ?? shown.run?.records[0]?.record.run_id ?? shown.id;
+  return { source, place, kind: "run", runs: [{ ...shown, id }] };
+}
+
+async function placeOf({ open, name = "" }: Source): Promise<LocatedFolder | Report> {
+  try {
+    const given = await open();
+    const found = await locateOffline(given);
+    if ("file" in found) throw await fileSlip(given as File);
+    return { ...found, files: paced(found.files) };
+  } catch (error) {
+    if (error instanceof Slip) throw error;
+    const report = error instanceof ZipError ? zipReport(error) : undefined;
+    if (report?.summary.result === "FAIL") return report;
+    const advice =
+      "If it was downloaded only in part, get it again. If it has a password, unpack it and choose the folder.";
+    throw new Slip(`${named(name)} cannot be opened: ${messageOf(error).replace(/\.$/, "")}. ${advice}`);
+  }
+}
+
+async function openPack(pack: Reader): Promise<Pick<Evidence, "runs" | "draw">> {
+  const read = await readStatement(pack);
+  if ("refusal" in read) return { runs: [] };
+  const { statement } = read;
+  const ids = (members: { id: string }[]): string[] => members.map(({ id }) => id);
+  const own = await openRuns(ids(statement.runs), (id) => ownRun(pack, statement, id));
+  const cited = await openRuns(ids(statement.cited), (id) => citedRun(pack, id));
+  const runs = [...own, ...cited.map((shown): ShownRun => ({ ...shown, cited: true }))];
+  if (statement.draw === null) return { runs };
+  const { entries } = indexLedger((await scanLedger(pack)).batches);
+  return { runs, draw: { ...statement.draw, population: populationAt(entries, statement.draw)?.runs.length } };
+}
+
+/** With those that the ledger names and that are gone. */
+async function idsIn(store: Reader): Promise<string[]> {
+  const ids = new Set(indexLedger((await scanLedger(store)).batches).entries.keys());
+  for (const id of await runFolders(store)) if (await kindOf(within(store, id))) ids.add(id);
+  return [...ids].sort();
+}
+
+async function openRuns(ids: string[], readerOf: (id: string) => Reader): Promise<ShownRun[]> {
+  const runs: ShownRun[] = [];
+  for (const id of ids) runs.push(await openRun(id, readerOf(id)));
+  return runs;
+}
+
+async function openRun(id: string, reader: Reader): Promise<ShownRun> {
+  const run = await readRun(reader).catch(() => undefined);
+  const signatures = (await readSideFiles(reader, SIGNATURES_FOLDER)).flatMap((file) => {
+    if ("problem" in file) return [];
+    const { key_id, signer } = file.content;
+    return { path: file.path, key: String(key_id), signer: typeof signer === "string" ? signer : undefined };
+  });
+  return { id, run: run?.records.length ? run : undefined, signatures };
+}

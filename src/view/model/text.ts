@@ -1,0 +1,51 @@
+// Recorded values and measures, as text for people.
+import { counted, safeText } from "../../util/index.js";
+
+export function visible(text: unknown): string {
+  return safeText(String(text).replaceAll("\r\n", "\n"));
+}
+
+export function size(bytes: number): string {
+  if (bytes < 1e3) return counted(bytes, "byte");
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** Always in UTC, so that two readers of one page quote the same time. */
+export function moment(time: string | null | undefined): string {
+  const date = new Date(time ?? Number.NaN);
+  return Number.isNaN(date.getTime())
+    ? "an unknown time"
+    : date
+        .toUTCString()
+        .slice(5)
+        .replace(/ (\S+) GMT/, ", $1 UTC");
+}
+
+/** A period's end is a whole day as a rule. */
+export function dayOrMoment(time: string): string {
+  return moment(time).replace(", 00:00:00", "");
+}
+
+export function sentence(text: string): string {
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?]$/.test(text) ? "" : "."}`;
+}
+
+export function named(name: unknown): string {
+  return `“${name}”`;
+}
+
+/** Enough of a digest to tell it from another in a sentence. */
+export function abridged(digest: string): string {
+  return digest.replace(/^(sha256:[0-9a-f]{12})[0-9a-f]{52}$/, "$1…");
+}
+
+export function hexDump(bytes: Uint8Array): string {
+  const lines: string[] = [];
+  for (let at = 0; at < bytes.length; at += 16) {
+    const row = [...bytes.subarray(at, at + 16)];
+    const hex = row.map((byte) => byte.toString(16).padStart(2, "0")).join(" ");
+    const ascii = row.map((byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : ".")).join("");
+    lines.push(`${at.toString(16).padStart(6, "0")}  ${hex.padEnd(47)}  ${ascii}`);
+  }
+  return lines.join("\n");
+}

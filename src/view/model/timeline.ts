@@ -1,0 +1,43 @@
+// A run's stage calls as a tree in time: each right under the call that it was made inside.
+import { inStartingOrder, type StoredRecord } from "../../read/index.js";
+import { groupBy } from "../../util/index.js";
+
+export interface Line {
+  stored: StoredRecord;
+  parent?: Line;
+  depth: number;
+  /** Milliseconds from the start of the run. */
+  start: number;
+  end: number;
+}
+
+export function timelineOf(records: readonly StoredRecord[]): { lines: Line[]; length: number } {
+  const ordered = inStartingOrder(records);
+  const children = groupBy(ordered, ({ record }) => record.stagewire?.parent);
+  const origin = ordered.reduce((first, { record }) => Math.min(first, Date.parse(record.time.started)), Infinity);
+  const lines = new Map<StoredRecord, Line>();
+  // A parent starts before its children. So what is not yet placed has no parent, or one without a record.
+  for (const root of ordered) {
+    const stack: [StoredRecord, Line?][] = [[root]];
+    for (let next = stack.pop(); next; next = stack.pop()) {
+      const [stored, parent] = next;
+      if (lines.has(stored)) continue;
+      const { started, ended } = stored.record.time;
+      const [start, end] = [Date.parse(started) - origin, Date.parse(ended) - origin];
+      const line = { stored, parent, depth: parent ? parent.depth + 1 : 0, start, end };
+      lines.set(stored, line);
+      for (const child of children.get(stored.node)?.toReversed() ?? []) stack.push([child, line]);
+    }
+  }
+  const all = [...lines.values()];
+  return { lines: all, length: all.reduce((last, { end }) => Math.max(last, end), 0) };
+}
+
+/** The chosen lines and those that they are under, without which they would seem to be under others. */
+export function withAncestors(lines: readonly Line[], isChosen: (line: Line, at: number) => boolean): Line[] {
+  const kept = new Set<Line>();
+  for (const chosen of lines.filter(isChosen)) {
+    for (let line: Line | undefined = chosen; line && !kept.has(line); line = line.parent) kept.add(line);
+  }
+  return lines.filter((line) => kept.has(line));
+}

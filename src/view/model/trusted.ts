@@ -1,0 +1,70 @@
+// The reader's own files: whom they trust, and what they expect. They never come from the evidence.
+import { messageOf } from "../../util/index.js";
+import {
+  blockHeaders,
+  loadRekor,
+  loadRfc3161,
+  readPolicy,
+  trustedKeys,
+  type VerifyOptions,
+} from "../../verify/index.js";
+
+const PARSERS = {
+  trust: async (file: Uint8Array) => trustedKeys([file]),
+  tsaRoots: async (file: Uint8Array) => (await loadRfc3161()).tsaCertificates([file]),
+  sigstoreRoots: async (file: Uint8Array) => (await loadRekor()).sigstoreRoots([file]),
+  bitcoinHeaders: async (file: Uint8Array) => blockHeaders([file]),
+  policy: readPolicy,
+};
+
+export type TrustedKind = keyof typeof PARSERS;
+
+export const TRUSTED_KINDS: Record<TrustedKind, string> = {
+  trust: "trust file",
+  tsaRoots: "time-stamp authority's certificate",
+  sigstoreRoots: "Sigstore trusted root",
+  bitcoinHeaders: "list of Bitcoin block headers",
+  policy: "policy",
+};
+
+export interface Trusted {
+  kind: TrustedKind;
+  name: string;
+  bytes: Uint8Array;
+}
+
+const MOST_BYTES = 16 * 2 ** 20;
+
+/** Reads a file as the first of `kinds` that it is. Throws with why it is none. */
+export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Promise<Trusted> {
+  if (file.size > MOST_BYTES) throw new Error("It is larger than 16 MiB, which no trust file, root or policy is.");
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const refusals: string[] = [];
+  for (const kind of kinds) {
+    try {
+      await PARSERS[kind](bytes);
+      return { kind, name: file.name, bytes };
+    } catch (error) {
+      refusals.push(messageOf(error));
+    }
+  }
+  throw new Error(refusals.join(" "));
+}
+
+/** There is one policy at a time, and a file that is added again replaces itself. */
+export function withTrusted(files: readonly Trusted[], added: Trusted): Trusted[] {
+  const isReplaced = ({ kind, name }: Trusted): boolean =>
+    kind === added.kind && (kind === "policy" || name === added.name);
+  return [...files.filter((file) => !isReplaced(file)), added];
+}
+
+export function optionsFrom(files: readonly Trusted[]): VerifyOptions {
+  const all = (kind: TrustedKind): Uint8Array[] => files.flatMap((file) => (file.kind === kind ? [file.bytes] : []));
+  const roots = {
+    trust: all("trust"),
+    tsaRoots: all("tsaRoots"),
+    sigstoreRoots: all("sigstoreRoots"),
+    bitcoinHeaders: all("bitcoinHeaders"),
+  };
+  return { roots, policy: all("policy")[0] };
+}

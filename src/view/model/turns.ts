@@ -1,0 +1,81 @@
+// A run's model calls as one conversation, in which each turn has only what no earlier one had.
+
+import type { Exchange, Message } from "../../format/index.js";
+import {
+  inStartingOrder,
+  type ReadCall,
+  readCall,
+  type Said,
+  type StoredRecord,
+  type StoredRun,
+  saidInReply,
+  saidInRequest,
+} from "../../read/index.js";
+import { messageOf } from "../../util/index.js";
+import { once, type Place, readBody } from "./content.js";
+
+export interface Call {
+  stored: StoredRecord;
+  exchange: Exchange;
+  call: ReadCall;
+  sent: Said[];
+  reply: Said[];
+  altered: Set<Message>;
+  /** Why a body could not be read. */
+  unread: string[];
+}
+
+export interface Turn extends Call {
+  /** The part of `sent` that is new. */
+  fresh: Said[];
+}
+
+export async function callsOf(place: Place): Promise<Call[]> {
+  const calls: Call[] = [];
+  for (const exchange of place.stored.record.stagewire?.exchanges ?? []) {
+    const altered = new Set<Message>();
+    const unread: string[] = [];
+    async function bytesOf(message?: Message): Promise<Uint8Array | undefined> {
+      if (message === undefined) return undefined;
+      if (message.no_body && message.no_body !== "empty")
+        unread.push(`a body was ${message.no_body.replace("-", " ")}`);
+      const body = await readBody(place, message).catch((error) => void unread.push(messageOf(error)));
+      if (body?.altered) altered.add(message);
+      return body?.bytes;
+    }
+    const { call, request } = (await readCall(exchange, bytesOf).catch(() => undefined)) ?? {};
+    if (call === undefined) continue;
+    const [sent, reply] = [saidInRequest(call, request), saidInReply(call)];
+    calls.push({ stored: place.stored, exchange, call, sent, reply, altered, unread });
+  }
+  return calls;
+}
+
+export const turnsOf = once(async (run: StoredRun): Promise<Turn[]> => {
+  const calls: Call[] = [];
+  for (const stored of inStartingOrder(run.records)) calls.push(...(await callsOf({ run, stored })));
+  const history = new History();
+  return calls.map((call) => ({ ...call, fresh: history.add(call) }));
+});
+
+/** It counts pieces and does not compare prefixes, since agents trim their history and rewrite their instructions. */
+class History {
+  /** The most times that each piece stood in one call. */
+  readonly #most = new Map<string, number>();
+
+  /** Gives what is new in the request. */
+  add({ sent, reply }: Call): Said[] {
+    const counts = new Map<string, number>();
+    const isNew = ({ role, kind, tool, text }: Said): boolean => {
+      const key = JSON.stringify([role, kind, tool]) + text;
+      const count = (counts.get(key) ?? 0) + 1;
+      counts.set(key, count);
+      if (count <= (this.#most.get(key) ?? 0)) return false;
+      this.#most.set(key, count);
+      return true;
+    };
+    const fresh = sent.filter(isNew);
+    reply.forEach(isNew);
+    return fresh;
+  }
+}

@@ -1,0 +1,180 @@
+// Whether the evidence can be relied on, in ordinary words. It words the verifier's results, and never improves one.
+import { counted, grouped } from "../../util/index.js";
+import {
+  formatDuration,
+  isInconsistency,
+  type ReasonCode,
+  type Result,
+  type Row,
+  ruleOf,
+  weakest,
+} from "../../verify/index.js";
+import type { Checked, CheckedRun } from "./check.js";
+import { findingsOf } from "./findings.js";
+import { outcomeOfRun, unseenIn } from "./outcome.js";
+import { abridged, moment, named } from "./text.js";
+
+export interface Verdict {
+  /** `caution`: nothing failed, but less was checked than was meant to be here, or a run had an error. */
+  tone: "pass" | "caution" | "fail" | "none";
+  headline: string;
+  /** What a reader would wrongly take for granted, without being told. */
+  caveats: string[];
+  answers: Record<"consistency" | "authorship" | "originality", Answer> & { policy?: Answer };
+}
+
+export interface Answer {
+  result: Result;
+  text: string;
+}
+
+/** `subject` is what was checked, as in "The copy inside this page". */
+export function verdictOf(checked: Checked, subject: string): Verdict {
+  const own = checked.runs.length === 1 ? checked.runs : checked.runs.filter(({ cited }) => !cited);
+  const present = own.filter(({ run }) => run);
+  const answers = {
+    consistency: consistencyOf(checked),
+    authorship: authorshipOf(checked, present),
+    originality: originalityOf(checked, present),
+    policy: checked.hasPolicy ? policyOf(checked) : undefined,
+  };
+  if (checked.result === "FAIL") {
+    const problems = counted(findingsOf(checked).length, "problem");
+    const isIntact = answers.consistency.result === "PASS" && answers.policy?.result === "FAIL";
+    const headline = isIntact
+      ? `This does not meet your policy: ${problems}`
+      : `Do not rely on this: ${problems} found`;
+    return { tone: "fail", headline, caveats: [], answers };
+  }
+  if (checked.result === "NOT-RUN") {
+    return {
+      tone: "none",
+      headline: "No verdict: this could not be checked in full",
+      caveats: warningsOf(checked, own),
+      answers,
+    };
+  }
+  const unknown = [
+    answers.authorship.result !== "PASS" && "who made it",
+    answers.originality.result !== "PASS" && "that it is the original",
+  ].filter(Boolean);
+  const [first, ...others] = warningsOf(checked, own);
+  const unshown = unknown.length > 0 ? [`Being intact does not show ${unknown.join(", or ")}`] : [];
+  const caveats = [...others, ...remarksOn(own), ...unshown];
+  if (first === undefined) return { tone: "pass", headline: `${subject} is intact`, caveats, answers };
+  return { tone: "caution", headline: `${subject} is intact, but ${first.toLowerCase()}`, caveats, answers };
+}
+
+const has = (rows: Row[], ...codes: ReasonCode[]): boolean => rows.some(({ code }) => code && codes.includes(code));
+
+/** "This run", or "2 of the 5 runs". Nothing if none is so. */
+function some(runs: CheckedRun[], isSo: (run: CheckedRun) => unknown, one: string, many = one): string[] {
+  const count = runs.filter(isSo).length;
+  if (count === 0) return [];
+  if (runs.length === 1) return [`This run ${one}`];
+  return [`${grouped(count)} of the ${grouped(runs.length)} runs ${count === 1 ? one : many}`];
+}
+
+/** What keeps an intact verdict from being green. */
+function warningsOf({ rows }: Checked, own: CheckedRun[]): string[] {
+  const isState = (state: string) => (run: CheckedRun) => run.answers?.state === state;
+  const lacksContent = has(rows, "pack-no-content") || own.some(({ rows }) => has(rows, "artifact-not-kept"));
+  return [
+    ...some(own, isState("erased"), "was erased and cannot be checked", "were erased and cannot be checked"),
+    ...some(own, isState("unclosed"), "never finished"),
+    ...(lacksContent ? ["Some content is not here and was not checked"] : []),
+    ...some(own, ({ run }) => run && outcomeOfRun(run) === "error", "had an error"),
+  ];
+}
+
+function remarksOn(own: CheckedRun[]): string[] {
+  const isIncomplete = ({ run, rows }: CheckedRun): unknown => run && has(rows, "incomplete") && unseenIn(run).length;
+  return [
+    ...some(own, ({ run }) => run && outcomeOfRun(run) === "refused", "had a refusal"),
+    ...some(own, isIncomplete, "may not have recorded everything"),
+  ];
+}
+
+function consistencyOf({ rows, runs, result }: Checked): Answer {
+  if (rows.some(isInconsistency)) return { result: "FAIL", text: "No. Something was changed, removed or added." };
+  const results = runs.flatMap(({ answers }) => (answers?.state === "erased" ? [] : answers?.consistency));
+  return result === "PASS" || (results.length > 0 && results.every((each) => each === "PASS"))
+    ? { result: "PASS", text: "Yes. Every record agrees with the others, and with the content that is here." }
+    : { result: "NOT-RUN", text: "Not known. It could not be checked." };
+}
+
+/** The runs that pass, and the result of the whole. */
+function tally(name: "authorship" | "originality", { rows }: Checked, runs: CheckedRun[]): [CheckedRun[], Result] {
+  const passing = runs.filter(({ answers }) => answers?.[name] === "PASS");
+  if (rows.some((row) => row.name === name && row.result === "FAIL")) return [passing, "FAIL"];
+  return [passing, runs.length > 0 && passing.length === runs.length ? "PASS" : "NOT-RUN"];
+}
+
+function authorshipOf(checked: Checked, runs: CheckedRun[]): Answer {
+  const [passing, result] = tally("authorship", checked, runs);
+  const { rows, keys } = checked;
+  const say = (text: string): Answer => ({ result, text });
+  if (has(rows, "signature-required")) return say("Your policy requires a signature by a key that you trust.");
+  if (result === "FAIL") return say("A signature does not fit these records.");
+  const signers = passing.flatMap(({ signatures, rows }) =>
+    signatures
+      .filter(({ path }) => !rows.some((row) => row.subject === path && row.result !== "PASS"))
+      .map(({ key }) => named(keys.find(({ key_id }) => key_id === key)?.label)),
+  );
+  const signed = `by ${few(signers)}, according to your trust file`;
+  if (result === "PASS") return say(`Signed ${signed}.`);
+  if (passing.length > 0)
+    return say(`Only ${grouped(passing.length)} of the ${grouped(runs.length)} runs: signed ${signed}.`);
+  if (has(rows, "key-compromised")) return say("Signed with a key that your trust file marks as compromised.");
+  if (has(rows, "key-outside-window")) return say("Signed, but outside the dates that your trust file gives the key.");
+  const claimed = runs.flatMap(({ signatures }) =>
+    signatures.map(
+      ({ key, signer }) => `the key ${abridged(key)}${signer ? ` (it calls itself ${named(signer)})` : ""}`,
+    ),
+  );
+  if (claimed.length === 0) return say("Not known. Nothing here is signed.");
+  if (!has(rows, "key-untrusted")) return say("Not known. There is a signature, which could not be checked.");
+  return say(
+    `Not known yet. Signed with ${few(claimed)}, which ${keys.length > 0 ? "your trust file does not list" : "only a trust file can vouch for"}.`,
+  );
+}
+
+function few(names: string[]): string {
+  const distinct = [...new Set(names)];
+  return distinct.slice(0, 3).join(" and ") + (distinct.length > 3 ? ` and ${distinct.length - 3} more` : "");
+}
+
+function originalityOf(checked: Checked, runs: CheckedRun[]): Answer {
+  const [passing, result] = tally("originality", checked, runs);
+  const { rows } = checked;
+  const say = (text: string): Answer => ({ result, text });
+  if (has(rows, "anchor-required")) return say("Your policy requires a time-stamp from a service that you trust.");
+  if (result === "FAIL") return say("A time-stamp does not fit these records.");
+  const window = passing.reduce((worst, { answers }) => Math.max(worst, answers?.window ?? 0), 0);
+  const after = `${formatDuration(window * 1000)} after`;
+  const [only] = runs;
+  if (result === "PASS" && runs.length === 1) {
+    return say(
+      `Unchanged since ${after} its stated end, ${moment(only?.answers?.ended)}, says a service that you trust.`,
+    );
+  }
+  const dated = `unchanged since at most ${after} its stated end, says a service that you trust.`;
+  if (result === "PASS") return say(`Each run is ${dated}`);
+  if (passing.length > 0)
+    return say(`Only ${grouped(passing.length)} of the ${grouped(runs.length)} runs: each is ${dated}`);
+  if (has(rows, "anchor-untrusted"))
+    return say("Not known yet. There is a time-stamp, but you have added no root for its service.");
+  if (has(rows, "anchor-pending")) return say("Not known yet. The time-stamp still waits for a Bitcoin block.");
+  return say("Not known. No outside service dates it, so its maker could have rewritten all of it.");
+}
+
+function policyOf({ rows, result: whole }: Checked): Answer {
+  const ruled = rows.filter(ruleOf);
+  const result = weakest(ruled) ?? (whole === "PASS" ? "PASS" : "NOT-RUN");
+  const rules = few(ruled.flatMap((row) => (row.result === result ? named(ruleOf(row)) : [])));
+  if (result === "FAIL") return { result, text: `No. It breaks the rule ${rules}.` };
+  return {
+    result,
+    text: result === "PASS" ? "Yes. Every rule holds." : `The evidence cannot settle ${rules || "it"}.`,
+  };
+}

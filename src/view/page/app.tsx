@@ -1,0 +1,103 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Evidence, openEvidence, type Source } from "../model/evidence.js";
+import { named, visible } from "../model/text.js";
+import type { Trusted } from "../model/trusted.js";
+import { droppedSource } from "./dropped.js";
+import { Examined } from "./examined.js";
+import { Printing, useEvent, useLoaded } from "./hooks.js";
+import { Limits } from "./limits.js";
+import { type OnSource, SourcePickers } from "./picker.js";
+
+export function App({ embedded }: { embedded?: Source }): VNode {
+  const [source, setSource] = useState(embedded);
+  const [trusted, setTrusted] = useState<Trusted[]>([]);
+  const [printing, setPrinting] = useState(false);
+  useEvent("beforeprint", () => setPrinting(true));
+  useEvent("afterprint", () => setPrinting(false));
+  const onSource: OnSource = (next) => {
+    if (next === undefined) return;
+    location.hash = "";
+    setSource(next);
+  };
+  const dragging = useDrop(onSource);
+  const { value: evidence, error } = useLoaded(async () => source && openEvidence(source), [source]);
+  const lastOpened = useRef<Evidence | undefined>(undefined);
+  lastOpened.current = evidence ?? lastOpened.current;
+  const before = lastOpened.current?.source;
+  return (
+    <Printing.Provider value={printing}>
+      <div class={dragging ? "page dragging" : "page"}>
+        <header class="masthead">
+          <p>
+            <b>stagewire</b> evidence report
+          </p>
+          <p>Works offline. Nothing is sent anywhere.</p>
+        </header>
+        <main>
+          {source === undefined && (
+            <Invitation title="Drop a zip or a folder here" onSource={onSource}>
+              Give this page the evidence that you were sent: an audit pack, a store or one run. It checks that nothing
+              was changed, and shows what was asked and answered.
+            </Invitation>
+          )}
+          {error !== undefined && (
+            <Invitation key={error} title="Nothing was checked" onSource={onSource} before={before}>
+              {visible(error)}
+            </Invitation>
+          )}
+          {source && !evidence && error === undefined && (
+            <div class="heading">
+              <h1>Opening {source.name === undefined ? "the evidence" : visible(named(source.name))}…</h1>
+            </div>
+          )}
+          {evidence && <Examined evidence={evidence} trusted={trusted} onTrusted={setTrusted} onSource={onSource} />}
+        </main>
+        <Limits />
+      </div>
+    </Printing.Provider>
+  );
+}
+
+/** Whether a file is being held over the page. */
+function useDrop(onSource: OnSource): boolean {
+  const [dragging, setDragging] = useState(false);
+  useEvent("dragover", (event) => {
+    event.preventDefault();
+    setDragging(event.dataTransfer?.types.includes("Files") ?? false);
+  });
+  useEvent("dragleave", (event) => event.relatedTarget === null && setDragging(false));
+  useEvent("drop", (event) => {
+    event.preventDefault();
+    setDragging(false);
+    if (event.dataTransfer) onSource(droppedSource(event.dataTransfer));
+  });
+  return dragging;
+}
+
+interface InvitationProps {
+  title: string;
+  children: string;
+  /** What was open before a slip. */
+  before?: Source;
+  onSource: OnSource;
+}
+
+function Invitation({ title, children, before, onSource }: InvitationProps): VNode {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useLayoutEffect(() => heading.current?.focus(), []);
+  return (
+    <div class="invitation">
+      <h1 ref={heading} tabIndex={-1}>
+        {title}
+      </h1>
+      <p class="lede">{children}</p>
+      <SourcePickers primary onSource={onSource} />
+      {before && (
+        <button type="button" class="link" onClick={() => onSource(before)}>
+          Back to {before.name === undefined ? "the copy inside this page" : visible(named(before.name))}
+        </button>
+      )}
+    </div>
+  );
+}

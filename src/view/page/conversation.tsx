@@ -1,0 +1,107 @@
+// Model calls, as who said what.
+import type { VNode } from "preact";
+import type { Said, StoredRun } from "../../read/index.js";
+import { counted, grouped } from "../../util/index.js";
+import { fromText } from "../model/content.js";
+import { sentence, visible } from "../model/text.js";
+import { type Turn, turnsOf } from "../model/turns.js";
+import { Fold } from "./fold.js";
+import { useLoaded, usePaged } from "./hooks.js";
+import { Notice, Section, Unshown, Vouched } from "./marks.js";
+import { Messages } from "./messages.js";
+import { StageLink } from "./stage-link.js";
+import { Text, Value } from "./value.js";
+
+const SPEAKERS = new Map([
+  ["system", "Instructions"],
+  ["user", "User"],
+  ["assistant", "Model"],
+  ["document", "Document"],
+]);
+
+export function Conversation({ run }: { run: StoredRun }): VNode | null {
+  const { value = [], error } = useLoaded(() => turnsOf(run), [run]);
+  const turns = value.filter(({ call }) => !call.api.includes("embeddings"));
+  const [shown, more] = usePaged(turns, 12);
+  if (error !== undefined) return <Unshown why={error} />;
+  if (turns.length === 0) return null;
+  const lede = turns.length > 1 && `${counted(turns.length, "call")}. Each shows only what is new in it.`;
+  return (
+    <Section title="The conversation with the model" lede={lede}>
+      {shown.map((turn, at) => (
+        <div key={at} class="turn">
+          <h3>
+            {turns.length > 1 && <span class="quiet">Call {at + 1} </span>}
+            <StageLink stored={turn.stored} />
+          </h3>
+          <TurnBody turn={turn} />
+          <Fold summary="Raw request and response">
+            <Messages place={{ run, stored: turn.stored }} exchange={turn.exchange} raw />
+          </Fold>
+        </div>
+      ))}
+      {more}
+    </Section>
+  );
+}
+
+export function TurnBody({ turn }: { turn: Turn }): VNode {
+  const { call, exchange, sent, fresh, reply, altered, unread } = turn;
+  const repeated = sent.length - fresh.length;
+  const { requestedModel: asked, answeringModel: answering, usage = {} } = call;
+  const facts = [
+    answering && asked && answering !== asked ? `${answering}, asked as ${asked}` : (answering ?? asked),
+    call.finishReason && `finish reason: ${call.finishReason}`,
+    usage.input !== undefined && `${counted(usage.input, "token")} in`,
+    usage.cachedInput && `${grouped(usage.cachedInput)} from a cache`,
+    usage.output !== undefined && `${counted(usage.output, "token")} out`,
+  ];
+  const failure = call.error ?? (Number(exchange.status) >= 400 ? "no message" : undefined);
+  return (
+    <>
+      <Vouched altered={altered.has(exchange.request)}>
+        {repeated > 0 && (
+          <Fold summary={`${counted(repeated, "earlier message")} sent again. Show all that the model was sent`}>
+            <Lines lines={sent} />
+          </Fold>
+        )}
+        <Lines lines={fresh} />
+      </Vouched>
+      <Vouched altered={exchange.response && altered.has(exchange.response)}>
+        <Lines lines={reply} />
+        {failure && <Notice tone="fail">{visible(`The call failed (HTTP ${exchange.status}): ${failure}`)}</Notice>}
+        {exchange.state !== "complete" && <Notice>{visible(`The call broke off: ${exchange.reason}`)}</Notice>}
+        <p class="caption">{visible(facts.filter(Boolean).join(" · "))}</p>
+      </Vouched>
+      {unread.length > 0 && (
+        <Notice tone="none">Not all of it can be shown. {visible(sentence(unread.join("; ")))}</Notice>
+      )}
+    </>
+  );
+}
+
+function Lines({ lines }: { lines: Said[] }): VNode {
+  const [shown, more] = usePaged(lines, 20);
+  return (
+    <>
+      {shown.map(({ role, kind, text, tool = "a tool" }, at) => (
+        <div key={at} class={role === "assistant" ? "said by-model" : "said"}>
+          <b>{visible(kind === "tool-result" ? "Tool" : (SPEAKERS.get(role) ?? role))}</b>
+          <div>
+            {kind === "text" && <Text text={text} start={role === "assistant" ? 700 : 400} />}
+            {kind === "other" && <span class="quiet">Something that is not text: {visible(text)}</span>}
+            {kind.startsWith("tool-") && (
+              <>
+                <p class="quiet">
+                  {kind === "tool-call" ? "Calls" : "Result of"} <code>{visible(tool)}</code>
+                </p>
+                <Value value={fromText(text)} />
+              </>
+            )}
+          </div>
+        </div>
+      ))}
+      {more}
+    </>
+  );
+}

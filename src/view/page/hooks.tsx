@@ -1,0 +1,53 @@
+import { createContext, type VNode } from "preact";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { grouped, messageOf } from "../../util/index.js";
+
+export interface Loaded<T> {
+  value?: T;
+  error?: string;
+}
+
+/** Empty until `load` has settled for these `keys`. Its signal says when the result is no longer wanted. */
+export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, keys: unknown[]): Loaded<T> {
+  const [state, setState] = useState<Loaded<T> & { keys?: unknown[] }>({});
+  useLayoutEffect(() => {
+    const wanted = new AbortController();
+    load(wanted.signal).then(
+      (value) => wanted.signal.aborted || setState({ value, keys }),
+      (error) => wanted.signal.aborted || setState({ error: messageOf(error), keys }),
+    );
+    return () => wanted.abort();
+  }, keys);
+  return state.keys?.every((key, at) => key === keys[at]) ? state : {};
+}
+
+/** Listens on the window for as long as the component is there. */
+export function useEvent<Type extends keyof WindowEventMap>(
+  type: Type,
+  listener: (event: WindowEventMap[Type]) => void,
+): void {
+  useLayoutEffect(() => {
+    addEventListener(type, listener);
+    return () => removeEventListener(type, listener);
+  });
+}
+
+/** True while the browser lays the page out for paper, where nothing can be unfolded. */
+export const Printing = createContext(false);
+
+/** How many of `total` to show, and the button that shows more. Paper gets them all. */
+export function useLimit(total: number, page: number): [limit: number, more: VNode | undefined] {
+  const [limit, setLimit] = useState(page);
+  if (useContext(Printing) || total <= limit) return [total, undefined];
+  return [
+    limit,
+    <button key="more" type="button" class="more" onClick={() => setLimit(limit * 4)}>
+      Show more ({grouped(total - limit)} left)
+    </button>,
+  ];
+}
+
+export function usePaged<T>(items: readonly T[], page: number): [shown: T[], more: VNode | undefined] {
+  const [limit, more] = useLimit(items.length, page);
+  return [items.slice(0, limit), more];
+}

@@ -1,0 +1,113 @@
+// Everything that one record says.
+import type { VNode } from "preact";
+import { decodeData, EDGE_PREFIX, type Entry, LIMITS, type StageRecord } from "../../format/index.js";
+import { sourcesOf } from "../../read/index.js";
+import { fromBytes, isRecordAltered, type Place } from "../model/content.js";
+import { troubleOf } from "../model/outcome.js";
+import { moment, named, visible } from "../model/text.js";
+import { Entries } from "./entries.js";
+import { Exchanges } from "./exchanges.js";
+import { Fold } from "./fold.js";
+import { usePaged } from "./hooks.js";
+import { Digest, Facts, Notice, Vouched } from "./marks.js";
+import { StageLink } from "./stage-link.js";
+import { Text, Value } from "./value.js";
+import { type Viewed, Viewer } from "./viewer.js";
+
+const isValue = ({ name, role }: Entry): boolean =>
+  !name.startsWith(EDGE_PREFIX) && role !== "request" && role !== "response";
+
+export function Stage({ place }: { place: Place }): VNode {
+  const { run, stored } = place;
+  const { record } = stored;
+  const { exchanges, config, input } = record.stagewire ?? {};
+  const trouble = troubleOf(stored);
+  async function loadRecord(): Promise<Viewed> {
+    const bytes = await run.reader.read(stored.file, LIMITS.recordBytes);
+    return { bytes, altered: isRecordAltered(place), value: fromBytes(bytes) };
+  }
+  return (
+    <div class="stage">
+      <Vouched altered={isRecordAltered(place)}>
+        {trouble && (
+          <Notice tone="fail">
+            <Text text={trouble} />
+          </Notice>
+        )}
+        <Summary place={place} />
+      </Vouched>
+      <h3>What went in</h3>
+      <Entries place={place} entries={record.inputs.filter(isValue)} />
+      <Absent record={record} side="input" />
+      <h3>What came out</h3>
+      <Entries place={place} entries={record.outputs.filter(isValue)} />
+      <Absent record={record} side="output" />
+      {exchanges && <h3>Requests to other services</h3>}
+      {exchanges && <Exchanges place={place} exchanges={exchanges} />}
+      <h3>The record</h3>
+      {input && <Entries place={place} entries={[input]} />}
+      <Fold summary="Assertions and settings">
+        <Vouched altered={isRecordAltered(place)}>
+          <Value
+            value={{ assertions: record.assertions, ...(config ? { config: decodeData(config, "shown") } : {}) }}
+          />
+        </Vouched>
+      </Fold>
+      <Fold summary={visible(stored.file)}>
+        <Viewer name="record" load={loadRecord} />
+        <Facts
+          facts={[
+            ["Digest", <Digest key="digest" of={stored.digest} />],
+            ["The run's head", run.manifest && <Digest of={run.manifest.chain_head} />],
+          ]}
+        />
+      </Fold>
+    </div>
+  );
+}
+
+function Summary({ place: { run, stored } }: { place: Place }): VNode {
+  const { instrument, assertions, time, stagewire: ours } = stored.record;
+  const [sources, more] = usePaged(sourcesOf(stored), 20);
+  const link = (node: string): VNode => {
+    const other = run.records.find((each) => each.node === node);
+    return (
+      <span key={node} class="item">
+        {other ? <StageLink stored={other} /> : `${visible(node)}, which has no record`}
+      </span>
+    );
+  };
+  const unseen = ours?.not_recorded?.filter(({ side }) => side !== "input" && side !== "output");
+  const kind =
+    instrument.rederivable === "true"
+      ? "A receipt: it promises the same output again from the same input."
+      : `A declaration: it fixes what went in and came out, and promises no more (${instrument.rederivable_note}).`;
+  return (
+    <Facts
+      facts={[
+        ["Started", moment(time.started)],
+        ["Done by", instrument.id],
+        ["Version", <Digest key="version" of={instrument.version} />],
+        ["Kind of record", kind],
+        ["Used results of", sources.length > 0 && [...sources.map(link), more]],
+        ["Called inside", ours?.parent !== undefined && link(ours.parent)],
+        ["Cites the run", ours?.cites?.map(({ id }) => id).join(", ")],
+        ["Cites by id only", ours?.cites_by_id && `${ours.cites_by_id.join(", ")}. Nothing binds that run's content.`],
+        ["Replays the run", ours?.replay_of?.id],
+        ["Left unsaid", assertions.undeclared?.join(", ")],
+        ["Not recorded", unseen?.map(({ name, reason }) => `${name}: ${reason}`).join("; ")],
+        ["Trace", assertions.trace_id],
+      ]}
+    />
+  );
+}
+
+/** Withheld, not recorded and nothing are three different statements. */
+function Absent({ record, side }: { record: StageRecord; side: "input" | "output" }): VNode | VNode[] {
+  const lines = (list: { side: string; name: string; reason: string }[] | undefined, state: string): string[] =>
+    (list ?? []).flatMap((item) => (item.side === side ? `${named(item.name)} ${state}: ${item.reason}` : []));
+  const { withheld, not_recorded } = record.stagewire ?? {};
+  const absent = [...lines(withheld, "was withheld"), ...lines(not_recorded, "was not recorded")];
+  if (absent.length === 0 && !record[`${side}s`].some(isValue)) return <p class="quiet">Nothing.</p>;
+  return absent.map((line) => <Notice key={line}>{visible(line)}</Notice>);
+}

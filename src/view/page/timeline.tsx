@@ -1,0 +1,101 @@
+// A run's stage calls in time. Each opens in place.
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { outcomeOf } from "../../format/index.js";
+import type { StoredRun } from "../../read/index.js";
+import { counted, duration } from "../../util/index.js";
+import type { Row } from "../../verify/index.js";
+import { ownersIn } from "../model/findings.js";
+import { titleOf } from "../model/outcome.js";
+import { visible } from "../model/text.js";
+import { type Line, timelineOf, withAncestors } from "../model/timeline.js";
+import { useLimit } from "./hooks.js";
+import { Guarded, Mark, Origin, Section } from "./marks.js";
+import type { Route } from "./route.js";
+import { Stage } from "./stage.js";
+
+const MOST_INDENTS = 8;
+
+export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row[]; route: Route }): VNode {
+  const { lines, length } = useMemo(() => timelineOf(run.records), [run]);
+  const [limit, more] = useLimit(lines.length, 50);
+  const failed = new Set(
+    rows.flatMap(({ result, subject }) => (result === "FAIL" && ownersIn(run).get(subject)?.stored) || []),
+  );
+  // Trouble is shown however far down it is.
+  const shown = withAncestors(
+    lines,
+    ({ stored }, at) =>
+      at < limit || stored.node === route.stage || failed.has(stored) || outcomeOf(stored.record).class !== "ok",
+  );
+  const lede = `${counted(lines.length, "stage call")} in ${duration(length)}. Open one to see what went in and what came out.`;
+  return (
+    <Section title="Timeline" lede={lede}>
+      <ol class="timeline">
+        {shown.map((line, at) => {
+          const skipped = at < limit ? 0 : lines.indexOf(line) - lines.indexOf(shown[at - 1] as Line) - 1;
+          return (
+            <li key={line.stored.file}>
+              {skipped > 0 && <p class="skipped">{counted(skipped, "stage call")} not shown</p>}
+              <Guarded>
+                <Call run={run} line={line} length={length} hasFailed={failed.has(line.stored)} route={route} />
+              </Guarded>
+            </li>
+          );
+        })}
+      </ol>
+      {more}
+    </Section>
+  );
+}
+
+interface CallProps {
+  run: StoredRun;
+  line: Line;
+  /** Of the whole run. */
+  length: number;
+  hasFailed: boolean;
+  route: Route;
+}
+
+function Call({ run, line: { stored, parent, depth, start, end }, length, hasFailed, route }: CallProps): VNode {
+  const [isOpen, setOpen] = useState(false);
+  const summary = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (route.stage !== stored.node) return;
+    setOpen(true);
+    summary.current?.focus({ preventScroll: true });
+    summary.current?.scrollIntoView();
+  }, [route]);
+  const outcome = outcomeOf(stored.record).class;
+  const result = stored.record.outputs.find(({ role }) => role === "result" || role === "items");
+  const isLabelled = result && !stored.record.assertions.undeclared?.includes(`output:${result.name}`);
+  const share = (time: number): string => `${(100 * time) / (length || 1)}%`;
+  return (
+    <details open={isOpen} data-depth={depth} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary ref={summary}>
+        <span class="name" style={{ marginInlineStart: `${Math.min(depth, MOST_INDENTS) * 1.1}rem` }}>
+          <bdi>{visible(titleOf(stored))}</bdi>
+          {parent && <span class="spoken">, inside {visible(parent.stored.node)}</span>}
+          {stored.record.instrument.rederivable === "true" && <span class="tag">receipt</span>}
+          {isLabelled && <Origin trust={result.trust_class} />}
+          {outcome === "refused" && <Mark tone="caution">Refused</Mark>}
+          {outcome !== "refused" && outcome !== "ok" && <Mark tone="fail">Error</Mark>}
+          {hasFailed && <Mark tone="fail">Failed the check</Mark>}
+        </span>
+        <span class="track">
+          <i
+            class={outcome === "ok" ? undefined : "troubled"}
+            style={{ left: share(start), width: share(end - start) }}
+          />
+        </span>
+        <span class="quiet">{duration(end - start)}</span>
+      </summary>
+      {isOpen && (
+        <Guarded>
+          <Stage place={{ run, stored }} />
+        </Guarded>
+      )}
+    </details>
+  );
+}

@@ -1,0 +1,82 @@
+// What this evidence is, and how its runs came to be here.
+import type { VNode } from "preact";
+import { inStartingOrder, tagsOf } from "../../read/index.js";
+import { counted, grouped } from "../../util/index.js";
+import type { Row } from "../../verify/index.js";
+import type { Evidence, ShownRun } from "../model/evidence.js";
+import { dayOrMoment, moment, visible } from "../model/text.js";
+import { Digest, Facts } from "./marks.js";
+
+export function WholeTitle({ evidence: { kind, runs, draw }, rows }: { evidence: Evidence; rows?: Row[] }): VNode {
+  const count = counted(runs.filter(({ cited }) => !cited).length, "run");
+  if (runs.length === 0) return <h1>No run can be shown</h1>;
+  if (kind === "store") return <h1>A store of {count}</h1>;
+  if (draw === undefined) {
+    return (
+      <>
+        <h1>{count}, chosen by the sender</h1>
+        <p class="lede">This is not a random sample. It says nothing of any other run.</p>
+      </>
+    );
+  }
+  const { since, until, population } = draw;
+  const period = [since && `from ${dayOrMoment(since)}`, until && `before ${dayOrMoment(until)}`]
+    .filter(Boolean)
+    .join(", ");
+  const isRedrawn = rows?.some(({ name, result }) => name === "draw" && result === "PASS");
+  return (
+    <>
+      <h1>
+        A sample of {count}
+        {population !== undefined && `, drawn from ${grouped(population)}`}
+      </h1>
+      <Facts
+        across
+        facts={[
+          ["Period", period ? `Ended ${period}` : "All runs in the ledger"],
+          ["Seed", <code key="seed">{visible(draw.seed)}</code>],
+          ["Count", draw.count],
+          ["Ledger head", <Digest key="head" of={draw.ledger_head} />],
+        ]}
+      />
+      <p class="lede">
+        {isRedrawn === undefined && "Repeating the draw…"}
+        {isRedrawn === false && <b>These are not the runs that this seed draws from this ledger.</b>}
+        {isRedrawn &&
+          "This page repeated the draw and got the same runs. The sender could not pick them, if you noted the ledger head before you gave the seed. Compare all four with your notes."}
+      </p>
+    </>
+  );
+}
+
+export function startOf({ run }: ShownRun): string | undefined {
+  return run && inStartingOrder(run.records)[0]?.record.time.started;
+}
+
+export function RunTitle({ shown }: { shown: ShownRun }): VNode {
+  const started = startOf(shown);
+  return (
+    <>
+      <h1>
+        {shown.cited ? "A cited run" : "A run"}
+        {started && ` of ${moment(started)}`}
+      </h1>
+      <p class="byline">
+        <code>{visible(shown.id)}</code>
+        <Tags shown={shown} />
+      </p>
+    </>
+  );
+}
+
+export function tagsIn({ run }: ShownRun): string[] {
+  return Object.entries(tagsOf(run?.records ?? [])).map(([name, value]) => `${name}: ${value}`);
+}
+
+export function Tags({ shown }: { shown: ShownRun }): VNode[] {
+  return tagsIn(shown).map((tag) => (
+    <span key={tag} class="tag">
+      {visible(tag)}
+    </span>
+  ));
+}

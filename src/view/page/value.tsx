@@ -1,0 +1,91 @@
+// A recorded value, laid out for reading. Whatever it holds reaches the page as text.
+import type { VNode } from "preact";
+import { useContext, useState } from "preact/hooks";
+import { decodedClassName, Placeholder } from "../../format/index.js";
+import { counted } from "../../util/index.js";
+import { size, visible } from "../model/text.js";
+import { Fold } from "./fold.js";
+import { Printing, usePaged } from "./hooks.js";
+
+/** Characters shown at most. A browser takes seconds to lay out megabytes of text. */
+export const MOST_TEXT = 100_000;
+const OPEN_DEPTH = 3;
+
+/** Its start, and the rest on request. */
+export function Text({ text, start = 700 }: { text: string; start?: number }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const printing = useContext(Printing);
+  if (text === "") return <span class="quiet">(empty)</span>;
+  const isLong = text.length > start * 1.3;
+  const shown = text.slice(0, isLong && !isWhole && !printing ? start : MOST_TEXT).toWellFormed();
+  return (
+    <>
+      <div class="text" dir="auto">
+        {visible(shown)}
+        {shown.length < text.length && "…"}
+      </div>
+      {shown.length === MOST_TEXT && <p class="quiet">Only the start is shown. Save the bytes to read the rest.</p>}
+      {isLong && (
+        <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+          {isWhole ? "Show less" : `Show all ${counted(text.length, "character")}`}
+        </button>
+      )}
+    </>
+  );
+}
+
+export function Value({ value, depth = 0 }: { value: unknown; depth?: number }): VNode {
+  if (typeof value === "string") return <Text text={value} start={depth === 0 ? 700 : 300} />;
+  const word = wordFor(value);
+  if (word !== undefined) return <code class="word">{visible(word)}</code>;
+  const members = membersOf(value as object);
+  if (members.length === 0) return <span class="quiet">(none)</span>;
+  const list = <Members members={members} depth={depth % OPEN_DEPTH} />;
+  if (depth < OPEN_DEPTH) return list;
+  return <Fold summary={decodedClassName(value as object) ?? counted(members.length, "item")}>{list}</Fold>;
+}
+
+function Members({ members, depth }: { members: [string, unknown][]; depth: number }): VNode {
+  const [shown, more] = usePaged(members, 10);
+  return (
+    <>
+      <dl class="value">
+        {shown.map(([name, member], at) => (
+          <div key={at}>
+            <dt>{visible(name)}</dt>
+            <dd>
+              <Value value={member} depth={depth + 1} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+      {more}
+    </>
+  );
+}
+
+/** For a value that has no parts. */
+function wordFor(value: unknown): string | undefined {
+  if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
+  if (value instanceof Placeholder) return `not recorded: ${[value.kind, value.name].join(" ").trim()}`;
+  if (value instanceof Date) return String(value.toJSON());
+  if (value instanceof URL || value instanceof RegExp) return String(value);
+  if (value instanceof ArrayBuffer || value instanceof DataView || value instanceof Uint8Array) {
+    return `${size(value.byteLength)} of binary data`;
+  }
+  return Reflect.get(JSON, "isRawJSON")?.(value) ? JSON.stringify(value) : undefined;
+}
+
+function membersOf(value: object): [string, unknown][] {
+  if (!(Symbol.iterator in value)) return Object.entries(value);
+  const items = value instanceof Map ? Array.from(value, ([key, value]) => ({ key, value })) : value;
+  return Array.from(items as Iterable<unknown>, (item, at) => [String(at + 1), item]);
+}
+
+/** On one line, for a list. */
+export function lineOf(value: unknown, depth = 0): string {
+  if (typeof value === "string") return value.slice(0, 2000);
+  const word = wordFor(value) ?? (depth < 2 ? undefined : "…");
+  const members = word === undefined ? membersOf(value as object).slice(0, 8) : [];
+  return word ?? members.map(([name, member]) => `${name}: ${lineOf(member, depth + 1)}`).join(", ");
+}

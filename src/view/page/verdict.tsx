@@ -1,0 +1,144 @@
+// The verdict, and under it separate questions, so that a pass on one cannot be read as a pass on another.
+import type { ComponentChildren, Ref, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { messageOf } from "../../util/index.js";
+import type { Row } from "../../verify/index.js";
+import type { Checked } from "../model/check.js";
+import type { Evidence } from "../model/evidence.js";
+import { findingsOf } from "../model/findings.js";
+import { named, sentence, visible } from "../model/text.js";
+import { readTrusted, TRUSTED_KINDS, type Trusted, type TrustedKind, withTrusted } from "../model/trusted.js";
+import { verdictOf } from "../model/verdict.js";
+import { Findings } from "./checks.js";
+import { Icon, Notice, ResultMark } from "./marks.js";
+import { type OnSource, Picker, SourcePickers } from "./picker.js";
+
+interface TrustProps {
+  trusted: Trusted[];
+  onTrusted(files: Trusted[]): void;
+}
+
+interface Props {
+  checked: Checked;
+  subject: string;
+  /** The evidence as a whole failed, so no part of it is green. */
+  isDoubted: boolean;
+  children: ComponentChildren;
+}
+
+const QUESTIONS = [
+  ["consistency", "Is it intact?"],
+  ["authorship", "Who made it?"],
+  ["originality", "Is it the original?"],
+  ["policy", "Within your policy?"],
+] as const;
+
+export function Verdict({ checked, subject, isDoubted, children }: Props): VNode {
+  const { tone: own, headline, caveats, answers } = verdictOf(checked, subject);
+  const tone = isDoubted && own === "pass" ? "none" : own;
+  return (
+    <div class={`verdict ${tone}`} data-result={checked.result}>
+      <div class="headline">
+        <Icon tone={tone} />
+        <div>
+          <h2>{visible(headline)}</h2>
+          {caveats.length > 0 && <p class="caveats">{caveats.map(sentence).join(" ")}</p>}
+          {children}
+        </div>
+      </div>
+      <Findings findings={findingsOf(checked)} />
+      <div class="questions">
+        {QUESTIONS.map(([name, question]) => {
+          const answer = answers[name];
+          return (
+            answer && (
+              <div key={name} class="question" data-result={answer.result}>
+                <h3>
+                  {question} <ResultMark result={answer.result} />
+                </h3>
+                <p>{visible(answer.text)}</p>
+              </div>
+            )
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+/** Says which bytes were checked. A page cannot see the files that lie beside it. */
+export function Scope({ evidence, rows, onSource }: { evidence: Evidence; rows: Row[]; onSource: OnSource }): VNode {
+  const { name } = evidence.source;
+  const isPartOfMore =
+    evidence.kind !== "pack" && rows.some(({ code }) => code === "ledger-absent" || code === "batch-missing");
+  return (
+    <div class="scope">
+      <p>
+        {name === undefined
+          ? "This page checked only the copy that it carries. If you were also given a zip or a folder, that has not been checked: choose it, or drop it here."
+          : `This page checked ${visible(named(name))}, which you gave it, and shows what is in there.`}
+        {name !== undefined && isPartOfMore && (
+          <b> Its ledger is not all here. If you chose a folder inside a pack or a store, choose the whole instead.</b>
+        )}
+      </p>
+      <SourcePickers onSource={onSource} />
+    </div>
+  );
+}
+
+const ADDERS: [label: string, kinds: TrustedKind[]][] = [
+  ["Add a trust file…", ["trust"]],
+  ["Add roots…", ["tsaRoots", "sigstoreRoots", "bitcoinHeaders"]],
+  ["Add a policy…", ["policy"]],
+];
+
+export function YourFiles({ trusted, onTrusted }: TrustProps): VNode {
+  const [refusal, setRefusal] = useState<string>();
+  async function add(files: File[], kinds: TrustedKind[]): Promise<void> {
+    let all = trusted;
+    for (const file of files) {
+      try {
+        all = withTrusted(all, await readTrusted(file, kinds));
+      } catch (error) {
+        return setRefusal(`Nothing was added, as ${named(file.name)} cannot be used. ${messageOf(error)}`);
+      }
+    }
+    setRefusal(undefined);
+    if (all !== trusted) onTrusted(all);
+  }
+  return (
+    <div class="yours">
+      <p class="adders">
+        <span>To check more, use files from a source that you trust:</span>
+        {ADDERS.map(([label, kinds]) => (
+          <Picker
+            key={label}
+            takes={kinds.includes("policy") ? undefined : "several"}
+            onPick={(files) => add(files, kinds)}
+          >
+            {label}
+          </Picker>
+        ))}
+      </p>
+      {trusted.map((file) => (
+        <p key={file.kind + file.name}>
+          Using your {TRUSTED_KINDS[file.kind]} <b>{visible(file.name)}</b>
+          <button type="button" class="link" onClick={() => onTrusted(trusted.filter((other) => other !== file))}>
+            Remove<span class="spoken"> {visible(file.name)}</span>
+          </button>
+        </p>
+      ))}
+      <div role="alert">{refusal && <Notice tone="fail">{visible(refusal)}</Notice>}</div>
+    </div>
+  );
+}
+
+export function Checking({ progress }: { progress: Ref<HTMLProgressElement> }): VNode {
+  return (
+    <div class="checking">
+      <h2>Checking every record…</h2>
+      <p class="quiet">Do not rely on what is below until this has finished.</p>
+      <progress ref={progress} value={0} aria-label="Checking" />
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+// Stored bytes, to read, to see raw or to save.
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { fromUtf8 } from "../../util/index.js";
+import type { Content } from "../model/content.js";
+import { hexDump, size, visible } from "../model/text.js";
+import { useLoaded } from "./hooks.js";
+import { Unshown, Vouched } from "./marks.js";
+import { MOST_TEXT, Value } from "./value.js";
+
+export type Viewed = Content & { value: unknown };
+
+interface Props {
+  name: string;
+  load(): Promise<Viewed>;
+  /** At first. */
+  raw?: boolean;
+  /** Shown with the raw bytes. */
+  facts?: VNode;
+}
+
+export function Viewer({ name, load, raw = false, facts }: Props): VNode {
+  const [isRaw, setRaw] = useState(raw);
+  const { value: content, error } = useLoaded(load, []);
+  if (error !== undefined) return <Unshown why={error} />;
+  if (content === undefined) return <p class="quiet">Reading…</p>;
+  return (
+    <Vouched altered={content.altered}>
+      {isRaw ? <Raw bytes={content.bytes} /> : <Value value={content.value} />}
+      {isRaw && facts}
+      <div class="tools">
+        <button type="button" class="link" onClick={() => setRaw(!isRaw)}>
+          {isRaw ? "Show decoded" : "Show raw bytes"}
+        </button>
+        <button type="button" class="link" onClick={() => save(name, content.bytes)}>
+          Save {size(content.bytes.length)}
+        </button>
+      </div>
+    </Vouched>
+  );
+}
+
+function Raw({ bytes }: { bytes: Uint8Array }): VNode {
+  const { text, isHex } = rawText(bytes);
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
+      <pre class={isHex ? "hex" : undefined} tabIndex={0}>
+        {visible(text.slice(0, MOST_TEXT))}
+      </pre>
+      {text.length > MOST_TEXT && <p class="quiet">Only the start is shown. Save the bytes to read the rest.</p>}
+    </>
+  );
+}
+
+function rawText(bytes: Uint8Array): { text: string; isHex?: true } {
+  try {
+    return { text: fromUtf8(bytes) };
+  } catch {
+    // A line of the dump is longer than its 16 bytes, so this is always cut, and says so, before it runs out.
+    return { text: hexDump(bytes.subarray(0, MOST_TEXT)), isHex: true };
+  }
+}
+
+/** Always as `.bin`, so that recorded markup or a program is never one click from running. */
+function save(name: string, bytes: Uint8Array): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([bytes.slice()], { type: "application/octet-stream" }));
+  link.download = `${name}.bin`;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

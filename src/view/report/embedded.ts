@@ -1,0 +1,28 @@
+// The files inside a report. The generator writes this and the page reads it.
+
+import { ReadError, type Reader, tableReader } from "../../files/index.js";
+import { fromBase64 } from "../../util/index.js";
+
+export const REPORT_FORMAT = "stagewire-report/1";
+/** The id of the page's element that holds the JSON. */
+export const EVIDENCE_ELEMENT = "evidence";
+
+export interface Embedded {
+  format: typeof REPORT_FORMAT;
+  /** The folders to check as runs. Without it, the files are checked as one run, store or pack. */
+  runs?: string[];
+  /** Base64, or `null` for a file that was left out. A path that ends in a slash is an empty folder. */
+  files: [path: string, content: string | null][];
+}
+
+export function embeddedReader({ files }: Embedded): Reader {
+  const decoded = new Map<string, Uint8Array>();
+  return tableReader(new Map(files), (content, path) => {
+    if (content === null) {
+      throw new ReadError("left-out", `${path} did not fit in this page. Drop the zip or folder here to check it`);
+    }
+    const bytes = decoded.get(path) ?? fromBase64(content);
+    decoded.set(path, bytes);
+    return { size: bytes.length, read: async () => bytes };
+  });
+}

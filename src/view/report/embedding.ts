@@ -1,0 +1,72 @@
+import { ReadError, type Reader } from "../../files/index.js";
+import { ARTIFACTS_FOLDER, KEPT_FOLDER } from "../../format/index.js";
+import { type Embedded, REPORT_FORMAT } from "./embedded.js";
+
+const MiB = 2 ** 20;
+
+const EMBED_LIMITS = {
+  /** One artifact. */
+  fileBytes: 8 * MiB,
+  /** All artifacts. */
+  artifactBytes: 48 * MiB,
+  /** Records, proofs and batches, which a page cannot do without. */
+  recordBytes: 128 * MiB,
+} as const;
+
+/** The path of an artifact or a kept input: in a run, in a store, or in a pack. */
+const ARTIFACT = new RegExp(`^([^/]+/){0,2}(${ARTIFACTS_FOLDER}|${KEPT_FOLDER})/`);
+
+/** Gathers the files of a report, leaving out the artifacts that do not fit. */
+export class Embedding {
+  readonly #files: Embedded["files"] = [];
+  #artifactRoom: number = EMBED_LIMITS.artifactBytes;
+  #recordRoom: number = EMBED_LIMITS.recordBytes;
+
+  /** `bytes` is undefined for a file that was too large to read. */
+  add(path: string, bytes: Uint8Array | undefined): void {
+    if (bytes === undefined || bytes.length > (ARTIFACT.test(path) ? this.#artifactRoom : this.#recordRoom)) {
+      if (!ARTIFACT.test(path)) this.#recordRoom = -1;
+      this.#files.push([path, null]);
+      return;
+    }
+    if (ARTIFACT.test(path)) this.#artifactRoom -= bytes.length;
+    else this.#recordRoom -= bytes.length;
+    this.#files.push([path, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64")]);
+  }
+
+  /** Undefined if the records alone are too many for one page. */
+  result(): Embedded | undefined {
+    return this.#recordRoom < 0 ? undefined : { format: REPORT_FORMAT, files: this.#files };
+  }
+}
+
+/** A file to copy: where it is to stand, and where it is read from. */
+export interface PlannedFile {
+  path: string;
+  from: string;
+}
+
+/** Enough to hide a bucket's latency. */
+const READ_AHEAD = 8;
+
+/** The files in order, each with its bytes unless it is too large to embed. */
+export async function* readEach(
+  reader: Reader,
+  files: readonly PlannedFile[],
+  onProgress?: (done: number, total: number) => void,
+): AsyncIterable<PlannedFile & { bytes?: Uint8Array }> {
+  async function read(file: PlannedFile): Promise<PlannedFile & { bytes?: Uint8Array }> {
+    if (file.path.endsWith("/")) return { ...file, bytes: new Uint8Array() };
+    try {
+      const limit = ARTIFACT.test(file.path) ? EMBED_LIMITS.fileBytes : EMBED_LIMITS.recordBytes;
+      return { ...file, bytes: await reader.read(file.from, limit) };
+    } catch (error) {
+      if (error instanceof ReadError && error.code === "too-large") return file;
+      throw error;
+    }
+  }
+  for (let done = 0; done < files.length; done += READ_AHEAD) {
+    onProgress?.(done, files.length);
+    yield* await Promise.all(files.slice(done, done + READ_AHEAD).map(read));
+  }
+}

@@ -1,0 +1,26 @@
+import { StagewireError } from "../../format/index.js";
+import { locateRun, readRunAt, type StoredRecord } from "../../read/index.js";
+
+export class ShowError extends StagewireError<"no-stage" | "no-exchange"> {}
+
+export type OpenedRun = Awaited<ReturnType<typeof readRunAt>>;
+
+export async function openToShow(location: string): Promise<OpenedRun> {
+  return readRunAt(await locateRun(location));
+}
+
+/** `name` is a node, such as `tool#2`, or else a record's index. */
+export function findStage(run: OpenedRun, name: string): StoredRecord {
+  const node = name.normalize().replace(/#1$/, "");
+  const found =
+    run.records.find((stored) => [name, node].includes(stored.node.normalize())) ??
+    run.records.find(({ record }) => record.stage.index === name);
+  if (found) return found;
+  const gaps = run.records.flatMap(({ record }) => record.emission.gaps);
+  const gap = gaps.find((candidate) => (candidate.node ?? candidate.stage) === node);
+  if (gap) throw new ShowError("no-stage", `${JSON.stringify(name)} has no record. It is a gap: ${gap.reason}`);
+  const names = [...new Set(run.records.map(({ record }) => record.stage.name))];
+  const known = names.length > 0 ? `Its stages: ${names.slice(0, 30).join(", ")}` : "It has no record yet";
+  const damage = run.problems.length > 0 ? `. It is damaged: ${run.problems[0]}` : "";
+  throw new ShowError("no-stage", `The run has no stage ${JSON.stringify(name)}. ${known}${damage}.`);
+}
