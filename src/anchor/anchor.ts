@@ -1,12 +1,12 @@
 // R8: publishing a run's head, or the newest batch of a store.
 
-import { type Store, within } from "../files/index.js";
+import { type Directory, within } from "../files/index.js";
 import type { SealedRun } from "../format/index.js";
 import { type Batch, locateEvidence, readLedger, withLedger } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import { checkErased, checkProof } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
-import { addAnchor, anchorsAt, type Place, type StoredAnchor } from "./place.js";
+import { type AnchorTarget, addAnchor, anchorsAt, type StoredAnchor } from "./place.js";
 import { type Review, type ReviewOptions, reviewRuns } from "./review/review.js";
 import { acceptedNames } from "./review/scanner.js";
 import { namedServices, type ServiceOptions } from "./services/named.js";
@@ -85,7 +85,7 @@ export async function anchor(location: string, options: AnchorOptions): Promise<
 }
 
 /** Each batch names the one before it, so the newest commits to them all. */
-function newestBatch(store: Store, batches: Batch[]): Required<Place> {
+function newestBatch(store: Directory, batches: Batch[]): Required<AnchorTarget> {
   const batch = batches.at(-1);
   if (batch) return { store, folder: batch.folder, head: batch.digest };
   throw new AnchorError(
@@ -94,7 +94,7 @@ function newestBatch(store: Store, batches: Batch[]): Required<Place> {
   );
 }
 
-async function soundAnchors(place: Place): Promise<StoredAnchor[]> {
+async function soundAnchors(place: AnchorTarget): Promise<StoredAnchor[]> {
   const anchors = await anchorsAt(place);
   const verdicts = await Promise.all(anchors.map((anchor) => checkProof(anchor, {})));
   return anchors.filter((_, at) => verdicts[at]?.result !== "FAIL");
@@ -105,7 +105,7 @@ function madeBy(service: Service, anchors: StoredAnchor[]): StoredAnchor | undef
 }
 
 /** The batches after the last one that all of `services` have seen. */
-async function batchesNewTo(services: Service[], store: Store, batches: Batch[]): Promise<Batch[]> {
+async function batchesNewTo(services: Service[], store: Directory, batches: Batch[]): Promise<Batch[]> {
   let unseen = services;
   let from = batches.length;
   for (const { folder, digest } of batches.toReversed()) {
@@ -117,7 +117,7 @@ async function batchesNewTo(services: Service[], store: Store, batches: Batch[])
   return batches.slice(from);
 }
 
-async function unverifiedAmong(store: Store, runs: SealedRun[]): Promise<{ id: string; reason: string }[]> {
+async function unverifiedAmong(store: Directory, runs: SealedRun[]): Promise<{ id: string; reason: string }[]> {
   const reader = withLedger(store);
   const unverified: { id: string; reason: string }[] = [];
   for (const { id, head } of runs) {
@@ -135,7 +135,7 @@ async function unverifiedAmong(store: Store, runs: SealedRun[]): Promise<{ id: s
 
 type Published = { status: "added"; file: string } | { status: "failed"; error: string };
 
-async function publish(service: Service, place: Required<Place>): Promise<Published> {
+async function publish(service: Service, place: Required<AnchorTarget>): Promise<Published> {
   try {
     const answer = await service.submit(place.head);
     return {

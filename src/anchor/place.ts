@@ -1,13 +1,13 @@
 // Where anchors go: a run's folder, or a batch's.
 
-import { addNumbered, type Store, within } from "../files/index.js";
+import { addNumbered, type Directory, within } from "../files/index.js";
 import { ANCHOR_FORMAT, ANCHORS_FOLDER, canonicalize } from "../format/index.js";
 import { readSideFiles } from "../read/index.js";
 import { type Anchor, checkProof, MAX_PROOF_BYTES, parseAnchor } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
 
-export interface Place {
-  store: Store;
+export interface AnchorTarget {
+  store: Directory;
   folder: string;
   /** Without it, anchors of any head are read. */
   head?: string;
@@ -16,7 +16,7 @@ export interface Place {
 export type StoredAnchor = Anchor & { file: string };
 
 /** The well-formed anchors of this head. Their proofs are not checked. */
-export async function anchorsAt({ store, folder, head }: Place): Promise<StoredAnchor[]> {
+export async function anchorsAt({ store, folder, head }: AnchorTarget): Promise<StoredAnchor[]> {
   return (await readSideFiles(within(store, folder), ANCHORS_FOLDER)).flatMap((file) => {
     const anchor = parseAnchor(file, head ?? String("content" in file && file.content.chain_head));
     return "result" in anchor ? [] : { ...anchor, file: `${folder}/${file.path}` };
@@ -24,7 +24,7 @@ export async function anchorsAt({ store, folder, head }: Place): Promise<StoredA
 }
 
 /** Files are never replaced, so a proof that would fail the run for good is refused here. */
-export async function addAnchor({ store, folder }: Place, anchor: Anchor): Promise<string> {
+export async function addAnchor({ store, folder }: AnchorTarget, anchor: Anchor): Promise<string> {
   if (anchor.proof.length > MAX_PROOF_BYTES) {
     throw new AnchorError("service-failed", `its proof is larger than the format's ${MAX_PROOF_BYTES} bytes`);
   }

@@ -1,4 +1,12 @@
-import { addNumbered, findNumbered, mapBounded, type Store, StoreError, unlessOutage, within } from "../files/index.js";
+import {
+  addNumbered,
+  type Directory,
+  findNumbered,
+  mapBounded,
+  StoreError,
+  unlessOutage,
+  within,
+} from "../files/index.js";
 import { SIGNATURES_FOLDER } from "../format/index.js";
 import { indexLedger, kindOf, locateRun, locateStore, readLedger, runFolders, withLedger } from "../read/index.js";
 import { prepareSigner, type SignOptions } from "../record/index.js";
@@ -61,7 +69,7 @@ export async function signAll(location: string, key: SignOptions): Promise<SignA
   return { signatures: outcomes.filter((one) => "head" in one), failed: outcomes.filter((one) => "reason" in one) };
 }
 
-async function addSignature(store: Store, id: string, head: string, signer: Signer): Promise<SignResult> {
+async function addSignature(store: Directory, id: string, head: string, signer: Signer): Promise<SignResult> {
   const text = signer(head);
   const { path, added } = await addNumbered(store, `${id}/${SIGNATURES_FOLDER}`, toUtf8(text));
   return { run: id, head, key_id: JSON.parse(text).key_id, file: path, status: added ? "added" : "present" };

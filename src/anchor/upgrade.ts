@@ -1,7 +1,7 @@
 // Finishing OpenTimestamps proofs once their calendar has put them in a block.
 
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { mapBounded, type OnProgress, type Store } from "../files/index.js";
+import { type Directory, mapBounded, type OnProgress } from "../files/index.js";
 import { locateEvidence, readLedger, runFolders } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import {
@@ -76,12 +76,12 @@ export async function upgrade(location: string, options: UpgradeOptions): Promis
   return { proofs };
 }
 
-async function foldersOf(store: Store): Promise<string[]> {
+async function foldersOf(store: Directory): Promise<string[]> {
   return [...(await readLedger(store)).map(({ folder }) => folder), ...(await runFolders(store))];
 }
 
 /** The promises that no file of this folder has yet taken on to a block. */
-async function pendingIn(store: Store, folder: string): Promise<Pending[]> {
+async function pendingIn(store: Directory, folder: string): Promise<Pending[]> {
   const proofs = (await anchorsAt({ store, folder })).filter(({ method }) => method === METHODS.opentimestamps);
   const promises = proofs.flatMap((anchor) => {
     const root = parseProof(anchor);
@@ -108,7 +108,7 @@ function blockOf(stamp: Stamp): number | undefined {
 }
 
 async function finish(
-  store: Store,
+  store: Directory,
   pending: Pending,
   calendar: URL,
   { timeout, bitcoinHeaders }: UpgradeOptions & { timeout: number },

@@ -1,10 +1,10 @@
 // The catalog's table of contents. Creating its next version is the one step that changes what our commands read.
 
-import { isMissing, ReadError, type Reader, type Store, unlessReadError } from "../files/index.js";
+import { type Directory, isMissing, ReadError, type Reader, unlessReadError } from "../files/index.js";
 import { LedgerError, listOf, matching, nullable, object, oneOf, satisfying } from "../format/index.js";
 import { readBatchHead } from "../read/index.js";
 import { fromUtf8, toUtf8 } from "../util/index.js";
-import { CATALOG_FOLDER, type Part } from "./part.js";
+import { CATALOG_FOLDER, type CatalogPart } from "./part.js";
 
 export const CONTENTS_FOLDER = "contents";
 const CATALOG_FORMAT = "stagewire-catalog/1";
@@ -16,12 +16,12 @@ export interface Contents {
   digest: string | null;
   /** The batches that say more than the tables do: they have a tombstone, or a run that could not be read. */
   consult: number[];
-  parts: Part[];
+  parts: CatalogPart[];
 }
 
 export const NO_CONTENTS: Contents = { batch: 0, digest: null, consult: [], parts: [] };
 
-export interface Version {
+export interface CatalogVersion {
   /** 0 for a store that has no catalog. */
   version: number;
   /** Absent if it is damaged, of another format, or of another ledger. */
@@ -58,7 +58,7 @@ export async function latestVersion(store: Reader): Promise<number> {
   return (entries ?? []).reduce((latest, { name }) => Math.max(latest, versionIn(name)), 0);
 }
 
-export async function readContents(store: Reader): Promise<Version> {
+export async function readContents(store: Reader): Promise<CatalogVersion> {
   const version = await latestVersion(store);
   if (version === 0) return { version, contents: NO_CONTENTS };
   try {
@@ -74,7 +74,7 @@ export async function readContents(store: Reader): Promise<Version> {
 }
 
 /** `false` if a rival has written this version. */
-export async function writeContents(store: Store, version: number, contents: Contents): Promise<boolean> {
+export async function writeContents(store: Directory, version: number, contents: Contents): Promise<boolean> {
   return store.create(
     `${CATALOG_FOLDER}/${contentsPath(version)}`,
     toUtf8(JSON.stringify({ format: CATALOG_FORMAT, ...contents })),

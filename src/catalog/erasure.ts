@@ -1,6 +1,6 @@
 // Which runs an erasure by filter means.
 
-import type { OnProgress, Store } from "../files/index.js";
+import type { Directory, OnProgress } from "../files/index.js";
 import { compareCodePoints } from "../format/index.js";
 import type { Filters, RunRows, Unsearched } from "../read/index.js";
 import { find } from "./find.js";
@@ -15,7 +15,7 @@ export interface Citing {
 
 /** A run is chosen only if its own files show that it passes. */
 export async function runsToErase(
-  store: Store,
+  store: Directory,
   filters: Filters,
   onProgress?: OnProgress,
 ): Promise<{ ids: string[]; unsearched: Unsearched[] }> {
@@ -26,7 +26,7 @@ export async function runsToErase(
   };
 }
 
-export async function runsCiting(store: Store, ids: readonly string[]): Promise<Citing[]> {
+export async function runsCiting(store: Directory, ids: readonly string[]): Promise<Citing[]> {
   const cited = new Set(ids);
   if (cited.size === 0) return [];
   return withSnapshot({ store }, async (snapshot) => {

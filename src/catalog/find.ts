@@ -21,7 +21,7 @@ import {
   type Unsearched,
 } from "../read/index.js";
 import { groupBy } from "../util/index.js";
-import { type Snapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
 
 /** Which runs to list, and in what order. A run must pass every filter. */
 export interface ListOptions extends Filters {
@@ -95,7 +95,7 @@ export function asksForDamage({ state }: Filters): boolean {
   return state === "unreadable" || state === "deleted" || state === "erased";
 }
 
-async function findIn(snapshot: Snapshot, options: ListOptions): Promise<Found[]> {
+async function findIn(snapshot: CatalogSnapshot, options: ListOptions): Promise<Found[]> {
   const { limit = Infinity, newestFirst = false, onProgress } = options;
   async function read(candidate: Candidate): Promise<Found[]> {
     const { listed, rows, doubt } = (await judgeCandidate(snapshot.store, candidate, options)) ?? {};
@@ -118,7 +118,7 @@ async function findIn(snapshot: Snapshot, options: ListOptions): Promise<Found[]
 }
 
 /** For each day in turn, the catalogued runs that their rows do not rule out, in the order of the list. */
-async function* shortlists(snapshot: Snapshot, options: ListOptions): AsyncGenerator<Candidate[]> {
+async function* shortlists(snapshot: CatalogSnapshot, options: ListOptions): AsyncGenerator<Candidate[]> {
   const { newestFirst = false } = options;
   const days = [...groupBy(snapshot.partsFor(options), ({ day }) => day)].sort(([a], [b]) => compareCodePoints(a, b));
   for (const [, parts] of newestFirst ? days.reverse() : days) {

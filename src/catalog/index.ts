@@ -1,6 +1,6 @@
 export { type Citing, runsCiting, runsToErase } from "./erasure.js";
 export { type ListOptions, listRuns, openRuns } from "./find.js";
-export { NewRows, remembering } from "./new-rows.js";
+export { cachingReader, NewRows } from "./new-rows.js";
 export { querySql } from "./sql.js";
 export { removeErasedRows, updateCatalog } from "./update.js";
 export { type UsageReport, type UsageRow, usageOf } from "./usage.js";

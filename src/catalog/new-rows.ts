@@ -24,7 +24,7 @@ export class NewRows {
   }
 }
 
-export function remembering(run: Reader): Reader {
+export function cachingReader(run: Reader): Reader {
   const kept = new Map<string, Uint8Array>();
   let room = MOST_KEPT_BYTES;
   return {

@@ -1,6 +1,6 @@
 // A part: some runs of one day, as one file in each table. It never changes; another takes its place.
 
-import { type Reader, type Store, unlessReadError } from "../files/index.js";
+import { type Directory, type Reader, unlessReadError } from "../files/index.js";
 import { digestBytes, digestHex } from "../format/index.js";
 import type { CallRow, Candidate, Columns, RunRow, RunRows, StageRow } from "../read/index.js";
 import { groupBy } from "../util/index.js";
@@ -10,7 +10,7 @@ export const CATALOG_FOLDER = "_catalog";
 /** A part is read and written in memory. It is closed once it has this many rows, in all its tables together. */
 export const FULL_ROWS = 100_000;
 
-export interface Part {
+export interface CatalogPart {
   /** In UTC, of its runs' start. */
   day: string;
   rows: number;
@@ -21,7 +21,7 @@ export interface Part {
 export class DamagedCatalog extends Error {}
 
 /** From the catalog's folder. */
-export function pathOf(part: Part, table: Table): string {
+export function pathOf(part: CatalogPart, table: Table): string {
   return `${table}/day=${part.day}/${part.files[table]}`;
 }
 
@@ -40,8 +40,8 @@ export function dayOf(time: number | null): string {
   return new Date(time ?? 0).toISOString().slice(0, 10);
 }
 
-export async function writeParts(store: Store, version: number, runs: RunRows[]): Promise<Part[]> {
-  const parts: Part[] = [];
+export async function writeParts(store: Directory, version: number, runs: RunRows[]): Promise<CatalogPart[]> {
+  const parts: CatalogPart[] = [];
   for (const [day, ofDay] of groupBy(runs, ({ run }) => dayOf(run.started))) {
     let [start, rows] = [0, 0];
     for (const [index, { stages, calls }] of ofDay.entries()) {
@@ -55,8 +55,13 @@ export async function writeParts(store: Store, version: number, runs: RunRows[])
   return parts;
 }
 
-async function writePart(store: Store, version: number, size: Omit<Part, "files">, runs: RunRows[]): Promise<Part> {
-  const part: Part = { ...size, files: { runs: "", stages: "", calls: "" } };
+async function writePart(
+  store: Directory,
+  version: number,
+  size: Omit<CatalogPart, "files">,
+  runs: RunRows[],
+): Promise<CatalogPart> {
+  const part: CatalogPart = { ...size, files: { runs: "", stages: "", calls: "" } };
   for (const table of TABLES) {
     const bytes = await encodeTable(table, runs);
     part.files[table] = fileName(version, bytes);
@@ -71,7 +76,7 @@ export class PartReader {
 
   constructor(
     private readonly store: Reader,
-    readonly part: Part,
+    readonly part: CatalogPart,
   ) {}
 
   async bytes(table: Table): Promise<Uint8Array> {

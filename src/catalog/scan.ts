@@ -13,7 +13,7 @@ import {
   type Unsearched,
 } from "../read/index.js";
 import type { PartReader } from "./part.js";
-import type { Snapshot } from "./snapshot.js";
+import type { CatalogSnapshot } from "./snapshot.js";
 
 export interface Scan {
   filters: Filters;
@@ -27,7 +27,7 @@ export interface Scan {
 
 /** Gives the runs that were left out, or taken only in part, because they could not be read or judged. */
 export async function scanRows(
-  snapshot: Snapshot,
+  snapshot: CatalogSnapshot,
   { filters, columns, take, takePart, onProgress }: Scan,
 ): Promise<Unsearched[]> {
   const unsearched: Unsearched[] = [];

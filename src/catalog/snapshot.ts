@@ -1,6 +1,6 @@
 // A store at one moment: the runs that the catalog has rows for, and the rest, whose own files must be read.
 
-import { type FolderEntry, mapBounded, type Store } from "../files/index.js";
+import { type Directory, type FolderEntry, mapBounded } from "../files/index.js";
 import { compareCodePoints, isRunName, LedgerError } from "../format/index.js";
 import {
   batchNumbers,
@@ -16,7 +16,7 @@ import {
 import { DAY } from "../util/index.js";
 import { type Contents, latestVersion, readContents } from "./contents.js";
 import { NameSet } from "./name-set.js";
-import { DamagedCatalog, type Part, PartReader } from "./part.js";
+import { type CatalogPart, DamagedCatalog, PartReader } from "./part.js";
 
 /** A merge may remove a part while it is being read. */
 const MOST_TRIES = 3;
@@ -24,7 +24,7 @@ const MOST_TRIES = 3;
 /** `answer` starts again if the catalog fails it, in the end without one. So it must keep its state to itself. */
 export async function withSnapshot<T>(
   place: RunPlace | StorePlace,
-  answer: (snapshot: Snapshot) => Promise<T>,
+  answer: (snapshot: CatalogSnapshot) => Promise<T>,
 ): Promise<T> {
   const { store } = place;
   for (let tries = 0; tries < MOST_TRIES && place.id === undefined && !place.only; tries++) {
@@ -40,9 +40,9 @@ export async function withSnapshot<T>(
   return answer(await withoutCatalog(place));
 }
 
-export async function withoutCatalog(place: RunPlace | StorePlace): Promise<Snapshot> {
+export async function withoutCatalog(place: RunPlace | StorePlace): Promise<CatalogSnapshot> {
   const { entries } = indexLedger((await scanLedger(place.store)).batches);
-  return new Snapshot(
+  return new CatalogSnapshot(
     place.store,
     [],
     await foldersOf(place.store),
@@ -52,15 +52,15 @@ export async function withoutCatalog(place: RunPlace | StorePlace): Promise<Snap
 }
 
 /** The catalog stands in for most of the ledger, which takes far longer to read. */
-async function withCatalog(store: Store, { batch, consult, parts }: Contents): Promise<Snapshot> {
+async function withCatalog(store: Directory, { batch, consult, parts }: Contents): Promise<CatalogSnapshot> {
   const later = (await batchNumbers(store)).filter((number) => number > batch);
   const batches = await mapBounded([...consult, ...later], (number) => readBatchAt(store, number));
   const { entries } = indexLedger(batches.filter((each) => each !== undefined));
-  return new Snapshot(store, parts, await foldersOf(store), entries);
+  return new CatalogSnapshot(store, parts, await foldersOf(store), entries);
 }
 
 /** Only a listing shows the runs that were copied in, and those that were deleted. */
-async function foldersOf(store: Store): Promise<NameSet> {
+async function foldersOf(store: Directory): Promise<NameSet> {
   const folders = new NameSet();
   const visit = ({ name, folder }: FolderEntry): unknown => folder && folders.add(name);
   if (store.eachEntry) store.eachEntry(visit);
@@ -69,13 +69,13 @@ async function foldersOf(store: Store): Promise<NameSet> {
 }
 
 /** Each part that is opened takes its runs out of `folders` and `entries`. What they hold in the end is the rest. */
-export class Snapshot {
-  private readonly unopened: Set<Part>;
+export class CatalogSnapshot {
+  private readonly unopened: Set<CatalogPart>;
   private readonly deleted: Candidate[] = [];
 
   constructor(
-    readonly store: Store,
-    private readonly parts: Part[],
+    readonly store: Directory,
+    private readonly parts: CatalogPart[],
     private readonly folders: NameSet,
     private readonly entries: Map<string, LedgerEntry>,
     private readonly only?: string[],
@@ -84,7 +84,7 @@ export class Snapshot {
   }
 
   /** Those in which a run may pass the filters. */
-  partsFor({ since, until, state = "sealed" }: Filters): Part[] {
+  partsFor({ since, until, state = "sealed" }: Filters): CatalogPart[] {
     return this.parts.filter(({ day }) => {
       const start = Date.parse(day);
       return state === "sealed" && !(since && start + DAY <= since.getTime()) && !(until && start >= until.getTime());
@@ -92,7 +92,7 @@ export class Snapshot {
   }
 
   /** Once for each part. `gone` has the positions of the runs that were erased or deleted after it was written. */
-  async open(part: Part): Promise<{ reader: PartReader; gone: Set<number> }> {
+  async open(part: CatalogPart): Promise<{ reader: PartReader; gone: Set<number> }> {
     this.unopened.delete(part);
     const reader = new PartReader(this.store, part);
     const gone = new Set<number>();

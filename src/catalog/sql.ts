@@ -7,7 +7,7 @@ import { locateEvidence, type RunRows, type Unsearched } from "../read/index.js"
 import { codeOf, groupBy, messageOf } from "../util/index.js";
 import { dayOf } from "./part.js";
 import { scanRows } from "./scan.js";
-import { type Snapshot, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, withSnapshot } from "./snapshot.js";
 import { ALL_COLUMNS, encodeTable, TABLES, type Table } from "./tables.js";
 
 export interface SqlResult {
@@ -67,7 +67,7 @@ async function loadDuckDb(): Promise<DuckDb> {
   }
 }
 
-async function copyTables(snapshot: Snapshot, folder: string, onProgress?: OnProgress): Promise<Unsearched[]> {
+async function copyTables(snapshot: CatalogSnapshot, folder: string, onProgress?: OnProgress): Promise<Unsearched[]> {
   let files = 0;
   async function add(day: string, bytesOf: (table: Table) => Promise<Uint8Array>): Promise<void> {
     for (const table of TABLES) {

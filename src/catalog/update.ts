@@ -1,7 +1,7 @@
 // Brings the catalog up to the ledger, in steps. Each step writes new parts, then the next version of the contents,
 // and then removes the files which that version does not name. A rival or a kill at any point leaves only such files.
 
-import { isDenied, mapBounded, type OnProgress, type Store, StoreError } from "../files/index.js";
+import { type Directory, isDenied, mapBounded, type OnProgress, StoreError } from "../files/index.js";
 import { type Batch, judgeCandidate, type RunRows, readBatchAt, readBatchHead } from "../read/index.js";
 import { codeOf, groupBy, messageOf } from "../util/index.js";
 import {
@@ -16,9 +16,9 @@ import {
 } from "./contents.js";
 import {
   CATALOG_FOLDER,
+  type CatalogPart,
   DamagedCatalog,
   FULL_ROWS,
-  type Part,
   PartReader,
   parseFileName,
   pathOf,
@@ -42,7 +42,7 @@ const BATCHES_IN_STEP = 32;
 const RUNS_IN_STEP = 50_000;
 
 /** Gives the reason if files that should go could not be deleted. */
-export async function updateCatalog(store: Store, options: UpdateOptions = {}): Promise<string | undefined> {
+export async function updateCatalog(store: Directory, options: UpdateOptions = {}): Promise<string | undefined> {
   let { reindex = false } = options;
   for (;;) {
     const { version, contents, litter, hasDrafts } = await survey(store);
@@ -78,7 +78,7 @@ interface Survey {
   hasDrafts: boolean;
 }
 
-async function survey(store: Store): Promise<Survey> {
+async function survey(store: Directory): Promise<Survey> {
   const { version, contents } = await readContents(store);
   const files = new Map((await store.walk(CATALOG_FOLDER)).map(({ path, bytes }) => [path, bytes]));
   if ((await latestVersion(store)) !== version) return survey(store);
@@ -94,7 +94,7 @@ async function survey(store: Store): Promise<Survey> {
   return { version, contents, litter: [...stale, ...outdated], hasDrafts: stale.length < others.length };
 }
 
-async function removeAll(store: Store, paths: string[]): Promise<string | undefined> {
+async function removeAll(store: Directory, paths: string[]): Promise<string | undefined> {
   try {
     await mapBounded(paths, (path) => store.remove(`${CATALOG_FOLDER}/${path}`), undefined, 4);
     return undefined;
@@ -105,12 +105,12 @@ async function removeAll(store: Store, paths: string[]): Promise<string | undefi
 }
 
 /** Rows that are written again where their old files must stay would count twice in other engines. */
-async function refusalToDelete(store: Store): Promise<string | undefined> {
+async function refusalToDelete(store: Directory): Promise<string | undefined> {
   await store.create(`${CATALOG_FOLDER}/probe`, new Uint8Array());
   return removeAll(store, ["probe"]);
 }
 
-async function emptied(store: Store): Promise<Contents> {
+async function emptied(store: Directory): Promise<Contents> {
   const refusal = await refusalToDelete(store);
   if (refusal === undefined) return NO_CONTENTS;
   throw new StoreError(
@@ -120,7 +120,7 @@ async function emptied(store: Store): Promise<Contents> {
 }
 
 async function withNextBatches(
-  store: Store,
+  store: Directory,
   version: number,
   contents: Contents,
   options: UpdateOptions,
@@ -147,7 +147,7 @@ async function withNextBatches(
   };
 }
 
-async function nextBatches(store: Store, after: number, known: readonly Batch[] = []): Promise<Batch[]> {
+async function nextBatches(store: Directory, after: number, known: readonly Batch[] = []): Promise<Batch[]> {
   const isBacklog = (await readBatchHead(store, after + 1)) && (await readBatchHead(store, after + BATCHES_IN_STEP));
   const batches: Batch[] = [];
   for (let runs = 0; batches.length < (isBacklog ? BATCHES_IN_STEP : 1) && runs < RUNS_IN_STEP; ) {
@@ -160,9 +160,14 @@ async function nextBatches(store: Store, after: number, known: readonly Batch[] 
   return batches;
 }
 
-async function withoutRuns(store: Store, version: number, parts: Part[], ids: Set<string>): Promise<Part[]> {
+async function withoutRuns(
+  store: Directory,
+  version: number,
+  parts: CatalogPart[],
+  ids: Set<string>,
+): Promise<CatalogPart[]> {
   if (ids.size === 0) return parts;
-  const rest: Part[] = [];
+  const rest: CatalogPart[] = [];
   for (const part of parts) {
     const reader = new PartReader(store, part);
     if ((await reader.column("id")).some((id) => ids.has(id))) {
@@ -174,13 +179,17 @@ async function withoutRuns(store: Store, version: number, parts: Part[], ids: Se
 }
 
 /** Only parts of like size are merged, so a row is written again a few times at most. */
-async function withSmallPartsMerged(store: Store, version: number, contents: Contents): Promise<Contents | undefined> {
+async function withSmallPartsMerged(
+  store: Directory,
+  version: number,
+  contents: Contents,
+): Promise<Contents | undefined> {
   const small = contents.parts.filter(({ rows }) => rows < FULL_ROWS);
   const alike = groupBy(small, ({ day, rows }) => `${day} ${Math.floor(Math.log(rows) / Math.log(MERGED_AT))}`);
-  const rowsIn = (parts: Part[]): number => parts.reduce((sum, { rows }) => sum + rows, 0);
+  const rowsIn = (parts: CatalogPart[]): number => parts.reduce((sum, { rows }) => sum + rows, 0);
   const due = [...alike.values()].find((parts) => parts.length >= MERGED_AT || rowsIn(parts) >= FULL_ROWS);
   if (due === undefined || (await refusalToDelete(store)) !== undefined) return undefined;
-  const merged: Part[] = [];
+  const merged: CatalogPart[] = [];
   for (const part of due) if (rowsIn(merged) < FULL_ROWS) merged.push(part);
   const runs = await mapBounded(merged, (part) => new PartReader(store, part).runs(ALL_COLUMNS));
   const others = contents.parts.filter((part) => !merged.includes(part));
@@ -188,7 +197,7 @@ async function withSmallPartsMerged(store: Store, version: number, contents: Con
 }
 
 /** After an erasure: no file of the catalog holds the erased runs' rows, or this throws. It starts no catalog. */
-export async function removeErasedRows(store: Store): Promise<void> {
+export async function removeErasedRows(store: Directory): Promise<void> {
   const entries = await store.list(CATALOG_FOLDER);
   if (entries === undefined) return;
   // A killed writer's half-written files.

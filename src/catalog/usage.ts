@@ -19,7 +19,7 @@ import { asksForDamage } from "./find.js";
 import { dayOf } from "./part.js";
 import { loadPricing } from "./prices.js";
 import { scanRows } from "./scan.js";
-import { type Snapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
 
 export interface UsageOptions extends Filters {
   /** `model`, which is the default, `day`, `stage` or `tag:KEY`. */
@@ -74,7 +74,7 @@ export async function usageOf(location: string | Blob | Reader, options: UsageOp
   const place = await locateEvidence(location);
   const costOf = await loadPricing();
 
-  async function addUp(snapshot: Snapshot): Promise<UsageReport> {
+  async function addUp(snapshot: CatalogSnapshot): Promise<UsageReport> {
     const tallies = new Map<string | null, Tally>();
     const total = new Tally();
     function take({ run, calls }: RunRows): void {

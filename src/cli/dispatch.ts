@@ -4,7 +4,7 @@ import { FORMATS, StagewireError } from "../format/index.js";
 import { codeOf, messageOf, safeText } from "../util/index.js";
 import { type Command, type FlagValues, UsageError } from "./command.js";
 import { COMMANDS } from "./commands.js";
-import { commandHelp, overview, usage } from "./help.js";
+import { commandHelp, overview, usageLine } from "./help.js";
 import { print, printJson } from "./terminal.js";
 
 /** Runs a command line. What goes wrong is printed, and is exit code 2. */
@@ -46,7 +46,7 @@ async function runCommand(name: string, args: string[]): Promise<number> {
   if (positionals.length < least || positionals.length > most) {
     const problem =
       positionals.length < least ? `${command.operands[positionals.length]} is missing` : "Too many arguments";
-    throw new UsageError(`${problem}.\nUsage: ${usage(name, command)}\nExample: ${command.examples[0]}`);
+    throw new UsageError(`${problem}.\nUsage: ${usageLine(name, command)}\nExample: ${command.examples[0]}`);
   }
   return command.run(positionals, values);
 }

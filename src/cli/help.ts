@@ -1,7 +1,7 @@
 import type { Command } from "./command.js";
 import { table } from "./terminal.js";
 
-export function usage(name: string, command: Command): string {
+export function usageLine(name: string, command: Command): string {
   return ["stagewire", name, ...command.operands, "[options]"].join(" ");
 }
 
@@ -12,7 +12,7 @@ export function commandHelp(name: string, command: Command): string {
   ]);
   return [
     command.summary,
-    `Usage: ${usage(name, command)}`,
+    `Usage: ${usageLine(name, command)}`,
     `Options:\n${table([...flags, ["  --help", "Print this page"]])}`,
     `Examples:\n${command.examples.map((example) => `  ${example}`).join("\n")}`,
   ].join("\n\n");

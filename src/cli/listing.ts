@@ -10,7 +10,7 @@ export const LISTING_FLAGS = {
   csv: { type: "boolean", help: "Print CSV instead of a table" },
 } as const;
 
-export interface Listing {
+export interface Table {
   json: unknown;
   /** The first row is the head. */
   csv(): unknown[][];
@@ -19,7 +19,7 @@ export interface Listing {
 }
 
 /** Checks the flags before any work is done, and gives the function that prints. */
-export function listingPrinter({ json, csv }: { json?: boolean; csv?: boolean }): (listing: Listing) => Promise<void> {
+export function listingPrinter({ json, csv }: { json?: boolean; csv?: boolean }): (listing: Table) => Promise<void> {
   if (json && csv) throw new UsageError("Give --json or --csv, not both.");
   return async (listing) => {
     if (json) return printJson(listing.json);

@@ -3,7 +3,7 @@
 import { decodeData, type Json } from "../format/index.js";
 import { type ModelCall, readDecodedBody, readModelCalls } from "../read/index.js";
 import { type Change, changesBetween } from "./changes.js";
-import { encodingOf, type StageCall } from "./parts.js";
+import { encodingOf, type RecordedCall } from "./parts.js";
 import { compareValues } from "./values.js";
 
 /** The part of a stage call in which a cause lies. */
@@ -22,7 +22,7 @@ function scalar(path: string, before: string | undefined, after: string | undefi
   return before === after ? [] : [{ path, before, after }];
 }
 
-export interface Pin {
+export interface RecordedPin {
   id: string;
   version: string;
   config_digest: string;
@@ -32,14 +32,14 @@ export interface Pin {
   encoding?: string;
 }
 
-export function pinOf({ record }: StageCall): Pin {
+export function recordedPinOf({ record }: RecordedCall): RecordedPin {
   return { ...record.instrument, config: record.stagewire?.config, encoding: encodingOf(record) };
 }
 
 /** Closures and minifiers defeat a digest of the source, so it decides nothing. */
-const isGuessed = ({ version }: Pin): boolean => version.startsWith("source-sha256:");
+const isGuessed = ({ version }: RecordedPin): boolean => version.startsWith("source-sha256:");
 
-export function pinCauses(a: Pin, b: Pin): Cause[] {
+export function pinCauses(a: RecordedPin, b: RecordedPin): Cause[] {
   const version = isGuessed(a) || isGuessed(b) ? [] : scalar(`${a.id} version`, a.version, b.version);
   return [
     ...causesOf("instrument", [...scalar("id", a.id, b.id), ...version]),
@@ -47,7 +47,7 @@ export function pinCauses(a: Pin, b: Pin): Cause[] {
   ];
 }
 
-function settingChanges(a: Pin, b: Pin): Change[] {
+function settingChanges(a: RecordedPin, b: RecordedPin): Change[] {
   if (a.config !== undefined && b.config !== undefined) {
     const { changes, doubts, excused } = compareValues("", decodeData(a.config) ?? {}, decodeData(b.config) ?? {}, {
       acrossVersions: a.encoding !== b.encoding,
@@ -58,7 +58,7 @@ function settingChanges(a: Pin, b: Pin): Change[] {
   return scalar("config_digest", `${a.config_digest.slice(0, 19)}…`, `${b.config_digest.slice(0, 19)}…`);
 }
 
-export function constantCauses({ record: a }: StageCall, { record: b }: StageCall): Cause[] {
+export function constantCauses({ record: a }: RecordedCall, { record: b }: RecordedCall): Cause[] {
   const [before, after] = [a, b].map(({ assertions: { constants, corpus_manifest } }) => ({
     ...constants,
     value_encoding: undefined,
@@ -68,7 +68,7 @@ export function constantCauses({ record: a }: StageCall, { record: b }: StageCal
 }
 
 /** The model that answered, the model that was asked for, and the request's parameters. */
-export async function modelCauses(a: StageCall, b: StageCall): Promise<Cause[]> {
+export async function modelCauses(a: RecordedCall, b: RecordedCall): Promise<Cause[]> {
   const [callsA, callsB] = [await readModelCalls(a.run, a), await readModelCalls(b.run, b)];
   const models = (path: string, member: "answeringModel" | "requestedModel"): Change[] => {
     const names = (calls: ModelCall[]): string =>
@@ -86,7 +86,7 @@ export async function modelCauses(a: StageCall, b: StageCall): Promise<Cause[]> 
 }
 
 /** For a call whose arguments and settings are the same, but whose code asked for something else. */
-export async function requestCauses(a: StageCall, b: StageCall): Promise<Cause[]> {
+export async function requestCauses(a: RecordedCall, b: RecordedCall): Promise<Cause[]> {
   const [before, after] = [await requestsOf(a), await requestsOf(b)];
   if (before.length === 0 || after.length === 0) return [];
   const single = before.length === 1 && after.length === 1;
@@ -94,7 +94,7 @@ export async function requestCauses(a: StageCall, b: StageCall): Promise<Cause[]
 }
 
 /** Without repeats, and in an order of their own, so that retries and parallel calls count for nothing. */
-async function requestsOf(call: StageCall): Promise<object[]> {
+async function requestsOf(call: RecordedCall): Promise<object[]> {
   const requests = new Map<string, object>();
   for (const { method, url, request } of call.record.stagewire?.exchanges ?? []) {
     const multipart = /^content-type: *multipart/im.test(request.head);

@@ -3,14 +3,14 @@ import { type Entry, isPlainObject, outcomeOf, type Role, type StageRecord } fro
 import { type Change, textOf } from "./changes.js";
 import type { Filter } from "./ignore.js";
 import {
-  digestOf,
+  type EntrySide,
   encodingOf,
   isServed,
-  type Part,
+  originalDigestOf,
   partsOf,
+  type RecordedCall,
+  type RecordedPart,
   readPart,
-  type Side,
-  type StageCall,
   type Unusable,
 } from "./parts.js";
 import { compareValues, type Doubt, renderValue } from "./values.js";
@@ -37,7 +37,12 @@ interface Found {
 }
 
 /** The parts that differ or cannot be compared. Without a filter, any difference of bytes is one. */
-export async function compareParts(a: StageCall, b: StageCall, side: Side, filter?: Filter): Promise<PartComparison[]> {
+export async function compareParts(
+  a: RecordedCall,
+  b: RecordedCall,
+  side: EntrySide,
+  filter?: Filter,
+): Promise<PartComparison[]> {
   const [partsA, partsB] = [partsOf(a, side), partsOf(b, side)];
   const compared: PartComparison[] = [];
   for (const [key, { name, role, entry }] of new Map([...partsB, ...partsA])) {
@@ -48,7 +53,7 @@ export async function compareParts(a: StageCall, b: StageCall, side: Side, filte
     const found =
       x && y
         ? await compareBoth([a, x], [b, y], filter)
-        : await onlyOne(x ? a : b, (x ?? y) as Part, x ? "before" : "after");
+        : await onlyOne(x ? a : b, (x ?? y) as RecordedPart, x ? "before" : "after");
     compared.push(...conclude({ name, role, entryName: entry?.name }, found));
   }
   return compared;
@@ -66,19 +71,19 @@ function conclude(part: Omit<PartComparison, "changes">, { changes = [], doubts 
 }
 
 /** The text `true` and the boolean have one digest. Other writers state no recipe. */
-function haveSameRecipe({ entry: a }: Part, { entry: b }: Part): boolean {
+function haveSameRecipe({ entry: a }: RecordedPart, { entry: b }: RecordedPart): boolean {
   return !a?.recipe || !b?.recipe || a.recipe === b.recipe;
 }
 
-function haveSameBytes(a: Part, b: Part): boolean {
-  return a.entry !== undefined && digestOf(a) === digestOf(b) && haveSameRecipe(a, b);
+function haveSameBytes(a: RecordedPart, b: RecordedPart): boolean {
+  return a.entry !== undefined && originalDigestOf(a) === originalDigestOf(b) && haveSameRecipe(a, b);
 }
 
 /** A stream that the application stopped reading is whole, as far as anyone saw it. These are not. */
 const CUT_SHORT = /^(recording stopped|the stream was still open)/;
 
 /** Why equal bytes would not show that the values were equal. */
-function veilOf(call: StageCall, { name, entry, lacking }: Part): Unknown | undefined {
+function veilOf(call: RecordedCall, { name, entry, lacking }: RecordedPart): Unknown | undefined {
   if (lacking) return { code: lacking.code, reason: `${name} is ${lacking.code.replace("-", " ")}` };
   if (CUT_SHORT.test(entry?.partial ?? "")) return { code: "partial", reason: `${name} is partial` };
   if (entry?.placeholders) return { code: "placeholder", reason: `${name} holds a placeholder` };
@@ -91,11 +96,11 @@ function hasCuts({ inputs, outputs }: StageRecord, entry: Entry): boolean {
   return sources.some(({ cuts }) => cuts);
 }
 
-function summaryOf(part: Part): string | undefined {
-  return part.entry ? `${digestOf(part)?.slice(0, 19)}… (${part.entry.bytes} bytes)` : part.lacking?.code;
+function summaryOf(part: RecordedPart): string | undefined {
+  return part.entry ? `${originalDigestOf(part)?.slice(0, 19)}… (${part.entry.bytes} bytes)` : part.lacking?.code;
 }
 
-async function onlyOne(call: StageCall, part: Part, side: "before" | "after"): Promise<Found> {
+async function onlyOne(call: RecordedCall, part: RecordedPart, side: "before" | "after"): Promise<Found> {
   const read = await readPart(call, part);
   return { changes: [{ path: part.name, [side]: read ? renderValue(asText(read.value)) : summaryOf(part) }] };
 }
@@ -105,7 +110,11 @@ function asText(value: unknown): unknown {
   return (value instanceof Uint8Array ? textOf(value) : undefined) ?? value;
 }
 
-async function compareBoth([a, x]: [StageCall, Part], [b, y]: [StageCall, Part], filter?: Filter): Promise<Found> {
+async function compareBoth(
+  [a, x]: [RecordedCall, RecordedPart],
+  [b, y]: [RecordedCall, RecordedPart],
+  filter?: Filter,
+): Promise<Found> {
   const { name } = x;
   const veils = [veilOf(a, x), veilOf(b, y)].filter((veil) => veil !== undefined);
   const total = veils.find(({ code }) => code !== "placeholder" && code !== "cut");
@@ -148,14 +157,14 @@ function withoutUnkeptHeaders(head: unknown, filter: Filter): unknown {
 }
 
 /** A stream in a result is a placeholder there, and its items are a part of their own. */
-function withoutRecordedStreams(call: StageCall, doubts: Doubt[]): Doubt[] {
+function withoutRecordedStreams(call: RecordedCall, doubts: Doubt[]): Doubt[] {
   const recorded = [...partsOf(call, "output").values()].filter(({ role }) => role === "items").length;
   const others = doubts.filter(({ kind }) => kind !== "stream");
   return doubts.length - others.length <= recorded ? others : doubts;
 }
 
 /** Empty if the two ended alike. */
-export function compareOutcomes({ record: a }: StageCall, { record: b }: StageCall): PartComparison[] {
+export function compareOutcomes({ record: a }: RecordedCall, { record: b }: RecordedCall): PartComparison[] {
   const name = "outcome";
   const [before, after] = [a, b]
     .map(outcomeOf)

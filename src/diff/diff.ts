@@ -3,7 +3,7 @@ import { type Citation, StagewireError } from "../format/index.js";
 import { messageOf } from "../util/index.js";
 import type { Result } from "../verify/index.js";
 import { type Ignored, Ignoring } from "./ignore.js";
-import { openCited, openSource, type Source } from "./source.js";
+import { openCited, openSource, type SourceRun } from "./source.js";
 import { compareStages } from "./stages.js";
 import { differs, type StageDiff } from "./verdict.js";
 
@@ -53,8 +53,8 @@ export async function diff(a: string | Reader, b: string | Reader, options: Diff
 }
 
 async function compare(
-  a: Source,
-  b: Source,
+  a: SourceRun,
+  b: SourceRun,
   ignoring: Ignoring,
   depth: number,
   onProgress?: DiffOptions["onProgress"],

@@ -2,18 +2,18 @@ import { stageOfNode } from "../format/index.js";
 import { type StoredRun, sourcesOf } from "../read/index.js";
 import type { PartComparison } from "./compare.js";
 import { byParent } from "./pair.js";
-import { type StageCall, stageCallsOf } from "./parts.js";
+import { type RecordedCall, stageCallsOf } from "./parts.js";
 import { differs, type StageDiff } from "./verdict.js";
 
 /** One run's edges, and the verdicts reached so far on its nodes. */
 export class Graph {
   readonly #run: StoredRun;
-  readonly #calls: Map<string, StageCall>;
-  readonly #byDigest: Map<string | null, StageCall>;
-  readonly #children: Map<string, StageCall[]>;
+  readonly #calls: Map<string, RecordedCall>;
+  readonly #byDigest: Map<string | null, RecordedCall>;
+  readonly #children: Map<string, RecordedCall[]>;
   readonly #gaps: Set<string>;
   readonly #verdicts = new Map<string, StageDiff>();
-  readonly #differing: StageCall[] = [];
+  readonly #differing: RecordedCall[] = [];
 
   constructor(run: StoredRun) {
     const calls = stageCallsOf(run);
@@ -24,7 +24,7 @@ export class Graph {
     this.#gaps = new Set(calls.flatMap(({ record }) => record.emission.gaps.map(({ stage }) => stage)));
   }
 
-  settle(call: StageCall, stage: StageDiff): void {
+  settle(call: RecordedCall, stage: StageDiff): void {
     this.#verdicts.set(call.node, stage);
     if (differs(stage)) this.#differing.push(call);
   }
@@ -35,13 +35,13 @@ export class Graph {
   }
 
   /** What a call took as arguments, itself or through the call that it was made in. */
-  feeding(call: StageCall): StageDiff[] {
+  feeding(call: RecordedCall): StageDiff[] {
     const parent = this.#calls.get(call.record.stagewire?.parent ?? "");
     return this.#verdictsOf([...sourcesOf(call), ...(parent ? sourcesOf(parent) : [])]);
   }
 
   /** What a call depends on whatever its arguments are. Other writers do not say which edges those are. */
-  bearing(call: StageCall): StageDiff[] {
+  bearing(call: RecordedCall): StageDiff[] {
     const { stagewire, prev } = call.record;
     if (stagewire === undefined) {
       const previous = this.#run.manifest?.edges ? undefined : this.#byDigest.get(prev);
@@ -52,8 +52,8 @@ export class Graph {
   }
 
   /** Code between two stages leaves no edge. The last other stage that differed and had ended is the likely source. */
-  preceding({ record }: StageCall): StageDiff[] {
-    const hadEnded = (earlier: StageCall): boolean =>
+  preceding({ record }: RecordedCall): StageDiff[] {
+    const hadEnded = (earlier: RecordedCall): boolean =>
       earlier.record.stage.name !== record.stage.name &&
       Number(earlier.record.stage.index) < Number(record.stage.index) &&
       Date.parse(earlier.record.time.ended) <= Date.parse(record.time.started);
@@ -62,7 +62,7 @@ export class Graph {
   }
 
   /** Whether a changed input came from outside: as a file, or as the run's own input. */
-  explains({ record }: StageCall, { entryName, role }: PartComparison): boolean {
+  explains({ record }: RecordedCall, { entryName, role }: PartComparison): boolean {
     const digest = record.inputs.find(({ name }) => name === entryName)?.digest;
     const isRunInput = digest !== undefined && digest === this.#run.records[0]?.record.stagewire?.input?.digest;
     return isRunInput || role === "file";

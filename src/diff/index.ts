@@ -1,12 +1,12 @@
-export { type Cause, type CauseKind, constantCauses, type Pin, pinCauses, pinOf } from "./causes.js";
+export { type Cause, type CauseKind, constantCauses, pinCauses, type RecordedPin, recordedPinOf } from "./causes.js";
 export { type Change, changesBetween } from "./changes.js";
 export { compareOutcomes, compareParts } from "./compare.js";
 export { type CitedComparison, type Comparison, type DiffOptions, type DiffReport, diff } from "./diff.js";
 export { ReplayError, type ReplayErrorCode } from "./errors.js";
 export { type Filter, type Ignored, Ignoring } from "./ignore.js";
 export { byParent, inOrder } from "./pair.js";
-export { isServed, partsOf, type StageCall, stageCallsOf, type Unusable } from "./parts.js";
-export { openSource, type Source } from "./source.js";
+export { isServed, partsOf, type RecordedCall, stageCallsOf, type Unusable } from "./parts.js";
+export { openSource, type SourceRun } from "./source.js";
 export { compareStages } from "./stages.js";
 export { compareValues } from "./values.js";
 export { differs, type StageDiff, type Verdict } from "./verdict.js";

@@ -3,19 +3,19 @@
 import { CLOSING_STAGE } from "../format/index.js";
 import { inStartingOrder, sourcesOf } from "../read/index.js";
 import { groupBy } from "../util/index.js";
-import { digestOf, partsOf, type Side, type StageCall } from "./parts.js";
+import { type EntrySide, originalDigestOf, partsOf, type RecordedCall } from "./parts.js";
 
 export interface Pair {
-  a?: StageCall;
-  b?: StageCall;
+  a?: RecordedCall;
+  b?: RecordedCall;
 }
 
 /** In order of starting, but with each call after those made inside it, since its result depends on theirs. */
-export function inOrder(calls: StageCall[]): StageCall[] {
+export function inOrder(calls: RecordedCall[]): RecordedCall[] {
   const stages = inStartingOrder(calls).filter(({ record }) => record.stage.name !== CLOSING_STAGE);
   const children = byParent(stages);
-  const seen = new Set<StageCall>();
-  const visit = (call: StageCall): StageCall[] => {
+  const seen = new Set<RecordedCall>();
+  const visit = (call: RecordedCall): RecordedCall[] => {
     if (seen.has(call)) return [];
     seen.add(call);
     return [...(children.get(call.node) ?? []).flatMap(visit), call];
@@ -24,24 +24,24 @@ export function inOrder(calls: StageCall[]): StageCall[] {
 }
 
 /** By the node that they were made inside, or "". */
-export function byParent(calls: StageCall[]): Map<string, StageCall[]> {
+export function byParent(calls: RecordedCall[]): Map<string, RecordedCall[]> {
   return groupBy(calls, ({ record }) => record.stagewire?.parent ?? "");
 }
 
-const digests = (call: StageCall, side: Side): (string | undefined)[] =>
-  [...partsOf(call, side).values()].map(digestOf);
+const digests = (call: RecordedCall, side: EntrySide): (string | undefined)[] =>
+  [...partsOf(call, side).values()].map(originalDigestOf);
 
 /** Both lists are `inOrder`, and so is the result. */
-export function pairCalls(callsA: StageCall[], callsB: StageCall[]): Pair[] {
-  const partners = new Map<StageCall, StageCall>();
+export function pairCalls(callsA: RecordedCall[], callsB: RecordedCall[]): Pair[] {
+  const partners = new Map<RecordedCall, RecordedCall>();
   const nodeInA = new Map<string, string>();
-  const stageOf = ({ record }: StageCall): string => record.stage.name;
+  const stageOf = ({ record }: RecordedCall): string => record.stage.name;
   const stagesB = groupBy(callsB, stageOf);
 
   // The numbers of repeats follow the order of starting, which may vary, so they are the last resort.
-  const lineage = (call: StageCall, inB: boolean): string =>
+  const lineage = (call: RecordedCall, inB: boolean): string =>
     String(sourcesOf(call).map((node) => (inB ? nodeInA.get(node) : node)));
-  const likenesses: ((call: StageCall, inB: boolean) => string)[] = [
+  const likenesses: ((call: RecordedCall, inB: boolean) => string)[] = [
     (call) => `${digests(call, "input")} ${digests(call, "output")} ${call.record.outcome.class}`,
     (call) => String(digests(call, "input")),
     (call, inB) => `${digests(call, "input")[0]} ${lineage(call, inB)}`,
@@ -70,8 +70,8 @@ export function pairCalls(callsA: StageCall[], callsB: StageCall[]): Pair[] {
 }
 
 /** A call that only B has goes before the next call that both have. */
-function merge(callsA: StageCall[], callsB: StageCall[], partners: Map<StageCall, StageCall>): Pair[] {
-  const addedBefore = new Map<StageCall, Pair[]>();
+function merge(callsA: RecordedCall[], callsB: RecordedCall[], partners: Map<RecordedCall, RecordedCall>): Pair[] {
+  const addedBefore = new Map<RecordedCall, Pair[]>();
   let waiting: Pair[] = [];
   for (const b of callsB) {
     if (partners.has(b)) {

@@ -15,14 +15,14 @@ import {
 import { readEntry, readKept, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 
 /** One call of a stage. */
-export interface StageCall extends StoredRecord {
+export interface RecordedCall extends StoredRecord {
   run: StoredRun;
 }
 
 /** Why a recorded value cannot stand for the one that the application had. */
 export type Unusable = "withheld" | "not-recorded" | "placeholder" | "cut" | "partial";
 
-export interface Part {
+export interface RecordedPart {
   name: string;
   role?: Role;
   position?: string;
@@ -31,27 +31,34 @@ export interface Part {
   lacking?: { code: Unusable; reason: string };
 }
 
-export type Side = "input" | "output";
+export type EntrySide = "input" | "output";
 
 const NOT_COMPARED: (Role | undefined)[] = ["request", "response", "edge", "parent"];
 
-export function stageCallsOf(run: StoredRun): StageCall[] {
+export function stageCallsOf(run: StoredRun): RecordedCall[] {
   return run.records.map((stored) => ({ ...stored, run }));
 }
 
 /** By a key that is the same for the same part of another call. */
-export function partsOf({ record }: StoredRecord, side: Side): Map<string, Part> {
+export function partsOf({ record }: StoredRecord, side: EntrySide): Map<string, RecordedPart> {
   const { withheld = [], not_recorded = [] } = record.stagewire ?? {};
-  const lacking = (list: typeof withheld | typeof not_recorded, code: Unusable): Part[] =>
+  const lacking = (list: typeof withheld | typeof not_recorded, code: Unusable): RecordedPart[] =>
     list.filter((item) => item.side === side).map((item) => ({ ...item, lacking: { code, reason: item.reason } }));
   const parts = [
     ...(side === "input" ? record.inputs : record.outputs)
       .filter((entry) => !isEdge(entry))
-      .map((entry): Part => ({ name: entry.label ?? entry.name, role: entry.role, position: entry.position, entry })),
+      .map(
+        (entry): RecordedPart => ({
+          name: entry.label ?? entry.name,
+          role: entry.role,
+          position: entry.position,
+          entry,
+        }),
+      ),
     ...lacking(withheld, "withheld"),
     ...lacking(not_recorded, "not-recorded"),
   ];
-  const keyed = new Map<string, Part>();
+  const keyed = new Map<string, RecordedPart>();
   for (const part of parts.filter(({ role }) => !NOT_COMPARED.includes(role))) {
     const { role, position, name, entry } = part;
     // A file's folder may be another one in each run.
@@ -62,7 +69,7 @@ export function partsOf({ record }: StoredRecord, side: Side): Map<string, Part>
 }
 
 /** Of the value as the application had it. */
-export function digestOf({ entry }: Part): string | undefined {
+export function originalDigestOf({ entry }: RecordedPart): string | undefined {
   return entry?.original?.digest ?? entry?.digest;
 }
 
@@ -79,13 +86,16 @@ export function encodingOf({ assertions }: StageRecord): string | undefined {
 const READ_BYTES = 32 * 2 ** 20;
 
 /** What a part holds, unless it is too large or is not kept. */
-export async function readPart(call: StageCall, part: Part | undefined): Promise<{ value: unknown } | undefined> {
+export async function readPart(
+  call: RecordedCall,
+  part: RecordedPart | undefined,
+): Promise<{ value: unknown } | undefined> {
   const entry = part?.entry;
   if (entry === undefined || Number(entry.bytes) + Number(entry.content?.bytes ?? 0) > READ_BYTES) return undefined;
   return comparedValue(call, entry).then((value) => ({ value }), unlessReadError);
 }
 
-async function comparedValue(call: StageCall, entry: Entry): Promise<unknown> {
+async function comparedValue(call: RecordedCall, entry: Entry): Promise<unknown> {
   const foreignInput = call.record.stagewire === undefined && call.record.inputs.includes(entry);
   const value = await (foreignInput ? keptInput(call, entry) : readValue(call.run, call, entry));
   if (entry.role === "chunks") return chunkTexts(call, value as ChunkList);
@@ -94,11 +104,11 @@ async function comparedValue(call: StageCall, entry: Entry): Promise<unknown> {
 }
 
 /** onetrace keeps inputs on request. No verifier checks those files, so one counts only with the right digest. */
-async function keptInput({ run, file }: StageCall, { name, digest }: Entry): Promise<Uint8Array> {
+async function keptInput({ run, file }: RecordedCall, { name, digest }: Entry): Promise<Uint8Array> {
   return readKept(run.reader, { file: `inputs/${stemOf(file)}/${name}.json`, digest }, READ_BYTES);
 }
 
-async function chunkTexts(call: StageCall, list: ChunkList): Promise<unknown> {
+async function chunkTexts(call: RecordedCall, list: ChunkList): Promise<unknown> {
   const { inputs, outputs } = call.record;
   const parent = [...inputs, ...outputs].find(({ digest, file }) => file && digest === list.chunks[0]?.parent);
   if (parent === undefined || Number(parent.bytes) > READ_BYTES) return list;
@@ -109,7 +119,7 @@ async function chunkTexts(call: StageCall, list: ChunkList): Promise<unknown> {
   }));
 }
 
-async function setItems(call: StageCall, { items }: SetList, content: Kept): Promise<unknown[]> {
+async function setItems(call: RecordedCall, { items }: SetList, content: Kept): Promise<unknown[]> {
   const bytes = await readKept(call.run.reader, content, READ_BYTES);
   let end = 0;
   return items.map((item) => {

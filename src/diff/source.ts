@@ -6,20 +6,20 @@ import { locateRun, readRun, type StoredRun } from "../read/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { ReplayError } from "./errors.js";
 
-export interface Source {
+export interface SourceRun {
   run: StoredRun;
   citation: Citation;
   /** The folder that holds it, where the runs that it cites may be. */
   store?: Reader;
 }
 
-export async function openSource(location: string | Reader): Promise<Source> {
+export async function openSource(location: string | Reader): Promise<SourceRun> {
   if (typeof location !== "string") return verified("The run", location);
   const { reader, store } = await locateRun(location);
   return verified(location, reader, store);
 }
 
-export async function openCited({ store }: Source, { id, head }: Citation): Promise<Source> {
+export async function openCited({ store }: SourceRun, { id, head }: Citation): Promise<SourceRun> {
   if (store === undefined || !isPortableName(id) || (await store.list(id)) === undefined) {
     throw new ReplayError("unverified-run", `The run ${id} is not in the folder of the run that cites it.`);
   }
@@ -28,7 +28,7 @@ export async function openCited({ store }: Source, { id, head }: Citation): Prom
   throw new ReplayError("unverified-run", `The run ${id} does not have the head by which it is cited.`);
 }
 
-async function verified(name: string, reader: Reader, store?: Reader): Promise<Source> {
+async function verified(name: string, reader: Reader, store?: Reader): Promise<SourceRun> {
   const checked = await verifyBeforeUse(reader, store);
   if ("head" in checked) return { run: await readRun(reader), citation: { id: checked.id, head: checked.head }, store };
   throw new ReplayError(

@@ -3,13 +3,21 @@
 import type { OnProgress } from "../files/index.js";
 import type { Citation } from "../format/index.js";
 import { namedInstrument, type StoredRun } from "../read/index.js";
-import { type Cause, causesOf, constantCauses, modelCauses, pinCauses, pinOf, requestCauses } from "./causes.js";
+import {
+  type Cause,
+  causesOf,
+  constantCauses,
+  modelCauses,
+  pinCauses,
+  recordedPinOf,
+  requestCauses,
+} from "./causes.js";
 import { MAX_CHANGES } from "./changes.js";
 import { compareOutcomes, compareParts, type PartComparison } from "./compare.js";
 import { Graph } from "./graph.js";
 import type { Ignoring } from "./ignore.js";
 import { inOrder, type Pair, pairCalls } from "./pair.js";
-import { type StageCall, stageCallsOf } from "./parts.js";
+import { type RecordedCall, stageCallsOf } from "./parts.js";
 import { differs, type StageDiff, type Verdict } from "./verdict.js";
 
 /** Whether two cited runs differ, or cannot be shown not to. */
@@ -52,7 +60,7 @@ type Sides = Record<"a" | "b", Graph>;
 const nodesOf = (stages: StageDiff[]): string[] => [...new Set(stages.map(({ node }) => node))];
 
 function judgeLone({ a, b }: Pair, sides: Sides): StageDiff {
-  const call = (a ?? b) as StageCall;
+  const call = (a ?? b) as RecordedCall;
   const [own, other] = a ? [sides.a, sides.b] : [sides.b, sides.a];
   const after = nodesOf(own.feeding(call).filter(differs));
   const stage = { node: call.node, instrument: namedInstrument(call), after, causes: [], changes: [] };
@@ -61,8 +69,8 @@ function judgeLone({ a, b }: Pair, sides: Sides): StageDiff {
 }
 
 async function judge(
-  a: StageCall,
-  b: StageCall,
+  a: RecordedCall,
+  b: RecordedCall,
   sides: Sides,
   ignoring: Ignoring,
   follow: FollowCitation,
@@ -72,7 +80,7 @@ async function judge(
   const inputs = (await compareParts(a, b, "input", filter)).filter((input) => mayMatter(input, a));
   const changes = outputs.flatMap((part) => part.changes);
   const causes = [
-    ...pinCauses(pinOf(a), pinOf(b)),
+    ...pinCauses(recordedPinOf(a), recordedPinOf(b)),
     ...constantCauses(a, b).filter(({ path }) => !filter.drops(path.split("."))),
     ...(await modelCauses(a, b)),
     ...(await citationCauses(a, b, follow)),
@@ -108,7 +116,7 @@ async function judge(
 }
 
 /** Not an API client, which is a placeholder in every run, nor the citation of a run, which is followed instead. */
-function mayMatter({ unknown, changes }: PartComparison, { record }: StageCall): boolean {
+function mayMatter({ unknown, changes }: PartComparison, { record }: RecordedCall): boolean {
   if (unknown) return unknown.code !== "placeholder";
   const cited = (record.stagewire?.cites ?? []).flatMap(({ id, head }) => [id, head.slice(0, 24)]);
   return !changes.every(({ before }) => cited.some((text) => before?.includes(text)));
@@ -120,7 +128,7 @@ function uncheckedOf(side: string, parts: PartComparison[]): string[] {
   );
 }
 
-async function citationCauses(a: StageCall, b: StageCall, follow: FollowCitation): Promise<Cause[]> {
+async function citationCauses(a: RecordedCall, b: RecordedCall, follow: FollowCitation): Promise<Cause[]> {
   const [citesA = [], citesB = []] = [a.record.stagewire?.cites, b.record.stagewire?.cites];
   const notIn = (others: Citation[]) => (one: Citation) => !others.some(({ head }) => head === one.head);
   const [onlyA, onlyB] = [citesA.filter(notIn(citesB)), citesB.filter(notIn(citesA))];

@@ -6,7 +6,7 @@ import { type Change, changesBetween, memberPath, parsedJson, render } from "./c
 import type { Filter } from "./ignore.js";
 import { type Data, escapedKey, mayBeOneClass, plainLevel } from "./plain.js";
 
-export interface Terms {
+export interface CompareOptions {
   filter?: Filter;
   /** Leave out the vendors' ids and times, and a loopback URL's port, as well as what the user named. */
   ignoresNoise?: boolean;
@@ -31,7 +31,7 @@ export interface ValueComparison {
   excused: boolean;
 }
 
-export function compareValues(name: string, a: unknown, b: unknown, terms: Terms = {}): ValueComparison {
+export function compareValues(name: string, a: unknown, b: unknown, terms: CompareOptions = {}): ValueComparison {
   const walk = new PairWalk(terms);
   const [before, after] = walk.pair(a, b, { path: name, keys: [name], depth: 0 });
   return { changes: changesBetween(name, before, after), doubts: walk.doubts, excused: walk.excused };
@@ -58,11 +58,11 @@ const LOOPBACK_PORT = /^(https?:\/\/(?:localhost|127\.0\.0\.1|\[::1\])):\d{5}(?=
 class PairWalk {
   readonly doubts: Doubt[] = [];
   excused = false;
-  readonly #terms: Terms;
+  readonly #terms: CompareOptions;
   /** The pairs of objects met so far, each with the ends of the paths at which the filter has seen it. */
   readonly #met = new Map<object, Map<object, Set<string>>>();
 
-  constructor(terms: Terms) {
+  constructor(terms: CompareOptions) {
     this.#terms = terms;
   }
 

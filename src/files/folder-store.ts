@@ -5,12 +5,12 @@ import { basename, dirname, join } from "node:path";
 import { codeOf } from "../util/index.js";
 import { syncFolder } from "./disk.js";
 import { folderReader } from "./folder-reader.js";
-import { assertSafePath, ReadError, type Store } from "./reader.js";
+import { assertSafePath, type Directory, ReadError } from "./reader.js";
 
 /** A file on its way to its name. One that a killed writer left is no part of the run. */
 const DRAFT_PREFIX = ".stagewire-draft-";
 
-export function folderStore(root: string): Store {
+export function folderStore(root: string): Directory {
   /** Where `path` is, once no folder on the way has proved to be a link. Gives the folders that are not there. */
   function descend(path: string): { target: string; absent: string[] } {
     assertSafePath(path);

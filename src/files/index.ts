@@ -12,6 +12,7 @@ export { archiveFile, isBesideArchive, withPackedRuns } from "./packed/store.js"
 export { type Located, type LocatedFolder, type LoneFile, partOf, readOnly } from "./place.js";
 export { mapBounded, type OnProgress } from "./pool.js";
 export {
+  type Directory,
   type FolderEntry,
   isBucket,
   isMissing,
@@ -20,7 +21,6 @@ export {
   ReadError,
   type ReadErrorCode,
   type Reader,
-  type Store,
   unlessReadError,
   within,
   withPaths,

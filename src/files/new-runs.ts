@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isRunName } from "../format/index.js";
 import { flushFolder } from "./disk.js";
-import { isMissing, type Store } from "./reader.js";
+import { type Directory, isMissing } from "./reader.js";
 
 const FOLDER = "_new";
 /** The first `seal` leaves this. Until then nobody writes markers, so a store that is only pushed from has none. */
@@ -11,18 +11,18 @@ const WANTED = `${FOLDER}/_wanted`;
 const NOTHING = new Uint8Array();
 
 /** `false` if that had been done before. */
-export async function askForMarkers(store: Store): Promise<boolean> {
+export async function askForMarkers(store: Directory): Promise<boolean> {
   return !(await wantsMarkers(store)) && store.create(WANTED, NOTHING);
 }
 
-export function wantsMarkers(store: Store): Promise<boolean> {
+export function wantsMarkers(store: Directory): Promise<boolean> {
   return store.read(WANTED, 0).then(
     () => true,
     (error: unknown) => (isMissing(error) ? false : Promise.reject(error)),
   );
 }
 
-export async function markNew(store: Store, id: string): Promise<void> {
+export async function markNew(store: Directory, id: string): Promise<void> {
   await store.create(`${FOLDER}/${id}`, NOTHING);
 }
 
@@ -36,10 +36,10 @@ export function markNewOnDisk(dir: string, durable: boolean): void {
   } catch {}
 }
 
-export async function markedRuns(store: Store): Promise<string[]> {
+export async function markedRuns(store: Directory): Promise<string[]> {
   return ((await store.list(FOLDER)) ?? []).map(({ name }) => name).filter(isRunName);
 }
 
-export function unmark(store: Store, id: string): Promise<void> {
+export function unmark(store: Directory, id: string): Promise<void> {
   return store.remove(`${FOLDER}/${id}`);
 }

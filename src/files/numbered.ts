@@ -3,7 +3,7 @@
 import { digestBytes, ERASED_FILE, isNumberedName } from "../format/index.js";
 import { codeOf } from "../util/index.js";
 import { unlessOutage } from "./errors.js";
-import { ReadError, type Reader, type Store } from "./reader.js";
+import { type Directory, ReadError, type Reader } from "./reader.js";
 
 type Numbered = { path: string; added: boolean };
 
@@ -19,7 +19,7 @@ export async function numberedFiles(reader: Reader, folder: string): Promise<{ n
  * Adds the next free `N.json` to a folder such as `ID/anchors`, unless one there has the same bytes. If the run is
  * erased meanwhile, nothing is left of the file, and that is a `ReadError`.
  */
-export async function addNumbered(store: Store, folder: string, bytes: Uint8Array): Promise<Numbered> {
+export async function addNumbered(store: Directory, folder: string, bytes: Uint8Array): Promise<Numbered> {
   const [adding] = await Promise.allSettled([addNext(store, folder, bytes)]);
   const run = folder.slice(0, folder.lastIndexOf("/"));
   const mayHaveRaced = adding.status === "rejected" || adding.value.added;
@@ -32,7 +32,7 @@ export async function addNumbered(store: Store, folder: string, bytes: Uint8Arra
 }
 
 /** Removes all of a run but the mark of its erasure. A sealer or signer may be adding a file as it goes. */
-export async function sweepErased(store: Store, id: string, tries = 5): Promise<void> {
+export async function sweepErased(store: Directory, id: string, tries = 5): Promise<void> {
   try {
     await store.remove(id, ERASED_FILE);
   } catch (error) {
@@ -51,7 +51,7 @@ async function sameAmong(store: Reader, files: { path: string }[], bytes: Uint8A
   return undefined;
 }
 
-async function addNext(store: Store, folder: string, bytes: Uint8Array): Promise<Numbered> {
+async function addNext(store: Directory, folder: string, bytes: Uint8Array): Promise<Numbered> {
   let tried = 0;
   for (;;) {
     const files = await numberedFiles(store, folder);

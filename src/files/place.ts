@@ -5,14 +5,14 @@ import { idOfArchive } from "./packed/names.js";
 import { readArchive } from "./packed/reader.js";
 import { withPackedRuns } from "./packed/store.js";
 import { mapBounded } from "./pool.js";
-import { ReadError, type Reader, type Store, within } from "./reader.js";
+import { type Directory, ReadError, type Reader, within } from "./reader.js";
 import { readingAhead, seekableBlob } from "./seekable.js";
 import { walk, wrapperOf } from "./tree.js";
 import { zipReader } from "./zip-reader.js";
 
 /** A folder, wherever it lies. */
 export interface LocatedFolder {
-  files: Store;
+  files: Directory;
   name: string;
   /** A packed run in a store: `files` is its part of the parent's. */
   isPacked?: true;
@@ -29,11 +29,11 @@ export interface LoneFile {
 export type Located = LocatedFolder | LoneFile;
 
 /** Files that can only be read, as a store that says so when it is asked to change. */
-export function readOnly(reader: Reader, location: string): Store {
+export function readOnly(reader: Reader, location: string): Directory {
   const refuse = async (): Promise<never> => {
     throw new StoreError("store-refused", `${location} can only be read. Give the folder or bucket that it came from.`);
   };
-  async function walkFiles(folder: string): ReturnType<Store["walk"]> {
+  async function walkFiles(folder: string): ReturnType<Directory["walk"]> {
     const files = within(reader, folder);
     const paths = (await walk(files)).filter((path) => !path.endsWith("/"));
     return mapBounded(paths, async (path) => ({ path, bytes: (await files.digest(path)).bytes }));
@@ -62,7 +62,7 @@ export async function packedIn(parent: LocatedFolder | undefined, name: string):
 }
 
 /** One folder of a store, as a store. */
-export function partOf(store: Store, folder: string): Store {
+export function partOf(store: Directory, folder: string): Directory {
   return {
     ...within(store, folder),
     location: `${store.location}/${folder}`,

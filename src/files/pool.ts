@@ -33,7 +33,7 @@ export async function mapBounded<Item, Result>(
 }
 
 /** Lets only so many pieces of work go on at once. The others wait in order. */
-export class Turns {
+export class Semaphore {
   readonly #waiting: (() => void)[] = [];
   #free: number;
 

@@ -19,7 +19,7 @@ export interface Reader {
 }
 
 /** A folder that may be changed: on disk or in a bucket. Files are only ever added or removed. */
-export interface Store extends Reader {
+export interface Directory extends Reader {
   /** For messages: an absolute path, or `s3://bucket/prefix`. */
   location: string;
   /** Atomic and durable. If the path is taken, changes nothing and gives `false`. */
@@ -38,7 +38,7 @@ export interface Store extends Reader {
   trustConditions?(): void;
 }
 
-export function isBucket({ location }: Store): boolean {
+export function isBucket({ location }: Directory): boolean {
   return location.startsWith("s3://");
 }
 

@@ -6,7 +6,7 @@ import { StoreError } from "./errors.js";
 import { folderStore } from "./folder-store.js";
 import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
 import { withPackedRuns } from "./packed/store.js";
-import type { Reader, Store } from "./reader.js";
+import type { Directory, Reader } from "./reader.js";
 import { s3Store } from "./s3/store.js";
 
 /** `url` is the location in its one spelling: an absolute path, or `s3://bucket/prefix` with no slash at the end. */
@@ -22,12 +22,12 @@ export function parseLocation(location: string): { url: string; bucket?: string;
 }
 
 /** Opens a folder or `s3://bucket/prefix`. With `create`, a folder that is not there is made. */
-export async function openStore(location: string, options: { create?: boolean } = {}): Promise<Store> {
+export async function openStore(location: string, options: { create?: boolean } = {}): Promise<Directory> {
   return withPackedRuns(await openFiles(location, options));
 }
 
 /** As `openStore`, but a packed run is the file that it is. */
-export async function openFiles(location: string, options: { create?: boolean } = {}): Promise<Store> {
+export async function openFiles(location: string, options: { create?: boolean } = {}): Promise<Directory> {
   const { url, bucket, prefix } = parseLocation(location);
   if (bucket !== undefined) return s3Store(url, bucket, prefix);
   if (options.create && !existsSync(url)) await mkdir(url, { recursive: true });

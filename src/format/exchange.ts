@@ -1,5 +1,5 @@
 // One HTTP request and its response, as a record holds them. Each redirect hop and each retry is its own exchange.
-import type { Cut, Decimal, Flag, Kept } from "./kept.js";
+import type { BooleanText, Cut, Decimal, Kept } from "./kept.js";
 
 export interface Exchange {
   transport: "undici" | "node:http" | "node:http2";
@@ -41,7 +41,7 @@ export interface Message {
   /** Why not all of the body could be searched for secrets. */
   unsearched?: string;
   /** Whether the body's bytes are all that the socket carried, with no cut. */
-  body_exact: Flag;
+  body_exact: BooleanText;
   /** Why head, framing and body do not add up to the socket's bytes, apart from declared cuts. */
   inexact?: string;
 }

@@ -2,7 +2,7 @@
 
 /** §2 has no numbers. */
 export type Decimal = string;
-export type Flag = "true" | "false";
+export type BooleanText = "true" | "false";
 
 export type Recipe = "R1" | "R2" | "R3" | "R4" | "R5" | "R6" | "R7";
 

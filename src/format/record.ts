@@ -1,7 +1,7 @@
 // A stage record and a manifest as they are stored. Members marked "ours" are absent from other writers' runs.
 import type { Json } from "./canonical.js";
 import type { Exchange } from "./exchange.js";
-import type { Cut, Decimal, Flag, Kept, Recipe } from "./kept.js";
+import type { BooleanText, Cut, Decimal, Kept, Recipe } from "./kept.js";
 
 /** Weakest first. */
 export const TRUST_CLASSES = ["externally-sourced", "model-generated", "operator-authored"] as const;
@@ -41,7 +41,7 @@ export interface RecordedInstrument {
   version: string;
   config_digest: string;
   manifest_digest: string;
-  rederivable: Flag;
+  rederivable: BooleanText;
   rederivable_note?: string;
 }
 
@@ -192,7 +192,7 @@ export interface PlannedStage {
   name: string;
   optional?: "true";
   /** Absent for a stage that the run named by a string. */
-  pin?: { id: string; version: string; config_digest: string; rederivable: Flag };
+  pin?: { id: string; version: string; config_digest: string; rederivable: BooleanText };
 }
 
 export interface Edge {

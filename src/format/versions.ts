@@ -36,10 +36,10 @@ export const FORMATS: { readonly writes: readonly string[]; readonly reads: read
 
 const FORMAT = /^(stage-receipt(?:-chain)?)\/(0|[1-9]\d*)\.(0-preview$|\d+)(.*)$/;
 
-export type Version = "preview" | "draft" | "unknown";
+export type FormatVersion = "preview" | "draft" | "unknown";
 
 /** `undefined` if `format` does not name a version of this family. */
-export function versionOf(format: unknown, family: "stage-receipt" | "stage-receipt-chain"): Version | undefined {
+export function versionOf(format: unknown, family: "stage-receipt" | "stage-receipt-chain"): FormatVersion | undefined {
   const [, name, major, minor, rest] = (typeof format === "string" && FORMAT.exec(format)) || [];
   if (name !== family) return undefined;
   if (major !== "0" || rest !== "") return "unknown";

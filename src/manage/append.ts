@@ -1,6 +1,6 @@
 // The one way in which the ledger grows.
 
-import type { Store } from "../files/index.js";
+import type { Directory } from "../files/index.js";
 import {
   BATCH_FILE,
   BATCH_FORMAT,
@@ -22,7 +22,7 @@ import { type Batch, type BatchHead, readBatchHead } from "../read/index.js";
  * statement is the commit: before it the list is litter, and after it every proof can be derived again.
  */
 export async function appendBatch(
-  store: Store,
+  store: Directory,
   last: BatchHead | undefined,
   { runs, tombstones }: Pick<Batch, "runs" | "tombstones">,
 ): Promise<Batch | undefined> {

@@ -1,15 +1,15 @@
 // Reads what the writer of an open run noted, and tells whether it still writes.
 import { readFileSync } from "node:fs";
-import { type Note, OPEN_FORMAT, type OpenHeader, writerState } from "../record/index.js";
+import { OPEN_FORMAT, type OpenFileNote, type OpenHeader, writerState } from "../record/index.js";
 import { codeOf } from "../util/index.js";
 
-export interface Journal {
+export interface ParsedJournal {
   header: OpenHeader;
-  notes: Note[];
+  notes: OpenFileNote[];
 }
 
 /** `undefined` if there is none, or it has no whole header. */
-export function readJournal(path: string): Journal | undefined {
+export function readJournal(path: string): ParsedJournal | undefined {
   const [header, ...notes] = linesOf(path).flatMap((line) => {
     try {
       return [JSON.parse(line) ?? {}];
@@ -33,6 +33,6 @@ function linesOf(path: string): string[] {
 }
 
 /** A writer that has given the run up is as good as dead. */
-export function stateOfWriter({ header, notes }: Journal): ReturnType<typeof writerState> {
+export function stateOfWriter({ header, notes }: ParsedJournal): ReturnType<typeof writerState> {
   return notes.some((note) => note.abandoned) ? "dead" : writerState(header.writer);
 }

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import {
   archiveFile,
+  type Directory,
   isBucket,
   mapBounded,
   type OnProgress,
@@ -10,7 +11,6 @@ import {
   parseLocation,
   ReadError,
   runOnDisk,
-  type Store,
   StoreError,
   within,
 } from "../files/index.js";
@@ -52,7 +52,7 @@ export function pushTo(
 ): (run: { id: string; dir: string }) => Promise<void> {
   // Now, so that a mistyped location fails at start-up and not after the first run.
   const { url } = parseLocation(location);
-  let target: Store | undefined;
+  let target: Directory | undefined;
   return async ({ dir }) => {
     target ??= await openFiles(url, { create: true });
     const [source, id] = [await openFiles(dirname(resolve(dir))), basename(resolve(dir))];
@@ -110,7 +110,7 @@ function hasArrived(outcome: unknown): boolean {
   return outcome === "pushed" || outcome === "present";
 }
 
-async function localRuns(from: string): Promise<{ source: Store; ids: string[] }> {
+async function localRuns(from: string): Promise<{ source: Directory; ids: string[] }> {
   const { url, bucket } = parseLocation(from);
   if (bucket !== undefined) throw new StoreError("bad-location", `Runs are pushed from a local folder, not ${from}.`);
   const { dir, isPacked } = await runOnDisk(url);
@@ -120,7 +120,7 @@ async function localRuns(from: string): Promise<{ source: Store; ids: string[] }
 }
 
 /** Else the copy that is read back would be the one that is deleted. */
-function assertApart(source: Store, target: Store): void {
+function assertApart(source: Directory, target: Directory): void {
   if (isBucket(target)) return;
   const [from, to] = [source, target].map(({ location }) => statSync(location, { bigint: true }));
   if (from?.dev !== to?.dev || from?.ino !== to?.ino) return;

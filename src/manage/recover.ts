@@ -10,7 +10,7 @@ import {
   Chain,
   closingDraft,
   headerLine,
-  type Note,
+  type OpenFileNote,
   type OpenHeader,
   RunFiles,
   thisWriter,
@@ -18,7 +18,7 @@ import {
 } from "../record/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
-import { type Journal, readJournal, stateOfWriter } from "./journal.js";
+import { type ParsedJournal, readJournal, stateOfWriter } from "./journal.js";
 
 /** How sure `recover` must be that a run's process has died. */
 export interface RecoverOptions {
@@ -100,10 +100,10 @@ async function restoreJournal(run: RunOnDisk): Promise<void> {
   if (first === undefined) return;
   const { declared_stages, optional_stages = [] } = first.coverage;
   const header = headerLine({ run_id: first.run_id, policy: first.emission.policy, declared_stages, optional_stages });
-  appendFileSync(run.journal, `\n${header}\n${JSON.stringify({ abandoned: true } satisfies Note)}\n`);
+  appendFileSync(run.journal, `\n${header}\n${JSON.stringify({ abandoned: true } satisfies OpenFileNote)}\n`);
 }
 
-function journalOf({ dir, journal }: RunOnDisk): Journal {
+function journalOf({ dir, journal }: RunOnDisk): ParsedJournal {
   const read = readJournal(journal);
   if (read) return read;
   throw new RecoverError(
@@ -113,7 +113,7 @@ function journalOf({ dir, journal }: RunOnDisk): Journal {
   );
 }
 
-function assertDead(dir: string, journal: Journal, { force }: RecoverOptions): void {
+function assertDead(dir: string, journal: ParsedJournal, { force }: RecoverOptions): void {
   const { writer } = journal.header;
   const state = stateOfWriter(journal);
   if (state === "alive") {
@@ -134,7 +134,7 @@ function assertDead(dir: string, journal: Journal, { force }: RecoverOptions): v
 /** Appends are ordered, so of two recoveries at once the first to claim the run goes on. */
 async function whileClaimed(
   run: RunOnDisk,
-  work: (journal: Journal) => Promise<RecoverResult>,
+  work: (journal: ParsedJournal) => Promise<RecoverResult>,
 ): Promise<RecoverResult> {
   const attempt = randomUUID();
   addNote(run, { recovering: thisWriter(), attempt });
@@ -153,7 +153,7 @@ async function whileClaimed(
 }
 
 /** A journal that has gone with the run's closing is not made again. */
-function addNote({ journal }: RunOnDisk, note: Note): void {
+function addNote({ journal }: RunOnDisk, note: OpenFileNote): void {
   try {
     withOpenFile(journal, constants.O_WRONLY | constants.O_APPEND, (file) =>
       writeSync(file, `\n${JSON.stringify(note)}\n`),
@@ -176,7 +176,7 @@ function damaged(dir: string, problem: string): RecoverError {
 }
 
 /** The calls that are known to have begun, and that no record holds or declares. */
-function undeclaredGaps(records: readonly StoredRecord[], notes: readonly Note[]): Map<string, string> {
+function undeclaredGaps(records: readonly StoredRecord[], notes: readonly OpenFileNote[]): Map<string, string> {
   const declared = new Set(records.flatMap(({ record }) => record.emission.gaps.map(({ node }) => node)));
   const recorded = new Set(records.map(({ node }) => node));
   const gaps = new Map<string, string>();
@@ -192,7 +192,7 @@ function undeclaredGaps(records: readonly StoredRecord[], notes: readonly Note[]
   return gaps;
 }
 
-function unwrittenTags(records: readonly StoredRecord[], notes: readonly Note[]): Tags | undefined {
+function unwrittenTags(records: readonly StoredRecord[], notes: readonly OpenFileNote[]): Tags | undefined {
   const written = tagsOf(records);
   const noted = new Map(notes.flatMap(({ tags }) => Object.entries(tags ?? {})));
   const unwritten = [...noted].filter(([name, value]) => written[name] !== value);
@@ -204,7 +204,7 @@ async function close(
   header: OpenHeader,
   records: readonly StoredRecord[],
   gaps: Map<string, string>,
-  notes: readonly Note[],
+  notes: readonly OpenFileNote[],
 ): Promise<string> {
   // With no record, the pins were never written down, so the plan has the names alone.
   const plan = (): Plan => ({

@@ -1,7 +1,8 @@
-import { NewRows, remembering, updateCatalog } from "../catalog/index.js";
+import { cachingReader, NewRows, updateCatalog } from "../catalog/index.js";
 import {
   addNumbered,
   askForMarkers,
+  type Directory,
   isDenied,
   mapBounded,
   markedRuns,
@@ -10,7 +11,6 @@ import {
   openFiles,
   ReadError,
   type Reader,
-  type Store,
   unmark,
   within,
 } from "../files/index.js";
@@ -118,7 +118,7 @@ export async function seal(location: string, options: SealOptions = {}): Promise
 }
 
 /** A run that is being erased at this moment only looks broken. */
-async function withoutErased(store: Store, broken: SealResult["broken"]): Promise<SealResult["broken"]> {
+async function withoutErased(store: Directory, broken: SealResult["broken"]): Promise<SealResult["broken"]> {
   const search = new LedgerSearch(store);
   const isErased = await mapBounded(
     broken,
@@ -129,7 +129,7 @@ async function withoutErased(store: Store, broken: SealResult["broken"]): Promis
 
 /** Leaves a marker for just the runs that the ledger lacks. Gives the reason if the store allows no delete. */
 async function updateMarkers(
-  store: Store,
+  store: Directory,
   leftOut: string[],
   isInLedger: (id: string) => Promise<boolean>,
 ): Promise<string | undefined> {
@@ -148,7 +148,7 @@ async function updateMarkers(
 }
 
 async function gather(
-  store: Store,
+  store: Directory,
   ids: string[],
   result: SealResult,
   rows: NewRows,
@@ -169,7 +169,7 @@ async function gather(
 type Examined = SealedRun | { id: string; reason: string } | { id: string } | undefined;
 
 async function examine(store: Reader, id: string, rows: NewRows): Promise<Examined> {
-  const reader = remembering(within(store, id));
+  const reader = cachingReader(within(store, id));
   const kind = await kindOf(reader);
   if (kind === undefined) return undefined;
   if (kind === "unclosed") return { id };
@@ -188,7 +188,7 @@ async function examine(store: Reader, id: string, rows: NewRows): Promise<Examin
 }
 
 /** Gives the number of proofs that were not there yet. `store` shows no packed run, since none holds its proof. */
-async function writeProofs(store: Store, batch: Batch, result: SealResult, options: SealOptions): Promise<number> {
+async function writeProofs(store: Directory, batch: Batch, result: SealResult, options: SealOptions): Promise<number> {
   const proofOf = proofFiles(batch);
   async function write({ id }: SealedRun): Promise<boolean> {
     try {

@@ -4,12 +4,12 @@ import {
   ARCHIVE_SUFFIX,
   addNumbered,
   archiveFile,
+  type Directory,
   isBesideArchive,
   mapBounded,
   markNew,
   numberedFiles,
   ReadError,
-  type Store,
   StoreError,
   wantsMarkers,
   within,
@@ -34,8 +34,8 @@ const FILES_AT_ONCE = 8;
 export type SendOutcome = "pushed" | "present" | "unclosed" | "erased";
 
 interface Sides {
-  source: Store;
-  target: Store;
+  source: Directory;
+  target: Directory;
 }
 
 export class RunSender {
@@ -168,11 +168,11 @@ export class RunSender {
   }
 }
 
-async function archiveIn(store: Store, id: string): Promise<string | undefined> {
+async function archiveIn(store: Directory, id: string): Promise<string | undefined> {
   return isBesideArchive(await store.list(id)) ? archiveFile(store, id) : undefined;
 }
 
-async function sizesIn(store: Store, id: string): Promise<Map<string, number>> {
+async function sizesIn(store: Directory, id: string): Promise<Map<string, number>> {
   return new Map((await store.walk(id)).map(({ path, bytes }) => [path, bytes]));
 }
 
@@ -186,7 +186,7 @@ async function assertSameBytes({ source, target }: Sides, path: string): Promise
   if (ours.digest !== theirs.digest) throw conflict(target, path);
 }
 
-function conflict(target: Store, path: string): StoreError {
+function conflict(target: Directory, path: string): StoreError {
   const message = `${target.location} already has ${path} with other bytes. Nothing was overwritten.`;
   return new StoreError("push-conflict", message);
 }

@@ -1,6 +1,6 @@
 // Which runs `seal` looks at, and how much of the ledger it reads to know.
 
-import { mapBounded, markedRuns, type Store } from "../files/index.js";
+import { type Directory, mapBounded, markedRuns } from "../files/index.js";
 import { compareCodePoints } from "../format/index.js";
 import {
   type Batch,
@@ -28,7 +28,7 @@ export interface KnownLedger {
 }
 
 /** With `onlyNew` it goes on from the last bookmark, if there is one. */
-export async function knownLedger(store: Store, onlyNew = false): Promise<KnownLedger> {
+export async function knownLedger(store: Directory, onlyNew = false): Promise<KnownLedger> {
   const bookmark = onlyNew ? await lastBookmark(store) : undefined;
   const marked = bookmark && (await readBatchHead(store, bookmark.number));
   if (!bookmark || !marked) return wholeLedger(store);
@@ -42,13 +42,13 @@ export async function knownLedger(store: Store, onlyNew = false): Promise<KnownL
   return { batches, highest: bookmark.highest, last: batches.at(-1) ?? marked, has, isMarking: true };
 }
 
-async function wholeLedger(store: Store): Promise<KnownLedger> {
+async function wholeLedger(store: Directory): Promise<KnownLedger> {
   const batches = await readLedger(store);
   const ids = new Set(batches.flatMap(idsIn));
   return { batches, highest: "", last: batches.at(-1), has: async (id) => ids.has(id), isMarking: false };
 }
 
-export async function unsealedRuns(store: Store, ledger: KnownLedger): Promise<string[]> {
+export async function unsealedRuns(store: Directory, ledger: KnownLedger): Promise<string[]> {
   const ids = ledger.isMarking ? (await markedRuns(store)).sort(compareCodePoints) : await runFolders(store);
   return notIn(ledger, ids, (id) => id);
 }

@@ -1,7 +1,7 @@
 // Finds a run in the ledger without reading all of it. Default ids rise with time, so `seal` leaves a bookmark in its
 // last batch: the highest such id so far. A wrong bookmark can hide a run's batch, but never prove one.
 
-import { type Reader, type Store, unlessReadError } from "../files/index.js";
+import { type Directory, type Reader, unlessReadError } from "../files/index.js";
 import { batchFolder, digestBytes, LEDGER_LIMITS, listFile } from "../format/index.js";
 import { fromUtf8, memoized, toUtf8 } from "../util/index.js";
 import { type Batch, batchNumbers, readBatchAt, readBatchHead } from "./ledger.js";
@@ -10,7 +10,7 @@ const BOOKMARK_FILE = "HIGHEST_ID";
 const ULID = /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/;
 
 /** `earlier` is the bookmark before `batches`, the last of which gets the new one. */
-export async function leaveBookmark(store: Store, earlier: string, batches: readonly Batch[]): Promise<void> {
+export async function leaveBookmark(store: Directory, earlier: string, batches: readonly Batch[]): Promise<void> {
   const last = batches.at(-1);
   if (last === undefined || (await readBookmark(store, last.number)) !== undefined) return;
   const highest = batches.flatMap(idsIn).reduce((best, id) => (id > best && ULID.test(id) ? id : best), earlier);

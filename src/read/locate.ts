@@ -2,6 +2,7 @@
 
 import {
   type AnyLocation,
+  type Directory,
   isLocation,
   isMissing,
   type LocatedFolder,
@@ -10,7 +11,6 @@ import {
   ReadError,
   type Reader,
   readOnly,
-  type Store,
   StoreError,
   unlessOutage,
   within,
@@ -24,7 +24,7 @@ import { readManifest } from "./run.js";
 import { kindOf } from "./store.js";
 
 export interface StorePlace {
-  store: Store;
+  store: Directory;
   id?: undefined;
   /** Of a pack: the runs that it holds. Its ledger names others too. */
   only?: string[];
@@ -32,7 +32,7 @@ export interface StorePlace {
 
 export interface RunPlace {
   /** The folder that holds it. For a run that stands alone, one that holds nothing else. */
-  store: Store;
+  store: Directory;
   /** Its name in that folder. */
   id: string;
   reader: Reader;
@@ -70,14 +70,14 @@ export async function locateStore(location: AnyLocation): Promise<StorePlace> {
 }
 
 /** A store that is to be changed, so on disk or in a bucket. */
-export async function openWholeStore(location: string, options?: { create?: boolean }): Promise<Store> {
+export async function openWholeStore(location: string, options?: { create?: boolean }): Promise<Directory> {
   const store = await openStore(location, options);
   if (await isRun(store)) throw oneRun(location);
   return store;
 }
 
 /** The store that holds a run, where its ledger and the runs that it cites may be. */
-export async function storeAround(run: LocatedFolder): Promise<Store | undefined> {
+export async function storeAround(run: LocatedFolder): Promise<Directory | undefined> {
   const parent = await run.parent();
   return parent && (await storeAt(parent)).store;
 }

@@ -1,6 +1,7 @@
 // Inclusion proofs. A sealed folder holds its own; a packed run's is derived from the ledger whenever it is read.
 
 import {
+  type Directory,
   type Located,
   type LocatedFolder,
   memoryReader,
@@ -8,7 +9,6 @@ import {
   partOf,
   piecesOf,
   type Reader,
-  type Store,
 } from "../files/index.js";
 import {
   ANCHOR_FORMAT,
@@ -75,7 +75,7 @@ export async function withProofs<Place extends Located>(place: Place): Promise<P
 
 const IN_ANCHORS = new RegExp(`^([^/]+)/${ANCHORS_FOLDER}(/|$)`);
 
-function storeWithProofs(store: Store): Store {
+function storeWithProofs(store: Directory): Directory {
   const search = new LedgerSearch(store);
   const proofsOf = memoized(async (number: number) => {
     const batch = await readBatchAt(store, number);

@@ -2,7 +2,14 @@ export { type RequestHead, SERVE, Served, type Serving } from "./call/served.js"
 export { Chain } from "./chain/chain.js";
 export { closingDraft } from "./chain/closing-draft.js";
 export type { Definition } from "./definition.js";
-export { headerLine, type Note, OPEN_FORMAT, type OpenHeader, thisWriter, writerState } from "./disk/open-file.js";
+export {
+  headerLine,
+  OPEN_FORMAT,
+  type OpenFileNote,
+  type OpenHeader,
+  thisWriter,
+  writerState,
+} from "./disk/open-file.js";
 export { RunFiles } from "./disk/run-files.js";
 export { drain } from "./drain.js";
 export { RecordError, type RecordErrorCode, Refusal } from "./errors.js";

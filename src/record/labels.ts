@@ -5,7 +5,7 @@ import type { LabelOptions } from "./options.js";
 
 export const WEAKEST: Trust = TRUST_CLASSES[0];
 
-export function weakest(classes: readonly Trust[]): Trust {
+export function weakestTrust(classes: readonly Trust[]): Trust {
   return TRUST_CLASSES.find((trust) => classes.includes(trust)) ?? WEAKEST;
 }
 

@@ -12,7 +12,7 @@ export interface Node {
   record?: WrittenRecord;
 }
 
-export interface Source {
+export interface ValueOrigin {
   node: Node;
   output: string;
   trust: Trust;
@@ -21,16 +21,16 @@ export interface Source {
 }
 
 export interface Link {
-  source: Source;
+  source: ValueOrigin;
   basis: Edge["basis"];
 }
 
 export class Lineage {
-  readonly #byObject = new WeakMap<object, Source>();
-  readonly #byDigest = new Map<string, Source>();
+  readonly #byObject = new WeakMap<object, ValueOrigin>();
+  readonly #byDigest = new Map<string, ValueOrigin>();
 
   /** Where two outputs hold the same thing, the later is the nearer source. */
-  add(source: Source, value?: unknown): void {
+  add(source: ValueOrigin, value?: unknown): void {
     this.#byDigest.set(source.digest, source);
     if (typeof value !== "object" || value === null) return;
     this.#byObject.set(value, source);
@@ -60,7 +60,7 @@ export class Lineage {
     this.#byDigest.clear();
   }
 
-  #sameObject(value: unknown): Source[] {
+  #sameObject(value: unknown): ValueOrigin[] {
     if (typeof value !== "object" || value === null) return [];
     const whole = this.#byObject.get(value);
     if (whole) return [whole];

@@ -6,7 +6,7 @@ import { CLOSING_STAGE, type OutsideCall } from "../format/index.js";
 import { Secrets } from "../redact/index.js";
 import { codeOf, messageOf, unlessEmpty } from "../util/index.js";
 import { Failures, type Thrown, WITHHELD_MESSAGE } from "./call/outcome.js";
-import type { Part } from "./call/part.js";
+import type { DraftEntry } from "./call/part.js";
 import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } from "./chain/chain.js";
 import { closingDraft } from "./chain/closing-draft.js";
 import { lateSecrets } from "./disk/late-secrets.js";
@@ -54,7 +54,7 @@ export class OpenRun implements Owner {
   readonly #outsideCalls = new Map<string, OutsideCall>();
   readonly #replayOf = replaySource()?.source;
   readonly #witness = (method: string, origin: string): void => this.#countOutside(method, origin, "unknown");
-  #input: Part | undefined;
+  #input: DraftEntry | undefined;
   #calls = 0;
   readonly #warned = new Set<string>();
 

@@ -5,11 +5,11 @@ import { CLOSING_STAGE, NEVER_ENDED } from "../format/index.js";
 import { observeIterator } from "./live/iterator.js";
 import { isPatched, Patcher } from "./live/patcher.js";
 import type { OpenCall } from "./open-run.js";
-import type { Scope } from "./scope.js";
+import type { RunScope } from "./scope.js";
 import { types } from "./value/kinds.js";
 
 /** If the run's function gave a generator, runs each of its steps in the run, and keeps the run open until its end. */
-export function followGenerator(scope: Scope, value: unknown): void {
+export function followGenerator(scope: RunScope, value: unknown): void {
   // One that a stage returned is that stage's to watch.
   if (!types.isGeneratorObject(value) || isPatched(value)) return;
   const { run } = scope;

@@ -1,6 +1,6 @@
 // The run's `input`. It is kept under the first record, since no digest covers the manifest.
 import { messageOf } from "../util/index.js";
-import { asNotRecorded, asWithheld, finalize, type Part, storePart, withhold } from "./call/part.js";
+import { asNotRecorded, asWithheld, type DraftEntry, finalize, storePart, withhold } from "./call/part.js";
 import type { Draft } from "./chain/chain.js";
 import type { RunFiles } from "./disk/run-files.js";
 import { WEAKEST } from "./labels.js";
@@ -12,10 +12,10 @@ import type { WithheldData } from "./withheld.js";
 export function takeRunInput(
   run: { settings: Settings; withheldData: WithheldData; encoding: Encoding },
   value: unknown,
-): Part {
+): DraftEntry {
   const { settings, withheldData, encoding } = run;
   const { name = "input", trust = WEAKEST, withhold: labelled } = settings.inputLabel;
-  const part: Part = { side: "input", role: "value", name, label: undefined, trust, withhold: labelled };
+  const part: DraftEntry = { side: "input", role: "value", name, label: undefined, trust, withhold: labelled };
   if (labelled) withhold(part, "its label withholds it");
   // The first record may be written before that stage has shown which part of the input is personal.
   if (settings.withholdsArguments) withhold(part, "a stage withholds an argument; inputLabel can keep it");
@@ -31,7 +31,7 @@ export function takeRunInput(
 
 export function addRunInput(
   run: { settings: Settings; withheldData: WithheldData; files: RunFiles },
-  part: Part,
+  part: DraftEntry,
   first: Draft,
 ): void {
   const { settings, withheldData, files } = run;

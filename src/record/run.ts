@@ -8,7 +8,7 @@ import { OpenRun } from "./open-run.js";
 import type { Closed, RunOptions, RunResult } from "./options.js";
 import { replaySource } from "./replay-source.js";
 import { followGenerator } from "./run-generator.js";
-import { currentScope, Scope } from "./scope.js";
+import { currentScope, RunScope } from "./scope.js";
 import { type Settings, settingsOf } from "./settings.js";
 import { claimInput } from "./wrong-run.js";
 
@@ -20,7 +20,7 @@ export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => O
   if (typeof fn !== "function") throw badArgument("The second argument of run()", "a function", fn);
   const input = options.input as In;
   const { opened, error: unrecorded } = disabled ? {} : start(settings, input);
-  const scope = opened && new Scope(opened);
+  const scope = opened && new RunScope(opened);
   const unclaim = opened && claimInput(opened, input, currentScope()?.run);
 
   const { promise: closed, resolve: settle } = deferred<Closed>();

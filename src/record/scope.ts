@@ -14,7 +14,7 @@ import { isInWrongRun } from "./wrong-run.js";
  * Where code is running: in a run, or in a stage call of one. It may belong to another copy of the package. Node hangs
  * it on each promise made there, so all that it holds is private: printing a promise must show nothing of a run.
  */
-export class Scope implements Owner {
+export class RunScope implements Owner {
   readonly #run: OpenRun;
   #result: CallResult | undefined;
   #current: Current | undefined;
@@ -45,7 +45,7 @@ export class Scope implements Owner {
       run.warnOfLateUse(`The stage ${JSON.stringify(definition.name)} was called after its run had closed`);
       return plainCall();
     }
-    const inner = new Scope(run);
+    const inner = new RunScope(run);
     const call = new StageCall(run, definition, this.call, args, inner);
     inner.#result = new CallResult(call);
     return follow(inner.#result, call.start(plainCall));
@@ -84,6 +84,6 @@ export class Scope implements Owner {
   }
 }
 
-export function currentScope(): Scope | undefined {
-  return context().owners.getStore() as Scope | undefined;
+export function currentScope(): RunScope | undefined {
+  return context().owners.getStore() as RunScope | undefined;
 }

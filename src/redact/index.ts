@@ -1,7 +1,7 @@
 export { EVENT_TYPE, findInBody, learnFromBody } from "./body.js";
 export { type CutTerms, cutFraming, cutHead, cutUrl } from "./head.js";
 export { unquoted } from "./json-text.js";
-export { learnFromFields, learnFromUrl, type Side } from "./learn.js";
+export { learnFromFields, learnFromUrl, type MessageSide } from "./learn.js";
 export { Matcher } from "./matcher.js";
 export { nameOfField, namesOfItem } from "./named.js";
 export { mayNameCredential } from "./names.js";

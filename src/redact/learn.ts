@@ -6,12 +6,12 @@ import type { Secrets } from "./secrets.js";
 import { percentDecode } from "./spellings.js";
 import { parameters, userPart } from "./url.js";
 
-export type Side = "request" | "response";
+export type MessageSide = "request" | "response";
 
 export const URL_FIELDS = new Set([":path", "location", "content-location", "referer"]);
 
 /** `side` is "incoming" for a request that a visitor sent to this process. */
-export function learnFromFields(secrets: Secrets, fields: readonly Field[], side: Side | "incoming"): void {
+export function learnFromFields(secrets: Secrets, fields: readonly Field[], side: MessageSide | "incoming"): void {
   const learn = (value: string): void => (side === "request" ? secrets.send(value) : secrets.guess(value));
   for (const [spelled, value] of fields) {
     const name = spelled.toLowerCase();

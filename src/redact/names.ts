@@ -1,7 +1,7 @@
 // Guessing from a value's name. Too eager a rule cuts ordinary text, so under a doubtful name the value must look the part.
 import { isCut, looksLikePassword, looksRandom } from "./looks.js";
 
-export type Place = "header" | "query" | "environment" | "field";
+export type NameLocation = "header" | "query" | "environment" | "field";
 
 /** As in `API_KEY_PROD` or `token2`. */
 export const NAME_SUFFIXES = "prod production live staging stage dev test old new primary secondary".split(" ");
@@ -74,7 +74,7 @@ export function isDescriptive(name: string): boolean {
   return DESCRIPTIVE.test(name.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
 }
 
-export function isCredential(name: string, value: string, place: Place): boolean {
+export function isCredential(name: string, value: string, place: NameLocation): boolean {
   const suspicion = suspicionOf(name);
   if (suspicion === "none" || suspicion === "plural" || isCut(value)) return false;
   if ((place === "environment" || suspicion === "password") && PATH.test(value)) return false;

@@ -1,4 +1,4 @@
-import type { Pin } from "../diff/index.js";
+import type { RecordedPin } from "../diff/index.js";
 import { VALUE_ENCODING } from "../format/index.js";
 import { definitionOf } from "../record/index.js";
 import { groupBy } from "../util/index.js";
@@ -6,7 +6,7 @@ import type { Exports } from "./module.js";
 
 export interface Exported {
   name: string;
-  pin: Pin;
+  pin: RecordedPin;
   call(args: unknown[]): unknown;
 }
 

@@ -1,25 +1,32 @@
 // Whether a receipt held, from its record and the record of calling it again.
-import { type Change, compareOutcomes, compareParts, constantCauses, partsOf, type StageCall } from "../diff/index.js";
+import {
+  type Change,
+  compareOutcomes,
+  compareParts,
+  constantCauses,
+  partsOf,
+  type RecordedCall,
+} from "../diff/index.js";
 import type { Reviver } from "./recorded-values.js";
 import type { CheckRow, RederiveCode } from "./report.js";
 import type { Ending } from "./scratch.js";
 
-export type Finding = Omit<CheckRow<RederiveCode>, "name" | "subject">;
+export type ReceiptFinding = Omit<CheckRow<RederiveCode>, "name" | "subject">;
 
-export function notRun(code: RederiveCode, detail: string, changes?: Change[]): Finding {
+export function receiptNotRun(code: RederiveCode, detail: string, changes?: Change[]): ReceiptFinding {
   return { result: "NOT-RUN", code, detail, ...(changes && { changes }) };
 }
 
 export async function judgeReceipt(
-  call: StageCall,
-  again: StageCall,
+  call: RecordedCall,
+  again: RecordedCall,
   ending: Ending,
   reviver: Reviver,
-): Promise<Finding> {
+): Promise<ReceiptFinding> {
   const ended = compareOutcomes(call, again);
   const outcome = ended.flatMap((part) => part.changes);
   const lostMethod = outcome.length > 0 && reviver.explains(ending);
-  if (lostMethod) return notRun("class-instance", lostMethod, outcome);
+  if (lostMethod) return receiptNotRun("class-instance", lostMethod, outcome);
   const moved = await changedInput(call, again);
   if (moved) return moved;
   const note = reviver.advice() ? `. Note that ${reviver.advice()}` : "";
@@ -34,25 +41,26 @@ export async function judgeReceipt(
     return { result: "FAIL", code: "output-differs", detail: `it gave other bytes${note}`, changes };
   }
   const unknown = [...ended, ...outputs][0]?.unknown;
-  return unknown ? notRun(unknown.code, `it cannot be compared: ${unknown.reason}`) : held(call);
+  return unknown ? receiptNotRun(unknown.code, `it cannot be compared: ${unknown.reason}`) : held(call);
 }
 
 /** What a stage reads for itself and names through `current()` cannot be handed to it, only found the same or not. */
-async function changedInput(call: StageCall, again: StageCall): Promise<Finding | undefined> {
+async function changedInput(call: RecordedCall, again: RecordedCall): Promise<ReceiptFinding | undefined> {
   const { inputs, outcome } = again.record;
   const foundNoFile = /ENOENT/.test(JSON.stringify(outcome));
   for (const { name, role, entryName, changes } of await compareParts(call, again, "input")) {
     if (role === "argument" || changes.length === 0) continue;
     const what = `its ${role === "file" ? "file" : "input"} ${name}`;
     if (inputs.some((input) => input.name === entryName))
-      return notRun("input-changed", `${what} has changed`, changes);
+      return receiptNotRun("input-changed", `${what} has changed`, changes);
     // A stage that fails for a reason of its own may just not have got as far as the file.
-    if (role === "file" && (foundNoFile || outcome.class === "ok")) return notRun("input-changed", `${what} is gone`);
+    if (role === "file" && (foundNoFile || outcome.class === "ok"))
+      return receiptNotRun("input-changed", `${what} is gone`);
   }
   return undefined;
 }
 
-function held(call: StageCall): Finding {
+function held(call: RecordedCall): ReceiptFinding {
   const entries = [...partsOf(call, "output").values()].flatMap(({ entry }) => entry ?? []);
   const { class: outcome } = call.record.outcome;
   const names = entries.slice(0, 5).map(({ name }) => name);

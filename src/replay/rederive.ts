@@ -1,13 +1,21 @@
 // §4: a receipt promises the same output bytes from its recorded inputs under its pinned instrument.
 import { rmSync } from "node:fs";
-import { byParent, inOrder, partsOf, pinCauses, pinOf, type StageCall, stageCallsOf } from "../diff/index.js";
+import {
+  byParent,
+  inOrder,
+  partsOf,
+  pinCauses,
+  type RecordedCall,
+  recordedPinOf,
+  stageCallsOf,
+} from "../diff/index.js";
 import type { OnProgress, Reader } from "../files/index.js";
 import type { Entry } from "../format/index.js";
 import { readArguments, readValue } from "../read/index.js";
 import { VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type Exported, exportedStages } from "./exported-stages.js";
 import { type Code, type Hooks, hooksOf, loadExports } from "./module.js";
-import { type Finding, judgeReceipt, notRun } from "./receipt-verdict.js";
+import { judgeReceipt, type ReceiptFinding, receiptNotRun } from "./receipt-verdict.js";
 import { flawOf, Reviver } from "./recorded-values.js";
 import { type CheckReport, checkReport, type RederiveCode } from "./report.js";
 import { readClosed, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
@@ -24,7 +32,7 @@ export type RederiveReport = CheckReport<RederiveCode>;
 
 interface Bench extends Hooks {
   stages: Map<string, Exported[]>;
-  children: Map<string, StageCall[]>;
+  children: Map<string, RecordedCall[]>;
   dir: string;
 }
 
@@ -51,23 +59,28 @@ export async function rederive(
   });
   for (const { stage, node, reason } of source.run.manifest?.gaps ?? []) {
     if (calls.some((call) => call.node === node)) continue;
-    rows.push({ name: "rederive", subject: node ?? stage, ...notRun("gap", `it has no whole record: ${reason}`) });
+    rows.push({
+      name: "rederive",
+      subject: node ?? stage,
+      ...receiptNotRun("gap", `it has no whole record: ${reason}`),
+    });
   }
   return checkReport(source.citation, rows);
 }
 
-function isReceipt({ record }: StageCall): boolean {
+function isReceipt({ record }: RecordedCall): boolean {
   return record.instrument.rederivable === "true";
 }
 
-async function check(call: StageCall, bench: Bench): Promise<Finding> {
+async function check(call: RecordedCall, bench: Bench): Promise<ReceiptFinding> {
   const obstacle = declaration(call, bench) ?? (await unusablePart(call));
   if (obstacle) return obstacle;
   const { name } = call.record.stage;
   const named = bench.stages.get(name) ?? [];
-  if (named[0] === undefined) return notRun("stage-not-found", `the module exports no stage named ${name}`);
-  const stage = named.find(({ pin }) => pinCauses(pinOf(call), pin).length === 0);
-  if (stage === undefined) return notRun("pin-changed", "its pin has changed", pinCauses(pinOf(call), named[0].pin));
+  if (named[0] === undefined) return receiptNotRun("stage-not-found", `the module exports no stage named ${name}`);
+  const stage = named.find(({ pin }) => pinCauses(recordedPinOf(call), pin).length === 0);
+  if (stage === undefined)
+    return receiptNotRun("pin-changed", "its pin has changed", pinCauses(recordedPinOf(call), named[0].pin));
 
   const reviver = new Reviver(bench.revive);
   const args = (await readArguments(call.run, call)).map((value) => reviver.revive(value));
@@ -78,10 +91,10 @@ async function check(call: StageCall, bench: Bench): Promise<Finding> {
   );
   try {
     const again = stageCallsOf(await readClosed(closed)).find(({ node }) => node === name);
-    if (again === undefined) return notRun("gap", "called again, the stage did not end");
+    if (again === undefined) return receiptNotRun("gap", "called again, the stage did not end");
     const finding = await judgeReceipt(call, again, ending, reviver);
     if (finding.result !== "FAIL" || !reviver.lacksState) return finding;
-    return notRun(
+    return receiptNotRun(
       "placeholder",
       "it came out otherwise, but an argument had private or hidden state that was not recorded",
       finding.changes,
@@ -91,21 +104,23 @@ async function check(call: StageCall, bench: Bench): Promise<Finding> {
   }
 }
 
-function declaration(call: StageCall, { children }: Bench): Finding | undefined {
+function declaration(call: RecordedCall, { children }: Bench): ReceiptFinding | undefined {
   if (!isReceipt(call)) {
-    return notRun("declared", `a declared stage: ${call.record.instrument.rederivable_note ?? "not a receipt"}`);
+    return receiptNotRun("declared", `a declared stage: ${call.record.instrument.rederivable_note ?? "not a receipt"}`);
   }
   const inside = new Set([call]);
   for (const outer of inside) for (const child of children.get(outer.node) ?? []) inside.add(child);
   const connecting = [...inside].find((inner) => !isReceipt(inner) && inner.record.stagewire?.exchanges);
-  return connecting && notRun("declared", `it calls ${connecting.node}, a declared stage that reaches the network`);
+  return (
+    connecting && receiptNotRun("declared", `it calls ${connecting.node}, a declared stage that reaches the network`)
+  );
 }
 
-async function unusablePart(call: StageCall): Promise<Finding | undefined> {
+async function unusablePart(call: RecordedCall): Promise<ReceiptFinding | undefined> {
   for (const { name, role, entry, lacking } of partsOf(call, "input").values()) {
-    if (lacking) return notRun(lacking.code, `its input ${name} is ${lacking.code.replace("-", " ")}`);
+    if (lacking) return receiptNotRun(lacking.code, `its input ${name} is ${lacking.code.replace("-", " ")}`);
     const flaw = role === "argument" && entry ? flawOf(entry, await readValue(call.run, call, entry)) : undefined;
-    if (flaw) return notRun(flaw.code, `its input ${name} ${flaw.reason}`);
+    if (flaw) return receiptNotRun(flaw.code, `its input ${name} ${flaw.reason}`);
   }
   return undefined;
 }
@@ -117,7 +132,7 @@ interface Amount {
   toEnd: boolean;
 }
 
-async function amountOf(call: StageCall, items: Entry): Promise<Amount> {
+async function amountOf(call: RecordedCall, items: Entry): Promise<Amount> {
   const ofBytes = items.recipe === "R1";
   const count = ofBytes ? Number(items.bytes) : ((await readValue(call.run, call, items)) as unknown[]).length;
   return { count, ofBytes, toEnd: items.partial === undefined || call.record.outcome.class !== "ok" };

@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { startCapture } from "../capture/index.js";
-import { Ignoring, ReplayError, type Source } from "../diff/index.js";
+import { Ignoring, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
 import { quoted } from "../util/index.js";
@@ -112,7 +112,7 @@ async function offline<T>(tape: Tape, folder: string, work: () => Promise<T>): P
 
 /** `runs` are those that the pipeline started for itself, then the scratch run around it. */
 async function play(
-  { source, code, start, stubs, dir }: { source: Source; code: Code; start: Start; stubs: Stubs; dir: string },
+  { source, code, start, stubs, dir }: { source: SourceRun; code: Code; start: Start; stubs: Stubs; dir: string },
   options: ReplayOptions,
 ): Promise<{ ending: Ending; reviver: Reviver; runs: Closed[] }> {
   const started: Promise<Closed>[] = [];

@@ -1,8 +1,8 @@
-import { openSource, ReplayError, type Source } from "../diff/index.js";
+import { openSource, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
 
 /** Only our own records hold the inputs and exchanges that running a stage again needs. */
-export async function openOwnSource(location: string | Reader): Promise<Source> {
+export async function openOwnSource(location: string | Reader): Promise<SourceRun> {
   const source = await openSource(location);
   if (source.run.records.some(({ record }) => record.stagewire)) return source;
   const message = `The run ${source.citation.id} was not written by stagewire, so it holds no inputs to run again with.`;

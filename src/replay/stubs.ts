@@ -1,7 +1,7 @@
 // Stages that a replay does not call. Each gives what it gave in the run.
 import { ReadableStream } from "node:stream/web";
 import { types } from "node:util";
-import { partsOf, ReplayError, type StageCall, stageCallsOf } from "../diff/index.js";
+import { partsOf, type RecordedCall, ReplayError, stageCallsOf } from "../diff/index.js";
 import { CLOSING_STAGE, type Entry, outcomeOf } from "../format/index.js";
 import { inStartingOrder, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { type Definition, digestOf, Refusal } from "../record/index.js";
@@ -10,7 +10,7 @@ import { flawOf, type Reviver } from "./recorded-values.js";
 import type { ReplayRow } from "./report.js";
 
 interface Stub {
-  call: StageCall;
+  call: RecordedCall;
   /** Its result or, for a stream, its items. */
   entry?: Entry;
   value?: unknown;
@@ -115,11 +115,11 @@ function hollow(stored: StoredRecord): StoredRecord {
   return { ...stored, record: { ...record, inputs, stagewire } };
 }
 
-function argumentDigests({ record }: StageCall): string[] {
+function argumentDigests({ record }: RecordedCall): string[] {
   return record.inputs.filter(({ role }) => role === "argument").map(({ digest }) => digest);
 }
 
-function errorOf({ record }: StageCall): Error | undefined {
+function errorOf({ record }: RecordedCall): Error | undefined {
   const outcome = outcomeOf(record);
   if (outcome.class === "ok") return undefined;
   if (outcome.class === "refused") return new Refusal(outcome.reason);

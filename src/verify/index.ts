@@ -27,9 +27,9 @@ export { logKey } from "./provenance/methods/log-key.js";
 export { BLOCK_TIME_SLACK, blockHeaders, checkOpenTimestamps } from "./provenance/methods/opentimestamps.js";
 export {
   APPEND,
+  applyOperation,
   attestationsOf,
   emptyStamp,
-  follow,
   formatOts,
   merge,
   parseOts,

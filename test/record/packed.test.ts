@@ -7,7 +7,7 @@ import { current, run, stage } from "../../src/entry/record.js";
 import { recover } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
 import { indexTar } from "../../src/files/packed/tar-index.js";
-import { Turns } from "../../src/files/pool.js";
+import { Semaphore } from "../../src/files/pool.js";
 import { seekableBytes } from "../../src/files/seekable.js";
 import { entriesOf, recordPacked, shout, tarOf } from "../files/tar.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
@@ -99,7 +99,7 @@ it("a run that cannot be compressed stays whole, and says so", async () => {
 });
 
 it("compressions take turns, and one that fails frees its place", async () => {
-  const turns = new Turns(2);
+  const turns = new Semaphore(2);
   const [began, ends]: [number[], (() => void)[]] = [[], []];
   const work = (n: number) =>
     turns.take(() => new Promise((_, fail) => began.push(n) && ends.push(fail))).catch(() => n);

@@ -1,4 +1,4 @@
-import type { Store } from "../../files/index.js";
+import type { Directory } from "../../files/index.js";
 import { type Batch, locateEvidence, readLedger, runFolders } from "../../read/index.js";
 import { AnchorError } from "../errors.js";
 import { anchorsAt } from "../place.js";
@@ -23,7 +23,7 @@ export async function review(location: string, options: ReviewOptions = {}): Pro
   );
 }
 
-async function countAnchored(store: Store, batches: Batch[]): Promise<number> {
+async function countAnchored(store: Directory, batches: Batch[]): Promise<number> {
   for (const { number, folder, digest } of batches.toReversed()) {
     if ((await anchorsAt({ store, folder, head: digest })).length > 0) return number;
   }

@@ -1,5 +1,5 @@
 // Personal data that its form gives away. Names, addresses and the like have no such form, and are not found.
-import type { Match } from "./secrets.js";
+import type { SecretMatch } from "./secrets.js";
 
 interface Rule {
   pattern: RegExp;
@@ -33,7 +33,7 @@ const RULES: Record<string, Rule> = {
   },
 };
 
-export function findPersonal(text: string): Match[] {
+export function findPersonal(text: string): SecretMatch[] {
   return Object.entries(RULES).flatMap(([rule, { pattern, holds }]) =>
     [...text.matchAll(pattern)]
       .filter(([value]) => holds?.(value) ?? true)

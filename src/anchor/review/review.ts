@@ -1,6 +1,6 @@
 // R9: a look at everything that a head commits to, before the head is published for good.
 
-import { type OnProgress, piecesOf, type Store, within } from "../../files/index.js";
+import { type Directory, type OnProgress, piecesOf, within } from "../../files/index.js";
 import { contentCodings, isEdge, isSidePath, LIMITS, listFile } from "../../format/index.js";
 import {
   type Batch,
@@ -43,7 +43,7 @@ export interface Review {
 }
 
 export async function reviewRuns(
-  store: Store,
+  store: Directory,
   ids: string[],
   batches: Batch[],
   options: ReviewOptions,
@@ -74,7 +74,7 @@ export async function reviewRuns(
 }
 
 /** Gives the size of each file that it read. */
-async function scanRun(scanner: Scanner, store: Store, id: string): Promise<number[]> {
+async function scanRun(scanner: Scanner, store: Directory, id: string): Promise<number[]> {
   const files = (await store.walk(id)).filter(({ path }) => !isSidePath(path));
   const codings = await readRecords(scanner, store, id, new Set(files.map(({ path }) => path)));
   for (const { path, bytes } of files) await scanFile(scanner, store, `${id}/${path}`, bytes, codings.get(path));
@@ -84,7 +84,7 @@ async function scanRun(scanner: Scanner, store: Store, id: string): Promise<numb
 /** Reports what only the records tell, and gives the content coding of each body that has one. */
 async function readRecords(
   scanner: Scanner,
-  store: Store,
+  store: Directory,
   id: string,
   present: Set<string>,
 ): Promise<Map<string, string>> {
@@ -125,7 +125,13 @@ function codingsOf({ record }: StoredRecord): [string, string][] {
   });
 }
 
-async function scanFile(scanner: Scanner, store: Store, file: string, size: number, coding?: string): Promise<void> {
+async function scanFile(
+  scanner: Scanner,
+  store: Directory,
+  file: string,
+  size: number,
+  coding?: string,
+): Promise<void> {
   const whole = size <= (coding ? LIMITS.valueBytes : WINDOW_BYTES);
   for await (const bytes of whole ? [await store.read(file, LIMITS.valueBytes)] : windowsOf(piecesOf(store, file))) {
     scanner.scanForKnown(bytes, { file });

@@ -2,7 +2,7 @@
 import { commaSeparated, sha256Hex } from "../../util/index.js";
 import { findPersonal } from "./personal.js";
 import type { Reading } from "./readings.js";
-import { findKnown, findSecrets, type Match } from "./secrets.js";
+import { findKnown, findSecrets, type SecretMatch } from "./secrets.js";
 
 const BLOCK_LENGTH = 4 * 2 ** 20;
 /** No rule matches across it. */
@@ -61,7 +61,7 @@ export class Scanner {
     this.#unscanned.set(`${file}\n${reason}`, { file, reason });
   }
 
-  report({ kind, rule, value }: Omit<Match, "index">, place: FindingPlace, hint = hintOf(rule, value)): void {
+  report({ kind, rule, value }: Omit<SecretMatch, "index">, place: FindingPlace, hint = hintOf(rule, value)): void {
     const id = sha256Hex(`stagewire-finding:${value}`).slice(0, 12);
     const finding = this.#findings.get(id) ?? { id, kind, rule, hint, files: new Set(), places: [] as FindingPlace[] };
     if (!finding.files.has(place.file)) finding.places.push(place);

@@ -1,6 +1,6 @@
 import { recognise, Secrets } from "../../redact/index.js";
 
-export interface Match {
+export interface SecretMatch {
   kind: "secret" | "personal";
   rule: string;
   value: string;
@@ -14,9 +14,9 @@ const COMMENT_FILTER = `${RULE_PREFIX}filter-comments`;
 const CUT = "****";
 
 /** secretlint's come first: a value that both find keeps its name for the rule. */
-export async function findSecrets(text: string): Promise<Match[]> {
+export async function findSecrets(text: string): Promise<SecretMatch[]> {
   const recognised = recognise(text).map(
-    ({ rule, start, end }): Match => ({ kind: "secret", rule, value: text.slice(start, end), index: start }),
+    ({ rule, start, end }): SecretMatch => ({ kind: "secret", rule, value: text.slice(start, end), index: start }),
   );
   return [...(await lint(text)), ...recognised];
 }
@@ -26,7 +26,7 @@ export function findKnown(bytes: Uint8Array): string[] {
   return new Secrets().findValues(bytes).map(({ start, end }) => Buffer.from(bytes.subarray(start, end)).toString());
 }
 
-async function lint(content: string): Promise<Match[]> {
+async function lint(content: string): Promise<SecretMatch[]> {
   const [{ lintSource }, preset] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),
@@ -38,7 +38,7 @@ async function lint(content: string): Promise<Match[]> {
     source: { content, filePath: "review.txt", ext: ".txt", contentType: "text" },
     options: { config: { rules }, noPhysicFilePath: true },
   });
-  return messages.flatMap(({ ruleId, range: [index, end] }): Match | [] => {
+  return messages.flatMap(({ ruleId, range: [index, end] }): SecretMatch | [] => {
     const value = content.slice(index, end);
     return value.includes(CUT) ? [] : { kind: "secret", rule: ruleId.replace(RULE_PREFIX, ""), value, index };
   });

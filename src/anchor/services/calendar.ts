@@ -6,8 +6,8 @@ import { rawDigest } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import {
   APPEND,
+  applyOperation,
   emptyStamp,
-  follow,
   formatOts,
   METHODS,
   merge,
@@ -36,7 +36,7 @@ export function calendarService(url: URL, timeout: number): Service {
     async submit(head) {
       const stamp = emptyStamp(rawDigest(head));
       // The calendar sees a salted digest, and so learns nothing of the head.
-      const salted = follow(follow(stamp, APPEND, randomBytes(16)), SHA256);
+      const salted = applyOperation(applyOperation(stamp, APPEND, randomBytes(16)), SHA256);
       merge(salted, await ask(below(url, "digest"), salted.message, timeout, salted.message));
       return { proof: formatOts(stamp), source: { calendars: [name] }, asserted_time: null };
     },

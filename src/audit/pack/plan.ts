@@ -1,6 +1,6 @@
 // Decides what goes into a pack.
 import { basename } from "node:path";
-import { isLitter, mapBounded, type Reader, type Store, unlessOutage, walk, within } from "../../files/index.js";
+import { type Directory, isLitter, mapBounded, type Reader, unlessOutage, walk, within } from "../../files/index.js";
 import {
   ANCHORS_FOLDER,
   ARTIFACTS_FOLDER,
@@ -43,7 +43,7 @@ import type { PlannedFile } from "../../view/index.js";
 import { AuditError } from "../errors.js";
 
 export interface Selection {
-  store: Store;
+  store: Directory;
   batches: Batch[];
   ledger: Map<string, LedgerEntry>;
   draw: Draw | null;
@@ -125,7 +125,7 @@ export async function selectByChoice(locations: readonly string[]): Promise<Sele
   return { ...(await withItsLedger(store)), draw: null, runs };
 }
 
-async function withItsLedger(store: Store): Promise<Pick<Selection, "store" | "batches" | "ledger">> {
+async function withItsLedger(store: Directory): Promise<Pick<Selection, "store" | "batches" | "ledger">> {
   const batches = await readLedger(store);
   return { store, batches, ledger: indexLedger(batches).entries };
 }
@@ -149,7 +149,11 @@ export async function planPack(selection: Selection, withContent = true): Promis
 }
 
 /** The runs that these cite, and those that they cite in turn. */
-async function citedBy(store: Store, ids: string[], isThere: (id: string) => Promise<boolean>): Promise<Citation[]> {
+async function citedBy(
+  store: Directory,
+  ids: string[],
+  isThere: (id: string) => Promise<boolean>,
+): Promise<Citation[]> {
   const seen = new Set(ids);
   const cited: Citation[] = [];
   for (const id of seen) {
@@ -162,13 +166,13 @@ async function citedBy(store: Store, ids: string[], isThere: (id: string) => Pro
   return cited;
 }
 
-async function citationsOf(store: Store, id: string): Promise<Citation[]> {
+async function citationsOf(store: Directory, id: string): Promise<Citation[]> {
   const run = await readRun(within(store, id)).catch(() => undefined);
   const citations = run?.records.flatMap(({ record }) => record.stagewire?.cites ?? []) ?? [];
   return citations.filter((citation) => isRunName(citation?.id) && isDigest(citation.head));
 }
 
-async function runFiles(store: Store, id: string, folder: string, withContent: boolean): Promise<PlannedFile[]> {
+async function runFiles(store: Directory, id: string, folder: string, withContent: boolean): Promise<PlannedFile[]> {
   let paths = await filesBelow(store, id);
   if (!withContent) paths = await recordsAndProofs(within(store, id), paths);
   // Other verifiers look for the folder even where a run has no output.
@@ -187,11 +191,11 @@ async function recordsAndProofs(run: Reader, paths: string[]): Promise<string[]>
 }
 
 /** A sealer that lost a race may have left a list that is no part of the batch. */
-async function batchFiles(store: Store, { folder, statement }: Batch): Promise<PlannedFile[]> {
+async function batchFiles(store: Directory, { folder, statement }: Batch): Promise<PlannedFile[]> {
   const proofs = (await filesBelow(store, folder)).filter(isSidePath).map((path) => `${folder}/${path}`);
   return [`${folder}/${BATCH_FILE}`, listFile(statement), ...proofs].map((path) => ({ path, from: path }));
 }
 
-async function filesBelow(store: Store, folder: string): Promise<string[]> {
+async function filesBelow(store: Directory, folder: string): Promise<string[]> {
   return (await store.walk(folder)).flatMap(({ path }) => (isLitter(path) ? [] : path)).sort();
 }

@@ -1,4 +1,4 @@
-import { piecesOf, type Store } from "../../files/index.js";
+import { type Directory, piecesOf } from "../../files/index.js";
 import { canonicalize, digestBytes } from "../../format/index.js";
 import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../read/index.js";
 import { createSha256, toUtf8 } from "../../util/index.js";
@@ -68,7 +68,7 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
 }
 
 /** Reads each file once, for the zip, its checksum and the report. */
-async function fill(zip: ZipFile, store: Store, plan: PackPlan, { onProgress }: OutputOptions): Promise<void> {
+async function fill(zip: ZipFile, store: Directory, plan: PackPlan, { onProgress }: OutputOptions): Promise<void> {
   const digests = new Map<string, string>();
   const embedding = new Embedding();
 

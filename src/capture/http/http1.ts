@@ -1,7 +1,7 @@
 // Splits the bytes of an HTTP/1.1 message into head, body and chunk framing (RFC 9112). It judges nothing: the
 // client's own parser does that.
 
-import type { Side } from "../../redact/index.js";
+import type { MessageSide } from "../../redact/index.js";
 import type { CapturedExchange } from "./exchange.js";
 import type { CapturedMessage } from "./message.js";
 
@@ -21,7 +21,7 @@ export class Http1Reader {
 
   constructor(
     readonly exchange: CapturedExchange,
-    private readonly side: Side,
+    private readonly side: MessageSide,
   ) {
     this.#message = exchange[side];
   }

@@ -1,6 +1,6 @@
 // One direction of an exchange: what has come so far, and what a record may say of it.
 import { contentCodings, type Field, fieldValue, type Head, type Message, parseHead } from "../../format/index.js";
-import { cutFraming, cutHead, learnFromFields, learnFromUrl, type Side } from "../../redact/index.js";
+import { cutFraming, cutHead, learnFromFields, learnFromUrl, type MessageSide } from "../../redact/index.js";
 import { CodedBody } from "./body/coded.js";
 import { Unsearchable } from "./body/decoder.js";
 import { PlainBody } from "./body/plain.js";
@@ -33,7 +33,7 @@ export class CapturedMessage {
 
   constructor(
     private readonly owner: Owner,
-    private readonly side: Side | "incoming",
+    private readonly side: MessageSide | "incoming",
   ) {
     this.#withheld = !owner.keepsBodies;
   }

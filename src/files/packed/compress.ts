@@ -4,7 +4,7 @@ import { readFile, unlink, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, processWide } from "../../util/index.js";
 import { syncFolder, tryToRemove } from "../disk.js";
-import { Turns } from "../pool.js";
+import { Semaphore } from "../pool.js";
 import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
 
 /** Half of Node's thread pool, which the application needs too. */
@@ -19,7 +19,7 @@ const WINDOW_BITS = 24;
 
 /** Whatever fails, and wherever a kill comes, one whole archive is there. */
 export async function finishArchive(dir: string, size: number, durable: boolean): Promise<void> {
-  const turns = processWide("compressions", () => new Turns(AT_ONCE));
+  const turns = processWide("compressions", () => new Semaphore(AT_ONCE));
   try {
     if (size > MOST_COMPRESSED_BYTES || turns.waiting >= MOST_WAITING) return;
     await turns.take(() => replaceByCompressed(dir, size, durable));

@@ -1,8 +1,16 @@
 // Shows each packed run of a store as the folder `ID/`, so that nothing above knows of two forms.
 // The real folder of that name holds what came after the archive: signatures, anchors, or the mark of an erasure.
 import { ANCHORS_FOLDER, ERASED_FILE, SIGNATURES_FOLDER } from "../../format/index.js";
-import { Turns } from "../pool.js";
-import { type FolderEntry, isBucket, isMissing, piecesOf, ReadError, type Store, unlessReadError } from "../reader.js";
+import { Semaphore } from "../pool.js";
+import {
+  type Directory,
+  type FolderEntry,
+  isBucket,
+  isMissing,
+  piecesOf,
+  ReadError,
+  unlessReadError,
+} from "../reader.js";
 import { isLitter } from "../tree.js";
 import { ArchiveCache } from "./cache.js";
 import { ARCHIVE_SUFFIX, canBePacked, idOfArchive } from "./names.js";
@@ -19,9 +27,9 @@ export function isBesideArchive(entries: FolderEntry[] = []): boolean {
 }
 
 /** It remembers the archives that it opened last, so make one for each task. */
-export function withPackedRuns(store: Store): Store {
+export function withPackedRuns(store: Directory): Directory {
   const cache = new ArchiveCache();
-  const turns = new Turns(OPENED_AT_ONCE);
+  const turns = new Semaphore(OPENED_AT_ONCE);
 
   /** `listed` saves asking for the entries of the real folder again. */
   async function opened(id: string, listed?: FolderEntry[]): Promise<Archive | undefined> {
@@ -118,7 +126,7 @@ export function withPackedRuns(store: Store): Store {
 }
 
 /** The name of the run's archive, found without opening it. */
-export async function archiveFile(store: Store, id: string): Promise<string | undefined> {
+export async function archiveFile(store: Directory, id: string): Promise<string | undefined> {
   if (!canBePacked(id)) return undefined;
   return firstFound(store, id, async (name) => {
     await store.read(name, 0).catch((error: unknown) => {
@@ -128,7 +136,11 @@ export async function archiveFile(store: Store, id: string): Promise<string | un
   });
 }
 
-async function firstFound<T>(store: Store, id: string, tryFile: (name: string) => Promise<T>): Promise<T | undefined> {
+async function firstFound<T>(
+  store: Directory,
+  id: string,
+  tryFile: (name: string) => Promise<T>,
+): Promise<T | undefined> {
   // On a disk, the compressed file may take the other's place between two looks.
   for (const suffix of isBucket(store) ? FORMS : [...FORMS, ARCHIVE_SUFFIX.compressed]) {
     try {

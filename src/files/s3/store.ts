@@ -5,7 +5,7 @@ import type { Readable } from "node:stream";
 import { compareCodePoints, digestStream } from "../../format/index.js";
 import { concatBytes } from "../../util/index.js";
 import { StoreError } from "../errors.js";
-import { assertSafePath, type FolderEntry, ReadError, type Store, tooLarge } from "../reader.js";
+import { assertSafePath, type Directory, type FolderEntry, ReadError, tooLarge } from "../reader.js";
 import { type Bucket, connect, statusOf } from "./client.js";
 import { Deleter } from "./delete.js";
 
@@ -13,7 +13,7 @@ import { Deleter } from "./delete.js";
 const PART_BYTES = 8 * 2 ** 20;
 const MOST_PARTS = 10_000;
 
-export async function s3Store(location: string, bucketName: string, prefix: string): Promise<Store> {
+export async function s3Store(location: string, bucketName: string, prefix: string): Promise<Directory> {
   const bucket = await connect(location, bucketName);
   const { s3, Bucket, asking, failure } = bucket;
   const keyOf = (path: string): string => {

@@ -1,7 +1,7 @@
 // What stops a run from being erased. A tombstone cannot be taken back, so all of it is asked before one is written.
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isBucket, runOnDisk, type Store } from "../../files/index.js";
+import { type Directory, isBucket, runOnDisk } from "../../files/index.js";
 import { ERASED_FILE } from "../../format/index.js";
 import { parseDuration } from "../../util/index.js";
 import { type AuditPolicy, isHeld } from "../../verify/index.js";
@@ -20,7 +20,7 @@ export interface KeptRun {
 }
 
 export async function whyKept(
-  store: Store,
+  store: Directory,
   entries: Entries,
   id: string,
   policy: AuditPolicy,
@@ -36,7 +36,7 @@ export async function whyKept(
 }
 
 async function tooYoung(
-  store: Store,
+  store: Directory,
   entries: Entries,
   id: string,
   { minRetention }: AuditPolicy,
@@ -49,7 +49,7 @@ async function tooYoung(
 }
 
 /** Its writer would put files back beside the mark of the erasure. */
-async function stillOpen(store: Store, entries: Entries, id: string): Promise<string | undefined> {
+async function stillOpen(store: Directory, entries: Entries, id: string): Promise<string | undefined> {
   if (isBucket(store)) return undefined;
   const { journal: path } = await runOnDisk(join(store.location, id));
   const journal = readJournal(path);

@@ -1,12 +1,12 @@
 // Removes the content of runs that have their tombstones.
 
-import { mapBounded, type OnProgress, type Store, sweepErased, unlessOutage } from "../../files/index.js";
+import { type Directory, mapBounded, type OnProgress, sweepErased, unlessOutage } from "../../files/index.js";
 import { digestBytes, ERASED_FILE } from "../../format/index.js";
 import { type Batch, prover } from "../../read/index.js";
 
 /** The marker goes in first, so that at no moment does the run look merely damaged. */
 export async function removeContent(
-  store: Store,
+  store: Directory,
   ledger: Batch[],
   ids: Set<string>,
   onProgress?: OnProgress,
@@ -25,7 +25,7 @@ export async function removeContent(
 }
 
 /** Replaces whatever else has the marker's name. */
-async function putMarker(store: Store, path: string, marker: Uint8Array): Promise<void> {
+async function putMarker(store: Directory, path: string, marker: Uint8Array): Promise<void> {
   if (await store.create(path, marker)) return;
   if ((await store.digest(path).catch(unlessOutage(undefined)))?.digest === digestBytes(marker)) return;
   await store.remove(path);

@@ -2,10 +2,10 @@
 
 import { runsToErase } from "../../catalog/index.js";
 import {
+  type Directory,
   mapBounded,
   type OnProgress,
   type Reader,
-  type Store,
   StoreError,
   unlessOutage,
   within,
@@ -34,7 +34,7 @@ interface Choice {
 
 /** With both `before` and `filters`, a run must meet both. */
 export async function chosenRuns(
-  store: Store,
+  store: Directory,
   entries: Entries,
   { ids = [], before, filters, reason, onProgress }: Choice,
 ): Promise<{ ids: string[]; undated: string[]; unsearched?: Unsearched[] }> {
@@ -59,7 +59,7 @@ async function isEmptied(run: Reader): Promise<boolean> {
 }
 
 /** Refuses them all if one is no run, so that a typing error erases nothing. */
-async function namedRuns(store: Store, entries: Entries, ids: readonly string[]): Promise<string[]> {
+async function namedRuns(store: Directory, entries: Entries, ids: readonly string[]): Promise<string[]> {
   const isFolder = new Map((await store.list(""))?.map(({ name, folder }) => [name, folder]));
   for (const id of ids) {
     if (isFolder.get(id) === false) {
@@ -74,7 +74,7 @@ async function namedRuns(store: Store, entries: Entries, ids: readonly string[])
 }
 
 async function endedBefore(
-  store: Store,
+  store: Directory,
   entries: Entries,
   ids: string[],
   before: Date,
@@ -93,7 +93,7 @@ async function endedBefore(
 }
 
 /** By the ledger where it says, which spares reading the run and works for one in an archive tier. */
-export async function endOf(store: Store, entries: Entries, id: string): Promise<string | undefined> {
+export async function endOf(store: Directory, entries: Entries, id: string): Promise<string | undefined> {
   return entries.get(id)?.sealed?.ended ?? lastRecordsEnd(within(store, id)).catch(unlessOutage(undefined));
 }
 

@@ -4,12 +4,12 @@ import type { Spool } from "../../files/index.js";
 import { merkleRoot, type SetList } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
 import { ByteSink } from "../disk/byte-sink.js";
-import type { Content } from "../disk/run-files.js";
+import type { HashedContent } from "../disk/run-files.js";
 import type { OpenRun } from "../open-run.js";
 import { listSnapshot, MEDIA_TYPES, snapshot, snapshotBytes } from "../value/snapshot.js";
-import { type Part, withhold } from "./part.js";
+import { type DraftEntry, withhold } from "./part.js";
 
-export function fillSet(run: OpenRun, part: Part, values: Iterable<unknown>): void {
+export function fillSet(run: OpenRun, part: DraftEntry, values: Iterable<unknown>): void {
   const sink = new ByteSink({ openSpool: () => run.openSpool() });
   const items: SetList["items"] = [];
   let cut = false;
@@ -30,7 +30,7 @@ export function fillSet(run: OpenRun, part: Part, values: Iterable<unknown>): vo
     part.stored = { ...listSnapshot({ items }, run.secrets), cuts: cut ? [{ reason: "secret" }] : [], placeholders };
     part.set = {
       merkle: { root, leaves: String(items.length), odd_leaf: "promote", recipe: "R5" },
-      content: sink.finish() as Content,
+      content: sink.finish() as HashedContent,
     };
   } finally {
     if (part.set === undefined) sink.discard();
@@ -40,7 +40,7 @@ export function fillSet(run: OpenRun, part: Part, values: Iterable<unknown>): vo
 const NOWHERE: Spool = { write() {}, read: () => 0, discard() {} };
 
 /** A sink for the bytes of a file or a stream, which stops at the first sign of withheld data. */
-export function byteSinkFor(run: OpenRun, part: Part): ByteSink {
+export function byteSinkFor(run: OpenRun, part: DraftEntry): ByteSink {
   return new ByteSink({
     openSpool: () => (part.digestOnly ? NOWHERE : run.openSpool()),
     secrets: run.secrets,
@@ -51,7 +51,7 @@ export function byteSinkFor(run: OpenRun, part: Part): ByteSink {
   });
 }
 
-export function fillFromSink(part: Part, sink: ByteSink, secrets: Secrets): void {
+export function fillFromSink(part: DraftEntry, sink: ByteSink, secrets: Secrets): void {
   const content = sink.finish(part.partial !== undefined);
   if (content === undefined) return;
   if (part.digestOnly && content.cuts.length > 0) part.problem = "it holds a secret, which no digest may cover";
@@ -62,7 +62,7 @@ export function fillFromSink(part: Part, sink: ByteSink, secrets: Secrets): void
   }
 }
 
-export async function fillFile(run: OpenRun, part: Part, path: string): Promise<void> {
+export async function fillFile(run: OpenRun, part: DraftEntry, path: string): Promise<void> {
   if (part.withheld) return;
   const sink = byteSinkFor(run, part);
   try {

@@ -11,7 +11,7 @@ import { dataProperty } from "../value/kinds.js";
 import { snapshot } from "../value/snapshot.js";
 import { fillFile, fillSet } from "./bulk.js";
 import { Facts } from "./facts.js";
-import type { Part } from "./part.js";
+import type { DraftEntry } from "./part.js";
 import type { CallResult } from "./result.js";
 import { SERVE, Served, type Serving } from "./served.js";
 import { Spans } from "./spans.js";
@@ -70,7 +70,7 @@ export function currentOf(result: CallResult): Current & Serving {
     };
   }
 
-  const partFailed = (part: Part, error: unknown): void =>
+  const partFailed = (part: DraftEntry, error: unknown): void =>
     failed(error, (reason) => Object.assign(part, { problem: reason }));
 
   /** Lists have no label in the basic API, so they take the stage's. */
@@ -83,7 +83,7 @@ export function currentOf(result: CallResult): Current & Serving {
     };
   }
 
-  function addFile(path: string, label: Label | FileOptions | undefined): Part {
+  function addFile(path: string, label: Label | FileOptions | undefined): DraftEntry {
     const checked = checkLabel("The label of file()", label, ["as", "keep"]);
     const { as = "input", keep } = isObjectOrFunction(label) ? (label as FileOptions) : {};
     if (as !== "input" && as !== "output") throw badArgument("The `as` of file()", '"input" or "output"', as);
@@ -105,7 +105,7 @@ export function currentOf(result: CallResult): Current & Serving {
       parts.addOutput("value", checkText("An output's name", name), value, checkLabel("The label of output()", label));
     }),
     async file(path, label) {
-      let part: Part | undefined;
+      let part: DraftEntry | undefined;
       guarded("input", "file", () => {
         part = addFile(path, label);
       })();

@@ -18,7 +18,7 @@ import { recordExchange } from "./exchanges.js";
 import type { Clean } from "./facts.js";
 import { configJson } from "./instrument.js";
 import { WITHHELD_MESSAGE } from "./outcome.js";
-import { asNotRecorded, asWithheld, finalize, type Part, storePart } from "./part.js";
+import { asNotRecorded, asWithheld, type DraftEntry, finalize, storePart } from "./part.js";
 
 export function draftOf(call: CallContents, finals: readonly FinalExchange[], stem: string): Draft {
   const { run, parts, definition, instrument } = call;
@@ -95,7 +95,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
 }
 
 function settleParts({ parts, run }: CallContents): void {
-  const settle = (part: Part): void => {
+  const settle = (part: DraftEntry): void => {
     try {
       finalize(part, run.secrets, run.withheldData);
     } catch (error) {

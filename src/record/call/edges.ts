@@ -1,17 +1,17 @@
 import { EDGE_PREFIX, type Edge, type Entry } from "../../format/index.js";
 import type { Link, Node } from "../lineage.js";
-import type { Part } from "./part.js";
+import type { DraftEntry } from "./part.js";
 
 /** A record's edges, and the inputs that cite the records behind them. */
 export function edgesOf(
   self: Node,
-  parts: readonly Part[],
+  parts: readonly DraftEntry[],
   declared: readonly Link[],
 ): { edges: Edge[]; inputs: Entry[] } {
   const edges: Edge[] = [];
   const cited = new Map<Node, Entry>();
 
-  function add({ source, basis }: Link, part?: Part): void {
+  function add({ source, basis }: Link, part?: DraftEntry): void {
     const { node } = source;
     if (node === self) return;
     // Named only where both ends are listed and, for equal bytes, still equal after any later cut.

@@ -7,7 +7,7 @@ import { unlessEmpty } from "../../util/index.js";
 import type { RunFiles } from "../disk/run-files.js";
 import type { WithheldData } from "../withheld.js";
 import { contentCoding, readableBody } from "./body.js";
-import type { Part } from "./part.js";
+import type { DraftEntry } from "./part.js";
 import type { Parts } from "./parts.js";
 
 export interface WireTerms {
@@ -24,7 +24,7 @@ export interface WireTerms {
 export function recordExchange(final: FinalExchange, number: number, terms: WireTerms): Exchange {
   const { request, response } = final;
   const withheldData = terms.withheldData?.isEmpty ? undefined : terms.withheldData;
-  const holdsWithheld = withheldData && [request, response].some((message) => holds(message, withheldData));
+  const holdsWithheld = withheldData && [request, response].some((message) => containsWithheld(message, withheldData));
   const withheld = terms.withheld ?? (holdsWithheld ? withheldData.reason.replace(/^it/, "the exchange") : undefined);
 
   function recordMessage({ body, framing, ...rest }: FinalMessage, role: "request" | "response"): Message {
@@ -59,7 +59,7 @@ export function recordExchange(final: FinalExchange, number: number, terms: Wire
   };
 }
 
-export function fillFromBody(part: Part, message: FinalMessage, recipe: Recipe): void {
+export function fillFromBody(part: DraftEntry, message: FinalMessage, recipe: Recipe): void {
   const { body } = message;
   if (body === undefined) return;
   const coding = message.decoded ? undefined : contentCoding(message);
@@ -68,7 +68,7 @@ export function fillFromBody(part: Part, message: FinalMessage, recipe: Recipe):
   part.partial = body.partial;
 }
 
-export function holds(message: FinalMessage | undefined, withheldData: WithheldData): boolean {
+export function containsWithheld(message: FinalMessage | undefined, withheldData: WithheldData): boolean {
   if (message === undefined) return false;
   if (withheldData.find(Buffer.from(message.head, "latin1")).length > 0) return true;
   if (message.body === undefined) return false;

@@ -6,11 +6,11 @@ import { ByteSink } from "../disk/byte-sink.js";
 import type { OpenRun } from "../open-run.js";
 import { type FinishedItems, ItemList } from "../value/item-list.js";
 import { MEDIA_TYPES } from "../value/snapshot.js";
-import { holdsWithheld, type Part, withhold } from "./part.js";
+import { type DraftEntry, holdsWithheld, withhold } from "./part.js";
 
 export class ItemSink {
   readonly #run: OpenRun;
-  readonly #part: Part;
+  readonly #part: DraftEntry;
   readonly #sink: ByteSink;
   readonly #cuts: Cut[] = [];
   #written: ItemList | undefined;
@@ -20,7 +20,7 @@ export class ItemSink {
   #placeholders = 0;
   #searched: number | undefined;
 
-  constructor(run: OpenRun, part: Part) {
+  constructor(run: OpenRun, part: DraftEntry) {
     this.#run = run;
     this.#part = part;
     this.#sink = new ByteSink({ openSpool: () => run.openSpool() });

@@ -12,16 +12,16 @@ import {
 } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
-import { type Content, lengthOf, type RunFiles } from "../disk/run-files.js";
-import type { Link, Source } from "../lineage.js";
+import { type HashedContent, lengthOf, type RunFiles } from "../disk/run-files.js";
+import type { Link, ValueOrigin } from "../lineage.js";
 import { recut, type Snapshot } from "../value/snapshot.js";
 import type { WithheldData } from "../withheld.js";
 
 export type Side = "input" | "output";
 
-export type Stored = Content & { recipe: Recipe; mediaType: string; cuts: Cut[]; placeholders?: number };
+export type Stored = HashedContent & { recipe: Recipe; mediaType: string; cuts: Cut[]; placeholders?: number };
 
-export interface Part {
+export interface DraftEntry {
   side: Side;
   name: string;
   label: string | undefined;
@@ -41,22 +41,22 @@ export interface Part {
   stored?: Stored;
   /** Makes the bytes when the record is written, from `parents` as they are then. */
   compose?: () => Snapshot;
-  parents?: Part[];
+  parents?: DraftEntry[];
   /** Text that runs across the items of a stream. */
   threads?: Uint8Array[];
   /** Of a file: only its digest is wanted. */
   digestOnly?: boolean;
-  set?: { merkle: Entry["merkle"]; content: Content };
+  set?: { merkle: Entry["merkle"]; content: HashedContent };
   links?: Link[];
-  source?: Source;
+  source?: ValueOrigin;
 }
 
-export function withhold(part: Part, reason: string): void {
+export function withhold(part: DraftEntry, reason: string): void {
   if (part.withhold !== false) part.withheld ??= reason;
 }
 
 /** Applies what has been learned since the part was seen: new secrets, and new withheld data. */
-export function finalize(part: Part, secrets: Secrets, withheldData: WithheldData): void {
+export function finalize(part: DraftEntry, secrets: Secrets, withheldData: WithheldData): void {
   if (part.parents?.some((parent) => parent.withheld)) part.withheld ??= "it points into withheld text";
   if (part.parents?.some((parent) => parent.problem)) part.problem ??= "the text that it points into was not recorded";
   if (part.compose && !part.withheld && !part.problem) part.snapshot = part.compose();
@@ -65,7 +65,7 @@ export function finalize(part: Part, secrets: Secrets, withheldData: WithheldDat
 }
 
 export function holdsWithheld(
-  { snapshot, threads = [] }: Pick<Part, "snapshot" | "threads">,
+  { snapshot, threads = [] }: Pick<DraftEntry, "snapshot" | "threads">,
   withheldData: WithheldData,
 ): boolean {
   if (withheldData.isEmpty) return false;
@@ -74,7 +74,7 @@ export function holdsWithheld(
   );
 }
 
-export function discard({ stored, set }: Part): void {
+export function discard({ stored, set }: DraftEntry): void {
   for (const content of [stored, set?.content]) if (content && "spool" in content) content.spool.discard();
 }
 
@@ -85,7 +85,7 @@ export interface Destination {
   keepsOriginals: boolean;
 }
 
-export function storePart(part: Part, { files, stem, keepsOriginals }: Destination): Entry {
+export function storePart(part: DraftEntry, { files, stem, keepsOriginals }: Destination): Entry {
   const { snapshot, set } = part;
   const content = (snapshot ?? part.stored) as Stored;
   const original = keepsOriginals ? snapshot?.original : undefined;
@@ -116,10 +116,10 @@ export function storePart(part: Part, { files, stem, keepsOriginals }: Destinati
   };
 }
 
-export function asWithheld({ side, name, role, position, trust, withheld = "" }: Part): Withheld {
+export function asWithheld({ side, name, role, position, trust, withheld = "" }: DraftEntry): Withheld {
   return { side, name, role, position, trust_class: trust, reason: withheld };
 }
 
-export function asNotRecorded({ side, name, role, position, problem = "" }: Part): NotRecorded {
+export function asNotRecorded({ side, name, role, position, problem = "" }: DraftEntry): NotRecorded {
   return { side, name, role, position, reason: problem };
 }

@@ -1,21 +1,21 @@
 // The inputs and outputs of one call: their names, labels and lineage.
 import { EDGE_PREFIX, type Role, type Trust } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
-import { WEAKEST, weakest } from "../labels.js";
-import type { Node, Source } from "../lineage.js";
+import { WEAKEST, weakestTrust } from "../labels.js";
+import type { Node, ValueOrigin } from "../lineage.js";
 import { portable, UniqueNames } from "../names.js";
 import type { OpenRun } from "../open-run.js";
 import type { LabelOptions } from "../options.js";
 import { snapshot } from "../value/snapshot.js";
-import { discard, type Part, type Side, withhold } from "./part.js";
+import { type DraftEntry, discard, type Side, withhold } from "./part.js";
 
 export class Parts {
-  readonly all: Part[] = [];
+  readonly all: DraftEntry[] = [];
   readonly #run: OpenRun;
   readonly #node: Node;
   readonly #undeclared: (what: string) => void;
   readonly #inputClasses = new Set<Trust>();
-  readonly #byDigest = new Map<string, Part>();
+  readonly #byDigest = new Map<string, DraftEntry>();
   #hadWithheldInput = false;
   readonly #names = { input: new UniqueNames(), output: new UniqueNames() };
 
@@ -26,7 +26,7 @@ export class Parts {
   }
 
   get weakestInput(): Trust {
-    return weakest([...this.#inputClasses]);
+    return weakestTrust([...this.#inputClasses]);
   }
 
   get hasWithheldInput(): boolean {
@@ -41,26 +41,26 @@ export class Parts {
   }
 
   /** The input or named output with those bytes. The result is left out, as a release may replace it. */
-  holding(digest: string): Part | undefined {
+  holding(digest: string): DraftEntry | undefined {
     return this.#byDigest.get(digest);
   }
 
   /** A text that spans point into. It is a piece of some input, so it is withheld if any input is. */
-  addParent(text: string, number: number): Part {
+  addParent(text: string, number: number): DraftEntry {
     const part = this.addInput("parent", `parent-${number}`, text, {}, this.weakestInput);
     if (!this.#run.withheldData.isEmpty && this.hasWithheldInput) withhold(part, "it may be part of a withheld input");
     return part;
   }
 
   /** A part that has no bytes yet. */
-  add(side: Side, role: Role, givenName: string, label: LabelOptions): Part {
+  add(side: Side, role: Role, givenName: string, label: LabelOptions): DraftEntry {
     const part = this.#named(side, role, givenName, label);
     if (label.trust === undefined) this.#undeclared(`${side}:${part.name}`);
     return this.#list(part);
   }
 
   /** `fallback` is the class of an unlabelled input that takes none along an edge, where that is no guess. */
-  addInput(role: Role, name: string, value: unknown, label: LabelOptions, fallback?: Trust): Part {
+  addInput(role: Role, name: string, value: unknown, label: LabelOptions, fallback?: Trust): DraftEntry {
     const part = this.#named("input", role, name, label);
     this.#take(part, value, label.name ?? name);
     const taken = part.snapshot;
@@ -77,27 +77,27 @@ export class Parts {
     return this.#list(part);
   }
 
-  addOutput(role: Role, name: string, value: unknown, label: LabelOptions): Part {
+  addOutput(role: Role, name: string, value: unknown, label: LabelOptions): DraftEntry {
     const part = this.add("output", role, name, label);
     this.fillOutput(part, value, label.name ?? name);
     if (part.snapshot && role !== "result") this.#byDigest.set(part.snapshot.digest, part);
     return part;
   }
 
-  fillOutput(part: Part, value: unknown, name?: string): void {
+  fillOutput(part: DraftEntry, value: unknown, name?: string): void {
     this.#take(part, value, name);
     this.offer(part, value);
   }
 
   /** Lets later calls find that `value` came from this output. */
-  offer(part: Part, value: unknown): void {
+  offer(part: DraftEntry, value: unknown): void {
     const { name: output, trust, withheld } = part;
     part.source = { node: this.#node, output, trust, digest: part.snapshot?.digest ?? "", withheld: Boolean(withheld) };
     this.#run.lineage.add(part.source, value);
   }
 
   /** Brings an output's source in line with what the record finally lists. */
-  update(part: Part, source: Source): void {
+  update(part: DraftEntry, source: ValueOrigin): void {
     const digest = part.problem ? "" : ((part.snapshot ?? part.stored)?.digest ?? "");
     source.withheld = Boolean(part.withheld);
     if (digest === source.digest) return;
@@ -105,14 +105,14 @@ export class Parts {
     this.#run.lineage.add(source);
   }
 
-  #list(part: Part): Part {
+  #list(part: DraftEntry): DraftEntry {
     this.all.push(part);
     if (part.side === "input") this.#inputClasses.add(part.trust);
     if (part.snapshot) this.#byDigest.set(part.snapshot.digest, part);
     return part;
   }
 
-  #named(side: Side, role: Role, defaultName: string, label: LabelOptions): Part {
+  #named(side: Side, role: Role, defaultName: string, label: LabelOptions): DraftEntry {
     const isOurs = role === "argument" || role === "result" || role === "request" || role === "response";
     const given = label.name === undefined && isOurs ? defaultName : this.#run.cutText(label.name ?? defaultName);
     const fit = side === "output" || given.startsWith(EDGE_PREFIX) ? portable(given) : given;
@@ -128,7 +128,7 @@ export class Parts {
     };
   }
 
-  #take(part: Part, value: unknown, name: string | undefined): void {
+  #take(part: DraftEntry, value: unknown, name: string | undefined): void {
     const { withheldData, encoding } = this.#run;
     try {
       part.snapshot = snapshot(value, encoding, name);

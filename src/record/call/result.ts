@@ -3,13 +3,13 @@ import { isConduit, observe } from "../live/observe.js";
 import { isThenable } from "../live/watcher.js";
 import type { LabelOptions, Release } from "../options.js";
 import { hasTag, isLive, types } from "../value/kinds.js";
-import type { Part } from "./part.js";
+import type { DraftEntry } from "./part.js";
 import type { StageCall } from "./stage-call.js";
 import { StreamPart } from "./stream-part.js";
 
 export class CallResult {
   readonly call: StageCall;
-  #part: Part | undefined;
+  #part: DraftEntry | undefined;
   #replaced = false;
 
   constructor(call: StageCall) {

@@ -8,8 +8,8 @@ import { Patcher } from "../live/patcher.js";
 import type { Watcher } from "../live/watcher.js";
 import { observeWebStream } from "../live/web-stream.js";
 import type { LabelOptions } from "../options.js";
-import { fillFromBody, holds } from "./exchanges.js";
-import { type Part, type Side, withhold } from "./part.js";
+import { containsWithheld, fillFromBody } from "./exchanges.js";
+import { type DraftEntry, type Side, withhold } from "./part.js";
 import type { StageCall } from "./stage-call.js";
 import { WithheldBytes } from "./withheld-bytes.js";
 
@@ -137,7 +137,7 @@ class ServedBody {
   }
 
   /** Adds the head, through `addHead`, and then the body to the call's parts. `stopped`: why it may not be whole. */
-  addTo(addHead: (headers: Record<string, string>) => Part, stopped: string): void {
+  addTo(addHead: (headers: Record<string, string>) => DraftEntry, stopped: string): void {
     const { message } = this;
     const { contents, run } = this.#call;
     this.#learnWithheld();
@@ -152,7 +152,7 @@ class ServedBody {
     if (run.withheldData.isEmpty) return;
     const isStreamedBack = this.#side === "output" && EVENT_TYPE.test(final.body?.mediaType ?? "");
     if (isStreamedBack) withhold(part, "its events may spell out withheld data");
-    else if (holds(final, run.withheldData)) withhold(part, run.withheldData.reason);
+    else if (containsWithheld(final, run.withheldData)) withhold(part, run.withheldData.reason);
   }
 
   #learnWithheld(): void {

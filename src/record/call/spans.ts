@@ -15,20 +15,20 @@ import { checkList, checkText } from "../checks.js";
 import { badArgument } from "../errors.js";
 import type { Claim, LabelOptions } from "../options.js";
 import { listSnapshot, type Snapshot, snapshot } from "../value/snapshot.js";
-import type { Part } from "./part.js";
+import type { DraftEntry } from "./part.js";
 import type { Parts } from "./parts.js";
 
 interface Located extends Span {
-  parent: Part;
+  parent: DraftEntry;
   widened: boolean;
 }
 
 export class Spans {
   readonly #parts: Parts;
   readonly #secrets: Secrets;
-  readonly #parents = new Map<string, Part>();
-  readonly #chunkLists = new Map<string, { part: Part; chunks: Located[] }>();
-  #claims: { part: Part; list: (Pick<Claim, "text" | "result" | "reason"> & { at?: Located })[] } | undefined;
+  readonly #parents = new Map<string, DraftEntry>();
+  readonly #chunkLists = new Map<string, { part: DraftEntry; chunks: Located[] }>();
+  #claims: { part: DraftEntry; list: (Pick<Claim, "text" | "result" | "reason"> & { at?: Located })[] } | undefined;
 
   constructor(parts: Parts, secrets: Secrets) {
     this.#secrets = secrets;
@@ -62,7 +62,7 @@ export class Spans {
     }
   }
 
-  #listPart(role: "chunks" | "claims", name: string, label: LabelOptions, compose: () => Snapshot): Part {
+  #listPart(role: "chunks" | "claims", name: string, label: LabelOptions, compose: () => Snapshot): DraftEntry {
     return Object.assign(this.#parts.add("output", role, name, label), { compose, parents: [] });
   }
 
@@ -92,7 +92,7 @@ export class Spans {
     }));
   }
 
-  #parentPart(text: string): Part {
+  #parentPart(text: string): DraftEntry {
     let part = this.#parents.get(text);
     if (part === undefined) {
       part =

@@ -8,7 +8,7 @@ import type { LabelOptions } from "../options.js";
 import { types } from "../value/kinds.js";
 import { byteSinkFor, fillFromSink } from "./bulk.js";
 import { ItemSink } from "./item-sink.js";
-import type { Part } from "./part.js";
+import type { DraftEntry } from "./part.js";
 import type { StageCall } from "./stage-call.js";
 import { WithheldBytes } from "./withheld-bytes.js";
 
@@ -17,7 +17,7 @@ export class StreamPart implements Watcher {
   readonly #call: StageCall;
   readonly #onReturn: (value: unknown) => void;
   readonly #label: LabelOptions;
-  #part: Part | undefined;
+  #part: DraftEntry | undefined;
   #items: ItemSink | ByteSink | undefined;
   readonly #withheldBytes: WithheldBytes | undefined;
   #done = (): void => {};

@@ -24,7 +24,7 @@ import {
   stageOfNode,
 } from "../../format/index.js";
 import { unlessEmpty } from "../../util/index.js";
-import type { Terms } from "../disk/open-file.js";
+import type { RunTerms } from "../disk/open-file.js";
 import type { RunFiles } from "../disk/run-files.js";
 import { overLimit } from "../errors.js";
 import { portable } from "../names.js";
@@ -55,7 +55,7 @@ export interface ChainEnd {
 }
 
 export class Chain {
-  readonly #terms: Terms;
+  readonly #terms: RunTerms;
   readonly #files: RunFiles;
   readonly #plan: () => Plan;
   readonly #links: ChainLink[] = [];
@@ -66,7 +66,7 @@ export class Chain {
   #planDigest = "";
   #manifestBytes = 0;
 
-  constructor(terms: Terms, files: RunFiles, plan: () => Plan) {
+  constructor(terms: RunTerms, files: RunFiles, plan: () => Plan) {
     this.#terms = terms;
     this.#files = files;
     this.#plan = plan;

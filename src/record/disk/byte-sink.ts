@@ -3,7 +3,7 @@ import { type Cut, LIMITS } from "../../format/index.js";
 import { cutsAt, mask, type Secrets, shift } from "../../redact/index.js";
 import { createSha256 } from "../../util/index.js";
 import { overLimit } from "../errors.js";
-import type { Content } from "./run-files.js";
+import type { HashedContent } from "./run-files.js";
 
 const BLOCK = 2 ** 20;
 
@@ -49,7 +49,7 @@ export class ByteSink {
   }
 
   /** `undefined` if `admits` stopped the bytes. */
-  finish(brokenOff = false): (Content & { cuts: Cut[] }) | undefined {
+  finish(brokenOff = false): (HashedContent & { cuts: Cut[] }) | undefined {
     const rest = this.#stopped ? undefined : this.#take(0, brokenOff);
     if (rest === undefined) return undefined;
     const common = { digest: `sha256:${this.#hash.hex()}`, cuts: this.#cuts, searched: this.#searched };

@@ -7,20 +7,20 @@ import { codeOf } from "../../util/index.js";
 export const OPEN_FORMAT = "stagewire-open/1";
 
 /** What each record of a run repeats. */
-export interface Terms {
+export interface RunTerms {
   run_id: string;
   policy: Policy;
   declared_stages: string[];
   optional_stages: string[];
 }
 
-export type OpenHeader = Terms & { format: string; started: string; writer: Writer };
+export type OpenHeader = RunTerms & { format: string; started: string; writer: Writer };
 
-export function headerLine(terms: Terms): string {
+export function headerLine(terms: RunTerms): string {
   return JSON.stringify({ format: OPEN_FORMAT, ...terms, started: new Date().toISOString(), writer: thisWriter() });
 }
 
-export interface Note {
+export interface OpenFileNote {
   /** A call that has outlived its function. */
   open?: string;
   /** A gap, which a later record may or may not have declared. */

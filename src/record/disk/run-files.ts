@@ -4,9 +4,9 @@ import type { FileContent, NewFile, RunWriter } from "../../files/index.js";
 import { ARTIFACTS_FOLDER, digestHex, KEPT_FOLDER, type Kept, LIMITS, type Recipe } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { overLimit } from "../errors.js";
-import type { Note } from "./open-file.js";
+import type { OpenFileNote } from "./open-file.js";
 
-export type Content = FileContent & { digest: string; searched?: number; coding?: string };
+export type HashedContent = FileContent & { digest: string; searched?: number; coding?: string };
 
 export function lengthOf(content: FileContent): number {
   return "bytes" in content ? content.bytes.length : content.length;
@@ -27,7 +27,7 @@ export class RunFiles {
   readonly written: WrittenFile[] = [];
   readonly #fileByDigest = new Map<string, string>();
   /** The files of the record that is being made. */
-  #pending: (NewFile & { content?: Partial<Content> })[] = [];
+  #pending: (NewFile & { content?: Partial<HashedContent> })[] = [];
   #bytes = 0;
 
   constructor(writer: RunWriter, secrets = new Secrets()) {
@@ -36,21 +36,21 @@ export class RunFiles {
   }
 
   /** For `recover`, should the process die. A disk that refuses this will refuse the record too, and that is reported. */
-  note(note: Note): void {
+  note(note: OpenFileNote): void {
     try {
       this.writer.note(JSON.stringify(note), note.open !== undefined);
     } catch {}
   }
 
   /** Adds bytes that are not an output, unless the run has them already. */
-  keep(content: Content, recipe: Recipe): Kept {
+  keep(content: HashedContent, recipe: Recipe): Kept {
     const { digest } = content;
     const file = this.#fileByDigest.get(digest) ?? this.#add(`${KEPT_FOLDER}/${digestHex(digest)}`, content);
     return { bytes: String(lengthOf(content)), digest, file, recipe };
   }
 
   /** Adds an output under its own name, as every verifier expects. */
-  addArtifact(stem: string, name: string, content: Content): string {
+  addArtifact(stem: string, name: string, content: HashedContent): string {
     return this.#add(`${ARTIFACTS_FOLDER}/${stem}/${name}`, content);
   }
 
@@ -94,7 +94,7 @@ export class RunFiles {
     return this.writer.close();
   }
 
-  #add(name: string, content: Content): string {
+  #add(name: string, content: HashedContent): string {
     const sameAs = this.#fileByDigest.get(content.digest);
     this.#pending.push({ name, content, sameAs });
     if (sameAs === undefined) this.#fileByDigest.set(content.digest, name);

@@ -3,7 +3,7 @@ import { decodedClassName, isPlainObject, LIMITS, Placeholder, quoteText, type S
 import { mask, mergeSpans, nameOfField, namesOfItem, type Secrets } from "../../redact/index.js";
 import { RecordError } from "../errors.js";
 import { readBlob } from "./blob.js";
-import { type Field, fieldsOf, fieldsOfLiteral, moreOf } from "./fields.js";
+import { fieldsOfLiteral, moreOf, type Property, propertiesOf } from "./fields.js";
 import { asBytes, bytesOfView, className, hasTag, isLive, isProxied, itemsOf, types } from "./kinds.js";
 import { Layout, type Member, objectText } from "./layout.js";
 import type { Memo } from "./memo.js";
@@ -145,7 +145,7 @@ export class Encoder {
     }
     if (isPlainObject(value)) {
       this.#sharing.begin(value);
-      return this.#fieldsAndMore(value, fieldsOf(value), Object.getPrototypeOf(value) ? undefined : "null");
+      return this.#fieldsAndMore(value, propertiesOf(value), Object.getPrototypeOf(value) ? undefined : "null");
     }
     if (value instanceof Placeholder) return this.#placeholder(value.kind, value.name);
     if (hasTag(value, "AbortSignal")) return this.#placeholder("signal");
@@ -251,7 +251,7 @@ export class Encoder {
 
   #instance(value: object): string {
     const name = className(value);
-    const fields = fieldsOf(value);
+    const fields = propertiesOf(value);
     // Its state is private or native. Recording it as empty would claim too much.
     if (fields.length === 0 && decodedClassName(value) === undefined) return this.#placeholder("opaque", name);
     const rewind = this.#checkpoint();
@@ -272,12 +272,12 @@ export class Encoder {
     }
   }
 
-  #fieldsAndMore(value: object, fields: Field[], $class: string | undefined): string {
+  #fieldsAndMore(value: object, fields: Property[], $class: string | undefined): string {
     return this.#fields(fields, () => ({ $class, $more: this.#more(value, fields) }));
   }
 
   /** `tags` are made after the fields. */
-  #fields(fields: Field[], tags?: () => Tags): string {
+  #fields(fields: Property[], tags?: () => Tags): string {
     const layout = this.#options.memo?.layoutOf(fields) ?? this.#newLayout(fields);
     if (layout === undefined) return tagsText({ $entries: this.#pairs(fields), ...tags?.() });
     this.#spend(layout.size);
@@ -288,7 +288,7 @@ export class Encoder {
   }
 
   /** None for keys that need a list of pairs: ill-formed ones, and those that a cut may make equal. */
-  #newLayout(fields: Field[]): Layout | undefined {
+  #newLayout(fields: Property[]): Layout | undefined {
     const keys = fields.map(([key]) => key);
     if (keys.some((key) => !key.isWellFormed() || this.#isSecret(key))) return undefined;
     const layout = new Layout(keys);
@@ -297,7 +297,7 @@ export class Encoder {
   }
 
   /** A function in here, as in an error's cause, does not make a client of the object that holds it. */
-  #more(value: object, fields?: Field[]): string | undefined {
+  #more(value: object, fields?: Property[]): string | undefined {
     const more = moreOf(value, fields);
     if (more.length === 0) return undefined;
     const instances = this.#instances;

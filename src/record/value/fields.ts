@@ -5,10 +5,10 @@ import { dataProperty, isProxied, ownValue, types } from "./kinds.js";
 
 const { inspect } = process.getBuiltinModule("node:util");
 
-export type Field = [key: string, value: unknown];
+export type Property = [key: string, value: unknown];
 
 const HIDDEN = new Placeholder("hidden");
-const PRIVATE: Field = ["#private", new Placeholder("private")];
+const PRIVATE: Property = ["#private", new Placeholder("private")];
 
 /** Not enumerable, yet an error's data. */
 const OF_ERRORS = new Set(["name", "cause", "errors"]);
@@ -20,16 +20,16 @@ const BOOKKEEPING = new Set<PropertyKey>([
 ]);
 
 /** The enumerable properties, and an error's message. */
-export function fieldsOf(object: object): Field[] {
-  const fields = Object.keys(object).map((key): Field => [key, ownValue(object, key)]);
+export function propertiesOf(object: object): Property[] {
+  const fields = Object.keys(object).map((key): Property => [key, ownValue(object, key)]);
   return types.isNativeError(object) ? [...new Map([["message", dataProperty(object, "message")], ...fields])] : fields;
 }
 
 /** The fields of an object that JSON could have made, so that there is no more to ask of it. Nearly all are such. */
-export function fieldsOfLiteral(object: object): Field[] | undefined {
+export function fieldsOfLiteral(object: object): Property[] | undefined {
   if (types.isProxy(object) || Array.isArray(object) || Object.getPrototypeOf(object) !== Object.prototype)
     return undefined;
-  const fields: Field[] = [];
+  const fields: Property[] = [];
   for (const key of Object.getOwnPropertyNames(object)) {
     const descriptor = Object.getOwnPropertyDescriptor(object, key);
     if (!descriptor?.enumerable || !("value" in descriptor)) return undefined;
@@ -39,8 +39,8 @@ export function fieldsOfLiteral(object: object): Field[] | undefined {
 }
 
 /** All that an object holds besides `fields`. What its maker hid is named, but not read: it is often a client or a key. */
-export function moreOf(object: object, fields: readonly Field[] = []): Field[] {
-  const more: Field[] = hasUnseenState(object) ? [PRIVATE] : [];
+export function moreOf(object: object, fields: readonly Property[] = []): Property[] {
+  const more: Property[] = hasUnseenState(object) ? [PRIVATE] : [];
   for (const key of otherNames(object, fields)) {
     const isData = Object.prototype.propertyIsEnumerable.call(object, key) || OF_ERRORS.has(key);
     if (isData) more.push([key, ownValue(object, key)]);
@@ -54,13 +54,13 @@ export function moreOf(object: object, fields: readonly Field[] = []): Field[] {
   return more;
 }
 
-function hidden(key: string, held: unknown): Field[] {
+function hidden(key: string, held: unknown): Property[] {
   if (typeof held === "function") return [];
   // A value that was decoded keeps the placeholders that it came with.
   return [[key, !isProxied(Object(held)) && isUnseen(held) ? held : HIDDEN]];
 }
 
-function otherNames(object: object, fields: readonly Field[]): string[] {
+function otherNames(object: object, fields: readonly Property[]): string[] {
   if (Array.isArray(object) && isLongAndBare(object)) return [];
   const names = Object.getOwnPropertyNames(object);
   // Indices come first, then `length`, then the rest.

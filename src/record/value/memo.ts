@@ -1,7 +1,7 @@
 // What a run's encoder need not work out twice. An agent passes its whole history on each turn, and a stream's items are
 // alike. Only strings, keys and numbers are remembered, never objects: the application may change those between calls.
 import type { Secrets } from "../../redact/index.js";
-import type { Field } from "./fields.js";
+import type { Property } from "./fields.js";
 import type { Layout } from "./layout.js";
 
 /** In characters. Past it nothing more is remembered, which suits a history that is read from its start each time. */
@@ -42,7 +42,7 @@ export class Memo {
     if (this.#takeRoom(text.length)) this.#strings.set(text, clean);
   }
 
-  layoutOf(fields: readonly Field[]): Layout | undefined {
+  layoutOf(fields: readonly Property[]): Layout | undefined {
     this.#forgetIfStale();
     const fits = ({ keys }: Layout): boolean =>
       keys.length === fields.length && fields.every((field, i) => field[0] === keys[i]);

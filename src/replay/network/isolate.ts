@@ -9,7 +9,7 @@ import tls, { TLSSocket } from "node:tls";
 import { Callers } from "./callers.js";
 import type { Method, Patches } from "./patches.js";
 import { sleep } from "./sleep.js";
-import type { Destination, Switchboard } from "./switchboard.js";
+import type { Peer, Switchboard } from "./switchboard.js";
 
 /** Until the patches are undone, nothing that this thread sends reaches another process. */
 export function isolate(patches: Patches, board: Switchboard): void {
@@ -28,7 +28,7 @@ export function isolate(patches: Patches, board: Switchboard): void {
 type ConnectOptions = tls.ConnectionOptions & { hostname?: string };
 
 /** Reads the overloads of `connect`: (options), (path) or (port, host), each with a listener last. */
-function connectArguments(given: unknown[]): { options: ConnectOptions; to: Destination; listener?: () => void } {
+function connectArguments(given: unknown[]): { options: ConnectOptions; to: Peer; listener?: () => void } {
   const args: unknown[] = Array.isArray(given[0]) ? given[0] : given;
   const [first, second] = args;
   const options: ConnectOptions = Object.assign(
@@ -53,7 +53,7 @@ function calledByHttpClient(): boolean {
 
 function divertConnections(patches: Patches, board: Switchboard): void {
   const connect = Socket.prototype.connect as Method;
-  const dial = (socket: Socket, to: Destination, allowed: boolean): Socket =>
+  const dial = (socket: Socket, to: Peer, allowed: boolean): Socket =>
     allowed
       ? (connect.call(socket, { path: board.listenFor(socket, to) }) as Socket)
       : socket.destroy(board.refuse(`a connection to ${board.describe(to)}`));
@@ -98,7 +98,7 @@ type Internals = Socket & {
   _isStdio?: boolean;
 };
 
-function destinationOf(socket: Internals): Destination {
+function destinationOf(socket: Internals): Peer {
   const host = (socket as Partial<TLSSocket>).servername || socket._host || socket.remoteAddress || "localhost";
   return { host, port: socket.remotePort };
 }

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { ReplayError } from "../../diff/index.js";
 import { errorWithCode } from "../../util/index.js";
 import type { Caller } from "./callers.js";
-import { liveRequest, type RequestHead } from "./match.js";
+import { liveRequest, type OutgoingHead } from "./match.js";
 import type { Recorded } from "./recorded.js";
 import { sleep } from "./sleep.js";
 import type { Tape } from "./tape.js";
@@ -31,7 +31,7 @@ export interface Responder {
 
 export async function respond(
   tape: Tape,
-  head: RequestHead,
+  head: OutgoingHead,
   bodyStream: Readable,
   responder: Responder,
 ): Promise<void> {

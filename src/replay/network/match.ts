@@ -7,7 +7,7 @@ import type { Caller } from "./callers.js";
 import { bodyPattern, markedPattern, maskLike, matches, unmarked } from "./pattern.js";
 import { decodedIfPossible, type Recorded } from "./recorded.js";
 
-export interface RequestHead {
+export interface OutgoingHead {
   method: string;
   url: string;
   fields: Field[];
@@ -15,7 +15,7 @@ export interface RequestHead {
 }
 
 /** With its body decoded, one character for each byte. */
-export type LiveRequest = RequestHead & { body: string };
+export type LiveRequest = OutgoingHead & { body: string };
 
 /** Headers that follow the connection, the clock, the client's version, the account or the tracer. */
 export const VOLATILE = new RegExp(
@@ -34,7 +34,7 @@ function comparedHeaders(fields: Field[]): Map<string, string> {
   return new Map(compared.map((name) => [name, value(name)]));
 }
 
-export function liveRequest(head: RequestHead, body: Uint8Array): LiveRequest {
+export function liveRequest(head: OutgoingHead, body: Uint8Array): LiveRequest {
   // Whatever is shown of a request is cut first, so its secrets must be known.
   learnFromFields(new Secrets(), head.fields, "request");
   const decoded = decodedIfPossible(body, fieldValue(head, "content-encoding"));

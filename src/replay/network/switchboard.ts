@@ -11,7 +11,7 @@ import { sleep } from "./sleep.js";
 import type { Tape } from "./tape.js";
 
 /** A Unix socket has its path as `host`, and no port. */
-export interface Destination {
+export interface Peer {
   host: string;
   port?: number;
 }
@@ -59,11 +59,11 @@ export class Switchboard {
     this.#stateOf(socket)?.openers.push(caller);
   }
 
-  describe({ host, port }: Destination): string {
+  describe({ host, port }: Peer): string {
     return `${isIPv6(host) ? `[${host}]` : host}${port ? `:${port}` : ""}`;
   }
 
-  expects(to: Destination): boolean {
+  expects(to: Peer): boolean {
     return this.#tape.addresses.has(this.describe(to));
   }
 
@@ -80,7 +80,7 @@ export class Switchboard {
   }
 
   /** The path that `client` must connect to. */
-  listenFor(client: Socket, to: Destination): string {
+  listenFor(client: Socket, to: Peer): string {
     const path = join(this.#folder, String(++this.#lines));
     const state = this.#stateOf(this.adopt(client)) as State;
     const listener = createServer((server) => {

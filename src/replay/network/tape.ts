@@ -14,14 +14,14 @@ const GAP_MS = 25;
 
 /** How a request finds its answer: by being equal to a recorded one or, failing that, by its place in its stage. */
 export const MATCHES = ["exact", "order"] as const;
-export type Match = (typeof MATCHES)[number];
+export type MatchMode = (typeof MATCHES)[number];
 
 export class Tape {
   /** `host:port` of every recorded exchange. */
   readonly addresses: ReadonlySet<string>;
   readonly hasHttp2: boolean;
   readonly #all: Recorded[];
-  readonly #match: Match;
+  readonly #match: MatchMode;
   /** The requests that were answered for their place alone. */
   readonly #byOrder = new Map<Recorded, LiveRequest>();
   readonly #unasked: Set<Recorded>;
@@ -30,7 +30,7 @@ export class Tape {
   readonly #unmatched = new Map<string, LiveRequest>();
   readonly #refusals = new Map<string, ReplayRow>();
 
-  constructor(all: Recorded[], match: Match) {
+  constructor(all: Recorded[], match: MatchMode) {
     this.#match = match;
     this.#all = all;
     this.#unasked = new Set(all);

@@ -13,14 +13,14 @@ export interface Ledger {
   sound: boolean;
 }
 
-export interface Scope {
+export interface LedgerRuleScope {
   /** The only run to judge. */
   only?: string;
   /** Of a store: the runs that it has. A pack cannot tell. */
   stored?: ReadonlySet<string>;
 }
 
-export function checkLedgerRules(policy: AuditPolicy, ledger: Ledger, { only, stored }: Scope = {}): Row[] {
+export function checkLedgerRules(policy: AuditPolicy, ledger: Ledger, { only, stored }: LedgerRuleScope = {}): Row[] {
   const { minRetention, hold, extends: head } = policy;
   const entries = [...ledger.entries].filter(([id]) => id === (only ?? id));
   const doubt = ledger.sound ? [] : [unsettled("the ledger does not verify")];
@@ -59,7 +59,7 @@ function erasedEarly(run: string, { sealed, erased }: LedgerEntry, least: string
     : [broken(`it ended at ${ended} and was erased at ${batch.time}, younger than ${least}`, { run })];
 }
 
-function lostFromHold(run: string, { erased }: LedgerEntry, stored: Scope["stored"]): Exception[] {
+function lostFromHold(run: string, { erased }: LedgerEntry, stored: LedgerRuleScope["stored"]): Exception[] {
   if (erased)
     return [broken(`it is held, but was erased at ${erased.batch.time}: ${erased.tombstone.reason}`, { run })];
   return stored?.has(run) === false ? [broken("it is held, but is gone from the store", { run })] : [];

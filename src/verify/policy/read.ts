@@ -2,7 +2,7 @@
 import { isDigest, isPlainObject, isSeed, normalizeDigest, TRUST_CLASSES } from "../../format/index.js";
 import { messageOf, parseDuration, quoted } from "../../util/index.js";
 import { VerifyError } from "../errors.js";
-import { type RootFile, textOf } from "../provenance/roots.js";
+import { type RootFile, rootFileText } from "../provenance/roots.js";
 import { parseInstant } from "../provenance/time.js";
 import { type AuditPolicy, REQUIREMENTS } from "./policy.js";
 
@@ -115,7 +115,9 @@ export async function readPolicy(source: AuditPolicy | RootFile): Promise<AuditP
   let text: string;
   try {
     // Text that is pasted from a web page has no-break spaces.
-    text = isFile ? textOf(source).replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ") : JSON.stringify(source, onlyData);
+    text = isFile
+      ? rootFileText(source).replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ")
+      : JSON.stringify(source, onlyData);
   } catch (error) {
     throw refusal(messageOf(error));
   }

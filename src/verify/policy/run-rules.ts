@@ -7,7 +7,7 @@ import { formatDuration } from "../provenance/time.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, RUN_RULES, type Rule } from "./policy.js";
 import { see } from "./seen.js";
-import { checkBefore, checkStages, checkTrust } from "./stage-rules.js";
+import { checkBefore, checkStages, checkTrustRule } from "./stage-rules.js";
 import { broken, ruleRows, unsettled } from "./verdict.js";
 import { checkModels, checkOrigins } from "./wire-rules.js";
 
@@ -22,7 +22,7 @@ export async function checkRunRules(policy: AuditPolicy, reader: Reader, rows: R
     origins && checkOrigins(origins, seen, policy),
     stages && checkStages(stages, seen),
     before && checkBefore(before, seen),
-    trust && checkTrust(trust, seen),
+    trust && checkTrustRule(trust, seen),
     maxWindow && checkWindow(maxWindow, rows, seen.unsound),
   ].flatMap((found) => found || []);
 }

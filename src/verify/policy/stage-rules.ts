@@ -37,7 +37,7 @@ export function checkBefore(order: NonNullable<AuditPolicy["before"]>, seen: See
   return ruleRows("before", orLost(exceptions, seen), eachOf(Object.keys(order), seen, holds));
 }
 
-export function checkTrust(floors: NonNullable<AuditPolicy["trust"]>, seen: Seen): Row[] {
+export function checkTrustRule(floors: NonNullable<AuditPolicy["trust"]>, seen: Seen): Row[] {
   const exceptions = Object.entries(floors).flatMap(([name, floor]) =>
     callsOf(name, seen).flatMap((call) => [...weakInputs(call, floor), ...relabelled(call, floor, seen)]),
   );

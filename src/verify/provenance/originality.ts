@@ -7,7 +7,7 @@ import { checkMembership, type Membership } from "../ledger/membership.js";
 import { fail, pass, type Row } from "../report.js";
 import { parseAnchor } from "./anchor-file.js";
 import { checkProof } from "./methods/check-proof.js";
-import { decisive, type Verdict } from "./methods/verdict.js";
+import { decisive, type ProofVerdict } from "./methods/verdict.js";
 import { DEFAULT_CLOCK_TOLERANCE, type Roots } from "./roots.js";
 import { formatDuration, formatInstant } from "./time.js";
 
@@ -28,7 +28,7 @@ export interface Anchored {
 export async function checkAnchors(subject: Anchored, roots: Roots): Promise<{ rows: Row[]; existedBy: number }> {
   const rows: Row[] = [];
   let existedBy = Infinity;
-  const report = (verdict: Verdict, path: string): void => {
+  const report = (verdict: ProofVerdict, path: string): void => {
     const row = rowOf(verdict, subject, roots);
     if (row.result === "PASS" && verdict.result === "PASS") existedBy = Math.min(existedBy, verdict.existedBy);
     rows.push({ ...row, subject: path });
@@ -50,10 +50,10 @@ export async function checkAnchors(subject: Anchored, roots: Roots): Promise<{ r
 type Batch = Membership["coveredBy"][number];
 
 // A pass over a store gives every run the same reader of a batch's folder, so each proof is checked once.
-const covers = new WeakMap<Reader, { roots: Roots; verdict: Promise<Verdict | undefined> }>();
+const covers = new WeakMap<Reader, { roots: Roots; verdict: Promise<ProofVerdict | undefined> }>();
 
 /** The bound from the earliest batch that has one; failing that, why the earliest anchored batch gives none. */
-function coverOf(batches: readonly Batch[], roots: Roots, from = 0): Promise<Verdict | undefined> {
+function coverOf(batches: readonly Batch[], roots: Roots, from = 0): Promise<ProofVerdict | undefined> {
   const batch = batches[from];
   if (batch === undefined) return Promise.resolve(undefined);
   const known = covers.get(batch.folder);
@@ -67,8 +67,8 @@ function coverOf(batches: readonly Batch[], roots: Roots, from = 0): Promise<Ver
   return verdict;
 }
 
-async function checkBatch({ digest, folder }: Batch, roots: Roots): Promise<Verdict | undefined> {
-  const verdicts: Verdict[] = [];
+async function checkBatch({ digest, folder }: Batch, roots: Roots): Promise<ProofVerdict | undefined> {
+  const verdicts: ProofVerdict[] = [];
   for (const file of await readSideFiles(folder, ANCHORS_FOLDER)) {
     const anchor = parseAnchor(file, digest);
     verdicts.push("result" in anchor ? anchor : await checkProof(anchor, roots));
@@ -78,7 +78,7 @@ async function checkBatch({ digest, folder }: Batch, roots: Roots): Promise<Verd
   return verdict && { ...verdict, detail: `an anchor of the batch ${digest}: ${verdict.detail}` };
 }
 
-function rowOf(verdict: Verdict, { stated, isBatch }: Anchored, roots: Roots): Row {
+function rowOf(verdict: ProofVerdict, { stated, isBatch }: Anchored, roots: Roots): Row {
   if (verdict.result !== "PASS") {
     return { result: verdict.result, name: ORIGINALITY, detail: verdict.detail, code: verdict.code };
   }

@@ -36,14 +36,14 @@ export function rootParser<T>(kind: string, parse: (file: RootFile) => T[]): (fi
 }
 
 /** A user's file as text, without its byte-order mark. */
-export function textOf(file: RootFile): string {
+export function rootFileText(file: RootFile): string {
   const text = typeof file === "string" ? file.replace(/^\uFEFF/, "") : new TextDecoder().decode(file);
   if (text.includes("\0")) throw new Error("it is binary or UTF-16 text. Save it as UTF-8");
   return text;
 }
 
 export function jsonOf(file: RootFile): unknown {
-  const text = textOf(file);
+  const text = rootFileText(file);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -2,7 +2,7 @@
 import { sha1 } from "@noble/hashes/legacy.js";
 import { sha256, sha384, sha512 } from "@noble/hashes/sha2.js";
 import { type AlgorithmIdentifier, RSASSAPSSParams } from "pkijs";
-import type { Signed } from "./signature.js";
+import type { SignedMessage } from "./signature.js";
 
 export const DIGESTS = { sha1, sha256, sha384, sha512 };
 export type HashName = keyof typeof DIGESTS;
@@ -37,7 +37,7 @@ const HASH_OF_SCHEME: Record<string, string> = {
 export function schemeOf({
   algorithmId,
   algorithmParams,
-}: AlgorithmIdentifier): Partial<Pick<Signed, "hash" | "saltLength">> {
+}: AlgorithmIdentifier): Partial<Pick<SignedMessage, "hash" | "saltLength">> {
   if (algorithmId !== RSA_PSS) return { hash: HASH_OF_SCHEME[algorithmId] };
   const { hashAlgorithm, saltLength } = new RSASSAPSSParams({ schema: algorithmParams });
   return { hash: HASHES[hashAlgorithm.algorithmId], saltLength };

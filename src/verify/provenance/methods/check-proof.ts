@@ -4,10 +4,10 @@ import type { Roots } from "../roots.js";
 import { checkGit } from "./git.js";
 import { loadRekor, loadRfc3161 } from "./load.js";
 import { checkOpenTimestamps } from "./opentimestamps.js";
-import { unproven, type Verdict } from "./verdict.js";
+import { type ProofVerdict, unproven } from "./verdict.js";
 
 /** Every method but git commits to the head's 32 raw bytes. */
-export async function checkProof(anchor: Anchor, roots: Roots): Promise<Verdict> {
+export async function checkProof(anchor: Anchor, roots: Roots): Promise<ProofVerdict> {
   const subject = rawDigest(anchor.chain_head);
   switch (anchor.method) {
     case METHODS.rfc3161:

@@ -2,7 +2,7 @@ import { sha1 } from "@noble/hashes/legacy.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { concatBytes, sha256Hex, toUtf8 } from "../../../util/index.js";
 import type { Anchor } from "../anchor-file.js";
-import { refuted, unproven, type Verdict } from "./verdict.js";
+import { type ProofVerdict, refuted, unproven } from "./verdict.js";
 
 /** The line of a commit's or tag's message that names a head. */
 export function gitTrailer(head: string): string {
@@ -10,7 +10,7 @@ export function gitTrailer(head: string): string {
 }
 
 /** The proof is the object's content. Its date is its writer's word, so the best that it can be is NOT RUN. */
-export function checkGit({ proof, source, chain_head }: Anchor): Verdict {
+export function checkGit({ proof, source, chain_head }: Anchor): ProofVerdict {
   const { type, id, ref, remote } = source;
   if ((type !== "commit" && type !== "tag") || typeof id !== "string" || typeof ref !== "string") {
     return refuted("anchor-malformed", "its source must give a git object's type, id and ref");

@@ -4,7 +4,7 @@ import { messageOf, sha256Hex } from "../../../util/index.js";
 import { jsonOf, type Roots, rootParser } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";
 import { attestationsOf, parseOts, type Stamp } from "./ots-file.js";
-import { decisive, refuted, unproven, type Verdict } from "./verdict.js";
+import { decisive, type ProofVerdict, refuted, unproven } from "./verdict.js";
 
 /** Miners set a block's time, and the network accepts one that is off by about this much. */
 export const BLOCK_TIME_SLACK = 2 * 3600_000;
@@ -26,7 +26,7 @@ export function checkOpenTimestamps(
   digest: Uint8Array,
   roots: Roots,
   asserted?: string | null,
-): Verdict {
+): ProofVerdict {
   let stamp: Stamp;
   try {
     stamp = parseOts(proof);
@@ -40,7 +40,7 @@ export function checkOpenTimestamps(
   const blocks = attestations.flatMap(({ height, stamp }) =>
     height === undefined ? [] : checkBlock(height, stamp.message, roots),
   );
-  const isOtherTime = (block: Verdict): boolean =>
+  const isOtherTime = (block: ProofVerdict): boolean =>
     block.result === "PASS" && block.existedBy - BLOCK_TIME_SLACK !== parseInstant(asserted);
   if (asserted && blocks.every(isOtherTime))
     return refuted("anchor-invalid", "its proof does not attest its asserted_time");
@@ -52,7 +52,7 @@ export function checkOpenTimestamps(
 }
 
 /** A header states its own difficulty and not its height, so only one from the verifier's user counts. */
-function checkBlock(height: number, merkleRoot: Uint8Array, roots: Roots): Verdict {
+function checkBlock(height: number, merkleRoot: Uint8Array, roots: Roots): ProofVerdict {
   const hex = blockHeaders(roots.bitcoinHeaders)
     .find((headers) => headers.has(height))
     ?.get(height);

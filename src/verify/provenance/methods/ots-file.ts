@@ -53,7 +53,7 @@ export function emptyStamp(message: Uint8Array): Stamp {
 }
 
 /** The stamp that an operation leads to, added if it is not there yet. */
-export function follow(from: Stamp, operation: number, argument: Uint8Array = new Uint8Array()): Stamp {
+export function applyOperation(from: Stamp, operation: number, argument: Uint8Array = new Uint8Array()): Stamp {
   const message = OPERATIONS[operation]?.(from.message, argument);
   if (message === undefined) throw new Error(`it has the unknown operation 0x${operation.toString(16)}`);
   if (message.length > MAX.message) throw new Error(`a message in it is longer than ${MAX.message} bytes`);
@@ -70,7 +70,7 @@ export function merge(into: Stamp, from: Stamp): void {
   const id = ({ tag, payload }: Attestation): string => tag + bytesToHex(payload);
   const known = new Set(into.attestations.map(id));
   into.attestations.push(...from.attestations.filter((attestation) => !known.has(id(attestation))));
-  for (const { operation, argument, stamp } of from.branches) merge(follow(into, operation, argument), stamp);
+  for (const { operation, argument, stamp } of from.branches) merge(applyOperation(into, operation, argument), stamp);
 }
 
 export function attestationsOf(stamp: Stamp): (Attestation & { stamp: Stamp })[] {
@@ -110,7 +110,12 @@ function readInto(stamp: Stamp, cursor: Cursor, depth: number): void {
     more = tag === MORE;
     if (more) tag = cursor.byte();
     if (tag === ATTESTATION) stamp.attestations.push(readAttestation(cursor));
-    else readInto(follow(stamp, tag, takesArgument(tag) ? cursor.sized(MAX.message) : undefined), cursor, depth + 1);
+    else
+      readInto(
+        applyOperation(stamp, tag, takesArgument(tag) ? cursor.sized(MAX.message) : undefined),
+        cursor,
+        depth + 1,
+      );
   }
 }
 

@@ -3,7 +3,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { concatBytes, fromBase64, toUtf8 } from "../../../util/index.js";
 import { isSame } from "./algorithms.js";
-import { type Signed, verifySignature } from "./signature.js";
+import { type SignedMessage, verifySignature } from "./signature.js";
 import type { Log, Logged } from "./sigstore.js";
 
 const HINT_BYTES = 4;
@@ -37,7 +37,7 @@ export async function checkLogged(logged: Logged, subject: Uint8Array, log: Log)
   await assertSigned("its time", { key: log.key, data: toUtf8(dated), signature: promise.signature });
 }
 
-async function assertSigned(what: string, signed: Omit<Signed, "hash">): Promise<void> {
+async function assertSigned(what: string, signed: Omit<SignedMessage, "hash">): Promise<void> {
   const isValid = await verifySignature({ ...signed, hash: "sha256" });
   if (isValid === undefined) throw new UnsupportedAlgorithm(`this browser cannot check the signature over ${what}`);
   if (!isValid) throw new Error(`the signature over ${what} is wrong`);

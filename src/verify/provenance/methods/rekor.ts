@@ -6,12 +6,12 @@ import { type Certificate, tsaCertificates } from "./certificates.js";
 import { isLogKey } from "./log-secret.js";
 import { checkLogged, UnsupportedAlgorithm } from "./rekor-log.js";
 import { checkTimeStamp } from "./rfc3161.js";
-import { holds, type Log, type Logged, parseBundle, type SigstoreRoot, sigstoreRoots } from "./sigstore.js";
-import { decisive, refuted, unproven, type Verdict } from "./verdict.js";
+import { isWithinWindow, type Log, type Logged, parseBundle, type SigstoreRoot, sigstoreRoots } from "./sigstore.js";
+import { decisive, type ProofVerdict, refuted, unproven } from "./verdict.js";
 
 export { sigstoreRoots } from "./sigstore.js";
 
-export async function checkRekor(proof: Uint8Array, subject: Uint8Array, roots: Roots): Promise<Verdict> {
+export async function checkRekor(proof: Uint8Array, subject: Uint8Array, roots: Roots): Promise<ProofVerdict> {
   let logged: Logged;
   try {
     logged = parseBundle(proof);
@@ -27,7 +27,7 @@ export async function checkRekor(proof: Uint8Array, subject: Uint8Array, roots: 
   if (!root || !log) return unproven("anchor-untrusted", `it claims ${place}, which no --sigstore-root lists`);
   const time = await checkTime(logged, subject, root, roots);
   if (time.result === "FAIL") return time;
-  if (time.result === "PASS" && !holds(log.validFor, time.existedBy)) {
+  if (time.result === "PASS" && !isWithinWindow(log.validFor, time.existedBy)) {
     return unproven("anchor-untrusted", `${place} is dated outside the time in which that log's key is trusted`);
   }
   try {
@@ -43,11 +43,13 @@ export async function checkRekor(proof: Uint8Array, subject: Uint8Array, roots: 
     : { ...time, detail: `it is ${place}, but ${time.detail}` };
 }
 
-async function checkTime(logged: Logged, subject: Uint8Array, root: SigstoreRoot, roots: Roots): Promise<Verdict> {
+async function checkTime(logged: Logged, subject: Uint8Array, root: SigstoreRoot, roots: Roots): Promise<ProofVerdict> {
   const { key, signature, promise } = logged;
   const given = tsaCertificates(roots.tsaRoots);
   const trustedAt = (time: number): Certificate[] =>
-    root.authorities.flatMap(({ certificates, validFor }) => (holds(validFor, time) ? certificates : [])).concat(given);
+    root.authorities
+      .flatMap(({ certificates, validFor }) => (isWithinWindow(validFor, time) ? certificates : []))
+      .concat(given);
   const keyIsFixed = key === undefined || (await isLogKey(key, subject));
   const tokens = keyIsFixed ? logged.tokens : [];
   const verdicts = await Promise.all(tokens.map((token) => checkTimeStamp(token, signature, trustedAt)));

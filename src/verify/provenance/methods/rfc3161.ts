@@ -6,14 +6,14 @@ import { DIGESTS, isSame, schemeOf } from "./algorithms.js";
 import { type Certificate, findRoot, isForTimeStamping, isValidAt, tsaCertificates } from "./certificates.js";
 import { verifySignature } from "./signature.js";
 import { type Hash, parseToken, type Token } from "./token.js";
-import { refuted, unproven, type Verdict } from "./verdict.js";
+import { type ProofVerdict, refuted, unproven } from "./verdict.js";
 
 export { SHA256_OID } from "./algorithms.js";
 export { tsaCertificates } from "./certificates.js";
 export { parseToken } from "./token.js";
 
 /** An anchor's token, and what its file says of that token. */
-export async function checkRfc3161(anchor: Anchor, subject: Uint8Array, roots: Roots): Promise<Verdict> {
+export async function checkRfc3161(anchor: Anchor, subject: Uint8Array, roots: Roots): Promise<ProofVerdict> {
   const trusted = tsaCertificates(roots.tsaRoots);
   const verdict = await checkTimeStamp(anchor.proof, subject, () => trusted);
   if (verdict.result === "FAIL") return verdict;
@@ -32,7 +32,7 @@ export async function checkTimeStamp(
   response: Uint8Array,
   data: Uint8Array,
   trustedAt: (time: number) => readonly Certificate[],
-): Promise<Verdict> {
+): Promise<ProofVerdict> {
   try {
     const token = parseToken(response);
     return await checkToken(token, data, trustedAt(token.time));
@@ -45,7 +45,7 @@ export function signerOf(token: Token, trusted: readonly Certificate[] = []): Ce
   return [...token.certificates, ...trusted].find(({ raw }) => matches(token.signerHash, raw));
 }
 
-async function checkToken(token: Token, data: Uint8Array, trusted: readonly Certificate[]): Promise<Verdict> {
+async function checkToken(token: Token, data: Uint8Array, trusted: readonly Certificate[]): Promise<ProofVerdict> {
   if (!token.imprint.algorithm || !token.contentHash.algorithm) {
     return unproven("anchor-unsupported", "the RFC 3161 token uses a hash other than SHA-256, SHA-384 or SHA-512");
   }

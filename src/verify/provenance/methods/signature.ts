@@ -1,7 +1,7 @@
 // The one step of checking an anchor that differs between Node and a browser.
 import { constants, createPublicKey, verify } from "node:crypto";
 
-export interface Signed {
+export interface SignedMessage {
   /** A SubjectPublicKeyInfo, in DER. */
   key: Uint8Array;
   /** Such as `sha256`. Ed25519 has its own. */
@@ -20,7 +20,7 @@ export async function verifySignature({
   saltLength,
   data,
   signature,
-}: Signed): Promise<boolean | undefined> {
+}: SignedMessage): Promise<boolean | undefined> {
   try {
     const parsed = createPublicKey({ key: Buffer.from(key), format: "der", type: "spki" });
     const padding = saltLength === undefined ? undefined : constants.RSA_PKCS1_PSS_PADDING;

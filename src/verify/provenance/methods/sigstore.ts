@@ -51,7 +51,7 @@ function windowOf(holder: Untyped): Window {
   return { start: Date.parse(start), end: end ? Date.parse(end) : Infinity };
 }
 
-export function holds({ start, end }: Window, time: number): boolean {
+export function isWithinWindow({ start, end }: Window, time: number): boolean {
   return start <= time && time <= end;
 }
 

@@ -1,7 +1,7 @@
 import type { PROVENANCE_CODES } from "../codes.js";
 
 /** What a proof shows: that its subject existed by a time, or why it does not. */
-export type Verdict = Bound | NoBound;
+export type ProofVerdict = Bound | NoBound;
 
 export interface Bound {
   result: "PASS";
@@ -26,7 +26,7 @@ export function unproven(code: NoBound["code"], detail: string): NoBound {
 }
 
 /** Of the parts of one proof: any that is refuted, else the earliest bound, else the first. */
-export function decisive(verdicts: readonly Verdict[]): Verdict | undefined {
+export function decisive(verdicts: readonly ProofVerdict[]): ProofVerdict | undefined {
   const bounds = verdicts.filter((verdict) => verdict.result === "PASS").sort((a, b) => a.existedBy - b.existedBy);
   return verdicts.find(({ result }) => result === "FAIL") ?? bounds[0] ?? verdicts[0];
 }
