@@ -1,4 +1,4 @@
-// Nothing is done with a run until it has passed `verify`.
+// Opens a run to compare or replay it, and refuses one that does not pass `verify`.
 
 import { type Reader, within } from "../files/index.js";
 import { type Citation, isPortableName } from "../format/index.js";
@@ -9,7 +9,7 @@ import { ReplayError } from "./errors.js";
 export interface SourceRun {
   run: StoredRun;
   citation: Citation;
-  /** The folder that holds it, where the runs that it cites may be. */
+  /** The folder that holds the run. The runs that it cites are looked for there. */
   store?: Reader;
 }
 

@@ -1,7 +1,7 @@
 import { openSource, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
 
-/** Only our own records hold the inputs and exchanges that running a stage again needs. */
+/** Refuses a run that another tool wrote: only stagewire records the inputs and exchanges that a replay needs. */
 export async function openOwnSource(location: string | Reader): Promise<SourceRun> {
   const source = await openSource(location);
   if (source.run.records.some(({ record }) => record.stagewire)) return source;

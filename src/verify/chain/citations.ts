@@ -52,7 +52,7 @@ export class Citations {
   }
 }
 
-/** Its artifacts are left to its own verification: many runs cite one that is large. */
+/** Checks only the cited run's records. Its artifacts are not read, because many runs may cite one large run. */
 async function chainProblem(
   run: Reader,
   manifestBytes: Uint8Array,

@@ -12,18 +12,18 @@ import { walkChain } from "./walk.js";
 
 /** The report of `verify`. For a single run, it also says which run that is. */
 export interface RunReport extends Report {
-  /** Absent if nothing names the run. `complete` forgives skipped optional stages. */
+  /** Absent if no file gives the run's id. A run that skipped only optional stages is still `complete`. */
   run?: { id: string; head: string | null; closed: boolean; complete: boolean };
 }
 
 export interface ExaminedRun extends Pick<RunReport, "rows" | "run"> {
   /** False if something essential could not be checked. */
   checked: boolean;
-  /** Its records' latest time, as the ledger spells it. */
+  /** The latest time in the run's records, in the ledger's time format. */
   ended?: string;
 }
 
-/** All but the policy's rules. `store` is the folder that holds the run, for its citations and its place in the ledger. */
+/** Runs every check except a policy's rules. `store` holds the run, the runs that it cites and the ledger. */
 export async function examineRun(reader: Reader, options: CheckOptions, store?: Reader): Promise<ExaminedRun> {
   const erased = await checkErased(reader, store);
   if (erased) return { rows: erased, checked: false };

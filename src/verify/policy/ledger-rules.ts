@@ -1,4 +1,4 @@
-// The rules that a ledger must keep, and the one on how a pack was drawn from it.
+// A policy's rules on the ledger (`minRetention`, `hold`, `extends`), and on how a pack was sampled (`draw`).
 import type { Batch, Draw, LedgerEntry } from "../../read/index.js";
 import { parseDuration, quoted } from "../../util/index.js";
 import { parseInstant } from "../provenance/time.js";
@@ -16,7 +16,7 @@ export interface Ledger {
 export interface LedgerRuleScope {
   /** The only run to judge. */
   only?: string;
-  /** Of a store: the runs that it has. A pack cannot tell. */
+  /** The ids of the runs in the store. Absent for a pack, which holds only some of them. */
   stored?: ReadonlySet<string>;
 }
 
@@ -52,7 +52,7 @@ function erasedEarly(run: string, { sealed, erased }: LedgerEntry, least: string
   const { tombstone, batch } = erased;
   const isOldEnough = (end = ""): boolean => Date.parse(batch.time) - Date.parse(end) >= parseDuration(least);
   const ended = sealed?.ended ?? tombstone.ended;
-  // A run has ended by the time that it is sealed.
+  // If the end is not recorded, the time of sealing is the latest that it can be.
   if (isOldEnough(ended ?? sealed?.batch.time)) return [];
   return ended === undefined
     ? [unsettled(`it was erased at ${batch.time}, and the ledger does not say when it ended`, { run })]
@@ -65,7 +65,7 @@ function lostFromHold(run: string, { erased }: LedgerEntry, stored: LedgerRuleSc
   return stored?.has(run) === false ? [broken("it is held, but is gone from the store", { run })] : [];
 }
 
-/** `draw` is the pack's own: `null` if its runs were chosen. `redone`: the draw gives the pack's runs. */
+/** `draw` is `null` if the pack's runs were hand-picked. `redone`: repeating the draw gave the pack's runs. */
 export function checkDrawRule({ draw: wanted }: AuditPolicy, draw: Draw | null, redone: boolean): Row[] {
   if (!wanted) return [];
   if (!draw) return ruleRows("draw", [broken("the pack's runs were chosen, not drawn")], "");

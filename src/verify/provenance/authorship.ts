@@ -1,4 +1,4 @@
-// Who made the run: Ed25519 over its head, by a key that the verifier's user lists.
+// Checks who made a run: an Ed25519 signature over its head, by a key that a trust file lists.
 
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { digestBytes, isDigest, SIGNATURE_FORMAT } from "../../format/index.js";
@@ -24,7 +24,7 @@ const SHAPE = {
 
 type Signature = Record<"chain_head" | "public_key" | "key_id" | "signature", string>;
 
-export interface Signed {
+interface SignedRun {
   head: string;
   /** The latest time that the records claim. NaN if unknown. */
   stated: number;
@@ -32,7 +32,7 @@ export interface Signed {
   existedBy: number;
 }
 
-export async function checkSignature(file: SideFile, run: Signed, roots: Roots): Promise<Row> {
+export async function checkSignature(file: SideFile, run: SignedRun, roots: Roots): Promise<Row> {
   const { path } = file;
   if ("problem" in file && file.unreadable) return notRun(AUTHORSHIP, "unreadable", file.problem, path);
   if ("problem" in file) return fail(AUTHORSHIP, "signature-malformed", file.problem, path);
@@ -44,10 +44,13 @@ export async function checkSignature(file: SideFile, run: Signed, roots: Roots):
   const problem = shapeProblem(file.content, SHAPE);
   if (problem) return fail(AUTHORSHIP, "signature-malformed", problem, path);
   const signature = file.content as Signature;
-  return { ...((await refusal(signature, run.head)) ?? judgeKey(signature.key_id, run, roots)), subject: path };
+  return {
+    ...((await signatureProblem(signature, run.head)) ?? judgeKey(signature.key_id, run, roots)),
+    subject: path,
+  };
 }
 
-async function refusal(
+async function signatureProblem(
   { chain_head, public_key, key_id, signature }: Signature,
   head: string,
 ): Promise<Row | undefined> {
@@ -59,9 +62,9 @@ async function refusal(
   return valid ? undefined : fail(AUTHORSHIP, "signature-invalid", `key ${key_id} did not sign this head`);
 }
 
-function judgeKey(id: string, run: Signed, roots: Roots): Row {
+function judgeKey(id: string, run: SignedRun, roots: Roots): Row {
   const listed = trustedKeys(roots.trust).filter((key) => key.key_id === id);
-  // Where files disagree, a compromise outranks a window, and a window outranks a bare listing.
+  // If trust files disagree about a key, the strictest entry counts: compromised, then time-limited, then unlimited.
   const strictest = [
     listed.filter((key) => key.compromised),
     listed.filter((key) => key.valid_from ?? key.valid_until),
@@ -72,7 +75,7 @@ function judgeKey(id: string, run: Signed, roots: Roots): Row {
   return rows.find(({ result }) => result === "PASS") ?? rows[0] ?? notRun(AUTHORSHIP, "key-untrusted", unlisted);
 }
 
-function judgeWindow(key: TrustedKey, { stated, existedBy }: Signed): Row {
+function judgeWindow(key: TrustedKey, { stated, existedBy }: SignedRun): Row {
   const signed = `signed by ${JSON.stringify(key.label)} (key ${key.key_id})`;
   if (key.valid_from === undefined && key.valid_until === undefined) return pass(AUTHORSHIP, signed);
   const from = key.valid_from === undefined ? -Infinity : parseInstant(key.valid_from);

@@ -1,4 +1,4 @@
-// What lies beside a chain: signatures say who made it, anchors say by when.
+// Checks the files beside a chain: signatures show who made it, and anchors show by when it existed.
 
 import type { Reader } from "../../files/index.js";
 import { SIGNATURES_FOLDER } from "../../format/index.js";
@@ -16,7 +16,7 @@ export interface ProvenanceSubject {
   head: string;
   /** The latest time that its records claim. */
   latestTime?: string;
-  /** With no good anchor, each gets a row that says so (§6). */
+  /** The record files. If no anchor passes, each gets an "unanchored" row (§6). */
   records?: string[];
   /** The folder that holds the run and its ledger. */
   store?: Reader;

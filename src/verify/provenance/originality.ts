@@ -1,4 +1,4 @@
-// When the head existed (§6, R8): by the folder's own anchors, and by those of the batches that hold it.
+// Checks by when a head existed (§6, R8), from its own anchors and those of the ledger batches that cover it.
 
 import type { Reader } from "../../files/index.js";
 import { ANCHORS_FOLDER, BATCH_METHOD } from "../../format/index.js";
@@ -13,19 +13,19 @@ import { formatDuration, formatInstant } from "./time.js";
 
 export const ORIGINALITY = "originality";
 
-export interface Anchored {
+interface AnchorSubject {
   reader: Reader;
   id?: string;
   head: string;
   store?: Reader;
   /** The latest time that the records claim. NaN if unknown. */
   stated: number;
-  /** A batch has no tamper window: one from its own time would understate that of its runs. */
+  /** No tamper window is reported for a batch: its runs ended before it was made, so their windows are longer. */
   isBatch?: boolean;
 }
 
 /** `existedBy` is Infinity unless an anchor passes. */
-export async function checkAnchors(subject: Anchored, roots: Roots): Promise<{ rows: Row[]; existedBy: number }> {
+export async function checkAnchors(subject: AnchorSubject, roots: Roots): Promise<{ rows: Row[]; existedBy: number }> {
   const rows: Row[] = [];
   let existedBy = Infinity;
   const report = (verdict: ProofVerdict, path: string): void => {
@@ -40,7 +40,7 @@ export async function checkAnchors(subject: Anchored, roots: Roots): Promise<{ r
     else {
       const membership = await checkMembership({ ...subject, proof: anchor.proof });
       rows.push(...membership.rows.map((row) => ({ subject: file.path, ...row })));
-      const verdict = await coverOf(membership.coveredBy, roots);
+      const verdict = await checkCoveringBatches(membership.coveredBy, roots);
       if (verdict) report(verdict, file.path);
     }
   }
@@ -49,21 +49,21 @@ export async function checkAnchors(subject: Anchored, roots: Roots): Promise<{ r
 
 type Batch = Membership["coveredBy"][number];
 
-// A pass over a store gives every run the same reader of a batch's folder, so each proof is checked once.
-const covers = new WeakMap<Reader, { roots: Roots; verdict: Promise<ProofVerdict | undefined> }>();
+// Cached by the batch's reader, which all runs of a store share, so that each proof is checked once.
+const batchVerdicts = new WeakMap<Reader, { roots: Roots; verdict: Promise<ProofVerdict | undefined> }>();
 
-/** The bound from the earliest batch that has one; failing that, why the earliest anchored batch gives none. */
-function coverOf(batches: readonly Batch[], roots: Roots, from = 0): Promise<ProofVerdict | undefined> {
+/** The verdict of the earliest batch whose anchor passes. If none passes, that of the earliest anchored batch. */
+function checkCoveringBatches(batches: readonly Batch[], roots: Roots, from = 0): Promise<ProofVerdict | undefined> {
   const batch = batches[from];
   if (batch === undefined) return Promise.resolve(undefined);
-  const known = covers.get(batch.folder);
+  const known = batchVerdicts.get(batch.folder);
   if (known?.roots === roots) return known.verdict;
   const verdict = checkBatch(batch, roots).then(async (own) => {
     if (own?.result === "PASS") return own;
-    const later = await coverOf(batches, roots, from + 1);
+    const later = await checkCoveringBatches(batches, roots, from + 1);
     return later?.result === "PASS" ? later : (own ?? later);
   });
-  covers.set(batch.folder, { roots, verdict });
+  batchVerdicts.set(batch.folder, { roots, verdict });
   return verdict;
 }
 
@@ -78,7 +78,7 @@ async function checkBatch({ digest, folder }: Batch, roots: Roots): Promise<Proo
   return verdict && { ...verdict, detail: `an anchor of the batch ${digest}: ${verdict.detail}` };
 }
 
-function rowOf(verdict: ProofVerdict, { stated, isBatch }: Anchored, roots: Roots): Row {
+function rowOf(verdict: ProofVerdict, { stated, isBatch }: AnchorSubject, roots: Roots): Row {
   if (verdict.result !== "PASS") {
     return { result: verdict.result, name: ORIGINALITY, detail: verdict.detail, code: verdict.code };
   }
