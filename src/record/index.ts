@@ -1,18 +1,5 @@
-export { type RequestHead, SERVE, Served, type Serving } from "./call/served.js";
-export { Chain } from "./chain/chain.js";
-export { closingDraft } from "./chain/closing-draft.js";
-export type { Definition } from "./definition.js";
-export {
-  headerLine,
-  OPEN_FORMAT,
-  type OpenFileNote,
-  type OpenHeader,
-  thisWriter,
-  writerState,
-} from "./disk/open-file.js";
-export { RunFiles } from "./disk/run-files.js";
-export { drain } from "./drain.js";
-export { RecordError, type RecordErrorCode, Refusal } from "./errors.js";
+export type { Definition } from "./api/definition.js";
+export { drain } from "./api/drain.js";
 export type {
   Claim,
   Closed,
@@ -25,11 +12,24 @@ export type {
   RunResult,
   StageOptions,
   WireOptions,
-} from "./options.js";
-export { asReplayOf, type Replay, replaySource } from "./replay-source.js";
-export { run } from "./run.js";
-export { identityOf, prepareSigner, type SignOptions } from "./signature.js";
-export { bind, current, definitionOf, stage } from "./stage.js";
+} from "./api/options.js";
+export { run } from "./api/run.js";
+export { bind, current, definitionOf, stage } from "./api/stage.js";
+export { type RequestHead, SERVE, Served, type Serving } from "./call/served.js";
+export { Chain } from "./chain/chain.js";
+export { closingDraft } from "./chain/closing-draft.js";
+export {
+  headerLine,
+  OPEN_FORMAT,
+  type OpenFileNote,
+  type OpenHeader,
+  thisWriter,
+  writerState,
+} from "./chain/open-file.js";
+export { RunFiles } from "./chain/run-files.js";
+export { identityOf, prepareSigner, type SignOptions } from "./chain/signature.js";
+export { RecordError, type RecordErrorCode, Refusal } from "./errors.js";
+export { asReplayOf, type Replay, replaySource } from "./run/replay-source.js";
 export { clearTimeout, setTimeout } from "./timers.js";
 export { types } from "./value/kinds.js";
 export { digestOf } from "./value/snapshot.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { keygen, sign } from "../../src/entry/anchor.js";
 import { run } from "../../src/entry/record.js";
-import { prepareSigner } from "../../src/record/signature.js";
+import { prepareSigner } from "../../src/record/chain/signature.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { listedKey, readJson, recordRun, verdicts } from "./support.js";
 

@@ -1,17 +1,17 @@
 // All that has been seen of one stage call, from which its record is drafted.
 
 import { type Boundary, type Citation, type NotRecorded, nodeName } from "../../format/index.js";
+import type { Definition } from "../api/definition.js";
 import type { StageName } from "../chain/chain.js";
-import type { Definition } from "../definition.js";
 import { RecordError } from "../errors.js";
-import type { Link, Node } from "../lineage.js";
-import type { OpenRun } from "../open-run.js";
-import { activeTraceId } from "../trace-id.js";
+import type { Link, Node } from "../run/lineage.js";
+import type { OpenRun } from "../run/open-run.js";
 import type { Facts } from "./facts.js";
 import { instrumentOf, type PinnedInstrument } from "./instrument.js";
 import type { Thrown } from "./outcome.js";
 import { Parts } from "./parts.js";
 import type { Spans } from "./spans.js";
+import { activeTraceId } from "./trace-id.js";
 
 export class CallContents {
   readonly run: OpenRun;

@@ -2,11 +2,11 @@
 import { basename } from "node:path";
 import { type Citation, isDigest, isPortableName, type NotRecorded, StagewireError } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
-import { checkFlag, checkText } from "../checks.js";
+import { checkFlag, checkText } from "../api/checks.js";
+import { checkLabel } from "../api/labels.js";
+import type { Current, FileOptions, Label, LabelOptions, Release } from "../api/options.js";
 import { badArgument, isObjectOrFunction, RecordError } from "../errors.js";
-import { checkLabel } from "../labels.js";
-import type { OpenRun } from "../open-run.js";
-import type { Current, FileOptions, Label, LabelOptions, Release } from "../options.js";
+import type { OpenRun } from "../run/open-run.js";
 import { dataProperty } from "../value/kinds.js";
 import { snapshot } from "../value/snapshot.js";
 import { fillFile, fillSet } from "./bulk.js";

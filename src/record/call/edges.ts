@@ -1,5 +1,5 @@
 import { EDGE_PREFIX, type Edge, type Entry } from "../../format/index.js";
-import type { Link, Node } from "../lineage.js";
+import type { Link, Node } from "../run/lineage.js";
 import type { DraftEntry } from "./part.js";
 
 /** A record's edges, and the inputs that cite the records behind them. */

@@ -4,7 +4,7 @@ import type { FinalExchange, FinalMessage } from "../../capture/index.js";
 import { digestBytes, type Exchange, type Message, type Recipe, type Trust } from "../../format/index.js";
 import { cutsAt, mask, spanOf } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
-import type { RunFiles } from "../disk/run-files.js";
+import type { RunFiles } from "../chain/run-files.js";
 import type { WithheldData } from "../withheld.js";
 import { contentCoding, readableBody } from "./body.js";
 import type { DraftEntry } from "./part.js";

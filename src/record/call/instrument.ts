@@ -2,7 +2,7 @@
 import { digestBytes, type Json, Placeholder, type PlannedStage } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
 import { fromUtf8, messageOf } from "../../util/index.js";
-import type { Definition } from "../definition.js";
+import type { Definition } from "../api/definition.js";
 import { Encoder } from "../value/encoder.js";
 import { fromEncoder, recut, type Snapshot } from "../value/snapshot.js";
 

@@ -2,8 +2,8 @@
 
 import type { FinalExchange } from "../../capture/index.js";
 import type { Outcome, Withheld } from "../../format/index.js";
+import type { IsRefusal } from "../api/options.js";
 import { isObjectOrFunction, REFUSAL } from "../errors.js";
-import type { IsRefusal } from "../options.js";
 import { className, dataProperty, hasTag, types } from "../value/kinds.js";
 import { readableBody } from "./body.js";
 import type { Clean } from "./facts.js";

@@ -12,8 +12,8 @@ import {
 } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
-import { type HashedContent, lengthOf, type RunFiles } from "../disk/run-files.js";
-import type { Link, ValueOrigin } from "../lineage.js";
+import { type HashedContent, lengthOf, type RunFiles } from "../chain/run-files.js";
+import type { Link, ValueOrigin } from "../run/lineage.js";
 import { recut, type Snapshot } from "../value/snapshot.js";
 import type { WithheldData } from "../withheld.js";
 

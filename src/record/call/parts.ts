@@ -1,11 +1,11 @@
 // The inputs and outputs of one call: their names, labels and lineage.
 import { EDGE_PREFIX, type Role, type Trust } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
-import { WEAKEST, weakestTrust } from "../labels.js";
-import type { Node, ValueOrigin } from "../lineage.js";
+import { WEAKEST, weakestTrust } from "../api/labels.js";
+import type { LabelOptions } from "../api/options.js";
 import { portable, UniqueNames } from "../names.js";
-import type { OpenRun } from "../open-run.js";
-import type { LabelOptions } from "../options.js";
+import type { Node, ValueOrigin } from "../run/lineage.js";
+import type { OpenRun } from "../run/open-run.js";
 import { snapshot } from "../value/snapshot.js";
 import { type DraftEntry, discard, type Side, withhold } from "./part.js";
 

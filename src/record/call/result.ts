@@ -1,11 +1,12 @@
 // A call's result, and the streams in it that outlive the call.
-import { isConduit, observe } from "../live/observe.js";
-import { isThenable } from "../live/watcher.js";
-import type { LabelOptions, Release } from "../options.js";
+
+import type { LabelOptions, Release } from "../api/options.js";
+import { isConduit, observe } from "../streams/observe.js";
+import { StreamPart } from "../streams/stream-part.js";
+import { isThenable } from "../streams/watcher.js";
 import { hasTag, isLive, types } from "../value/kinds.js";
 import type { DraftEntry } from "./part.js";
 import type { StageCall } from "./stage-call.js";
-import { StreamPart } from "./stream-part.js";
 
 export class CallResult {
   readonly call: StageCall;

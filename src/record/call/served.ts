@@ -3,11 +3,11 @@
 import { CapturedMessage, type FinalMessage } from "../../capture/index.js";
 import { type Field, parseHead } from "../../format/index.js";
 import { EVENT_TYPE, learnFromUrl } from "../../redact/index.js";
-import { WEAKEST } from "../labels.js";
-import { Patcher } from "../live/patcher.js";
-import type { Watcher } from "../live/watcher.js";
-import { observeWebStream } from "../live/web-stream.js";
-import type { LabelOptions } from "../options.js";
+import { WEAKEST } from "../api/labels.js";
+import type { LabelOptions } from "../api/options.js";
+import { Patcher } from "../streams/patcher.js";
+import type { Watcher } from "../streams/watcher.js";
+import { observeWebStream } from "../streams/web-stream.js";
 import { containsWithheld, fillFromBody } from "./exchanges.js";
 import { type DraftEntry, type Side, withhold } from "./part.js";
 import type { StageCall } from "./stage-call.js";

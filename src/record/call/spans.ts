@@ -11,9 +11,9 @@ import {
   splitsCharacter,
 } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
-import { checkList, checkText } from "../checks.js";
+import { checkList, checkText } from "../api/checks.js";
+import type { Claim, LabelOptions } from "../api/options.js";
 import { badArgument } from "../errors.js";
-import type { Claim, LabelOptions } from "../options.js";
 import { listSnapshot, type Snapshot, snapshot } from "../value/snapshot.js";
 import type { DraftEntry } from "./part.js";
 import type { Parts } from "./parts.js";

@@ -24,11 +24,11 @@ import {
   stageOfNode,
 } from "../../format/index.js";
 import { unlessEmpty } from "../../util/index.js";
-import type { RunTerms } from "../disk/open-file.js";
-import type { RunFiles } from "../disk/run-files.js";
 import { overLimit } from "../errors.js";
 import { portable } from "../names.js";
 import { coverageAfter, coverageAtStart } from "./coverage.js";
+import type { RunTerms } from "./open-file.js";
+import type { RunFiles } from "./run-files.js";
 
 const UNANCHORED = { reason: "a record is written before any anchor exists", state: "unanchored" } as const;
 const RECIPES = { config_digest: "R4", manifest_digest: "R4", prev: "R6" } as const;

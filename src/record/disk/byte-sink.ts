@@ -2,8 +2,8 @@ import type { Spool } from "../../files/index.js";
 import { type Cut, LIMITS } from "../../format/index.js";
 import { cutsAt, mask, type Secrets, shift } from "../../redact/index.js";
 import { createSha256 } from "../../util/index.js";
+import type { HashedContent } from "../chain/run-files.js";
 import { overLimit } from "../errors.js";
-import type { HashedContent } from "./run-files.js";
 
 const BLOCK = 2 ** 20;
 

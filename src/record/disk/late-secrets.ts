@@ -1,7 +1,7 @@
 import type { RunWriter } from "../../files/index.js";
 import { decodeContent } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
-import type { RunFiles, WrittenFile } from "./run-files.js";
+import type { RunFiles, WrittenFile } from "../chain/run-files.js";
 
 const BLOCK = 2 ** 20;
 

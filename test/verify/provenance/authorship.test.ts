@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { rootsFrom } from "../../../src/cli/trust-flags.js";
 import { anchor, sign } from "../../../src/entry/anchor.js";
-import { prepareSigner } from "../../../src/record/signature.js";
+import { prepareSigner } from "../../../src/record/chain/signature.js";
 import { trustedKeys } from "../../../src/verify/provenance/trust.js";
 import { editJson, listedKey, readJson, recordRun, rowsOf, services, verdicts } from "../../anchor/support.js";
 import { stagewire } from "../../support/project.js";

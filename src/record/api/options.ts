@@ -1,6 +1,6 @@
 // The types that callers write against.
-import type { ClaimResult, Policy, Trust } from "../format/index.js";
-import type { SignOptions } from "./signature.js";
+import type { ClaimResult, Policy, Trust } from "../../format/index.js";
+import type { SignOptions } from "../chain/signature.js";
 
 export interface LabelOptions {
   /** What the value is called in the record. */

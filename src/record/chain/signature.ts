@@ -2,9 +2,9 @@
 
 import { createPrivateKey, createPublicKey, type KeyObject, sign } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { canonicalText, digestBytes, SIGNATURE_FORMAT } from "../format/index.js";
-import { codeOf } from "../util/index.js";
-import { RecordError } from "./errors.js";
+import { canonicalText, digestBytes, SIGNATURE_FORMAT } from "../../format/index.js";
+import { codeOf } from "../../util/index.js";
+import { RecordError } from "../errors.js";
 
 const MAX_SIGNER_LENGTH = 200;
 

@@ -1,12 +1,12 @@
 // A generator's body runs only as it is pulled, which is after `run` has resolved.
 
-import { context } from "../capture/index.js";
-import { CLOSING_STAGE, NEVER_ENDED } from "../format/index.js";
-import { observeIterator } from "./live/iterator.js";
-import { isPatched, Patcher } from "./live/patcher.js";
+import { context } from "../../capture/index.js";
+import { CLOSING_STAGE, NEVER_ENDED } from "../../format/index.js";
+import type { RunScope } from "../api/scope.js";
+import { observeIterator } from "../streams/iterator.js";
+import { isPatched, Patcher } from "../streams/patcher.js";
+import { types } from "../value/kinds.js";
 import type { OpenCall } from "./open-run.js";
-import type { RunScope } from "./scope.js";
-import { types } from "./value/kinds.js";
 
 /** If the run's function gave a generator, runs each of its steps in the run, and keeps the run open until its end. */
 export function followGenerator(scope: RunScope, value: unknown): void {

@@ -1,27 +1,27 @@
 // A run while it records: its stage calls, and what happens between them.
 
-import { context, type LiveExchange, type Owner, startCapture } from "../capture/index.js";
-import { createRun, type Spool } from "../files/index.js";
-import { CLOSING_STAGE, type OutsideCall } from "../format/index.js";
-import { Secrets } from "../redact/index.js";
-import { codeOf, messageOf, unlessEmpty } from "../util/index.js";
-import { Failures, type Thrown, WITHHELD_MESSAGE } from "./call/outcome.js";
-import type { DraftEntry } from "./call/part.js";
-import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } from "./chain/chain.js";
-import { closingDraft } from "./chain/closing-draft.js";
-import { lateSecrets } from "./disk/late-secrets.js";
-import { headerLine } from "./disk/open-file.js";
-import { RunFiles } from "./disk/run-files.js";
-import { RecordError, warn, writeFailure } from "./errors.js";
+import { context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
+import { createRun, type Spool } from "../../files/index.js";
+import { CLOSING_STAGE, type OutsideCall } from "../../format/index.js";
+import { Secrets } from "../../redact/index.js";
+import { codeOf, messageOf, unlessEmpty } from "../../util/index.js";
+import type { Settings } from "../api/settings.js";
+import { Failures, type Thrown, WITHHELD_MESSAGE } from "../call/outcome.js";
+import type { DraftEntry } from "../call/part.js";
+import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } from "../chain/chain.js";
+import { closingDraft } from "../chain/closing-draft.js";
+import { headerLine } from "../chain/open-file.js";
+import { RunFiles } from "../chain/run-files.js";
+import { lateSecrets } from "../disk/late-secrets.js";
+import { RecordError, warn, writeFailure } from "../errors.js";
+import type { Encoding } from "../value/encoder.js";
+import { types } from "../value/kinds.js";
+import { Memo } from "../value/memo.js";
+import { WithheldData } from "../withheld.js";
 import { Lineage, type Node } from "./lineage.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
-import type { Settings } from "./settings.js";
 import { checkTags, RunTags } from "./tags.js";
-import type { Encoding } from "./value/encoder.js";
-import { types } from "./value/kinds.js";
-import { Memo } from "./value/memo.js";
-import { WithheldData } from "./withheld.js";
 
 export interface OpenCall {
   /** Whether the run need not wait for it. */

@@ -1,13 +1,13 @@
 // The run's `input`. It is kept under the first record, since no digest covers the manifest.
-import { messageOf } from "../util/index.js";
-import { asNotRecorded, asWithheld, type DraftEntry, finalize, storePart, withhold } from "./call/part.js";
-import type { Draft } from "./chain/chain.js";
-import type { RunFiles } from "./disk/run-files.js";
-import { WEAKEST } from "./labels.js";
-import type { Settings } from "./settings.js";
-import type { Encoding } from "./value/encoder.js";
-import { snapshot } from "./value/snapshot.js";
-import type { WithheldData } from "./withheld.js";
+import { messageOf } from "../../util/index.js";
+import { WEAKEST } from "../api/labels.js";
+import type { Settings } from "../api/settings.js";
+import { asNotRecorded, asWithheld, type DraftEntry, finalize, storePart, withhold } from "../call/part.js";
+import type { Draft } from "../chain/chain.js";
+import type { RunFiles } from "../chain/run-files.js";
+import type { Encoding } from "../value/encoder.js";
+import { snapshot } from "../value/snapshot.js";
+import type { WithheldData } from "../withheld.js";
 
 export function takeRunInput(
   run: { settings: Settings; withheldData: WithheldData; encoding: Encoding },

@@ -1,5 +1,5 @@
 // Checks of what a caller passed. `what` names it in the message.
-import { badArgument, isObjectOrFunction, RecordError } from "./errors.js";
+import { badArgument, isObjectOrFunction, RecordError } from "../errors.js";
 
 export function checkFlag(what: string, flag: unknown): boolean | undefined {
   if (flag === undefined || typeof flag === "boolean") return flag;

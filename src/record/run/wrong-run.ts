@@ -1,7 +1,7 @@
 // Notices a stage call that a queue, a pool or an emitter has carried into another run's async context.
 
-import { processWide } from "../util/index.js";
-import { isObjectOrFunction } from "./errors.js";
+import { processWide } from "../../util/index.js";
+import { isObjectOrFunction } from "../errors.js";
 import type { OpenRun } from "./open-run.js";
 
 /** The runs that took one object as their `input`. */

@@ -1,11 +1,11 @@
-import { context } from "../capture/index.js";
-import { SIGNATURES_FOLDER } from "../format/index.js";
-import { messageOf, processWide } from "../util/index.js";
-import { warn } from "./errors.js";
+import { context } from "../../capture/index.js";
+import { SIGNATURES_FOLDER } from "../../format/index.js";
+import { messageOf, processWide } from "../../util/index.js";
+import type { Closed } from "../api/options.js";
+import type { Settings } from "../api/settings.js";
+import { warn } from "../errors.js";
+import { clearTimeout, setImmediate, setTimeout } from "../timers.js";
 import type { OpenRun } from "./open-run.js";
-import type { Closed } from "./options.js";
-import type { Settings } from "./settings.js";
-import { clearTimeout, setImmediate, setTimeout } from "./timers.js";
 
 const RUN_ENDED = "the run ended";
 

@@ -1,7 +1,7 @@
-import { processWide } from "../util/index.js";
+import { processWide } from "../../util/index.js";
+import { clearTimeout, MAX_TIMER, setTimeout } from "../timers.js";
 import { checkKeys, checkMilliseconds } from "./checks.js";
 import type { Closed } from "./options.js";
-import { clearTimeout, MAX_TIMER, setTimeout } from "./timers.js";
 
 const DEFAULT_TIMEOUT = 10_000;
 

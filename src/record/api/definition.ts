@@ -1,9 +1,9 @@
 // What `stage(name, fn, options)` declared: plain data, so that a run of another copy of the package can use it.
 
+import { badArgument, RecordError } from "../errors.js";
+import { stageName } from "../names.js";
 import { checkFlag, checkFunction, checkKeys, checkList, checkText } from "./checks.js";
-import { badArgument, RecordError } from "./errors.js";
 import { checkLabel, checkTrust } from "./labels.js";
-import { stageName } from "./names.js";
 import type { Instrument, IsRefusal, LabelOptions, StageOptions, WireOptions } from "./options.js";
 
 export type AnyFunction = (...args: unknown[]) => unknown;

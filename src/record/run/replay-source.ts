@@ -1,8 +1,8 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
-import type { Citation } from "../format/index.js";
-import { processWide } from "../util/index.js";
-import type { Definition } from "./definition.js";
-import type { Closed } from "./options.js";
+import type { Citation } from "../../format/index.js";
+import { processWide } from "../../util/index.js";
+import type { Definition } from "../api/definition.js";
+import type { Closed } from "../api/options.js";
 
 export interface Replay {
   source: Citation;

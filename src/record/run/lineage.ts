@@ -1,7 +1,7 @@
 // Where a value came from: the outputs of a run so far, by identity and by digest.
-import type { Edge, Trust } from "../format/index.js";
-import type { WrittenRecord } from "./chain/chain.js";
-import { childObjects } from "./value/kinds.js";
+import type { Edge, Trust } from "../../format/index.js";
+import type { WrittenRecord } from "../chain/chain.js";
+import { childObjects } from "../value/kinds.js";
 
 /** Fewer equal bytes are too often a coincidence. */
 const MIN_EQUAL_BYTES = 32;

@@ -1,16 +1,16 @@
 // Records what the application pulls from one stream.
 import { messageOf } from "../../util/index.js";
+import type { LabelOptions } from "../api/options.js";
+import { byteSinkFor, fillFromSink } from "../call/bulk.js";
+import type { DraftEntry } from "../call/part.js";
+import type { StageCall } from "../call/stage-call.js";
+import { WithheldBytes } from "../call/withheld-bytes.js";
 import type { ByteSink } from "../disk/byte-sink.js";
-import { Patcher } from "../live/patcher.js";
-import type { Watcher } from "../live/watcher.js";
-import { observeWebStream } from "../live/web-stream.js";
-import type { LabelOptions } from "../options.js";
 import { types } from "../value/kinds.js";
-import { byteSinkFor, fillFromSink } from "./bulk.js";
 import { ItemSink } from "./item-sink.js";
-import type { DraftEntry } from "./part.js";
-import type { StageCall } from "./stage-call.js";
-import { WithheldBytes } from "./withheld-bytes.js";
+import { Patcher } from "./patcher.js";
+import type { Watcher } from "./watcher.js";
+import { observeWebStream } from "./web-stream.js";
 
 export class StreamPart implements Watcher {
   readonly patcher = new Patcher();

@@ -1,6 +1,6 @@
-import { TRUST_CLASSES, type Trust } from "../format/index.js";
+import { TRUST_CLASSES, type Trust } from "../../format/index.js";
+import { badArgument } from "../errors.js";
 import { checkFlag, checkKeys, checkText } from "./checks.js";
-import { badArgument } from "./errors.js";
 import type { LabelOptions } from "./options.js";
 
 export const WEAKEST: Trust = TRUST_CLASSES[0];

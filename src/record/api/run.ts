@@ -1,16 +1,16 @@
-import { context } from "../capture/index.js";
-import { CLOSING_STAGE, NEVER_ENDED } from "../format/index.js";
-import { deferred } from "../util/index.js";
-import { announce, closeWhenDone } from "./closing.js";
+import { context } from "../../capture/index.js";
+import { CLOSING_STAGE, NEVER_ENDED } from "../../format/index.js";
+import { deferred } from "../../util/index.js";
+import { badArgument, RecordError, warn, writeFailure } from "../errors.js";
+import { announce, closeWhenDone } from "../run/closing.js";
+import { OpenRun } from "../run/open-run.js";
+import { replaySource } from "../run/replay-source.js";
+import { followGenerator } from "../run/run-generator.js";
+import { claimInput } from "../run/wrong-run.js";
 import { offerToDrain } from "./drain.js";
-import { badArgument, RecordError, warn, writeFailure } from "./errors.js";
-import { OpenRun } from "./open-run.js";
 import type { Closed, RunOptions, RunResult } from "./options.js";
-import { replaySource } from "./replay-source.js";
-import { followGenerator } from "./run-generator.js";
 import { currentScope, RunScope } from "./scope.js";
 import { type Settings, settingsOf } from "./settings.js";
-import { claimInput } from "./wrong-run.js";
 
 /** Records the stages that `fn` calls as one chain. Resolves when `fn` does; if `fn` throws, closes and rethrows. */
 export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => Out): Promise<RunResult<Awaited<Out>>> {

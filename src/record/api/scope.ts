@@ -1,14 +1,14 @@
-import { context, type LiveExchange, type Owner } from "../capture/index.js";
-import type { Spool } from "../files/index.js";
-import { currentOf, currentOfRun } from "./call/current.js";
-import { CallResult } from "./call/result.js";
-import { StageCall } from "./call/stage-call.js";
+import { context, type LiveExchange, type Owner } from "../../capture/index.js";
+import type { Spool } from "../../files/index.js";
+import { currentOf, currentOfRun } from "../call/current.js";
+import { CallResult } from "../call/result.js";
+import { StageCall } from "../call/stage-call.js";
+import type { OpenRun } from "../run/open-run.js";
+import { replaySource } from "../run/replay-source.js";
+import { isInWrongRun } from "../run/wrong-run.js";
+import { follow } from "../streams/follow.js";
 import type { Definition } from "./definition.js";
-import { follow } from "./live/follow.js";
-import type { OpenRun } from "./open-run.js";
 import type { Current } from "./options.js";
-import { replaySource } from "./replay-source.js";
-import { isInWrongRun } from "./wrong-run.js";
 
 /**
  * Where code is running: in a run, or in a stage call of one. It may belong to another copy of the package. Node hangs

@@ -1,8 +1,8 @@
 // Whose run it is. Each record holds the tags that were set since the record before.
-import { LIMITS, type Tags } from "../format/index.js";
-import type { Clean } from "./call/facts.js";
-import type { OwnAdditions } from "./chain/chain.js";
-import { badArgument, isObjectOrFunction, overLimit, RecordError } from "./errors.js";
+import { LIMITS, type Tags } from "../../format/index.js";
+import type { Clean } from "../call/facts.js";
+import type { OwnAdditions } from "../chain/chain.js";
+import { badArgument, isObjectOrFunction, overLimit, RecordError } from "../errors.js";
 
 /** `--tag KEY=VALUE` could not name one that holds "=". */
 const NAME = /^[^\s=\p{C}]{1,128}$/u;
