@@ -15,7 +15,7 @@ import { verifiedHead } from "./verified.js";
 
 /** Where `anchor` publishes the head. Name at least one service: there is no default. */
 export interface AnchorOptions extends ServiceOptions, Pick<ReviewOptions, "accept" | "onProgress"> {
-  /** Calls each service even if the head has such an anchor, as for a second time-stamp authority. */
+  /** Calls each service even if the head already has an anchor of that kind, as for a second time-stamp authority. */
   again?: boolean;
 }
 

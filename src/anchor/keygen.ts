@@ -59,7 +59,9 @@ function checkOptions(file: string, { trust, label, retire, retireAt }: KeygenOp
   }
 }
 
-/** A first key has no start, so that it can sign runs that are older than it is. */
+/**
+ * Adds the key to the trust file's list. Unless it replaces a key it has no `valid_from`, so it can sign older runs.
+ */
 function listKey(trust: string, key: TrustedKey, options: KeygenOptions): { keys: TrustedKey[]; retired?: TrustedKey } {
   const keys = readKeys(trust);
   if (options.retire === undefined) return { keys: [...keys, key] };

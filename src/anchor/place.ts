@@ -9,7 +9,7 @@ import { AnchorError } from "./errors.js";
 export interface AnchorTarget {
   store: Directory;
   folder: string;
-  /** Without it, anchors of any head are read. */
+  /** If given, only anchors of this head are read. */
   head?: string;
 }
 
@@ -23,7 +23,7 @@ export async function anchorsAt({ store, folder, head }: AnchorTarget): Promise<
   });
 }
 
-/** Files are never replaced, so a proof that would fail the run for good is refused here. */
+/** Checks the proof before storing it: anchor files are never replaced, so a bad one would fail the run for good. */
 export async function addAnchor({ store, folder }: AnchorTarget, anchor: Anchor): Promise<string> {
   if (anchor.proof.length > MAX_PROOF_BYTES) {
     throw new AnchorError("service-failed", `its proof is larger than the format's ${MAX_PROOF_BYTES} bytes`);

@@ -18,7 +18,7 @@ export interface SignResult {
   run: string;
   head: string;
   key_id: string;
-  /** From the store's root. */
+  /** Relative to the store's root. */
   file: string;
   /** `present`: the run had this very signature already. */
   status: "added" | "present";
@@ -50,7 +50,7 @@ export async function signAll(location: string, key: SignOptions): Promise<SignA
     const { sealed, erased } = entries.get(id) ?? {};
     if (erased || (await kindOf(within(store, id))) !== "closed") return undefined;
     try {
-      // A nightly call must not verify the whole store again.
+      // A sealed run that has this signature is not verified again, so that a nightly call stays cheap.
       const isSigned = sealed && (await findNumbered(store, `${id}/${SIGNATURES_FOLDER}`, toUtf8(signer(sealed.head))));
       return await addSignature(
         store,

@@ -24,7 +24,7 @@ import { checkedTimeout, publicAddress, serviceUrl } from "./services/service.js
 
 /** Which OpenTimestamps calendars `upgrade` may ask. */
 export interface UpgradeOptions {
-  /** The calendars that may be asked. A proof names its own, but a file's word alone sends nothing anywhere. */
+  /** The calendars that may be asked. A calendar that only a proof names is never contacted. */
   calendars: readonly string[];
   /** As in `Roots`. A finished proof states its block's time, so it is stored only once it checks against a header. */
   bitcoinHeaders?: Roots["bitcoinHeaders"];
@@ -34,7 +34,7 @@ export interface UpgradeOptions {
   onProgress?: OnProgress;
 }
 
-/** Files are given from the store's root. */
+/** What became of one pending proof. Paths are relative to the store's root. */
 export type UpgradeOutcome = { pending: string; calendar: string } & Upgraded;
 
 type Upgraded =
@@ -48,7 +48,7 @@ interface Pending {
   anchor: StoredAnchor;
   root: Stamp;
   calendar: string;
-  /** Where the calendar's promise stands. */
+  /** The node of the proof that holds the calendar's pending attestation. */
   stamp: Stamp;
 }
 
@@ -57,7 +57,7 @@ export interface UpgradeResult {
   proofs: UpgradeOutcome[];
 }
 
-/** Asks for each pending proof of a run, or of a store's batches and runs. A finished proof is a new file. */
+/** Asks the calendars to finish each pending proof of a run or a store. A finished proof is stored as a new file. */
 export async function upgrade(location: string, options: UpgradeOptions): Promise<UpgradeResult> {
   const timeout = checkedTimeout(options.timeout);
   const named = new Map(options.calendars.map(serviceUrl).map((url) => [publicAddress(url), url]));
@@ -80,7 +80,7 @@ async function foldersOf(store: Directory): Promise<string[]> {
   return [...(await readLedger(store)).map(({ folder }) => folder), ...(await runFolders(store))];
 }
 
-/** The promises that no file of this folder has yet taken on to a block. */
+/** The pending attestations that no proof in this folder has yet extended to a Bitcoin block. */
 async function pendingIn(store: Directory, folder: string): Promise<Pending[]> {
   const proofs = (await anchorsAt({ store, folder })).filter(({ method }) => method === METHODS.opentimestamps);
   const promises = proofs.flatMap((anchor) => {

@@ -2,7 +2,7 @@ import { type Reader, within } from "../files/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
 
-/** The head of a closed run that verifies. A signature or an anchor would vouch for whatever is there. */
+/** Returns a run's head, or throws unless it is closed and verifies: signing or anchoring it would vouch for damage. */
 export async function verifiedHead(store: Reader, id: string, sealedHead?: string): Promise<string> {
   const checked = await verifyBeforeUse(within(store, id), store);
   if ("head" in checked) {

@@ -1,4 +1,4 @@
-// Unfinished files hold users' data, so they go when the process does.
+// Deletes half-written output files when the process ends, since they hold users' data.
 import { rmSync } from "node:fs";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -8,7 +8,7 @@ const drafts = new Set<string>();
 export function removeOnExit(file: string): () => void {
   if (drafts.size === 0) {
     process.on("exit", removeAll);
-    // First, so that an application's `once` listener still counts.
+    // Prepended, so that `interrupted` counts an application's `once` listener before Node removes it.
     for (const signal of SIGNALS) process.prependListener(signal, interrupted);
   }
   drafts.add(file);

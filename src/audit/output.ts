@@ -19,7 +19,7 @@ export interface OutputOptions {
   onProgress?: OnProgress;
 }
 
-/** Call it before long work, so that a refusal comes at once. */
+/** Throws if `out` may not be written. Call it before long work, so that the user hears at once. */
 export function assertWritable({ out, force }: OutputOptions): void {
   assertOutsideEvidence(out);
   const taken = lstatSync(resolve(out), { throwIfNoEntry: false });
@@ -27,10 +27,10 @@ export function assertWritable({ out, force }: OutputOptions): void {
   if (taken && !force) throw new AuditError("output-exists", `${out} exists. Name another file, or use --force.`);
 }
 
-/** Gives the file its name only once it is whole, so a failure leaves nothing and replaces nothing. */
+/** Writes to a temporary file and renames it, so that a failure leaves nothing and replaces nothing. */
 export async function writeWhole<T>(options: OutputOptions, write: (file: FileHandle) => Promise<T>): Promise<T> {
   const { out } = options;
-  // Not hidden: what a killed process leaves holds users' data, and should be seen.
+  // Not a hidden file: if the process is killed, the draft holds users' data and should be noticed.
   const draft = `${out}.${randomUUID().slice(0, 8)}.partial`;
   const release = removeOnExit(resolve(draft));
   const file = await open(draft, "wx").catch((cause) => {
@@ -54,7 +54,7 @@ const EVIDENCE = [
   { kind: "pack", marks: [PACK_FILE, SUMS_FILE] },
 ];
 
-/** There, the file would pack its own draft, fail the pack as unlisted, or replace a piece of evidence. */
+/** Inside a run or a pack, the output could pack its own draft, fail the pack as unlisted, or replace evidence. */
 function assertOutsideEvidence(out: string): void {
   const parent = dirname(resolve(out));
   if (!existsSync(parent)) return;

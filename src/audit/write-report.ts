@@ -53,7 +53,7 @@ interface Files {
   runs?: string[];
 }
 
-/** The runs and the records that they cite, laid out as in their store. The ledger would name every other run. */
+/** The runs and the records that they cite, laid out as in their store. The ledger stays out: it names every run. */
 async function chosenRuns(sources: readonly string[]): Promise<Files> {
   const selection = await selectByChoice(sources);
   const { files } = await planPack({ ...selection, batches: [], ledger: new Map() });
@@ -80,7 +80,7 @@ async function wholeOf(source: string): Promise<Files | undefined> {
   const asItIs = (paths: string[]): Files => ({ reader, files: paths.map((path) => ({ path, from: path })) });
   if (await isPack(reader)) return asItIs(await walk(reader));
   if (await kindOf(reader)) return undefined;
-  // Only the runs and the ledger: whatever else lies in the folder is nobody's evidence.
+  // Only the runs and the ledger: other files in the folder are not evidence.
   const paths = [await walk(reader, LEDGER_FOLDER)];
   for (const id of await runFolders(reader)) {
     if (await kindOf(within(reader, id))) paths.push(await walk(reader, id));

@@ -1,4 +1,4 @@
-// The catalog's table of contents. Creating its next version is the one step that changes what our commands read.
+// The catalog's table of contents. A change to the catalog takes effect when the next version of this file is created.
 
 import { type Directory, isMissing, ReadError, type Reader, unlessReadError } from "../files/index.js";
 import { LedgerError, listOf, matching, nullable, object, oneOf, satisfying } from "../format/index.js";
@@ -14,7 +14,7 @@ export interface Contents {
   /** The tables hold what the ledger says up to this batch, which has this digest. */
   batch: number;
   digest: string | null;
-  /** The batches that say more than the tables do: they have a tombstone, or a run that could not be read. */
+  /** Batches that a query must still read: they have a tombstone, or a run that could not be catalogued. */
   consult: number[];
   parts: CatalogPart[];
 }
@@ -44,7 +44,7 @@ const SHAPE = object("", {
   ),
 });
 
-/** From the catalog's folder. */
+/** Relative to the catalog's folder. */
 export function contentsPath(version: number): string {
   return `${CONTENTS_FOLDER}/${String(version).padStart(10, "0")}.json`;
 }
@@ -73,7 +73,7 @@ export async function readContents(store: Reader): Promise<CatalogVersion> {
   }
 }
 
-/** `false` if a rival has written this version. */
+/** Returns `false` if another process has already written this version. */
 export async function writeContents(store: Directory, version: number, contents: Contents): Promise<boolean> {
   return store.create(
     `${CATALOG_FOLDER}/${contentsPath(version)}`,

@@ -1,4 +1,4 @@
-// Which runs an erasure by filter means.
+// Finds the runs that an erasure by filter removes, and the runs that cite them.
 
 import type { Directory, OnProgress } from "../files/index.js";
 import { compareCodePoints } from "../format/index.js";
@@ -7,7 +7,7 @@ import { find } from "./find.js";
 import { scanRows } from "./scan.js";
 import { withSnapshot } from "./snapshot.js";
 
-/** A run that stays, and cites runs that go. It may hold a copy of their data. */
+/** A run that is kept but cites erased runs. It may hold a copy of their data. */
 export interface Citing {
   id: string;
   cites: string[];

@@ -1,4 +1,4 @@
-// Finds runs. The catalog only says which are worth opening: all that is said of a run comes from its own files.
+// Finds runs. The catalog only narrows down which runs to open: every result comes from the run's own files.
 
 import { mapBounded, type OnProgress, type Reader, StoreError, within } from "../files/index.js";
 import { compareCodePoints } from "../format/index.js";
@@ -25,7 +25,7 @@ import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.j
 
 /** Which runs to list, and in what order. A run must pass every filter. */
 export interface ListOptions extends Filters {
-  /** At most so many runs: the first, in the order of the list. */
+  /** Lists at most this many runs, from the start of the list. */
   limit?: number;
   /** Begins with the newest run. By default the oldest comes first. */
   newestFirst?: boolean;
@@ -74,11 +74,11 @@ async function listAt(place: RunPlace | StorePlace, options: ListOptions): Promi
 }
 
 export interface Found extends Pick<Judged, "listed" | "doubt"> {
-  /** It passes, or is damaged. A sound run that is in doubt is only reported. */
+  /** True if the run passes or is damaged. An undamaged run that the filters cannot judge is reported, not listed. */
   isListed: boolean;
 }
 
-/** In order, up to the last run that the limit allows. */
+/** The matching and the undecided runs in list order, up to the last run that `limit` allows. */
 export async function find(place: RunPlace | StorePlace, options: ListOptions): Promise<Found[]> {
   checkFilters(options);
   const mayHelp = looksInside(options) || options.limit !== undefined || options.state !== undefined;
@@ -90,7 +90,7 @@ export async function find(place: RunPlace | StorePlace, options: ListOptions): 
   return findIn(await withoutCatalog(place), options);
 }
 
-/** The catalog knows runs as they were when they were sealed. */
+/** Whether the filter asks for a state that the catalog cannot know, since it shows runs as they were sealed. */
 export function asksForDamage({ state }: Filters): boolean {
   return state === "unreadable" || state === "deleted" || state === "erased";
 }
@@ -117,7 +117,7 @@ async function findIn(snapshot: CatalogSnapshot, options: ListOptions): Promise<
   return last ? all.slice(0, all.indexOf(last) + 1) : all;
 }
 
-/** For each day in turn, the catalogued runs that their rows do not rule out, in the order of the list. */
+/** Yields, day by day and in list order, the catalogued runs that may pass the filters. */
 async function* shortlists(snapshot: CatalogSnapshot, options: ListOptions): AsyncGenerator<Candidate[]> {
   const { newestFirst = false } = options;
   const days = [...groupBy(snapshot.partsFor(options), ({ day }) => day)].sort(([a], [b]) => compareCodePoints(a, b));

@@ -1,5 +1,5 @@
 const FREE = 0;
-/** Above the length of any file's name. */
+/** Added to a name's length to mark it deleted. No file name is this long. */
 const DELETED = 2 ** 15;
 
 /**
@@ -32,7 +32,7 @@ export class NameSet {
     if (++this.used * 4 > this.slots.length) this.grow();
   }
 
-  /** Whether it was there. */
+  /** Returns whether the name was in the set. */
   delete(name: string): boolean {
     const offset = this.slots[this.slotOf(name, this.hashOf(name)) + 1] as number;
     if (offset !== FREE) this.text[offset] = name.length + DELETED;

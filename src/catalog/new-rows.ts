@@ -1,18 +1,18 @@
-// `seal` verifies a run and then takes its rows. This lets it read the run once for both.
+// Lets `seal` read each run once, both to verify it and to build its catalog rows.
 
 import { type Reader, unlessOutage } from "../files/index.js";
 import { type RunRows, readVerifiedRun, rowsOf } from "../read/index.js";
 
-/** Of one run. A file past this is read again if it is a model call's body. */
+/** The most bytes cached for one run. Further files are read again when needed. */
 const MOST_KEPT_BYTES = 8 * 2 ** 20;
-/** Runs past this are read again, so that memory stays bounded. */
+/** The most rows held in memory. Further runs are read again when the catalog is updated. */
 const MOST_ROWS = 500_000;
 
 export class NewRows {
   readonly byId = new Map<string, RunRows>();
   private count = 0;
 
-  /** Takes the rows of a run that has just been verified through `remembering`. */
+  /** Builds the rows of a run that has just been verified through a `cachingReader`. */
   async add(id: string, run: Reader): Promise<void> {
     if (this.count > MOST_ROWS) return;
     const rows = await readVerifiedRun(run)

@@ -1,4 +1,4 @@
-// A part: some runs of one day, as one file in each table. It never changes; another takes its place.
+// A part holds some runs of one day, as one Parquet file for each table. Parts are replaced, never changed.
 
 import { type Directory, type Reader, unlessReadError } from "../files/index.js";
 import { digestBytes, digestHex } from "../format/index.js";
@@ -11,7 +11,7 @@ export const CATALOG_FOLDER = "_catalog";
 export const FULL_ROWS = 100_000;
 
 export interface CatalogPart {
-  /** In UTC, of its runs' start. */
+  /** The UTC day on which its runs started. */
   day: string;
   rows: number;
   files: Record<Table, string>;
@@ -20,12 +20,12 @@ export interface CatalogPart {
 /** A file of the catalog is gone or altered. The runs' own files still give every answer. */
 export class DamagedCatalog extends Error {}
 
-/** From the catalog's folder. */
+/** Relative to the catalog's folder. */
 export function pathOf(part: CatalogPart, table: Table): string {
   return `${table}/day=${part.day}/${part.files[table]}`;
 }
 
-/** Named by its content, so that rival sealers with the same work write the same file. */
+/** Named by content, so that two `seal` processes doing the same work write the same file. */
 function fileName(version: number, bytes: Uint8Array): string {
   return `${version}-${bytes.length}-${digestHex(digestBytes(bytes)).slice(0, 16)}.parquet`;
 }
@@ -46,7 +46,7 @@ export async function writeParts(store: Directory, version: number, runs: RunRow
     let [start, rows] = [0, 0];
     for (const [index, { stages, calls }] of ofDay.entries()) {
       rows += 1 + stages.length + calls.length;
-      // Twice, so that parts which were merged to fill one are not split again.
+      // Split only at twice the full size, so that a freshly merged part is not split again.
       if (rows < 2 * FULL_ROWS && index < ofDay.length - 1) continue;
       parts.push(await writePart(store, version, { day, rows }, ofDay.slice(start, index + 1)));
       [start, rows] = [index + 1, 0];
@@ -103,7 +103,7 @@ export class PartReader {
     }));
   }
 
-  /** The rows have only `columns`. */
+  /** The part's runs, with only the `wanted` columns filled in. */
   async runs(...wanted: Partial<Columns>[]): Promise<RunRows[]> {
     const columnsOf = (table: keyof Columns): string[] => [
       ...new Set(wanted.flatMap((columns): string[] => columns[table] ?? [])),

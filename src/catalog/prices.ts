@@ -3,10 +3,10 @@ import type { ModelPrice } from "@pydantic/genai-prices";
 import type { CallRow } from "../read/index.js";
 import { memoized } from "../util/index.js";
 
-/** No price changes inside a quarter of an hour, though some do with the time of day. */
+/** Rates are cached by the quarter of an hour: some vary with the time of day, but none more finely. */
 const PERIOD = 15 * 60_000;
 
-/** Gives US dollars, or `undefined` where no price is known. */
+/** Loads a function that returns a call's cost in US dollars, or `undefined` if no price is known. */
 export async function loadPricing(): Promise<(call: CallRow) => number | undefined> {
   const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
   function lookUp(origin: string, model: string, period: number): ModelPrice | undefined {

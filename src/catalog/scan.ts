@@ -17,15 +17,15 @@ import type { CatalogSnapshot } from "./snapshot.js";
 
 export interface Scan {
   filters: Filters;
-  /** `take` is sure to get only these. */
+  /** The columns that `take` needs. Others may be absent. */
   columns: Partial<Columns>;
   take(rows: RunRows): void;
-  /** For a scan without filters: takes a part as it is, where none of its runs is gone. */
+  /** A shortcut for a scan without filters: receives each whole part that has no erased or deleted run. */
   takePart?(reader: PartReader): Promise<void>;
   onProgress?: OnProgress;
 }
 
-/** Gives the runs that were left out, or taken only in part, because they could not be read or judged. */
+/** Passes each matching run to `take`. Returns the runs that could not be fully read or judged. */
 export async function scanRows(
   snapshot: CatalogSnapshot,
   { filters, columns, take, takePart, onProgress }: Scan,

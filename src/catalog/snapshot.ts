@@ -21,7 +21,10 @@ import { type CatalogPart, DamagedCatalog, PartReader } from "./part.js";
 /** A merge may remove a part while it is being read. */
 const MOST_TRIES = 3;
 
-/** `answer` starts again if the catalog fails it, in the end without one. So it must keep its state to itself. */
+/**
+ * Runs `answer`, and retries if the catalog changes under it. The last try uses no catalog, so `answer` must have no
+ * side effects.
+ */
 export async function withSnapshot<T>(
   place: RunPlace | StorePlace,
   answer: (snapshot: CatalogSnapshot) => Promise<T>,
@@ -68,7 +71,7 @@ async function foldersOf(store: Directory): Promise<NameSet> {
   return folders;
 }
 
-/** Each part that is opened takes its runs out of `folders` and `entries`. What they hold in the end is the rest. */
+/** Opening a part removes its runs from `folders` and `entries`. `rest` returns whatever remains in them. */
 export class CatalogSnapshot {
   private readonly unopened: Set<CatalogPart>;
   private readonly deleted: Candidate[] = [];
@@ -83,7 +86,7 @@ export class CatalogSnapshot {
     this.unopened = new Set(parts);
   }
 
-  /** Those in which a run may pass the filters. */
+  /** The parts that may hold a run that passes the filters. */
   partsFor({ since, until, state = "sealed" }: Filters): CatalogPart[] {
     return this.parts.filter(({ day }) => {
       const start = Date.parse(day);
@@ -91,7 +94,7 @@ export class CatalogSnapshot {
     });
   }
 
-  /** Once for each part. `gone` has the positions of the runs that were erased or deleted after it was written. */
+  /** Call once for each part. `gone` has the positions of the runs erased or deleted since the part was written. */
   async open(part: CatalogPart): Promise<{ reader: PartReader; gone: Set<number> }> {
     this.unopened.delete(part);
     const reader = new PartReader(this.store, part);
@@ -108,7 +111,7 @@ export class CatalogSnapshot {
     return { reader, gone };
   }
 
-  /** The runs that have no rows in the catalog, or are gone. Ask for it last. */
+  /** The runs that have no rows in the catalog, or are gone. Call this after every `open`. */
   async rest(): Promise<Candidate[]> {
     for (const part of this.unopened) await this.open(part);
     const { entries } = this;

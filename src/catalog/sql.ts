@@ -17,7 +17,7 @@ export interface SqlResult {
   unsearched: Unsearched[];
 }
 
-/** What is used of the optional peer, whose own types come only with 100 MB of binaries. */
+/** The part of DuckDB's API that we use. Its own types come only with 100 MB of binaries. */
 interface DuckDb {
   DuckDBInstance: {
     create(
@@ -57,7 +57,7 @@ export async function querySql(
 
 async function loadDuckDb(): Promise<DuckDb> {
   try {
-    // An application's bundler must not look for it.
+    // The hints stop an application's bundler from resolving this optional package.
     return await import(/* webpackIgnore: true */ /* @vite-ignore */ PEER);
   } catch (cause) {
     if (!codeOf(cause)?.endsWith("MODULE_NOT_FOUND")) throw cause;
@@ -126,7 +126,7 @@ async function ask({ DuckDBInstance }: DuckDb, folder: string, query: string): P
   }
 }
 
-/** Every count and sum is a BIGINT. One that a number cannot hold becomes text. */
+/** DuckDB returns counts and sums as BIGINT. They become numbers, or text if they are too large. */
 function withoutBigInts(_: string, value: unknown): unknown {
   if (typeof value !== "bigint") return value;
   return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);

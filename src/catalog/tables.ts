@@ -74,7 +74,7 @@ export async function encodeTable(table: Table, runs: readonly RunRows[]): Promi
   return new Uint8Array(parquetWriteBuffer({ columnData, rowGroupSize: ROWS_IN_GROUP }));
 }
 
-/** Of all rows, or of those at `positions`, for which only their row groups are decoded. */
+/** Decodes one column. With `positions`, returns only those rows and decodes only their row groups. */
 export async function decodeColumn(
   bytes: Uint8Array,
   column: string,

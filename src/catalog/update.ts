@@ -1,5 +1,5 @@
-// Brings the catalog up to the ledger, in steps. Each step writes new parts, then the next version of the contents,
-// and then removes the files which that version does not name. A rival or a kill at any point leaves only such files.
+// Brings the catalog up to date with the ledger, in steps. Each step writes new parts, then the next version of the
+// contents, then deletes the files that this version does not name. A race or a crash leaves only unnamed files.
 
 import { type Directory, isDenied, mapBounded, type OnProgress, StoreError } from "../files/index.js";
 import { type Batch, judgeCandidate, type RunRows, readBatchAt, readBatchHead } from "../read/index.js";
@@ -35,13 +35,13 @@ export interface UpdateOptions {
   onProgress?: OnProgress;
 }
 
-/** So many parts of one day and of like size become one. */
+/** Parts of one day and of similar size are merged once there are this many. */
 const MERGED_AT = 8;
-/** A longer backlog is taken in steps of this many batches. A shorter one singly, so that rivals take the same steps. */
+/** Batches in each step of a long backlog. A short backlog goes one by one, so racing processes take the same steps. */
 const BATCHES_IN_STEP = 32;
 const RUNS_IN_STEP = 50_000;
 
-/** Gives the reason if files that should go could not be deleted. */
+/** Returns the reason if obsolete files could not be deleted. */
 export async function updateCatalog(store: Directory, options: UpdateOptions = {}): Promise<string | undefined> {
   let { reindex = false } = options;
   for (;;) {
@@ -53,11 +53,11 @@ export async function updateCatalog(store: Directory, options: UpdateOptions = {
       else {
         next = await withNextBatches(store, version + 1, contents, options);
         if (refusal === undefined) next ??= await withSmallPartsMerged(store, version + 1, contents);
-        // A killed writer's files become litter once their version is taken.
+        // Use up the next version number, so that the files a crashed writer left for it can be deleted.
         if (refusal === undefined && hasDrafts) next ??= contents;
       }
     } catch (error) {
-      // An eraser has swept a draft away, or a rival the parts that this step began from.
+      // Retry if `erase` deleted our draft, or another process replaced the parts that this step was reading.
       const isOvertaken = (await latestVersion(store)) !== version;
       if (isOvertaken && (error instanceof DamagedCatalog || codeOf(error) === "ENOENT")) continue;
       if (!(error instanceof DamagedCatalog)) throw error;
@@ -104,7 +104,7 @@ async function removeAll(store: Directory, paths: string[]): Promise<string | un
   }
 }
 
-/** Rows that are written again where their old files must stay would count twice in other engines. */
+/** Tests whether deletes are allowed. If not, rewritten rows would count twice in tools that read every file. */
 async function refusalToDelete(store: Directory): Promise<string | undefined> {
   await store.create(`${CATALOG_FOLDER}/probe`, new Uint8Array());
   return removeAll(store, ["probe"]);
@@ -178,7 +178,7 @@ async function withoutRuns(
   return rest;
 }
 
-/** Only parts of like size are merged, so a row is written again a few times at most. */
+/** Merges only parts of similar size, so that each row is rewritten a few times at most. */
 async function withSmallPartsMerged(
   store: Directory,
   version: number,
@@ -196,7 +196,7 @@ async function withSmallPartsMerged(
   return { ...contents, parts: [...others, ...(await writeParts(store, version, runs.flat()))] };
 }
 
-/** After an erasure: no file of the catalog holds the erased runs' rows, or this throws. It starts no catalog. */
+/** Removes erased runs' rows from every file of the catalog, or throws. Does nothing if there is no catalog. */
 export async function removeErasedRows(store: Directory): Promise<void> {
   const entries = await store.list(CATALOG_FOLDER);
   if (entries === undefined) return;

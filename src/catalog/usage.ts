@@ -31,9 +31,9 @@ export interface UsageRow {
   /** `null` for calls that do not say their model, or whose run lacks the tag. */
   key: string | null;
   calls: number;
-  /** With the cached tokens, whichever way the vendor counts. */
+  /** Input tokens, including cached ones, whichever way the vendor counts. */
   input: number;
-  /** With the reasoning. */
+  /** Output tokens, including reasoning. */
   output: number;
   /** An estimate in US dollars. `null` if some tokens have no known price, or no call has a count. */
   cost: number | null;
@@ -125,7 +125,7 @@ class Tally {
   private cacheWrite = 0;
   private unpriced = 0;
   private uncounted = 0;
-  /** Whole numbers add up to the same in any order. */
+  /** Summed as integers, so that the total does not depend on the order of the calls. */
   private nanodollars = 0;
 
   add(call: CallRow, cost: number | undefined): this {

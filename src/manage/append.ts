@@ -18,8 +18,8 @@ import {
 import { type Batch, type BatchHead, readBatchHead } from "../read/index.js";
 
 /**
- * Adds the batch that follows `last`, or gives `undefined` if another writer got there first. Creating the
- * statement is the commit: before it the list is litter, and after it every proof can be derived again.
+ * Adds the batch that follows `last`. Returns `undefined` if another writer got there first. Creating the statement is
+ * the commit: until then the list is an unused file, and afterwards every proof can be derived again.
  */
 export async function appendBatch(
   store: Directory,

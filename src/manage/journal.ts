@@ -1,4 +1,4 @@
-// Reads what the writer of an open run noted, and tells whether it still writes.
+// Reads the journal of an open run, and tells whether the process that writes the run is still alive.
 import { readFileSync } from "node:fs";
 import { OPEN_FORMAT, type OpenFileNote, type OpenHeader, writerState } from "../record/index.js";
 import { codeOf } from "../util/index.js";
@@ -8,7 +8,7 @@ export interface ParsedJournal {
   notes: OpenFileNote[];
 }
 
-/** `undefined` if there is none, or it has no whole header. */
+/** `undefined` if the journal is missing or has no complete header. */
 export function readJournal(path: string): ParsedJournal | undefined {
   const [header, ...notes] = linesOf(path).flatMap((line) => {
     try {
@@ -32,7 +32,7 @@ function linesOf(path: string): string[] {
   }
 }
 
-/** A writer that has given the run up is as good as dead. */
+/** A writer that has abandoned the run counts as dead. */
 export function stateOfWriter({ header, notes }: ParsedJournal): ReturnType<typeof writerState> {
   return notes.some((note) => note.abandoned) ? "dead" : writerState(header.writer);
 }

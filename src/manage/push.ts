@@ -41,7 +41,7 @@ export interface PushResult {
   failed: { id: string; reason: string }[];
   /** With `remove`: the local runs that were deleted. */
   removed?: string[];
-  /** With `remove`: those that were not, since the local ledger would then miss them. */
+  /** With `remove`: the local runs that were kept, because the local ledger seals them. */
   kept?: string[];
 }
 
@@ -50,7 +50,7 @@ export function pushTo(
   location: string,
   { remove }: Pick<PushOptions, "remove"> = {},
 ): (run: { id: string; dir: string }) => Promise<void> {
-  // Now, so that a mistyped location fails at start-up and not after the first run.
+  // Parsed here, so that a mistyped location fails at start-up and not after the first run.
   const { url } = parseLocation(location);
   let target: Directory | undefined;
   return async ({ dir }) => {
@@ -65,7 +65,7 @@ export function pushTo(
   };
 }
 
-/** Sends what `to` lacks of the closed runs in `from`, a local store or one run. Repeat it to resume. */
+/** Copies the closed runs in `from`, a local store or one run, to the store `to`. Repeat it to resume. */
 export async function push(from: string, to: string, options: PushOptions = {}): Promise<PushResult> {
   const { source, ids } = await localRuns(from);
   const target = await openFiles((await openWholeStore(to, { create: true })).location);
@@ -119,7 +119,7 @@ async function localRuns(from: string): Promise<{ source: Directory; ids: string
   return { source: await openFiles(from), ids: await runFolders(await openStore(from)) };
 }
 
-/** Else the copy that is read back would be the one that is deleted. */
+/** Refuses to push a folder to itself: `remove` would delete the only copy. */
 function assertApart(source: Directory, target: Directory): void {
   if (isBucket(target)) return;
   const [from, to] = [source, target].map(({ location }) => statSync(location, { bigint: true }));

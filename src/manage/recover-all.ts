@@ -19,7 +19,7 @@ export interface RecoverAllResult {
   left: { id: string; code: RecoverErrorCode; reason: string }[];
 }
 
-/** Closes every run of a local store whose process is dead, and compresses those that it had no time to. */
+/** Closes every run of a local store whose process is dead, and compresses any packed run left uncompressed. */
 export async function recoverAll(
   store: string,
   options: RecoverOptions & {
@@ -45,7 +45,7 @@ export async function recoverAll(
   return result;
 }
 
-/** It opens no archive: one that is compressed and has no journal is finished. */
+/** Goes by file names and opens no archive: a compressed archive with no journal is finished. */
 async function unfinishedRuns(location: string): Promise<string[]> {
   const files = await openFiles(location);
   const ids = new Set<string>();

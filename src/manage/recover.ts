@@ -94,7 +94,10 @@ function countStageCalls(records: readonly StoredRecord[]): number {
   return records.filter(({ record }) => record.stage.name !== CLOSING_STAGE).length;
 }
 
-/** A writer keeps its journal to the end, so this tar is a copy, or the power failed. Its records give the terms. */
+/**
+ * Rebuilds a packed run's journal from its first record. A writer keeps its journal until the run closes, so a tar
+ * without a journal is a copy, or the power failed.
+ */
 async function restoreJournal(run: RunOnDisk): Promise<void> {
   const first = (await openUndamaged(run)).records[0]?.record;
   if (first === undefined) return;
@@ -131,7 +134,7 @@ function assertDead(dir: string, journal: ParsedJournal, { force }: RecoverOptio
   }
 }
 
-/** Appends are ordered, so of two recoveries at once the first to claim the run goes on. */
+/** Uses the journal as a lock: each recovery appends a claim, and only the first live claim runs `work`. */
 async function whileClaimed(
   run: RunOnDisk,
   work: (journal: ParsedJournal) => Promise<RecoverResult>,
@@ -152,7 +155,7 @@ async function whileClaimed(
   }
 }
 
-/** A journal that has gone with the run's closing is not made again. */
+/** Appends to the journal, but never creates it: a missing journal means that the run has closed. */
 function addNote({ journal }: RunOnDisk, note: OpenFileNote): void {
   try {
     withOpenFile(journal, constants.O_WRONLY | constants.O_APPEND, (file) =>
@@ -206,7 +209,7 @@ async function close(
   gaps: Map<string, string>,
   notes: readonly OpenFileNote[],
 ): Promise<string> {
-  // With no record, the pins were never written down, so the plan has the names alone.
+  // Only a run with no record needs a plan. Its instrument pins were never stored, so the plan has only stage names.
   const plan = (): Plan => ({
     stages: header.declared_stages.map((name) => ({
       name,

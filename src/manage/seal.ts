@@ -34,7 +34,7 @@ import { knownLedger, notIn, unsealedRuns } from "./unsealed.js";
 export interface SealOptions {
   /** Looks only at the runs that release 0.2.0 or later has recorded or pushed since the last `seal`, and lists no store. */
   new?: boolean;
-  /** Looks for missing proofs in every batch. Without it only in the last, which is all that a kill can leave. */
+  /** Looks for missing proofs in every batch. By default only the last is checked, as a crash can affect no other. */
   restoreProofs?: boolean;
   /** Builds the catalog again from the runs' own files. */
   reindex?: boolean;
@@ -69,7 +69,7 @@ export async function seal(location: string, options: SealOptions = {}): Promise
   const rows = new NewRows();
   let waiting = await gather(store, ids, result, rows, options);
   if ((waiting.length > 0 || ledger.last) && (await askForMarkers(store))) {
-    // A run that came since the listing has no marker either.
+    // Markers were only just turned on, so list again: a run that arrived since the first listing has no marker.
     const seen = new Set(ids);
     const late = (await unsealedRuns(store, ledger)).filter((id) => !seen.has(id));
     waiting = waiting.concat(await gather(store, late, result, rows, options));
@@ -117,7 +117,7 @@ export async function seal(location: string, options: SealOptions = {}): Promise
   return { ...result, head: ledger.last?.digest ?? null };
 }
 
-/** A run that is being erased at this moment only looks broken. */
+/** Drops the runs that only look broken because they are being erased at this moment. */
 async function withoutErased(store: Directory, broken: SealResult["broken"]): Promise<SealResult["broken"]> {
   const search = new LedgerSearch(store);
   const isErased = await mapBounded(
@@ -127,7 +127,7 @@ async function withoutErased(store: Directory, broken: SealResult["broken"]): Pr
   return broken.filter((_, at) => !isErased[at]);
 }
 
-/** Leaves a marker for just the runs that the ledger lacks. Gives the reason if the store allows no delete. */
+/** Marks the runs that the ledger lacks, and unmarks the rest. Returns the reason if the store denies deletes. */
 async function updateMarkers(
   store: Directory,
   leftOut: string[],
@@ -174,7 +174,7 @@ async function examine(store: Reader, id: string, rows: NewRows): Promise<Examin
   if (kind === undefined) return undefined;
   if (kind === "unclosed") return { id };
   if (kind === "erased") return { id, reason: "it is marked as erased, but the ledger has no tombstone for it" };
-  // Without the store: what became of a run that this one cites must not keep it out.
+  // Verified without the store, so that a damaged or missing run that this one cites cannot keep it out of the ledger.
   const run = await verifyBeforeUse(reader);
   if ("row" in run) return { id, reason: run.reason };
   if (run.id !== id) return { id, reason: `the folder holds run ${run.id}, and must be named after it` };
@@ -187,7 +187,7 @@ async function examine(store: Reader, id: string, rows: NewRows): Promise<Examin
   return run;
 }
 
-/** Gives the number of proofs that were not there yet. `store` shows no packed run, since none holds its proof. */
+/** Returns how many proofs were new. `store` is the raw files, so packed runs, which hold no proof, are skipped. */
 async function writeProofs(store: Directory, batch: Batch, result: SealResult, options: SealOptions): Promise<number> {
   const proofOf = proofFiles(batch);
   async function write({ id }: SealedRun): Promise<boolean> {

@@ -40,7 +40,7 @@ interface Sides {
 
 export class RunSender {
   readonly #id: string;
-  /** The stores with their files as they lie, and with their packed runs as folders. */
+  /** `#files` shows both stores' raw files. `#runs` shows the same stores with each packed run as a folder. */
   readonly #files: Sides;
   readonly #runs: Sides;
   #isMarked = false;
@@ -90,7 +90,7 @@ export class RunSender {
     return entries?.some(({ name }) => name === MANIFEST_FILE) ?? false;
   }
 
-  /** Gives whether anything was sent. */
+  /** Returns whether anything was sent. */
   async #sendArchive(archive: string): Promise<boolean> {
     const { target } = this.#files;
     const remote = await archiveIn(target, this.#id);
@@ -103,14 +103,14 @@ export class RunSender {
     return (await this.#sendNumbered()) > 0 || isAbsent;
   }
 
-  /** Gives whether anything was sent. Every file's fate is settled before the manifest goes, so a run that has one is whole. */
+  /** Returns whether anything was sent. The manifest is sent last, so a run that has a manifest is complete. */
   async #sendFolder(): Promise<boolean> {
     const id = this.#id;
     const local = await sizesIn(this.#runs.source, id);
     const remote = await sizesIn(this.#runs.target, id);
     const send = (path: string): Promise<void> => this.#sendFile(`${id}/${path}`);
 
-    // Before anything is sent, so that another run of the same id gets none of our files.
+    // Compare before sending, so that a different run with the same id gets none of our files.
     const files = [...local.keys()].filter(isOwnFile);
     const settled = (path: string): boolean =>
       path !== MANIFEST_FILE && remote.has(MANIFEST_FILE) && remote.get(path) === local.get(path);
@@ -134,25 +134,25 @@ export class RunSender {
 
   async #sendFile(path: string): Promise<void> {
     const { source, target } = this.#files;
-    // Refused: another pusher, or this request's own first attempt, got there first.
+    // If the file exists, another push or a retry of this request created it, and the bytes must match.
     if (!(await target.create(path, { file: join(source.location, path) }))) await assertSameBytes(this.#files, path);
   }
 
-  /** Signatures and anchors go by their bytes, since each side numbers its own. Gives how many were new. */
+  /** Sends signatures and anchors, and returns how many were new. Matched by content, as each store numbers its own. */
   async #sendNumbered(): Promise<number> {
     const { source } = this.#files;
     let added = 0;
     for (const folder of [`${this.#id}/${SIGNATURES_FOLDER}`, `${this.#id}/${ANCHORS_FOLDER}`]) {
       for (const { path } of await numberedFiles(source, folder)) {
         const bytes = await source.read(path, NUMBERED_FILE_BYTES);
-        // An inclusion proof belongs to the local ledger. There it would name a batch that is missing.
+        // Inclusion proofs stay behind: they name a batch of the local ledger, which the target does not have.
         if (proofIn(bytes) === undefined && (await addNumbered(this.#runs.target, folder, bytes)).added) added++;
       }
     }
     return added;
   }
 
-  /** For a run that the target has in another form. */
+  /** Compares file by file, for when the two stores hold the run in different forms (folder, tar, compressed tar). */
   async #compareEachFile(): Promise<void> {
     const paths = [...(await sizesIn(this.#runs.source, this.#id)).keys()];
     await forEachFile(paths.filter(isOwnFile), (path) => assertSameBytes(this.#runs, `${this.#id}/${path}`));
@@ -161,7 +161,7 @@ export class RunSender {
   async #mark(): Promise<void> {
     const { target } = this.#files;
     if (this.#isMarked || !(await wantsMarkers(target))) return;
-    // The sealer that asked for markers has tested the server.
+    // The `seal` that turned markers on has already checked that the server honours conditional writes.
     target.trustConditions?.();
     await markNew(target, this.#id);
     this.#isMarked = true;

@@ -16,25 +16,25 @@ import {
 } from "../read/index.js";
 
 export interface KnownLedger {
-  /** Those that were read in full: all of them, or those after the bookmark. */
+  /** The batches that were read in full: all of them, or those after the bookmark. */
   batches: Batch[];
-  /** The bookmark before them. */
+  /** The highest run id that the ledger holds before `batches`, from the bookmark. */
   highest: string;
   last: BatchHead | undefined;
-  /** Whether it seals or erases the run. */
+  /** Whether the ledger seals or erases the run. */
   has(id: string): Promise<boolean>;
-  /** Whether markers stand for all the runs that it lacks. */
+  /** Whether every unsealed run has a marker, so that the store need not be listed. */
   isMarking: boolean;
 }
 
-/** With `onlyNew` it goes on from the last bookmark, if there is one. */
+/** Reads the ledger. With `onlyNew`, reads only the batches after the last bookmark, if there is a bookmark. */
 export async function knownLedger(store: Directory, onlyNew = false): Promise<KnownLedger> {
   const bookmark = onlyNew ? await lastBookmark(store) : undefined;
   const marked = bookmark && (await readBatchHead(store, bookmark.number));
   if (!bookmark || !marked) return wholeLedger(store);
   const numbers = (await batchNumbers(store)).filter((number) => number > marked.number);
   const batches = (await mapBounded(numbers, (number) => readBatchAt(store, number))).flatMap((batch) => batch ?? []);
-  // Reading it all says what is wrong.
+  // The chain is broken. Reading the whole ledger reports where.
   if (batches.some(({ statement }, at) => statement.prev !== (batches[at - 1] ?? marked).digest))
     return wholeLedger(store);
   const search = new LedgerSearch(store);

@@ -1,4 +1,5 @@
-// The pack's one page. It holds no text of the operator's, so no seed or run id can become a command.
+// The pack's instructions for an auditor. They hold no text of the operator's, so no seed or run id can become a
+// command.
 import type { PackStatement } from "../../read/index.js";
 
 const OPENING = `HOW TO CHECK THIS PACK

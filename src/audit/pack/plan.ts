@@ -182,7 +182,7 @@ async function runFiles(store: Directory, id: string, folder: string, withConten
   return paths.map((path) => ({ path: `${folder}/${id}/${path}`, from: `${id}/${path}` }));
 }
 
-/** By what is known to hold no content: another writer keeps its inputs in folders of its own. */
+/** An allow-list of files that hold no content, since other implementations keep inputs in folders of their own. */
 async function recordsAndProofs(run: Reader, paths: string[]): Promise<string[]> {
   const manifest = await readManifest(run).catch(unlessOutage(undefined));
   const records = new Set(manifest?.chain.map(({ file }) => file));
@@ -190,7 +190,7 @@ async function recordsAndProofs(run: Reader, paths: string[]): Promise<string[]>
   return paths.filter((path) => records.has(path) || tops.includes(path.split("/")[0] ?? ""));
 }
 
-/** A sealer that lost a race may have left a list that is no part of the batch. */
+/** Takes only the list that the statement names: a `seal` that lost a race may have left another in the folder. */
 async function batchFiles(store: Directory, { folder, statement }: Batch): Promise<PlannedFile[]> {
   const proofs = (await filesBelow(store, folder)).filter(isSidePath).map((path) => `${folder}/${path}`);
   return [`${folder}/${BATCH_FILE}`, listFile(statement), ...proofs].map((path) => ({ path, from: path }));

@@ -16,7 +16,7 @@ export interface PackResult {
   draw: { seed: string; count: number; ledgerHead: string; population: number; since?: string; until?: string } | null;
   /** `false` if the pack holds records and proofs only. */
   content: boolean;
-  /** In the order drawn or chosen. One that is erased or missing stays listed, and nothing takes its place. */
+  /** In the order drawn or chosen. An erased or missing run stays listed, and no other run takes its place. */
   runs: { id: string; head: string | null; state: "included" | "erased" | "missing" }[];
   /** The runs of which the pack holds only the records. */
   cited: { id: string; head: string }[];

@@ -9,7 +9,7 @@ export interface ZipFile {
   close(): Promise<void>;
 }
 
-/** 1980-01-01, the first moment that a zip can hold. With no clock in it, equal packs are equal bytes. */
+/** 1980-01-01, the earliest time that a zip can hold. A fixed time makes packs reproducible byte for byte. */
 const EPOCH = 0x00210000;
 
 /** Writes only what `zipReader` accepts. */
@@ -41,7 +41,7 @@ export async function zipWriter(file: FileHandle): Promise<ZipFile> {
       admit(path.replace(/\/$/, ""));
       if (path.endsWith("/")) await zip.add(path, undefined, { directory: true });
       else if (content instanceof Uint8Array) {
-        // What compresses too well is stored as it is, so that an honest pack never looks like a bomb.
+        // Store the file uncompressed if compressing it could trip the reader's limit against zip bombs.
         const room = ZIP_LIMITS.freeBytes + ZIP_LIMITS.ratio * written - unpacked;
         unpacked += content.length;
         await zip.add(path, new Uint8ArrayReader(content), content.length > room ? { level: 0 } : {});

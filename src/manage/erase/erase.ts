@@ -22,7 +22,7 @@ export type EraseOptions = {
   reason: string;
   /** Says what would be erased, and changes nothing. */
   dryRun?: boolean;
-  /** Its `hold` and `minRetention` keep runs: an object, or the content of a policy file. */
+  /** A policy, or the content of a policy file. Runs under its `hold` or `minRetention` are kept. */
   policy?: AuditPolicy | RootFile;
   /** Called as the work goes on, with how much is done and how much there is. */
   onProgress?: OnProgress;
@@ -37,7 +37,7 @@ export type EraseOptions = {
       /** Erases the runs that ended before this. */
       before: Date;
       ids?: never;
-      /** Of those, only the ones that pass these filters. */
+      /** Narrows `before` to the runs that also pass these filters. */
       filters?: Filters;
     }
   | {
@@ -50,7 +50,7 @@ export type EraseOptions = {
 
 /** The runs that were erased, and those that were left, by cause. */
 export interface EraseResult {
-  /** Those that an earlier call left unfinished, too. */
+  /** The erased runs, including any whose erasure an earlier call left unfinished. */
   erased: string[];
   /** Runs that `before` could not judge, since they have no record whose time can be read. They are kept. */
   undated: string[];

@@ -1,4 +1,4 @@
-// What stops a run from being erased. A tombstone cannot be taken back, so all of it is asked before one is written.
+// What stops a run from being erased. A tombstone cannot be taken back, so every check comes before it is written.
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { type Directory, isBucket, runOnDisk } from "../../files/index.js";
@@ -8,7 +8,7 @@ import { type AuditPolicy, isHeld } from "../../verify/index.js";
 import { readJournal, stateOfWriter } from "../journal.js";
 import { type Entries, endOf } from "./select.js";
 
-/** A writer on another host that has been silent for so long is taken to be dead. */
+/** A writer on another host that has written nothing for this many milliseconds counts as dead. */
 const SILENCE = 3_600_000;
 
 /** A run that was chosen for erasure but stays, and why. */
@@ -48,7 +48,7 @@ async function tooYoung(
   return `the policy keeps runs for ${minRetention}, and ${ended ? `it ended at ${ended}` : "its age cannot be read"}`;
 }
 
-/** Its writer would put files back beside the mark of the erasure. */
+/** An open run cannot be erased: its writer would go on adding files after the erasure. */
 async function stillOpen(store: Directory, entries: Entries, id: string): Promise<string | undefined> {
   if (isBucket(store)) return undefined;
   const { journal: path } = await runOnDisk(join(store.location, id));

@@ -4,7 +4,7 @@ import { type Directory, mapBounded, type OnProgress, sweepErased, unlessOutage 
 import { digestBytes, ERASED_FILE } from "../../format/index.js";
 import { type Batch, prover } from "../../read/index.js";
 
-/** The marker goes in first, so that at no moment does the run look merely damaged. */
+/** Writes each run's erasure marker before deleting its files, so that the run never looks merely damaged. */
 export async function removeContent(
   store: Directory,
   ledger: Batch[],

@@ -43,7 +43,7 @@ export async function chosenRuns(
     return { ids: await namedRuns(store, entries, ids), undated: [] };
   }
   const { ids: passing, unsearched } = await runsToErase(store, filters, onProgress);
-  // A run with a tombstone passes no filter, so a repeated call knows its unfinished work by the reason.
+  // A run with a tombstone passes no filter, so a repeated call finds its unfinished erasures by their `reason`.
   const begun = [...entries].flatMap(([id, { erased }]) => (erased?.tombstone.reason === reason.trim() ? id : []));
   const areDone = await mapBounded(begun, (id) => isEmptied(within(store, id)));
   const all = [...new Set([...passing, ...begun.filter((_, at) => !areDone[at])])].sort(compareCodePoints);
@@ -58,7 +58,7 @@ async function isEmptied(run: Reader): Promise<boolean> {
   return names?.length === 1 && names[0] === ERASED_FILE;
 }
 
-/** Refuses them all if one is no run, so that a typing error erases nothing. */
+/** Throws if any id names no run, so that a typing error erases nothing. */
 async function namedRuns(store: Directory, entries: Entries, ids: readonly string[]): Promise<string[]> {
   const isFolder = new Map((await store.list(""))?.map(({ name, folder }) => [name, folder]));
   for (const id of ids) {
@@ -92,7 +92,7 @@ async function endedBefore(
   return { ids: having("erase"), undated: having("undated") };
 }
 
-/** By the ledger where it says, which spares reading the run and works for one in an archive tier. */
+/** When the run ended. The ledger is asked first, which saves a read and works for a run in cold storage. */
 export async function endOf(store: Directory, entries: Entries, id: string): Promise<string | undefined> {
   return entries.get(id)?.sealed?.ended ?? lastRecordsEnd(within(store, id)).catch(unlessOutage(undefined));
 }
