@@ -1,9 +1,11 @@
+export { findStage, openToShow } from "./model/open.js";
+export { type RawBytes, type RawChoice, rawBytes, SIDES } from "./model/raw.js";
+export { summarizeRun } from "./model/run.js";
+export { detailStage } from "./model/stage.js";
 export type { Embedded } from "./report/embedded.js";
 export { Embedding, type PlannedFile, readEach } from "./report/embedding.js";
 export { reportHtml } from "./report/html.js";
-export { nearestJson } from "./show/json.js";
-export type { Note } from "./show/notes.js";
-export { findStage, openToShow } from "./show/open.js";
-export { type RawBytes, type RawChoice, rawBytes, SIDES } from "./show/raw.js";
-export { detailStage, type ShownExchange, type ShownMessage, type ShownValue, type StageDetail } from "./show/stage.js";
-export { type ExchangeSummary, type RunSummary, type StageSummary, summarizeRun } from "./show/summary.js";
+export { nearestJson } from "./text/json.js";
+export { runText } from "./text/run.js";
+export { stageText } from "./text/stage.js";
+export { paint, safeLine, table } from "./text/terminal.js";

@@ -1,6 +1,6 @@
 import { exportRuns } from "../../audit/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../output-flags.js";
+import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../flags.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { packView } from "../views/pack.js";
 

@@ -1,7 +1,7 @@
 import { writeReport } from "../../audit/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { FORCE_FLAG, outFlag } from "../output-flags.js";
+import { FORCE_FLAG, outFlag } from "../flags.js";
 import { print, printJson, safeLine, withProgress } from "../terminal.js";
 
 const OUT = "report.html";

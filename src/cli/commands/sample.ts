@@ -1,7 +1,7 @@
 import { sampleRuns } from "../../audit/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../flags.js";
 import { periodFrom } from "../moment.js";
-import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../output-flags.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { packView } from "../views/pack.js";
 

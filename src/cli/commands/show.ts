@@ -5,14 +5,14 @@ import {
   openToShow,
   type RawChoice,
   rawBytes,
+  runText,
   SIDES,
+  stageText,
   summarizeRun,
 } from "../../view/index.js";
 import { defineCommand, type ExitCode, type FlagValues, JSON_FLAG, UsageError } from "../command.js";
 import { print, printJson } from "../terminal.js";
 import { writeRaw } from "../views/show-raw.js";
-import { runText } from "../views/show-run.js";
-import { stageText } from "../views/show-stage.js";
 
 const FLAGS = {
   full: { type: "boolean", help: "Shorten no value and no list" },

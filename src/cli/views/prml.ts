@@ -1,6 +1,5 @@
 import { claimText, LINKAGE_FORMAT, type PrmlClaim } from "../../format/index.js";
 import type { Locked, ManifestReport, OtherTry } from "../../prml/index.js";
-import type { Evaluation } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 
@@ -61,12 +60,4 @@ function triesText(others: OtherTry[], claim: PrmlClaim): string {
     ...(unknown.length > 0 ? [`${counted(unknown.length, "run")} cannot be ruled out:`, ...list(unknown)] : []),
     "A try that was made elsewhere, or before the lock, would not show here.",
   ].join("\n");
-}
-
-/** For `show`, which does not verify the whole run. */
-export function evaluationRows({ claim, observed, verdict, problem }: Evaluation): string[][] {
-  return [
-    ...(claim ? [["claim", `${safeLine(claimText(claim))} on ${safeLine(claim.dataset.id)}`]] : []),
-    ["verdict", verdict ? `${wordFor(verdict)}, observed ${observed}` : `none: ${safeLine(problem?.detail ?? "")}`],
-  ];
 }

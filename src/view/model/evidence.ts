@@ -20,8 +20,8 @@ import {
 import { messageOf } from "../../util/index.js";
 import { populationAt, type Report, zipReport } from "../../verify/index.js";
 import { paced } from "./paced.js";
-import { assertNotPartOfPack, fileSlip, folderSlip, Slip } from "./slips.js";
-import { named } from "./text.js";
+import { named } from "./wording.js";
+import { assertNotPartOfPack, fileSlip, folderSlip, Slip } from "./wrong-input.js";
 
 export interface Source {
   /** Absent for the copy that the page carries. */

@@ -5,7 +5,7 @@ import { fileOf, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { REASON_CODES, type ReasonCode, type Row, ruleOf } from "../../verify/index.js";
 import type { Checked } from "./check.js";
 import { nameOf, once } from "./content.js";
-import { named, sentence } from "./text.js";
+import { named, sentence } from "./wording.js";
 
 export interface Finding {
   text: string;

@@ -4,8 +4,8 @@ import { type Entry, isPlainObject } from "../../format/index.js";
 import { inStartingOrder, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { nameOf, objectsIn, once, type Place, readShown } from "./content.js";
-import { named } from "./text.js";
 import { callsOf } from "./turns.js";
+import { named } from "./wording.js";
 
 export interface Found {
   value?: unknown;

@@ -4,7 +4,7 @@ import { CLOSING_STAGE, outcomeOf } from "../../format/index.js";
 import { namedInstrument, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { once } from "./content.js";
-import { named, sentence } from "./text.js";
+import { named, sentence } from "./wording.js";
 
 export const RUN_OUTCOMES = {
   ok: "Ran without error",

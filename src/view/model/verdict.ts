@@ -12,7 +12,7 @@ import {
 import type { Checked, CheckedRun } from "./check.js";
 import { findingsOf } from "./findings.js";
 import { outcomeOfRun, unseenIn } from "./outcome.js";
-import { abridged, moment, named } from "./text.js";
+import { abridged, moment, named } from "./wording.js";
 
 export interface Verdict {
   /** `caution`: nothing failed, but less was checked than was meant to be here, or a run had an error. */

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Evidence, openEvidence, type Source } from "../model/evidence.js";
-import { named, visible } from "../model/text.js";
 import type { Trusted } from "../model/trusted.js";
+import { named, visible } from "../model/wording.js";
 import { droppedSource } from "./dropped.js";
-import { Examined } from "./examined.js";
+import { Examined } from "./evidence.js";
 import { Printing, useEvent, useLoaded } from "./hooks.js";
 import { Limits } from "./limits.js";
 import { type OnSource, SourcePickers } from "./picker.js";

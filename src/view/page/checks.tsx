@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { counted, groupBy, grouped } from "../../util/index.js";
 import { type Result, type Row, summarize } from "../../verify/index.js";
 import type { Finding } from "../model/findings.js";
-import { visible } from "../model/text.js";
+import { visible } from "../model/wording.js";
 import { Fold } from "./fold.js";
 import { usePaged } from "./hooks.js";
 import { Digest, ResultMark, Section } from "./marks.js";

@@ -5,7 +5,7 @@ import { claimTotals, type Entry, type Span, type StoredClaim, type StoredSpan }
 import type { StoredRun } from "../../read/index.js";
 import { claimLists, readCited, readClaims } from "../model/claims.js";
 import type { Place } from "../model/content.js";
-import { sentence, visible } from "../model/text.js";
+import { sentence, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Mark, Origin, Section, type Tone, Unshown, Vouched } from "./marks.js";
 import { StageLink } from "./stage-link.js";

@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import type { Entry } from "../../format/index.js";
 import { counted } from "../../util/index.js";
 import { nameOf, type Place, readShown } from "../model/content.js";
-import { size, visible } from "../model/text.js";
+import { size, visible } from "../model/wording.js";
+import { Viewer } from "./bytes.js";
 import { Fold } from "./fold.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Digest, Facts, Mark, Origin } from "./marks.js";
-import { Viewer } from "./viewer.js";
 
 /** Values up to this size are open from the start. */
 const SMALL_BYTES = 600;

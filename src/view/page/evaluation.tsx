@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { claimText } from "../../format/index.js";
 import { readEvaluation, type StoredRun } from "../../read/index.js";
-import { sentence, visible } from "../model/text.js";
+import { sentence, visible } from "../model/wording.js";
 import { useLoaded } from "./hooks.js";
 import { Digest, Mark, Unshown } from "./marks.js";
 

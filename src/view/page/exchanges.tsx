@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { Exchange } from "../../format/index.js";
 import type { Place } from "../model/content.js";
-import { visible } from "../model/text.js";
 import { turnsOf } from "../model/turns.js";
+import { visible } from "../model/wording.js";
 import { TurnBody } from "./conversation.js";
 import { Fold } from "./fold.js";
 import { useLoaded, usePaged } from "./hooks.js";

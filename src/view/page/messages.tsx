@@ -4,11 +4,11 @@ import { type Exchange, type Message, wireBytes } from "../../format/index.js";
 import { AlteredError, bodyEntry, readKept } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { fromBytes, isRecordAltered, type Place, readBody, readContent } from "../model/content.js";
-import { size, visible } from "../model/text.js";
+import { size, visible } from "../model/wording.js";
+import { type Viewed, Viewer } from "./bytes.js";
 import { Caveats, EntryFacts } from "./entries.js";
 import { Fold } from "./fold.js";
 import { Facts, Origin } from "./marks.js";
-import { type Viewed, Viewer } from "./viewer.js";
 
 interface Props {
   place: Place;

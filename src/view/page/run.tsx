@@ -7,7 +7,7 @@ import { isRecordAltered } from "../model/content.js";
 import type { ShownRun } from "../model/evidence.js";
 import { type Found, gistOf } from "../model/gist.js";
 import { RUN_OUTCOMES, type RunOutcome, troubleOf, troublesOf, unseenIn } from "../model/outcome.js";
-import { sentence, visible } from "../model/text.js";
+import { sentence, visible } from "../model/wording.js";
 import { Claims } from "./claims.js";
 import { Conversation } from "./conversation.js";
 import { Evaluation } from "./evaluation.js";

@@ -7,7 +7,7 @@ import { type Checked, type CheckedRun, resultOf } from "../model/check.js";
 import type { ShownRun } from "../model/evidence.js";
 import { type Found, gistOf } from "../model/gist.js";
 import { outcomeOfRun, RUN_OUTCOMES } from "../model/outcome.js";
-import { moment, visible } from "../model/text.js";
+import { moment, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Guarded, Mark, Section } from "./marks.js";
 import { linkTo } from "./route.js";

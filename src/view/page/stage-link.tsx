@@ -2,7 +2,7 @@ import { createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import type { StoredRecord } from "../../read/index.js";
 import { titleOf } from "../model/outcome.js";
-import { visible } from "../model/text.js";
+import { visible } from "../model/wording.js";
 import { linkTo } from "./route.js";
 
 /** The id of the run that is shown. */

@@ -4,7 +4,8 @@ import { decodeData, EDGE_PREFIX, type Entry, LIMITS, type StageRecord } from ".
 import { sourcesOf } from "../../read/index.js";
 import { fromBytes, isRecordAltered, type Place } from "../model/content.js";
 import { troubleOf } from "../model/outcome.js";
-import { moment, named, visible } from "../model/text.js";
+import { moment, named, visible } from "../model/wording.js";
+import { type Viewed, Viewer } from "./bytes.js";
 import { Entries } from "./entries.js";
 import { Exchanges } from "./exchanges.js";
 import { Fold } from "./fold.js";
@@ -12,7 +13,6 @@ import { usePaged } from "./hooks.js";
 import { Digest, Facts, Notice, Vouched } from "./marks.js";
 import { StageLink } from "./stage-link.js";
 import { Text, Value } from "./value.js";
-import { type Viewed, Viewer } from "./viewer.js";
 
 const isValue = ({ name, role }: Entry): boolean =>
   !name.startsWith(EDGE_PREFIX) && role !== "request" && role !== "response";

@@ -4,7 +4,7 @@ import { inStartingOrder, tagsOf } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
 import type { Evidence, ShownRun } from "../model/evidence.js";
-import { dayOrMoment, moment, visible } from "../model/text.js";
+import { dayOrMoment, moment, visible } from "../model/wording.js";
 import { Digest, Facts } from "./marks.js";
 
 export function WholeTitle({ evidence: { kind, runs, draw }, rows }: { evidence: Evidence; rows?: Row[] }): VNode {

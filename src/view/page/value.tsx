@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { decodedClassName, Placeholder } from "../../format/index.js";
 import { counted } from "../../util/index.js";
-import { size, visible } from "../model/text.js";
+import { size, visible } from "../model/wording.js";
 import { Fold } from "./fold.js";
 import { Printing, usePaged } from "./hooks.js";
 

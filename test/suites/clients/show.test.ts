@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stage } from "../../../src/entry/record.js";
-import { openToShow } from "../../../src/view/show/open.js";
-import { summarizeRun } from "../../../src/view/show/summary.js";
+import { openToShow } from "../../../src/view/model/open.js";
+import { summarizeRun } from "../../../src/view/model/run.js";
 import { canary } from "../../capture/owner.js";
 import { CLIENTS } from "./clients.js";
 import { record } from "./recorded.js";

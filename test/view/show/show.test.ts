@@ -3,14 +3,14 @@ import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { runText } from "../../../src/cli/views/show-run.js";
-import { stageText } from "../../../src/cli/views/show-stage.js";
 import { current, Refusal, stage } from "../../../src/entry/record.js";
 import { canonicalText } from "../../../src/format/canonical.js";
 import { StagewireError } from "../../../src/format/errors.js";
-import { openToShow } from "../../../src/view/show/open.js";
-import { detailStage } from "../../../src/view/show/stage.js";
-import { summarizeRun } from "../../../src/view/show/summary.js";
+import { openToShow } from "../../../src/view/model/open.js";
+import { summarizeRun } from "../../../src/view/model/run.js";
+import { detailStage } from "../../../src/view/model/stage.js";
+import { runText } from "../../../src/view/text/run.js";
+import { stageText } from "../../../src/view/text/stage.js";
 import { cli, corpus, skipWithoutCorpus, stagewire, tempDir } from "../../support/project.js";
 import { rawServer, recorded, response } from "./support.js";
 

@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import { counted, safeText } from "../../util/index.js";
-import type { ShownValue } from "../../view/index.js";
-import { paint, safeLine } from "../terminal.js";
-import { dim, firstOf, indent } from "./show-parts.js";
+import type { ShownValue } from "../model/stage.js";
+import { dim, firstOf, indent } from "./parts.js";
+import { paint, safeLine } from "./terminal.js";
 
 const MOST = { values: 12, lines: 60, linesBeside: 8, characters: 6000, items: 50, depth: 64, indentedJson: 2 ** 20 };
 

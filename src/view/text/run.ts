@@ -1,8 +1,7 @@
-import type { Trust } from "../../format/index.js";
+import { claimText, type Trust } from "../../format/index.js";
+import type { Evaluation } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
-import type { ExchangeSummary, RunSummary, StageSummary } from "../../view/index.js";
-import { paint, safeLine, table } from "../terminal.js";
-import { evaluationRows } from "./prml.js";
+import type { ExchangeSummary, RunSummary, StageSummary } from "../model/run.js";
 import {
   badge,
   brief,
@@ -15,7 +14,8 @@ import {
   paragraphs,
   problemsText,
   timeTaken,
-} from "./show-parts.js";
+} from "./parts.js";
+import { paint, safeLine, table } from "./terminal.js";
 
 export function runText(run: RunSummary, full: boolean): string {
   return paragraphs([
@@ -110,4 +110,13 @@ function limitsOf(run: RunSummary, full: boolean): string[] {
   return Object.entries(limits).flatMap(([label, texts]) =>
     firstOf(texts, 10, full, (text) => `${paint("yellow", label)}: ${brief(text, full, 400)}`),
   );
+}
+
+/** An evaluation's claim and result, as its records state them: `show` does not verify the run. */
+function evaluationRows({ claim, observed, verdict, problem }: Evaluation): string[][] {
+  const word = verdict === "pass" ? paint("green", "PASS") : paint("red", "FAIL");
+  return [
+    ...(claim ? [["claim", `${safeLine(claimText(claim))} on ${safeLine(claim.dataset.id)}`]] : []),
+    ["verdict", verdict ? `${word}, observed ${observed}` : `none: ${safeLine(problem?.detail ?? "")}`],
+  ];
 }

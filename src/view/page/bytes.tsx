@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { fromUtf8 } from "../../util/index.js";
 import type { Content } from "../model/content.js";
-import { hexDump, size, visible } from "../model/text.js";
+import { hexDump, size, visible } from "../model/wording.js";
 import { useLoaded } from "./hooks.js";
 import { Unshown, Vouched } from "./marks.js";
 import { MOST_TEXT, Value } from "./value.js";

@@ -1,6 +1,5 @@
 import { counted } from "../../util/index.js";
-import type { ShownExchange, ShownMessage, StageDetail } from "../../view/index.js";
-import { paint, safeLine, table } from "../terminal.js";
+import type { ShownExchange, ShownMessage, StageDetail } from "../model/stage.js";
 import {
   badge,
   brief,
@@ -13,8 +12,9 @@ import {
   paragraphs,
   problemsText,
   timeTaken,
-} from "./show-parts.js";
-import { behindBar, dataText, ValueList } from "./show-value.js";
+} from "./parts.js";
+import { paint, safeLine, table } from "./terminal.js";
+import { behindBar, dataText, ValueList } from "./value.js";
 
 type Row = [label: string, text: string | undefined | false];
 

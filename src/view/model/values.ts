@@ -4,7 +4,7 @@ import { ReadError, type Reader } from "../../files/index.js";
 import { decodeContent, decodeValue, type Entry } from "../../format/index.js";
 import { checkKept, fileOf, readKept, type StoredRecord } from "../../read/index.js";
 import { fromUtf8, messageOf } from "../../util/index.js";
-import { SHOWN_BYTES } from "./summary.js";
+import { SHOWN_BYTES } from "./run.js";
 
 /** `damaged`: the file is missing, or is not the one that the record names. */
 export type Content =

@@ -2,8 +2,9 @@
 
 import type { Outcome } from "../../format/index.js";
 import { duration, grouped } from "../../util/index.js";
-import type { ExchangeSummary, Note, StageSummary } from "../../view/index.js";
-import { paint, safeLine } from "../terminal.js";
+import type { Note } from "../model/notes.js";
+import type { ExchangeSummary, StageSummary } from "../model/run.js";
+import { paint, safeLine } from "./terminal.js";
 
 export const dim = (text: string): string => paint("dim", text);
 

@@ -13,9 +13,9 @@ import {
   type Trust,
 } from "../../format/index.js";
 import { bodyEntry, codingOf, fileOf, type StoredRecord, sourcesOf } from "../../read/index.js";
-import { type Content, ContentReader } from "./content.js";
 import type { OpenedRun } from "./open.js";
-import { boundariesOf, type ExchangeSummary, type StageSummary, summarizeStage } from "./summary.js";
+import { boundariesOf, type ExchangeSummary, type StageSummary, summarizeStage } from "./run.js";
+import { type Content, ContentReader } from "./values.js";
 
 export interface StageDetail extends StageSummary, Pick<Additions, "error" | "cites"> {
   /** Runs that it cites with no head. */

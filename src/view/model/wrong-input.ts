@@ -3,8 +3,8 @@
 import { type Reader, within } from "../../files/index.js";
 import { LEDGER_FOLDER, MANIFEST_FILE } from "../../format/index.js";
 import { GUIDE_FILE, inclusionProofs, isPack, isStore, PACK_FILE, RUNS_FOLDER, SUMS_FILE } from "../../read/index.js";
-import { named } from "./text.js";
 import { readTrusted, TRUSTED_KINDS, type TrustedKind } from "./trusted.js";
+import { named } from "./wording.js";
 
 /** Its message says what was given, and what to give instead. */
 export class Slip extends Error {}
