@@ -10,3 +10,18 @@ export const NO_CONTENT_FLAG = {
 export function outFlag(standard: string): Flag & { type: "string" } {
   return { type: "string", value: "FILE", help: `The file to write (default: ${standard})` };
 }
+
+// Flags that `anchor` shares with `review` and with `upgrade`.
+
+export const ACCEPT_FLAG = {
+  type: "string",
+  multiple: true,
+  value: "ID",
+  help: "Let a finding through, by its id, its rule or its kind (`personal`), or `all`",
+} as const;
+
+export const TIMEOUT_FLAG = { type: "string", value: "SECONDS", help: "For each call (default 30)" } as const;
+
+export function timeoutFrom(seconds: string | undefined): number | undefined {
+  return seconds === undefined ? undefined : Number(seconds) * 1000;
+}

@@ -1,8 +1,7 @@
 // What `ls`, `usage` and `sql` share: rows as a table, as JSON or as CSV.
 import type { Unsearched } from "../read/index.js";
 import { JSON_FLAG, UsageError } from "./command.js";
-import { csvOf } from "./csv.js";
-import { print, printJson } from "./terminal.js";
+import { print, printJson, safeLine } from "./terminal.js";
 import { unsearchedLines } from "./views/sections.js";
 
 export const LISTING_FLAGS = {
@@ -29,4 +28,17 @@ export function listingPrinter({ json, csv }: { json?: boolean; csv?: boolean })
     if (csv) process.stderr.write(`${doubts}\n`);
     else print(`\n${doubts}`);
   };
+}
+
+/** No cell can run as a formula in a spreadsheet, or steer a terminal. */
+export async function csvOf(rows: unknown[][]): Promise<string> {
+  const { stringify } = await import("csv-stringify/sync");
+  const cells = rows.map((row) => row.map((cell) => (typeof cell === "number" ? cell : cellText(cell))));
+  // Only text is escaped, so that a negative number stays a number.
+  const cast = { number: (number: number) => ({ value: String(number), escape_formulas: false }) };
+  return stringify(cells, { escape_formulas: true, eof: false, cast });
+}
+
+export function cellText(cell: unknown): string {
+  return safeLine(typeof cell === "object" && cell !== null ? JSON.stringify(cell) : String(cell ?? ""));
 }

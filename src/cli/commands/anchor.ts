@@ -1,8 +1,8 @@
-import { anchor, FindingsError } from "../../anchor/index.js";
-import { ACCEPT_FLAG, TIMEOUT_FLAG, timeoutFrom } from "../anchor-flags.js";
+import { type AnchorOutcome, type AnchorResult, anchor, FindingsError } from "../../anchor/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
-import { print, printJson, withProgress } from "../terminal.js";
-import { anchorView, refusalView } from "../views/anchor.js";
+import { ACCEPT_FLAG, TIMEOUT_FLAG, timeoutFrom } from "../flags.js";
+import { paint, print, printJson, safeLine, table, withProgress } from "../terminal.js";
+import { reviewView } from "../views/review.js";
 
 const URL_FLAG = { type: "string", value: "URL" } as const;
 
@@ -45,3 +45,24 @@ export default defineCommand({
     }
   },
 });
+
+function anchorView({ head, run, batch, review, unverified = [], anchors }: AnchorResult): string {
+  const pending = anchors.some(({ method, status }) => method === "opentimestamps" && status === "added");
+  return [
+    ...(review ? [reviewView(review)] : []),
+    ...unverified.map(({ reason }) => `${paint("red", "NOT VERIFIED")}  ${safeLine(reason)}`),
+    run === undefined ? `Batch ${batch}, digest ${head}` : `Run ${safeLine(run)}, head ${head}`,
+    table(anchors.map(outcomeRow)),
+    ...(pending ? ["An OpenTimestamps proof takes some hours to reach a block. Then run `stagewire upgrade`."] : []),
+  ].join("\n");
+}
+
+function refusalView({ review, message }: FindingsError): string {
+  return `${reviewView(review)}\n${message}`;
+}
+
+function outcomeRow(outcome: AnchorOutcome): string[] {
+  const [status, detail] =
+    outcome.status === "failed" ? [paint("red", "FAILED"), outcome.error] : [outcome.status, outcome.file];
+  return [`  ${status}`, outcome.method, safeLine(outcome.service), safeLine(detail)];
+}

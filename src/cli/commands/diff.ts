@@ -1,7 +1,17 @@
-import { diff } from "../../diff/index.js";
+import {
+  type Cause,
+  type Comparison,
+  type DiffReport,
+  diff,
+  differs,
+  type Ignored,
+  type StageDiff,
+  type Verdict,
+} from "../../diff/index.js";
+import { counted, groupBy } from "../../util/index.js";
 import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
-import { print, printJson, withProgress } from "../terminal.js";
-import { diffView } from "../views/diff.js";
+import { paint, print, printJson, safeLine, table, withProgress } from "../terminal.js";
+import { firstOfEach, someChanges } from "../views/changes.js";
 
 export default defineCommand({
   summary: "Find the first stage at which two runs part, and why",
@@ -19,3 +29,109 @@ export default defineCommand({
     return EXIT_CODES[report.summary.result];
   },
 });
+
+const VERDICTS: Record<Verdict, [text: string, colour: Parameters<typeof paint>[0]]> = {
+  same: ["same", "dim"],
+  "first-difference": ["FIRST DIFFERENCE", "red"],
+  downstream: ["downstream", "yellow"],
+  reconverged: ["reconverged", "green"],
+  "could-not-check": ["could not check", "yellow"],
+  added: ["ONLY IN B", "red"],
+  missing: ["ONLY IN A", "red"],
+};
+
+/** Calls listed for each verdict, and first differences explained. */
+const LISTED = 20;
+const EXPLAINED = 3;
+
+function diffView(report: DiffReport, all: boolean): string {
+  return [...comparisonBlocks(report, all), ...ignoredBlock(report.ignored), conclusion(report)].join("\n\n");
+}
+
+function comparisonBlocks({ a, b, stages, cited }: Comparison, all: boolean): string[] {
+  const firsts = stages.filter(({ verdict }) => verdict === "first-difference");
+  const explained = all ? stages.filter(({ changes }) => changes.length > 0) : firsts.slice(0, EXPLAINED);
+  const shown = new Set(explained);
+  // A changed input is to be expected downstream. Anything else that changed is news, whatever the verdict.
+  const alsoChanged = stages.flatMap((stage) => {
+    const news = stage.causes.filter(({ kind }) => kind !== "input" && kind !== "request");
+    return shown.has(stage) || news.length === 0
+      ? []
+      : [[`Also changed at ${nameOf(stage)}:`, ...someChanges(news)].join("\n")];
+  });
+  return [
+    `A  ${safeLine(a.id)}\nB  ${safeLine(b.id)}`,
+    stageTable(stages, all),
+    ...explained.map((stage) => explanation(stage, all)),
+    ...(all ? alsoChanged : alsoChanged.slice(0, EXPLAINED)),
+    ...cited.flatMap(({ node, comparison, reason = "" }) => {
+      const title = paint("bold", `The runs that ${safeLine(node)} cites`);
+      if (comparison === undefined) return `${title} could not be compared. ${safeLine(reason)}`;
+      if (comparison.summary.result === "PASS") return `${title} are not one run, but came out the same.`;
+      return [`${title}:`, ...comparisonBlocks(comparison, all).map((block) => block.replace(/^/gm, "  "))];
+    }),
+  ];
+}
+
+function nameOf({ node, instrument }: StageDiff): string {
+  return safeLine(instrument === undefined ? node : `${node} (${instrument})`);
+}
+
+function stageTable(stages: StageDiff[], all: boolean): string {
+  const listed = firstOfEach(stages, ({ verdict }) => verdict, all ? Infinity : LISTED);
+  const rows = listed.map((stage) => {
+    const { nodeInB, verdict, after, byOrder, unchecked } = stage;
+    const [text, colour] = VERDICTS[verdict];
+    const from = verdict === "downstream" && `of ${after.slice(0, 3).join(", ")}${after.length > 3 ? ", …" : ""}`;
+    const notes = [
+      from,
+      from && byOrder && "judged by order, not by an edge",
+      nodeInB && `${nodeInB} in B`,
+      ...unchecked,
+    ].filter(Boolean);
+    return [nameOf(stage), paint(colour, text), safeLine(notes.join("; "))];
+  });
+  const rest = stages.length - listed.length;
+  return table(rows) + (rest > 0 ? `\n… and ${counted(rest, "more call")}; --all lists them` : "");
+}
+
+function explanation(stage: StageDiff, all: boolean): string {
+  const { changes } = stage;
+  const shown = all ? Infinity : 3;
+  const causes = withoutEchoes(stage.causes);
+  const why =
+    causes.length > 0
+      ? someChanges(causes, all ? Infinity : 5)
+      : ["    Nothing else that the records hold has changed."];
+  return [paint("bold", nameOf(stage)), "  Why:", ...why, "  What:", ...someChanges(changes, shown)].join("\n");
+}
+
+/** One document may be in a record twice: in an argument, and under its own name. Short values may agree by chance. */
+function withoutEchoes(causes: Cause[]): Cause[] {
+  const keyOf = ({ kind, path, before = "", after = "" }: Cause): string =>
+    JSON.stringify([kind, before, after, before.length + after.length < 40 && path]);
+  return [...new Map(causes.map((cause) => [keyOf(cause), cause])).values()];
+}
+
+function ignoredBlock(ignored: Ignored[]): string[] {
+  const lines = [...groupBy(ignored, ({ by, stages }) => `${by} ${stages}`).values()].map((group) => {
+    const { by, stages } = group[0] as Ignored;
+    const where = stages.length > 0 ? `in ${stages.join(", ")}` : "in nothing that differed";
+    return `  ${safeLine(`${group.map(({ field }) => field).join(", ")} (${by}), ${where}`)}`;
+  });
+  return lines.length > 0 ? [["Ignored:", ...lines].join("\n")] : [];
+}
+
+function conclusion(report: Comparison): string {
+  const { same, could_not_check, result } = report.summary;
+  if (result === "PASS") return `${paint("green", "SAME")}: ${counted(same, "call")} gave the same output.`;
+  if (result === "FAIL") return `${paint("red", "DIFFERENT")}: the runs part at ${safeLine(origin(report))}.`;
+  return `${paint("yellow", "COULD NOT CHECK")}: ${counted(could_not_check, "call")}; the other ${same} gave the same output.`;
+}
+
+function origin({ first, cited, stages }: Comparison): string {
+  const earlier = stages.slice(0, stages.findIndex(differs)).find(({ verdict }) => verdict === "could-not-check");
+  if (earlier) return `${first} at the latest; ${earlier.node} could not be checked`;
+  const behind = cited.find(({ node, comparison }) => node === first && comparison?.first)?.comparison;
+  return behind ? `${first}, and the runs that it cites at ${origin(behind)}` : String(first);
+}

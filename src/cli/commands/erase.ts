@@ -1,12 +1,13 @@
 import { findPersonal } from "../../anchor/index.js";
 import { splitRunLocation } from "../../files/index.js";
-import { erase } from "../../manage/index.js";
+import { type EraseResult, erase } from "../../manage/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { parseMoment } from "../moment.js";
-import { POLICY_FLAG, policyFrom } from "../policy-flag.js";
 import { print, printJson, printNotice, withProgress } from "../terminal.js";
-import { eraseView } from "../views/store.js";
+import { POLICY_FLAG, policyFrom } from "../trust-flags.js";
+import { failedRunLines, ledgerHeadLine, titled, unsearchedLines } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Remove runs on purpose, leaving a tombstone for each in the ledger",
@@ -56,3 +57,23 @@ export default defineCommand({
     return result.kept.length > 0 && (age === undefined || filters) ? 1 : 0;
   },
 });
+
+function eraseView({ erased, undated, kept, unsearched, citing = [], head }: EraseResult, dryRun: boolean): string {
+  return [
+    // A dry run is read to decide, so it names every run.
+    ...titled(
+      `${dryRun ? "Would erase" : "Erased"} ${counted(erased.length, "run")}`,
+      erased,
+      dryRun ? Infinity : undefined,
+    ),
+    ...(erased.length + kept.length === 0 ? ["Nothing to erase."] : []),
+    ...titled(`Kept ${counted(undated.length, "run")} whose age cannot be read`, undated),
+    ...failedRunLines(`Kept ${counted(kept.length, "run")} that cannot be erased now`, kept),
+    ...unsearchedLines(unsearched),
+    ...titled(
+      `${counted(citing.length, "other run")} may hold copies of their data`,
+      citing.map(({ id, cites }) => `${id} cites ${cites.join(", ")}`),
+    ),
+    ...(dryRun ? [] : ledgerHeadLine(head)),
+  ].join("\n");
+}

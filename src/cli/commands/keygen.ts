@@ -1,7 +1,6 @@
-import { keygen } from "../../anchor/index.js";
+import { keygen, type NewKey } from "../../anchor/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { print, printJson } from "../terminal.js";
-import { keygenView } from "../views/keygen.js";
+import { print, printJson, safeLine } from "../terminal.js";
 
 export default defineCommand({
   summary: "Make a signing key, and list it in a trust file",
@@ -24,3 +23,16 @@ export default defineCommand({
     return 0;
   },
 });
+
+function keygenView({ file, key_id, listed, retired }: NewKey, trust?: string): string {
+  return [
+    `Wrote the private key to ${file}. Keep it out of your store and your repository.`,
+    `Key id: ${key_id}`,
+    listed
+      ? `Listed in ${trust} as ${JSON.stringify(listed.label)}. Give that file to whoever verifies your runs.`
+      : "Its signatures pass only once a trust file lists this id.",
+    ...(retired ? [`Retired ${JSON.stringify(retired.label)}: valid for runs until ${retired.valid_until}.`] : []),
+  ]
+    .map(safeLine)
+    .join("\n");
+}

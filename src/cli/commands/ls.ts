@@ -1,10 +1,10 @@
 import { listRuns } from "../../catalog/index.js";
-import type { Unsearched } from "../../read/index.js";
+import type { ListedRun, Unsearched } from "../../read/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { LISTING_FLAGS, listingPrinter } from "../listing.js";
-import { withProgress } from "../terminal.js";
-import { runsCsv, runsTable } from "../views/ls.js";
+import { paint, safeLine, table, withProgress } from "../terminal.js";
 
 export default defineCommand({
   summary: "List a store's runs",
@@ -43,3 +43,51 @@ export default defineCommand({
     return 0;
   },
 });
+
+function runsTable(runs: ListedRun[]): string {
+  if (runs.length === 0) return "No runs.";
+  const columns: [heading: string, cell: (run: ListedRun) => string][] = [
+    ["RUN", ({ id }) => id],
+    ["STARTED", ({ started }) => started?.replace(/\.\d+Z$/, "Z") ?? ""],
+    ["STATE", ({ state }) => state],
+    ["OUTCOME", ({ outcome }) => outcome ?? ""],
+    ["STAGES", ({ stages }) => abridged(stages)],
+    ["MODELS", ({ models }) => abridged(models)],
+    ["TAGS", ({ tags }) => pairsOf(tags).join(" ")],
+    ["NOTE", ({ note }) => note ?? ""],
+  ];
+  const used = columns.filter(([, cell]) => runs.some((run) => cell(run) !== ""));
+  const rows = runs.map((run) => used.map(([, cell]) => safeLine(cell(run))));
+  return `${table([used.map(([heading]) => paint("bold", heading)), ...rows])}\n\n${counted(runs.length, "run")}`;
+}
+
+function abridged(names: string[]): string {
+  return names.length > 3 ? `${names[0]} … ${names.at(-1)} (${names.length})` : names.join(", ");
+}
+
+const CSV_COLUMNS = [
+  "id",
+  "state",
+  "started",
+  "ended",
+  "outcome",
+  "records",
+  "stages",
+  "models",
+  "head",
+  "batch",
+  "note",
+] satisfies (keyof ListedRun)[];
+
+function runsCsv(runs: ListedRun[]): unknown[][] {
+  const cell = (run: ListedRun, column: keyof ListedRun): string =>
+    (column === "tags" ? pairsOf(run.tags) : [run[column] ?? []].flat()).join("; ");
+  // A loader that counts the columns of a store without tags must go on working.
+  const hasTags = runs.some(({ tags }) => pairsOf(tags).length > 0);
+  const columns = [...CSV_COLUMNS, ...(hasTags ? (["tags"] as const) : [])];
+  return [columns, ...runs.map((run) => columns.map((column) => cell(run, column)))];
+}
+
+function pairsOf(tags: Record<string, string>): string[] {
+  return Object.entries(tags).map(([key, value]) => `${key}=${value}`);
+}

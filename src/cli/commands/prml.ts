@@ -1,7 +1,15 @@
-import { hashManifest, type Locked, lockManifest, verifyManifest } from "../../prml/index.js";
+import { claimText, LINKAGE_FORMAT, type PrmlClaim } from "../../format/index.js";
+import {
+  hashManifest,
+  type Locked,
+  lockManifest,
+  type ManifestReport,
+  type OtherTry,
+  verifyManifest,
+} from "../../prml/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
-import { print, printJson } from "../terminal.js";
-import { hashView, manifestView } from "../views/prml.js";
+import { paint, print, printJson, safeLine, table } from "../terminal.js";
 
 const FLAGS = {
   observed: { type: "string", value: "X", help: "verify: the value to judge" },
@@ -44,3 +52,62 @@ export default defineCommand({
     return 0;
   },
 });
+
+const WORDS = {
+  pass: ["green", "PASS"],
+  locked: ["green", "LOCKED"],
+  fail: ["red", "FAIL"],
+  tampered: ["red", "TAMPERED"],
+  unmet: ["yellow", "NO VERDICT"],
+} as const;
+
+const SHOWN_TRIES = 50;
+
+function wordFor(result: ManifestReport["result"]): string {
+  return paint(WORDS[result][0], WORDS[result][1]);
+}
+
+function hashView({ hash, lock, replaced }: Partial<Locked> & { hash: string }): string {
+  if (lock === undefined) return hash;
+  const warning =
+    replaced && `It replaces the lock ${safeLine(replaced)}. Runs of that manifest do not count for this one.\n`;
+  return `Locked in ${safeLine(lock)}: ${hash}\n${warning ?? ""}Publish this hash before you run the evaluation.`;
+}
+
+function manifestView({ result, detail, claim, amends, observed, run, others }: ManifestReport): string {
+  if (detail !== undefined || claim === undefined) return `${wordFor(result)}  ${safeLine(detail ?? "")}`;
+  const but = run?.complete ? "" : ` but is ${paint("yellow", "incomplete")}: \`stagewire show\` says why`;
+  const source = run ? `in the run ${safeLine(run.id)}, which verifies${but}` : "as typed, which nothing here shows";
+  const facts = table([
+    ["claim", safeLine(claimText(claim))],
+    ["observed", observed === undefined ? "nothing yet. Give --run or --observed" : `${observed}, ${source}`],
+    ["data set", safeLine(claim.dataset.id)],
+    ["manifest", claim.hash],
+    ...amends.map((hash) => ["amends", hash]),
+    ...(run
+      ? [["linkage", `tier ${run.tier} of the draft ${LINKAGE_FORMAT}. Not checked: anchors of the lock and the start`]]
+      : []),
+  ]);
+  return [wordFor(result), facts, ...(others ? ["", triesText(others, claim)] : [])].join("\n");
+}
+
+function triesText(others: OtherTry[], claim: PrmlClaim): string {
+  const tries = others.filter((other) => other.claim);
+  const unknown = others.filter((other) => !other.claim);
+  const row = ({ id, claim: its, observed, verdict, note }: OtherTry): string[] => [
+    `  ${safeLine(id)}`,
+    verdict ? `${wordFor(verdict)}, observed ${observed}` : `no verdict: ${safeLine(note ?? "")}`,
+    its && its.hash !== claim.hash ? `under another manifest: ${safeLine(claimText(its))}` : "",
+  ];
+  const list = (runs: OtherTry[]): string[] => [
+    table(runs.slice(0, SHOWN_TRIES).map(row)),
+    ...(runs.length > SHOWN_TRIES ? [`  and ${runs.length - SHOWN_TRIES} more, which --json lists`] : []),
+  ];
+  return [
+    ...(tries.length > 0
+      ? [`The store holds ${counted(tries.length, "other run")} of this claim:`, ...list(tries)]
+      : ["No other run that can be read in the store is of this claim."]),
+    ...(unknown.length > 0 ? [`${counted(unknown.length, "run")} cannot be ruled out:`, ...list(unknown)] : []),
+    "A try that was made elsewhere, or before the lock, would not show here.",
+  ].join("\n");
+}

@@ -1,7 +1,8 @@
-import { push } from "../../manage/index.js";
+import { type PushResult, push } from "../../manage/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
-import { pushView } from "../views/store.js";
+import { failedRunLines, titled } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Send closed runs from a local folder to a shared store",
@@ -20,3 +21,14 @@ export default defineCommand({
     return result.failed.length > 0 ? 1 : 0;
   },
 });
+
+function pushView({ pushed, present, unclosed, erased, failed, removed, kept = [] }: PushResult): string {
+  return [
+    `Pushed ${counted(pushed.length, "run")}${present > 0 ? `; ${counted(present, "was", "were")} already there` : ""}.`,
+    ...(removed ? [`Removed ${counted(removed.length, "local run")}.`] : []),
+    ...titled(`Kept ${counted(kept.length, "local run")} that the local ledger seals`, kept),
+    ...titled(`Left out ${counted(unclosed.length, "unclosed run")}`, unclosed),
+    ...titled(`Left out ${counted(erased.length, "erased run")}`, erased),
+    ...failedRunLines(`${counted(failed.length, "run")} could not be pushed`, failed),
+  ].join("\n");
+}

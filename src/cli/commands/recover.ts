@@ -1,9 +1,10 @@
 import { openStore } from "../../files/index.js";
-import { recover, recoverAll } from "../../manage/index.js";
+import { type RecoverAllResult, type RecoverResult, recover, recoverAll } from "../../manage/index.js";
 import { isStore } from "../../read/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { print, printJson, withProgress } from "../terminal.js";
-import { recoverAllView, recoverView } from "../views/store.js";
+import { print, printJson, safeLine, withProgress } from "../terminal.js";
+import { failedRunLines, titled } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Close a run whose process died, or each such run of a store",
@@ -30,4 +31,26 @@ export default defineCommand({
 
 function holdsRuns(location: string): Promise<boolean> {
   return openStore(location).then(isStore, () => false);
+}
+
+function recoverView({ dir, state, records, gaps }: RecoverResult): string {
+  if (state === "closed") return `${safeLine(dir)} is closed already. Nothing was changed.`;
+  return [
+    ...gaps.map((node) => `gap: ${safeLine(node)}`),
+    `Recovered ${safeLine(dir)}: ${counted(records, "record")}, ${counted(gaps.length, "gap")}, marked incomplete.`,
+  ].join("\n");
+}
+
+function recoverAllView({ recovered, left }: RecoverAllResult): string {
+  const live = left.flatMap(({ id, code }) => (code === "run-is-live" ? id : []));
+  const others = left.filter(({ code }) => code !== "run-is-live");
+  return [
+    ...titled(
+      `Recovered ${counted(recovered.length, "run")}, marked incomplete`,
+      recovered.map(({ dir }) => dir),
+    ),
+    ...(recovered.length === 0 ? ["Nothing to recover."] : []),
+    ...titled(`Left ${counted(live.length, "run")} whose process is alive`, live),
+    ...failedRunLines(`${counted(others.length, "run")} could not be recovered`, others),
+  ].join("\n");
 }

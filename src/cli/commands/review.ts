@@ -1,6 +1,6 @@
 import { review } from "../../anchor/index.js";
-import { ACCEPT_FLAG } from "../anchor-flags.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
+import { ACCEPT_FLAG } from "../flags.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { reviewView } from "../views/review.js";
 

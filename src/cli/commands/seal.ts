@@ -1,7 +1,8 @@
-import { seal } from "../../manage/index.js";
+import { type SealResult, seal } from "../../manage/index.js";
+import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, printNotice, withProgress } from "../terminal.js";
-import { sealView } from "../views/store.js";
+import { failedRunLines, ledgerHeadLine, titled } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Add a store's new runs to its ledger, so that none can vanish unnoticed",
@@ -35,3 +36,14 @@ export default defineCommand({
     return result.broken.length > 0 ? 1 : 0;
   },
 });
+
+function sealView({ batches, head, restored, unclosed, broken }: SealResult): string {
+  return [
+    ...batches.map(({ number, runs }) => `Sealed ${counted(runs, "run")} in batch ${number}.`),
+    ...(batches.length === 0 ? ["Nothing to seal."] : []),
+    ...(restored > 0 ? [`Wrote ${counted(restored, "missing proof")} of runs sealed earlier.`] : []),
+    ...titled(`Left out ${counted(unclosed.length, "unclosed run")}`, unclosed),
+    ...failedRunLines(`${counted(broken.length, "run")} could not be sealed in full`, broken),
+    ...ledgerHeadLine(head),
+  ].join("\n");
+}

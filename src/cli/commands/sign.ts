@@ -1,10 +1,9 @@
-import { type SignAllResult, sign, signAll } from "../../anchor/index.js";
+import { type SignAllResult, type SignResult, sign, signAll } from "../../anchor/index.js";
 import { locateEvidence } from "../../read/index.js";
 import type { SignOptions } from "../../record/index.js";
-import { codeOf, messageOf } from "../../util/index.js";
+import { codeOf, counted, grouped, messageOf } from "../../util/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
-import { print, printJson, printNotice } from "../terminal.js";
-import { signView } from "../views/sign.js";
+import { print, printJson, printNotice, safeLine } from "../terminal.js";
 
 export default defineCommand({
   summary: "Verify runs, or all of a store's, and sign their chain heads",
@@ -42,4 +41,15 @@ async function signAt(location: string, key: SignOptions): Promise<SignAllResult
     if (!["no-run", "not-verified"].includes(codeOf(error) ?? "")) throw error;
     return { signatures: [], failed: [{ run: location, reason: messageOf(error) }] };
   }
+}
+
+/** Of one run, or of one store's. */
+function signView(signatures: SignResult[]): string {
+  const { run, key_id, file, status } = signatures[0] as SignResult;
+  if (signatures.length === 1) {
+    return safeLine(`${status === "added" ? "Signed" : "Already signed"} run ${run} with key ${key_id}: ${file}`);
+  }
+  const added = signatures.filter((signature) => signature.status === "added").length;
+  const before = signatures.length > added ? ` ${grouped(signatures.length - added)} had its signature already.` : "";
+  return `Signed ${counted(added, "run")} with key ${key_id}.${before}`;
 }

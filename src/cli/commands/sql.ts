@@ -1,8 +1,7 @@
 import { querySql } from "../../catalog/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand } from "../command.js";
-import { cellText } from "../csv.js";
-import { LISTING_FLAGS, listingPrinter } from "../listing.js";
+import { cellText, LISTING_FLAGS, listingPrinter } from "../listing.js";
 import { paint, table, withProgress } from "../terminal.js";
 
 export default defineCommand({

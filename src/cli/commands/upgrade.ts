@@ -1,9 +1,8 @@
-import { upgrade } from "../../anchor/index.js";
-import { TIMEOUT_FLAG, timeoutFrom } from "../anchor-flags.js";
+import { type UpgradeOutcome, upgrade } from "../../anchor/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { print, printJson, withProgress } from "../terminal.js";
+import { TIMEOUT_FLAG, timeoutFrom } from "../flags.js";
+import { print, printJson, safeLine, withProgress } from "../terminal.js";
 import { rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
-import { upgradeView } from "../views/upgrade.js";
 
 export default defineCommand({
   summary: "Finish the pending OpenTimestamps proofs of a run or a store",
@@ -24,3 +23,23 @@ export default defineCommand({
     return result.proofs.every(({ status }) => status === "added" || status === "pending") ? 0 : 2;
   },
 });
+
+function upgradeView(proofs: UpgradeOutcome[]): string {
+  if (proofs.length === 0) return "No OpenTimestamps proof is pending.";
+  return proofs.map((proof) => safeLine(`${proof.pending}: ${outcomeText(proof)}`)).join("\n");
+}
+
+function outcomeText(proof: UpgradeOutcome): string {
+  switch (proof.status) {
+    case "added":
+      return `now in Bitcoin block ${proof.block}; wrote ${proof.file}`;
+    case "needs-header":
+      return `in Bitcoin block ${proof.block}; to store the proof, give that block's header with --bitcoin-headers`;
+    case "pending":
+      return `still pending at ${proof.calendar}`;
+    case "calendar-not-named":
+      return `not asked; to allow it, add --calendar ${proof.calendar}`;
+    case "failed":
+      return `FAILED at ${proof.calendar}: ${proof.error}`;
+  }
+}

@@ -8,9 +8,8 @@ import {
   withPolicyRead,
 } from "../../verify/index.js";
 import { defineCommand, EXIT_CODES, JSON_FLAG, UsageError } from "../command.js";
-import { POLICY_FLAG, policyFrom } from "../policy-flag.js";
 import { print, printJson, withProgress } from "../terminal.js";
-import { rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
+import { POLICY_FLAG, policyFrom, rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
 import { verifyView } from "../views/verify.js";
 import { workpaper } from "../views/workpaper.js";
 

@@ -1,6 +1,6 @@
 import type { Unsearched } from "../../read/index.js";
 import { counted } from "../../util/index.js";
-import { safeLine } from "../terminal.js";
+import { paint, safeLine } from "../terminal.js";
 
 const MOST_LINES = 20;
 
@@ -14,4 +14,15 @@ export function titled(title: string, lines: string[], shown = MOST_LINES): stri
   const rest =
     lines.length > shown ? [`  and ${counted(lines.length - shown, "more", "more")}; --json lists them all`] : [];
   return [`${title}:`, ...lines.slice(0, shown).map((line) => `  ${safeLine(line)}`), ...rest];
+}
+
+export function failedRunLines(title: string, runs: { id: string; reason: string }[]): string[] {
+  return titled(
+    paint("red", title),
+    runs.map(({ id, reason }) => `${id}: ${reason}`),
+  );
+}
+
+export function ledgerHeadLine(head: string | null): string[] {
+  return head === null ? [] : [`Ledger head: ${head}`];
 }

@@ -1,7 +1,16 @@
 import { counted, groupBy, grouped } from "../../util/index.js";
-import { type Result, type Row, RULES, type Rule, type RunReport, ruleOf } from "../../verify/index.js";
-import { paint, safeLine } from "../terminal.js";
-import { totalsLines } from "./verify-totals.js";
+import {
+  formatDuration,
+  type Result,
+  type Row,
+  RULES,
+  type Rule,
+  type RunAnswers,
+  type RunReport,
+  ruleOf,
+  type Totals,
+} from "../../verify/index.js";
+import { paint, safeLine, table } from "../terminal.js";
 
 export const LABELS = { PASS: ["green", "PASS"], FAIL: ["red", "FAIL"], "NOT-RUN": ["yellow", "NOT RUN"] } as const;
 /** Rows whose detail a reader must compare with what they know, or would otherwise never see. */
@@ -109,4 +118,37 @@ function verdict({ summary, run }: RunReport): string {
   if (!run) return `${word}: ${counts}`;
   const state = !run.closed ? ", unclosed" : run.complete || summary.result !== "PASS" ? "" : ", incomplete";
   return `${word}: run ${safeLine(run.id)}${state} (${counts})`;
+}
+
+const RESULTS: Result[] = ["PASS", "FAIL", "NOT-RUN"];
+
+function totalsLines(totals: Totals, runs: RunAnswers[]): string[] {
+  const { present, unsealed, unclosed, erased, deleted } = totals;
+  const rare = [unclosed > 0 && `, ${grouped(unclosed)} unclosed`, deleted > 0 && `, ${grouped(deleted)} deleted`];
+  const here = `${grouped(present)} present (${grouped(unsealed)} unsealed${rare[0] || ""})`;
+  const counts = `Runs: ${here}, ${grouped(erased)} erased${rare[1] || ""}`;
+  return present === 0 ? [counts] : [counts, `Worst tamper window: ${windowText(totals)}`, "", answersTable(runs)];
+}
+
+function windowText({ worst_window: worst, unanchored }: Totals): string {
+  const known = worst && `${formatDuration(worst.seconds * 1000)}, of run ${safeLine(worst.run)}`;
+  if (unanchored === 0) return String(known);
+  return `open, for ${counted(unanchored, "run")} with no trusted anchor${known ? `. Among the others: ${known}` : ""}`;
+}
+
+function answersTable(runs: RunAnswers[]): string {
+  const results = new Map<string, Result[]>();
+  for (const { state, consistency, authorship, originality, rules } of runs) {
+    if (state === "cited") continue;
+    const ruled = Object.entries(rules).map(([rule, result]) => [`policy.${rule}`, result] as const);
+    const asked = state === "erased" ? [] : Object.entries({ consistency, authorship, originality });
+    for (const [question, result] of [...asked, ...ruled]) {
+      if (!results.get(question)?.push(result)) results.set(question, [result]);
+    }
+  }
+  const rows = [...results].map(([question, all]) => [
+    question,
+    ...RESULTS.map((result) => grouped(all.filter((each) => each === result).length)),
+  ]);
+  return table([["", "PASS", "FAIL", "NOT RUN"], ...rows]);
 }

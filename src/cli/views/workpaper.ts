@@ -9,7 +9,7 @@ import {
   ruleOf,
   weakest,
 } from "../../verify/index.js";
-import { csvOf } from "../csv.js";
+import { csvOf } from "../listing.js";
 import { safeLine } from "../terminal.js";
 
 /** A spreadsheet cuts a cell at 32,767 characters, so what does not fit goes on in further columns. */

@@ -4,9 +4,8 @@ import { counted, groupBy, grouped } from "../../util/index.js";
 import { type Result, type Row, summarize } from "../../verify/index.js";
 import type { Finding } from "../model/findings.js";
 import { visible } from "../model/wording.js";
-import { Fold } from "./fold.js";
 import { usePaged } from "./hooks.js";
-import { Digest, ResultMark, Section } from "./marks.js";
+import { Digest, Fold, ResultMark, Section } from "./marks.js";
 import { linkTo } from "./route.js";
 
 export function Findings({ findings }: { findings: Finding[] }): VNode | null {

@@ -8,7 +8,7 @@ import type { Place } from "../model/content.js";
 import { sentence, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Mark, Origin, Section, type Tone, Unshown, Vouched } from "./marks.js";
-import { StageLink } from "./stage-link.js";
+import { StageLink } from "./route.js";
 import { MOST_TEXT } from "./value.js";
 
 const RESULTS = new Map<string, [Tone, string]>([

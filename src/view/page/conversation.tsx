@@ -5,11 +5,10 @@ import { counted, grouped } from "../../util/index.js";
 import { fromText } from "../model/content.js";
 import { type Turn, turnsOf } from "../model/turns.js";
 import { sentence, visible } from "../model/wording.js";
-import { Fold } from "./fold.js";
+import { Messages } from "./entries.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Notice, Section, Unshown, Vouched } from "./marks.js";
-import { Messages } from "./messages.js";
-import { StageLink } from "./stage-link.js";
+import { Fold, Notice, Section, Unshown, Vouched } from "./marks.js";
+import { StageLink } from "./route.js";
 import { Text, Value } from "./value.js";
 
 const SPEAKERS = new Map([

@@ -1,6 +1,6 @@
 // The page's small vocabulary. Each distinction is carried by words as well as by colour.
 import type { ComponentChildren, VNode } from "preact";
-import { useErrorBoundary } from "preact/hooks";
+import { useErrorBoundary, useState } from "preact/hooks";
 import type { Trust } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import type { Result } from "../../verify/index.js";
@@ -121,4 +121,22 @@ export function Section({
 export function Guarded({ children }: { children: ComponentChildren }): ComponentChildren {
   const [error] = useErrorBoundary();
   return error === undefined ? children : <Unshown why={`It is malformed (${messageOf(error)})`} />;
+}
+
+interface FoldProps {
+  summary: ComponentChildren;
+  /** At first. */
+  open?: boolean;
+  children: ComponentChildren;
+}
+
+/** A `details` whose content is built only while it is open. */
+export function Fold({ summary, open = false, children }: FoldProps): VNode {
+  const [isOpen, setOpen] = useState(open);
+  return (
+    <details class="fold" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{summary}</summary>
+      {isOpen && <div class="inside">{children}</div>}
+    </details>
+  );
 }

@@ -1,7 +1,7 @@
 // One run: what was asked and answered, why, and how it went.
 import type { VNode } from "preact";
-import { outcomeOf } from "../../format/index.js";
-import type { StoredRecord, StoredRun } from "../../read/index.js";
+import { claimText, outcomeOf } from "../../format/index.js";
+import { readEvaluation, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { isInconsistency, type Row } from "../../verify/index.js";
 import { isRecordAltered } from "../model/content.js";
 import type { ShownRun } from "../model/evidence.js";
@@ -10,11 +10,9 @@ import { RUN_OUTCOMES, type RunOutcome, troubleOf, troublesOf, unseenIn } from "
 import { sentence, visible } from "../model/wording.js";
 import { Claims } from "./claims.js";
 import { Conversation } from "./conversation.js";
-import { Evaluation } from "./evaluation.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Guarded, Mark, Notice, Section, Unshown, Vouched } from "./marks.js";
-import type { Route } from "./route.js";
-import { OpenRun, StageLink } from "./stage-link.js";
+import { Digest, Guarded, Mark, Notice, Section, Unshown, Vouched } from "./marks.js";
+import { OpenRun, type Route, StageLink } from "./route.js";
 import { Timeline } from "./timeline.js";
 import { Text, Value } from "./value.js";
 
@@ -121,5 +119,51 @@ function Unseen({ run }: { run: StoredRun }): VNode | null {
       </ul>
       {more}
     </Section>
+  );
+}
+
+interface EvaluationProps {
+  run: StoredRun;
+  hasFailed: boolean;
+  /** For a run that is no evaluation. */
+  otherwise: VNode;
+}
+
+/** An evaluation has a claim and a result, where another run has a question and an answer. */
+function Evaluation({ run, hasFailed, otherwise }: EvaluationProps): VNode {
+  const { value, error } = useLoaded(() => readEvaluation(run), [run]);
+  if (error !== undefined) return <Unshown why={error} />;
+  if (value === undefined) return otherwise;
+  const { claim, observed, problem } = value;
+  const verdict = hasFailed ? undefined : value.verdict;
+  return (
+    <section class="exchange" aria-label="The evaluation">
+      <div>
+        <h2>Claimed</h2>
+        <div>
+          <p class="statement">{claim ? visible(claimText(claim)) : "The claim cannot be read."}</p>
+          {claim && (
+            <p class="caption">
+              On the data set <b>{visible(claim.dataset.id)}</b>, by the manifest <Digest of={claim.hash} />
+            </p>
+          )}
+        </div>
+      </div>
+      <div>
+        <h2>Observed</h2>
+        <div>
+          <p class="statement">
+            {observed ?? "No value."} {verdict === "pass" && <Mark tone="pass">The claim holds</Mark>}
+            {verdict === "fail" && <Mark tone="fail">The claim does not hold</Mark>}
+            {verdict === undefined && <Mark tone="none">No verdict</Mark>}
+          </p>
+          <p class="caption">
+            {verdict
+              ? "The run began with this claim and ended with this value (tier L2 of the PRML draft). It does not show that no other run was tried."
+              : visible(sentence(problem?.detail ?? "the run failed its check"))}
+          </p>
+        </div>
+      </div>
+    </section>
   );
 }

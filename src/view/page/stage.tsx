@@ -1,17 +1,17 @@
 // Everything that one record says.
 import type { VNode } from "preact";
-import { decodeData, EDGE_PREFIX, type Entry, LIMITS, type StageRecord } from "../../format/index.js";
+import { decodeData, EDGE_PREFIX, type Entry, type Exchange, LIMITS, type StageRecord } from "../../format/index.js";
 import { sourcesOf } from "../../read/index.js";
 import { fromBytes, isRecordAltered, type Place } from "../model/content.js";
 import { troubleOf } from "../model/outcome.js";
+import { turnsOf } from "../model/turns.js";
 import { moment, named, visible } from "../model/wording.js";
 import { type Viewed, Viewer } from "./bytes.js";
-import { Entries } from "./entries.js";
-import { Exchanges } from "./exchanges.js";
-import { Fold } from "./fold.js";
-import { usePaged } from "./hooks.js";
-import { Digest, Facts, Notice, Vouched } from "./marks.js";
-import { StageLink } from "./stage-link.js";
+import { TurnBody } from "./conversation.js";
+import { Entries, Messages } from "./entries.js";
+import { useLoaded, usePaged } from "./hooks.js";
+import { Digest, Facts, Fold, Notice, Vouched } from "./marks.js";
+import { StageLink } from "./route.js";
 import { Text, Value } from "./value.js";
 
 const isValue = ({ name, role }: Entry): boolean =>
@@ -110,4 +110,35 @@ function Absent({ record, side }: { record: StageRecord; side: "input" | "output
   const absent = [...lines(withheld, "was withheld"), ...lines(not_recorded, "was not recorded")];
   if (absent.length === 0 && !record[`${side}s`].some(isValue)) return <p class="quiet">Nothing.</p>;
   return absent.map((line) => <Notice key={line}>{visible(line)}</Notice>);
+}
+
+function Exchanges({ place, exchanges }: { place: Place; exchanges: Exchange[] }): VNode {
+  const turns = useLoaded(() => turnsOf(place.run), [place.run]).value;
+  const [shown, more] = usePaged(exchanges, 10);
+  return (
+    <>
+      {shown.map((exchange, at) => {
+        const turn = turns?.find((turn) => turn.exchange === exchange);
+        return (
+          <div key={at} class="turn">
+            <p>
+              <code>{visible(`${exchange.method} ${exchange.url}`)}</code>{" "}
+              <b>{visible(exchange.status ?? "no response")}</b>
+            </p>
+            {turn && <TurnBody turn={turn} />}
+            {turn && (
+              <Fold summary="Settings of the call">
+                <Vouched altered={turn.altered.has(exchange.request)}>
+                  <Value value={turn.call.parameters} />
+                </Vouched>
+              </Fold>
+            )}
+            {!turn && exchange.state !== "complete" && <Notice>{visible(`It broke off: ${exchange.reason}`)}</Notice>}
+            <Messages place={place} exchange={exchange} />
+          </div>
+        );
+      })}
+      {more}
+    </>
+  );
 }

@@ -4,8 +4,8 @@ import { useContext, useState } from "preact/hooks";
 import { decodedClassName, Placeholder } from "../../format/index.js";
 import { counted } from "../../util/index.js";
 import { size, visible } from "../model/wording.js";
-import { Fold } from "./fold.js";
 import { Printing, usePaged } from "./hooks.js";
+import { Fold } from "./marks.js";
 
 /** Characters shown at most. A browser takes seconds to lay out megabytes of text. */
 export const MOST_TEXT = 100_000;

@@ -1,5 +1,10 @@
 // Which run and stage are open. It lives in the address, so that Back and a bookmark work.
-import { useState } from "preact/hooks";
+
+import { createContext, type VNode } from "preact";
+import { useContext, useState } from "preact/hooks";
+import type { StoredRecord } from "../../read/index.js";
+import { titleOf } from "../model/outcome.js";
+import { visible } from "../model/wording.js";
 import { useEvent } from "./hooks.js";
 
 export interface Route {
@@ -21,4 +26,15 @@ export function useRoute(): Route {
     if (target instanceof Element && target.closest("a")?.href === location.href) setRoute(current());
   });
   return route;
+}
+
+/** The id of the run that is shown. */
+export const OpenRun = createContext("");
+
+export function StageLink({ stored }: { stored: StoredRecord }): VNode {
+  return (
+    <a href={linkTo({ run: useContext(OpenRun), stage: stored.node })}>
+      <bdi>{visible(titleOf(stored))}</bdi>
+    </a>
+  );
 }
