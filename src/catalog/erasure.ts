@@ -1,8 +1,8 @@
 // Finds the runs that an erasure by filter removes, and the runs that cite them.
 
 import type { Directory, OnProgress } from "../files/index.js";
-import { compareCodePoints } from "../format/index.js";
 import type { Filters, RunRows, Unsearched } from "../read/index.js";
+import { compareCodePoints } from "../util/index.js";
 import { find } from "./find.js";
 import { scanRows } from "./scan.js";
 import { withSnapshot } from "./snapshot.js";

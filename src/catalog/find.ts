@@ -1,7 +1,6 @@
 // Finds runs. The catalog only narrows down which runs to open: every result comes from the run's own files.
 
 import { mapBounded, type OnProgress, type Reader, StoreError, within } from "../files/index.js";
-import { compareCodePoints } from "../format/index.js";
 import {
   type Candidate,
   checkFilters,
@@ -20,7 +19,7 @@ import {
   type StorePlace,
   type Unsearched,
 } from "../read/index.js";
-import { groupBy } from "../util/index.js";
+import { compareCodePoints, groupBy } from "../util/index.js";
 import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
 
 /** Which runs to list, and in what order. A run must pass every filter. */

@@ -1,7 +1,6 @@
 // The rows of all runs that pass the filters, from the catalog where it has them.
 
 import { mapBounded, type OnProgress } from "../files/index.js";
-import { compareCodePoints } from "../format/index.js";
 import {
   type Candidate,
   type Columns,
@@ -12,6 +11,7 @@ import {
   type RunRows,
   type Unsearched,
 } from "../read/index.js";
+import { compareCodePoints } from "../util/index.js";
 import type { PartReader } from "./part.js";
 import type { CatalogSnapshot } from "./snapshot.js";
 

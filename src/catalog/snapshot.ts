@@ -1,7 +1,7 @@
 // A store at one moment: the runs that the catalog has rows for, and the rest, whose own files must be read.
 
 import { type Directory, type FolderEntry, mapBounded } from "../files/index.js";
-import { compareCodePoints, isRunName, LedgerError } from "../format/index.js";
+import { isRunName, LedgerError } from "../format/index.js";
 import {
   batchNumbers,
   type Candidate,
@@ -13,7 +13,7 @@ import {
   type StorePlace,
   scanLedger,
 } from "../read/index.js";
-import { DAY } from "../util/index.js";
+import { compareCodePoints, DAY } from "../util/index.js";
 import { type Contents, latestVersion, readContents } from "./contents.js";
 import { NameSet } from "./name-set.js";
 import { type CatalogPart, DamagedCatalog, PartReader } from "./part.js";

@@ -1,7 +1,6 @@
 // Model calls, tokens and cost, added up by one key.
 
 import { type OnProgress, type Reader, StoreError } from "../files/index.js";
-import { compareCodePoints } from "../format/index.js";
 import {
   type CallRow,
   type Columns,
@@ -14,7 +13,7 @@ import {
   type Unsearched,
   usesModel,
 } from "../read/index.js";
-import { DAY, memoized } from "../util/index.js";
+import { compareCodePoints, DAY, memoized } from "../util/index.js";
 import { asksForDamage } from "./find.js";
 import { dayOf } from "./part.js";
 import { loadPricing } from "./prices.js";

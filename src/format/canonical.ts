@@ -1,4 +1,4 @@
-import { toUtf8 } from "../util/index.js";
+import { compareCodePoints, toUtf8 } from "../util/index.js";
 import { FormatError, type FormatErrorCode } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
@@ -18,21 +18,6 @@ export function canonicalText(value: unknown): string {
 /** For a record in the making: a member that is `undefined` is left out, and a lone surrogate is replaced. */
 export function lenientCanonicalText(value: unknown): string {
   return serialize(value, [], true);
-}
-
-/** Orders by code point. JavaScript's own order is by UTF-16 unit, which puts U+10000 before U+E000. */
-export function compareCodePoints(a: string, b: string): number {
-  const shared = Math.min(a.length, b.length);
-  for (let i = 0; i < shared; i++) {
-    const x = a.charCodeAt(i);
-    const y = b.charCodeAt(i);
-    if (x !== y) return x >= 0xd800 && y >= 0xd800 ? surrogatesLast(x) - surrogatesLast(y) : x - y;
-  }
-  return a.length - b.length;
-}
-
-function surrogatesLast(unit: number): number {
-  return unit < 0xe000 ? unit + 0x10000 : unit;
 }
 
 type Path = (string | number)[];

@@ -1,8 +1,7 @@
 // Reads JSON that comes from a stranger, and says whether it is its own canonical form (§2).
 // One pass over the bytes does that several times as fast as serialising the value again, and bounds the parser's work.
 
-import { fromUtf8 } from "../util/index.js";
-import { compareCodePoints } from "./canonical.js";
+import { compareCodePoints, fromUtf8 } from "../util/index.js";
 import type { Fault } from "./fault.js";
 import { LIMITS } from "./limits.js";
 

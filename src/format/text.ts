@@ -1,4 +1,5 @@
 // R2 and R3: text as it is stored, and offsets into it.
+import { splitsCharacter } from "../util/index.js";
 import { FormatError } from "./errors.js";
 
 const BOM = 0xfeff;
@@ -52,9 +53,4 @@ function checkSpan(text: string, { start, end }: Span): void {
       `The span ${start}..${end} cuts a character in two at index ${split}. Move that end by one.`,
     );
   }
-}
-
-/** Whether `index` lies between the halves of a surrogate pair. */
-export function splitsCharacter(text: string, index: number): boolean {
-  return index > 0 && (text.codePointAt(index - 1) ?? 0) > 0xffff;
 }

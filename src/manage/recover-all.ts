@@ -8,8 +8,9 @@ import {
   StoreError,
   within,
 } from "../files/index.js";
-import { compareCodePoints, isRunName } from "../format/index.js";
+import { isRunName } from "../format/index.js";
 import { kindOf, openWholeStore, runFolders } from "../read/index.js";
+import { compareCodePoints } from "../util/index.js";
 import { RecoverError, type RecoverErrorCode, type RecoverOptions, type RecoverResult, recover } from "./recover.js";
 
 /** The runs of a store that were recovered, and why any open run was left. */

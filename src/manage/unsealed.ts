@@ -1,7 +1,6 @@
 // Which runs `seal` looks at, and how much of the ledger it reads to know.
 
 import { type Directory, mapBounded, markedRuns } from "../files/index.js";
-import { compareCodePoints } from "../format/index.js";
 import {
   type Batch,
   type BatchHead,
@@ -14,6 +13,7 @@ import {
   readLedger,
   runFolders,
 } from "../read/index.js";
+import { compareCodePoints } from "../util/index.js";
 
 export interface KnownLedger {
   /** The batches that were read in full: all of them, or those after the bookmark. */

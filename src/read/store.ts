@@ -1,15 +1,8 @@
 // Which of a store's entries are runs, and what their folders say of them before anything is checked.
 
 import { idOfArchive, ReadError, type Reader, within } from "../files/index.js";
-import {
-  compareCodePoints,
-  ERASED_FILE,
-  isRunName,
-  LEDGER_FOLDER,
-  MANIFEST_FILE,
-  OPEN_FILE,
-  RECORDS_FOLDER,
-} from "../format/index.js";
+import { ERASED_FILE, isRunName, LEDGER_FOLDER, MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER } from "../format/index.js";
+import { compareCodePoints } from "../util/index.js";
 
 /** The folders that may be runs, in code point order. */
 export async function runFolders(store: Reader): Promise<string[]> {

@@ -1,4 +1,5 @@
-import { type Cut, type Span, splitsCharacter } from "../format/index.js";
+import type { Cut, Span } from "../format/index.js";
+import { splitsCharacter } from "../util/index.js";
 
 /** In order, with those that overlap or touch made one. */
 export function mergeSpans(spans: readonly Span[]): Span[] {

@@ -8,5 +8,6 @@ export * from "./memoized.js";
 export * from "./process-wide.js";
 export * from "./sha256.js";
 export * from "./time.js";
+export * from "./unicode.js";
 export * from "./wildcards.js";
 export * from "./wording.js";

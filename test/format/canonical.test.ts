@@ -2,8 +2,9 @@ import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonical } from "../../scripts/vectors/forge.js";
-import { canonicalize, canonicalText, compareCodePoints } from "../../src/format/canonical.js";
+import { canonicalize, canonicalText } from "../../src/format/canonical.js";
 import { LIMITS } from "../../src/format/limits.js";
+import { compareCodePoints } from "../../src/util/index.js";
 import { json, text } from "./arbitraries.js";
 
 // The suite `onetrace` holds the same values to the specification's Python.

@@ -1,5 +1,5 @@
 // PRML's canonical form: the block YAML whose SHA-256 names a manifest or a linkage record (§3.6).
-import { compareCodePoints } from "../canonical.js";
+import { compareCodePoints } from "../../util/index.js";
 
 /** A `bigint` is an integer and a `number` a float, since `1` and `1.0` hash differently. */
 export type PrmlValue = null | boolean | string | bigint | number | PrmlValue[] | PrmlMapping;

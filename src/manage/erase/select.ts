@@ -10,7 +10,7 @@ import {
   unlessOutage,
   within,
 } from "../../files/index.js";
-import { compareCodePoints, ERASED_FILE, isRunName, LIMITS, ledgerTime } from "../../format/index.js";
+import { ERASED_FILE, isRunName, LIMITS, ledgerTime } from "../../format/index.js";
 import {
   type Filters,
   kindOf,
@@ -20,7 +20,7 @@ import {
   runFolders,
   type Unsearched,
 } from "../../read/index.js";
-import { fromUtf8 } from "../../util/index.js";
+import { compareCodePoints, fromUtf8 } from "../../util/index.js";
 
 export type Entries = Map<string, LedgerEntry>;
 

@@ -8,9 +8,9 @@ import {
   OFFSET_UNIT,
   type Span,
   type StoredSpan,
-  splitsCharacter,
 } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
+import { splitsCharacter } from "../../util/index.js";
 import { checkList, checkText } from "../api/checks.js";
 import type { Claim, LabelOptions } from "../api/options.js";
 import { badArgument } from "../errors.js";

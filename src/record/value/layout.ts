@@ -1,5 +1,5 @@
 // The order in which an object's members are written. It depends on the keys alone, so like objects share it.
-import { compareCodePoints } from "../../format/index.js";
+import { compareCodePoints } from "../../util/index.js";
 
 export interface Member {
   key: string;

@@ -1,6 +1,7 @@
 import { mapBounded, type Reader, within } from "../../files/index.js";
-import { compareCodePoints, MANIFEST_FILE } from "../../format/index.js";
+import { MANIFEST_FILE } from "../../format/index.js";
 import { kindOf, type LedgerEntry, runFolders, withLedger } from "../../read/index.js";
+import { compareCodePoints } from "../../util/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
 import type { CheckOptions } from "../options.js";
