@@ -9,7 +9,7 @@ export const LISTING_FLAGS = {
   csv: { type: "boolean", help: "Print CSV instead of a table" },
 } as const;
 
-export interface Table {
+export interface Listing {
   json: unknown;
   /** The first row is the head. */
   csv(): unknown[][];
@@ -18,7 +18,7 @@ export interface Table {
 }
 
 /** Checks the flags before any work is done, and gives the function that prints. */
-export function listingPrinter({ json, csv }: { json?: boolean; csv?: boolean }): (listing: Table) => Promise<void> {
+export function listingPrinter({ json, csv }: { json?: boolean; csv?: boolean }): (listing: Listing) => Promise<void> {
   if (json && csv) throw new UsageError("Give --json or --csv, not both.");
   return async (listing) => {
     if (json) return printJson(listing.json);

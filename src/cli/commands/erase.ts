@@ -7,7 +7,7 @@ import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { parseMoment } from "../moment.js";
 import { print, printJson, printNotice, withProgress } from "../terminal.js";
 import { POLICY_FLAG, policyFrom } from "../trust-flags.js";
-import { failedRunLines, ledgerHeadLine, titled, unsearchedLines } from "../views/sections.js";
+import { failedRunLines, ledgerHeadLine, titledList, unsearchedLines } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Remove runs on purpose, leaving a tombstone for each in the ledger",
@@ -61,16 +61,16 @@ export default defineCommand({
 function eraseView({ erased, undated, kept, unsearched, citing = [], head }: EraseResult, dryRun: boolean): string {
   return [
     // A dry run is read to decide, so it names every run.
-    ...titled(
+    ...titledList(
       `${dryRun ? "Would erase" : "Erased"} ${counted(erased.length, "run")}`,
       erased,
       dryRun ? Infinity : undefined,
     ),
     ...(erased.length + kept.length === 0 ? ["Nothing to erase."] : []),
-    ...titled(`Kept ${counted(undated.length, "run")} whose age cannot be read`, undated),
+    ...titledList(`Kept ${counted(undated.length, "run")} whose age cannot be read`, undated),
     ...failedRunLines(`Kept ${counted(kept.length, "run")} that cannot be erased now`, kept),
     ...unsearchedLines(unsearched),
-    ...titled(
+    ...titledList(
       `${counted(citing.length, "other run")} may hold copies of their data`,
       citing.map(({ id, cites }) => `${id} cites ${cites.join(", ")}`),
     ),

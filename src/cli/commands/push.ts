@@ -2,7 +2,7 @@ import { type PushResult, push } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
-import { failedRunLines, titled } from "../views/sections.js";
+import { failedRunLines, titledList } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Send closed runs from a local folder to a shared store",
@@ -26,9 +26,9 @@ function pushView({ pushed, present, unclosed, erased, failed, removed, kept = [
   return [
     `Pushed ${counted(pushed.length, "run")}${present > 0 ? `; ${counted(present, "was", "were")} already there` : ""}.`,
     ...(removed ? [`Removed ${counted(removed.length, "local run")}.`] : []),
-    ...titled(`Kept ${counted(kept.length, "local run")} that the local ledger seals`, kept),
-    ...titled(`Left out ${counted(unclosed.length, "unclosed run")}`, unclosed),
-    ...titled(`Left out ${counted(erased.length, "erased run")}`, erased),
+    ...titledList(`Kept ${counted(kept.length, "local run")} that the local ledger seals`, kept),
+    ...titledList(`Left out ${counted(unclosed.length, "unclosed run")}`, unclosed),
+    ...titledList(`Left out ${counted(erased.length, "erased run")}`, erased),
     ...failedRunLines(`${counted(failed.length, "run")} could not be pushed`, failed),
   ].join("\n");
 }

@@ -4,7 +4,7 @@ import { isStore } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, safeLine, withProgress } from "../terminal.js";
-import { failedRunLines, titled } from "../views/sections.js";
+import { failedRunLines, titledList } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Close a run whose process died, or each such run of a store",
@@ -45,12 +45,12 @@ function recoverAllView({ recovered, left }: RecoverAllResult): string {
   const live = left.flatMap(({ id, code }) => (code === "run-is-live" ? id : []));
   const others = left.filter(({ code }) => code !== "run-is-live");
   return [
-    ...titled(
+    ...titledList(
       `Recovered ${counted(recovered.length, "run")}, marked incomplete`,
       recovered.map(({ dir }) => dir),
     ),
     ...(recovered.length === 0 ? ["Nothing to recover."] : []),
-    ...titled(`Left ${counted(live.length, "run")} whose process is alive`, live),
+    ...titledList(`Left ${counted(live.length, "run")} whose process is alive`, live),
     ...failedRunLines(`${counted(others.length, "run")} could not be recovered`, others),
   ].join("\n");
 }

@@ -2,7 +2,7 @@ import { type SealResult, seal } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { print, printJson, printNotice, withProgress } from "../terminal.js";
-import { failedRunLines, ledgerHeadLine, titled } from "../views/sections.js";
+import { failedRunLines, ledgerHeadLine, titledList } from "../views/sections.js";
 
 export default defineCommand({
   summary: "Add a store's new runs to its ledger, so that none can vanish unnoticed",
@@ -42,7 +42,7 @@ function sealView({ batches, head, restored, unclosed, broken }: SealResult): st
     ...batches.map(({ number, runs }) => `Sealed ${counted(runs, "run")} in batch ${number}.`),
     ...(batches.length === 0 ? ["Nothing to seal."] : []),
     ...(restored > 0 ? [`Wrote ${counted(restored, "missing proof")} of runs sealed earlier.`] : []),
-    ...titled(`Left out ${counted(unclosed.length, "unclosed run")}`, unclosed),
+    ...titledList(`Left out ${counted(unclosed.length, "unclosed run")}`, unclosed),
     ...failedRunLines(`${counted(broken.length, "run")} could not be sealed in full`, broken),
     ...ledgerHeadLine(head),
   ].join("\n");

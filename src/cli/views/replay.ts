@@ -3,13 +3,13 @@ import { counted } from "../../util/index.js";
 import type { Result } from "../../verify/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 import { firstOfEach, someChanges } from "./changes.js";
-import { LABELS } from "./verify.js";
+import { RESULT_LABELS } from "./verify.js";
 
 const LISTED = 30;
 
 type Report = CheckReport<string>;
 
-const label = (result: Result): string => paint(LABELS[result][0], LABELS[result][1]);
+const label = (result: Result): string => paint(RESULT_LABELS[result][0], RESULT_LABELS[result][1]);
 
 /** In a long report, each kind of row is listed only so often. */
 function rowLines({ rows }: Report): string[] {

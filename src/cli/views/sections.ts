@@ -6,10 +6,10 @@ const MOST_LINES = 20;
 
 export function unsearchedLines(runs: Unsearched[] = []): string[] {
   const lines = runs.map(({ id, reason }) => `${id}: ${reason}`);
-  return titled(`Could not search ${counted(runs.length, "run")} in full`, lines);
+  return titledList(`Could not search ${counted(runs.length, "run")} in full`, lines);
 }
 
-export function titled(title: string, lines: string[], shown = MOST_LINES): string[] {
+export function titledList(title: string, lines: string[], shown = MOST_LINES): string[] {
   if (lines.length === 0) return [];
   const rest =
     lines.length > shown ? [`  and ${counted(lines.length - shown, "more", "more")}; --json lists them all`] : [];
@@ -17,7 +17,7 @@ export function titled(title: string, lines: string[], shown = MOST_LINES): stri
 }
 
 export function failedRunLines(title: string, runs: { id: string; reason: string }[]): string[] {
-  return titled(
+  return titledList(
     paint("red", title),
     runs.map(({ id, reason }) => `${id}: ${reason}`),
   );

@@ -12,7 +12,11 @@ import {
 } from "../../verify/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 
-export const LABELS = { PASS: ["green", "PASS"], FAIL: ["red", "FAIL"], "NOT-RUN": ["yellow", "NOT RUN"] } as const;
+export const RESULT_LABELS = {
+  PASS: ["green", "PASS"],
+  FAIL: ["red", "FAIL"],
+  "NOT-RUN": ["yellow", "NOT RUN"],
+} as const;
 /** Rows whose detail a reader must compare with what they know, or would otherwise never see. */
 const ALWAYS_SHOWN = new Set(["authorship", "originality", "citations", "inclusion", "batches", "runs", "draw"]);
 /** Findings whose point is which runs they are about. */
@@ -102,7 +106,7 @@ function more(number: number): string {
 }
 
 function label(result: Result): string {
-  const [colour, text] = LABELS[result];
+  const [colour, text] = RESULT_LABELS[result];
   return paint(colour, text) + " ".repeat("NOT RUN".length - text.length);
 }
 

@@ -18,7 +18,7 @@ import {
 import type { Evidence, ShownRun } from "./evidence.js";
 
 /** What was found of the whole, or of one run. */
-export interface Checked {
+export interface CheckedEvidence {
   result: Result;
   /** Each that is about a run has its `run`, and a `subject` from that run's folder. */
   rows: Row[];
@@ -35,7 +35,7 @@ export interface CheckedRun extends ShownRun {
 
 const IN_PACK = new RegExp(`^(?:${RUNS_FOLDER}|${CITED_FOLDER})/([^/]+)/(.+)$`, "s");
 
-export async function check(evidence: Evidence, options: VerifyOptions): Promise<Checked> {
+export async function checkEvidence(evidence: Evidence, options: VerifyOptions): Promise<CheckedEvidence> {
   const { kind, runs: shown } = evidence;
   const report = await reportOn(evidence, options);
   const rows = report.rows.map((row): Row => {
@@ -75,6 +75,6 @@ export function resultOf({ rows, answers }: CheckedRun): Result {
 }
 
 /** The part of the findings that is about one run. */
-export function narrowed(checked: Checked, run: CheckedRun): Checked {
+export function narrowedToRun(checked: CheckedEvidence, run: CheckedRun): CheckedEvidence {
   return { ...checked, result: resultOf(run), rows: run.rows, runs: [run] };
 }

@@ -3,9 +3,9 @@
 import { type ClaimList, type Entry, normalizeText, type StoredClaim } from "../../format/index.js";
 import type { StoredRecord, StoredRun } from "../../read/index.js";
 import { fromUtf8 } from "../../util/index.js";
-import { type Content, nameOf, objectsIn, type Place, readContent, readShown } from "./content.js";
+import { entryName, objectsIn, type RecordInRun, readContent, readShown, type ShownBytes } from "./content.js";
 
-export interface Cited extends Content {
+export interface CitedText extends ShownBytes {
   entry: Entry;
   /** Absent if nothing in the run names it. */
   name?: string;
@@ -19,13 +19,16 @@ export function claimLists(run: StoredRun): { stored: StoredRecord; entry: Entry
   );
 }
 
-export async function readClaims(place: Place, entry: Entry): Promise<{ claims: StoredClaim[]; altered: boolean }> {
+export async function readClaims(
+  place: RecordInRun,
+  entry: Entry,
+): Promise<{ claims: StoredClaim[]; altered: boolean }> {
   const { bytes, altered } = await readContent(place, entry);
   return { altered, claims: (JSON.parse(fromUtf8(bytes)) as ClaimList).claims };
 }
 
 /** The text with this digest, which a claim's span points into. */
-export async function readCited(place: Place, digest: string): Promise<Cited> {
+export async function readCited(place: RecordInRun, digest: string): Promise<CitedText> {
   const { inputs, outputs } = place.stored.record;
   const entry = [...inputs, ...outputs].find((entry) => entry.digest === digest);
   if (entry === undefined) throw new Error("the source is not among this stage's inputs or outputs");
@@ -35,7 +38,7 @@ export async function readCited(place: Place, digest: string): Promise<Cited> {
 }
 
 /** As in `{ title, text }`, or LangChain's `{ pageContent, metadata: { source } }`. Altered values name nothing. */
-async function nameBeside({ run, stored }: Place, text: string): Promise<string | undefined> {
+async function nameBeside({ run, stored }: RecordInRun, text: string): Promise<string | undefined> {
   const isText = (member: unknown): boolean => typeof member === "string" && normalizeText(member) === text;
   for (const holder of run.records.slice(0, run.records.indexOf(stored) + 1).reverse()) {
     for (const entry of [...holder.record.inputs, ...holder.record.outputs]) {
@@ -60,5 +63,5 @@ function givenName(run: StoredRun, digest: string): string | undefined {
   const entry =
     same.find(({ role }) => role === "file" || role === "value") ??
     same.find(({ name }) => !/^(result|arg\D*\d+)$/.test(name));
-  return entry && nameOf(entry);
+  return entry && entryName(entry);
 }

@@ -13,19 +13,19 @@ import {
 import { fromUtf8 } from "../../util/index.js";
 
 /** A stage call's record, in its run. */
-export interface Place {
+export interface RecordInRun {
   run: StoredRun;
   stored: StoredRecord;
 }
 
-export interface Content {
+export interface ShownBytes {
   bytes: Uint8Array;
   /** The bytes are not those that were recorded, or the record that vouches for them was changed. */
   altered: boolean;
 }
 
 /** Runs `make` once for each object. */
-export function once<Key extends object, Made>(make: (key: Key) => Made): (key: Key) => Made {
+export function cachedPerObject<Key extends object, Made>(make: (key: Key) => Made): (key: Key) => Made {
   const made = new WeakMap<Key, Made>();
   return (key) => {
     if (!made.has(key)) made.set(key, make(key));
@@ -33,13 +33,15 @@ export function once<Key extends object, Made>(make: (key: Key) => Made): (key: 
   };
 }
 
-const listedDigests = once(({ manifest }: StoredRun) => new Set(manifest?.chain.map(({ digest }) => digest)));
+const listedDigests = cachedPerObject(
+  ({ manifest }: StoredRun) => new Set(manifest?.chain.map(({ digest }) => digest)),
+);
 
-export function isRecordAltered({ run, stored }: Place): boolean {
+export function isRecordAltered({ run, stored }: RecordInRun): boolean {
   return run.manifest !== undefined && !listedDigests(run).has(stored.digest);
 }
 
-export async function readContent(place: Place, entry: Entry): Promise<Content> {
+export async function readContent(place: RecordInRun, entry: Entry): Promise<ShownBytes> {
   try {
     return { bytes: await readEntry(place.run, place.stored, entry), altered: isRecordAltered(place) };
   } catch (error) {
@@ -49,7 +51,7 @@ export async function readContent(place: Place, entry: Entry): Promise<Content> 
 }
 
 /** Without its content coding. `undefined` if the message has no stored body. */
-export async function readBody(place: Place, message: Message): Promise<Content | undefined> {
+export async function readBody(place: RecordInRun, message: Message): Promise<ShownBytes | undefined> {
   const entry = bodyEntry(place.stored.record, message);
   if (entry === undefined) return undefined;
   const { bytes, altered } = await readContent(place, entry);
@@ -62,31 +64,31 @@ export async function readBody(place: Place, message: Message): Promise<Content 
 }
 
 /** Bytes as the JSON or the text that they are, if they are either. */
-export function fromBytes(bytes: Uint8Array): unknown {
+export function jsonOrTextOf(bytes: Uint8Array): unknown {
   try {
-    return fromText(fromUtf8(bytes));
+    return jsonOrText(fromUtf8(bytes));
   } catch {
     return bytes;
   }
 }
 
-export function fromText(text: string): unknown {
+export function jsonOrText(text: string): unknown {
   return (/^\s*[[{]/.test(text) && parseJson(text)) || text;
 }
 
-export async function readShown(place: Place, entry: Entry): Promise<Content & { value: unknown }> {
+export async function readShown(place: RecordInRun, entry: Entry): Promise<ShownBytes & { value: unknown }> {
   const content = await readContent(place, entry);
   try {
     const value = decodeValue(entry, content.bytes, "shown");
-    return { ...content, value: entry.recipe === "R4" || entry.recipe === "R2" ? value : fromBytes(content.bytes) };
+    return { ...content, value: entry.recipe === "R4" || entry.recipe === "R2" ? value : jsonOrTextOf(content.bytes) };
   } catch (error) {
     // A changed byte may well break the encoding, and the reader should still see what is there now.
     if (!content.altered) throw error;
-    return { ...content, value: fromBytes(content.bytes) };
+    return { ...content, value: jsonOrTextOf(content.bytes) };
   }
 }
 
-export function nameOf(entry: Entry): string {
+export function entryName(entry: Entry): string {
   return entry.label ?? entry.name;
 }
 

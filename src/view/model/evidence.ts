@@ -20,10 +20,10 @@ import {
 import { messageOf } from "../../util/index.js";
 import { populationAt, type Report, zipReport } from "../../verify/index.js";
 import { paced } from "./paced.js";
-import { named } from "./wording.js";
-import { assertNotPartOfPack, fileSlip, folderSlip, Slip } from "./wrong-input.js";
+import { inQuotes } from "./wording.js";
+import { assertNotPartOfPack, WrongInputError, wrongFileError, wrongFolderError } from "./wrong-input.js";
 
-export interface Source {
+export interface EvidenceSource {
   /** Absent for the copy that the page carries. */
   name?: string;
   /** The folders to check as runs, if not the whole. */
@@ -32,7 +32,7 @@ export interface Source {
 }
 
 export interface Evidence {
-  source: Source;
+  source: EvidenceSource;
   /** `named`: some runs of a store, without its ledger. */
   kind: "run" | "named" | "store" | "pack";
   runs: ShownRun[];
@@ -52,7 +52,7 @@ export interface ShownRun {
   signatures: { path: string; key: string; signer?: string }[];
 }
 
-export async function openEvidence(source: Source): Promise<Evidence> {
+export async function openEvidence(source: EvidenceSource): Promise<Evidence> {
   const place = await placeOf(source);
   if ("summary" in place) return { source, place, kind: "pack", runs: [] };
   const { files } = place;
@@ -64,26 +64,26 @@ export async function openEvidence(source: Source): Promise<Evidence> {
     await assertNotPartOfPack(files, source.name, ids);
     return { source, place, kind: "store", runs: await inFolders(ids) };
   }
-  if (!(await kindOf(files))) throw await folderSlip(files, source.name ?? "The copy in this page");
+  if (!(await kindOf(files))) throw await wrongFolderError(files, source.name ?? "The copy in this page");
   const shown = await openRun(source.name ?? "", files);
   // Anyone can rename a folder.
   const id = shown.run?.manifest?.run_id ?? shown.run?.records[0]?.record.run_id ?? shown.id;
   return { source, place, kind: "run", runs: [{ ...shown, id }] };
 }
 
-async function placeOf({ open, name = "" }: Source): Promise<LocatedFolder | Report> {
+async function placeOf({ open, name = "" }: EvidenceSource): Promise<LocatedFolder | Report> {
   try {
     const given = await open();
     const found = await locateOffline(given);
-    if ("file" in found) throw await fileSlip(given as File);
+    if ("file" in found) throw await wrongFileError(given as File);
     return { ...found, files: paced(found.files) };
   } catch (error) {
-    if (error instanceof Slip) throw error;
+    if (error instanceof WrongInputError) throw error;
     const report = error instanceof ZipError ? zipReport(error) : undefined;
     if (report?.summary.result === "FAIL") return report;
     const advice =
       "If it was downloaded only in part, get it again. If it has a password, unpack it and choose the folder.";
-    throw new Slip(`${named(name)} cannot be opened: ${messageOf(error).replace(/\.$/, "")}. ${advice}`);
+    throw new WrongInputError(`${inQuotes(name)} cannot be opened: ${messageOf(error).replace(/\.$/, "")}. ${advice}`);
   }
 }
 

@@ -3,11 +3,11 @@
 import type { Entry } from "../../format/index.js";
 import { fileOf, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { REASON_CODES, type ReasonCode, type Row, ruleOf } from "../../verify/index.js";
-import type { Checked } from "./check.js";
-import { nameOf, once } from "./content.js";
-import { named, sentence } from "./wording.js";
+import type { CheckedEvidence } from "./check.js";
+import { cachedPerObject, entryName } from "./content.js";
+import { inQuotes, sentence } from "./wording.js";
 
-export interface Finding {
+export interface ExplainedProblem {
   text: string;
   /** Those that say this. A changed file in a pack fails both its checksum and its record. */
   rows: [Row, ...Row[]];
@@ -35,12 +35,12 @@ interface Owner {
 }
 
 /** What each file of a run is. */
-export const ownersIn = once((run: StoredRun): Map<string | undefined, Owner> => {
+export const fileOwnersOf = cachedPerObject((run: StoredRun): Map<string | undefined, Owner> => {
   const owners = new Map<string | undefined, Owner>();
   const add = (stored: StoredRecord, side: string, entries: Entry[]): void => {
     for (const entry of entries) {
       const file = fileOf(stored, entry);
-      if (file && !owners.has(file)) owners.set(file, { stored, what: `the ${side} ${named(nameOf(entry))}` });
+      if (file && !owners.has(file)) owners.set(file, { stored, what: `the ${side} ${inQuotes(entryName(entry))}` });
     }
   };
   // An input may be kept as the file of the output that it came from.
@@ -54,10 +54,10 @@ export const ownersIn = once((run: StoredRun): Map<string | undefined, Owner> =>
 });
 
 /** What failed, or if nothing did, what stands between the evidence and a verdict. */
-export const findingsOf = once(({ result, rows, runs }: Checked): Finding[] => {
+export const problemsOf = cachedPerObject(({ result, rows, runs }: CheckedEvidence): ExplainedProblem[] => {
   const wanted = rows.filter((row) => (result === "NOT-RUN" ? isObstacle(row) : row.result === "FAIL"));
   const byId = new Map(runs.map(({ id, run }) => [id, run]));
-  const findings = new Map<string, Finding>();
+  const findings = new Map<string, ExplainedProblem>();
   for (const row of wanted) {
     const finding = explain(row, byId.get(row.run ?? ""));
     if (!findings.get(finding.text)?.rows.push(row)) findings.set(finding.text, finding);
@@ -69,12 +69,12 @@ function isObstacle({ result, name }: Row): boolean {
   return result === "NOT-RUN" && !["authorship", "originality", "report", "selection"].includes(name);
 }
 
-function explain(row: Row, run?: StoredRun): Finding {
+function explain(row: Row, run?: StoredRun): ExplainedProblem {
   const { subject, code = "bad-member" } = row;
-  const owner = run && ownersIn(run).get(subject);
+  const owner = run && fileOwnersOf(run).get(subject);
   // A record that cannot be read still has its stage in the manifest.
   const node = owner?.stored.node ?? run?.manifest?.chain.find(({ file }) => file === subject)?.stage;
-  const ofStage = `${owner?.what ?? "the record"} of the stage ${named(node)} (file ${subject})`;
+  const ofStage = `${owner?.what ?? "the record"} of the stage ${inQuotes(node)} (file ${subject})`;
   const thing = node === undefined ? subject && `the file ${subject}` : ofStage;
   const predicate = thing && PREDICATES[code];
   const reason = ruleOf(row) ? `by your policy, ${row.detail}` : REASON_CODES[code];

@@ -3,11 +3,11 @@
 import { type Entry, isPlainObject } from "../../format/index.js";
 import { inStartingOrder, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
-import { nameOf, objectsIn, once, type Place, readShown } from "./content.js";
-import { callsOf } from "./turns.js";
-import { named } from "./wording.js";
+import { cachedPerObject, entryName, objectsIn, type RecordInRun, readShown } from "./content.js";
+import { modelCallsOf } from "./turns.js";
+import { inQuotes } from "./wording.js";
 
-export interface Found {
+export interface GistPart {
   value?: unknown;
   /** Why there is no value. */
   absent?: string;
@@ -22,8 +22,8 @@ export interface Found {
 }
 
 export interface Gist {
-  asked?: Found;
-  answered?: Found;
+  asked?: GistPart;
+  answered?: GistPart;
 }
 
 const QUESTION = /^(question|query|message)$/i;
@@ -31,11 +31,11 @@ const ANSWER = /^(answer|reply)$/i;
 /** A question is near the start of a run and an answer near its end. */
 const MOST_RECORDS = 30;
 
-export const gistOf = once(
+export const gistOf = cachedPerObject(
   async (run: StoredRun): Promise<Gist> => ({ asked: await asked(run), answered: await answered(run) }),
 );
 
-async function asked(run: StoredRun): Promise<Found | undefined> {
+async function asked(run: StoredRun): Promise<GistPart | undefined> {
   const early = inStartingOrder(run.records).slice(0, MOST_RECORDS);
   const [first] = run.records;
   const [opening] = early;
@@ -52,7 +52,7 @@ async function asked(run: StoredRun): Promise<Found | undefined> {
   if (member) return member;
   // Any other question in a served request is the model's, to a tool.
   for (const stored of body ? [] : early) {
-    const entry = stored.record.inputs.find((entry) => QUESTION.test(nameOf(entry)));
+    const entry = stored.record.inputs.find((entry) => QUESTION.test(entryName(entry)));
     const byName = entry ? await found({ run, stored }, entry, inputName(entry)) : withheld(stored, "input", QUESTION);
     if (byName) return byName;
   }
@@ -64,7 +64,7 @@ async function asked(run: StoredRun): Promise<Found | undefined> {
 }
 
 /** A served request that holds no question, as its method and path, and then its body. */
-function requestLine(head: Found, body?: Found): Found | undefined {
+function requestLine(head: GistPart, body?: GistPart): GistPart | undefined {
   const { method, url } = Object(head.value);
   if (head.stored.record.instrument.kind !== "http-handler" || typeof url !== "string") return undefined;
   const request = `${method} ${url.replace(/^\w+:\/\/[^/]+/, "")}`;
@@ -72,9 +72,9 @@ function requestLine(head: Found, body?: Found): Found | undefined {
   return { ...head, value, altered: head.altered || body?.altered, what: "the request" };
 }
 
-async function firstUserMessage(run: StoredRun, records: StoredRecord[]): Promise<Found | undefined> {
+async function firstUserMessage(run: StoredRun, records: StoredRecord[]): Promise<GistPart | undefined> {
   for (const stored of records) {
-    for (const { sent, altered, exchange } of await callsOf({ run, stored })) {
+    for (const { sent, altered, exchange } of await modelCallsOf({ run, stored })) {
       const value = sent.findLast(({ role, kind }) => role === "user" && kind === "text")?.text;
       if (value)
         return {
@@ -89,12 +89,12 @@ async function firstUserMessage(run: StoredRun, records: StoredRecord[]): Promis
   return undefined;
 }
 
-async function answered(run: StoredRun): Promise<Found | undefined> {
-  let last: Found | undefined;
+async function answered(run: StoredRun): Promise<GistPart | undefined> {
+  let last: GistPart | undefined;
   for (const stored of run.records.slice(-MOST_RECORDS).reverse()) {
     const place = { run, stored };
     const { outputs } = stored.record;
-    const byName = outputs.find((entry) => ANSWER.test(nameOf(entry)));
+    const byName = outputs.find((entry) => ANSWER.test(entryName(entry)));
     if (byName) return found(place, byName, outputName(byName));
     const hidden = withheld(stored, "output", ANSWER);
     if (hidden) return hidden;
@@ -115,8 +115,8 @@ async function answered(run: StoredRun): Promise<Found | undefined> {
   return last && { ...last, isGuess: true };
 }
 
-async function lastReply(place: Place): Promise<Found | undefined> {
-  const last = (await callsOf(place)).findLast(({ reply }) => reply.length > 0);
+async function lastReply(place: RecordInRun): Promise<GistPart | undefined> {
+  const last = (await modelCallsOf(place)).findLast(({ reply }) => reply.length > 0);
   if (last === undefined) return undefined;
   const { call, exchange, altered } = last;
   return {
@@ -128,7 +128,7 @@ async function lastReply(place: Place): Promise<Found | undefined> {
   };
 }
 
-async function found(place: Place, entry: Entry, what: string): Promise<Found> {
+async function found(place: RecordInRun, entry: Entry, what: string): Promise<GistPart> {
   const { stored } = place;
   const caveat = entry.partial ? "Only a part was recorded." : entry.cuts && "A secret was overwritten with *.";
   return readShown(place, entry).then(
@@ -137,16 +137,16 @@ async function found(place: Place, entry: Entry, what: string): Promise<Found> {
   );
 }
 
-function withheld(stored: StoredRecord, side: string, name = /^/): Found | undefined {
+function withheld(stored: StoredRecord, side: string, name = /^/): GistPart | undefined {
   const value = stored.record.stagewire?.withheld?.find((value) => value.side === side && name.test(value.name));
-  return value && { absent: `The operator withheld it: ${value.reason}`, stored, what: named(value.name) };
+  return value && { absent: `The operator withheld it: ${value.reason}`, stored, what: inQuotes(value.name) };
 }
 
 /** The shallowest text with such a name, or else the last of a list of chat messages that the user wrote. */
-function memberOf(whole: Found, name: RegExp): Found | undefined {
+function memberOf(whole: GistPart, name: RegExp): GistPart | undefined {
   for (const object of objectsIn(whole.value)) {
     const key = Object.keys(object).find((key) => name.test(key) && typeof object[key] === "string");
-    if (key) return { ...whole, value: object[key], what: `${named(key)} in ${whole.what}` };
+    if (key) return { ...whole, value: object[key], what: `${inQuotes(key)} in ${whole.what}` };
     const message = name === QUESTION && Array.isArray(object) && object.findLast(isUserMessage);
     if (message) return { ...whole, value: message.content, what: `the last user message in ${whole.what}` };
   }
@@ -157,5 +157,5 @@ function isUserMessage(item: unknown): boolean {
   return isPlainObject(item) && item.role === "user" && typeof item.content === "string";
 }
 
-const inputName = (entry: Entry): string => `the input ${named(nameOf(entry))}`;
-const outputName = (entry: Entry): string => `the output ${named(nameOf(entry))}`;
+const inputName = (entry: Entry): string => `the input ${inQuotes(entryName(entry))}`;
+const outputName = (entry: Entry): string => `the output ${inQuotes(entryName(entry))}`;

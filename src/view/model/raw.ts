@@ -8,12 +8,12 @@ import { entryNotes, messageNotes, type Note, stateNotes } from "./notes.js";
 import { type OpenedRun, ShowError } from "./open.js";
 
 export const SIDES = ["request", "response"] as const;
-export type Side = (typeof SIDES)[number];
+export type MessageSide = (typeof SIDES)[number];
 
 export interface RawChoice {
   /** From 1. */
   exchange?: number;
-  side?: Side;
+  side?: MessageSide;
 }
 
 export interface RawBytes {
@@ -66,7 +66,7 @@ export async function rawBytes(run: OpenedRun, stored: StoredRecord, choice: Raw
 function chosenMessages(
   { node, record }: StoredRecord,
   choice: RawChoice,
-): { number: number; side: Side; message: Message; state: Note[] }[] {
+): { number: number; side: MessageSide; message: Message; state: Note[] }[] {
   const exchanges = record.stagewire?.exchanges ?? [];
   const stage = JSON.stringify(node);
   if (exchanges.length === 0) throw new ShowError("no-exchange", `The record of ${stage} holds no HTTP exchange.`);

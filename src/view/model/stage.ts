@@ -15,7 +15,7 @@ import {
 import { bodyEntry, codingOf, fileOf, type StoredRecord, sourcesOf } from "../../read/index.js";
 import type { OpenedRun } from "./open.js";
 import { boundariesOf, type ExchangeSummary, type StageSummary, summarizeStage } from "./run.js";
-import { type Content, ContentReader } from "./values.js";
+import { ContentReader, type DecodedContent } from "./values.js";
 
 export interface StageDetail extends StageSummary, Pick<Additions, "error" | "cites"> {
   /** Runs that it cites with no head. */
@@ -40,7 +40,7 @@ export interface StageDetail extends StageSummary, Pick<Additions, "error" | "ci
   problems: string[];
 }
 
-export type ShownValue = Content & {
+export type ShownValue = DecodedContent & {
   name: string;
   role?: Role;
   trust: Trust;

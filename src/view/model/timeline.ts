@@ -2,23 +2,23 @@
 import { inStartingOrder, type StoredRecord } from "../../read/index.js";
 import { groupBy } from "../../util/index.js";
 
-export interface Line {
+export interface TimelineRow {
   stored: StoredRecord;
-  parent?: Line;
+  parent?: TimelineRow;
   depth: number;
   /** Milliseconds from the start of the run. */
   start: number;
   end: number;
 }
 
-export function timelineOf(records: readonly StoredRecord[]): { lines: Line[]; length: number } {
+export function timelineOf(records: readonly StoredRecord[]): { lines: TimelineRow[]; length: number } {
   const ordered = inStartingOrder(records);
   const children = groupBy(ordered, ({ record }) => record.stagewire?.parent);
   const origin = ordered.reduce((first, { record }) => Math.min(first, Date.parse(record.time.started)), Infinity);
-  const lines = new Map<StoredRecord, Line>();
+  const lines = new Map<StoredRecord, TimelineRow>();
   // A parent starts before its children. So what is not yet placed has no parent, or one without a record.
   for (const root of ordered) {
-    const stack: [StoredRecord, Line?][] = [[root]];
+    const stack: [StoredRecord, TimelineRow?][] = [[root]];
     for (let next = stack.pop(); next; next = stack.pop()) {
       const [stored, parent] = next;
       if (lines.has(stored)) continue;
@@ -34,10 +34,13 @@ export function timelineOf(records: readonly StoredRecord[]): { lines: Line[]; l
 }
 
 /** The chosen lines and those that they are under, without which they would seem to be under others. */
-export function withAncestors(lines: readonly Line[], isChosen: (line: Line, at: number) => boolean): Line[] {
-  const kept = new Set<Line>();
+export function withAncestors(
+  lines: readonly TimelineRow[],
+  isChosen: (line: TimelineRow, at: number) => boolean,
+): TimelineRow[] {
+  const kept = new Set<TimelineRow>();
   for (const chosen of lines.filter(isChosen)) {
-    for (let line: Line | undefined = chosen; line && !kept.has(line); line = line.parent) kept.add(line);
+    for (let line: TimelineRow | undefined = chosen; line && !kept.has(line); line = line.parent) kept.add(line);
   }
   return lines.filter((line) => kept.has(line));
 }

@@ -27,7 +27,7 @@ export const TRUSTED_KINDS: Record<TrustedKind, string> = {
   policy: "policy",
 };
 
-export interface Trusted {
+export interface TrustedFile {
   kind: TrustedKind;
   name: string;
   bytes: Uint8Array;
@@ -36,7 +36,7 @@ export interface Trusted {
 const MOST_BYTES = 16 * 2 ** 20;
 
 /** Reads a file as the first of `kinds` that it is. Throws with why it is none. */
-export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Promise<Trusted> {
+export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Promise<TrustedFile> {
   if (file.size > MOST_BYTES) throw new Error("It is larger than 16 MiB, which no trust file, root or policy is.");
   const bytes = new Uint8Array(await file.arrayBuffer());
   const refusals: string[] = [];
@@ -52,13 +52,13 @@ export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Pr
 }
 
 /** There is one policy at a time, and a file that is added again replaces itself. */
-export function withTrusted(files: readonly Trusted[], added: Trusted): Trusted[] {
-  const isReplaced = ({ kind, name }: Trusted): boolean =>
+export function withTrusted(files: readonly TrustedFile[], added: TrustedFile): TrustedFile[] {
+  const isReplaced = ({ kind, name }: TrustedFile): boolean =>
     kind === added.kind && (kind === "policy" || name === added.name);
   return [...files.filter((file) => !isReplaced(file)), added];
 }
 
-export function optionsFrom(files: readonly Trusted[]): VerifyOptions {
+export function verifyOptionsFrom(files: readonly TrustedFile[]): VerifyOptions {
   const all = (kind: TrustedKind): Uint8Array[] => files.flatMap((file) => (file.kind === kind ? [file.bytes] : []));
   const roots = {
     trust: all("trust"),

@@ -12,9 +12,9 @@ import {
   saidInRequest,
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
-import { once, type Place, readBody } from "./content.js";
+import { cachedPerObject, type RecordInRun, readBody } from "./content.js";
 
-export interface Call {
+export interface ShownModelCall {
   stored: StoredRecord;
   exchange: Exchange;
   call: ReadCall;
@@ -25,13 +25,13 @@ export interface Call {
   unread: string[];
 }
 
-export interface Turn extends Call {
+export interface Turn extends ShownModelCall {
   /** The part of `sent` that is new. */
   fresh: Said[];
 }
 
-export async function callsOf(place: Place): Promise<Call[]> {
-  const calls: Call[] = [];
+export async function modelCallsOf(place: RecordInRun): Promise<ShownModelCall[]> {
+  const calls: ShownModelCall[] = [];
   for (const exchange of place.stored.record.stagewire?.exchanges ?? []) {
     const altered = new Set<Message>();
     const unread: string[] = [];
@@ -51,9 +51,9 @@ export async function callsOf(place: Place): Promise<Call[]> {
   return calls;
 }
 
-export const turnsOf = once(async (run: StoredRun): Promise<Turn[]> => {
-  const calls: Call[] = [];
-  for (const stored of inStartingOrder(run.records)) calls.push(...(await callsOf({ run, stored })));
+export const turnsOf = cachedPerObject(async (run: StoredRun): Promise<Turn[]> => {
+  const calls: ShownModelCall[] = [];
+  for (const stored of inStartingOrder(run.records)) calls.push(...(await modelCallsOf({ run, stored })));
   const history = new History();
   return calls.map((call) => ({ ...call, fresh: history.add(call) }));
 });
@@ -64,7 +64,7 @@ class History {
   readonly #most = new Map<string, number>();
 
   /** Gives what is new in the request. */
-  add({ sent, reply }: Call): Said[] {
+  add({ sent, reply }: ShownModelCall): Said[] {
     const counts = new Map<string, number>();
     const isNew = ({ role, kind, tool, text }: Said): boolean => {
       const key = JSON.stringify([role, kind, tool]) + text;

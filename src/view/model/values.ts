@@ -7,7 +7,7 @@ import { fromUtf8, messageOf } from "../../util/index.js";
 import { SHOWN_BYTES } from "./run.js";
 
 /** `damaged`: the file is missing, or is not the one that the record names. */
-export type Content =
+export type DecodedContent =
   | { form: "text"; text: string }
   | { form: "data"; data: unknown }
   | { form: "binary" | "too-large" | "not-kept" }
@@ -25,7 +25,7 @@ export class ContentReader {
     private readonly stored: StoredRecord,
   ) {}
 
-  async read(entry: Entry, contentEncoding?: string): Promise<Content> {
+  async read(entry: Entry, contentEncoding?: string): Promise<DecodedContent> {
     const file = fileOf(this.stored, entry);
     if (file === undefined) return { form: "not-kept" };
     try {
@@ -53,7 +53,7 @@ export class ContentReader {
     return Math.min(SHOWN_BYTES, this.budget);
   }
 
-  private decode(entry: Entry, stored: Uint8Array, contentEncoding: string | undefined): Content {
+  private decode(entry: Entry, stored: Uint8Array, contentEncoding: string | undefined): DecodedContent {
     try {
       const bytes = decodeContent(stored, contentEncoding);
       if (bytes.length > this.room()) return { form: "too-large" };
@@ -67,7 +67,7 @@ export class ContentReader {
   }
 }
 
-function asText(bytes: Uint8Array, partial: boolean): Content {
+function asText(bytes: Uint8Array, partial: boolean): DecodedContent {
   try {
     // A partial body may end inside a character.
     return { form: "text", text: new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: partial }) };

@@ -9,27 +9,27 @@ import {
   ruleOf,
   weakest,
 } from "../../verify/index.js";
-import type { Checked, CheckedRun } from "./check.js";
-import { findingsOf } from "./findings.js";
-import { outcomeOfRun, unseenIn } from "./outcome.js";
-import { abridged, moment, named } from "./wording.js";
+import type { CheckedEvidence, CheckedRun } from "./check.js";
+import { problemsOf } from "./findings.js";
+import { limitSentences, outcomeOfRun } from "./outcome.js";
+import { formatTime, inQuotes, shortDigest } from "./wording.js";
 
-export interface Verdict {
+export interface PlainVerdict {
   /** `caution`: nothing failed, but less was checked than was meant to be here, or a run had an error. */
   tone: "pass" | "caution" | "fail" | "none";
   headline: string;
   /** What a reader would wrongly take for granted, without being told. */
   caveats: string[];
-  answers: Record<"consistency" | "authorship" | "originality", Answer> & { policy?: Answer };
+  answers: Record<"consistency" | "authorship" | "originality", VerdictAnswer> & { policy?: VerdictAnswer };
 }
 
-export interface Answer {
+export interface VerdictAnswer {
   result: Result;
   text: string;
 }
 
 /** `subject` is what was checked, as in "The copy inside this page". */
-export function verdictOf(checked: Checked, subject: string): Verdict {
+export function verdictOf(checked: CheckedEvidence, subject: string): PlainVerdict {
   const own = checked.runs.length === 1 ? checked.runs : checked.runs.filter(({ cited }) => !cited);
   const present = own.filter(({ run }) => run);
   const answers = {
@@ -39,7 +39,7 @@ export function verdictOf(checked: Checked, subject: string): Verdict {
     policy: checked.hasPolicy ? policyOf(checked) : undefined,
   };
   if (checked.result === "FAIL") {
-    const problems = counted(findingsOf(checked).length, "problem");
+    const problems = counted(problemsOf(checked).length, "problem");
     const isIntact = answers.consistency.result === "PASS" && answers.policy?.result === "FAIL";
     const headline = isIntact
       ? `This does not meet your policy: ${problems}`
@@ -76,7 +76,7 @@ function some(runs: CheckedRun[], isSo: (run: CheckedRun) => unknown, one: strin
 }
 
 /** What keeps an intact verdict from being green. */
-function warningsOf({ rows }: Checked, own: CheckedRun[]): string[] {
+function warningsOf({ rows }: CheckedEvidence, own: CheckedRun[]): string[] {
   const isState = (state: string) => (run: CheckedRun) => run.answers?.state === state;
   const lacksContent = has(rows, "pack-no-content") || own.some(({ rows }) => has(rows, "artifact-not-kept"));
   return [
@@ -88,14 +88,15 @@ function warningsOf({ rows }: Checked, own: CheckedRun[]): string[] {
 }
 
 function remarksOn(own: CheckedRun[]): string[] {
-  const isIncomplete = ({ run, rows }: CheckedRun): unknown => run && has(rows, "incomplete") && unseenIn(run).length;
+  const isIncomplete = ({ run, rows }: CheckedRun): unknown =>
+    run && has(rows, "incomplete") && limitSentences(run).length;
   return [
     ...some(own, ({ run }) => run && outcomeOfRun(run) === "refused", "had a refusal"),
     ...some(own, isIncomplete, "may not have recorded everything"),
   ];
 }
 
-function consistencyOf({ rows, runs, result }: Checked): Answer {
+function consistencyOf({ rows, runs, result }: CheckedEvidence): VerdictAnswer {
   if (rows.some(isInconsistency)) return { result: "FAIL", text: "No. Something was changed, removed or added." };
   const results = runs.flatMap(({ answers }) => (answers?.state === "erased" ? [] : answers?.consistency));
   return result === "PASS" || (results.length > 0 && results.every((each) => each === "PASS"))
@@ -104,22 +105,26 @@ function consistencyOf({ rows, runs, result }: Checked): Answer {
 }
 
 /** The runs that pass, and the result of the whole. */
-function tally(name: "authorship" | "originality", { rows }: Checked, runs: CheckedRun[]): [CheckedRun[], Result] {
+function tally(
+  name: "authorship" | "originality",
+  { rows }: CheckedEvidence,
+  runs: CheckedRun[],
+): [CheckedRun[], Result] {
   const passing = runs.filter(({ answers }) => answers?.[name] === "PASS");
   if (rows.some((row) => row.name === name && row.result === "FAIL")) return [passing, "FAIL"];
   return [passing, runs.length > 0 && passing.length === runs.length ? "PASS" : "NOT-RUN"];
 }
 
-function authorshipOf(checked: Checked, runs: CheckedRun[]): Answer {
+function authorshipOf(checked: CheckedEvidence, runs: CheckedRun[]): VerdictAnswer {
   const [passing, result] = tally("authorship", checked, runs);
   const { rows, keys } = checked;
-  const say = (text: string): Answer => ({ result, text });
+  const say = (text: string): VerdictAnswer => ({ result, text });
   if (has(rows, "signature-required")) return say("Your policy requires a signature by a key that you trust.");
   if (result === "FAIL") return say("A signature does not fit these records.");
   const signers = passing.flatMap(({ signatures, rows }) =>
     signatures
       .filter(({ path }) => !rows.some((row) => row.subject === path && row.result !== "PASS"))
-      .map(({ key }) => named(keys.find(({ key_id }) => key_id === key)?.label)),
+      .map(({ key }) => inQuotes(keys.find(({ key_id }) => key_id === key)?.label)),
   );
   const signed = `by ${few(signers)}, according to your trust file`;
   if (result === "PASS") return say(`Signed ${signed}.`);
@@ -129,7 +134,7 @@ function authorshipOf(checked: Checked, runs: CheckedRun[]): Answer {
   if (has(rows, "key-outside-window")) return say("Signed, but outside the dates that your trust file gives the key.");
   const claimed = runs.flatMap(({ signatures }) =>
     signatures.map(
-      ({ key, signer }) => `the key ${abridged(key)}${signer ? ` (it calls itself ${named(signer)})` : ""}`,
+      ({ key, signer }) => `the key ${shortDigest(key)}${signer ? ` (it calls itself ${inQuotes(signer)})` : ""}`,
     ),
   );
   if (claimed.length === 0) return say("Not known. Nothing here is signed.");
@@ -144,10 +149,10 @@ function few(names: string[]): string {
   return distinct.slice(0, 3).join(" and ") + (distinct.length > 3 ? ` and ${distinct.length - 3} more` : "");
 }
 
-function originalityOf(checked: Checked, runs: CheckedRun[]): Answer {
+function originalityOf(checked: CheckedEvidence, runs: CheckedRun[]): VerdictAnswer {
   const [passing, result] = tally("originality", checked, runs);
   const { rows } = checked;
-  const say = (text: string): Answer => ({ result, text });
+  const say = (text: string): VerdictAnswer => ({ result, text });
   if (has(rows, "anchor-required")) return say("Your policy requires a time-stamp from a service that you trust.");
   if (result === "FAIL") return say("A time-stamp does not fit these records.");
   const window = passing.reduce((worst, { answers }) => Math.max(worst, answers?.window ?? 0), 0);
@@ -155,7 +160,7 @@ function originalityOf(checked: Checked, runs: CheckedRun[]): Answer {
   const [only] = runs;
   if (result === "PASS" && runs.length === 1) {
     return say(
-      `Unchanged since ${after} its stated end, ${moment(only?.answers?.ended)}, says a service that you trust.`,
+      `Unchanged since ${after} its stated end, ${formatTime(only?.answers?.ended)}, says a service that you trust.`,
     );
   }
   const dated = `unchanged since at most ${after} its stated end, says a service that you trust.`;
@@ -168,10 +173,10 @@ function originalityOf(checked: Checked, runs: CheckedRun[]): Answer {
   return say("Not known. No outside service dates it, so its maker could have rewritten all of it.");
 }
 
-function policyOf({ rows, result: whole }: Checked): Answer {
+function policyOf({ rows, result: whole }: CheckedEvidence): VerdictAnswer {
   const ruled = rows.filter(ruleOf);
   const result = weakest(ruled) ?? (whole === "PASS" ? "PASS" : "NOT-RUN");
-  const rules = few(ruled.flatMap((row) => (row.result === result ? named(ruleOf(row)) : [])));
+  const rules = few(ruled.flatMap((row) => (row.result === result ? inQuotes(ruleOf(row)) : [])));
   if (result === "FAIL") return { result, text: `No. It breaks the rule ${rules}.` };
   return {
     result,

@@ -5,13 +5,13 @@ export function visible(text: unknown): string {
   return safeText(String(text).replaceAll("\r\n", "\n"));
 }
 
-export function size(bytes: number): string {
+export function formatSize(bytes: number): string {
   if (bytes < 1e3) return counted(bytes, "byte");
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 /** Always in UTC, so that two readers of one page quote the same time. */
-export function moment(time: string | null | undefined): string {
+export function formatTime(time: string | null | undefined): string {
   const date = new Date(time ?? Number.NaN);
   return Number.isNaN(date.getTime())
     ? "an unknown time"
@@ -22,20 +22,20 @@ export function moment(time: string | null | undefined): string {
 }
 
 /** A period's end is a whole day as a rule. */
-export function dayOrMoment(time: string): string {
-  return moment(time).replace(", 00:00:00", "");
+export function formatDayOrTime(time: string): string {
+  return formatTime(time).replace(", 00:00:00", "");
 }
 
 export function sentence(text: string): string {
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?]$/.test(text) ? "" : "."}`;
 }
 
-export function named(name: unknown): string {
+export function inQuotes(name: unknown): string {
   return `“${name}”`;
 }
 
 /** Enough of a digest to tell it from another in a sentence. */
-export function abridged(digest: string): string {
+export function shortDigest(digest: string): string {
   return digest.replace(/^(sha256:[0-9a-f]{12})[0-9a-f]{52}$/, "$1…");
 }
 

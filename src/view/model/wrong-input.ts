@@ -4,50 +4,58 @@ import { type Reader, within } from "../../files/index.js";
 import { LEDGER_FOLDER, MANIFEST_FILE } from "../../format/index.js";
 import { GUIDE_FILE, inclusionProofs, isPack, isStore, PACK_FILE, RUNS_FOLDER, SUMS_FILE } from "../../read/index.js";
 import { readTrusted, TRUSTED_KINDS, type TrustedKind } from "./trusted.js";
-import { named } from "./wording.js";
+import { inQuotes } from "./wording.js";
 
 /** Its message says what was given, and what to give instead. */
-export class Slip extends Error {}
+export class WrongInputError extends Error {}
 
 const GENERAL = "Choose the zip that you were sent, or the folder that it unpacks to.";
 const RUN_PARTS = /^(receipts|artifacts|kept|signatures|anchors)$/;
 
-export async function fileSlip(file: File): Promise<Slip> {
-  const name = named(file.name);
-  if (file.size === 0) return new Slip(`${name} is empty. Download or copy it again.`);
+export async function wrongFileError(file: File): Promise<WrongInputError> {
+  const name = inQuotes(file.name);
+  if (file.size === 0) return new WrongInputError(`${name} is empty. Download or copy it again.`);
   if ([PACK_FILE, SUMS_FILE, GUIDE_FILE, MANIFEST_FILE].includes(file.name) || /^\d+-.+\.json$/.test(file.name)) {
-    return new Slip(`${name} is only one file of the evidence. Choose the whole folder, or the zip that it came in.`);
+    return new WrongInputError(
+      `${name} is only one file of the evidence. Choose the whole folder, or the zip that it came in.`,
+    );
   }
   if (/\.html?$/i.test(file.name)) {
-    return new Slip(`${name} is a web page. This page checks the evidence itself, and not another report. ${GENERAL}`);
+    return new WrongInputError(
+      `${name} is a web page. This page checks the evidence itself, and not another report. ${GENERAL}`,
+    );
   }
   if (/\.(7z|rar|gz|tgz)$/i.test(file.name)) {
-    return new Slip(`${name} is a kind of archive that this page cannot open. Unpack it, and choose the folder.`);
+    return new WrongInputError(
+      `${name} is a kind of archive that this page cannot open. Unpack it, and choose the folder.`,
+    );
   }
   const trusted = await readTrusted(file, Object.keys(TRUSTED_KINDS) as TrustedKind[]).catch(() => undefined);
   if (trusted) {
     const advice = "Open the evidence first, then add this file with the buttons under the verdict.";
-    return new Slip(`${name} is a ${TRUSTED_KINDS[trusted.kind]}, and not evidence. ${advice}`);
+    return new WrongInputError(`${name} is a ${TRUSTED_KINDS[trusted.kind]}, and not evidence. ${advice}`);
   }
-  return new Slip(`${name} is not a stagewire pack or run. ${GENERAL}`);
+  return new WrongInputError(`${name} is not a stagewire pack or run. ${GENERAL}`);
 }
 
 /** For a folder or a zip that is no run, store or pack. */
-export async function folderSlip(reader: Reader, given: string): Promise<Slip> {
-  const name = named(given);
+export async function wrongFolderError(reader: Reader, given: string): Promise<WrongInputError> {
+  const name = inQuotes(given);
   const entries = (await reader.list("")) ?? [];
-  if (entries.length === 0) return new Slip(`${name} is empty. ${GENERAL}`);
+  if (entries.length === 0) return new WrongInputError(`${name} is empty. ${GENERAL}`);
   if (RUN_PARTS.test(given) || given === LEDGER_FOLDER) {
-    return new Slip(`${name} is only a part of the evidence. Choose the folder that holds it.`);
+    return new WrongInputError(`${name} is only a part of the evidence. Choose the folder that holds it.`);
   }
   if (/^\d+-/.test(given) && entries.every(({ folder }) => !folder)) {
-    return new Slip(`${name} holds only one stage's files. Choose the run's folder, which has ${MANIFEST_FILE} in it.`);
+    return new WrongInputError(
+      `${name} holds only one stage's files. Choose the run's folder, which has ${MANIFEST_FILE} in it.`,
+    );
   }
   const inner = await evidenceIn(reader, 2);
-  return new Slip(
+  return new WrongInputError(
     inner === undefined
       ? `${name} holds no stagewire pack or run. ${GENERAL}`
-      : `${name} is not evidence itself, but ${named(inner)} in it may be. Choose that by itself.`,
+      : `${name} is not evidence itself, but ${inQuotes(inner)} in it may be. Choose that by itself.`,
   );
 }
 
@@ -56,8 +64,8 @@ export async function assertNotPartOfPack(store: Reader, name: string | undefine
   if (name !== RUNS_FOLDER || (await store.list(LEDGER_FOLDER))) return;
   for (const id of ids) {
     if ((await inclusionProofs(within(store, id))).length === 0) continue;
-    throw new Slip(
-      `${named(name)} has sealed runs, but not their ledger. If it lies in a pack, choose the folder that holds it. ` +
+    throw new WrongInputError(
+      `${inQuotes(name)} has sealed runs, but not their ledger. If it lies in a pack, choose the folder that holds it. ` +
         "If this is all that you were sent, a part is missing: do not rely on it, and ask for the whole.",
     );
   }

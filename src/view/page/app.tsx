@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Evidence, openEvidence, type Source } from "../model/evidence.js";
-import type { Trusted } from "../model/trusted.js";
-import { named, visible } from "../model/wording.js";
+import { type Evidence, type EvidenceSource, openEvidence } from "../model/evidence.js";
+import type { TrustedFile } from "../model/trusted.js";
+import { inQuotes, visible } from "../model/wording.js";
 import { droppedSource } from "./dropped.js";
-import { Examined } from "./evidence.js";
+import { EvidenceScreen } from "./evidence.js";
 import { Printing, useEvent, useLoaded } from "./hooks.js";
 import { type OnSource, SourcePickers } from "./picker.js";
 
-export function App({ embedded }: { embedded?: Source }): VNode {
+export function App({ embedded }: { embedded?: EvidenceSource }): VNode {
   const [source, setSource] = useState(embedded);
-  const [trusted, setTrusted] = useState<Trusted[]>([]);
+  const [trusted, setTrusted] = useState<TrustedFile[]>([]);
   const [printing, setPrinting] = useState(false);
   useEvent("beforeprint", () => setPrinting(true));
   useEvent("afterprint", () => setPrinting(false));
@@ -47,10 +47,12 @@ export function App({ embedded }: { embedded?: Source }): VNode {
           )}
           {source && !evidence && error === undefined && (
             <div class="heading">
-              <h1>Opening {source.name === undefined ? "the evidence" : visible(named(source.name))}…</h1>
+              <h1>Opening {source.name === undefined ? "the evidence" : visible(inQuotes(source.name))}…</h1>
             </div>
           )}
-          {evidence && <Examined evidence={evidence} trusted={trusted} onTrusted={setTrusted} onSource={onSource} />}
+          {evidence && (
+            <EvidenceScreen evidence={evidence} trusted={trusted} onTrusted={setTrusted} onSource={onSource} />
+          )}
         </main>
         <Limits />
       </div>
@@ -78,7 +80,7 @@ interface InvitationProps {
   title: string;
   children: string;
   /** What was open before a slip. */
-  before?: Source;
+  before?: EvidenceSource;
   onSource: OnSource;
 }
 
@@ -94,7 +96,7 @@ function Invitation({ title, children, before, onSource }: InvitationProps): VNo
       <SourcePickers primary onSource={onSource} />
       {before && (
         <button type="button" class="link" onClick={() => onSource(before)}>
-          Back to {before.name === undefined ? "the copy inside this page" : visible(named(before.name))}
+          Back to {before.name === undefined ? "the copy inside this page" : visible(inQuotes(before.name))}
         </button>
       )}
     </div>

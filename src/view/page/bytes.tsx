@@ -2,13 +2,13 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { fromUtf8 } from "../../util/index.js";
-import type { Content } from "../model/content.js";
-import { hexDump, size, visible } from "../model/wording.js";
+import type { ShownBytes } from "../model/content.js";
+import { formatSize, hexDump, visible } from "../model/wording.js";
 import { useLoaded } from "./hooks.js";
-import { Unshown, Vouched } from "./marks.js";
-import { MOST_TEXT, Value } from "./value.js";
+import { CannotShow, MarkedIfAltered } from "./marks.js";
+import { MAX_SHOWN_CHARACTERS, Value } from "./value.js";
 
-export type Viewed = Content & { value: unknown };
+export type Viewed = ShownBytes & { value: unknown };
 
 interface Props {
   name: string;
@@ -19,13 +19,13 @@ interface Props {
   facts?: VNode;
 }
 
-export function Viewer({ name, load, raw = false, facts }: Props): VNode {
+export function BytesViewer({ name, load, raw = false, facts }: Props): VNode {
   const [isRaw, setRaw] = useState(raw);
   const { value: content, error } = useLoaded(load, []);
-  if (error !== undefined) return <Unshown why={error} />;
+  if (error !== undefined) return <CannotShow why={error} />;
   if (content === undefined) return <p class="quiet">Reading…</p>;
   return (
-    <Vouched altered={content.altered}>
+    <MarkedIfAltered altered={content.altered}>
       {isRaw ? <Raw bytes={content.bytes} /> : <Value value={content.value} />}
       {isRaw && facts}
       <div class="tools">
@@ -33,10 +33,10 @@ export function Viewer({ name, load, raw = false, facts }: Props): VNode {
           {isRaw ? "Show decoded" : "Show raw bytes"}
         </button>
         <button type="button" class="link" onClick={() => save(name, content.bytes)}>
-          Save {size(content.bytes.length)}
+          Save {formatSize(content.bytes.length)}
         </button>
       </div>
-    </Vouched>
+    </MarkedIfAltered>
   );
 }
 
@@ -46,9 +46,11 @@ function Raw({ bytes }: { bytes: Uint8Array }): VNode {
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
       <pre class={isHex ? "hex" : undefined} tabIndex={0}>
-        {visible(text.slice(0, MOST_TEXT))}
+        {visible(text.slice(0, MAX_SHOWN_CHARACTERS))}
       </pre>
-      {text.length > MOST_TEXT && <p class="quiet">Only the start is shown. Save the bytes to read the rest.</p>}
+      {text.length > MAX_SHOWN_CHARACTERS && (
+        <p class="quiet">Only the start is shown. Save the bytes to read the rest.</p>
+      )}
     </>
   );
 }
@@ -58,7 +60,7 @@ function rawText(bytes: Uint8Array): { text: string; isHex?: true } {
     return { text: fromUtf8(bytes) };
   } catch {
     // A line of the dump is longer than its 16 bytes, so this is always cut, and says so, before it runs out.
-    return { text: hexDump(bytes.subarray(0, MOST_TEXT)), isHex: true };
+    return { text: hexDump(bytes.subarray(0, MAX_SHOWN_CHARACTERS)), isHex: true };
   }
 }
 

@@ -2,13 +2,13 @@
 import type { VNode } from "preact";
 import { counted, groupBy, grouped } from "../../util/index.js";
 import { type Result, type Row, summarize } from "../../verify/index.js";
-import type { Finding } from "../model/findings.js";
+import type { ExplainedProblem } from "../model/findings.js";
 import { visible } from "../model/wording.js";
 import { usePaged } from "./hooks.js";
 import { Digest, Fold, ResultMark, Section } from "./marks.js";
 import { linkTo } from "./route.js";
 
-export function Findings({ findings }: { findings: Finding[] }): VNode | null {
+export function ProblemList({ findings }: { findings: ExplainedProblem[] }): VNode | null {
   const [shown, more] = usePaged(findings, 10);
   if (findings.length === 0) return null;
   return (

@@ -4,12 +4,12 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { claimTotals, type Entry, type Span, type StoredClaim, type StoredSpan } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { claimLists, readCited, readClaims } from "../model/claims.js";
-import type { Place } from "../model/content.js";
+import type { RecordInRun } from "../model/content.js";
 import { sentence, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Mark, Origin, Section, type Tone, Unshown, Vouched } from "./marks.js";
+import { CannotShow, Mark, MarkedIfAltered, Section, type Tone, TrustLabel } from "./marks.js";
 import { StageLink } from "./route.js";
-import { MOST_TEXT } from "./value.js";
+import { MAX_SHOWN_CHARACTERS } from "./value.js";
 
 const RESULTS = new Map<string, [Tone, string]>([
   ["supported", ["pass", "Supported"]],
@@ -32,15 +32,15 @@ export function Claims({ run }: { run: StoredRun }): VNode | null {
   );
 }
 
-function ClaimList({ place, entry }: { place: Place; entry: Entry }): VNode {
+function ClaimList({ place, entry }: { place: RecordInRun; entry: Entry }): VNode {
   const { value, error } = useLoaded(() => readClaims(place, entry), [entry]);
   const [claims, more] = usePaged(value?.claims ?? [], 20);
   const totals = Object.entries(claimTotals(value?.claims ?? []))
     .filter(([, count]) => count !== "0")
     .map(([result, count]) => `${count} ${RESULTS.get(result)?.[1].toLowerCase()}`);
-  if (error !== undefined) return <Unshown why={error} />;
+  if (error !== undefined) return <CannotShow why={error} />;
   return (
-    <Vouched altered={value?.altered}>
+    <MarkedIfAltered altered={value?.altered}>
       <p class="lede">
         {value && `${totals.join(", ") || "No claims"}. `}That is the judgement of the stage{" "}
         <StageLink stored={place.stored} />, not of this page.
@@ -51,11 +51,11 @@ function ClaimList({ place, entry }: { place: Place; entry: Entry }): VNode {
         ))}
       </ol>
       {more}
-    </Vouched>
+    </MarkedIfAltered>
   );
 }
 
-function Claim({ place, claim: { result, text, span, reason } }: { place: Place; claim: StoredClaim }): VNode {
+function Claim({ place, claim: { result, text, span, reason } }: { place: RecordInRun; claim: StoredClaim }): VNode {
   const [tone, label] = RESULTS.get(result) ?? ["none", visible(result)];
   return (
     <li>
@@ -74,27 +74,28 @@ function Claim({ place, claim: { result, text, span, reason } }: { place: Place;
   );
 }
 
-function Source({ place, span }: { place: Place; span: StoredSpan }): VNode | null {
+function Source({ place, span }: { place: RecordInRun; span: StoredSpan }): VNode | null {
   const { value: cited, error } = useLoaded(() => readCited(place, span.parent), [span]);
   const [isWhole, setWhole] = useState(false);
   const quote = useRef<HTMLQuoteElement>(null);
   useLayoutEffect(() => {
     if (isWhole) quote.current?.querySelector("mark")?.scrollIntoView({ block: "nearest" });
   }, [isWhole]);
-  if (error !== undefined) return <Unshown why={error} />;
+  if (error !== undefined) return <CannotShow why={error} />;
   if (cited === undefined) return null;
   const passage = { start: Number(span.start), end: Number(span.end) };
   const isMore = passage.start > CONTEXT || passage.end + CONTEXT < cited.bytes.length;
   return (
     <figure>
       <figcaption>
-        <b>{visible(cited.name ?? "A source that the run does not name")}</b> <Origin trust={cited.entry.trust_class} />
+        <b>{visible(cited.name ?? "A source that the run does not name")}</b>{" "}
+        <TrustLabel trust={cited.entry.trust_class} />
       </figcaption>
-      <Vouched altered={cited.altered}>
+      <MarkedIfAltered altered={cited.altered}>
         <blockquote ref={quote} class="text" dir="auto">
-          <Excerpt bytes={cited.bytes} span={passage} context={isWhole ? MOST_TEXT / 2 : CONTEXT} />
+          <Excerpt bytes={cited.bytes} span={passage} context={isWhole ? MAX_SHOWN_CHARACTERS / 2 : CONTEXT} />
         </blockquote>
-      </Vouched>
+      </MarkedIfAltered>
       {isMore && (
         <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
           {isWhole ? "Show less" : "Show the whole text"}
@@ -108,7 +109,7 @@ function Source({ place, span }: { place: Place; span: StoredSpan }): VNode | nu
 function Excerpt({ bytes, span, context }: { bytes: Uint8Array; span: Span; context: number }): VNode {
   const cut = (from: number, to: number): string => visible(new TextDecoder().decode(bytes.subarray(from, to)));
   const before = cut(Math.max(0, span.start - context), span.start);
-  const end = Math.min(span.end, span.start + MOST_TEXT);
+  const end = Math.min(span.end, span.start + MAX_SHOWN_CHARACTERS);
   const after = cut(end, end + context);
   // The cut may fall inside a character or a word, so the outermost word goes.
   return (

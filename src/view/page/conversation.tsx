@@ -2,12 +2,12 @@
 import type { VNode } from "preact";
 import type { Said, StoredRun } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
-import { fromText } from "../model/content.js";
+import { jsonOrText } from "../model/content.js";
 import { type Turn, turnsOf } from "../model/turns.js";
 import { sentence, visible } from "../model/wording.js";
 import { Messages } from "./entries.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Fold, Notice, Section, Unshown, Vouched } from "./marks.js";
+import { CannotShow, Fold, MarkedIfAltered, Notice, Section } from "./marks.js";
 import { StageLink } from "./route.js";
 import { Text, Value } from "./value.js";
 
@@ -22,7 +22,7 @@ export function Conversation({ run }: { run: StoredRun }): VNode | null {
   const { value = [], error } = useLoaded(() => turnsOf(run), [run]);
   const turns = value.filter(({ call }) => !call.api.includes("embeddings"));
   const [shown, more] = usePaged(turns, 12);
-  if (error !== undefined) return <Unshown why={error} />;
+  if (error !== undefined) return <CannotShow why={error} />;
   if (turns.length === 0) return null;
   const lede = turns.length > 1 && `${counted(turns.length, "call")}. Each shows only what is new in it.`;
   return (
@@ -58,20 +58,20 @@ export function TurnBody({ turn }: { turn: Turn }): VNode {
   const failure = call.error ?? (Number(exchange.status) >= 400 ? "no message" : undefined);
   return (
     <>
-      <Vouched altered={altered.has(exchange.request)}>
+      <MarkedIfAltered altered={altered.has(exchange.request)}>
         {repeated > 0 && (
           <Fold summary={`${counted(repeated, "earlier message")} sent again. Show all that the model was sent`}>
             <Lines lines={sent} />
           </Fold>
         )}
         <Lines lines={fresh} />
-      </Vouched>
-      <Vouched altered={exchange.response && altered.has(exchange.response)}>
+      </MarkedIfAltered>
+      <MarkedIfAltered altered={exchange.response && altered.has(exchange.response)}>
         <Lines lines={reply} />
         {failure && <Notice tone="fail">{visible(`The call failed (HTTP ${exchange.status}): ${failure}`)}</Notice>}
         {exchange.state !== "complete" && <Notice>{visible(`The call broke off: ${exchange.reason}`)}</Notice>}
         <p class="caption">{visible(facts.filter(Boolean).join(" · "))}</p>
-      </Vouched>
+      </MarkedIfAltered>
       {unread.length > 0 && (
         <Notice tone="none">Not all of it can be shown. {visible(sentence(unread.join("; ")))}</Notice>
       )}
@@ -94,7 +94,7 @@ function Lines({ lines }: { lines: Said[] }): VNode {
                 <p class="quiet">
                   {kind === "tool-call" ? "Calls" : "Result of"} <code>{visible(tool)}</code>
                 </p>
-                <Value value={fromText(text)} />
+                <Value value={jsonOrText(text)} />
               </>
             )}
           </div>

@@ -1,8 +1,8 @@
 // Readers over what the user drops on the page or picks.
 import { ReadError, type Reader, tableReader, within, withoutLitter, wrapperOf } from "../../files/index.js";
-import type { Source } from "../model/evidence.js";
+import type { EvidenceSource } from "../model/evidence.js";
 
-export function pickedSource(files: File[]): Source | undefined {
+export function pickedSource(files: File[]): EvidenceSource | undefined {
   const [first] = files;
   if (first === undefined) return undefined;
   if (first.webkitRelativePath === "") return { name: first.name, open: async () => first };
@@ -14,7 +14,7 @@ type Files = Map<string, File>;
 type DroppedItem = DataTransferItem & { getAsFileSystemHandle?(): Promise<FileSystemHandle> };
 
 /** Call this during the drop event: the transfer is empty afterwards. */
-export function droppedSource(transfer: DataTransfer): Source | undefined {
+export function droppedSource(transfer: DataTransfer): EvidenceSource | undefined {
   const items: DroppedItem[] = [...transfer.items].filter(({ kind }) => kind === "file");
   const entries = items.flatMap((item) => item.webkitGetAsEntry() ?? []);
   if (transfer.files.length === 1 && !entries[0]?.isDirectory) return pickedSource([...transfer.files]);

@@ -2,16 +2,24 @@ import type { VNode } from "preact";
 import { type Entry, type Exchange, type Message, wireBytes } from "../../format/index.js";
 import { AlteredError, bodyEntry, readKept } from "../../read/index.js";
 import { counted } from "../../util/index.js";
-import { fromBytes, isRecordAltered, nameOf, type Place, readBody, readContent, readShown } from "../model/content.js";
-import { size, visible } from "../model/wording.js";
-import { type Viewed, Viewer } from "./bytes.js";
+import {
+  entryName,
+  isRecordAltered,
+  jsonOrTextOf,
+  type RecordInRun,
+  readBody,
+  readContent,
+  readShown,
+} from "../model/content.js";
+import { formatSize, visible } from "../model/wording.js";
+import { BytesViewer, type Viewed } from "./bytes.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Digest, Facts, Fold, Mark, Origin } from "./marks.js";
+import { Digest, FactList, Fold, Mark, TrustLabel } from "./marks.js";
 
 /** Values up to this size are open from the start. */
 const SMALL_BYTES = 600;
 
-export function Entries({ place, entries }: { place: Place; entries: Entry[] }): VNode {
+export function EntryList({ place, entries }: { place: RecordInRun; entries: Entry[] }): VNode {
   const [shown, more] = usePaged(entries, 12);
   return (
     <>
@@ -23,21 +31,21 @@ export function Entries({ place, entries }: { place: Place; entries: Entry[] }):
   );
 }
 
-function EntryFold({ place, entry }: { place: Place; entry: Entry }): VNode {
+function EntryFold({ place, entry }: { place: RecordInRun; entry: Entry }): VNode {
   const isAltered = useLoaded(async () => (await readShown(place, entry)).altered, [entry]).value;
   const summary = (
     <>
       <b>
-        <bdi>{visible(entry.role === "parent" ? "A text that is cited" : nameOf(entry))}</bdi>
+        <bdi>{visible(entry.role === "parent" ? "A text that is cited" : entryName(entry))}</bdi>
       </b>{" "}
-      <Origin trust={entry.trust_class} /> <small>· {size(Number(entry.bytes))}</small>{" "}
+      <TrustLabel trust={entry.trust_class} /> <small>· {formatSize(Number(entry.bytes))}</small>{" "}
       {entry.partial !== undefined && <Mark tone="caution">Partial</Mark>}{" "}
       {isAltered && <Mark tone="fail">Altered</Mark>}
     </>
   );
   return (
     <Fold summary={summary} open={Number(entry.bytes) <= SMALL_BYTES && entry.role !== "parent"}>
-      <Viewer name={entry.name} load={() => readShown(place, entry)} facts={<EntryFacts entry={entry} />} />
+      <BytesViewer name={entry.name} load={() => readShown(place, entry)} facts={<EntryFacts entry={entry} />} />
       <Caveats entry={entry} />
     </Fold>
   );
@@ -45,7 +53,7 @@ function EntryFold({ place, entry }: { place: Place; entry: Entry }): VNode {
 
 export function EntryFacts({ entry }: { entry: Entry }): VNode {
   return (
-    <Facts
+    <FactList
       facts={[
         ["File", entry.file],
         ["Digest", <Digest key="digest" of={entry.digest} />],
@@ -59,7 +67,7 @@ export function EntryFacts({ entry }: { entry: Entry }): VNode {
 
 export function Caveats({ entry }: { entry: Entry }): VNode {
   return (
-    <Facts
+    <FactList
       facts={[
         ["Partial", entry.partial],
         ["Cut", entry.cuts && `${counted(entry.cuts.length, "secret")} overwritten with *`],
@@ -70,7 +78,7 @@ export function Caveats({ entry }: { entry: Entry }): VNode {
 }
 
 interface MessagesProps {
-  place: Place;
+  place: RecordInRun;
   /** Open, and raw, from the start. */
   raw?: boolean;
 }
@@ -88,15 +96,15 @@ function MessageFold({ place, raw, title, message }: MessagesProps & { title: st
   const entry = bodyEntry(place.stored.record, message);
   const summary = (
     <>
-      <b>{title}</b> {entry && <Origin trust={entry.trust_class} />}{" "}
-      <small>· {entry ? size(Number(entry.bytes)) : visible(`body ${message.no_body}`)}</small>
+      <b>{title}</b> {entry && <TrustLabel trust={entry.trust_class} />}{" "}
+      <small>· {entry ? formatSize(Number(entry.bytes)) : visible(`body ${message.no_body}`)}</small>
     </>
   );
   const facts = entry && <EntryFacts entry={entry} />;
   return (
     <Fold summary={summary} open={raw}>
-      <Viewer name={title.toLowerCase()} load={() => readMessage(place, message)} raw={raw} facts={facts} />
-      <Facts
+      <BytesViewer name={title.toLowerCase()} load={() => readMessage(place, message)} raw={raw} facts={facts} />
+      <FactList
         facts={[
           ["Head", message.head_form !== "wire" && "Decoded fields, not the bytes on the wire"],
           ["Cut from head", message.head_cuts && `${counted(message.head_cuts.length, "value")} overwritten with *`],
@@ -110,7 +118,7 @@ function MessageFold({ place, raw, title, message }: MessagesProps & { title: st
   );
 }
 
-async function readMessage(place: Place, message: Message): Promise<Viewed> {
+async function readMessage(place: RecordInRun, message: Message): Promise<Viewed> {
   const entry = bodyEntry(place.stored.record, message);
   const body = entry && (await readContent(place, entry));
   let altered = body?.altered ?? isRecordAltered(place);
@@ -123,6 +131,6 @@ async function readMessage(place: Place, message: Message): Promise<Viewed> {
     altered = true;
   }
   const decoded = await readBody(place, message).catch(() => body);
-  const value = { head: message.head.trimEnd(), ...(decoded && { body: fromBytes(decoded.bytes) }) };
+  const value = { head: message.head.trimEnd(), ...(decoded && { body: jsonOrTextOf(decoded.bytes) }) };
   return { bytes: wireBytes(message.head, body?.bytes ?? new Uint8Array(), framing), altered, value };
 }

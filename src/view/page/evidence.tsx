@@ -1,28 +1,28 @@
 // Evidence that is open: the whole with its list of runs, or one run.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Checked, check, narrowed } from "../model/check.js";
+import { type CheckedEvidence, checkEvidence, narrowedToRun } from "../model/check.js";
 import type { Evidence } from "../model/evidence.js";
-import { optionsFrom, type Trusted } from "../model/trusted.js";
-import { named, visible } from "../model/wording.js";
+import { type TrustedFile, verifyOptionsFrom } from "../model/trusted.js";
+import { inQuotes, visible } from "../model/wording.js";
 import { Checks } from "./checks.js";
 import { useLoaded } from "./hooks.js";
-import { Guarded, Notice } from "./marks.js";
+import { ErrorBoundary, Notice } from "./marks.js";
 import type { OnSource } from "./picker.js";
 import { linkTo, useRoute } from "./route.js";
-import { Run } from "./run.js";
-import { NO_FILTERS, Runs } from "./runs.js";
-import { RunTitle, WholeTitle } from "./title.js";
-import { Checking, Scope, Verdict, YourFiles } from "./verdict.js";
+import { RunScreen } from "./run.js";
+import { NO_FILTERS, RunList } from "./runs.js";
+import { EvidenceTitle, RunTitle } from "./title.js";
+import { Checking, VerdictPanel, WhatWasChecked, YourFiles } from "./verdict.js";
 
 interface Props {
   evidence: Evidence;
-  trusted: Trusted[];
-  onTrusted(files: Trusted[]): void;
+  trusted: TrustedFile[];
+  onTrusted(files: TrustedFile[]): void;
   onSource: OnSource;
 }
 
-export function Examined({ evidence, trusted, onTrusted, onSource }: Props): VNode {
+export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props): VNode {
   const progress = useRef<HTMLProgressElement>(null);
   const { value: whole, error } = useLoaded(
     (signal) => {
@@ -30,7 +30,7 @@ export function Examined({ evidence, trusted, onTrusted, onSource }: Props): VNo
         signal.throwIfAborted();
         progress.current?.setAttribute("value", String(done / total));
       }
-      return check(evidence, { ...optionsFrom(trusted), onProgress });
+      return checkEvidence(evidence, { ...verifyOptionsFrom(trusted), onProgress });
     },
     [evidence, trusted],
   );
@@ -41,8 +41,8 @@ export function Examined({ evidence, trusted, onTrusted, onSource }: Props): VNo
   const at = isAlone ? 0 : runs.findIndex(({ id }) => id === route.run);
   const [open, checkedRun] = [runs[at], whole?.runs[at]];
   const isPart = open !== undefined && !isAlone;
-  const checked: Checked | undefined = whole && checkedRun && isPart ? narrowed(whole, checkedRun) : whole;
-  const subject = source.name === undefined ? "The copy inside this page" : named(source.name);
+  const checked: CheckedEvidence | undefined = whole && checkedRun && isPart ? narrowedToRun(whole, checkedRun) : whole;
+  const subject = source.name === undefined ? "The copy inside this page" : inQuotes(source.name);
   const top = useTop(open);
 
   return (
@@ -55,13 +55,13 @@ export function Examined({ evidence, trusted, onTrusted, onSource }: Props): VNo
             {at + 1 < runs.length && <a href={linkTo({ run: runs[at + 1]?.id })}>Next</a>}
           </nav>
         )}
-        <Guarded key={at}>
+        <ErrorBoundary key={at}>
           {isPart || (open && evidence.kind !== "pack" && evidence.kind !== "store") ? (
             <RunTitle shown={open} />
           ) : (
-            <WholeTitle evidence={evidence} rows={whole?.rows} />
+            <EvidenceTitle evidence={evidence} rows={whole?.rows} />
           )}
-        </Guarded>
+        </ErrorBoundary>
       </div>
       {isPart && whole?.result === "FAIL" && checked?.result !== "FAIL" && (
         <Notice tone="fail">
@@ -75,23 +75,23 @@ export function Examined({ evidence, trusted, onTrusted, onSource }: Props): VNo
       <section class="card" aria-label="Verdict">
         {error === undefined && !checked && <Checking progress={progress} />}
         {checked && (
-          <Verdict
+          <VerdictPanel
             checked={checked}
             subject={isPart ? (source.name === undefined ? "This page's copy of the run" : "This run") : subject}
             isDoubted={whole?.result === "FAIL"}
           >
-            <Scope evidence={evidence} rows={checked.rows} onSource={onSource} />
-          </Verdict>
+            <WhatWasChecked evidence={evidence} rows={checked.rows} onSource={onSource} />
+          </VerdictPanel>
         )}
         <YourFiles trusted={trusted} onTrusted={onTrusted} />
       </section>
-      <Guarded key={at}>
+      <ErrorBoundary key={at}>
         {open ? (
-          <Run shown={open} rows={checkedRun?.rows} route={route} />
+          <RunScreen shown={open} rows={checkedRun?.rows} route={route} />
         ) : (
-          runs.length > 0 && <Runs runs={runs} checked={whole} filters={filters} onFilters={setFilters} />
+          runs.length > 0 && <RunList runs={runs} checked={whole} filters={filters} onFilters={setFilters} />
         )}
-      </Guarded>
+      </ErrorBoundary>
       {/* A store's report sums up what passed, and has no such rows for one run. */}
       {whole && checked && <Checks rows={(evidence.kind === "store" ? whole : checked).rows} />}
     </>

@@ -44,7 +44,7 @@ const ORIGINS: Record<Trust, string> = {
   "operator-authored": "written by the operator",
 };
 
-export function Origin({ trust }: { trust: Trust }): VNode {
+export function TrustLabel({ trust }: { trust: Trust }): VNode {
   return (
     <span class="origin" title={visible(trust)}>
       {Object.hasOwn(ORIGINS, trust) ? ORIGINS[trust] : visible(trust)}
@@ -53,7 +53,7 @@ export function Origin({ trust }: { trust: Trust }): VNode {
 }
 
 /** Frames content that is not what was recorded. All recorded content is shown through this. */
-export function Vouched({ altered, children }: { altered?: boolean; children: ComponentChildren }): VNode {
+export function MarkedIfAltered({ altered, children }: { altered?: boolean; children: ComponentChildren }): VNode {
   return (
     <div class={altered ? "altered" : undefined}>
       {altered && <Mark tone="fail">Altered: this is not what was recorded</Mark>}
@@ -66,7 +66,7 @@ export function Notice({ tone = "caution", children }: { tone?: Tone; children: 
   return <div class={`notice ${tone}`}>{children}</div>;
 }
 
-export function Unshown({ why }: { why: string }): VNode {
+export function CannotShow({ why }: { why: string }): VNode {
   return <Notice tone="none">This cannot be shown. {visible(sentence(why))}</Notice>;
 }
 
@@ -84,7 +84,7 @@ export function Digest({ of }: { of: string }): VNode {
 type Fact = [label: string, value: ComponentChildren];
 
 /** Facts without a value are left out. */
-export function Facts({ facts, across }: { facts: Fact[]; across?: boolean }): VNode | null {
+export function FactList({ facts, across }: { facts: Fact[]; across?: boolean }): VNode | null {
   const given = facts.filter(([, value]) => value);
   if (given.length === 0) return null;
   return (
@@ -112,15 +112,15 @@ export function Section({
     <section>
       <h2>{title}</h2>
       {lede && <p class="lede">{lede}</p>}
-      <Guarded>{children}</Guarded>
+      <ErrorBoundary>{children}</ErrorBoundary>
     </section>
   );
 }
 
 /** A record comes from a stranger and may have any shape. One that cannot be shown must not hide the verdict. */
-export function Guarded({ children }: { children: ComponentChildren }): ComponentChildren {
+export function ErrorBoundary({ children }: { children: ComponentChildren }): ComponentChildren {
   const [error] = useErrorBoundary();
-  return error === undefined ? children : <Unshown why={`It is malformed (${messageOf(error)})`} />;
+  return error === undefined ? children : <CannotShow why={`It is malformed (${messageOf(error)})`} />;
 }
 
 interface FoldProps {

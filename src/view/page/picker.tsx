@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { Source } from "../model/evidence.js";
+import type { EvidenceSource } from "../model/evidence.js";
 import { pickedSource } from "./dropped.js";
 
 interface Props {
@@ -34,7 +34,7 @@ export function Picker({ takes, primary, onPick, children }: Props): VNode {
   );
 }
 
-export type OnSource = (source?: Source) => void;
+export type OnSource = (source?: EvidenceSource) => void;
 
 export function SourcePickers({ onSource, primary }: { onSource: OnSource; primary?: boolean }): VNode {
   const onPick = (files: File[]): void => onSource(pickedSource(files));

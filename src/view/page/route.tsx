@@ -3,7 +3,7 @@
 import { createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { StoredRecord } from "../../read/index.js";
-import { titleOf } from "../model/outcome.js";
+import { stageTitle } from "../model/outcome.js";
 import { visible } from "../model/wording.js";
 import { useEvent } from "./hooks.js";
 
@@ -29,12 +29,12 @@ export function useRoute(): Route {
 }
 
 /** The id of the run that is shown. */
-export const OpenRun = createContext("");
+export const ShownRunId = createContext("");
 
 export function StageLink({ stored }: { stored: StoredRecord }): VNode {
   return (
-    <a href={linkTo({ run: useContext(OpenRun), stage: stored.node })}>
-      <bdi>{visible(titleOf(stored))}</bdi>
+    <a href={linkTo({ run: useContext(ShownRunId), stage: stored.node })}>
+      <bdi>{visible(stageTitle(stored))}</bdi>
     </a>
   );
 }

@@ -5,35 +5,35 @@ import { readEvaluation, type StoredRecord, type StoredRun } from "../../read/in
 import { isInconsistency, type Row } from "../../verify/index.js";
 import { isRecordAltered } from "../model/content.js";
 import type { ShownRun } from "../model/evidence.js";
-import { type Found, gistOf } from "../model/gist.js";
-import { RUN_OUTCOMES, type RunOutcome, troubleOf, troublesOf, unseenIn } from "../model/outcome.js";
+import { type GistPart, gistOf } from "../model/gist.js";
+import { failedOrRefused, limitSentences, RUN_OUTCOMES, type RunOutcome, whyNotOk } from "../model/outcome.js";
 import { sentence, visible } from "../model/wording.js";
 import { Claims } from "./claims.js";
 import { Conversation } from "./conversation.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Digest, Guarded, Mark, Notice, Section, Unshown, Vouched } from "./marks.js";
-import { OpenRun, type Route, StageLink } from "./route.js";
+import { CannotShow, Digest, ErrorBoundary, Mark, MarkedIfAltered, Notice, Section } from "./marks.js";
+import { type Route, ShownRunId, StageLink } from "./route.js";
 import { Timeline } from "./timeline.js";
 import { Text, Value } from "./value.js";
 
-export function Run({ shown: { id, run }, rows, route }: { shown: ShownRun; rows?: Row[]; route: Route }): VNode {
+export function RunScreen({ shown: { id, run }, rows, route }: { shown: ShownRun; rows?: Row[]; route: Route }): VNode {
   if (run === undefined) {
     const erased = rows?.find(({ code }) => code === "pack-run-erased" || code === "run-erased");
     return <Notice>{erased ? visible(sentence(erased.detail)) : "This run has no records that can be shown."}</Notice>;
   }
   return (
-    <OpenRun.Provider value={id}>
+    <ShownRunId.Provider value={id}>
       <Evaluation run={run} hasFailed={rows?.some(isInconsistency) ?? false} otherwise={<Gist run={run} />} />
       <Troubles run={run} />
-      <Guarded>
+      <ErrorBoundary>
         <Claims run={run} />
-      </Guarded>
-      <Guarded>
+      </ErrorBoundary>
+      <ErrorBoundary>
         <Conversation run={run} />
-      </Guarded>
+      </ErrorBoundary>
       <Timeline run={run} rows={rows} route={route} />
       <Unseen run={run} />
-    </OpenRun.Provider>
+    </ShownRunId.Provider>
   );
 }
 
@@ -44,12 +44,12 @@ export function OutcomeMark({ outcome }: { outcome: RunOutcome }): VNode {
 
 function Gist({ run }: { run: StoredRun }): VNode {
   const { value: gist, error } = useLoaded(() => gistOf(run), [run]);
-  const troubled = troublesOf(run).at(-1);
+  const troubled = failedOrRefused(run).at(-1);
   const position = (stored: StoredRecord): number => run.records.indexOf(stored);
   const isOvertaken = troubled && gist?.answered && position(troubled) >= position(gist.answered.stored);
   return (
     <section class="exchange" aria-label="What was asked and answered">
-      {error !== undefined && <Unshown why={error} />}
+      {error !== undefined && <CannotShow why={error} />}
       {gist && (
         <>
           <Side title={gist.asked?.isGuess ? "Input" : "Asked"} found={gist.asked} />
@@ -62,15 +62,15 @@ function Gist({ run }: { run: StoredRun }): VNode {
   );
 }
 
-function Side({ title, found, children }: { title: string; found?: Found; children?: string }): VNode {
+function Side({ title, found, children }: { title: string; found?: GistPart; children?: string }): VNode {
   return (
     <div>
       <h2>{title}</h2>
       {found ? (
         <div>
-          <Vouched altered={found.altered}>
+          <MarkedIfAltered altered={found.altered}>
             {found.absent ? <p class="quiet">{visible(sentence(found.absent))}</p> : <Value value={found.value} />}
-          </Vouched>
+          </MarkedIfAltered>
           <p class="caption">
             From {visible(found.what)}, in the stage <StageLink stored={found.stored} />.{" "}
             <b>
@@ -86,7 +86,7 @@ function Side({ title, found, children }: { title: string; found?: Found; childr
 }
 
 function Troubles({ run }: { run: StoredRun }): VNode {
-  const [shown, more] = usePaged(troublesOf(run), 5);
+  const [shown, more] = usePaged(failedOrRefused(run), 5);
   return (
     <div class="troubles">
       {shown.map((stored) => {
@@ -96,9 +96,9 @@ function Troubles({ run }: { run: StoredRun }): VNode {
             <b>
               <StageLink stored={stored} /> {isRefusal ? "refused to go on" : "failed"}
             </b>
-            <Vouched altered={isRecordAltered({ run, stored })}>
-              <Text text={troubleOf(stored) ?? ""} start={400} />
-            </Vouched>
+            <MarkedIfAltered altered={isRecordAltered({ run, stored })}>
+              <Text text={whyNotOk(stored) ?? ""} start={400} />
+            </MarkedIfAltered>
           </Notice>
         );
       })}
@@ -108,7 +108,7 @@ function Troubles({ run }: { run: StoredRun }): VNode {
 }
 
 function Unseen({ run }: { run: StoredRun }): VNode | null {
-  const [shown, more] = usePaged(unseenIn(run), 10);
+  const [shown, more] = usePaged(limitSentences(run), 10);
   if (shown.length === 0) return null;
   return (
     <Section title="What the run did not record">
@@ -132,7 +132,7 @@ interface EvaluationProps {
 /** An evaluation has a claim and a result, where another run has a question and an answer. */
 function Evaluation({ run, hasFailed, otherwise }: EvaluationProps): VNode {
   const { value, error } = useLoaded(() => readEvaluation(run), [run]);
-  if (error !== undefined) return <Unshown why={error} />;
+  if (error !== undefined) return <CannotShow why={error} />;
   if (value === undefined) return otherwise;
   const { claim, observed, problem } = value;
   const verdict = hasFailed ? undefined : value.verdict;

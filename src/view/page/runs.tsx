@@ -3,17 +3,17 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { grep } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
-import { type Checked, type CheckedRun, resultOf } from "../model/check.js";
+import { type CheckedEvidence, type CheckedRun, resultOf } from "../model/check.js";
 import type { ShownRun } from "../model/evidence.js";
-import { type Found, gistOf } from "../model/gist.js";
+import { type GistPart, gistOf } from "../model/gist.js";
 import { outcomeOfRun, RUN_OUTCOMES } from "../model/outcome.js";
-import { moment, visible } from "../model/wording.js";
+import { formatTime, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Guarded, Mark, Section } from "./marks.js";
+import { ErrorBoundary, Mark, Section } from "./marks.js";
 import { linkTo } from "./route.js";
 import { OutcomeMark } from "./run.js";
-import { startOf, Tags, tagsIn } from "./title.js";
-import { lineOf } from "./value.js";
+import { startTimeOf, TagList, tagsIn } from "./title.js";
+import { oneLineOf } from "./value.js";
 
 export const NO_FILTERS = { text: "", outcome: "", tag: "" };
 type Filters = typeof NO_FILTERS;
@@ -21,14 +21,14 @@ type Filters = typeof NO_FILTERS;
 interface Props {
   runs: ShownRun[];
   /** Absent while the check is going. */
-  checked?: Checked;
+  checked?: CheckedEvidence;
   filters: Filters;
   onFilters(filters: Filters): void;
 }
 
 const OUTCOME_CHOICES = { failed: "Failed the check", ...RUN_OUTCOMES, absent: "Erased or missing" };
 
-export function Runs({ runs: unchecked, checked, filters, onFilters }: Props): VNode {
+export function RunList({ runs: unchecked, checked, filters, onFilters }: Props): VNode {
   const runs: (ShownRun | CheckedRun)[] = checked?.runs ?? unchecked;
   const tags = useMemo(() => [...new Set(unchecked.flatMap(tagsIn))].sort(), [unchecked]);
   const text = filters.text.trim();
@@ -84,9 +84,9 @@ export function Runs({ runs: unchecked, checked, filters, onFilters }: Props): V
       <ol class="runs">
         {listed.map((shown) => (
           <li key={shown.id}>
-            <Guarded>
+            <ErrorBoundary>
               <RunRow shown={shown} isDoubted={checked?.result === "FAIL"} />
-            </Guarded>
+            </ErrorBoundary>
           </li>
         ))}
       </ol>
@@ -114,7 +114,7 @@ async function search(runs: ShownRun[], text: string, signal: AbortSignal): Prom
 function RunRow({ shown, isDoubted }: { shown: ShownRun | CheckedRun; isDoubted: boolean }): VNode {
   const { id, run, cited } = shown;
   const gist = useLoaded(async () => run && gistOf(run), [run]).value;
-  const started = startOf(shown);
+  const started = startTimeOf(shown);
   return (
     <>
       <div class="gist">
@@ -124,9 +124,9 @@ function RunRow({ shown, isDoubted }: { shown: ShownRun | CheckedRun; isDoubted:
         {gist?.answered && <Line found={gist.answered} guessed="Last result" />}
         <p class="byline">
           {cited && <b>Cited by another run</b>}
-          {started && <span>{moment(started)}</span>}
+          {started && <span>{formatTime(started)}</span>}
           <code>{visible(id)}</code>
-          <Tags shown={shown} />
+          <TagList shown={shown} />
         </p>
       </div>
       <div class="status">
@@ -137,11 +137,11 @@ function RunRow({ shown, isDoubted }: { shown: ShownRun | CheckedRun; isDoubted:
   );
 }
 
-function Line({ found: { value, absent, altered, isGuess }, guessed }: { found: Found; guessed: string }): VNode {
+function Line({ found: { value, absent, altered, isGuess }, guessed }: { found: GistPart; guessed: string }): VNode {
   return (
     <span class={altered ? "line altered" : "line"} dir="auto">
       {altered && <Mark tone="fail">Altered</Mark>} {isGuess && <span class="quiet">{guessed}: </span>}
-      {visible(absent ?? lineOf(value))}
+      {visible(absent ?? oneLineOf(value))}
     </span>
   );
 }

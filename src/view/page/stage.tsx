@@ -2,60 +2,60 @@
 import type { VNode } from "preact";
 import { decodeData, EDGE_PREFIX, type Entry, type Exchange, LIMITS, type StageRecord } from "../../format/index.js";
 import { sourcesOf } from "../../read/index.js";
-import { fromBytes, isRecordAltered, type Place } from "../model/content.js";
-import { troubleOf } from "../model/outcome.js";
+import { isRecordAltered, jsonOrTextOf, type RecordInRun } from "../model/content.js";
+import { whyNotOk } from "../model/outcome.js";
 import { turnsOf } from "../model/turns.js";
-import { moment, named, visible } from "../model/wording.js";
-import { type Viewed, Viewer } from "./bytes.js";
+import { formatTime, inQuotes, visible } from "../model/wording.js";
+import { BytesViewer, type Viewed } from "./bytes.js";
 import { TurnBody } from "./conversation.js";
-import { Entries, Messages } from "./entries.js";
+import { EntryList, Messages } from "./entries.js";
 import { useLoaded, usePaged } from "./hooks.js";
-import { Digest, Facts, Fold, Notice, Vouched } from "./marks.js";
+import { Digest, FactList, Fold, MarkedIfAltered, Notice } from "./marks.js";
 import { StageLink } from "./route.js";
 import { Text, Value } from "./value.js";
 
 const isValue = ({ name, role }: Entry): boolean =>
   !name.startsWith(EDGE_PREFIX) && role !== "request" && role !== "response";
 
-export function Stage({ place }: { place: Place }): VNode {
+export function Stage({ place }: { place: RecordInRun }): VNode {
   const { run, stored } = place;
   const { record } = stored;
   const { exchanges, config, input } = record.stagewire ?? {};
-  const trouble = troubleOf(stored);
+  const trouble = whyNotOk(stored);
   async function loadRecord(): Promise<Viewed> {
     const bytes = await run.reader.read(stored.file, LIMITS.recordBytes);
-    return { bytes, altered: isRecordAltered(place), value: fromBytes(bytes) };
+    return { bytes, altered: isRecordAltered(place), value: jsonOrTextOf(bytes) };
   }
   return (
     <div class="stage">
-      <Vouched altered={isRecordAltered(place)}>
+      <MarkedIfAltered altered={isRecordAltered(place)}>
         {trouble && (
           <Notice tone="fail">
             <Text text={trouble} />
           </Notice>
         )}
         <Summary place={place} />
-      </Vouched>
+      </MarkedIfAltered>
       <h3>What went in</h3>
-      <Entries place={place} entries={record.inputs.filter(isValue)} />
+      <EntryList place={place} entries={record.inputs.filter(isValue)} />
       <Absent record={record} side="input" />
       <h3>What came out</h3>
-      <Entries place={place} entries={record.outputs.filter(isValue)} />
+      <EntryList place={place} entries={record.outputs.filter(isValue)} />
       <Absent record={record} side="output" />
       {exchanges && <h3>Requests to other services</h3>}
       {exchanges && <Exchanges place={place} exchanges={exchanges} />}
       <h3>The record</h3>
-      {input && <Entries place={place} entries={[input]} />}
+      {input && <EntryList place={place} entries={[input]} />}
       <Fold summary="Assertions and settings">
-        <Vouched altered={isRecordAltered(place)}>
+        <MarkedIfAltered altered={isRecordAltered(place)}>
           <Value
             value={{ assertions: record.assertions, ...(config ? { config: decodeData(config, "shown") } : {}) }}
           />
-        </Vouched>
+        </MarkedIfAltered>
       </Fold>
       <Fold summary={visible(stored.file)}>
-        <Viewer name="record" load={loadRecord} />
-        <Facts
+        <BytesViewer name="record" load={loadRecord} />
+        <FactList
           facts={[
             ["Digest", <Digest key="digest" of={stored.digest} />],
             ["The run's head", run.manifest && <Digest of={run.manifest.chain_head} />],
@@ -66,7 +66,7 @@ export function Stage({ place }: { place: Place }): VNode {
   );
 }
 
-function Summary({ place: { run, stored } }: { place: Place }): VNode {
+function Summary({ place: { run, stored } }: { place: RecordInRun }): VNode {
   const { instrument, assertions, time, stagewire: ours } = stored.record;
   const [sources, more] = usePaged(sourcesOf(stored), 20);
   const link = (node: string): VNode => {
@@ -83,9 +83,9 @@ function Summary({ place: { run, stored } }: { place: Place }): VNode {
       ? "A receipt: it promises the same output again from the same input."
       : `A declaration: it fixes what went in and came out, and promises no more (${instrument.rederivable_note}).`;
   return (
-    <Facts
+    <FactList
       facts={[
-        ["Started", moment(time.started)],
+        ["Started", formatTime(time.started)],
         ["Done by", instrument.id],
         ["Version", <Digest key="version" of={instrument.version} />],
         ["Kind of record", kind],
@@ -105,14 +105,14 @@ function Summary({ place: { run, stored } }: { place: Place }): VNode {
 /** Withheld, not recorded and nothing are three different statements. */
 function Absent({ record, side }: { record: StageRecord; side: "input" | "output" }): VNode | VNode[] {
   const lines = (list: { side: string; name: string; reason: string }[] | undefined, state: string): string[] =>
-    (list ?? []).flatMap((item) => (item.side === side ? `${named(item.name)} ${state}: ${item.reason}` : []));
+    (list ?? []).flatMap((item) => (item.side === side ? `${inQuotes(item.name)} ${state}: ${item.reason}` : []));
   const { withheld, not_recorded } = record.stagewire ?? {};
   const absent = [...lines(withheld, "was withheld"), ...lines(not_recorded, "was not recorded")];
   if (absent.length === 0 && !record[`${side}s`].some(isValue)) return <p class="quiet">Nothing.</p>;
   return absent.map((line) => <Notice key={line}>{visible(line)}</Notice>);
 }
 
-function Exchanges({ place, exchanges }: { place: Place; exchanges: Exchange[] }): VNode {
+function Exchanges({ place, exchanges }: { place: RecordInRun; exchanges: Exchange[] }): VNode {
   const turns = useLoaded(() => turnsOf(place.run), [place.run]).value;
   const [shown, more] = usePaged(exchanges, 10);
   return (
@@ -128,9 +128,9 @@ function Exchanges({ place, exchanges }: { place: Place; exchanges: Exchange[] }
             {turn && <TurnBody turn={turn} />}
             {turn && (
               <Fold summary="Settings of the call">
-                <Vouched altered={turn.altered.has(exchange.request)}>
+                <MarkedIfAltered altered={turn.altered.has(exchange.request)}>
                   <Value value={turn.call.parameters} />
-                </Vouched>
+                </MarkedIfAltered>
               </Fold>
             )}
             {!turn && exchange.state !== "complete" && <Notice>{visible(`It broke off: ${exchange.reason}`)}</Notice>}

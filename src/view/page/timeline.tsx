@@ -5,12 +5,12 @@ import { outcomeOf } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { counted, duration } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
-import { ownersIn } from "../model/findings.js";
-import { titleOf } from "../model/outcome.js";
-import { type Line, timelineOf, withAncestors } from "../model/timeline.js";
+import { fileOwnersOf } from "../model/findings.js";
+import { stageTitle } from "../model/outcome.js";
+import { type TimelineRow, timelineOf, withAncestors } from "../model/timeline.js";
 import { visible } from "../model/wording.js";
 import { useLimit } from "./hooks.js";
-import { Guarded, Mark, Origin, Section } from "./marks.js";
+import { ErrorBoundary, Mark, Section, TrustLabel } from "./marks.js";
 import type { Route } from "./route.js";
 import { Stage } from "./stage.js";
 
@@ -20,7 +20,7 @@ export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row
   const { lines, length } = useMemo(() => timelineOf(run.records), [run]);
   const [limit, more] = useLimit(lines.length, 50);
   const failed = new Set(
-    rows.flatMap(({ result, subject }) => (result === "FAIL" && ownersIn(run).get(subject)?.stored) || []),
+    rows.flatMap(({ result, subject }) => (result === "FAIL" && fileOwnersOf(run).get(subject)?.stored) || []),
   );
   // Trouble is shown however far down it is.
   const shown = withAncestors(
@@ -33,13 +33,13 @@ export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row
     <Section title="Timeline" lede={lede}>
       <ol class="timeline">
         {shown.map((line, at) => {
-          const skipped = at < limit ? 0 : lines.indexOf(line) - lines.indexOf(shown[at - 1] as Line) - 1;
+          const skipped = at < limit ? 0 : lines.indexOf(line) - lines.indexOf(shown[at - 1] as TimelineRow) - 1;
           return (
             <li key={line.stored.file}>
               {skipped > 0 && <p class="skipped">{counted(skipped, "stage call")} not shown</p>}
-              <Guarded>
+              <ErrorBoundary>
                 <Call run={run} line={line} length={length} hasFailed={failed.has(line.stored)} route={route} />
-              </Guarded>
+              </ErrorBoundary>
             </li>
           );
         })}
@@ -51,7 +51,7 @@ export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row
 
 interface CallProps {
   run: StoredRun;
-  line: Line;
+  line: TimelineRow;
   /** Of the whole run. */
   length: number;
   hasFailed: boolean;
@@ -75,10 +75,10 @@ function Call({ run, line: { stored, parent, depth, start, end }, length, hasFai
     <details open={isOpen} data-depth={depth} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary ref={summary}>
         <span class="name" style={{ marginInlineStart: `${Math.min(depth, MOST_INDENTS) * 1.1}rem` }}>
-          <bdi>{visible(titleOf(stored))}</bdi>
+          <bdi>{visible(stageTitle(stored))}</bdi>
           {parent && <span class="spoken">, inside {visible(parent.stored.node)}</span>}
           {stored.record.instrument.rederivable === "true" && <span class="tag">receipt</span>}
-          {isLabelled && <Origin trust={result.trust_class} />}
+          {isLabelled && <TrustLabel trust={result.trust_class} />}
           {outcome === "refused" && <Mark tone="caution">Refused</Mark>}
           {outcome !== "refused" && outcome !== "ok" && <Mark tone="fail">Error</Mark>}
           {hasFailed && <Mark tone="fail">Failed the check</Mark>}
@@ -92,9 +92,9 @@ function Call({ run, line: { stored, parent, depth, start, end }, length, hasFai
         <span class="quiet">{duration(end - start)}</span>
       </summary>
       {isOpen && (
-        <Guarded>
+        <ErrorBoundary>
           <Stage place={{ run, stored }} />
-        </Guarded>
+        </ErrorBoundary>
       )}
     </details>
   );

@@ -4,10 +4,10 @@ import { inStartingOrder, tagsOf } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
 import type { Evidence, ShownRun } from "../model/evidence.js";
-import { dayOrMoment, moment, visible } from "../model/wording.js";
-import { Digest, Facts } from "./marks.js";
+import { formatDayOrTime, formatTime, visible } from "../model/wording.js";
+import { Digest, FactList } from "./marks.js";
 
-export function WholeTitle({ evidence: { kind, runs, draw }, rows }: { evidence: Evidence; rows?: Row[] }): VNode {
+export function EvidenceTitle({ evidence: { kind, runs, draw }, rows }: { evidence: Evidence; rows?: Row[] }): VNode {
   const count = counted(runs.filter(({ cited }) => !cited).length, "run");
   if (runs.length === 0) return <h1>No run can be shown</h1>;
   if (kind === "store") return <h1>A store of {count}</h1>;
@@ -20,7 +20,7 @@ export function WholeTitle({ evidence: { kind, runs, draw }, rows }: { evidence:
     );
   }
   const { since, until, population } = draw;
-  const period = [since && `from ${dayOrMoment(since)}`, until && `before ${dayOrMoment(until)}`]
+  const period = [since && `from ${formatDayOrTime(since)}`, until && `before ${formatDayOrTime(until)}`]
     .filter(Boolean)
     .join(", ");
   const isRedrawn = rows?.some(({ name, result }) => name === "draw" && result === "PASS");
@@ -30,7 +30,7 @@ export function WholeTitle({ evidence: { kind, runs, draw }, rows }: { evidence:
         A sample of {count}
         {population !== undefined && `, drawn from ${grouped(population)}`}
       </h1>
-      <Facts
+      <FactList
         across
         facts={[
           ["Period", period ? `Ended ${period}` : "All runs in the ledger"],
@@ -49,21 +49,21 @@ export function WholeTitle({ evidence: { kind, runs, draw }, rows }: { evidence:
   );
 }
 
-export function startOf({ run }: ShownRun): string | undefined {
+export function startTimeOf({ run }: ShownRun): string | undefined {
   return run && inStartingOrder(run.records)[0]?.record.time.started;
 }
 
 export function RunTitle({ shown }: { shown: ShownRun }): VNode {
-  const started = startOf(shown);
+  const started = startTimeOf(shown);
   return (
     <>
       <h1>
         {shown.cited ? "A cited run" : "A run"}
-        {started && ` of ${moment(started)}`}
+        {started && ` of ${formatTime(started)}`}
       </h1>
       <p class="byline">
         <code>{visible(shown.id)}</code>
-        <Tags shown={shown} />
+        <TagList shown={shown} />
       </p>
     </>
   );
@@ -73,7 +73,7 @@ export function tagsIn({ run }: ShownRun): string[] {
   return Object.entries(tagsOf(run?.records ?? [])).map(([name, value]) => `${name}: ${value}`);
 }
 
-export function Tags({ shown }: { shown: ShownRun }): VNode[] {
+export function TagList({ shown }: { shown: ShownRun }): VNode[] {
   return tagsIn(shown).map((tag) => (
     <span key={tag} class="tag">
       {visible(tag)}

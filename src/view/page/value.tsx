@@ -3,12 +3,12 @@ import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { decodedClassName, Placeholder } from "../../format/index.js";
 import { counted } from "../../util/index.js";
-import { size, visible } from "../model/wording.js";
+import { formatSize, visible } from "../model/wording.js";
 import { Printing, usePaged } from "./hooks.js";
 import { Fold } from "./marks.js";
 
 /** Characters shown at most. A browser takes seconds to lay out megabytes of text. */
-export const MOST_TEXT = 100_000;
+export const MAX_SHOWN_CHARACTERS = 100_000;
 const OPEN_DEPTH = 3;
 
 /** Its start, and the rest on request. */
@@ -17,14 +17,16 @@ export function Text({ text, start = 700 }: { text: string; start?: number }): V
   const printing = useContext(Printing);
   if (text === "") return <span class="quiet">(empty)</span>;
   const isLong = text.length > start * 1.3;
-  const shown = text.slice(0, isLong && !isWhole && !printing ? start : MOST_TEXT).toWellFormed();
+  const shown = text.slice(0, isLong && !isWhole && !printing ? start : MAX_SHOWN_CHARACTERS).toWellFormed();
   return (
     <>
       <div class="text" dir="auto">
         {visible(shown)}
         {shown.length < text.length && "…"}
       </div>
-      {shown.length === MOST_TEXT && <p class="quiet">Only the start is shown. Save the bytes to read the rest.</p>}
+      {shown.length === MAX_SHOWN_CHARACTERS && (
+        <p class="quiet">Only the start is shown. Save the bytes to read the rest.</p>
+      )}
       {isLong && (
         <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
           {isWhole ? "Show less" : `Show all ${counted(text.length, "character")}`}
@@ -71,7 +73,7 @@ function wordFor(value: unknown): string | undefined {
   if (value instanceof Date) return String(value.toJSON());
   if (value instanceof URL || value instanceof RegExp) return String(value);
   if (value instanceof ArrayBuffer || value instanceof DataView || value instanceof Uint8Array) {
-    return `${size(value.byteLength)} of binary data`;
+    return `${formatSize(value.byteLength)} of binary data`;
   }
   return Reflect.get(JSON, "isRawJSON")?.(value) ? JSON.stringify(value) : undefined;
 }
@@ -83,9 +85,9 @@ function membersOf(value: object): [string, unknown][] {
 }
 
 /** On one line, for a list. */
-export function lineOf(value: unknown, depth = 0): string {
+export function oneLineOf(value: unknown, depth = 0): string {
   if (typeof value === "string") return value.slice(0, 2000);
   const word = wordFor(value) ?? (depth < 2 ? undefined : "…");
   const members = word === undefined ? membersOf(value as object).slice(0, 8) : [];
-  return word ?? members.map(([name, member]) => `${name}: ${lineOf(member, depth + 1)}`).join(", ");
+  return word ?? members.map(([name, member]) => `${name}: ${oneLineOf(member, depth + 1)}`).join(", ");
 }

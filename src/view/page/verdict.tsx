@@ -3,23 +3,23 @@ import type { ComponentChildren, Ref, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { messageOf } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
-import type { Checked } from "../model/check.js";
+import type { CheckedEvidence } from "../model/check.js";
 import type { Evidence } from "../model/evidence.js";
-import { findingsOf } from "../model/findings.js";
-import { readTrusted, TRUSTED_KINDS, type Trusted, type TrustedKind, withTrusted } from "../model/trusted.js";
+import { problemsOf } from "../model/findings.js";
+import { readTrusted, TRUSTED_KINDS, type TrustedFile, type TrustedKind, withTrusted } from "../model/trusted.js";
 import { verdictOf } from "../model/verdict.js";
-import { named, sentence, visible } from "../model/wording.js";
-import { Findings } from "./checks.js";
+import { inQuotes, sentence, visible } from "../model/wording.js";
+import { ProblemList } from "./checks.js";
 import { Icon, Notice, ResultMark } from "./marks.js";
 import { type OnSource, Picker, SourcePickers } from "./picker.js";
 
 interface TrustProps {
-  trusted: Trusted[];
-  onTrusted(files: Trusted[]): void;
+  trusted: TrustedFile[];
+  onTrusted(files: TrustedFile[]): void;
 }
 
 interface Props {
-  checked: Checked;
+  checked: CheckedEvidence;
   subject: string;
   /** The evidence as a whole failed, so no part of it is green. */
   isDoubted: boolean;
@@ -33,7 +33,7 @@ const QUESTIONS = [
   ["policy", "Within your policy?"],
 ] as const;
 
-export function Verdict({ checked, subject, isDoubted, children }: Props): VNode {
+export function VerdictPanel({ checked, subject, isDoubted, children }: Props): VNode {
   const { tone: own, headline, caveats, answers } = verdictOf(checked, subject);
   const tone = isDoubted && own === "pass" ? "none" : own;
   return (
@@ -46,7 +46,7 @@ export function Verdict({ checked, subject, isDoubted, children }: Props): VNode
           {children}
         </div>
       </div>
-      <Findings findings={findingsOf(checked)} />
+      <ProblemList findings={problemsOf(checked)} />
       <div class="questions">
         {QUESTIONS.map(([name, question]) => {
           const answer = answers[name];
@@ -67,7 +67,15 @@ export function Verdict({ checked, subject, isDoubted, children }: Props): VNode
 }
 
 /** Says which bytes were checked. A page cannot see the files that lie beside it. */
-export function Scope({ evidence, rows, onSource }: { evidence: Evidence; rows: Row[]; onSource: OnSource }): VNode {
+export function WhatWasChecked({
+  evidence,
+  rows,
+  onSource,
+}: {
+  evidence: Evidence;
+  rows: Row[];
+  onSource: OnSource;
+}): VNode {
   const { name } = evidence.source;
   const isPartOfMore =
     evidence.kind !== "pack" && rows.some(({ code }) => code === "ledger-absent" || code === "batch-missing");
@@ -76,7 +84,7 @@ export function Scope({ evidence, rows, onSource }: { evidence: Evidence; rows: 
       <p>
         {name === undefined
           ? "This page checked only the copy that it carries. If you were also given a zip or a folder, that has not been checked: choose it, or drop it here."
-          : `This page checked ${visible(named(name))}, which you gave it, and shows what is in there.`}
+          : `This page checked ${visible(inQuotes(name))}, which you gave it, and shows what is in there.`}
         {name !== undefined && isPartOfMore && (
           <b> Its ledger is not all here. If you chose a folder inside a pack or a store, choose the whole instead.</b>
         )}
@@ -100,7 +108,7 @@ export function YourFiles({ trusted, onTrusted }: TrustProps): VNode {
       try {
         all = withTrusted(all, await readTrusted(file, kinds));
       } catch (error) {
-        return setRefusal(`Nothing was added, as ${named(file.name)} cannot be used. ${messageOf(error)}`);
+        return setRefusal(`Nothing was added, as ${inQuotes(file.name)} cannot be used. ${messageOf(error)}`);
       }
     }
     setRefusal(undefined);

@@ -17,12 +17,12 @@ export const indent = (text: string, prefix = "  "): string =>
 export const paragraphs = (parts: (string | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
 
 /** Recorded text on one line, and no longer than a reader would want there. */
-export function brief(text: string, full: boolean, most = 200): string {
+export function shortLine(text: string, full: boolean, most = 200): string {
   return safeLine(full || text.length <= most ? text : `${text.slice(0, most).toWellFormed()}…`);
 }
 
 /** The first few of a list, and a line that counts the others. */
-export function firstOf<T>(items: readonly T[], most: number, full: boolean, line: (item: T) => string): string[] {
+export function firstLines<T>(items: readonly T[], most: number, full: boolean, line: (item: T) => string): string[] {
   if (full || items.length <= most + 1) return items.map(line);
   return [...items.slice(0, most).map(line), dim(`… and ${grouped(items.length - most)} more (--full)`)];
 }
@@ -30,7 +30,7 @@ export function firstOf<T>(items: readonly T[], most: number, full: boolean, lin
 export function problemsText(problems: readonly string[], full: boolean): string | undefined {
   if (problems.length === 0) return undefined;
   const heading = paint("red", "NOT EVIDENCE: this run is damaged or was altered. `stagewire verify` says more.");
-  return [heading, ...firstOf(problems, 10, full, safeLine).map((line) => indent(line))].join("\n");
+  return [heading, ...firstLines(problems, 10, full, safeLine).map((line) => indent(line))].join("\n");
 }
 
 export const badge = (stage: StageSummary): string => paint(stage.badge === "RECEIPT" ? "green" : "cyan", stage.badge);
@@ -43,10 +43,11 @@ export const timeTaken = ({ started, ended }: StageSummary): string =>
   duration(Date.parse(ended) - Date.parse(started));
 
 export function exchangeLine({ method, url, status, state, reason }: ExchangeSummary, full: boolean): string {
-  const trouble = state === "complete" ? "" : paint("yellow", `${state}${reason ? `: ${brief(reason, full)}` : ""}`);
-  return `${safeLine(method)} ${brief(url, full)} → ${[status, trouble].filter(Boolean).join(", ")}`;
+  const trouble =
+    state === "complete" ? "" : paint("yellow", `${state}${reason ? `: ${shortLine(reason, full)}` : ""}`);
+  return `${safeLine(method)} ${shortLine(url, full)} → ${[status, trouble].filter(Boolean).join(", ")}`;
 }
 
 export function noteLine({ kind, text }: Note, full: boolean): string {
-  return `${paint("yellow", kind)}: ${brief(text, full, 400)}`;
+  return `${paint("yellow", kind)}: ${shortLine(text, full, 400)}`;
 }

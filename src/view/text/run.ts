@@ -4,15 +4,15 @@ import { counted, grouped } from "../../util/index.js";
 import type { ExchangeSummary, RunSummary, StageSummary } from "../model/run.js";
 import {
   badge,
-  brief,
   dim,
   exchangeLine,
-  firstOf,
+  firstLines,
   indent,
   noteLine,
   outcomeWord,
   paragraphs,
   problemsText,
+  shortLine,
   timeTaken,
 } from "./parts.js";
 import { paint, safeLine, table } from "./terminal.js";
@@ -53,7 +53,7 @@ function stageTable(stages: StageSummary[], full: boolean): string {
   const classes = (trust: Trust[]): string => trust.join(", ") || "none";
   const rows = stages.map((stage) => [
     safeLine(stage.index),
-    brief(stage.instrumentId === undefined ? stage.node : `${stage.node} (${stage.instrumentId})`, full, 60),
+    shortLine(stage.instrumentId === undefined ? stage.node : `${stage.node} (${stage.instrumentId})`, full, 60),
     badge(stage),
     outcomeWord(stage.outcome),
     timeTaken(stage).padStart(7),
@@ -70,10 +70,12 @@ function linesBelow({ parent, outcome, exchanges, notes }: StageSummary, full: b
   const worthALine = notes.filter(({ kind }) => full || kind !== "undeclared");
   return [
     ...(parent ? [dim(`inside ${safeLine(parent)}`)] : []),
-    ...(outcome.class === "refused" ? [brief(outcome.reason, full)] : []),
-    ...(outcome.class === "error" ? [brief(`${outcome.status} from ${outcome.origin}: ${outcome.body}`, full)] : []),
-    ...firstOf(exchanges, 5, full, (exchange) => exchangeLine(exchange, full) + modelPart(exchange)),
-    ...firstOf(worthALine, 6, full, (note) => noteLine(note, full)),
+    ...(outcome.class === "refused" ? [shortLine(outcome.reason, full)] : []),
+    ...(outcome.class === "error"
+      ? [shortLine(`${outcome.status} from ${outcome.origin}: ${outcome.body}`, full)]
+      : []),
+    ...firstLines(exchanges, 5, full, (exchange) => exchangeLine(exchange, full) + modelPart(exchange)),
+    ...firstLines(worthALine, 6, full, (note) => noteLine(note, full)),
   ];
 }
 
@@ -108,7 +110,7 @@ function limitsOf(run: RunSummary, full: boolean): string[] {
     undeclared: undeclared > 0 ? [unsaid] : [],
   };
   return Object.entries(limits).flatMap(([label, texts]) =>
-    firstOf(texts, 10, full, (text) => `${paint("yellow", label)}: ${brief(text, full, 400)}`),
+    firstLines(texts, 10, full, (text) => `${paint("yellow", label)}: ${shortLine(text, full, 400)}`),
   );
 }
 

@@ -2,15 +2,15 @@ import { counted } from "../../util/index.js";
 import type { ShownExchange, ShownMessage, StageDetail } from "../model/stage.js";
 import {
   badge,
-  brief,
   dim,
   exchangeLine,
-  firstOf,
+  firstLines,
   indent,
   noteLine,
   outcomeWord,
   paragraphs,
   problemsText,
+  shortLine,
   timeTaken,
 } from "./parts.js";
 import { paint, safeLine, table } from "./terminal.js";
@@ -24,11 +24,11 @@ export function stageText(stage: StageDetail, full: boolean): string {
   return paragraphs([
     problemsText(stage.problems, full),
     heading(stage, full),
-    firstOf(stage.notes, 20, full, (note) => noteLine(note, full)).join("\n"),
+    firstLines(stage.notes, 20, full, (note) => noteLine(note, full)).join("\n"),
     stage.outcome.class === "error" && section("Error body", [behindBar(stage.outcome.body, full)]),
     section("Inputs", values.texts(stage.inputs)),
     section("Outputs", values.texts(stage.outputs)),
-    ...firstOf(stage.exchanges, 10, full, (exchange) => exchangeText(exchange, values, full)),
+    ...firstLines(stage.exchanges, 10, full, (exchange) => exchangeText(exchange, values, full)),
     Object.keys(assertions).length > 0 && section("Assertions", [dataText(assertions, full)]),
     stage.runInput && section("The run's input", values.texts([stage.runInput])),
   ]);
@@ -44,7 +44,7 @@ function rows(all: Row[]): string {
 
 function heading(stage: StageDetail, full: boolean): string {
   const { instrument, outcome, error } = stage;
-  const names = (nodes: string[]): string => firstOf(nodes, 10, full, safeLine).join(", ");
+  const names = (nodes: string[]): string => firstLines(nodes, 10, full, safeLine).join(", ");
   const promise = stage.badge === "RECEIPT" ? "promises the same bytes again" : "bytes frozen, no promise to repeat";
   const why = outcome.class === "error" ? `${outcome.status} from ${outcome.origin}` : undefined;
   const reason = outcome.class === "refused" ? outcome.reason : why;
@@ -52,16 +52,16 @@ function heading(stage: StageDetail, full: boolean): string {
   return rows([
     ["stage", `${paint("bold", safeLine(stage.node))}, record ${safeLine(`${stage.index} of run ${stage.run}`)}`],
     ["badge", `${badge(stage)}: ${promise}`],
-    ["outcome", outcomeWord(outcome) + (reason ? `: ${brief(reason, full, 2000)}` : "")],
-    ["thrown", outcome.class === "error" && error && brief(`${error.name}: ${error.message}`, full, 2000)],
+    ["outcome", outcomeWord(outcome) + (reason ? `: ${shortLine(reason, full, 2000)}` : "")],
+    ["thrown", outcome.class === "error" && error && shortLine(`${error.name}: ${error.message}`, full, 2000)],
     ["time", `${safeLine(stage.started)}, ${timeTaken(stage)}`],
     ["instrument", safeLine(`${instrument.id} ${instrument.version} (${instrument.kind})`)],
-    ["config", config !== "{}" && brief(config, full)],
+    ["config", config !== "{}" && shortLine(config, full)],
     ["inside", stage.parent && safeLine(stage.parent)],
     ["after", names(stage.after)],
     ...(stage.cites ?? []).map(({ id, head }): Row => ["cites", `${id} at ${head}`]),
     ...(stage.citesById ?? []).map((id): Row => ["cites", `${safeLine(id)}, with no head`]),
-    ...stage.boundaries.map(({ kind, note }): Row => ["boundary", brief(`${kind}: ${note}`, full, 400)]),
+    ...stage.boundaries.map(({ kind, note }): Row => ["boundary", shortLine(`${kind}: ${note}`, full, 400)]),
     ["other calls", names(stage.otherCalls)],
     ["record", safeLine(stage.file)],
   ]);
@@ -88,7 +88,7 @@ const USAGE_WORDS = {
 
 function modelCallText({ modelCall: call }: ShownExchange, full: boolean): string | undefined {
   if (!call) return undefined;
-  const line = (text: string | undefined): string | undefined => text && brief(text, full, 400);
+  const line = (text: string | undefined): string | undefined => text && shortLine(text, full, 400);
   const usage = Object.entries(USAGE_WORDS).flatMap(([name, word]) => {
     const tokens = call.usage?.[name as keyof typeof USAGE_WORDS];
     return tokens === undefined ? [] : counted(tokens, word, word);

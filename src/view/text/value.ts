@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { counted, safeText } from "../../util/index.js";
 import type { ShownValue } from "../model/stage.js";
-import { dim, firstOf, indent } from "./parts.js";
+import { dim, firstLines, indent } from "./parts.js";
 import { paint, safeLine } from "./terminal.js";
 
 const MOST = { values: 12, lines: 60, linesBeside: 8, characters: 6000, items: 50, depth: 64, indentedJson: 2 ** 20 };
@@ -17,7 +17,7 @@ export class ValueList {
     const rank = (value: ShownValue): number =>
       value.role === "argument" || value.role === "result" ? 0 : value.form === "data" ? 1 : 2;
     const ordered = values.toSorted((a, b) => rank(a) - rank(b));
-    return firstOf(ordered, MOST.values, this.full, (value) => `${title(value)}\n${this.content(value)}`);
+    return firstLines(ordered, MOST.values, this.full, (value) => `${title(value)}\n${this.content(value)}`);
   }
 
   private content(value: ShownValue): string {
