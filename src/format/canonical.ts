@@ -2,7 +2,7 @@ import { compareCodePoints, toUtf8 } from "../util/index.js";
 import { FormatError, type FormatErrorCode } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
-/** What §2 can hold: JSON without numbers. */
+/** What the canonical form (§2) can hold: JSON without numbers. */
 export type Json = null | boolean | string | Json[] | { [key: string]: Json };
 
 /** The canonical bytes of §2. Refuses numbers, lone surrogates and whatever JSON cannot hold. */
@@ -15,7 +15,7 @@ export function canonicalText(value: unknown): string {
   return serialize(value, [], false);
 }
 
-/** For a record in the making: a member that is `undefined` is left out, and a lone surrogate is replaced. */
+/** Like `canonicalText`, but omits `undefined` members and replaces lone surrogates. For writing records. */
 export function lenientCanonicalText(value: unknown): string {
   return serialize(value, [], true);
 }
@@ -56,7 +56,7 @@ function serializeObject(object: Record<string, unknown>, path: Path, lenient: b
   return `{${text}}`;
 }
 
-/** By insertion: for the few keys of a record's objects, that takes a tenth off a stage's own cost against `sort`. */
+/** Insertion sort: a record's objects have few keys, and this takes a tenth off a stage's overhead against `sort`. */
 function sortedKeys(object: Record<string, unknown>, lenient: boolean): string[] {
   const keys = Object.keys(object).filter((key) => !lenient || object[key] !== undefined);
   if (keys.length > 32) return keys.sort(compareCodePoints);
@@ -69,7 +69,7 @@ function sortedKeys(object: Record<string, unknown>, lenient: boolean): string[]
   return keys;
 }
 
-/** Quotes, backslashes and all but printable ASCII. Few strings of a record hold any. */
+/** Matches a quote, a backslash or anything outside printable ASCII. Few strings of a record hold any. */
 const NOT_PLAIN = /[^ !#-[\]-~]/;
 
 function quote(text: string, path: Path, lenient: boolean): string {

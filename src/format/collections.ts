@@ -1,9 +1,9 @@
-// The R4 documents behind outputs with the roles `chunks`, `set` and `claims`.
+// The JSON documents that are stored for outputs with the roles `chunks`, `set` and `claims`.
 import type { Decimal, Recipe } from "./kept.js";
 
 export const OFFSET_UNIT = "utf8-byte";
 
-/** R3. `parent` is the digest of a kept input or output of the same record. */
+/** A byte range of a text (R3). `parent` is the digest of that text, a kept input or output of the same record. */
 export interface StoredSpan {
   parent: string;
   start: Decimal;
@@ -20,7 +20,7 @@ export interface ChunkList {
   chunks: (StoredSpan & { sequence: Decimal })[];
 }
 
-/** The items lie end to end, in this order, in the entry's `content`. Their digests are the R5 leaves. */
+/** The items of a set, in the order in which the entry's `content` joins them. Their digests are the Merkle leaves. */
 export interface SetList {
   items: { digest: string; bytes: Decimal; recipe: Recipe }[];
 }

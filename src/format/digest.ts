@@ -4,7 +4,7 @@ import { FormatError } from "./errors.js";
 
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
 
-/** R1 over bytes, or over a string's UTF-8 as it stands. */
+/** The digest of bytes, or of a string's UTF-8 with no normalising (R1). */
 export function digestBytes(data: Uint8Array | string): string {
   return `sha256:${sha256Hex(data)}`;
 }
@@ -14,7 +14,7 @@ export function digest(value: unknown): string {
   return digestBytes(value instanceof Uint8Array ? value : canonicalText(value));
 }
 
-/** R1 in flat memory. */
+/** The digest and length of a stream of bytes, in constant memory. */
 export async function digestStream(chunks: AsyncIterable<Uint8Array>): Promise<{ digest: string; bytes: number }> {
   const state = createSha256();
   let bytes = 0;
@@ -29,7 +29,7 @@ export function isDigest(value: unknown): value is string {
   return typeof value === "string" && DIGEST.test(value);
 }
 
-/** In its one spelling. People copy a digest from sha256sum or Get-FileHash as well as from us. */
+/** Respells a typed digest as `sha256:` and lowercase hex, since people also copy from sha256sum or Get-FileHash. */
 export function normalizeDigest(typed: string): string {
   return typed
     .trim()

@@ -12,7 +12,8 @@ export class StagewireError<Code extends string = string> extends Error {
 
   static {
     Object.defineProperty(StagewireError.prototype, BRAND, { value: true });
-    // The recorder is bundled apart from the other entry points, and a process may hold two copies of the package.
+    // Makes `instanceof StagewireError` work across copies of this class. The recorder is bundled apart from the other
+    // entry points, and a process may load the package twice.
     Object.defineProperty(StagewireError, Symbol.hasInstance, {
       value(this: unknown, value: unknown): boolean {
         return this === StagewireError

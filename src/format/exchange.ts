@@ -10,7 +10,7 @@ export interface Exchange {
   /** Absent if the exchange was still open when its record was written. */
   ended?: string;
   status?: Decimal;
-  /** Of the transport, not of the stage. `failed`: no response began. */
+  /** How the transfer ended, whatever the stage made of it. `failed` means that no response began. */
   state: "complete" | "partial" | "failed";
   /** Why it is not complete. */
   reason?: string;
@@ -33,7 +33,7 @@ export interface Message {
   no_body?: "empty" | "withheld" | "not-recorded";
   /** A secret had to be cut from a compressed body, so it is stored without its content coding. */
   decoded?: "true";
-  /** Of a chunked message: what followed the head, less the chunks' data. Trailers are in it. */
+  /** For a chunked message: the bytes after the head without the chunks' data, so size lines and trailers. */
   framing?: Kept & { cuts?: Cut[] };
   /** Trailers that came as decoded fields, in the form of `head`. */
   trailers?: string;

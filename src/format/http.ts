@@ -22,7 +22,7 @@ export function parseHead({ head, head_form }: Pick<Message, "head" | "head_form
   return { startLine, fields };
 }
 
-/** `name` in lower case. Repeated fields are joined with commas. */
+/** A header's value, with repeated fields joined by commas. `name` must be in lower case. */
 export function fieldValue(head: Head, name: string): string | undefined {
   let joined: string | undefined;
   for (const field of head.fields) {
@@ -32,7 +32,7 @@ export function fieldValue(head: Head, name: string): string | undefined {
   return joined;
 }
 
-/** Named as codings, though they compress nothing. */
+/** Values that servers put in an encoding header, though they compress nothing. */
 const NO_CODING = new Set(["", "identity", "chunked", "aws-chunked", "none", "binary", "utf-8", "utf8"]);
 
 /** The codings that a header names, in the order in which they were applied. */
@@ -49,7 +49,7 @@ export function wireBytes(head: string, body: Uint8Array, framing: Uint8Array = 
   return concatBytes([toLatin1(head), ...frame(body), rest()]);
 }
 
-/** A body in its chunk framing, for one that does not fit in memory. */
+/** Streams a body back into its chunk framing, for a body that does not fit in memory. */
 export async function* reframe(
   body: AsyncIterable<Uint8Array> | Uint8Array[],
   framing: Uint8Array,
@@ -74,7 +74,7 @@ function framer(framing: Uint8Array): { frame(block: Uint8Array): Iterable<Uint8
   function* frame(block: Uint8Array): Generator<Uint8Array> {
     for (let at = 0; at < block.length; ) {
       if (owed === 0) {
-        // Bytes beyond the last chunk cannot have come in it, but are not dropped either.
+        // Body bytes that the framing has no chunk for are passed on at the end, not dropped.
         const { dataAt, size } = chunks.next().value ?? { dataAt: framing.length, size: Infinity };
         yield framing.subarray(framed, dataAt);
         [framed, owed] = [dataAt, size];

@@ -1,17 +1,17 @@
-// Reads JSON that comes from a stranger, and says whether it is its own canonical form (§2).
-// One pass over the bytes does that several times as fast as serialising the value again, and bounds the parser's work.
+// Parses untrusted JSON, and checks that it is in canonical form (§2). One scan of the bytes does that several times as
+// fast as serialising the value again, and enforces the limits before `JSON.parse` starts.
 
 import { compareCodePoints, fromUtf8 } from "../util/index.js";
 import type { Fault } from "./fault.js";
 import { LIMITS } from "./limits.js";
 
 export interface Parsed {
-  /** Absent if the bytes have no one meaning. */
+  /** Absent if the bytes are not JSON, are past a limit, or could be read in two ways. */
   value?: unknown;
   fault?: Fault;
 }
 
-/** Values in one file, a list or an object counting twice. More than any record needs, and few enough to parse. */
+/** The most values in one file, where a list or an object counts twice. Far more than any record needs. */
 const MOST_PARTS = 16_000_000;
 
 const TOO_MANY: Fault = { code: "too-large", detail: `holds more than ${MOST_PARTS} values` };
@@ -56,7 +56,7 @@ interface Scan {
 const keyStarts = new Int32Array(LIMITS.jsonDepth + 1);
 const keyEnds = new Int32Array(LIMITS.jsonDepth + 1);
 
-/** Leaves the grammar to `JSON.parse`: what it finds counts only if that accepts the text. */
+/** Finds departures from canonical form. It checks no grammar, so its findings count only if `JSON.parse` succeeds. */
 function scan(bytes: Uint8Array): Scan {
   let depth = 0;
   let keys = 0;
@@ -95,7 +95,7 @@ function isShortestEscape(bytes: Uint8Array, at: number): boolean {
   return common || SHORTEST_ESCAPE.test(String.fromCharCode(...bytes.subarray(at, at + 5)));
 }
 
-/** UTF-8 sorts by code point as it stands, so only keys with an escape need decoding. */
+/** Whether this key sorts after the previous one. UTF-8 bytes sort by code point, so only escaped keys are decoded. */
 function followsLatestKey(bytes: Uint8Array, depth: number, start: number, end: number): boolean {
   const before = keyStarts[depth] as number;
   if (before === 0) return true;

@@ -1,21 +1,21 @@
 // The parts that records and exchanges are both made of.
 
-/** §2 has no numbers. */
+/** A number as a decimal string, since the canonical form has no JSON numbers. */
 export type Decimal = string;
 export type BooleanText = "true" | "false";
 
 export type Recipe = "R1" | "R2" | "R3" | "R4" | "R5" | "R6" | "R7";
 
-/** Bytes in the run's folder. Several may name one file. */
+/** A reference to a file in the run's folder. Several references may name the same file. */
 export interface Kept {
   digest: string;
   bytes: Decimal;
   recipe: Recipe;
-  /** From the run's folder, with forward slashes. */
+  /** Relative to the run's folder, with forward slashes. */
   file: string;
 }
 
-/** Bytes overwritten with `*`, in place, so that lengths and offsets hold. */
+/** A redacted range. Its bytes are overwritten with `*` in place, so that lengths and offsets stay valid. */
 export interface Cut {
   /** Byte offsets into what was stored. Absent where the cut lies inside an encoding, such as base64. */
   start?: Decimal;

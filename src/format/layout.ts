@@ -17,7 +17,7 @@ export const KEPT_FOLDER = "kept";
 export const SIGNATURES_FOLDER = "signatures";
 export const ANCHORS_FOLDER = "anchors";
 
-/** The record that says what no stage's record has said. */
+/** The name of a run's closing record, which holds whatever belongs to no stage's record. */
 export const CLOSING_STAGE = "stagewire.close";
 /** An input with this prefix and a node's name is an edge. */
 export const EDGE_PREFIX = "receipt:";
@@ -31,7 +31,7 @@ export function isSidePath(path: string): boolean {
   return [SIGNATURES_FOLDER, ANCHORS_FOLDER].includes(path.split("/")[0] ?? "");
 }
 
-/** The files there are `1.json`, `2.json` and so on. */
+/** Signatures and anchors are named `1.json`, `2.json` and so on. */
 export function isNumberedName(name: string): boolean {
   return /^[1-9]\d{0,8}\.json$/.test(name);
 }
@@ -47,7 +47,7 @@ export function stageOfNode(node: string): string {
 const PORTABLE = /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
-/** Safe as one file name on Linux, macOS and Windows. Run ids and artifact names are held to it. */
+/** Whether a name is a safe file name on Linux, macOS and Windows. Run ids and artifact names must be. */
 export function isPortableName(name: string): boolean {
   return PORTABLE.test(name) && !name.endsWith(".") && !WINDOWS_DEVICE.test(name);
 }

@@ -26,7 +26,7 @@ export const ERASED_FILE = "ERASED.json";
 
 export const BATCH_FORMAT = "stagewire-batch/1";
 export const LIST_FORMAT = "stagewire-batch-list/2";
-/** Gave no run's end. It is still read. */
+/** The list format without `ended` times. It is still read. */
 const FIRST_LIST_FORMAT = "stagewire-batch-list/1";
 export const INCLUSION_FORMAT = "stagewire-inclusion/1";
 
@@ -41,7 +41,7 @@ export const LEDGER_LIMITS = {
   listBytes: 2 ** 28,
 } as const;
 
-/** Small, so that every proof can carry it. A batch's digest is the digest of this file. */
+/** A batch's `BATCH.json`, whose digest is the batch's digest. It is small so that every proof can carry it. */
 export interface Statement {
   format: typeof BATCH_FORMAT;
   number: Decimal;
@@ -64,10 +64,10 @@ export interface SealedRun {
 export interface Tombstone {
   /** The run's id. */
   erased: string;
-  /** `null` for a run that had none. */
+  /** The erased run's chain head, or `null` if it had none. */
   head: string | null;
   reason: string;
-  /** As of a sealed run. Absent too where the run's records could not be read. */
+  /** As in `SealedRun`. Also absent if the run's records could not be read. */
   ended?: string;
 }
 
@@ -94,7 +94,7 @@ export function batchFolder(number: number): string {
   return `${LEDGER_FOLDER}/${String(number).padStart(8, "0")}`;
 }
 
-/** Named by its digest, so that rival sealers never write to one name. */
+/** The path of a batch's list. It is named by its digest, so that racing `seal` processes never share a name. */
 export function listFile(statement: Statement): string {
   return `${batchFolder(Number(statement.number))}/${digestHex(statement.list)}.json`;
 }
@@ -109,13 +109,13 @@ export function leavesOf({ runs, tombstones }: Pick<BatchList, "runs" | "tombsto
 
 const UTC_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 
-/** A time in the ledger's one spelling, in which text order is time order. `undefined` if it has none. */
+/** Formats a time as the ledger does, in UTC, so that times sort as text. `undefined` for an invalid time. */
 export function ledgerTime(time: string | number | Date | undefined): string | undefined {
   const text: string | null = new Date(time ?? Number.NaN).toJSON();
   return text !== null && UTC_TIME.test(text) ? text : undefined;
 }
 
-/** One path segment on any system. Names that start with `_` or `.` belong to the store. */
+/** Whether a name can be a run's folder: one path segment on any system. The store reserves a leading `_` or `.`. */
 export function isRunName(name: unknown): name is string {
   return typeof name === "string" && /^[^_.\p{Cc}/\\:][^\p{Cc}/\\:]{0,254}$/u.test(name);
 }
@@ -169,7 +169,7 @@ export function parseTombstoneProof(bytes: Uint8Array): Inclusion<Tombstone> {
   return checked(parse(bytes, { [INCLUSION_FORMAT]: inclusionOf(TOMBSTONE) }, "inclusion-invalid"));
 }
 
-// The count comes from the statement, beside the root: R5 alone would let an inner node pass for a leaf.
+// The leaf count must come from the statement, like the root. Otherwise an inner node could pass for a leaf.
 function checked<Leaf>(proof: Inclusion<Leaf>): Inclusion<Leaf> {
   const { batch, leaf, index, path } = proof;
   if (checkInclusion(digest(leaf), { index: Number(index), leaves: Number(batch.leaves), path }, batch.root)) {
@@ -178,7 +178,7 @@ function checked<Leaf>(proof: Inclusion<Leaf>): Inclusion<Leaf> {
   throw new LedgerError("inclusion-invalid", `the proof does not lead to the root of batch ${batch.number}`);
 }
 
-/** `shapes` has the versions of one format, newest first. */
+/** Parses a canonical ledger file, or throws. `shapes` has one shape for each version of the format, newest first. */
 function parse<T>(bytes: Uint8Array, shapes: Record<string, Shape>, code: LedgerErrorCode): T {
   let found = "";
   try {

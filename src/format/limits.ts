@@ -7,7 +7,7 @@ export const LIMITS = {
   valueBytes: 256 * MiB,
   /** Levels of a value; deeper parts become placeholders. */
   valueDepth: 128,
-  /** How far the shared parts of one value are written out again. Past either, it is written with references. */
+  /** Objects that occur twice in a value are copied, up to these two limits. Past either, references are written. */
   repeatedObjects: 100_000,
   repeatedBytes: 8 * MiB,
   /** Levels of stored JSON. A level of a value can take three. */

@@ -1,4 +1,4 @@
-// What a record or a manifest can show by itself: its version, its canonical form and its members.
+// Parses one record or manifest, and checks what needs no other file: its version, canonical form and members.
 
 import { quoted } from "../util/index.js";
 import type { Fault } from "./fault.js";
@@ -11,13 +11,13 @@ import { precedes } from "./timestamp.js";
 import { versionOf } from "./versions.js";
 
 export interface ParsedFile<T> {
-  /** Present if its members have their types, whatever else is wrong with it. */
+  /** Present if all members have the right types, even if there are other faults. */
   value?: T;
-  /** Each with the check that it fails. `format` alone is no failure: the version is one that we do not know. */
+  /** Each fault names the check that it fails. A `format` fault means an unknown version, not a bad file. */
   faults: (Fault & { check: "format" | "canonical" | "envelope" })[];
 }
 
-/** `unexamined` gains the members that there is no rule for. */
+/** Adds to `unexamined` the names of members that the schema does not know. */
 export function parseRecord(
   bytes: Uint8Array,
   unexamined = new Set<string>(),
@@ -46,7 +46,7 @@ export function parseManifest(bytes: Uint8Array, unexamined = new Set<string>())
   const version = versionOf(format, "stage-receipt-chain");
   if (version === "unknown") return unknownVersion(format);
   const faults: ParsedFile<AnyManifest>["faults"] = [];
-  // Nothing digests a manifest, so it need not be canonical. It must have one meaning, to every JSON reader.
+  // No digest covers a manifest, so it need not be canonical. But every JSON parser must read it the same way.
   if (fault && (value === undefined || fault.code === "byte-order-mark")) {
     faults.push({ check: "canonical", code: fault.code, detail: `the manifest ${fault.detail}` });
   }

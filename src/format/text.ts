@@ -1,4 +1,4 @@
-// R2 and R3: text as it is stored, and offsets into it.
+// Text as it is stored (R2), and byte offsets into it (R3).
 import { splitsCharacter } from "../util/index.js";
 import { FormatError } from "./errors.js";
 

@@ -6,7 +6,7 @@ import { LIMITS } from "./limits.js";
 import type { BytesType, Entry } from "./record.js";
 
 export const VALUE_ENCODING = "stagewire-value/2";
-/** It has no `$more`, `$array`, `$blob` or references, and is otherwise the same. */
+/** The same encoding without `$more`, `$array`, `$blob` and references. */
 export const FIRST_VALUE_ENCODING = "stagewire-value/1";
 
 /** Stands where the recorder met something that is not data: a function, a signal, a Proxy, an API client. */
@@ -44,12 +44,12 @@ export function decodeData(json: unknown, form: Form = "whole"): unknown {
 const moreByObject = new WeakMap<object, [string, unknown][]>();
 const blobs = new WeakMap<object, object>();
 
-/** The properties of a decoded object that the first version of the encoding left out. */
+/** The extra properties (`$more`) of a decoded object: non-enumerable ones, or named ones on an array or a Map. */
 export function decodedMore(value: object): [string, unknown][] {
   return moreByObject.get(value) ?? [];
 }
 
-/** A decoded Blob's name, type and content, which it gives only asynchronously itself. */
+/** A decoded Blob's name, type and content, for callers that cannot await the Blob's own methods. */
 export function decodedBlob(value: object): object | undefined {
   return blobs.get(value);
 }
@@ -207,7 +207,10 @@ class Decoder {
     return blob;
   }
 
-  /** On an object these were not enumerable. On an array or a Map they were, unless they are only named. */
+  /**
+   * Restores `$more`. On an object these properties were not enumerable. On an array or a Map they were, except those
+   * for which only a placeholder was stored.
+   */
   #addMore(object: object, content: unknown, depth: number): object {
     const more = this.#pairs(content, depth).map(([key, item]): [string, unknown] => [text(key), item]);
     const hasFields = isPlainObject(object) || decodedClassName(object) !== undefined;
@@ -222,12 +225,12 @@ class Decoder {
   }
 }
 
-/** Whether it stands for a property that `Object.keys` did not list: a private field, or one that is not enumerable. */
+/** Whether a value is the placeholder of a private field or a non-enumerable property. */
 export function isUnseen(value: unknown): boolean {
   return value instanceof Placeholder && (value.kind === "private" || value.kind === "hidden");
 }
 
-/** Not by assigning, which `__proto__` would turn into something else. */
+/** Defines the property, since assigning to `__proto__` would set the prototype. */
 function define(object: object, key: string, value: unknown, enumerable = true): void {
   Object.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
 }

@@ -4,7 +4,7 @@ import { PrmlError, precedes } from "../format/index.js";
 import { sha256Hex } from "../util/index.js";
 import { loadManifest, type ManifestFile } from "./files.js";
 
-/** One manifest, or a claim's first and its amendments in any order. Gives them oldest first; the last one rules. */
+/** Loads a manifest and its amendments, given in any order. Returns them oldest first; the last is in force. */
 export async function loadAmendments(files: string | readonly string[]): Promise<[...ManifestFile[], ManifestFile]> {
   const chain = await Promise.all([files].flat().map(loadManifest));
   chain.sort((a, b) => Number(precedes(b.createdAt, a.createdAt)) - Number(precedes(a.createdAt, b.createdAt)));

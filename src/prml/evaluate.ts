@@ -65,7 +65,7 @@ export async function evaluate(
         `The evaluation must return its metric as a finite number; it returned ${got}.`,
       );
     }
-    // It must have been the same data set all along.
+    // Checked again, in case the data set changed while `fn` ran.
     await assertDataset(dataset, locked.claim);
     finish(observed);
     return observed;
@@ -73,7 +73,7 @@ export async function evaluate(
   return { ...result, verdict: verdictOn(locked.claim, result.value) };
 }
 
-/** Records the manifest and the start record. Gives the function that records the final one. */
+/** Records the manifest and the start record. Returns a function that records the final record. */
 function begin({ claim, canonical, modelVersion }: PrmlManifest): (observed: number) => void {
   const [startedAt, clock] = [Date.now(), performance.now()];
   const start: LinkageStart = {
@@ -108,7 +108,7 @@ function begin({ claim, canonical, modelVersion }: PrmlManifest): (observed: num
   };
 }
 
-/** Each text is an artifact as it stands, so its digest in the record is its PRML hash. */
+/** Records a stage whose outputs are these texts, unchanged, so that each digest in the record is a PRML hash. */
 function recordTexts(name: string, texts: Record<string, string>): void {
   const record = (): void => {
     for (const [file, text] of Object.entries(texts)) current().output(file, text, AUTHORED);

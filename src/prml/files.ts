@@ -40,7 +40,7 @@ function textOf(file: string): string {
   }
 }
 
-/** Where `falsify` puts it too, so that each checks the other's. */
+/** The same path that the `falsify` tool uses, so that either tool can check the other's locks. */
 function lockFileOf(file: string): string {
   return format({ ...parse(file), base: undefined, ext: ".prml.sha256" });
 }
@@ -75,7 +75,7 @@ export interface Locked {
   hash: string;
   /** The file that holds the hash. */
   lock: string;
-  /** The hash that it held before, if that was another. */
+  /** The hash that the lock file held before, if it was different. */
   replaced?: string;
 }
 

@@ -18,7 +18,7 @@ export interface OtherTry {
   note?: string;
 }
 
-/** The runs beside this one that share its `claim_id`, and those that cannot be ruled out. */
+/** The store's other runs with the same `claim_id`, and those that cannot be ruled out. */
 export async function otherTries({ store, id: own }: RunPlace, claim: PrmlClaim): Promise<OtherTry[]> {
   async function judge({ id, started, state, stages }: ListedRun): Promise<OtherTry[]> {
     if (state === "erased" || state === "unreadable") return [{ id, started, note: `it is ${state}` }];

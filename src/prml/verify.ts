@@ -8,9 +8,9 @@ import { type OtherTry, otherTries } from "./other-tries.js";
 
 /** What `verifyManifest` checks a manifest against. */
 export interface VerifyManifestOptions {
-  /** A value to judge, on the word of whoever gives it. */
+  /** An observed value to judge. It is taken on trust. */
   observed?: number | string;
-  /** In its place: a run that `evaluate` recorded, at any location. */
+  /** Instead of `observed`: the location of a run that `evaluate` recorded. */
   run?: string;
   /** The hash that was published, in place of the lock beside the file. */
   expectedHash?: string;
@@ -31,7 +31,10 @@ export interface ManifestReport {
   /** The hashes of the manifests that this one amends, oldest first, as far as they are known. */
   amends: string[];
   observed?: number;
-  /** Where the value came from. L2: a start record and a final record, neither anchored. An incomplete run may lack cases. */
+  /**
+   * The run that gave the value. PRML's tier L2 means a start record and a final record, neither anchored. An
+   * incomplete run may lack cases.
+   */
   run?: { id: string; head: string; tier: "L2"; complete: boolean };
   /** The store's other runs that are, or may be, tries at this claim. */
   others?: OtherTry[];

@@ -8,7 +8,7 @@ export function codeOf(error: unknown): string | undefined {
   return typeof code === "string" ? code : undefined;
 }
 
-/** An error that stands for a failure of the application or its peer, and so is no `StagewireError`. */
+/** A plain error with a `code`, to represent a failure of the application or its peer and not of stagewire. */
 export function errorWithCode(code: string, message: string): Error {
   return Object.assign(new Error(message), { code });
 }

@@ -18,7 +18,7 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
   return groups;
 }
 
-/** A record leaves out a list that would be empty. */
+/** `undefined` for an empty list, so that JSON leaves the member out. */
 export function unlessEmpty<Item>(list: Item[]): Item[] | undefined {
   return list.length > 0 ? list : undefined;
 }

@@ -1,4 +1,4 @@
-/** `compute`, called once for each key. It forgets nothing, so keep it no longer than its task. */
+/** Caches `compute` by key. The cache has no size limit, so keep it no longer than its task. */
 export function memoized<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {

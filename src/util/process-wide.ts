@@ -1,6 +1,6 @@
-// State under versioned symbols, so that two loaded copies of stagewire agree.
+// Singletons that are stored on `process` under versioned symbols, so that two loaded copies of stagewire share them.
 
-/** Each stage call asks for several, and a symbol is slow to look up. */
+/** A cache, since `Symbol.for` is slow and each stage call needs several of these values. */
 const known = new Map<string, unknown>();
 
 /** The process's one value of that name, made on first use. Importing the package creates none. */

@@ -1,6 +1,6 @@
 let second = { start: Number.NaN, text: "" };
 
-/** As `toISOString`, which costs a microsecond or two. Most of a run's times share their second with the one before. */
+/** A faster `toISOString`. It caches the text up to the second, which most consecutive times share. */
 export function isoTime(milliseconds: number): string {
   const fraction = ((milliseconds % 1000) + 1000) % 1000;
   const start = milliseconds - fraction;

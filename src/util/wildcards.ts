@@ -1,4 +1,4 @@
-/** Whether `text` is `pattern` with some text, or none, in the place of each `*`. Unlike a RegExp, it never backtracks. */
+/** Matches `text` against a glob in which `*` stands for any text. Unlike a RegExp, it never backtracks. */
 export function fitsWildcards(pattern: string, text: string): boolean {
   const [first = "", ...pieces] = pattern.split(/\*+/);
   const last = pieces.pop();

@@ -1,4 +1,4 @@
-// A stranger's text can be of any length, and a row's detail is one line.
+// Formats values for one-line messages. Untrusted text can be of any length, so quotes and lists are cut short.
 
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 100 ? `${text.slice(0, 100).toWellFormed()}…` : text);
@@ -14,7 +14,7 @@ export function counted(number: number, noun: string, plural = `${noun}s`): stri
   return `${grouped(number)} ${number === 1 ? noun : plural}`;
 }
 
-/** Not `toLocaleString`, whose first use costs 30 ms. */
+/** Adds thousands separators. `toLocaleString` would cost 30 ms on first use. */
 export function grouped(number: number): string {
   return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 }
@@ -28,7 +28,7 @@ export function duration(ms: number): string {
 // Control characters other than tab and line feed, and the marks that reorder text.
 const UNSAFE = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
-/** Recorded text, made unable to hide or reorder text or to steer a terminal. Line breaks stay. */
+/** Escapes the characters that could hide or reorder text, or control a terminal. Line breaks stay. */
 export function safeText(text: string): string {
   return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

@@ -20,10 +20,10 @@ import { callService } from "./http.js";
 import { below, publicAddress, type Service } from "./service.js";
 
 const MAX_REPLY_BYTES = 10_000;
-/** For trials. Other verifiers fail a proof that names such a calendar. */
+/** Plain HTTP is allowed on loopback, for testing. Other verifiers fail a proof that names such a calendar. */
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 
-/** Each calendar gets a proof of its own, so one that is down is asked again next time, and only that one. */
+/** Each calendar gets its own proof, so a repeated `anchor` asks only the calendars that failed. */
 export function calendarService(url: URL, timeout: number): Service {
   const name = publicAddress(url);
   if (url.protocol !== "https:" && !LOOPBACK.test(url.hostname)) {

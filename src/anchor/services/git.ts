@@ -12,9 +12,9 @@ import { publicAddress, type Service } from "./service.js";
 
 const DEFAULT_BRANCH = "stagewire-anchors";
 const ATTEMPTS = 4;
-/** What push and fetch say, in the C locale. */
+/** What push and fetch print, in the C locale, when the remote uses the other hash algorithm. */
 const OTHER_HASH = /hash algorithm|mismatched algorithms|object format/;
-/** Set inside a git hook, they would point the scratch repository at the user's own. */
+/** Git sets these inside a hook. If inherited, they would point our commands at the user's own repository. */
 const REPOSITORY_VARIABLES = /^GIT_(\w*DIR(ECTORY|ECTORIES)?|WORK_TREE|INDEX_FILE|NAMESPACE|QUARANTINE_PATH)$/;
 
 export interface GitOptions {
@@ -44,7 +44,7 @@ export function gitService({ remote: given, branch, tag }: GitOptions, timeout: 
     name,
     made: ({ source, chain_head }) => source.remote === name && source.ref === refOf(chain_head),
     async submit(head) {
-      // A repository that has no commit yet tells its hash only by refusing the other.
+      // An empty repository does not reveal its hash algorithm, so try SHA-1 and then SHA-256.
       return submitAs("sha1", head).catch((error: unknown) => {
         if (!OTHER_HASH.test(messageOf(error))) throw error;
         return submitAs("sha256", head);
@@ -66,7 +66,7 @@ export function gitService({ remote: given, branch, tag }: GitOptions, timeout: 
   }
 }
 
-/** Gives the object's id. If another writer moves the ref first, builds on what that one pushed. */
+/** Pushes the commit or tag and returns its id. If another writer moves the ref first, retries on top of that push. */
 async function publish(git: Git, remote: string, ref: string, head: string): Promise<string> {
   const line = async (...args: string[]): Promise<string> => (await git(...args)).toString().trim();
   const tip = async (): Promise<string> => (await line("ls-remote", remote, ref)).split("\t")[0] as string;

@@ -25,7 +25,7 @@ export class StatusError extends AnchorError {
   }
 }
 
-/** One request to the very address given, by way of the proxy that the environment names. */
+/** Makes one request, through the proxy that the environment names. Follows no redirect. */
 export async function callService({ url, headers, body, maxBytes, timeout }: ServiceCall): Promise<Uint8Array> {
   const dispatcher = await proxyAwareAgent(timeout);
   // Ending the agent, unlike aborting a request, also ends a wait for a connection.

@@ -111,7 +111,7 @@ const V2: Api = {
   entry: (reply) => reply,
 };
 
-/** What it lacks is found when the whole bundle is checked. */
+/** Missing members are caught later, when the whole bundle is checked. */
 function readEntry(api: Api, reply: Uint8Array): Entry {
   try {
     return TransparencyLogEntry.fromJSON(api.entry(JSON.parse(fromUtf8(reply)))) as Entry;

@@ -9,7 +9,7 @@ export interface Service {
   method: string;
   /** Its address, without credentials. */
   name: string;
-  /** Whether an anchor of this method makes another call needless. */
+  /** Whether this service made `anchor`, so that it need not be called again. `anchor` has this service's method. */
   made(anchor: Anchor): boolean;
   submit(head: string): Promise<Pick<Anchor, "proof" | "source" | "asserted_time">>;
 }

@@ -1,4 +1,4 @@
-// RFC 3161.
+// RFC 3161 time-stamp authorities.
 import { hash, randomBytes } from "node:crypto";
 import { Integer, Null, OctetString } from "asn1js";
 import { AlgorithmIdentifier, MessageImprint, TimeStampReq } from "pkijs";
@@ -27,7 +27,7 @@ export function tsaService(url: URL, timeout: number): Service {
   };
 }
 
-/** A whole response that stamps `data` and answers this very request. */
+/** Requests a time stamp for `data`. Returns the whole response, after checking its digest and nonce. */
 export async function requestToken(url: URL, data: Uint8Array, timeout: number): Promise<Uint8Array> {
   const { checkTimeStamp, parseToken, SHA256_OID } = await loadRfc3161();
   const nonce = randomBytes(8).readBigUInt64BE();

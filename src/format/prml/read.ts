@@ -1,4 +1,4 @@
-// JSON or YAML as PRML data (§3.1). Whatever two readers could take differently is refused, never guessed.
+// Parses JSON or YAML as PRML data (§3.1). Anything that two parsers could read differently is refused.
 import type { ParsedNode, Scalar } from "yaml";
 import { messageOf, quoted } from "../../util/index.js";
 import { needsQuotes, type PrmlValue, YAML_NUMBER, YAML_TIME } from "./canonical.js";
@@ -8,12 +8,12 @@ import { PrmlError } from "./errors.js";
 export const PRML_BYTES = 2 ** 20;
 const MOST_LEVELS = 100;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
-/** Those of YAML 1.2 that YAML 1.1 lacks. */
+/** What YAML 1.2 reads as a number, and YAML 1.1 may not. */
 const OTHER_NUMBER = /^(0o[0-7]+|[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?)$/;
 const NOT_PORTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF\u{10FFFF}]/u;
 const TAG_PREFIX = "tag:yaml.org,2002:";
 
-/** `canonical` is our own output, in which `1e5` is a string, since the number would be written otherwise. */
+/** `canonical` is PRML's canonical form. There `1e5` is a string, since the number is spelt `100000.0`. */
 export type PrmlSyntax = "json" | "yaml" | "canonical";
 
 export interface PrmlDocument {

@@ -21,7 +21,7 @@ function read(parts: readonly unknown[]): Answer {
   const ofType = (type: RegExp): unknown[] => blocks.filter((block) => type.test(string(at(block, "type")) ?? ""));
   const count = (...path: string[]): unknown => latest(messages, "usage", ...path);
   return {
-    // A stream names its model before it knows that another will take over.
+    // After a fallback, the model that the stream named at its start is not the one that answered.
     answeringModel: string(latest(ofType(/^fallback$/), "to", "model") ?? latest(messages, "model")),
     responseId: string(latest(messages, "id")),
     usage: usage({

@@ -28,7 +28,7 @@ export const BEDROCK_INVOKE: Dialect[] = [
   },
 ];
 
-/** Nova speaks as Converse does, with each event inside its name. */
+/** Nova's events are those of Converse, each wrapped in an object under the event's name. */
 function novaEvent(part: unknown): unknown {
   return (
     at(part, "contentBlockStart") ??
@@ -39,7 +39,7 @@ function novaEvent(part: unknown): unknown {
   );
 }
 
-/** Titan, Llama and Mistral. Every stream ends with Bedrock's own count. */
+/** Reads Titan, Llama and Mistral. Every stream ends with Bedrock's own token counts. */
 function readPlain(parts: readonly unknown[]): Answer {
   const results = parts.map((part) => list(at(part, "results") ?? at(part, "outputs"))[0] ?? part);
   const metrics = latest(parts, "amazon-bedrock-invocationMetrics");

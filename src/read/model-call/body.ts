@@ -26,7 +26,7 @@ export function parseReply(body: Uint8Array | undefined): { parts: unknown[]; st
   // Without `alt=sse`, Gemini streams one JSON array.
   if (Array.isArray(json)) return { parts: json, streamed: true };
   if (json !== undefined) return { parts: [json], streamed: false };
-  // No text starts with a zero byte, and the length of every AWS event does.
+  // An AWS event stream starts with a zero byte, the top of a 32-bit length. No text does.
   const parts = body?.[0] === 0 ? awsEvents(body) : text.startsWith("{") ? jsonLines(text) : serverSentEvents(text);
   return parts.length > 0 ? { parts, streamed: true } : { parts };
 }

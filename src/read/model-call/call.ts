@@ -26,7 +26,7 @@ export interface ReadCall extends Answer {
   error?: string;
 }
 
-/** The first that fits is taken. */
+/** Order matters: the first dialect that matches is used. */
 export const DIALECTS: readonly Dialect[] = [
   ...OPENAI_CHAT,
   ...OPENAI_RESPONSES,
@@ -40,7 +40,7 @@ export const DIALECTS: readonly Dialect[] = [
 ];
 
 const REQUEST_ID_FIELDS = ["x-request-id", "request-id", "apim-request-id", "x-amzn-requestid", "x-goog-request-id"];
-// Bedrock's names may hold a colon, and Google's end at one.
+// A model's name in a Bedrock path may contain a colon. In a Google path, a colon ends the name.
 const MODEL_IN_PATH = /\/model\/(.+)\/(?:converse|invoke)|\/(?:models|deployments)\/([^/:]+)/;
 
 /** `undefined` for an exchange that is no model call. Bodies are read only if the path is a model API's. */
@@ -85,7 +85,7 @@ function modelIn(path: string): string | undefined {
   return bedrock?.replace(/%3A/gi, ":").replace(/%2F/gi, "/") ?? other;
 }
 
-/** The first of these that the message has. */
+/** The value of the first of these headers that the message has. */
 function fieldOf(message: Message | undefined, names: string[]): string | undefined {
   const head = message && parseHead(message);
   return head && names.map((name) => fieldValue(head, name)).find(Boolean);

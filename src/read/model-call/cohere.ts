@@ -16,7 +16,7 @@ export const COHERE: Dialect[] = [
 
 function readChat(parts: readonly unknown[]): Answer {
   const bodies = bodiesOf(parts);
-  // A list in a whole message, and one item in an event.
+  // These members are lists in a whole message, and single items in a stream's event.
   const items = (part: unknown, name: string): unknown[] =>
     [at(at(part, "delta") ?? part, "message", name) ?? []].flat();
   const calls = groupsBy(parts, (part) => at(part, "index")).flatMap((group) => {

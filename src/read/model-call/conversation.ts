@@ -1,11 +1,11 @@
-// A model call as what was said in it. The vendors' shapes do not clash, so one reading serves all.
+// Reads a model call as a conversation. The vendors' JSON shapes do not clash, so one reader serves them all.
 import { isPlainObject } from "../../format/index.js";
 import type { ReadCall } from "./call.js";
 import { asText, at, list, parseJson, string } from "./json.js";
 
 /** One piece of a message. `other` is a piece that is not text, such as an image, and `text` is then its type. */
 export interface Said {
-  /** `system`, `user`, `assistant` or `tool`, whatever the vendor calls those. Any other stays as it is. */
+  /** `system`, `user`, `assistant` or `tool`, whatever the vendor calls those. Any other role is kept unchanged. */
   role: string;
   kind: "text" | "tool-call" | "tool-result" | "other";
   text: string;
@@ -87,7 +87,7 @@ function piecesOf(block: unknown): Piece[] {
 }
 
 function toolCall(name: unknown, given: unknown, id?: unknown): Piece {
-  // Clients parse a call's arguments and write them again, with other spacing.
+  // Normalises the JSON, since clients parse a call's arguments and send them back with other spacing.
   const text = asText(typeof given === "string" ? (parseJson(given) ?? given) : given);
   return { kind: "tool-call", tool: string(name), text, id };
 }

@@ -31,7 +31,7 @@ export interface Usage {
   reasoning?: number;
 }
 
-/** The tokens that a call is billed for, in one meaning for all vendors: `input` and `output` hold all the other kinds. */
+/** Billed tokens, counted alike for all vendors: `input` includes cached tokens, and `output` includes reasoning. */
 export interface Billed extends Pick<Usage, "input" | "output" | "cachedInput" | "cacheWrite"> {
   /** The part of `cacheWrite` that is kept for an hour, at a higher price. */
   cacheWriteHour?: number;
@@ -60,7 +60,7 @@ export interface Answer {
 export interface Dialect {
   api: ModelApi;
   path: RegExp;
-  /** No other kind of service has such a path. */
+  /** Set if only a model API has such a path, so that the request need not name a model. */
   unmistakable?: true;
   /** Whether a request to that path is a call. By default, one that names a model and holds a prompt. */
   accepts?(request: Record<string, unknown>): boolean;
@@ -68,7 +68,7 @@ export interface Dialect {
   content: readonly string[];
   /** `parts` is the one JSON document of a plain response, or each event of a stream. */
   read(parts: readonly unknown[]): Answer;
-  /** Where the vendor's figures do not mean what `Billed` means. */
+  /** Converts the counts, for a vendor that counts in another way. */
   billed?(counts: Usage, parts: readonly unknown[]): Billed;
 }
 
@@ -90,7 +90,7 @@ export function toolCalls(calls: { name: unknown; arguments: unknown }[]): ToolC
   }));
 }
 
-/** A stream interleaves its choices, and leaves out an index of 0. */
+/** The choice with index 0, if any. Streams interleave their choices, and some omit an index of 0. */
 export function firstChoice(choices: unknown): unknown[] {
   return list(choices)
     .filter((choice) => ((choice as { index?: unknown } | null)?.index ?? 0) === 0)

@@ -45,19 +45,19 @@ function read(parts: readonly unknown[]): Answer {
   };
 }
 
-/** Thoughts, and what a tool gave back to the model, are counted apart. */
+/** Gemini counts thoughts apart from the output, and tool results apart from the input. */
 function billed(counts: Usage, parts: readonly unknown[]): Billed {
   const fromTools = latest(parts, "usageMetadata", "toolUsePromptTokenCount");
   return { ...counts, input: sum([counts.input, fromTools]), output: sum([counts.output, counts.reasoning]) };
 }
 
-/** Vertex counts each text by itself. */
+/** Vertex gives a token count for each embedded text. */
 function readPredictions(parts: readonly unknown[]): Answer {
   const counts = list(latest(parts, "predictions")).map((each) => at(each, "embeddings", "statistics", "token_count"));
   return { usage: usage({ input: sum(counts) }) };
 }
 
-/** A `functionCall` without a name goes on with the one before it. */
+/** A `functionCall` without a name continues the previous call. */
 function callsIn(pieces: unknown[]): { name: unknown; arguments: unknown }[] {
   const calls: { name: unknown; arguments: unknown }[] = [];
   for (const piece of pieces) {
@@ -81,7 +81,7 @@ function stepsOf(jsonPath: string): (string | number)[] {
   return Array.from(steps, ([, name, index, , quoted]) => name ?? quoted ?? Number(index)).slice(0, MOST_STEPS);
 }
 
-/** `value` with one more piece at the end of `steps`. A string's pieces follow each other. */
+/** A copy of `value` with a streamed argument set at the given path. Pieces of a string are appended. */
 function withPartial(value: unknown, [step, ...rest]: (string | number)[], partial: unknown): unknown {
   if (step === undefined) {
     const text = at(partial, "stringValue");

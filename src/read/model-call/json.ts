@@ -10,7 +10,7 @@ export function list(json: unknown): unknown[] {
   return Array.isArray(json) ? json : [];
 }
 
-/** Vendors send `""` for what they do not know yet. */
+/** A string that is not empty. Vendors send `""` for what they do not know yet. */
 export function string(json: unknown): string | undefined {
   return typeof json === "string" && json !== "" ? json : undefined;
 }
@@ -19,7 +19,7 @@ export function number(json: unknown): number | undefined {
   return typeof json === "number" && Number.isFinite(json) ? json : undefined;
 }
 
-/** Of the numbers among `values`, if there are any. */
+/** The sum of the numbers among `values`, or `undefined` if there are none. */
 export function sum(values: readonly unknown[]): number | undefined {
   const numbers = values.flatMap((value) => number(value) ?? []);
   return numbers.length > 0 ? numbers.reduce((a, b) => a + b) : undefined;
@@ -30,7 +30,7 @@ export function latest(parts: readonly unknown[], ...path: string[]): unknown {
   return parts.map((part) => at(part, ...path)).findLast((value) => value != null && value !== "");
 }
 
-/** An integer that a double cannot hold becomes `JSON.rawJSON`, where there is that, and so keeps its digits. */
+/** `undefined` for invalid JSON. An integer too large for a double keeps its digits, where `JSON.rawJSON` exists. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text, /(^|[:,[])\s*-?\d{16}/.test(text) ? keepDigits : undefined);
@@ -44,7 +44,7 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
   return isRounded && context ? Reflect.get(JSON, "rawJSON")(context.source) : value;
 }
 
-/** In a stream, a later event overrides an earlier one. */
+/** The last result of `pick` that is defined. In a stream, a later event overrides an earlier one. */
 export function last<T>(parts: readonly unknown[], pick: (part: unknown) => T | undefined): T | undefined {
   return parts.map(pick).findLast((value) => value !== undefined);
 }

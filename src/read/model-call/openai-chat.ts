@@ -34,7 +34,10 @@ export function readChoices(parts: readonly unknown[]): Answer {
   };
 }
 
-/** Fragments go by their index. Some vendors give none, or the same to every call, so a name with a new id starts a call too. */
+/**
+ * Groups streamed tool call fragments by `index`. Some vendors omit it or give every call the same, so a fragment with
+ * a name and a new id also starts a call.
+ */
 function fragmentsByCall(fragments: unknown[]): unknown[][] {
   const calls: unknown[][] = [];
   const open = new Map<unknown, { id: unknown; pieces: unknown[] }>();

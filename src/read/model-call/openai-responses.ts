@@ -8,7 +8,7 @@ export const OPENAI_RESPONSES: Dialect[] = [
   {
     api: "openai-responses",
     path: /\/responses(\/compact)?$/,
-    // A stored prompt holds the model, and a stored conversation the input.
+    // A request may omit the model if it names a stored prompt, and the input if it names a stored conversation.
     accepts: (request) =>
       at(request, "prompt", "id") !== undefined ||
       ("model" in request && [...content, "previous_response_id", "conversation"].some((name) => name in request)),
@@ -18,10 +18,10 @@ export const OPENAI_RESPONSES: Dialect[] = [
   },
 ];
 
-/** Where each kind of tool has what it was given. */
+/** The members in which the various kinds of tool call hold their arguments. */
 const ARGUMENT_MEMBERS = ["arguments", "input", "action", "actions", "operation", "code", "queries", "revised_prompt"];
 
-/** A stream's last event repeats the whole response. One that was cut short has only its deltas. */
+/** A stream's last event repeats the whole response. A stream that was cut short is rebuilt from its deltas. */
 function read(parts: readonly unknown[]): Answer {
   const response = last(parts, (part) => at(part, "response") ?? (at(part, "type") === undefined ? part : undefined));
   const output = list(at(response, "output"));

@@ -1,4 +1,4 @@
-// What all of OpenAI's APIs share, and the two that need little more.
+// OpenAI's APIs, which many other vendors copy.
 import { type Answer, type Billed, type Dialect, type Usage, usage } from "./dialect.js";
 import { at, joined, last, latest, list, string, sum } from "./json.js";
 
@@ -42,7 +42,7 @@ export function readEnvelope(parts: readonly unknown[]): Answer {
   };
 }
 
-/** xAI counts reasoning beside the output, not in it. The total gives that away. */
+/** xAI leaves reasoning out of the output count, which shows when input, output and reasoning add up to the total. */
 export function withReasoningInOutput(counts: Usage): Billed {
   const { input, output, reasoning, total } = counts;
   return sum([input, output, reasoning]) === total ? { ...counts, output: sum([output, reasoning]) } : counts;

@@ -11,7 +11,7 @@ export interface ModelCall extends ReadCall {
   exchange: number;
 }
 
-/** A body that cannot be read or decoded gives nothing. With `strict`, one that is altered or missing throws. */
+/** Ignores a body that cannot be read or decoded. With `strict`, an altered or missing body throws. */
 export async function readModelCalls(
   run: StoredRun,
   stored: StoredRecord,
