@@ -32,9 +32,7 @@ function read(parts: readonly unknown[]): Answer {
       reasoning: count("output_tokens_details", "thinking_tokens"),
     }),
     text: joined(ofType(/^text$/).map((block) => at(block, "text"))),
-    toolCalls: toolCalls(
-      ofType(/(^|_)tool_use$/).map((use) => ({ name: at(use, "name"), arguments: at(use, "input") })),
-    ),
+    toolCalls: toolCalls(ofType(/(^|_)tool_use$/), "input"),
     finishReason: last(messages, (message) => string(at(at(message, "delta") ?? message, "stop_reason"))),
   };
 }

@@ -1,8 +1,7 @@
 // One exchange as a call to a model: which API it speaks, and what was asked and answered.
 import { type Exchange, fieldValue, type Message, parseHead } from "../../format/index.js";
 import { ANTHROPIC } from "./anthropic.js";
-import { BEDROCK_CONVERSE } from "./bedrock-converse.js";
-import { BEDROCK_INVOKE } from "./bedrock-invoke.js";
+import { BEDROCK } from "./bedrock.js";
 import { parseReply, parseRequest } from "./body.js";
 import { COHERE } from "./cohere.js";
 import type { Answer, Billed, Dialect, ModelApi } from "./dialect.js";
@@ -10,8 +9,6 @@ import { GEMINI } from "./gemini.js";
 import { at, defined, last, latest, string } from "./json.js";
 import { OLLAMA } from "./ollama.js";
 import { OPENAI } from "./openai.js";
-import { OPENAI_CHAT } from "./openai-chat.js";
-import { OPENAI_RESPONSES } from "./openai-responses.js";
 
 /** A member is absent where the stored bytes do not give it. */
 export interface ReadCall extends Answer {
@@ -27,17 +24,7 @@ export interface ReadCall extends Answer {
 }
 
 /** Order matters: the first dialect that matches is used. */
-export const DIALECTS: readonly Dialect[] = [
-  ...OPENAI_CHAT,
-  ...OPENAI_RESPONSES,
-  ...OPENAI,
-  ...ANTHROPIC,
-  ...GEMINI,
-  ...BEDROCK_CONVERSE,
-  ...BEDROCK_INVOKE,
-  ...COHERE,
-  ...OLLAMA,
-];
+export const DIALECTS: readonly Dialect[] = [...OPENAI, ...ANTHROPIC, ...GEMINI, ...BEDROCK, ...COHERE, ...OLLAMA];
 
 const REQUEST_ID_FIELDS = ["x-request-id", "request-id", "apim-request-id", "x-amzn-requestid", "x-goog-request-id"];
 // A model's name in a Bedrock path may contain a colon. In a Google path, a colon ends the name.

@@ -1,4 +1,5 @@
-import { asText, defined, list, number, string, sum } from "./json.js";
+import { unlessEmpty } from "../../util/index.js";
+import { asText, at, defined, list, number, string, sum } from "./json.js";
 
 export type ModelApi =
   | "openai-chat"
@@ -38,7 +39,7 @@ export interface Billed extends Pick<Usage, "input" | "output" | "cachedInput" |
 }
 
 /** A call that the model asked for, or that its vendor ran. */
-export interface ToolCall {
+interface ToolCall {
   /** A tool without a name goes by its type, such as `web_search_call`. */
   name: string;
   /** JSON text, or the free text of a custom tool, as far as it came. */
@@ -82,17 +83,16 @@ export function usage(counts: { [Name in keyof Usage]: unknown }): Usage | undef
   return Object.keys(given).length > 0 ? given : undefined;
 }
 
-export function toolCalls(calls: { name: unknown; arguments: unknown }[]): ToolCall[] | undefined {
-  if (calls.length === 0) return undefined;
-  return calls.map((call) => ({
-    name: string(call.name) ?? "",
-    arguments: asText(call.arguments),
-  }));
+/** Each of `calls` has a `name`, and its arguments in the member `argumentsIn`. */
+export function toolCalls(calls: unknown[], argumentsIn = "arguments"): ToolCall[] | undefined {
+  return unlessEmpty(
+    calls.map((call) => ({ name: string(at(call, "name")) ?? "", arguments: asText(at(call, argumentsIn)) })),
+  );
 }
 
 /** The choice with index 0, if any. Streams interleave their choices, and some omit an index of 0. */
 export function firstChoice(choices: unknown): unknown[] {
   return list(choices)
-    .filter((choice) => ((choice as { index?: unknown } | null)?.index ?? 0) === 0)
+    .filter((choice) => (at(choice, "index") ?? 0) === 0)
     .slice(0, 1);
 }

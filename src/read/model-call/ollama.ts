@@ -19,7 +19,7 @@ function read(parts: readonly unknown[]): Answer {
     answeringModel: string(latest(parts, "model")),
     usage: usage({ input: latest(parts, "prompt_eval_count"), output: latest(parts, "eval_count") }),
     text: joined(parts.map((part) => at(part, "message", "content") ?? at(part, "response"))),
-    toolCalls: toolCalls(calls.map((call) => ({ name: at(call, "name"), arguments: at(call, "arguments") }))),
+    toolCalls: toolCalls(calls),
     finishReason: string(latest(parts, "done_reason")),
   };
 }

@@ -1,8 +1,25 @@
 // OpenAI's APIs, which many other vendors copy.
-import { type Answer, type Billed, type Dialect, type Usage, usage } from "./dialect.js";
-import { at, joined, last, latest, list, string, sum } from "./json.js";
+import { type Answer, type Billed, type Dialect, firstChoice, toolCalls, type Usage, usage } from "./dialect.js";
+import { at, groupsBy, joined, last, latest, list, string, sum } from "./json.js";
+
+const shared = { read: readChoices, billed: withReasoningInOutput };
+const RESPONSES_CONTENT = ["input", "instructions", "prompt"];
 
 export const OPENAI: Dialect[] = [
+  { api: "openai-chat", path: /\/chat\/completions$/, unmistakable: true, content: ["messages"], ...shared },
+  { api: "openai-completions", path: /\/completions$/, content: ["prompt", "suffix"], ...shared },
+  {
+    api: "openai-responses",
+    path: /\/responses(\/compact)?$/,
+    // A request may omit the model if it names a stored prompt, and the input if it names a stored conversation.
+    accepts: (request) =>
+      at(request, "prompt", "id") !== undefined ||
+      ("model" in request &&
+        [...RESPONSES_CONTENT, "previous_response_id", "conversation"].some((name) => name in request)),
+    content: RESPONSES_CONTENT,
+    read: readResponse,
+    billed: withReasoningInOutput,
+  },
   { api: "openai-embeddings", path: /\/embeddings$/, content: ["input"], read: readEnvelope },
   {
     api: "openai-transcriptions",
@@ -15,7 +32,8 @@ export const OPENAI: Dialect[] = [
   },
 ];
 
-export function readEnvelope(parts: readonly unknown[]): Answer {
+/** The members that all of these APIs share: model, id and token counts. */
+function readEnvelope(parts: readonly unknown[]): Answer {
   // In a stream, Groq may give usage only in `x_groq`, and Moonshot only in the choice.
   const counts =
     latest(parts, "usage") ??
@@ -43,14 +61,98 @@ export function readEnvelope(parts: readonly unknown[]): Answer {
 }
 
 /** xAI leaves reasoning out of the output count, which shows when input, output and reasoning add up to the total. */
-export function withReasoningInOutput(counts: Usage): Billed {
+function withReasoningInOutput(counts: Usage): Billed {
   const { input, output, reasoning, total } = counts;
   return sum([input, output, reasoning]) === total ? { ...counts, output: sum([output, reasoning]) } : counts;
 }
 
 /** `content` is a string or a list of parts. A spoken answer has a transcript. */
-export function textPieces(message: unknown): unknown[] {
+function textPieces(message: unknown): unknown[] {
   const content = at(message, "content");
   const pieces = [message, ...list(content)].flatMap((piece) => [at(piece, "text"), at(piece, "refusal")]);
   return [content, ...pieces, at(message, "audio", "transcript")];
+}
+
+export function readChoices(parts: readonly unknown[]): Answer {
+  const choices = parts.flatMap((part) => firstChoice(at(part, "choices")));
+  const messages = choices.map((choice) => at(choice, "message") ?? at(choice, "delta") ?? choice);
+  const all = (name: string): unknown[] => messages.flatMap((message) => list(at(message, name)));
+  const legacy = messages.flatMap((message) => at(message, "function_call") ?? []);
+  // Groq repeats a tool that it runs itself, the second time with its output.
+  const executed = groupsBy(all("executed_tools"), (tool) => at(tool, "index") ?? tool);
+  return {
+    ...readEnvelope(parts),
+    text: joined(messages.flatMap(textPieces)),
+    toolCalls: toolCalls([
+      ...executed.map((tool) => ({ name: latest(tool, "type"), arguments: latest(tool, "arguments") })),
+      ...[...fragmentsByCall(all("tool_calls")), legacy]
+        // Snowflake sends an empty `function_call` with every answer.
+        .filter((pieces) => latest(pieces, "name") ?? latest(pieces, "arguments"))
+        .map((pieces) => ({
+          name: latest(pieces, "name"),
+          arguments:
+            joined(pieces.map((piece) => at(piece, "arguments") ?? at(piece, "input"))) ?? latest(pieces, "arguments"),
+        })),
+    ]),
+    finishReason: last(choices, (choice) => string(at(choice, "finish_reason"))),
+  };
+}
+
+/**
+ * Groups streamed tool call fragments by `index`. Some vendors omit it or give every call the same, so a fragment with
+ * a name and a new id also starts a call.
+ */
+function fragmentsByCall(fragments: unknown[]): unknown[][] {
+  const calls: unknown[][] = [];
+  const open = new Map<unknown, { id: unknown; pieces: unknown[] }>();
+  for (const fragment of fragments) {
+    const piece = at(fragment, "function") ?? at(fragment, "custom");
+    const [index, id] = [at(fragment, "index"), string(at(fragment, "id"))];
+    const known = open.get(index);
+    const isAnother = id === undefined ? index === undefined : id !== known?.id;
+    if (known && !(isAnother && string(at(piece, "name")))) known.pieces.push(piece);
+    else {
+      const pieces = [piece];
+      open.set(index, { id, pieces });
+      calls.push(pieces);
+    }
+  }
+  return calls;
+}
+
+/** The members in which the various kinds of tool call hold their arguments. */
+const ARGUMENT_MEMBERS = ["arguments", "input", "action", "actions", "operation", "code", "queries", "revised_prompt"];
+
+/** A stream's last event repeats the whole response. A stream that was cut short is rebuilt from its deltas. */
+function readResponse(parts: readonly unknown[]): Answer {
+  const response = last(parts, (part) => at(part, "response") ?? (at(part, "type") === undefined ? part : undefined));
+  const output = list(at(response, "output"));
+  const items = output.length > 0 ? output : streamedItems(parts);
+  const calls = items.filter((item) => string(at(item, "type"))?.endsWith("_call"));
+  return {
+    ...readEnvelope([response]),
+    text:
+      deltas(parts, /^response\.(output_text|refusal|audio\.transcript)\.delta$/) ??
+      joined(items.filter((item) => at(item, "type") === "message").flatMap(textPieces)),
+    toolCalls: toolCalls(
+      calls.map((call) => ({
+        name: string(at(call, "name")) ?? at(call, "type"),
+        arguments: ARGUMENT_MEMBERS.map((name) => at(call, name)).find((given) => given != null),
+      })),
+    ),
+    finishReason: string(at(response, "incomplete_details", "reason")) ?? string(at(response, "status")),
+  };
+}
+
+function streamedItems(events: readonly unknown[]): unknown[] {
+  return groupsBy(events, (event) => at(event, "output_index") ?? event).map((group) => {
+    const given = deltas(group, /(_arguments|_call_input)\.delta$/);
+    return { ...Object(latest(group, "item")), ...(given && { arguments: given }) };
+  });
+}
+
+function deltas(events: readonly unknown[], type: RegExp): string | undefined {
+  return joined(
+    events.filter((event) => type.test(string(at(event, "type")) ?? "")).map((event) => at(event, "delta")),
+  );
 }
