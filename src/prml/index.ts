@@ -1,5 +1,4 @@
 export { hashManifest } from "./amendments.js";
 export { type EvaluateOptions, evaluate } from "./evaluate.js";
 export { type Locked, lockManifest } from "./files.js";
-export type { OtherTry } from "./other-tries.js";
-export { type ManifestReport, type VerifyManifestOptions, verifyManifest } from "./verify.js";
+export { type ManifestReport, type OtherTry, type VerifyManifestOptions, verifyManifest } from "./verify.js";

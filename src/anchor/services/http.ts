@@ -3,7 +3,7 @@ import type { Dispatcher } from "undici";
 import { codeOf, messageOf } from "../../util/index.js";
 import { AnchorError } from "../errors.js";
 
-export interface ServiceCall {
+interface ServiceCall {
   url: URL;
   headers: Record<string, string>;
   /** Without one, the call is a GET. */
