@@ -9,7 +9,7 @@ export const LISTING_FLAGS = {
   csv: { type: "boolean", help: "Print CSV instead of a table" },
 } as const;
 
-export interface Listing {
+interface Listing {
   json: unknown;
   /** The first row is the head. */
   csv(): unknown[][];

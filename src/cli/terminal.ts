@@ -17,6 +17,12 @@ export function printJson(value: unknown): void {
   print(safeText(JSON.stringify(value, null, 2)));
 }
 
+/** Prints a command's result as JSON if --json was given, and as text otherwise. */
+export function printResult(result: unknown, json: boolean | undefined, text: () => string): void {
+  if (json) printJson(result);
+  else print(text());
+}
+
 /** Runs `work` with a callback that draws its progress on stderr, if that is a terminal. */
 export async function withProgress<T>(label: string, work: (onProgress: OnProgress) => Promise<T>): Promise<T> {
   if (!process.stderr.isTTY) return work(() => {});

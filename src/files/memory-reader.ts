@@ -1,6 +1,7 @@
 import { digestStream } from "../format/index.js";
 import { assertSafePath, ReadError, type Reader, tooLarge } from "./reader.js";
 import { listerOf } from "./tree.js";
+import { yieldToBrowser } from "./yield.js";
 
 /** A file whose size is known before it is read. */
 export interface HeldFile {
@@ -19,12 +20,14 @@ export function tableReader<T>(files: ReadonlyMap<string, T>, open: (file: T, pa
   }
 
   async function* stream(path: string): AsyncIterable<Uint8Array> {
+    await yieldToBrowser();
     const file = find(path);
     yield* file.stream?.() ?? [await file.read()];
   }
 
   return {
     async read(path, maxBytes) {
+      await yieldToBrowser();
       const file = find(path);
       if (file.size > maxBytes) throw tooLarge(path, file.size, maxBytes);
       return file.read();

@@ -1,7 +1,7 @@
 import { type AnchorOutcome, type AnchorResult, anchor, FindingsError } from "../../anchor/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
 import { ACCEPT_FLAG, TIMEOUT_FLAG, timeoutFrom } from "../flags.js";
-import { paint, print, printJson, safeLine, table, withProgress } from "../terminal.js";
+import { paint, print, printJson, printResult, safeLine, table, withProgress } from "../terminal.js";
 import { reviewView } from "../views/review.js";
 
 const URL_FLAG = { type: "string", value: "URL" } as const;
@@ -34,8 +34,7 @@ export default defineCommand({
     const options = { tsa, calendars, rekor, rekorV2, git, accept, again, timeout: timeoutFrom(flags.timeout) };
     try {
       const result = await withProgress("Scanned", (onProgress) => anchor(path as string, { ...options, onProgress }));
-      if (json) printJson(result);
-      else print(anchorView(result));
+      printResult(result, json, () => anchorView(result));
       return result.anchors.some(({ status }) => status === "failed") ? 2 : result.unverified ? 1 : 0;
     } catch (error) {
       if (!(error instanceof FindingsError)) throw error;

@@ -10,7 +10,7 @@ import {
 } from "../../diff/index.js";
 import { counted, groupBy } from "../../util/index.js";
 import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
-import { paint, print, printJson, safeLine, table, withProgress } from "../terminal.js";
+import { paint, printResult, safeLine, table, withProgress } from "../terminal.js";
 import { firstOfEach, someChanges } from "../views/changes.js";
 
 export default defineCommand({
@@ -24,8 +24,7 @@ export default defineCommand({
   examples: ["stagewire diff runs/MONDAY runs/TUESDAY", "stagewire diff runs/A runs/B --ignore search:took --json"],
   async run([a = "", b = ""], { ignore, all = false, json }) {
     const report = await withProgress("Comparing", (onProgress) => diff(a, b, { ignore, onProgress }));
-    if (json) printJson(report);
-    else print(diffView(report, all));
+    printResult(report, json, () => diffView(report, all));
     return EXIT_CODES[report.summary.result];
   },
 });

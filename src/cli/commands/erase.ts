@@ -5,7 +5,7 @@ import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { parseMoment } from "../moment.js";
-import { print, printJson, printNotice, withProgress } from "../terminal.js";
+import { printNotice, printResult, withProgress } from "../terminal.js";
 import { POLICY_FLAG, policyFrom } from "../trust-flags.js";
 import { failedRunLines, ledgerHeadLine, titledList, unsearchedLines } from "../views/sections.js";
 
@@ -51,8 +51,7 @@ export default defineCommand({
     const result = await withProgress("Erasing runs", (onProgress) =>
       erase(String(store), { ...which, reason, policy, dryRun, onProgress }),
     );
-    if (json) printJson(result);
-    else print(eraseView(result, dryRun));
+    printResult(result, json, () => eraseView(result, dryRun));
     // A sweep by age takes what it may. Any other call asked for these very runs.
     return result.kept.length > 0 && (age === undefined || filters) ? 1 : 0;
   },

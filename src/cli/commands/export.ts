@@ -1,7 +1,7 @@
 import { exportRuns } from "../../audit/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../flags.js";
-import { print, printJson, withProgress } from "../terminal.js";
+import { printResult, withProgress } from "../terminal.js";
 import { packView } from "../views/pack.js";
 
 const OUT = "export.zip";
@@ -15,8 +15,7 @@ export default defineCommand({
     const result = await withProgress("Packing file", (onProgress) =>
       exportRuns(runs, { content: !noContent, out, force, onProgress }),
     );
-    if (json) printJson(result);
-    else print(packView(result));
+    printResult(result, json, () => packView(result));
     return 0;
   },
 });

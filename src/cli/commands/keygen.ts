@@ -1,6 +1,6 @@
 import { keygen, type NewKey } from "../../anchor/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { print, printJson, safeLine } from "../terminal.js";
+import { printResult, safeLine } from "../terminal.js";
 
 export default defineCommand({
   summary: "Make a signing key, and list it in a trust file",
@@ -18,8 +18,7 @@ export default defineCommand({
   ],
   async run([file], { trust, label, retire, "retire-at": retireAt, json }) {
     const key = await keygen(file as string, { trust, label, retire, retireAt });
-    if (json) printJson(key);
-    else print(keygenView(key, trust));
+    printResult(key, json, () => keygenView(key, trust));
     return 0;
   },
 });

@@ -9,7 +9,7 @@ import {
 } from "../../prml/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
-import { paint, print, printJson, safeLine, table } from "../terminal.js";
+import { paint, printResult, safeLine, table } from "../terminal.js";
 
 const FLAGS = {
   observed: { type: "string", value: "X", help: "verify: the value to judge" },
@@ -36,8 +36,7 @@ export default defineCommand({
     if (action === "verify") {
       const { "expected-hash": expectedHash, ...options } = flags;
       const report = await verifyManifest(files, { ...options, expectedHash });
-      if (json) printJson(report);
-      else print(manifestView(report));
+      printResult(report, json, () => manifestView(report));
       return PRML_EXIT_CODES[report.result];
     }
     if (action !== "hash" && action !== "lock")
@@ -47,8 +46,7 @@ export default defineCommand({
     if (action === "lock" && files.length > 1) throw new UsageError("Lock one manifest at a time.");
     const result: Partial<Locked> & { hash: string } =
       action === "lock" ? await lockManifest(String(files[0])) : { hash: await hashManifest(files) };
-    if (json) printJson(result);
-    else print(hashView(result));
+    printResult(result, json, () => hashView(result));
     return 0;
   },
 });

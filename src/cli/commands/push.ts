@@ -1,7 +1,7 @@
 import { type PushResult, push } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { print, printJson, withProgress } from "../terminal.js";
+import { printResult, withProgress } from "../terminal.js";
 import { failedRunLines, titledList } from "../views/sections.js";
 
 export default defineCommand({
@@ -16,8 +16,7 @@ export default defineCommand({
     const result = await withProgress("Pushing runs", (onProgress) =>
       push(String(from), String(store), { remove: flags.remove, onProgress }),
     );
-    if (flags.json) printJson(result);
-    else print(pushView(result));
+    printResult(result, flags.json, () => pushView(result));
     return result.failed.length > 0 ? 1 : 0;
   },
 });

@@ -3,7 +3,7 @@ import { type RecoverAllResult, type RecoverResult, recover, recoverAll } from "
 import { isStore } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { print, printJson, safeLine, withProgress } from "../terminal.js";
+import { printResult, safeLine, withProgress } from "../terminal.js";
 import { failedRunLines, titledList } from "../views/sections.js";
 
 export default defineCommand({
@@ -18,13 +18,11 @@ export default defineCommand({
     const location = String(operand);
     if (!(await holdsRuns(location))) {
       const result = await recover(location, { force });
-      if (json) printJson(result);
-      else print(recoverView(result));
+      printResult(result, json, () => recoverView(result));
       return 0;
     }
     const result = await withProgress("Recovering runs", (onProgress) => recoverAll(location, { force, onProgress }));
-    if (json) printJson(result);
-    else print(recoverAllView(result));
+    printResult(result, json, () => recoverAllView(result));
     return result.left.some(({ code }) => code === "run-is-damaged") ? 1 : 0;
   },
 });

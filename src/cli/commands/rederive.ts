@@ -1,6 +1,6 @@
 import { rederive } from "../../replay/index.js";
 import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
-import { print, printJson, withProgress } from "../terminal.js";
+import { printResult, withProgress } from "../terminal.js";
 import { hostingUserCode, moduleFrom } from "../user-code.js";
 import { rederiveView } from "../views/replay.js";
 
@@ -17,8 +17,7 @@ export default defineCommand({
     const report = await hostingUserCode(() =>
       withProgress("Re-deriving", (onProgress) => rederive(run, file, { onProgress })),
     );
-    if (flags.json) printJson(report);
-    else print(rederiveView(report));
+    printResult(report, flags.json, () => rederiveView(report));
     return EXIT_CODES[report.summary.result];
   },
 });

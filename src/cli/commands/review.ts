@@ -1,7 +1,7 @@
 import { review } from "../../anchor/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { ACCEPT_FLAG } from "../flags.js";
-import { print, printJson, withProgress } from "../terminal.js";
+import { printResult, withProgress } from "../terminal.js";
 import { reviewView } from "../views/review.js";
 
 export default defineCommand({
@@ -15,8 +15,7 @@ export default defineCommand({
   examples: ["stagewire review runs/RUN_ID", "stagewire review runs --accept email"],
   async run([path], { accept, all, json }) {
     const result = await withProgress("Scanned", (onProgress) => review(path as string, { accept, all, onProgress }));
-    if (json) printJson(result);
-    else print(reviewView(result));
+    printResult(result, json, () => reviewView(result));
     return result.findings.every(({ accepted }) => accepted) ? 0 : 1;
   },
 });

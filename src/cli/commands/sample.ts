@@ -2,7 +2,7 @@ import { sampleRuns } from "../../audit/index.js";
 import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
 import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../flags.js";
 import { periodFrom } from "../moment.js";
-import { print, printJson, withProgress } from "../terminal.js";
+import { printResult, withProgress } from "../terminal.js";
 import { packView } from "../views/pack.js";
 
 const OUT = "audit.zip";
@@ -39,8 +39,7 @@ export default defineCommand({
     const result = await withProgress("Packing file", (onProgress) =>
       sampleRuns(store, { ...terms, content: !noContent, out, force, onProgress }),
     );
-    if (json) printJson(result);
-    else print(packView(result));
+    printResult(result, json, () => packView(result));
     return result.runs.some(({ state }) => state === "missing") ? 1 : 0;
   },
 });

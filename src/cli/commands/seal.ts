@@ -1,7 +1,7 @@
 import { type SealResult, seal } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { print, printJson, printNotice, withProgress } from "../terminal.js";
+import { printNotice, printResult, withProgress } from "../terminal.js";
 import { failedRunLines, ledgerHeadLine, titledList } from "../views/sections.js";
 
 export default defineCommand({
@@ -26,8 +26,7 @@ export default defineCommand({
         onProgress,
       }),
     );
-    if (flags.json) printJson(result);
-    else print(sealView(result));
+    printResult(result, flags.json, () => sealView(result));
     if (result.markersKept)
       printNotice(`The markers of the sealed runs stay, so each --new will take longer. ${result.markersKept}`);
     if (result.uncatalogued) {

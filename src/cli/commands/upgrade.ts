@@ -1,7 +1,7 @@
 import { type UpgradeOutcome, upgrade } from "../../anchor/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
 import { TIMEOUT_FLAG, timeoutFrom } from "../flags.js";
-import { print, printJson, safeLine, withProgress } from "../terminal.js";
+import { printResult, safeLine, withProgress } from "../terminal.js";
 import { rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
 
 export default defineCommand({
@@ -18,8 +18,7 @@ export default defineCommand({
     const { bitcoinHeaders } = await rootsFrom(trust);
     const options = { calendars, bitcoinHeaders, timeout: timeoutFrom(timeout) };
     const result = await withProgress("Read", (onProgress) => upgrade(path as string, { ...options, onProgress }));
-    if (json) printJson(result);
-    else print(upgradeView(result.proofs));
+    printResult(result, json, () => upgradeView(result.proofs));
     return result.proofs.every(({ status }) => status === "added" || status === "pending") ? 0 : 2;
   },
 });

@@ -1,12 +1,13 @@
 // What a run holds, read for showing: altered bytes are handed out too, and always say that they are.
 
-import { decodeContent, decodeValue, type Entry, type Message } from "../../format/index.js";
+import { decodeContent, decodeValue, type Entry, LIMITS, type Message, wireBytes } from "../../format/index.js";
 import {
   AlteredError,
   bodyEntry,
   codingOf,
   parseJson,
   readEntry,
+  readKept,
   type StoredRecord,
   type StoredRun,
 } from "../../read/index.js";
@@ -24,7 +25,9 @@ export interface ShownBytes {
   altered: boolean;
 }
 
-/** Runs `make` once for each object. */
+export type DecodedBytes = ShownBytes & { value: unknown };
+
+/** Caches what `make` returns for an object, for as long as that object lives. */
 export function cachedPerObject<Key extends object, Made>(make: (key: Key) => Made): (key: Key) => Made {
   const made = new WeakMap<Key, Made>();
   return (key) => {
@@ -76,7 +79,7 @@ export function jsonOrText(text: string): unknown {
   return (/^\s*[[{]/.test(text) && parseJson(text)) || text;
 }
 
-export async function readShown(place: RecordInRun, entry: Entry): Promise<ShownBytes & { value: unknown }> {
+export async function readShown(place: RecordInRun, entry: Entry): Promise<DecodedBytes> {
   const content = await readContent(place, entry);
   try {
     const value = decodeValue(entry, content.bytes, "shown");
@@ -86,6 +89,29 @@ export async function readShown(place: RecordInRun, entry: Entry): Promise<Shown
     if (!content.altered) throw error;
     return { ...content, value: jsonOrTextOf(content.bytes) };
   }
+}
+
+/** The message as it crossed the wire, and its head and body decoded. */
+export async function readMessage(place: RecordInRun, message: Message): Promise<DecodedBytes> {
+  const entry = bodyEntry(place.stored.record, message);
+  const body = entry && (await readContent(place, entry));
+  let altered = body?.altered ?? isRecordAltered(place);
+  let framing: Uint8Array | undefined;
+  try {
+    // Framing no longer fits a body of another length.
+    if (body && !altered && message.framing) framing = await readKept(place.run.reader, message.framing);
+  } catch (error) {
+    if (!(error instanceof AlteredError)) throw error;
+    altered = true;
+  }
+  const decoded = await readBody(place, message).catch(() => body);
+  const value = { head: message.head.trimEnd(), ...(decoded && { body: jsonOrTextOf(decoded.bytes) }) };
+  return { bytes: wireBytes(message.head, body?.bytes ?? new Uint8Array(), framing), altered, value };
+}
+
+export async function readRecordFile(place: RecordInRun): Promise<DecodedBytes> {
+  const bytes = await place.run.reader.read(place.stored.file, LIMITS.recordBytes);
+  return { bytes, altered: isRecordAltered(place), value: jsonOrTextOf(bytes) };
 }
 
 export function entryName(entry: Entry): string {

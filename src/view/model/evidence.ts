@@ -19,7 +19,6 @@ import {
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { populationAt, type Report, zipReport } from "../../verify/index.js";
-import { paced } from "./paced.js";
 import { inQuotes } from "./wording.js";
 import { assertNotPartOfPack, WrongInputError, wrongFileError, wrongFolderError } from "./wrong-input.js";
 
@@ -76,7 +75,7 @@ async function placeOf({ open, name = "" }: EvidenceSource): Promise<LocatedFold
     const given = await open();
     const found = await locateOffline(given);
     if ("file" in found) throw await wrongFileError(given as File);
-    return { ...found, files: paced(found.files) };
+    return found;
   } catch (error) {
     if (error instanceof WrongInputError) throw error;
     const report = error instanceof ZipError ? zipReport(error) : undefined;

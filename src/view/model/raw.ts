@@ -4,11 +4,11 @@ import { piecesOf, ReadError } from "../../files/index.js";
 import { type Message, reframe } from "../../format/index.js";
 import { bodyEntry, checkKept, readKept, type StoredRecord } from "../../read/index.js";
 import { toLatin1 } from "../../util/index.js";
-import { entryNotes, messageNotes, type Note, stateNotes } from "./notes.js";
+import { entryNotes, messageNotes, type Note, stateNotes } from "./limits.js";
 import { type OpenedRun, ShowError } from "./open.js";
 
 export const SIDES = ["request", "response"] as const;
-export type MessageSide = (typeof SIDES)[number];
+type MessageSide = (typeof SIDES)[number];
 
 export interface RawChoice {
   /** From 1. */

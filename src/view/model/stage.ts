@@ -1,37 +1,80 @@
-// What `stagewire show RUN STAGE` prints. With --json, these shapes are its output.
+// The model of one stage call, in three sizes: a heading, a summary for a list, and the detail with its values.
+// The last two are also the documented output of `stagewire show --json`.
 
 import {
   type Additions,
   type Assertions,
   type Boundary,
+  CLOSING_STAGE,
   decodeData,
-  type Entry,
+  type Exchange,
   isEdge,
-  type Message,
+  type Outcome,
+  outcomeOf,
   type RecordedInstrument,
-  type Role,
+  type StageRecord,
+  TRUST_CLASSES,
   type Trust,
 } from "../../format/index.js";
-import { bodyEntry, codingOf, fileOf, type StoredRecord, sourcesOf } from "../../read/index.js";
+import {
+  type ModelCall,
+  namedInstrument,
+  readModelCalls,
+  type StoredRecord,
+  type StoredRun,
+  sourcesOf,
+} from "../../read/index.js";
+import { boundariesOf, type Note, notesOf } from "./limits.js";
 import type { OpenedRun } from "./open.js";
-import { boundariesOf, type ExchangeSummary, type StageSummary, summarizeStage } from "./run.js";
-import { ContentReader, type DecodedContent } from "./values.js";
+import { MAX_DECODED_BYTES, type ShownMessage, type ShownValue, ValueReader } from "./values.js";
+import { sentence } from "./wording.js";
 
-export interface StageDetail extends StageSummary, Pick<Additions, "error" | "cites"> {
-  /** Runs that it cites with no head. */
+/** What can be said of a stage call without reading any file. */
+export interface StageHeading {
+  index: string;
+  node: string;
+  /** For a stage named `tool` or `model`: which tool or model it was. */
+  instrumentId?: string;
+  /** The node that this call was made inside. */
+  parent?: string;
+  badge: "RECEIPT" | "DECLARED";
+  outcome: Outcome;
+}
+
+export interface StageSummary extends StageHeading {
+  /** Weakest first. */
+  trust: { inputs: Trust[]; outputs: Trust[] };
+  started: string;
+  ended: string;
+  exchanges: ExchangeSummary[];
+  notes: Note[];
+}
+
+export interface ExchangeSummary extends Pick<Exchange, "method" | "url" | "status" | "state" | "reason"> {
+  /** From 1, as --exchange takes it. */
+  number: number;
+  modelCall?: Omit<ModelCall, "exchange">;
+}
+
+/** The stage calls and the runs that a stage call drew on. */
+export interface StageLinks extends Pick<Additions, "cites"> {
+  /** The nodes whose results it used. */
+  after: string[];
+  /** Cited runs whose head was not recorded, so that nothing binds their content. */
   citesById?: string[];
+}
+
+export interface StageDetail extends StageSummary, StageLinks, Pick<Additions, "error"> {
   run: string;
   file: string;
   digest: string;
   instrument: RecordedInstrument;
   config?: unknown;
-  /** The nodes that it took something from. */
-  after: string[];
   /** The run's other calls of the same stage. */
   otherCalls: string[];
   /** What the stage reached that could not be recorded. A record names these by stage, not by call. */
   boundaries: Boundary[];
-  /** Only the first record has it. */
+  /** Only the first record has the run's input. */
   runInput?: ShownValue;
   inputs: ShownValue[];
   outputs: ShownValue[];
@@ -40,41 +83,59 @@ export interface StageDetail extends StageSummary, Pick<Additions, "error" | "ci
   problems: string[];
 }
 
-export type ShownValue = DecodedContent & {
-  name: string;
-  role?: Role;
-  trust: Trust;
-  digest: string;
-  bytes: string;
-  mediaType: string;
-  file?: string;
-  /** Of a set. */
-  merkleRoot?: string;
-};
-
 export interface ShownExchange extends ExchangeSummary {
   request: ShownMessage;
   response?: ShownMessage;
 }
 
-export interface ShownMessage extends Pick<Message, "head" | "trailers"> {
-  /** Without its content coding. A string says why there is none. */
-  body: ShownValue | NonNullable<Message["no_body"]>;
+export function headingOf(stored: StoredRecord): StageHeading {
+  const { record } = stored;
+  return {
+    index: record.stage.index,
+    node: stored.node,
+    instrumentId: namedInstrument(stored),
+    parent: record.stagewire?.parent,
+    badge: record.instrument.rederivable === "true" ? "RECEIPT" : "DECLARED",
+    outcome: outcomeOf(record),
+  };
+}
+
+export function linksOf(stored: StoredRecord): StageLinks {
+  const ours = stored.record.stagewire;
+  return { after: sourcesOf(stored), cites: ours?.cites, citesById: ours?.cites_by_id };
+}
+
+export async function summarizeStage(run: StoredRun, stored: StoredRecord): Promise<StageSummary> {
+  const { record } = stored;
+  const calls = await readModelCalls(run, stored, { maxBytes: MAX_DECODED_BYTES });
+  const callAt = new Map(calls.map(({ exchange, ...call }) => [exchange, call]));
+  return {
+    ...headingOf(stored),
+    trust: { inputs: trustOf(record, "input"), outputs: trustOf(record, "output") },
+    started: record.time.started,
+    ended: record.time.ended,
+    exchanges: (record.stagewire?.exchanges ?? []).map(({ method, url, status, state, reason }, i) => ({
+      number: i + 1,
+      ...{ method, url, status, state, reason },
+      modelCall: callAt.get(i),
+    })),
+    notes: notesOf(record),
+  };
 }
 
 export async function detailStage(run: OpenedRun, stored: StoredRecord): Promise<StageDetail> {
   const { record } = stored;
   const ours = record.stagewire;
   const summary = await summarizeStage(run, stored);
-  const values = new ValueShower(run, stored);
+  const values = new ValueReader({ run, stored });
 
   const exchanges: ShownExchange[] = [];
   for (const [i, { request, response }] of (ours?.exchanges ?? []).entries()) {
     const messages = { request: await values.message(request), response: response && (await values.message(response)) };
     exchanges.push({ ...(summary.exchanges[i] as ExchangeSummary), ...messages });
   }
-  const outputs = await values.rest(record.outputs);
-  const inputs = await values.rest(record.inputs.filter((entry) => !isEdge(entry)));
+  const outputs = await values.remaining(record.outputs);
+  const inputs = await values.remaining(record.inputs.filter((entry) => !isEdge(entry)));
   const runInput = ours?.input && (await values.value(ours.input));
   return {
     run: run.id,
@@ -83,9 +144,7 @@ export async function detailStage(run: OpenedRun, stored: StoredRecord): Promise
     digest: stored.digest,
     instrument: record.instrument,
     config: ours && decodedConfig(ours),
-    after: sourcesOf(stored),
-    cites: ours?.cites,
-    citesById: ours?.cites_by_id,
+    ...linksOf(stored),
     otherCalls: run.records
       .filter((other) => other !== stored && other.record.stage.name === record.stage.name)
       .map((other) => other.node),
@@ -96,47 +155,29 @@ export async function detailStage(run: OpenedRun, stored: StoredRecord): Promise
   };
 }
 
-class ValueShower {
-  readonly problems = new Set<string>();
-  private readonly shown = new Set<Entry>();
-  private readonly contents: ContentReader;
+/** Why a stage call was not ok: what it threw, and the HTTP error behind that. */
+export function whyNotOk({ record }: StoredRecord): string | undefined {
+  const outcome = outcomeOf(record);
+  if (outcome.class === "ok") return undefined;
+  if (outcome.class === "refused") return sentence(outcome.reason);
+  const thrown = record.stagewire?.error;
+  const stated = /^\d{3}$/.test(outcome.status)
+    ? `HTTP ${outcome.status} from ${outcome.origin}: ${outcome.body}`
+    : `${outcome.status}: ${outcome.body}`;
+  if (thrown === undefined) return stated;
+  const threw = `${thrown.name}: ${thrown.message}`;
+  return outcome.body === thrown.message && outcome.status === thrown.name ? threw : `${threw}\n${stated}`;
+}
 
-  constructor(
-    run: OpenedRun,
-    private readonly stored: StoredRecord,
-  ) {
-    this.contents = new ContentReader(run.reader, stored);
-  }
+export function stageTitle(stored: StoredRecord): string {
+  if (stored.record.stage.name === CLOSING_STAGE) return "End of the run";
+  return [stored.node, namedInstrument(stored)].filter(Boolean).join(" · ");
+}
 
-  async value(entry: Entry, contentEncoding?: string): Promise<ShownValue> {
-    this.shown.add(entry);
-    const content = await this.contents.read(entry, contentEncoding);
-    if (content.form === "damaged") this.problems.add(content.reason);
-    return {
-      name: entry.label ?? entry.name,
-      role: entry.role,
-      trust: entry.trust_class,
-      digest: entry.digest,
-      bytes: entry.bytes,
-      mediaType: entry.media_type,
-      file: content.form === "not-kept" ? undefined : fileOf(this.stored, entry),
-      merkleRoot: entry.merkle?.root,
-      ...content,
-    };
-  }
-
-  /** Those of `entries` that no exchange has shown as its body. */
-  async rest(entries: Entry[]): Promise<ShownValue[]> {
-    const values: ShownValue[] = [];
-    for (const entry of entries) if (!this.shown.has(entry)) values.push(await this.value(entry));
-    return values;
-  }
-
-  async message(message: Message): Promise<ShownMessage> {
-    const entry = bodyEntry(this.stored.record, message);
-    const body = entry ? await this.value(entry, codingOf(message)) : (message.no_body ?? "not-recorded");
-    return { head: message.head, body, trailers: message.trailers };
-  }
+function trustOf(record: StageRecord, side: "input" | "output"): Trust[] {
+  const entries = record[`${side}s`].filter((entry) => !isEdge(entry));
+  const withheld = record.stagewire?.withheld?.filter((value) => value.side === side) ?? [];
+  return TRUST_CLASSES.filter((trust) => [...entries, ...withheld].some((value) => value.trust_class === trust));
 }
 
 function decodedConfig({ config }: Additions): unknown {

@@ -11,7 +11,8 @@ import {
 } from "../../verify/index.js";
 import type { CheckedEvidence, CheckedRun } from "./check.js";
 import { problemsOf } from "./findings.js";
-import { limitSentences, outcomeOfRun } from "./outcome.js";
+import { limitSentences } from "./limits.js";
+import { outcomeOfRun } from "./run.js";
 import { formatTime, inQuotes, shortDigest } from "./wording.js";
 
 export interface PlainVerdict {

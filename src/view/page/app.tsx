@@ -1,8 +1,13 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Evidence, type EvidenceSource, openEvidence } from "../model/evidence.js";
-import type { TrustedFile } from "../model/trusted.js";
-import { inQuotes, visible } from "../model/wording.js";
+import {
+  type Evidence,
+  type EvidenceSource,
+  inQuotes,
+  openEvidence,
+  type TrustedFile,
+  visible,
+} from "../model/index.js";
 import { droppedSource } from "./dropped.js";
 import { EvidenceScreen } from "./evidence.js";
 import { Printing, useEvent, useLoaded } from "./hooks.js";

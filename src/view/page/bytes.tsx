@@ -2,17 +2,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { fromUtf8 } from "../../util/index.js";
-import type { ShownBytes } from "../model/content.js";
-import { formatSize, hexDump, visible } from "../model/wording.js";
+import { type DecodedBytes, formatSize, visible } from "../model/index.js";
 import { useLoaded } from "./hooks.js";
 import { CannotShow, MarkedIfAltered } from "./marks.js";
 import { MAX_SHOWN_CHARACTERS, Value } from "./value.js";
 
-export type Viewed = ShownBytes & { value: unknown };
-
 interface Props {
   name: string;
-  load(): Promise<Viewed>;
+  load(): Promise<DecodedBytes>;
   /** At first. */
   raw?: boolean;
   /** Shown with the raw bytes. */
@@ -71,4 +68,15 @@ function save(name: string, bytes: Uint8Array): void {
   link.download = `${name}.bin`;
   link.click();
   URL.revokeObjectURL(link.href);
+}
+
+function hexDump(bytes: Uint8Array): string {
+  const lines: string[] = [];
+  for (let at = 0; at < bytes.length; at += 16) {
+    const row = [...bytes.subarray(at, at + 16)];
+    const hex = row.map((byte) => byte.toString(16).padStart(2, "0")).join(" ");
+    const ascii = row.map((byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : ".")).join("");
+    lines.push(`${at.toString(16).padStart(6, "0")}  ${hex.padEnd(47)}  ${ascii}`);
+  }
+  return lines.join("\n");
 }

@@ -1,18 +1,9 @@
 import type { VNode } from "preact";
-import { type Entry, type Exchange, type Message, wireBytes } from "../../format/index.js";
-import { AlteredError, bodyEntry, readKept } from "../../read/index.js";
+import type { Entry, Exchange, Message } from "../../format/index.js";
+import { bodyEntry } from "../../read/index.js";
 import { counted } from "../../util/index.js";
-import {
-  entryName,
-  isRecordAltered,
-  jsonOrTextOf,
-  type RecordInRun,
-  readBody,
-  readContent,
-  readShown,
-} from "../model/content.js";
-import { formatSize, visible } from "../model/wording.js";
-import { BytesViewer, type Viewed } from "./bytes.js";
+import { entryName, formatSize, type RecordInRun, readMessage, readShown, visible } from "../model/index.js";
+import { BytesViewer } from "./bytes.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Digest, FactList, Fold, Mark, TrustLabel } from "./marks.js";
 
@@ -116,21 +107,4 @@ function MessageFold({ place, raw, title, message }: MessagesProps & { title: st
       {entry && <Caveats entry={entry} />}
     </Fold>
   );
-}
-
-async function readMessage(place: RecordInRun, message: Message): Promise<Viewed> {
-  const entry = bodyEntry(place.stored.record, message);
-  const body = entry && (await readContent(place, entry));
-  let altered = body?.altered ?? isRecordAltered(place);
-  let framing: Uint8Array | undefined;
-  try {
-    // Framing no longer fits a body of another length.
-    if (body && !altered && message.framing) framing = await readKept(place.run.reader, message.framing);
-  } catch (error) {
-    if (!(error instanceof AlteredError)) throw error;
-    altered = true;
-  }
-  const decoded = await readBody(place, message).catch(() => body);
-  const value = { head: message.head.trimEnd(), ...(decoded && { body: jsonOrTextOf(decoded.bytes) }) };
-  return { bytes: wireBytes(message.head, body?.bytes ?? new Uint8Array(), framing), altered, value };
 }

@@ -1,10 +1,16 @@
 // Evidence that is open: the whole with its list of runs, or one run.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type CheckedEvidence, checkEvidence, narrowedToRun } from "../model/check.js";
-import type { Evidence } from "../model/evidence.js";
-import { type TrustedFile, verifyOptionsFrom } from "../model/trusted.js";
-import { inQuotes, visible } from "../model/wording.js";
+import {
+  type CheckedEvidence,
+  checkEvidence,
+  type Evidence,
+  inQuotes,
+  narrowedToRun,
+  type TrustedFile,
+  verifyOptionsFrom,
+  visible,
+} from "../model/index.js";
 import { Checks } from "./checks.js";
 import { useLoaded } from "./hooks.js";
 import { ErrorBoundary, Notice } from "./marks.js";

@@ -4,7 +4,7 @@ import { useErrorBoundary, useState } from "preact/hooks";
 import type { Trust } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import type { Result } from "../../verify/index.js";
-import { sentence, visible } from "../model/wording.js";
+import { sentence, visible } from "../model/index.js";
 
 export type Tone = "pass" | "caution" | "fail" | "none";
 

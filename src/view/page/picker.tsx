@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { EvidenceSource } from "../model/evidence.js";
+import type { EvidenceSource } from "../model/index.js";
 import { pickedSource } from "./dropped.js";
 
 interface Props {

@@ -3,8 +3,7 @@
 import { createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { StoredRecord } from "../../read/index.js";
-import { stageTitle } from "../model/outcome.js";
-import { visible } from "../model/wording.js";
+import { stageTitle, visible } from "../model/index.js";
 import { useEvent } from "./hooks.js";
 
 export interface Route {

@@ -3,11 +3,19 @@ import type { VNode } from "preact";
 import { claimText, outcomeOf } from "../../format/index.js";
 import { readEvaluation, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { isInconsistency, type Row } from "../../verify/index.js";
-import { isRecordAltered } from "../model/content.js";
-import type { ShownRun } from "../model/evidence.js";
-import { type GistPart, gistOf } from "../model/gist.js";
-import { failedOrRefused, limitSentences, RUN_OUTCOMES, type RunOutcome, whyNotOk } from "../model/outcome.js";
-import { sentence, visible } from "../model/wording.js";
+import {
+  failedOrRefused,
+  type GistPart,
+  gistOf,
+  isRecordAltered,
+  limitSentences,
+  RUN_OUTCOMES,
+  type RunOutcome,
+  type ShownRun,
+  sentence,
+  visible,
+  whyNotOk,
+} from "../model/index.js";
 import { Claims } from "./claims.js";
 import { Conversation } from "./conversation.js";
 import { useLoaded, usePaged } from "./hooks.js";

@@ -3,16 +3,24 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { grep } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
-import { type CheckedEvidence, type CheckedRun, resultOf } from "../model/check.js";
-import type { ShownRun } from "../model/evidence.js";
-import { type GistPart, gistOf } from "../model/gist.js";
-import { outcomeOfRun, RUN_OUTCOMES } from "../model/outcome.js";
-import { formatTime, visible } from "../model/wording.js";
+import {
+  type CheckedEvidence,
+  type CheckedRun,
+  formatTime,
+  type GistPart,
+  gistOf,
+  outcomeOfRun,
+  RUN_OUTCOMES,
+  resultOf,
+  type ShownRun,
+  startTimeOf,
+  visible,
+} from "../model/index.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { ErrorBoundary, Mark, Section } from "./marks.js";
 import { linkTo } from "./route.js";
 import { OutcomeMark } from "./run.js";
-import { startTimeOf, TagList, tagsIn } from "./title.js";
+import { TagList, tagsIn } from "./title.js";
 import { oneLineOf } from "./value.js";
 
 export const NO_FILTERS = { text: "", outcome: "", tag: "" };
@@ -114,7 +122,7 @@ async function search(runs: ShownRun[], text: string, signal: AbortSignal): Prom
 function RunRow({ shown, isDoubted }: { shown: ShownRun | CheckedRun; isDoubted: boolean }): VNode {
   const { id, run, cited } = shown;
   const gist = useLoaded(async () => run && gistOf(run), [run]).value;
-  const started = startTimeOf(shown);
+  const started = startTimeOf(run);
   return (
     <>
       <div class="gist">

@@ -1,12 +1,19 @@
 // Everything that one record says.
 import type { VNode } from "preact";
-import { decodeData, EDGE_PREFIX, type Entry, type Exchange, LIMITS, type StageRecord } from "../../format/index.js";
-import { sourcesOf } from "../../read/index.js";
-import { isRecordAltered, jsonOrTextOf, type RecordInRun } from "../model/content.js";
-import { whyNotOk } from "../model/outcome.js";
-import { turnsOf } from "../model/turns.js";
-import { formatTime, inQuotes, visible } from "../model/wording.js";
-import { BytesViewer, type Viewed } from "./bytes.js";
+import { decodeData, EDGE_PREFIX, type Entry, type Exchange, type StageRecord } from "../../format/index.js";
+import {
+  formatTime,
+  headingOf,
+  inQuotes,
+  isRecordAltered,
+  linksOf,
+  type RecordInRun,
+  readRecordFile,
+  turnsOf,
+  visible,
+  whyNotOk,
+} from "../model/index.js";
+import { BytesViewer } from "./bytes.js";
 import { TurnBody } from "./conversation.js";
 import { EntryList, Messages } from "./entries.js";
 import { useLoaded, usePaged } from "./hooks.js";
@@ -22,10 +29,6 @@ export function Stage({ place }: { place: RecordInRun }): VNode {
   const { record } = stored;
   const { exchanges, config, input } = record.stagewire ?? {};
   const trouble = whyNotOk(stored);
-  async function loadRecord(): Promise<Viewed> {
-    const bytes = await run.reader.read(stored.file, LIMITS.recordBytes);
-    return { bytes, altered: isRecordAltered(place), value: jsonOrTextOf(bytes) };
-  }
   return (
     <div class="stage">
       <MarkedIfAltered altered={isRecordAltered(place)}>
@@ -54,7 +57,7 @@ export function Stage({ place }: { place: RecordInRun }): VNode {
         </MarkedIfAltered>
       </Fold>
       <Fold summary={visible(stored.file)}>
-        <BytesViewer name="record" load={loadRecord} />
+        <BytesViewer name="record" load={() => readRecordFile(place)} />
         <FactList
           facts={[
             ["Digest", <Digest key="digest" of={stored.digest} />],
@@ -68,7 +71,9 @@ export function Stage({ place }: { place: RecordInRun }): VNode {
 
 function Summary({ place: { run, stored } }: { place: RecordInRun }): VNode {
   const { instrument, assertions, time, stagewire: ours } = stored.record;
-  const [sources, more] = usePaged(sourcesOf(stored), 20);
+  const { badge, parent } = headingOf(stored);
+  const { after, cites, citesById } = linksOf(stored);
+  const [sources, more] = usePaged(after, 20);
   const link = (node: string): VNode => {
     const other = run.records.find((each) => each.node === node);
     return (
@@ -79,7 +84,7 @@ function Summary({ place: { run, stored } }: { place: RecordInRun }): VNode {
   };
   const unseen = ours?.not_recorded?.filter(({ side }) => side !== "input" && side !== "output");
   const kind =
-    instrument.rederivable === "true"
+    badge === "RECEIPT"
       ? "A receipt: it promises the same output again from the same input."
       : `A declaration: it fixes what went in and came out, and promises no more (${instrument.rederivable_note}).`;
   return (
@@ -90,9 +95,9 @@ function Summary({ place: { run, stored } }: { place: RecordInRun }): VNode {
         ["Version", <Digest key="version" of={instrument.version} />],
         ["Kind of record", kind],
         ["Used results of", sources.length > 0 && [...sources.map(link), more]],
-        ["Called inside", ours?.parent !== undefined && link(ours.parent)],
-        ["Cites the run", ours?.cites?.map(({ id }) => id).join(", ")],
-        ["Cites by id only", ours?.cites_by_id && `${ours.cites_by_id.join(", ")}. Nothing binds that run's content.`],
+        ["Called inside", parent !== undefined && link(parent)],
+        ["Cites the run", cites?.map(({ id }) => id).join(", ")],
+        ["Cites by id only", citesById && `${citesById.join(", ")}. Nothing binds that run's content.`],
         ["Replays the run", ours?.replay_of?.id],
         ["Left unsaid", assertions.undeclared?.join(", ")],
         ["Not recorded", unseen?.map(({ name, reason }) => `${name}: ${reason}`).join("; ")],

@@ -5,10 +5,15 @@ import { outcomeOf } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { counted, duration } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
-import { fileOwnersOf } from "../model/findings.js";
-import { stageTitle } from "../model/outcome.js";
-import { type TimelineRow, timelineOf, withAncestors } from "../model/timeline.js";
-import { visible } from "../model/wording.js";
+import {
+  fileOwnersOf,
+  headingOf,
+  stageTitle,
+  type TimelineRow,
+  timelineOf,
+  visible,
+  withAncestors,
+} from "../model/index.js";
 import { useLimit } from "./hooks.js";
 import { ErrorBoundary, Mark, Section, TrustLabel } from "./marks.js";
 import type { Route } from "./route.js";
@@ -67,7 +72,8 @@ function Call({ run, line: { stored, parent, depth, start, end }, length, hasFai
     summary.current?.focus({ preventScroll: true });
     summary.current?.scrollIntoView();
   }, [route]);
-  const outcome = outcomeOf(stored.record).class;
+  const heading = headingOf(stored);
+  const outcome = heading.outcome.class;
   const result = stored.record.outputs.find(({ role }) => role === "result" || role === "items");
   const isLabelled = result && !stored.record.assertions.undeclared?.includes(`output:${result.name}`);
   const share = (time: number): string => `${(100 * time) / (length || 1)}%`;
@@ -77,7 +83,7 @@ function Call({ run, line: { stored, parent, depth, start, end }, length, hasFai
         <span class="name" style={{ marginInlineStart: `${Math.min(depth, MOST_INDENTS) * 1.1}rem` }}>
           <bdi>{visible(stageTitle(stored))}</bdi>
           {parent && <span class="spoken">, inside {visible(parent.stored.node)}</span>}
-          {stored.record.instrument.rederivable === "true" && <span class="tag">receipt</span>}
+          {heading.badge === "RECEIPT" && <span class="tag">receipt</span>}
           {isLabelled && <TrustLabel trust={result.trust_class} />}
           {outcome === "refused" && <Mark tone="caution">Refused</Mark>}
           {outcome !== "refused" && outcome !== "ok" && <Mark tone="fail">Error</Mark>}

@@ -1,10 +1,9 @@
 // What this evidence is, and how its runs came to be here.
 import type { VNode } from "preact";
-import { inStartingOrder, tagsOf } from "../../read/index.js";
+import { tagsOf } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
-import type { Evidence, ShownRun } from "../model/evidence.js";
-import { formatDayOrTime, formatTime, visible } from "../model/wording.js";
+import { type Evidence, formatDayOrTime, formatTime, type ShownRun, startTimeOf, visible } from "../model/index.js";
 import { Digest, FactList } from "./marks.js";
 
 export function EvidenceTitle({ evidence: { kind, runs, draw }, rows }: { evidence: Evidence; rows?: Row[] }): VNode {
@@ -49,12 +48,8 @@ export function EvidenceTitle({ evidence: { kind, runs, draw }, rows }: { eviden
   );
 }
 
-export function startTimeOf({ run }: ShownRun): string | undefined {
-  return run && inStartingOrder(run.records)[0]?.record.time.started;
-}
-
 export function RunTitle({ shown }: { shown: ShownRun }): VNode {
-  const started = startTimeOf(shown);
+  const started = startTimeOf(shown.run);
   return (
     <>
       <h1>

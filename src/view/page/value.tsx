@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { decodedClassName, Placeholder } from "../../format/index.js";
 import { counted } from "../../util/index.js";
-import { formatSize, visible } from "../model/wording.js";
+import { formatSize, visible } from "../model/index.js";
 import { Printing, usePaged } from "./hooks.js";
 import { Fold } from "./marks.js";
 

@@ -2,8 +2,7 @@
 
 import type { Outcome } from "../../format/index.js";
 import { duration, grouped } from "../../util/index.js";
-import type { Note } from "../model/notes.js";
-import type { ExchangeSummary, StageSummary } from "../model/run.js";
+import type { ExchangeSummary, Note, StageSummary } from "../model/index.js";
 import { paint, safeLine } from "./terminal.js";
 
 export const dim = (text: string): string => paint("dim", text);

@@ -1,5 +1,5 @@
 import { counted } from "../../util/index.js";
-import type { ShownExchange, ShownMessage, StageDetail } from "../model/stage.js";
+import type { ShownExchange, ShownMessage, StageDetail } from "../model/index.js";
 import {
   badge,
   dim,

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { counted, safeText } from "../../util/index.js";
-import type { ShownValue } from "../model/stage.js";
+import type { ShownValue } from "../model/index.js";
 import { dim, firstLines, indent } from "./parts.js";
 import { paint, safeLine } from "./terminal.js";
 
