@@ -8,7 +8,7 @@ const WITH_ZONE = new RegExp(String.raw`^${LOCAL}([Zz]|[+-](?:[01]\d|2[0-3]):[0-
 export const timestamp: Shape = (found) => {
   if (typeof found === "string" && WITH_ZONE.test(found) && dayExists(found)) return undefined;
   const code = typeof found === "string" && WITHOUT_ZONE.test(found) ? "time-without-zone" : undefined;
-  return { path: "", wanted: "an RFC 3339 time with its zone", found, ...(code && { code }) };
+  return { path: [], wanted: "an RFC 3339 time with its zone", found, ...(code && { code }) };
 };
 
 /** Of a text that starts with a date. `Date` would turn 30 February into March. */

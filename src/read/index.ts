@@ -83,7 +83,7 @@ export {
   type StoredRun,
   statedHead,
 } from "./run.js";
-export { decodedLength, isString, readSideFiles, type SideFile, shapeProblem } from "./side-files.js";
+export { readSideFiles, type SideFile } from "./side-files.js";
 export { type CoveringBatch, statementsOf, withLedger } from "./statements.js";
 export { isStore, kindOf, runFolders } from "./store.js";
 export { tagsOf } from "./tags.js";

@@ -2,11 +2,9 @@
 
 import { ReadError, type Reader, withoutLitter } from "../files/index.js";
 import { isNumberedName, isPlainObject, parseEvidence } from "../format/index.js";
-import { fromBase64 } from "../util/index.js";
 
 const MAX_SIDE_FILES = 1000;
 const MAX_FILE_BYTES = 128 * 1024;
-const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
 /** `unreadable`: it could not be fetched, as from an archive tier, so nothing is known of it. */
 type Problem = { problem: string; unreadable?: boolean };
@@ -39,29 +37,7 @@ function problemOf(error: unknown): Problem {
 function parse(bytes: Uint8Array): Parsed {
   const { value, fault } = parseEvidence(bytes);
   if (value === undefined || fault?.code === "byte-order-mark") return { problem: `it ${fault?.detail}` };
-  return isPlainObject(value) && isString(value.format) ? { content: value } : { problem: "it names no format" };
-}
-
-/** What is wrong with the members of a file that allows no others, if anything. */
-export function shapeProblem(
-  content: Record<string, unknown>,
-  shape: Record<string, (value: unknown) => boolean>,
-): string | undefined {
-  const other = Object.keys(content).find((member) => !Object.hasOwn(shape, member));
-  if (other !== undefined) return `it has the unknown member ${JSON.stringify(other)}`;
-  const bad = Object.entries(shape).find(([member, holds]) => !holds(content[member]));
-  return bad && `its "${bad[0]}" is missing or has the wrong form`;
-}
-
-export function isString(value: unknown): value is string {
-  return typeof value === "string";
-}
-
-/** Base64 in its one padded spelling. */
-function isBase64(value: unknown): value is string {
-  return isString(value) && value.length % 4 === 0 && BASE64.test(value) && btoa(atob(value)) === value;
-}
-
-export function decodedLength(value: unknown): number {
-  return isBase64(value) ? fromBase64(value).length : Number.NaN;
+  return isPlainObject(value) && typeof value.format === "string"
+    ? { content: value }
+    : { problem: "it names no format" };
 }

@@ -1,7 +1,18 @@
 // A PRML manifest: its fields (§2), its hash (§4), its verdict (§5) and its amendments (§6).
 
 import { listed, quoted, sha256Hex } from "../../util/index.js";
-import { describeMisfit, isObject, matching, object, oneOf, optional, type Shape, satisfying, text } from "../shape.js";
+import {
+  describeMisfit,
+  isObject,
+  matching,
+  misfitPath,
+  object,
+  oneOf,
+  optional,
+  type Shape,
+  satisfying,
+  text,
+} from "../shape.js";
 import { timestamp } from "../timestamp.js";
 import { type PrmlMapping, prmlText } from "./canonical.js";
 import type { PrmlDocument } from "./read.js";
@@ -89,7 +100,7 @@ export function prmlManifestOf({ value, errorAt }: PrmlDocument): PrmlManifest {
       `${quoted(name)} is not a field of PRML. Correct it, or move it under metric_args or notes`,
     );
   }
-  if (misfit) throw errorAt(misfit.path, describeMisfit(misfit));
+  if (misfit) throw errorAt(misfitPath(misfit), describeMisfit(misfit));
   const fields = value as Fields;
   const { claim_id: id, metric, comparator, dataset } = fields;
   const tolerance = fields.metric_args?.tolerance ?? DEFAULT_TOLERANCE;

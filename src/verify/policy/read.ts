@@ -1,5 +1,18 @@
-// Reads a policy strictly: a member that was passed over would be a control that nobody tested.
-import { isDigest, isPlainObject, isSeed, normalizeDigest, TRUST_CLASSES } from "../../format/index.js";
+// Reads a policy strictly. If a misspelt rule were ignored, the auditor would believe that it had been checked.
+import {
+  closedObject,
+  isDigest,
+  isPlainObject,
+  isSeed,
+  listOf,
+  type Misfit,
+  mapOf,
+  normalizeDigest,
+  optional,
+  type Shape,
+  satisfying,
+  TRUST_CLASSES,
+} from "../../format/index.js";
 import { messageOf, parseDuration, quoted } from "../../util/index.js";
 import { VerifyError } from "../errors.js";
 import { type RootFile, rootFileText } from "../provenance/roots.js";
@@ -8,93 +21,80 @@ import { type AuditPolicy, REQUIREMENTS } from "./policy.js";
 
 const MAX_LENGTH = 2 ** 20;
 
-type Path = (string | number)[];
-/** Gives the value in its one spelling, or throws a `Mistake`. */
-type Member = (value: unknown, path: Path) => unknown;
+/** YAML is read with every scalar as text. White space around the text is ignored. */
+function scalar(wanted: string, accepts: (text: string) => boolean): Shape {
+  return satisfying(wanted, (value) => typeof value === "string" && value.trim() !== "" && accepts(value.trim()));
+}
 
-class Mistake extends Error {
-  constructor(
-    readonly path: Path,
-    problem: string,
-  ) {
-    super(`${path.filter((step) => typeof step === "string").join(".") || "the file"} ${problem}`);
+function choice(choices: readonly string[]): Shape {
+  return scalar(`one of ${choices.join(", ")}`, (text) => choices.includes(text.toLowerCase()));
+}
+
+const name = scalar("a name", () => true);
+const duration = scalar("a duration in s, min, h, d, w or y, such as 24h", (text) => parseDuration(text) >= 0);
+const moment = scalar("a date, or a time with its zone", (text) => !Number.isNaN(parseInstant(text)));
+const head = scalar('a ledger head: "sha256:" and 64 hex digits', (text) => isDigest(normalizeDigest(text)));
+const origin = scalar("origins with no path, such as https://api.openai.com", (text) =>
+  /^(https?|\*):\/\/[^/?#@\s]+\/?$/.test(text.toLowerCase()),
+);
+
+const DRAW = closedObject({
+  seed: optional(scalar("one line of visible text", isSeed)),
+  count: optional(scalar("a whole number, 1 or more", (text) => /^[1-9]\d{0,14}$/.test(text))),
+  head: optional(head),
+  since: optional(moment),
+  until: optional(moment),
+});
+
+const POLICY = closedObject({
+  $schema: optional(name),
+  require: optional(listOf(choice(REQUIREMENTS))),
+  boundaries: optional(listOf(name)),
+  models: optional(listOf(name)),
+  origins: optional(listOf(origin)),
+  stages: optional(listOf(name)),
+  before: optional(mapOf(() => listOf(name))),
+  trust: optional(mapOf(() => choice(TRUST_CLASSES))),
+  maxWindow: optional(duration),
+  minRetention: optional(duration),
+  hold: optional(listOf(name)),
+  extends: optional(head),
+  draw: optional(DRAW),
+});
+
+/** Says what is wrong in words for someone who types YAML. */
+function describeMistake({ path, wanted, found, allowed }: Misfit): string {
+  const member = path.filter((step) => typeof step === "string").join(".") || "the file";
+  if (allowed) {
+    const names = allowed.filter((known) => known !== "$schema");
+    const typed = String(path.at(-1)).toLowerCase();
+    const meant = names.find((known) => known.toLowerCase() === typed.replace(/[-_ ]/g, ""));
+    return `${member} is not a member. ${meant ? `Write ${meant}` : `Choose from: ${names.join(", ")}`}`;
   }
+  if (wanted === "a list") return `${member} takes a list, as in [first, second]`;
+  if (wanted === "an object") return `${member} must hold names with their values, as in \`name: value\``;
+  return `${member} takes ${wanted}${typeof found === "string" ? `, not ${quoted(found)}` : ""}`;
 }
 
-function scalar(wanted: string, read: (text: string) => unknown): Member {
-  return (value, path) => {
-    const found = typeof value === "string" && value.trim() !== "" ? read(value.trim()) : undefined;
-    if (found) return found;
-    throw new Mistake(path, `takes ${wanted}${typeof value === "string" ? `, not ${quoted(value)}` : ""}`);
-  };
+/** Gives each value of a valid policy the one spelling that the rules compare. `path` is like `.draw.head`. */
+function normalized(value: unknown, path = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => normalized(item, path));
+  if (isPlainObject(value)) {
+    return Object.fromEntries(Object.entries(value).map(([key, held]) => [key, normalized(held, `${path}.${key}`)]));
+  }
+  const text = String(value).trim();
+  if (path === ".require" || path.startsWith(".trust.")) return text.toLowerCase();
+  if (path === ".extends" || path === ".draw.head") return normalizeDigest(text);
+  if (path === ".draw.count") return Number(text);
+  return path === ".origins" ? normalizeOrigin(text) : text;
 }
 
-function choice(choices: readonly string[]): Member {
-  return scalar(`one of ${choices.join(", ")}`, (text) => choices.find((name) => name === text.toLowerCase()));
-}
-
-function listOf(item: Member): Member {
-  return (value, path) => {
-    if (!Array.isArray(value)) throw new Mistake(path, "takes a list, as in [first, second]");
-    return value.map((each, at) => item(each, [...path, at]));
-  };
-}
-
-function mapOf(memberFor: (key: string, path: Path) => Member): Member {
-  return (value, path) => {
-    if (!isPlainObject(value)) throw new Mistake(path, "must hold names with their values, as in `name: value`");
-    const read = ([key, each]: [string, unknown]) => [key, memberFor(key, [...path, key])(each, [...path, key])];
-    return Object.fromEntries(Object.entries(value).map(read));
-  };
-}
-
-function closed(members: Record<string, Member>): Member {
-  return mapOf((key, path) => {
-    if (Object.hasOwn(members, key)) return members[key] as Member;
-    const names = Object.keys(members).filter((name) => name !== "$schema");
-    const meant = names.find((name) => name.toLowerCase() === key.toLowerCase().replace(/[-_ ]/g, ""));
-    throw new Mistake(path, `is not a member. ${meant ? `Write ${meant}` : `Choose from: ${names.join(", ")}`}`);
-  });
-}
-
-const name = scalar("a name", (text) => text);
-const duration = scalar("a duration in s, min, h, d, w or y, such as 24h", (text) => parseDuration(text) >= 0 && text);
-const moment = scalar("a date, or a time with its zone", (text) => !Number.isNaN(parseInstant(text)) && text);
-const head = scalar('a ledger head: "sha256:" and 64 hex digits', (text) => {
-  const digest = normalizeDigest(text);
-  return isDigest(digest) && digest;
-});
-const origin = scalar("origins with no path, such as https://api.openai.com", (text) => {
+function normalizeOrigin(text: string): string {
   const bare = text.toLowerCase().replace(/\/$/, "");
-  return (
-    /^(https?|\*):\/\/[^/?#@\s]+$/.test(bare) &&
-    (URL.canParse(bare) ? new URL(bare).origin : bare).replaceAll("%2A", "*")
-  );
-});
+  return (URL.canParse(bare) ? new URL(bare).origin : bare).replaceAll("%2A", "*");
+}
 
-const POLICY = closed({
-  $schema: name,
-  require: listOf(choice(REQUIREMENTS)),
-  boundaries: listOf(name),
-  models: listOf(name),
-  origins: listOf(origin),
-  stages: listOf(name),
-  before: mapOf(() => listOf(name)),
-  trust: mapOf(() => choice(TRUST_CLASSES)),
-  maxWindow: duration,
-  minRetention: duration,
-  hold: listOf(name),
-  extends: head,
-  draw: closed({
-    seed: scalar("one line of visible text", (text) => isSeed(text) && text),
-    count: scalar("a whole number, 1 or more", (text) => /^[1-9]\d{0,14}$/.test(text) && Number(text)),
-    head,
-    since: moment,
-    until: moment,
-  }),
-});
-
-/** As JSON, a promise, a `File` or a `Map` would be an empty policy, which everything passes. */
+/** A replacer for `JSON.stringify`, which would turn a promise, a `File` or a `Map` into an empty policy. */
 function onlyData(_: string, value: unknown): unknown {
   if (Object(value) !== value || Array.isArray(value) || isPlainObject(value)) return value;
   throw new Error(`it must be text, bytes or plain data, and not ${Object.prototype.toString.call(value)}`);
@@ -136,18 +136,22 @@ export async function readPolicy(source: AuditPolicy | RootFile): Promise<AuditP
     if (!isAlias(node) || node.resolve(document)) return;
     throw refusal("put quotes around a pattern that starts with *", node.range?.[0]);
   });
+  let data: unknown;
   try {
-    const { $schema, ...policy } = POLICY(document.toJS(), []) as AuditPolicy & { $schema?: string };
-    if (parseInstant(policy.draw?.since) >= parseInstant(policy.draw?.until)) {
-      throw new Mistake(["draw", "until"], "must be later than draw.since");
-    }
-    return policy;
+    data = document.toJS();
   } catch (error) {
-    throw refusal(messageOf(error), error instanceof Mistake ? offsetOf(error.path) : undefined);
+    throw refusal(messageOf(error));
   }
+  const misfit = POLICY(data, new Set());
+  if (misfit) throw refusal(describeMistake(misfit), offsetOf(misfit.path));
+  const { $schema, ...policy } = normalized(data) as AuditPolicy & { $schema?: string };
+  if (parseInstant(policy.draw?.since) >= parseInstant(policy.draw?.until)) {
+    throw refusal("draw.until must be later than draw.since", offsetOf(["draw", "until"]));
+  }
+  return policy;
 
-  /** Of the key or the item at `path`. */
-  function offsetOf(path: Path): number | undefined {
+  /** Where the key or the list item at `path` starts in the text. */
+  function offsetOf(path: Misfit["path"]): number | undefined {
     const holder = document.getIn(path.slice(0, -1), true) as { items?: { key?: { value?: unknown } }[] } | undefined;
     const step = path.at(-1);
     const node =

@@ -1,5 +1,15 @@
-import { ANCHOR_FORMAT, isDigest, isPlainObject } from "../../format/index.js";
-import { decodedLength, isString, type SideFile, shapeProblem } from "../../read/index.js";
+import {
+  ANCHOR_FORMAT,
+  base64Of,
+  closedObject,
+  describeMisfit,
+  digestForm,
+  nullable,
+  object,
+  satisfying,
+  text,
+} from "../../format/index.js";
+import type { SideFile } from "../../read/index.js";
 import { fromBase64 } from "../../util/index.js";
 import { type NoBound, refuted, unproven } from "./methods/verdict.js";
 import { parseInstant } from "./time.js";
@@ -22,14 +32,14 @@ export interface Anchor {
   asserted_time: string | null;
 }
 
-const SHAPE = {
-  format: isString,
-  chain_head: isDigest,
-  method: isString,
-  proof: (value: unknown) => decodedLength(value) <= MAX_PROOF_BYTES,
-  source: isPlainObject,
-  asserted_time: (value: unknown) => value === null || !Number.isNaN(parseInstant(value)),
-};
+const ANCHOR = closedObject({
+  format: text,
+  chain_head: digestForm,
+  method: text,
+  proof: base64Of(`at most ${MAX_PROOF_BYTES} bytes`, (bytes) => bytes <= MAX_PROOF_BYTES),
+  source: object(undefined, {}),
+  asserted_time: nullable(satisfying("a time with its zone", (value) => !Number.isNaN(parseInstant(value)))),
+});
 
 export function parseAnchor(file: SideFile, head: string): Anchor | NoBound {
   if ("problem" in file)
@@ -38,8 +48,8 @@ export function parseAnchor(file: SideFile, head: string): Anchor | NoBound {
   if (content.format !== ANCHOR_FORMAT) {
     return unproven("anchor-unsupported", `this verifier does not know ${JSON.stringify(content.format)}`);
   }
-  const problem = shapeProblem(content, SHAPE);
-  if (problem) return refuted("anchor-malformed", problem);
+  const misfit = ANCHOR(content, new Set());
+  if (misfit) return refuted("anchor-malformed", describeMisfit(misfit));
   if (content.chain_head !== head) return refuted("anchor-other-head", `it anchors ${content.chain_head}, not ${head}`);
   return { ...(content as unknown as Anchor), proof: fromBase64(content.proof as string) };
 }

@@ -1,8 +1,18 @@
 // Checks who made a run: an Ed25519 signature over its head, by a key that a trust file lists.
 
 import { hexToBytes } from "@noble/hashes/utils.js";
-import { digestBytes, isDigest, SIGNATURE_FORMAT } from "../../format/index.js";
-import { decodedLength, isString, type SideFile, shapeProblem } from "../../read/index.js";
+import {
+  base64Of,
+  closedObject,
+  describeMisfit,
+  digestBytes,
+  digestForm,
+  matching,
+  optional,
+  SIGNATURE_FORMAT,
+  text,
+} from "../../format/index.js";
+import type { SideFile } from "../../read/index.js";
 import { fromBase64, toUtf8 } from "../../util/index.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 import { verifyEd25519 } from "./ed25519.js";
@@ -12,15 +22,15 @@ import { type TrustedKey, trustedKeys } from "./trust.js";
 
 export const AUTHORSHIP = "authorship";
 
-const SHAPE = {
-  format: isString,
-  alg: isString,
-  chain_head: isDigest,
-  public_key: (value: unknown) => isString(value) && /^[0-9a-f]{64}$/.test(value),
-  key_id: isDigest,
-  signature: (value: unknown) => decodedLength(value) === 64,
-  signer: (value: unknown) => value === undefined || isString(value),
-};
+const SIGNATURE = closedObject({
+  format: text,
+  alg: text,
+  chain_head: digestForm,
+  public_key: matching("64 lowercase hex digits", /^[0-9a-f]{64}$/),
+  key_id: digestForm,
+  signature: base64Of("64 bytes", (bytes) => bytes === 64),
+  signer: optional(text),
+});
 
 type Signature = Record<"chain_head" | "public_key" | "key_id" | "signature", string>;
 
@@ -37,12 +47,12 @@ export async function checkSignature(file: SideFile, run: SignedRun, roots: Root
   if ("problem" in file && file.unreadable) return notRun(AUTHORSHIP, "unreadable", file.problem, path);
   if ("problem" in file) return fail(AUTHORSHIP, "signature-malformed", file.problem, path);
   const { format, alg } = file.content;
-  if (format !== SIGNATURE_FORMAT || (isString(alg) && alg !== "ed25519")) {
+  if (format !== SIGNATURE_FORMAT || (typeof alg === "string" && alg !== "ed25519")) {
     const unknown = JSON.stringify(format === SIGNATURE_FORMAT ? alg : format);
     return notRun(AUTHORSHIP, "signature-unsupported", `this verifier does not know ${unknown}`, path);
   }
-  const problem = shapeProblem(file.content, SHAPE);
-  if (problem) return fail(AUTHORSHIP, "signature-malformed", problem, path);
+  const misfit = SIGNATURE(file.content, new Set());
+  if (misfit) return fail(AUTHORSHIP, "signature-malformed", describeMisfit(misfit), path);
   const signature = file.content as Signature;
   return {
     ...((await signatureProblem(signature, run.head)) ?? judgeKey(signature.key_id, run, roots)),

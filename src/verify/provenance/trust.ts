@@ -1,4 +1,4 @@
-// The trust file: every key that was ever used, with the window in which it was.
+// The trust file lists every signing key that was ever used, each with the period in which it was valid.
 import { isDigest, isPlainObject } from "../../format/index.js";
 import { jsonOf, type RootFile, rootParser } from "./roots.js";
 import { parseInstant } from "./time.js";
@@ -12,7 +12,7 @@ export interface TrustedKey {
   label: string;
   valid_from?: string;
   valid_until?: string;
-  /** Others may hold the key since `valid_until`, so a run's own times no longer count. */
+  /** Someone else may have had the key since `valid_until`, so only an anchor can date a run that it signed. */
   compromised?: boolean;
 }
 
