@@ -2,18 +2,19 @@
 
 import { unlessOutage } from "../files/index.js";
 import { decodeContent, decodeValue, type Entry, isDigest, type Message, Placeholder } from "../format/index.js";
+import { JoinedFields } from "../redact/index.js";
 import { messageOf } from "../util/index.js";
 import { bodyEntry, codingOf, readEntry, readKept } from "./content.js";
 import { parseReply } from "./model-call/body.js";
 import { parseJson } from "./model-call/json.js";
 import type { StoredRecord, StoredRun } from "./run.js";
 
-/** How often text is taken for JSON again, as a tool's arguments inside a body must be. */
-const MOST_LAYERS = 4;
-const MOST_DEPTH = 1000;
+/** How many layers of JSON within JSON are parsed. A tool's arguments inside a body are the second. */
+const MAX_LAYERS = 4;
+const MAX_DEPTH = 1000;
 const decoder = new TextDecoder();
 
-/** Whether the run holds `text`, in any letter case. If it was not found but may be there, why. */
+/** Whether the run holds `text`, in any letter case. If it was not found but may be there, returns the reason. */
 export async function grep(run: StoredRun, text: string): Promise<boolean | string> {
   const search = new Search(text);
   if (!run.manifest) search.doubt("it has not closed");
@@ -54,26 +55,9 @@ async function contentOf(run: StoredRun, stored: StoredRecord, entry: Entry, mes
     : decodeValue({ recipe: entry.recipe }, bytes, "shown");
   if (value instanceof Uint8Array) {
     const { parts, streamed } = parseReply(value);
-    return [value, streamed && [parts, joinedStrings(parts)]];
+    return [value, streamed && [parts, JoinedFields.ofEvents(parts).texts()]];
   }
-  return [value, entry.role === "items" && Array.isArray(value) && joinedStrings(value)];
-}
-
-/** A stream's pieces of text, put together by their place in its events. That needs no knowledge of the API. */
-function joinedStrings(events: unknown[]): string[] {
-  const texts = new Map<string, string>();
-  function add(value: unknown, place: string): void {
-    if (typeof value === "string") texts.set(place, (texts.get(place) ?? "") + value);
-    else if (value instanceof Uint8Array) add(decoder.decode(value), place);
-    else if (Array.isArray(value)) for (const item of value) add(item, place);
-    else if (typeof value === "object" && value !== null) {
-      // Choices and tool calls are interleaved.
-      const index = (value as { index?: unknown }).index || "";
-      for (const [name, member] of Object.entries(value)) add(member, `${place}${String(index)}.${name}`);
-    }
-  }
-  add(events, "");
-  return [...texts.values()];
+  return [value, entry.role === "items" && Array.isArray(value) && JoinedFields.ofEvents(value).texts()];
 }
 
 class Search {
@@ -98,8 +82,8 @@ class Search {
       if (text.includes("\ufffd")) this.doubt("it holds bytes that are not text");
       return this.findsInText(text, layer);
     }
-    if (depth > MOST_DEPTH) this.doubt("it holds data that is nested too deeply");
-    if (depth > MOST_DEPTH || ArrayBuffer.isView(value)) return false;
+    if (depth > MAX_DEPTH) this.doubt("it holds data that is nested too deeply");
+    if (depth > MAX_DEPTH || ArrayBuffer.isView(value)) return false;
     const isList = Array.isArray(value) || value instanceof Map || value instanceof Set;
     return (isList ? [...value] : Object.entries(value).flat()).some((item) => this.finds(item, layer, depth + 1));
   }
@@ -108,7 +92,7 @@ class Search {
     // A short number would be found in some digest of nearly every run.
     if (isDigest(text as unknown)) return false;
     if (folded(text).includes(this.wanted)) return true;
-    if (layer === MOST_LAYERS) return false;
+    if (layer === MAX_LAYERS) return false;
     // JSON without an escape hides nothing.
     if (text.includes("\\") && this.finds(parseJson(text), layer + 1)) return true;
     // A URL or a form.
@@ -116,7 +100,7 @@ class Search {
   }
 }
 
-/** Through both cases, so that ß finds SS, and a final sigma any other. */
+/** Case folding. It goes through both cases, so that ß matches SS and ς matches σ. */
 function folded(text: string): string {
   return text.toLowerCase().toUpperCase().normalize();
 }

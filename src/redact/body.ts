@@ -1,10 +1,12 @@
-// Finding secrets in a body that has no content coding, or no longer has one.
+// Finding secrets in a body that is not compressed.
 import type { Span } from "../format/index.js";
+import { JoinedFields } from "./joined-fields.js";
 import { inField } from "./named.js";
 import { recogniseBytes } from "./recognise.js";
 import type { Secrets } from "./secrets.js";
 import { latin1, mergeSpans, SpanCursor, shift } from "./spans.js";
 import { formFields, type Parameter } from "./url.js";
+import { SlidingWindow } from "./windows.js";
 
 const FORMS = new Map<string, (bytes: Buffer) => Parameter[]>([
   ["application/x-www-form-urlencoded", (bytes) => formFields(latin1(bytes))],
@@ -14,10 +16,7 @@ const MULTIPART_FIELD = /form-data; name="([^"\r\n]{1,80})"\r\n\r\n([^\r\n]{1,81
 const AWS_EVENTS = "application/vnd.amazon.eventstream";
 export const EVENT_TYPE = /event-?stream|ndjson|jsonl|json-seq/;
 
-const DELTA =
-  /"(?:index": ?(\d+)|(content|text|delta|response|arguments|partial_json|input|thinking|reasoning|reasoning_content|refusal|completion|token)": ?"([^"\\]*(?:\\.[^"\\]*){0,4096})")/g;
-
-/** In order, and not overlapping. `brokenOff`: the body stops short here. */
+/** The spans to cut, in order and not overlapping. `brokenOff`: the body stopped short, maybe inside a secret. */
 export function findInBody(secrets: Secrets, bytes: Buffer, mediaType: string, brokenOff = false): Span[] {
   const spans = mergeSpans([
     ...inFormFields(secrets, bytes, mediaType),
@@ -30,6 +29,28 @@ export function findInBody(secrets: Secrets, bytes: Buffer, mediaType: string, b
 export function learnFromBody(secrets: Secrets, bytes: Buffer, mediaType: string): void {
   inFormFields(secrets, bytes, mediaType);
   secrets.learn(recogniseBytes(bytes));
+}
+
+/** Tells whether a body of any size holds a secret. */
+export class BodySearch {
+  readonly #window = new SlidingWindow();
+
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly mediaType: string,
+  ) {}
+
+  /** Whether a secret lies in these chunks, or across them and those of the call before. */
+  finds(chunks: Iterable<Uint8Array>, brokenOff = false): boolean {
+    for (const chunk of chunks) {
+      for (const full of this.#window.push(chunk)) {
+        if (findInBody(this.secrets, full, this.mediaType).length > 0) return true;
+      }
+    }
+    const found = findInBody(this.secrets, this.#window.bytes, this.mediaType, brokenOff).length > 0;
+    this.#window.slide();
+    return found;
+  }
 }
 
 function inFormFields(secrets: Secrets, bytes: Buffer, mediaType: string): Span[] {
@@ -46,30 +67,13 @@ function multipartFields(bytes: Buffer): Parameter[] {
   });
 }
 
-/** A model that repeats a key sends it a few characters to an event. Joins each field's pieces, and searches that. */
+/** Searches the joined text of each field, and maps what it finds back to the pieces. */
 function splitAcrossEvents(secrets: Secrets, bytes: Buffer, brokenOff: boolean): Span[] {
-  const strands = new Map<string, { text: string; pieces: Span[] }>();
-  let choice = "0";
-  for (const match of bytes.toString("latin1").matchAll(DELTA)) {
-    choice = match[1] ?? choice;
-    const piece = match[3];
-    if (!piece) continue;
-    const key = choice === "0" ? (match[2] as string) : match[2] + choice;
-    const strand = strands.get(key) ?? { text: "", pieces: [] };
-    if (strand.text === "") strands.set(key, strand);
-    const end = match.index + match[0].length - 1;
-    strand.text += piece;
-    strand.pieces.push({ start: end - piece.length, end });
-  }
-  return [...strands.values()].flatMap(({ text, pieces }) =>
-    laidOver(pieces, secrets.find(Buffer.from(text, "latin1"), brokenOff)),
-  );
-}
-
-/** Where spans of the joined pieces lie in the pieces themselves. */
-function laidOver(pieces: Span[], spans: Span[]): Span[] {
-  const cursor = new SpanCursor(spans);
-  return spans.length === 0 ? [] : pieces.flatMap(({ start, end }) => shift(cursor.next(end - start), start));
+  return [...JoinedFields.ofText(latin1(bytes)).values()].flatMap(({ text, pieces }) => {
+    const spans = secrets.find(Buffer.from(text, "latin1"), brokenOff);
+    const cursor = new SpanCursor(spans);
+    return spans.length === 0 ? [] : pieces.flatMap(({ start, end }) => shift(cursor.next(end - start), start));
+  });
 }
 
 /** Each AWS event ends in a CRC-32 of itself, from which a few cut characters could be worked out. */

@@ -1,12 +1,15 @@
-export { EVENT_TYPE, findInBody, learnFromBody } from "./body.js";
+export { BodySearch, EVENT_TYPE } from "./body.js";
 export { type CutTerms, cutFraming, cutHead, cutUrl } from "./head.js";
+export { JoinedFields } from "./joined-fields.js";
 export { unquoted } from "./json-text.js";
 export { learnFromFields, learnFromUrl, type MessageSide } from "./learn.js";
 export { Matcher } from "./matcher.js";
 export { nameOfField, namesOfItem } from "./named.js";
 export { mayNameCredential } from "./names.js";
 export { recognise } from "./recognise.js";
+export { type RedactedBytes, Redactor, type RedactorOptions } from "./redactor.js";
 export { cutText, MAX_SECRET_LENGTH, Secrets } from "./secrets.js";
-export { asBuffer, cutsAt, latin1, mask, mergeSpans, SpanCursor, shift, spanOf } from "./spans.js";
-export { spellings } from "./spellings.js";
+export { asBuffer, cutsAt, latin1, mask, mergeSpans, SpanCursor, spanOf } from "./spans.js";
+export { spellings, unescaped } from "./spellings.js";
 export { vaultSecrets } from "./vaults.js";
+export { readWindows, SlidingWindow, WINDOW_BYTES } from "./windows.js";

@@ -7,15 +7,16 @@ import { shapedSecrets } from "./shapes.js";
 import { asBuffer, latin1 } from "./spans.js";
 import { unescaped } from "./spellings.js";
 import { vaultSecrets } from "./vaults.js";
+import { windowSpans } from "./windows.js";
 
-/** The shortest that holds a secret, as `pwd=a1b2c3` does. */
+/** No shorter text can hold a secret with its name, as `pwd=a1b2c3` does. */
 const MIN_LENGTH = 10;
-/** A URL or JSON may itself be the value of a parameter. These show that it is. */
+/** An encoded `:`, `=` or line feed: the sign of a URL or JSON that is itself the value of a parameter. */
 const ENCODED_SIGNS = ["%3A", "%3a", "%3D", "%3d", "%0A", "%0a"];
 /** Node keeps a longer string outside the heap, where some 80 MiB of them pile up before any is freed. */
-const PIECE_BYTES = 1_000_000;
-/** Twice as far as a list of credentials is read. A longer value shows by its beginning. */
-const PIECE_OVERLAP = 128 * 2 ** 10;
+const MAX_STRING_BYTES = 1_000_000;
+/** Twice the longest list of credentials that is read. A longer value is recognised by its beginning. */
+const OVERLAP_BYTES = 128 * 2 ** 10;
 
 export function recognise(text: string): Recognised[] {
   if (text.length < MIN_LENGTH) return [];
@@ -27,16 +28,16 @@ export function recognise(text: string): Recognised[] {
   );
 }
 
-/** Its spans are offsets. Many bytes become one string only if a piece of them shows a secret. */
+/** As `recognise`, with byte offsets. A large buffer becomes one string only if some window of it shows a secret. */
 export function recogniseBytes(bytes: Uint8Array): Recognised[] {
-  return bytes.length <= PIECE_BYTES || anyPieceShowsSecret(asBuffer(bytes)) ? recognise(latin1(bytes)) : [];
+  return bytes.length <= MAX_STRING_BYTES || anyWindowShowsSecret(asBuffer(bytes)) ? recognise(latin1(bytes)) : [];
 }
 
-function anyPieceShowsSecret(bytes: Buffer): boolean {
+function anyWindowShowsSecret(bytes: Buffer): boolean {
   const encoded = holdsEncoded(bytes);
-  for (let at = 0; at + PIECE_OVERLAP < bytes.length; at += PIECE_BYTES - PIECE_OVERLAP) {
-    const piece = bytes.toString("latin1", at, at + PIECE_BYTES);
-    if (scan(piece).length > 0 || (encoded && scan(unescaped(piece).text).length > 0)) return true;
+  for (const { start, end } of windowSpans(bytes.length, MAX_STRING_BYTES, OVERLAP_BYTES)) {
+    const text = bytes.toString("latin1", start, end);
+    if (scan(text).length > 0 || (encoded && scan(unescaped(text).text).length > 0)) return true;
   }
   return false;
 }

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { OVERLAP_BYTES, WINDOW_BYTES } from "../../src/capture/http/body/sweep.js";
 import { digestBytes } from "../../src/format/digest.js";
 import { LIMITS } from "../../src/format/limits.js";
 import { Secrets } from "../../src/redact/secrets.js";
+import { OVERLAP_BYTES, WINDOW_BYTES } from "../../src/redact/windows.js";
 import { ok, rawServer } from "../support/raw-server.js";
 import { viaNodeHttp } from "./clients.js";
 import { bodyOf, canary, capture, stars } from "./owner.js";

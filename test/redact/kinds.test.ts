@@ -1,12 +1,12 @@
 // How far each kind of secret reaches.
 import { writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { WINDOW_BYTES } from "../../src/capture/http/body/sweep.js";
 import { current, run, stage } from "../../src/entry/record.js";
 import { learnFromFields } from "../../src/redact/learn.js";
 import { looksRandom } from "../../src/redact/looks.js";
 import { Secrets } from "../../src/redact/secrets.js";
 import { CAPACITY } from "../../src/redact/shared.js";
+import { WINDOW_BYTES } from "../../src/redact/windows.js";
 import { allBytes, record, warnings } from "../record/support.js";
 import { tempDir } from "../support/project.js";
 import { chunk, chunkedHead, LAST_CHUNK, ok, rawServer } from "../support/raw-server.js";

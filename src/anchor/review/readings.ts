@@ -1,17 +1,13 @@
 // The ways to read stored bytes as text: a secret counts under JSON escapes, base64 and gzip too.
 import { decodeContent } from "../../format/index.js";
-import { asBuffer } from "../../redact/index.js";
+import { asBuffer, JoinedFields, unescaped } from "../../redact/index.js";
 import { messageOf } from "../../util/index.js";
 
 const MAX_LAYERS = 4;
-const ESCAPE = /\\{1,16}(?:u([\da-f]{4})|(["/nrt]))|%([2-7][\da-f])/gi;
-const CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const BASE64_RUN = /[\w+/-]{20}[\w+/-]*/g;
-/** As in PEM and in mail. */
+/** A line break inside base64, as in PEM and in mail. */
 const BASE64_LINE_END = /\r?\n(?<=[A-Za-z\d+/]{60}\r?\n)/g;
 const PRINTABLE_RUN = /[\t\n\r -~]{12}[\t\n\r -~]*/g;
-/** The pieces in which model APIs stream their text. */
-const DELTA = /"(?:content|text|delta|partial_json|arguments)": ?"((?:[^"\\]|\\.){0,200})"/g;
 /** Formats that hold text in a form which cannot be read here, by their first bytes. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are the formats' marks
 const CONTAINER = /^(%PDF-|PK\x03\x04|\x89PNG|\xff\xd8\xff|GIF8|RIFF|OggS|ID3|\x28\xb5\x2f\xfd|BZh|\xfd7zXZ)/;
@@ -29,11 +25,12 @@ export function* readingsOf(bytes: Uint8Array, layers: string[] = []): Generator
   if (CONTAINER.test(start) || (binary && layers.at(-1) !== "base64")) {
     yield { layers, unread: "it is binary, so only its plain strings were scanned" };
   }
-  const text = unescaped(binary ? (raw.toString("latin1").match(PRINTABLE_RUN) ?? []).join("\n") : decoded);
+  const text = unescaped(binary ? (raw.toString("latin1").match(PRINTABLE_RUN) ?? []).join("\n") : decoded).text;
   if (text === "") return;
   yield { layers, text };
-  const deltas = Array.from(decoded.matchAll(DELTA), (match) => match[1]);
-  if (deltas.length > 1) yield { layers: [...layers, "joined stream"], text: unescaped(deltas.join("")) };
+  for (const field of JoinedFields.ofText(decoded).values()) {
+    if (field.pieces.length > 1) yield { layers: [...layers, "joined stream"], text: unescaped(field.text).text };
+  }
   for (const { 0: run, index } of text.replace(BASE64_LINE_END, "").matchAll(BASE64_RUN)) {
     if (/^[\da-f]+$/.test(run)) continue;
     if (layers.length >= MAX_LAYERS) return yield { layers, unread: "it is encoded too many times over" };
@@ -59,11 +56,4 @@ export function* decompressed(bytes: Uint8Array, coding: string, layers: string[
 function isBinary(text: string): boolean {
   const sample = text.slice(0, 4096);
   return (sample.match(/[^\P{Cc}\s]|\uFFFD/gu)?.length ?? 0) > sample.length / 5;
-}
-
-/** Undoes JSON escapes, however many times over, and percent-encoded ASCII. */
-function unescaped(text: string): string {
-  return text.replace(ESCAPE, (_, unit?: string, letter?: string, percent?: string) =>
-    letter ? (CONTROLS[letter] ?? letter) : String.fromCharCode(Number.parseInt(unit ?? percent ?? "", 16)),
-  );
 }

@@ -1,4 +1,4 @@
-// R9: a look at everything that a head commits to, before the head is published for good.
+// Scans everything that a head commits to for secrets and personal data, before the head is published for good.
 
 import { type Directory, type OnProgress, piecesOf, within } from "../../files/index.js";
 import { contentCodings, isEdge, isSidePath, LIMITS, listFile } from "../../format/index.js";
@@ -12,13 +12,12 @@ import {
   readRun,
   type StoredRecord,
 } from "../../read/index.js";
-import { Secrets } from "../../redact/index.js";
+import { Secrets, SlidingWindow } from "../../redact/index.js";
 import { decompressed, readingsOf } from "./readings.js";
 import { type Finding, Scanner, type Unscanned } from "./scanner.js";
 
-/** A larger file is read in windows, which overlap by more than any secret's length. */
+/** A larger file is read in windows. */
 const WINDOW_BYTES = 16 * 2 ** 20;
-const OVERLAP_BYTES = 32 * 2 ** 10;
 
 /** Which runs `review` scans, and which findings are accepted. */
 export interface ReviewOptions {
@@ -140,15 +139,7 @@ async function scanFile(
 }
 
 async function* windowsOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let held: Uint8Array[] = [];
-  let length = 0;
-  for await (const chunk of chunks) {
-    held.push(chunk);
-    length += chunk.length;
-    if (length < WINDOW_BYTES) continue;
-    const window = Buffer.concat(held);
-    yield window;
-    [held, length] = [[window.subarray(-OVERLAP_BYTES)], OVERLAP_BYTES];
-  }
-  yield Buffer.concat(held);
+  const window = new SlidingWindow(WINDOW_BYTES);
+  for await (const chunk of chunks) yield* window.push(chunk);
+  yield window.bytes;
 }

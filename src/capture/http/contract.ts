@@ -2,7 +2,7 @@
 
 import type { Spool } from "../../files/index.js";
 import type { Cut, Exchange, Message } from "../../format/index.js";
-import type { CutTerms } from "../../redact/index.js";
+import type { CutTerms, RedactedBytes } from "../../redact/index.js";
 
 /** Whoever the running code works for: a stage call, or a run outside its stages. */
 export interface Owner extends CutTerms {
@@ -41,13 +41,6 @@ export interface FinalExchange extends Omit<Exchange, "request" | "response"> {
 }
 
 export interface FinalMessage extends Omit<Message, "body" | "framing"> {
-  body?: FinalBytes & { mediaType: string };
+  body?: RedactedBytes & { mediaType: string };
   framing?: { bytes: Uint8Array; cuts: Cut[] };
 }
-
-/** Bytes with their secrets already cut: in memory, or in one of the owner's spools. */
-export type FinalBytes = ({ bytes: Uint8Array } | { spool: Spool; length: number; digest: string }) & {
-  cuts: Cut[];
-  /** Why these are not all of the bytes. */
-  partial?: string;
-};

@@ -1,9 +1,15 @@
 // One direction of an exchange: what has come so far, and what a record may say of it.
 import { contentCodings, type Field, fieldValue, type Head, type Message, parseHead } from "../../format/index.js";
-import { cutFraming, cutHead, learnFromFields, learnFromUrl, type MessageSide } from "../../redact/index.js";
-import { CodedBody } from "./body/coded.js";
+import {
+  cutFraming,
+  cutHead,
+  learnFromFields,
+  learnFromUrl,
+  type MessageSide,
+  type Redactor,
+} from "../../redact/index.js";
+import { CodedBody, plainBody } from "./body/coded.js";
 import { Unsearchable } from "./body/decoder.js";
-import { PlainBody } from "./body/plain.js";
 import type { FinalMessage, Owner } from "./contract.js";
 import { describeError, reportFault } from "./faults.js";
 
@@ -23,7 +29,7 @@ export class CapturedMessage {
   #parsed: Head = { fields: [] };
   #parsedLength = 0;
   #mediaType = "";
-  #body?: PlainBody | CodedBody;
+  #body?: Redactor | CodedBody;
   #withheld: boolean;
   #bodyLost = false;
   #framing?: string;
@@ -110,7 +116,7 @@ export class CapturedMessage {
     }
     if (!body) return absent;
     try {
-      const final = body.finalize(!this.whole);
+      const final = body.finish(!this.whole);
       const { decoded = false, corrupt = false } = body instanceof CodedBody ? body : {};
       const undecodable = decoded && corrupt ? "it is corrupt, and is kept as far as it decodes" : undefined;
       const partial = final.partial ?? (this.whole ? undecodable : stopped);
@@ -157,11 +163,11 @@ export class CapturedMessage {
     }
   }
 
-  #openBody(): PlainBody | CodedBody {
+  #openBody(): Redactor | CodedBody {
     const type = /^[\w.+-]{1,64}\/[\w.+-]{1,127}/.exec(this.field("content-type") ?? "");
     this.#mediaType = type?.[0] ?? "application/octet-stream";
     const codings = contentCodings(`${this.field("content-encoding") ?? ""},${this.field("transfer-encoding") ?? ""}`);
-    if (codings.length === 0) return new PlainBody(this.owner, this.#mediaType.toLowerCase());
+    if (codings.length === 0) return plainBody(this.owner, this.#mediaType.toLowerCase());
     const body = new CodedBody(this.owner, this.#mediaType.toLowerCase(), codings);
     if (this.keepsDecoded) body.keepDecoded();
     return body;

@@ -1,16 +1,12 @@
 // Requests that carry what another run withholds, as when a batcher joins the inputs of several runs.
 
 import type { FinalExchange, FinalMessage } from "../../capture/index.js";
-import { asBuffer, unquoted } from "../../redact/index.js";
+import { asBuffer, readWindows, unquoted } from "../../redact/index.js";
 import { type Sender, withheldTexts } from "../withheld-elsewhere.js";
 import { contentCoding, readableBody } from "./body.js";
 import type { CallContents } from "./contents.js";
 
-const WINDOW = 2 ** 22;
-/** Enough for the longest spelling of a withheld text. */
-const OVERLAP = 2 ** 16;
-
-/** The stage's run withholds those texts too from here on, so its record says so, as it does of its own. */
+/** Adds each such text to what the stage's own run withholds, so that the request is withheld and declared. */
 export function withholdShared(
   { run, parts, definition }: CallContents,
   finals: readonly FinalExchange[],
@@ -25,15 +21,15 @@ export function withholdShared(
   const isOwn = (text: string): boolean =>
     inputs.some((bytes) => bytes.includes(text) || bytes.includes(unquoted(text)));
   for (const { request } of finals) {
-    for (const bytes of piecesOf(request)) {
+    for (const bytes of windowsOf(request)) {
       if (bytes === undefined) run.withheldData.addForeign();
       else for (const text of texts.find(bytes, sender)) if (!isOwn(text)) run.withheldData.addForeign(text);
     }
   }
 }
 
-/** `undefined` for a body that cannot be searched here. */
-function* piecesOf(request: FinalMessage): Generator<Buffer | undefined> {
+/** The head and the body. Yields `undefined` for a body that cannot be searched here. */
+function* windowsOf(request: FinalMessage): Generator<Buffer | undefined> {
   const { head, body, decoded } = request;
   yield Buffer.from(head, "latin1");
   if (body === undefined) return;
@@ -42,6 +38,5 @@ function* piecesOf(request: FinalMessage): Generator<Buffer | undefined> {
     yield bytes && asBuffer(bytes);
     return;
   }
-  const window = Buffer.allocUnsafe(WINDOW + OVERLAP);
-  for (let at = 0; at < body.length; at += WINDOW) yield window.subarray(0, body.spool.read(window, at));
+  yield* readWindows(body.spool, body.length);
 }

@@ -1,13 +1,11 @@
 import type { RunWriter } from "../../files/index.js";
 import { decodeContent } from "../../format/index.js";
-import type { Secrets } from "../../redact/index.js";
+import { readWindows, type Secrets } from "../../redact/index.js";
 import type { RunFiles, WrittenFile } from "../chain/run-files.js";
 
-const BLOCK = 2 ** 20;
-
 /**
- * The run's files that hold a secret which it met only after they were written. They are chained, so they stay. What
- * other runs learn meanwhile, and what this one knew from its start, costs no second reading.
+ * The files that hold a secret which the run learned only after writing them. They are hash-chained, so they cannot be
+ * changed. A file is read again only if this run itself has learned a secret since.
  */
 export function lateSecrets({ writer, written, secrets }: RunFiles): string[] {
   const isLate = (file: WrittenFile): boolean =>
@@ -16,13 +14,11 @@ export function lateSecrets({ writer, written, secrets }: RunFiles): string[] {
 }
 
 function holdsSecret(writer: RunWriter, { file, coding, length }: WrittenFile, secrets: Secrets): boolean {
-  // A compressed body can only be read whole.
-  const step = coding === undefined ? BLOCK : length;
+  const source = { read: (buffer: Uint8Array, position: number) => writer.read(file, buffer, position) };
   try {
-    const block = Buffer.allocUnsafe(Math.min(length, step + secrets.longest));
-    for (let at = 0; at < length; at += step) {
-      const bytes = block.subarray(0, writer.read(file, block, at));
-      if (secrets.findValues(decodeContent(bytes, coding)).length > 0) return true;
+    // A compressed body can only be decoded whole, so it gets one window of its own length.
+    for (const window of readWindows(source, length, coding === undefined ? undefined : length)) {
+      if (secrets.findValues(decodeContent(window, coding)).length > 0) return true;
     }
   } catch {
     // `stagewire review` names what it cannot read; a guess here would be a false claim.

@@ -1,46 +1,20 @@
-import type { Span } from "../../format/index.js";
-import { type Secrets, SpanCursor } from "../../redact/index.js";
+import { JoinedFields, type Secrets, SpanCursor } from "../../redact/index.js";
 import { checkSize, Encoder, type Encoding } from "./encoder.js";
 import { encodeAgain, fromEncoder, recut, reencode, type Snapshot } from "./snapshot.js";
 
-/** The strings of each field, in order. A model's text is the same field of one item after another. */
-class Threads {
-  readonly #pieces = new Map<string | undefined, string[]>();
-  /** Whether some string is or holds a secret by itself. */
-  holdsSecret = false;
-
-  /** Cuts nothing yet: with one piece of a secret gone, the rest could not be found. */
-  readonly add = (text: string, field: string | undefined, found: Span[]): Span[] => {
-    this.holdsSecret ||= found.length > 0;
-    const pieces = this.#pieces.get(field);
-    if (pieces) pieces.push(text);
-    else this.#pieces.set(field, [text]);
-    return [];
-  };
-
-  of(field: string | undefined): Buffer {
-    return Buffer.from(this.#pieces.get(field)?.join("") ?? "");
-  }
-
-  all(): [field: string | undefined, text: Buffer][] {
-    return Array.from(this.#pieces.keys(), (field) => [field, this.of(field)]);
-  }
-}
-
-const NO_TEXT = Buffer.alloc(0);
 const BATCH_BYTES = 2 ** 20;
 /** About what a string costs beyond its text. */
 const ITEM_OVERHEAD = 32;
 
 export interface FinishedItems {
   snapshot: Snapshot;
-  /** The text that runs across the items, in which a secret may lie split. */
+  /** The text of each field, joined across the items. */
   threads: Uint8Array[];
 }
 
 /** Where a batch lies in its stream. */
 interface Surroundings {
-  /** The stream's last secret may be cut short. */
+  /** The stream stopped short, so it may end inside a secret. */
   brokenOff: boolean;
   before?: ItemList;
   after?: ItemList;
@@ -48,17 +22,27 @@ interface Surroundings {
 
 /** A batch of a stream's items as one R4 list, each encoded as it is pulled. */
 export class ItemList {
-  /** With the stream's earlier batches. */
+  /** The size of this batch and of all before it. */
   totalBytes: number;
-  readonly #threads = new Threads();
+  readonly #fields = new JoinedFields();
   readonly #encoder: Encoder;
   readonly #items: string[] = [];
   readonly #secrets: Secrets;
   #held = 0;
+  /** Whether some string holds a secret by itself, before any joining. */
+  #holdsSecret = false;
 
   constructor(encoding: Encoding, earlierBytes = 2) {
     this.#secrets = encoding.secrets;
-    this.#encoder = new Encoder({ ...encoding, inspect: this.#threads.add });
+    this.#encoder = new Encoder({
+      ...encoding,
+      // Cuts nothing yet: with one piece of a secret gone, the rest could not be found.
+      inspect: (text, field, found) => {
+        this.#holdsSecret ||= found.length > 0;
+        this.#fields.add(field, text);
+        return [];
+      },
+    });
     this.totalBytes = earlierBytes;
   }
 
@@ -86,33 +70,36 @@ export class ItemList {
       live: undefined,
       isItems: true,
     };
-    /** A field's text, with as much of its neighbours' as a secret could span. */
-    const widen = (field: string | undefined, text: Buffer): { at: number; bytes: Buffer } => {
-      const head = (before ? before.#threads.of(field) : NO_TEXT).subarray(-secrets.longest);
-      const tail = (after ? after.#threads.of(field) : NO_TEXT).subarray(0, secrets.longest);
-      return { at: head.length, bytes: Buffer.concat([head, text, tail]) };
+    /** A field's text, with as much from the neighbouring batches as a secret could span. It starts at `at`. */
+    const widen = (field: string | undefined, text: string): { at: number; bytes: Buffer } => {
+      const textIn = (batch?: ItemList): Buffer => Buffer.from(batch ? (batch.#fields.get(field)?.text ?? "") : "");
+      const head = textIn(before).subarray(-secrets.longest);
+      const tail = textIn(after).subarray(0, secrets.longest);
+      return { at: head.length, bytes: Buffer.concat([head, Buffer.from(text), tail]) };
     };
-    const threads = this.#threads.all().map(([field, text]) => widen(field, text).bytes);
-    const holdsSecret =
-      this.#threads.holdsSecret || threads.some((thread) => secrets.find(thread, brokenOff).length > 0);
+    const threads = Array.from(this.#fields, ([field, { text }]) => widen(field, text).bytes);
+    const holdsSecret = this.#holdsSecret || threads.some((text) => secrets.find(text, brokenOff).length > 0);
     if (!holdsSecret) return { snapshot: recut(whole, secrets), threads };
-    const cursorOf = (field: string | undefined, text: Buffer): SpanCursor => {
+
+    const cursors = new Map<string | undefined, SpanCursor>();
+    for (const [field, { text }] of storedFields(whole, secrets)) {
       const { at, bytes } = widen(field, text);
-      return new SpanCursor(secrets.find(bytes, brokenOff), at);
-    };
-    return { snapshot: cutAcrossItems(whole, secrets, cursorOf), threads };
+      cursors.set(field, new SpanCursor(secrets.find(bytes, brokenOff), at));
+    }
+    const snapshot = reencode(whole, secrets, (text, field, found) =>
+      found.concat(cursors.get(field)?.next(Buffer.byteLength(text)) ?? []),
+    );
+    return { snapshot, threads };
   }
 }
 
-function cutAcrossItems(
-  taken: Snapshot,
-  secrets: Secrets,
-  cursorOf: (field: string | undefined, text: Buffer) => SpanCursor,
-): Snapshot {
-  const threads = new Threads();
-  encodeAgain(new Encoder({ secrets, search: true, inspect: threads.add }), taken);
-  const cursors = new Map(threads.all().map(([field, text]) => [field, cursorOf(field, text)]));
-  return reencode(taken, secrets, (text, field, found) =>
-    found.concat(cursors.get(field)?.next(Buffer.byteLength(text)) ?? []),
-  );
+/** The strings in the order in which `reencode` will meet them, which may differ from that of the live items. */
+function storedFields(taken: Snapshot, secrets: Secrets): JoinedFields {
+  const fields = new JoinedFields();
+  const inspect = (text: string, field: string | undefined): [] => {
+    fields.add(field, text);
+    return [];
+  };
+  encodeAgain(new Encoder({ secrets, search: true, inspect }), taken);
+  return fields;
 }

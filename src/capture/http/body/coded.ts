@@ -1,20 +1,21 @@
-import { ByteBuffer } from "../byte-buffer.js";
-import type { FinalBytes, Owner } from "../contract.js";
+import { BodySearch, type RedactedBytes, Redactor, SlidingWindow, WINDOW_BYTES } from "../../../redact/index.js";
+import type { Owner } from "../contract.js";
 import { Decoder } from "./decoder.js";
-import { PlainBody } from "./plain.js";
-import { Sweep, WINDOW_BYTES } from "./sweep.js";
 
-const OPAQUE = "application/octet-stream";
+/** A body that is searched as it stands. */
+export function plainBody(owner: Owner, mediaType?: string): Redactor {
+  return new Redactor({ secrets: owner.secrets, openSpool: () => owner.openSpool(), mediaType, cutsLateSecrets: true });
+}
 
 /** A compressed body. It is kept as it came unless a secret shows once it is decoded: then it is kept decoded, and cut. */
 export class CodedBody {
   decoded = false;
-  #kept: PlainBody;
+  #kept: Redactor;
   #decoder: Decoder;
-  #sweep: Sweep;
-  /** Not yet decoded, and so not yet fit to keep. */
-  readonly #pending = new ByteBuffer();
-  /** Of the known secrets, when the first bytes were found clean. */
+  #search: BodySearch;
+  /** Compressed bytes that have not been searched yet, and so must not be stored. */
+  readonly #pending = new SlidingWindow(WINDOW_BYTES, 0);
+  /** The generation of the secrets when the first bytes were searched. */
   #generation?: number;
 
   constructor(
@@ -23,8 +24,8 @@ export class CodedBody {
     private readonly codings: readonly string[],
   ) {
     this.#decoder = new Decoder(codings);
-    this.#sweep = new Sweep(owner.secrets, mediaType);
-    this.#kept = new PlainBody(owner, OPAQUE);
+    this.#search = new BodySearch(owner.secrets, mediaType);
+    this.#kept = plainBody(owner);
   }
 
   get corrupt(): boolean {
@@ -32,25 +33,26 @@ export class CodedBody {
   }
 
   append(bytes: Uint8Array): void {
-    for (let at = 0; at < bytes.length; at += WINDOW_BYTES) {
-      this.#pending.append(bytes.subarray(at, at + WINDOW_BYTES));
-      if (this.#pending.length >= WINDOW_BYTES) this.#settle();
-    }
+    for (const full of this.#pending.push(bytes)) this.#store(full);
   }
 
+  /** Searches the pending bytes, which teaches the run their secrets. */
   learn(): void {
-    this.#settle();
+    if (this.#pending.bytes.length > 0) this.#store(this.#pending.bytes);
+    this.#pending.slide();
   }
 
-  finalize(brokenOff: boolean): FinalBytes {
-    this.#settle();
+  finish(brokenOff: boolean): RedactedBytes {
+    this.learn();
     if (!this.decoded && (brokenOff || this.#generation !== this.owner.secrets.generation)) {
       this.#restartDecoder();
-      if (new Sweep(this.owner.secrets, this.mediaType).finds(this.#decoder.decode(this.#kept.pieces()), brokenOff))
+      if (
+        new BodySearch(this.owner.secrets, this.mediaType).finds(this.#decoder.decode(this.#kept.chunks()), brokenOff)
+      )
         this.keepDecoded();
     }
     this.#decoder.close();
-    return this.#kept.finalize(brokenOff);
+    return this.#kept.finish(brokenOff);
   }
 
   discard(): void {
@@ -58,22 +60,19 @@ export class CodedBody {
     this.#kept.discard();
   }
 
-  #settle(): void {
-    const { bytes } = this.#pending;
-    if (bytes.length === 0) return;
-    if (!this.decoded && this.#sweep.finds(this.#decoder.decode([bytes]))) this.keepDecoded();
+  #store(bytes: Uint8Array): void {
+    if (!this.decoded && this.#search.finds(this.#decoder.decode([bytes]))) this.keepDecoded();
     this.#generation ??= this.owner.secrets.generation;
     for (const piece of this.decoded ? this.#decoder.decode([bytes]) : [bytes]) this.#kept.append(piece);
-    this.#pending.keepLast(0);
   }
 
   keepDecoded(): void {
     const compressed = this.#kept;
     this.decoded = true;
-    this.#kept = new PlainBody(this.owner, this.mediaType);
+    this.#kept = plainBody(this.owner, this.mediaType);
     this.#restartDecoder();
     try {
-      for (const piece of this.#decoder.decode(compressed.pieces())) this.#kept.append(piece);
+      for (const piece of this.#decoder.decode(compressed.chunks())) this.#kept.append(piece);
     } finally {
       compressed.discard();
     }
