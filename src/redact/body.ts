@@ -1,7 +1,7 @@
 // Finding secrets in a body that is not compressed.
 import type { Span } from "../format/index.js";
+import { secretsInField } from "./fields.js";
 import { JoinedFields } from "./joined-fields.js";
-import { inField } from "./named.js";
 import { recogniseBytes } from "./recognise.js";
 import type { Secrets } from "./secrets.js";
 import { latin1, mergeSpans, SpanCursor, shift } from "./spans.js";
@@ -55,7 +55,7 @@ export class BodySearch {
 
 function inFormFields(secrets: Secrets, bytes: Buffer, mediaType: string): Span[] {
   const fields = FORMS.get(mediaType)?.(bytes) ?? [];
-  return fields.filter(({ name, value }) => secrets.learn(inField(value, name)).length > 0);
+  return fields.filter(({ name, value }) => secrets.learn(secretsInField(value, name)).length > 0);
 }
 
 function multipartFields(bytes: Buffer): Parameter[] {

@@ -1,10 +1,9 @@
 export { BodySearch, EVENT_TYPE } from "./body.js";
-export { type CutTerms, cutFraming, cutHead, cutUrl } from "./head.js";
+export { nameOfField, namesOfItem } from "./fields.js";
+export { type CutRules, cutFraming, cutHead, cutUrl, learnFromFields, learnFromUrl, type MessageSide } from "./head.js";
 export { JoinedFields } from "./joined-fields.js";
 export { unquoted } from "./json-text.js";
-export { learnFromFields, learnFromUrl, type MessageSide } from "./learn.js";
 export { Matcher } from "./matcher.js";
-export { nameOfField, namesOfItem } from "./named.js";
 export { mayNameCredential } from "./names.js";
 export { recognise } from "./recognise.js";
 export { type RedactedBytes, Redactor, type RedactorOptions } from "./redactor.js";

@@ -1,7 +1,7 @@
 // What a value looks like, whatever it is called.
 
 /**
- * Whether a value is unlike anything that people write. Only such a guess is cut from other places than its own, so
+ * Whether a value is unlike anything that people write. A guess is cut from other texts only if it passes, so
  * words, sentences, slugs, dates and the names of models must all fail this.
  */
 export function looksRandom(value: string): boolean {
@@ -24,19 +24,19 @@ export function looksLikePassword(value: string): boolean {
   return /^\S{6,}$/.test(value) && /[A-Za-z]/.test(value) && /[\d!#@]/.test(value);
 }
 
-/** What manuals, templates and masked output put where a secret would be. */
-export function isStandIn(value: string): boolean {
+/** Whether a value is what a manual, a template or masked output has in place of a secret, such as `<your key>`. */
+export function isExampleValue(value: string): boolean {
   return /^(?:<.*>|\[[\w ]*\]|\$?\{.*\}|\$[A-Z_]+|%\w+%|%s)$|^(?:\w{1,6}[ _-])?(?:your|insert|replace)[ _-]|x{6}|\*{3}|\.{3}|…|â\x80¦/i.test(
     value,
   );
 }
 
-/** Such as the `password` of `user:password@host`, or `my-api-key`. */
-export function namesItself(value: string): boolean {
+/** Whether a value is only a word for a credential, such as the `password` of `user:password@host`, or `my-api-key`. */
+export function isCredentialWord(value: string): boolean {
   return /^[a-z_ -]{0,30}(?:pass|pwd|key|token|secret)[a-z_ -]{0,12}$/i.test(value);
 }
 
-/** What an earlier cut left. */
-export function isCut(value: string): boolean {
+/** Whether a value is empty, or only the asterisks of an earlier cut. */
+export function isMasked(value: string): boolean {
   return /^\**$/.test(value);
 }

@@ -1,6 +1,8 @@
-// Finds many texts in bytes, at a cost for each byte that does not grow with their number.
+// Finds many texts (needles) in bytes, at a cost for each byte that does not grow with their number. Secrets and
+// withheld texts are both searched for with it, by each run and by the whole process.
 import type { Span } from "../format/index.js";
 import { latin1, mergeSpans } from "./spans.js";
+import { spellings } from "./spellings.js";
 
 const GRAM = 4;
 const MAX_ANCHOR = 12;
@@ -8,7 +10,7 @@ const FREE_COMPARISONS = 2 ** 22;
 const COMPARISONS_PER_BYTE = 32;
 /** More needles under one anchor would slow the search. */
 const MAX_CROWD = 8;
-/** A needle that the end of the bytes breaks off is found if this much of it came. */
+/** Where the bytes end in the middle of a needle, it is found if at least this many of its bytes are there. */
 const OPENING = 8;
 
 interface Needle {
@@ -31,8 +33,8 @@ export class Matcher {
   readonly #byOpening = new Map<string, string[]>();
 
   /**
-   * False if the text is so like others, or so repetitive, that searching for many of its kind would be slow. It is
-   * added all the same. A text that was added twice must be deleted twice.
+   * Always adds the text. Returns false if it is so repetitive, or so like others, that many of its kind would slow
+   * the search. A text that was added twice must be deleted twice.
    */
   add(text: string): boolean {
     const utf8 = Buffer.from(text);
@@ -62,7 +64,18 @@ export class Matcher {
     if (!this.#tiny.delete(bytes)) this.#indexFor(bytes).delete(needle);
   }
 
-  /** In order, with overlapping occurrences merged. `brokenOff`: the last may be cut short by the end. */
+  /** Adds the text as it may be written in JSON, a URL or XML. Returns false if `add` does for any of these. */
+  addSpellings(text: string): boolean {
+    return !spellings(text)
+      .map((spelling) => this.add(spelling))
+      .includes(false);
+  }
+
+  deleteSpellings(text: string): void {
+    for (const spelling of spellings(text)) this.delete(spelling);
+  }
+
+  /** The matches in order, merged where they overlap. `brokenOff`: the bytes may end in the middle of a needle. */
   find(haystack: Uint8Array, brokenOff = false): Span[] {
     const found = this.occurrences(haystack);
     const start = brokenOff ? this.#unfinishedAt(haystack) : undefined;
@@ -70,7 +83,7 @@ export class Matcher {
     return found.length > 1 ? mergeSpans(found) : found;
   }
 
-  /** Each by itself, in no order. */
+  /** The matches, unsorted and unmerged. */
   occurrences(haystack: Uint8Array): Span[] {
     const found: Span[] = [];
     if (this.#needles.size === 0) return found;
@@ -114,7 +127,7 @@ class AnchorIndex {
   readonly #byAnchor = new Map<number, Needle[]>();
   /** A Bloom filter of anchors and their grams. Each sets two bits of one word, so a probe is one read. */
   #filter = new Int32Array(256);
-  /** Those of deleted needles too, until the filter is made anew. */
+  /** How many keys the filter holds. Those of deleted needles count until it is rebuilt. */
   #marks = 0;
 
   constructor(width: number) {
@@ -142,7 +155,7 @@ class AnchorIndex {
     removeFrom(this.#byAnchor, needle.hash, needle);
   }
 
-  /** Bytes that were made to match repetitive needles nearly everywhere are taken for one occurrence, all of them. */
+  /** The work is bounded. Bytes that are crafted to exceed the bound count as one match, so all of them are cut. */
   search(view: DataView, found: Span[]): void {
     if (this.#byAnchor.size === 0) return;
     let allowance = FREE_COMPARISONS + COMPARISONS_PER_BYTE * view.byteLength;
@@ -192,7 +205,7 @@ class AnchorIndex {
   }
 }
 
-/** By itself, so that the compiler keeps this loop tight: all that is stored passes through it. */
+/** A function of its own, so that V8 optimises this loop well: every stored byte passes through it. */
 function nextHit(view: DataView, filter: Int32Array, from: number, stride: number): number {
   for (let at = from, last = view.byteLength - GRAM; at <= last; at += stride) {
     if (isMarked(filter, view.getInt32(at, true))) return at;

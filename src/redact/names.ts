@@ -1,12 +1,13 @@
-// Guessing from a value's name. Too eager a rule cuts ordinary text, so under a doubtful name the value must look the part.
-import { isCut, looksLikePassword, looksRandom } from "./looks.js";
+// Which names mark a credential. An eager rule would cut ordinary text, so under a doubtful name the value must also
+// look like a secret.
+import { isMasked, looksLikePassword, looksRandom } from "./looks.js";
 
 export type NameLocation = "header" | "query" | "environment" | "field";
 
 /** As in `API_KEY_PROD` or `token2`. */
-export const NAME_SUFFIXES = "prod production live staging stage dev test old new primary secondary".split(" ");
+const NAME_SUFFIXES = "prod production live staging stage dev test old new primary secondary".split(" ");
 
-/** From the surest down. The first that fits holds. */
+/** How strongly a name, in lower case and letters only, suggests a credential. The first match counts. */
 const SUSPICIONS = Object.entries({
   none: /(page|next|continuation|cursor|sync|resume|idempotency|[be]os|pad|stop)token$|(idempotency|public|publishable|cache|partition|sort|websocket|gpg)key$|^latesecrets$/,
   sure: /(api|access|secret|private|subscription|license|signing|encryption|master|auth|functions)keys?$|pass(word|wd|phrase)$|(access|refresh|auth|session|bearer|security|api)token$|(client|app|webhook|api)secret$|secret(string|binary)$/,
@@ -23,11 +24,11 @@ type Suspicion = "none" | "sure" | "likely" | "password" | "cookie" | "doubtful"
 const SUFFIX = new RegExp(`(?:[_.-](?:${NAME_SUFFIXES.join("|")}|b64|base64|v?\\d+)|\\d)$`, "i");
 const SCHEME = /^(?:Bearer|Basic|Token|Api-?Key|Key) +(\S+)$/i;
 const PATH = /^([/~.]|[A-Za-z]:\\)[\w.\\/ -]*[\\/.][a-z][\w.-]*$/;
-/** Says something about a credential, and is not one. */
+/** Names such as `keyId` or `token_type`, whose value describes a credential and is not one. */
 const DESCRIPTIVE =
   /(^|[_.-])(ids?|public_?key|uuid|sub|name|user(name)?|e?mail|host|port|url|uri|endpoint|arn|path|file|dir|region|type|kind|engine|version|hash|digest|sha\d*|fingerprint|prefix|header|scopes?|description|at|time|ttl)$/i;
 
-/** Every field of every value is looked up, and the same names come again and again. */
+/** A cache: every field of every value is looked up, and the same names recur. */
 const suspicions = new Map<string, Suspicion>();
 
 function suspicionOf(name: string): Suspicion {
@@ -46,8 +47,8 @@ function suspicionOf(name: string): Suspicion {
   return suspicion;
 }
 
-/** True for nearly every name, which then needs no further thought. */
-export function saysNothing(name: string | undefined): boolean {
+/** Whether a name suggests no credential at all. The fast path for nearly every field. */
+export function isOrdinaryName(name: string | undefined): boolean {
   return name === undefined || suspicionOf(name) === "none";
 }
 
@@ -76,7 +77,7 @@ export function isDescriptive(name: string): boolean {
 
 export function isCredential(name: string, value: string, place: NameLocation): boolean {
   const suspicion = suspicionOf(name);
-  if (suspicion === "none" || suspicion === "plural" || isCut(value)) return false;
+  if (suspicion === "none" || suspicion === "plural" || isMasked(value)) return false;
   if ((place === "environment" || suspicion === "password") && PATH.test(value)) return false;
   if (suspicion === "sure" || hasScheme(value, suspicion)) return true;
   if (suspicion === "password") return place !== "field" || looksLikePassword(value) || looksRandom(value);
@@ -88,9 +89,9 @@ export function isCredential(name: string, value: string, place: NameLocation): 
   return /^[!-~]{12,}$/.test(value) && !(place === "field" && /token$/i.test(name) && mayBeModelToken(value));
 }
 
-/** Whether a string is a credential for lying in the list or map `holder`, where its own name says nothing. */
+/** Whether a string is a credential because it lies in the list or map `holder`, whatever its own name. */
 export function isHeldCredential(holder: string, name: string | undefined, value: string): boolean {
-  if (!mayHoldCredentials(holder) || isCut(value)) return false;
+  if (!mayHoldCredentials(holder) || isMasked(value)) return false;
   if (name !== undefined && suspicionOf(name) === "password") return true;
   // Plain `keys` are also a cache's, or the public ones of a JWK set, whose members have short names.
   if (/^keys$/i.test(holder) && (name ?? "").length <= 3) return false;
@@ -120,3 +121,50 @@ export function secretParts(credential: string): string[] {
   // Some vendors send the key as the user, with no password.
   return colon < 0 ? [token] : [token, pair.slice(colon + 1) || pair.slice(0, colon)];
 }
+
+const SEPARATORS = [":", "=", ">", ","];
+/** Every name that `isCredential` or `mayHoldCredentials` accepts ends in one of these, or in digits after one. */
+const ENDINGS = `key keys token tokens secret secrets pass password passwords passwd passphrase pwd auth authorization
+  authorisation credential credentials cookie cookies jwt sig signature secretstring secretbinary keybase`;
+const LETTERS = 4;
+const [SPACE, STAR, QUOTE, APOSTROPHE, BACKSLASH] = [0x20, 0x2a, 0x22, 0x27, 0x5c];
+
+/** The last letters of a word as one number, whatever their case. */
+function endingAt(text: string, end: number, letters: number): number {
+  let ending = 0;
+  for (let at = end - letters; at < end; at++) ending = (ending << 5) | (text.charCodeAt(at) & 31);
+  return ending;
+}
+
+const KNOWN = new Set(
+  [...ENDINGS.split(/\s+/), ...NAME_SUFFIXES].map((word) =>
+    endingAt(word, word.length, Math.min(word.length, LETTERS)),
+  ),
+);
+
+/**
+ * The index after each separator that may follow a credential's name, in order. JSON has a separator every few bytes,
+ * and a regular expression that looks back from each takes ten times as long on a stream of events.
+ */
+export function separatorsAfterNames(text: string): number[] {
+  const marks: number[] = [];
+  for (const separator of SEPARATORS) {
+    for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + 1)) {
+      // A comma counts only between two strings.
+      if ((separator !== "," || text.charCodeAt(at - 1) === QUOTE) && followsEnding(text, at)) marks.push(at + 1);
+    }
+  }
+  return marks.sort((a, b) => a - b);
+}
+
+function followsEnding(text: string, separator: number): boolean {
+  let end = separator;
+  while (text.charCodeAt(end - 1) === SPACE || text.charCodeAt(end - 1) === STAR) end--;
+  if (text.charCodeAt(end - 1) === QUOTE || text.charCodeAt(end - 1) === APOSTROPHE) end--;
+  while (text.charCodeAt(end - 1) === BACKSLASH) end--;
+  const last = text.charCodeAt(end - 1);
+  if (last >= 0x30 && last <= 0x39) return NUMBERED.test(text.slice(Math.max(0, end - 10), end));
+  return KNOWN.has(endingAt(text, end, LETTERS)) || KNOWN.has(endingAt(text, end, LETTERS - 1));
+}
+
+const NUMBERED = /(?:key|ken|ret|ord|ass)(?:[_-]?v?\d{1,2}|_b(?:ase)?64)$/i;

@@ -1,16 +1,16 @@
-// The patterns that a run names. They are written for plain text, so they are also tried with its escapes undone.
+// The regular expressions in a run's `secrets` option. Each is tried on the text as written, and again unescaped.
 import type { Span } from "../format/index.js";
 import { asBuffer, inUtf8, latin1, shift, spanOf } from "./spans.js";
 import { unescaped } from "./spellings.js";
 
 const { isUtf8 } = process.getBuiltinModule("node:buffer");
 
-/** A copy that finds every match, and whose position is not the application's. */
-export function searchable(pattern: RegExp): RegExp {
+/** A global copy, so that searching never moves the `lastIndex` of the application's own pattern. */
+export function globalCopy(pattern: RegExp): RegExp {
   return new RegExp(pattern.source, `${pattern.flags.replace(/[gy]/g, "")}g`);
 }
 
-/** In the text's own indices. */
+/** The matches, as indices of `text`. */
 export function matchesInText(patterns: readonly RegExp[], text: string): Span[] {
   const matches = (plain: string): Span[] =>
     patterns.flatMap((pattern) => Array.from(plain.matchAll(pattern), spanOf)).filter(({ start, end }) => start < end);

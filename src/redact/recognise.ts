@@ -1,10 +1,8 @@
-// Finds the secrets that a text gives away by itself. The recorder and `review` share it.
+// Finds the secrets that can be recognised by their form or their name. The recorder and `review` share it.
 
-import { nameMarks } from "./name-marks.js";
-import { NamedValues } from "./named.js";
-import type { Recognised } from "./recognised.js";
+import { namedSecrets } from "./named.js";
 import { shapedSecrets } from "./shapes.js";
-import { asBuffer, latin1 } from "./spans.js";
+import { asBuffer, latin1, type Recognised } from "./spans.js";
 import { unescaped } from "./spellings.js";
 import { vaultSecrets } from "./vaults.js";
 import { windowSpans } from "./windows.js";
@@ -47,8 +45,5 @@ function holdsEncoded(written: string | Buffer): boolean {
 }
 
 function scan(text: string): Recognised[] {
-  const found = shapedSecrets(text);
-  const values = new NamedValues(text);
-  for (const mark of nameMarks(text)) for (const secret of values.read(mark)) found.push(secret);
-  return found;
+  return shapedSecrets(text).concat(namedSecrets(text));
 }

@@ -1,28 +1,25 @@
-// R9: what one run takes for a secret, and finding it. docs/secrets.md explains the three kinds.
+// The secrets that one run knows, and the search for them. docs/secrets.md explains the three kinds.
 import type { Span } from "../format/index.js";
-import { environmentSecrets } from "./environment.js";
-import { isCut, looksLikePassword, looksRandom } from "./looks.js";
+import { secretsInField } from "./fields.js";
+import { isMasked, looksLikePassword, looksRandom } from "./looks.js";
 import { Matcher } from "./matcher.js";
-import { inField } from "./named.js";
 import { surelyNamesCredential } from "./names.js";
-import { matchesInBytes, matchesInText, searchable } from "./patterns.js";
+import { globalCopy, matchesInBytes, matchesInText } from "./patterns.js";
 import { recognise, recogniseBytes } from "./recognise.js";
-import type { Recognised } from "./recognised.js";
-import { sharedSecrets } from "./shared.js";
-import { inUtf8, mask, mergeSpans } from "./spans.js";
-import { spellings } from "./spellings.js";
+import { environmentSecrets, sharedSecrets } from "./shared.js";
+import { inUtf8, mask, mergeSpans, type Recognised } from "./spans.js";
 
 /** A shorter value could be anyone's ordinary text, so it never reaches another run. */
 const MIN_SHARED_LENGTH = 12;
 export const MAX_SECRET_LENGTH = 8192;
-/** What a shape or a pattern matches is taken to be no longer than this, where bytes are searched in windows. */
+/** A search in windows assumes that no match of a shape or a pattern is longer than this. */
 const MAX_SHAPE_BYTES = 32 * 2 ** 10;
 
 export class Secrets {
-  /** When the newest secret that this run met became known. What was searched before then may hold it. */
+  /** When this run's newest secret became known. Bytes that were searched before then may hold it. */
   lastLearned = 0;
   readonly #shared = sharedSecrets();
-  /** What holds for this run whatever the process forgets. */
+  /** This run's own secrets, which stay even if the shared list evicts them. */
   readonly #own = new Set<string>();
   #matcher = new Matcher();
   readonly #patterns: RegExp[] = [];
@@ -37,15 +34,15 @@ export class Secrets {
   }
 
   /**
-   * Changes when this run learns a secret, or the process a certain one. Until then, what was searched needs no
-   * second look. No two runs ever have the same.
+   * Changes when this run learns a secret, or the process learns one from options or the environment. Bytes that were
+   * searched under the current generation need no second search. No two runs share a generation.
    */
   get generation(): number {
     if (this.#shared.lastCertain > this.#generation) this.#generation = this.#shared.tick();
     return this.#generation;
   }
 
-  /** What `findInField` finds in a text changes only when this does. */
+  /** A cache key: what `findInField` finds in a text changes only when this does. */
   get patternCount(): number {
     return this.#patterns.length;
   }
@@ -57,17 +54,18 @@ export class Secrets {
 
   learnEnvironment(): this {
     for (const value of environmentSecrets()) {
-      if (value.length >= MIN_SHARED_LENGTH && isFit(value)) this.#met(this.#shared.remember(value, "variable"));
-      else if (isDistinct(value)) this.#keep(value);
+      if (value.length >= MIN_SHARED_LENGTH && isSearchable(value))
+        this.#noteLearned(this.#shared.remember(value, "variable"));
+      else if (isDistinctive(value)) this.#keep(value);
     }
     return this;
   }
 
-  /** For this run alone, however short or plain it is. */
+  /** Adds a secret for this run alone, however short or plain it is. */
   add(secret: string | RegExp): void {
     if (typeof secret === "string") this.#keep(secret);
     else {
-      this.#patterns.push(searchable(secret));
+      this.#patterns.push(globalCopy(secret));
       this.#generation = this.#shared.tick();
     }
   }
@@ -75,9 +73,9 @@ export class Secrets {
   /** A credential that this run sends or fetches. It is cut from the whole run, and from others if it looks random. */
   send(value: string): void {
     if (this.#own.has(value)) return;
-    const since = isFit(value) && looksRandom(value) ? this.#shared.remember(value, "sent") : undefined;
-    // Each run sends the same key again. That it was known already spares the run a second search.
-    if (isDistinct(value)) this.#keep(value, since);
+    const since = isSearchable(value) && looksRandom(value) ? this.#shared.remember(value, "sent") : undefined;
+    // Every run sends the same key. Dating it from when the process first learned it saves a second search.
+    if (isDistinctive(value)) this.#keep(value, since);
   }
 
   /**
@@ -85,31 +83,31 @@ export class Secrets {
    * been issued, so no file that the run has written can hold it.
    */
   guess(value: string, { isNew = false } = {}): void {
-    if (!isFit(value) || !looksRandom(value)) return;
+    if (!isSearchable(value) || !looksRandom(value)) return;
     const { lastLearned } = this;
-    this.#met(this.#shared.remember(value, "guessed"));
+    this.#noteLearned(this.#shared.remember(value, "guessed"));
     if (isNew) this.lastLearned = lastLearned;
   }
 
   #keep(value: string, since = this.#shared.tick()): void {
     if (this.#own.has(value)) return;
     this.#own.add(value);
-    for (const spelling of piecesOf(value).flatMap(spellings)) this.#matcher.add(spelling);
-    this.#met(since);
+    for (const piece of piecesOf(value)) this.#matcher.addSpellings(piece);
+    this.#noteLearned(since);
   }
 
-  #met(since = 0): void {
+  #noteLearned(since = 0): void {
     this.lastLearned = Math.max(this.lastLearned, since);
     if (since > this.#generation) this.#generation = this.#shared.tick();
   }
 
-  /** Every secret in `bytes`, in order. `brokenOff`: the last may be cut short by the end. */
+  /** Every secret in `bytes`, in order. `brokenOff`: the bytes may end in the middle of a secret. */
   find(bytes: Uint8Array, brokenOff = false): Span[] {
     const recognised = this.learn(recogniseBytes(bytes));
     return mergeSpans([...recognised, ...this.findKnown(bytes, brokenOff)]);
   }
 
-  /** Only what this run knows by value or by pattern: all that a second look at the same bytes could add. */
+  /** Only what this run knows by value or by pattern: all that a second search of the same bytes could add. */
   findKnown(bytes: Uint8Array, brokenOff = false): Span[] {
     const values = this.findValues(bytes, brokenOff);
     return this.#patterns.length === 0 ? values : mergeSpans([...values, ...matchesInBytes(this.#patterns, bytes)]);
@@ -120,22 +118,22 @@ export class Secrets {
   }
 
   /**
-   * What a string of a value gives away by its form or its place, as spans of its UTF-8. Known values are left to one
-   * search of the whole. `holder` is the name of the list or map that it lies in.
+   * The secrets that one string shows by its form or its field's name, as spans of its UTF-8. Known values are left
+   * to one search of the whole encoded value. `holder` is the name of the list or map that it lies in.
    */
   findInField(text: string, name?: string, holder?: string): Span[] {
-    const found = this.learn(inField(text, name, holder).concat(recognise(text)));
+    const found = this.learn(secretsInField(text, name, holder).concat(recognise(text)));
     const all = this.#patterns.length === 0 ? found : found.concat(matchesInText(this.#patterns, text));
     return all.length === 0 ? all : inUtf8(text, all);
   }
 
-  /** Bytes are a secret as a whole under such a name as `privateKey`. */
+  /** Under a name such as `privateKey`, all the bytes are the secret. */
   findInBytes(bytes: Uint8Array, name = ""): Span[] {
     const isKey = surelyNamesCredential(name) && !bytes.every((byte) => byte === 0x2a);
     return isKey ? [{ start: 0, end: bytes.length }] : this.find(bytes);
   }
 
-  /** Takes the guesses, and gives the spans to cut. */
+  /** Remembers the values of recognised secrets, and returns the spans to cut. */
   learn(found: readonly Recognised[]): Span[] {
     if (found.length === 0) return [];
     for (const { rule, guesses = [] } of found) {
@@ -155,20 +153,20 @@ export class Secrets {
     return spans.length === 0 ? whole : mask(bytes, spans).toString();
   }
 
-  /** The run has closed, and its context may outlive it for long. */
+  /** Frees the secrets of a closed run, whose async context may live on for long. */
   clear(): void {
     this.#own.clear();
     this.#matcher = new Matcher();
   }
 }
 
-/** Unlike the `ollama` or `EMPTY` that stands in for a local server's key. */
-function isDistinct(value: string): boolean {
-  return !isCut(value) && (value.length >= MIN_SHARED_LENGTH || (value.length >= 8 && looksLikePassword(value)));
+/** False for the `ollama` or `EMPTY` that is given as a local server's key. */
+function isDistinctive(value: string): boolean {
+  return !isMasked(value) && (value.length >= MIN_SHARED_LENGTH || (value.length >= 8 && looksLikePassword(value)));
 }
 
-function isFit(value: string): boolean {
-  return value.length <= MAX_SECRET_LENGTH && !isCut(value);
+function isSearchable(value: string): boolean {
+  return value.length <= MAX_SECRET_LENGTH && !isMasked(value);
 }
 
 /** A long secret is searched for in pieces, which together cover it. */
@@ -182,7 +180,7 @@ function piecesOf(secret: string): string[] {
   });
 }
 
-/** For text that belongs to no run. */
+/** Cuts secrets from a text that belongs to no run. */
 export function cutText(text: string): string {
   return new Secrets().cutText(text);
 }

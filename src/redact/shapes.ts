@@ -1,19 +1,18 @@
-// Secrets that their own form gives away. docs/secrets.md lists them.
+// Secrets that are recognised by their form, such as a vendor's prefix. docs/secrets.md lists them.
 import type { Span } from "../format/index.js";
-import { isCut, isStandIn, looksRandom, namesItself } from "./looks.js";
+import { isCredentialWord, isExampleValue, isMasked, looksRandom } from "./looks.js";
 import { secretParts } from "./names.js";
-import type { Recognised } from "./recognised.js";
-import { shift, spanOf } from "./spans.js";
+import { type Recognised, shift, spanOf } from "./spans.js";
 import { percentDecode } from "./spellings.js";
 
 interface Shape {
-  /** How it begins, up to a character that is rare in prose: one of `_.:IJB-`. */
+  /** A pattern for how the secret begins, up to a character that is rare in prose: one of `_.:IJB-`. */
   mark: string;
-  /** Reads it from the start of its mark. The time must be in proportion to what lies before the next mark. */
+  /** Reads the secret whose mark starts at `at`. Its time must be linear in the distance to the next mark. */
   read(text: string, at: number): Recognised | undefined;
 }
 
-/** Nothing of a longer word comes before it. An escaped line break or space may. */
+/** A word boundary. An escape such as `\n` or `%20` counts as one. */
 const START = String.raw`(?<=^|[^A-Za-z\d]|\\[nrt]|%[\dA-Fa-f]{2}|\\u[\dA-Fa-f]{4})`;
 /** A short prefix also turns up by chance inside base64url, as in a model's encrypted reasoning. */
 const OUTSIDE_BASE64 = String.raw`(?<![\w+/-]{16}[-_+])`;
@@ -30,7 +29,9 @@ function token(rule: string, mark: string, rest: string, plausible?: (token: str
     mark,
     read(text, at) {
       const match = matchAt(pattern, text, at);
-      return match && !isStandIn(match[0]) && (plausible?.(match[0]) ?? true) ? { rule, ...spanOf(match) } : undefined;
+      return match && !isExampleValue(match[0]) && (plausible?.(match[0]) ?? true)
+        ? { rule, ...spanOf(match) }
+        : undefined;
     },
   };
 }
@@ -47,14 +48,14 @@ function within(
     read(text, at) {
       const match = matchAt(pattern, text, at);
       const secret = match?.at(-1);
-      if (!match || !secret || isStandIn(secret) || !plausible(secret)) return undefined;
+      if (!match || !secret || isExampleValue(secret) || !plausible(secret)) return undefined;
       const { end } = spanOf(match);
       return { rule, start: end - secret.length, end, guesses: secretParts(rule === "basic" ? match[0] : secret) };
     },
   };
 }
 
-/** Unlike `sk_customer_orders_2024`. */
+/** False for a name such as `sk_customer_orders_2024`. */
 function hasRandomPart(value: string): boolean {
   return value.split(/[-_]/).some(looksRandom) || (value.length >= 48 && looksRandom(value));
 }
@@ -137,9 +138,10 @@ function readUrlUser(text: string, at: number): Recognised | undefined {
   const end = spanOf(match).end - 1;
   const userIsToken = (password === "" || password === "x-oauth-basic") && looksRandom(user);
   const secret = userIsToken ? user : password;
-  // In a manual, the user has no real name either.
-  const isExample = isStandIn(secret) || (namesItself(secret) && /^(my_?|db_?)?user(_?name)?$|^$|^[<[{$]/i.test(user));
-  if (isCut(secret) || isExample) return undefined;
+  // As in `postgres://user:password@host`, where both are examples.
+  const isExample =
+    isExampleValue(secret) || (isCredentialWord(secret) && /^(my_?|db_?)?user(_?name)?$|^$|^[<[{$]/i.test(user));
+  if (isMasked(secret) || isExample) return undefined;
   const start = end - secret.length - (userIsToken && password ? password.length + 1 : 0);
   return { rule: "url-password", start, end, guesses: [secret, percentDecode(secret)] };
 }
@@ -149,7 +151,7 @@ const PRIVATE_KEY =
 const KEY_LINE = /\\+[nrt]|((?:[A-Za-z\d+/=]|\\+\/|\\+u00[23][bd])+)/g;
 const MIN_KEY_LINE = 20;
 
-/** Its lines are cut one by one, so that what frames them stays whole, be it JSON or source code. */
+/** A PEM key. Its lines are cut one by one, so that the JSON or source code around them stays valid. */
 function readPrivateKey(text: string, at: number): Recognised | undefined {
   const { 1: begin = "", 2: body = "", 3: closed } = matchAt(PRIVATE_KEY, text, at) ?? [];
   const lines: Span[] = [];

@@ -1,7 +1,17 @@
 import type { Cut, Span } from "../format/index.js";
 import { splitsCharacter } from "../util/index.js";
 
-/** In order, with those that overlap or touch made one. */
+/** A secret that is recognised by its form or its name, without being known before. Its span is in the text's own indices. */
+export interface Recognised extends Span {
+  /** The name of the rule that found it, which `review` reports. */
+  rule: string;
+  /** What to cut, if not the span itself. */
+  cuts?: Span[];
+  /** The values to remember, since they may appear again where nothing marks them as secret. */
+  guesses?: string[];
+}
+
+/** Sorts spans, and merges those that overlap or touch. */
 export function mergeSpans(spans: readonly Span[]): Span[] {
   const merged: Span[] = [];
   if (spans.length === 0) return merged;
@@ -28,7 +38,7 @@ export class SpanCursor {
     this.#at = at;
   }
 
-  /** From the start of the next piece, which has this length. */
+  /** The spans within the next `length` bytes, counted from the start of those. */
   next(length: number): Span[] {
     const share: Span[] = [];
     const at = this.#at;
@@ -45,7 +55,7 @@ export function spanOf({ 0: found, index }: RegExpExecArray): Span {
   return { start: index, end: index + found.length };
 }
 
-/** From indices of `text` to offsets in its UTF-8. */
+/** Converts spans from indices of `text` to offsets in its UTF-8. */
 export function inUtf8(text: string, spans: readonly Span[]): Span[] {
   let [index, offset] = [0, 0];
   const offsetOf = (next: number): number => {
@@ -64,7 +74,7 @@ export function latin1(bytes: Uint8Array): string {
   return asBuffer(bytes).toString("latin1");
 }
 
-/** The same memory. */
+/** A view of the same memory, not a copy. */
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }

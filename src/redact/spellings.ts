@@ -29,7 +29,7 @@ export function spellings(value: string): string[] {
 const ESCAPE = /\\{1,15}(?:u([\da-f]{4})|(["/nrt]))|%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi;
 const CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 
-/** Undoes JSON's escapes, however many times over, and percent-encoding. `place` gives where a span of that was. */
+/** Undoes JSON's escapes, however many times over, and percent-encoding. `place` maps a span back to `written`. */
 export function unescaped(written: string): { text: string; place: (span: Span) => Span } {
   /** After each escape: the index in the new text, and that in the old. */
   const marks: [number, number][] = [[0, 0]];
@@ -41,6 +41,7 @@ export function unescaped(written: string): { text: string; place: (span: Span) 
     marks.push([at + whole.length - shorter, at + whole.length]);
     return plain;
   });
+  /** Binary search for the last escape before `index`. */
   function before(index: number): number {
     let [low, high] = [0, marks.length - 1];
     while (low < high) {

@@ -13,7 +13,7 @@ export function userPart(url: string): Span | undefined {
   return match ? { start: (match[1] as string).length, end: match[0].length - 1 } : undefined;
 }
 
-/** Those of the query and of the fragment, each with the span of its value. */
+/** The parameters of the query and of the fragment, each with the span of its value. */
 export function parameters(url: string): Parameter[] {
   const start = url.search(/[?#]/);
   return start < 0 ? [] : formFields(url, start + 1);

@@ -1,12 +1,12 @@
-// A secret manager's answer. Its secrets stand under names that say nothing, so the answer is known by its other members.
+// Recognises a secret manager's response. Its secrets have plain names such as `data`, so other members identify it.
 
 import type { Span } from "../format/index.js";
 import { type QuotedString, stringAt, stringsWithin } from "./json-text.js";
-import { isCut } from "./looks.js";
+import { isMasked } from "./looks.js";
 import { isDescriptive } from "./names.js";
-import type { Recognised } from "./recognised.js";
+import type { Recognised } from "./spans.js";
 
-/** The name of a member that holds the secrets, if all of `signs` are in the answer. */
+/** If a response matches all of `signs`, then `member` holds its secrets. */
 const ANSWERS: { signs: RegExp[]; member: RegExp; base64?: boolean }[] = [
   // AWS Secrets Manager and Parameter Store
   { signs: [], member: /"SecretString": ?/g },
@@ -17,7 +17,7 @@ const ANSWERS: { signs: RegExp[]; member: RegExp; base64?: boolean }[] = [
   { signs: [/"lease_duration":/, /"lease_id":/, /"renewable":/], member: /"data": ?/g },
   { signs: [/"kind": ?"Secret(List)?"/, /"apiVersion": ?"v1"/], member: /"data": ?/g, base64: true },
 ];
-/** Each answer holds one of these, and ruling them out is quick. */
+/** Every such response holds one of these. Checking them first is the fast path. */
 const HINTS = ["Sec", "/secrets", "_duration"];
 const MAX_ANSWER = 2 ** 18;
 
@@ -49,7 +49,7 @@ function secretsAt(json: string, at: number): { strings: QuotedString[]; end: nu
     json[at] === "{" ? stringsWithin(json, at) : { strings: one ? [{ ...one, name: "" }] : [], end: at };
   return {
     strings: strings.filter(
-      ({ name = "", value }) => !isDescriptive(name) && !/^\$(?!bytes)/.test(name) && !isCut(value),
+      ({ name = "", value }) => !isDescriptive(name) && !/^\$(?!bytes)/.test(name) && !isMasked(value),
     ),
     end,
   };

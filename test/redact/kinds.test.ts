@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { current, run, stage } from "../../src/entry/record.js";
-import { learnFromFields } from "../../src/redact/learn.js";
+import { learnFromFields } from "../../src/redact/head.js";
 import { looksRandom } from "../../src/redact/looks.js";
 import { Secrets } from "../../src/redact/secrets.js";
 import { CAPACITY } from "../../src/redact/shared.js";

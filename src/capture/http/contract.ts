@@ -2,10 +2,10 @@
 
 import type { Spool } from "../../files/index.js";
 import type { Cut, Exchange, Message } from "../../format/index.js";
-import type { CutTerms, RedactedBytes } from "../../redact/index.js";
+import type { CutRules, RedactedBytes } from "../../redact/index.js";
 
 /** Whoever the running code works for: a stage call, or a run outside its stages. */
-export interface Owner extends CutTerms {
+export interface Owner extends CutRules {
   /** False once its run has closed: its exchanges are then left alone. */
   readonly listening: boolean;
   /** False if bodies are withheld or unwanted: then no byte of one is held, hashed or spooled. */
