@@ -3,7 +3,7 @@ import { StagewireError } from "../format/index.js";
 /** 0: all held. 1: a failure or a difference. 2: could not check, or bad usage. */
 export type ExitCode = 0 | 1 | 2;
 
-/** PRML's specification sets these for its own command. */
+/** The exit codes that PRML's specification adds, which only `stagewire prml` uses. */
 type PrmlExitCode = 3 | 10 | 11;
 
 export const EXIT_CODES = { PASS: 0, FAIL: 1, "NOT-RUN": 2 } as const;
@@ -22,7 +22,7 @@ export type FlagValues<Flags extends Record<string, Flag>> = { [Name in keyof Fl
 
 export interface Command<Flags extends Record<string, Flag> = Record<string, Flag>> {
   summary: string;
-  /** Such as `["RUN", "[STAGE]"]` or `["RUN..."]`. Their number is checked before `run`. */
+  /** Such as `["RUN", "[STAGE]"]` or `["RUN..."]`. The number of arguments is checked before `run` is called. */
   operands: readonly string[];
   flags: Flags;
   examples: readonly string[];
@@ -40,4 +40,17 @@ export class UsageError extends StagewireError<"usage"> {
   }
 }
 
-export const JSON_FLAG = { type: "boolean", help: "Print JSON instead of text" } as const;
+export function switchFlag(help: string): Flag & { type: "boolean" } {
+  return { type: "boolean", help };
+}
+
+export function valueFlag(value: string, help: string): Flag & { type: "string" } {
+  return { type: "string", value, help };
+}
+
+/** A flag that may be given several times. */
+export function listFlag(value: string, help: string): Flag & { type: "string"; multiple: true } {
+  return { type: "string", multiple: true, value, help };
+}
+
+export const JSON_FLAG = switchFlag("Print JSON instead of text");

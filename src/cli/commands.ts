@@ -1,6 +1,6 @@
 import type { Command } from "./command.js";
 
-/** Each loads when it is called. help.ts says under which job `stagewire --help` lists it. */
+/** Commands are loaded on demand. A new one also needs a place in `JOBS`, in help.ts. */
 export const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
   verify: () => import("./commands/verify.js"),
   show: () => import("./commands/show.js"),

@@ -7,7 +7,7 @@ import { COMMANDS } from "./commands.js";
 import { commandHelp, overview, usageLine } from "./help.js";
 import { print, printJson } from "./terminal.js";
 
-/** Runs a command line. What goes wrong is printed, and is exit code 2. */
+/** Runs a command line and returns its exit code. Any error is printed, and gives exit code 2. */
 export async function runCommandLine(args: string[]): Promise<number> {
   try {
     return await dispatch(args);
@@ -20,10 +20,10 @@ export async function runCommandLine(args: string[]): Promise<number> {
 }
 
 async function dispatch([first, ...args]: string[]): Promise<number> {
-  if (first === undefined) throw new UsageError(`Name a command.\n\n${await listCommands()}`);
+  if (first === undefined) throw new UsageError(`Name a command.\n\n${await overview()}`);
   if (first === "--version" || first === "-v") printVersion(args.includes("--json"));
   else if (first === "help" && args[0] !== undefined) return runCommand(args[0], ["--help"]);
-  else if (["help", "--help", "-h"].includes(first)) print(await listCommands());
+  else if (["help", "--help", "-h"].includes(first)) print(await overview());
   else return runCommand(first, args);
   return 0;
 }
@@ -76,14 +76,6 @@ function withNegativeValues(args: string[]): string[] {
   return args.flatMap((arg, at) =>
     isNegativeValue(at) ? [] : isNegativeValue(at + 1) ? `${arg}=${args[at + 1]}` : arg,
   );
-}
-
-async function listCommands(): Promise<string> {
-  const load = async ([name, loader]: [string, (typeof COMMANDS)[string]]): Promise<[string, Command]> => [
-    name,
-    (await loader()).default,
-  ];
-  return overview(await Promise.all(Object.entries(COMMANDS).map(load)));
 }
 
 function printVersion(json: boolean): void {

@@ -1,16 +1,16 @@
 import { type Filters, OUTCOMES, RUN_STATES } from "../read/index.js";
-import { type FlagValues, UsageError } from "./command.js";
+import { type FlagValues, listFlag, UsageError, valueFlag } from "./command.js";
 import { periodFrom } from "./moment.js";
 
 export const FILTER_FLAGS = {
-  tag: { type: "string", multiple: true, value: "KEY=VALUE", help: "Runs that have this tag" },
-  grep: { type: "string", value: "TEXT", help: "Runs that hold this text in a value or a body, in any letter case" },
-  since: { type: "string", value: "WHEN", help: "Runs that started at or after a date, or an age such as 7d" },
-  until: { type: "string", value: "WHEN", help: "Runs that started before it" },
-  stage: { type: "string", value: "NAME", help: "Runs that have this stage" },
-  model: { type: "string", value: "NAME", help: "Runs that asked this model, or that it answered" },
-  outcome: { type: "string", value: "CLASS", help: "error or refused in some record, or ok in all" },
-  state: { type: "string", value: "STATE", help: RUN_STATES.join(", ") },
+  tag: listFlag("KEY=VALUE", "Runs that have this tag"),
+  grep: valueFlag("TEXT", "Runs that hold this text in a value or a body, in any letter case"),
+  since: valueFlag("WHEN", "Runs that started at or after a date, or an age such as 7d"),
+  until: valueFlag("WHEN", "Runs that started before it"),
+  stage: valueFlag("NAME", "Runs that have this stage"),
+  model: valueFlag("NAME", "Runs that asked this model, or that it answered"),
+  outcome: valueFlag("CLASS", "error or refused in some record, or ok in all"),
+  state: valueFlag("STATE", RUN_STATES.join(", ")),
 } as const;
 
 export function filtersFrom(flags: FlagValues<typeof FILTER_FLAGS>): Filters {

@@ -1,26 +1,20 @@
-import type { Flag } from "./command.js";
+// Flags that several commands share.
+import { type Flag, listFlag, switchFlag, valueFlag } from "./command.js";
 
-export const FORCE_FLAG = { type: "boolean", help: "Replace the file if it exists" } as const;
+export const FORCE_FLAG = switchFlag("Replace the file if it exists");
 
-export const NO_CONTENT_FLAG = {
-  type: "boolean",
-  help: "Pack records and proofs only: no prompt, document or answer",
-} as const;
+export const NO_CONTENT_FLAG = switchFlag("Pack records and proofs only: no prompt, document or answer");
 
-export function outFlag(standard: string): Flag & { type: "string" } {
-  return { type: "string", value: "FILE", help: `The file to write (default: ${standard})` };
+export function outFlag(defaultName: string): Flag & { type: "string" } {
+  return valueFlag("FILE", `The file to write (default: ${defaultName})`);
 }
 
-// Flags that `anchor` shares with `review` and with `upgrade`.
+export const ACCEPT_FLAG = listFlag(
+  "ID",
+  "Let a finding through, by its id, its rule or its kind (`personal`), or `all`",
+);
 
-export const ACCEPT_FLAG = {
-  type: "string",
-  multiple: true,
-  value: "ID",
-  help: "Let a finding through, by its id, its rule or its kind (`personal`), or `all`",
-} as const;
-
-export const TIMEOUT_FLAG = { type: "string", value: "SECONDS", help: "For each call (default 30)" } as const;
+export const TIMEOUT_FLAG = valueFlag("SECONDS", "For each call (default 30)");
 
 export function timeoutFrom(seconds: string | undefined): number | undefined {
   return seconds === undefined ? undefined : Number(seconds) * 1000;

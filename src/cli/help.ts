@@ -1,4 +1,5 @@
 import type { Command } from "./command.js";
+import { COMMANDS } from "./commands.js";
 import { table } from "./terminal.js";
 
 export function usageLine(name: string, command: Command): string {
@@ -28,9 +29,10 @@ const JOBS = {
   "Hand over for audit": ["sample", "export", "prml"],
 };
 
-export function overview(commands: [name: string, command: Command][]): string {
-  const summaries = new Map(commands.map(([name, { summary }]) => [name, summary]));
-  const width = Math.max(...commands.map(([name]) => name.length));
+export async function overview(): Promise<string> {
+  const summaries = new Map<string, string>();
+  for (const [name, load] of Object.entries(COMMANDS)) summaries.set(name, (await load()).default.summary);
+  const width = Math.max(...Object.keys(COMMANDS).map((name) => name.length));
   const row = (name: string): string => `  ${name.padEnd(width)}  ${summaries.get(name)}`;
   return [
     "Check, read and hand over the evidence of pipeline runs.",

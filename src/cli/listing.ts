@@ -1,17 +1,17 @@
 // What `ls`, `usage` and `sql` share: rows as a table, as JSON or as CSV.
 import type { Unsearched } from "../read/index.js";
-import { JSON_FLAG, UsageError } from "./command.js";
+import { JSON_FLAG, switchFlag, UsageError } from "./command.js";
 import { print, printJson, safeLine } from "./terminal.js";
 import { unsearchedLines } from "./views/sections.js";
 
 export const LISTING_FLAGS = {
   json: JSON_FLAG,
-  csv: { type: "boolean", help: "Print CSV instead of a table" },
+  csv: switchFlag("Print CSV instead of a table"),
 } as const;
 
 interface Listing {
   json: unknown;
-  /** The first row is the head. */
+  /** The first row holds the column names. */
   csv(): unknown[][];
   text(): string;
   unsearched: Unsearched[];

@@ -1,30 +1,18 @@
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf } from "../util/index.js";
-import {
-  type AuditPolicy,
-  blockHeaders,
-  DEFAULT_CLOCK_TOLERANCE,
-  loadRekor,
-  loadRfc3161,
-  type RootFile,
-  type Roots,
-  readPolicy,
-  trustedKeys,
-} from "../verify/index.js";
-import { type FlagValues, UsageError } from "./command.js";
-
-const FILES = { type: "string", multiple: true, value: "FILE" } as const;
+import { type AuditPolicy, DEFAULT_CLOCK_TOLERANCE, type RootFile, type Roots, readPolicy } from "../verify/index.js";
+import { TRUSTED_PARSERS, type TrustedKind } from "../view/index.js";
+import { type FlagValues, listFlag, UsageError, valueFlag } from "./command.js";
 
 export const TRUST_FLAGS = {
-  trust: { ...FILES, help: "A trust file: the signing keys that you accept" },
-  "tsa-root": { ...FILES, help: "Certificates (PEM or DER) of RFC 3161 authorities that you accept" },
-  "bitcoin-headers": { ...FILES, help: "Block headers that you accept, for OpenTimestamps" },
-  "sigstore-root": { ...FILES, help: "A Sigstore trusted_root.json, for Rekor" },
-  "clock-tolerance": {
-    type: "string",
-    value: "SECONDS",
-    help: `How far a record's time may follow its anchor (default ${DEFAULT_CLOCK_TOLERANCE})`,
-  },
+  trust: listFlag("FILE", "A trust file: the signing keys that you accept"),
+  "tsa-root": listFlag("FILE", "Certificates (PEM or DER) of RFC 3161 authorities that you accept"),
+  "bitcoin-headers": listFlag("FILE", "Block headers that you accept, for OpenTimestamps"),
+  "sigstore-root": listFlag("FILE", "A Sigstore trusted_root.json, for Rekor"),
+  "clock-tolerance": valueFlag(
+    "SECONDS",
+    `How far a record's time may follow its anchor (default ${DEFAULT_CLOCK_TOLERANCE})`,
+  ),
 } as const;
 
 /** Parses each file now, so that a bad one is named even if no run has a use for it. */
@@ -34,41 +22,37 @@ export async function rootsFrom(flags: FlagValues<typeof TRUST_FLAGS>): Promise<
     throw new UsageError(`--clock-tolerance takes a whole number of seconds, not ${JSON.stringify(tolerance)}.`);
   }
   return {
-    trust: await load(flags.trust, async () => trustedKeys),
-    tsaRoots: await load(flags["tsa-root"], async () => (await loadRfc3161()).tsaCertificates),
-    bitcoinHeaders: await load(flags["bitcoin-headers"], async () => blockHeaders),
-    sigstoreRoots: await load(flags["sigstore-root"], async () => (await loadRekor()).sigstoreRoots),
+    trust: await load(flags.trust, "trust"),
+    tsaRoots: await load(flags["tsa-root"], "tsaRoots"),
+    bitcoinHeaders: await load(flags["bitcoin-headers"], "bitcoinHeaders"),
+    sigstoreRoots: await load(flags["sigstore-root"], "sigstoreRoots"),
     clockTolerance: tolerance === undefined ? undefined : Number(tolerance),
   };
 }
 
-type Parser = (files: RootFile[]) => unknown;
-
-async function load(paths: string[] | undefined, parser: () => Promise<Parser>): Promise<RootFile[] | undefined> {
+async function load(paths: string[] | undefined, kind: TrustedKind): Promise<RootFile[] | undefined> {
   if (paths === undefined) return undefined;
-  const parse = await parser();
-  return paths.map((path) => {
-    try {
-      const file = readFileSync(path);
-      parse([file]);
-      return file;
-    } catch (error) {
-      const code = codeOf(error);
-      throw new UsageError(code === "bad-root" ? `${path}: ${messageOf(error)}` : `${path} cannot be read (${code}).`);
-    }
-  });
+  const files: RootFile[] = [];
+  for (const path of paths) files.push(await readTrustedFile(path, kind));
+  return files;
 }
 
-/** `multiple` only so that a second file is refused, where it would silently replace the first. */
+async function readTrustedFile(path: string, kind: TrustedKind): Promise<Uint8Array> {
+  try {
+    const file = readFileSync(path);
+    await TRUSTED_PARSERS[kind](file);
+    return file;
+  } catch (error) {
+    const code = codeOf(error);
+    const isMalformed = code === "bad-root" || code === "bad-policy";
+    throw new UsageError(isMalformed ? `${path}: ${messageOf(error)}` : `${path} cannot be read (${code}).`);
+  }
+}
+
+/** Declared as `multiple` so that a second --policy can be refused, instead of silently replacing the first. */
 export const POLICY_FLAG = { type: "string", multiple: true, value: "FILE" } as const;
 
 export async function policyFrom([path, another]: string[] = []): Promise<AuditPolicy | undefined> {
   if (another !== undefined) throw new UsageError("Give --policy once, with all your rules in one file.");
-  if (path === undefined) return undefined;
-  try {
-    return await readPolicy(readFileSync(path));
-  } catch (error) {
-    const code = codeOf(error);
-    throw new UsageError(code === "bad-policy" ? `${path}: ${messageOf(error)}` : `${path} cannot be read (${code}).`);
-  }
+  return path === undefined ? undefined : readPolicy(await readTrustedFile(path, "policy"));
 }

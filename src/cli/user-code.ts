@@ -1,4 +1,4 @@
-// What a command needs that runs the user's module in its own process.
+// For the commands that run the user's module in the command's own process.
 
 import { cutText } from "../redact/index.js";
 import { messageOf } from "../util/index.js";
@@ -11,8 +11,8 @@ export function moduleFrom({ module }: { module?: string }): string {
 }
 
 /**
- * While `work` runs, what it prints goes to stderr, and if it ends the process, that is no verdict. Afterwards the
- * process ends as soon as the command has printed, whatever servers and timers the module has left.
+ * While `work` runs, stdout is redirected to stderr, and an early exit of the process gives exit code 2. Afterwards the
+ * process exits as soon as the command has printed, even if the module has left servers or timers running.
  */
 export async function hostingUserCode<T>(work: () => Promise<T>): Promise<T> {
   const { stdout, stderr } = process;

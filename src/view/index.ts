@@ -2,6 +2,7 @@ export { findStage, openToShow } from "./model/open.js";
 export { type RawBytes, type RawChoice, rawBytes, SIDES } from "./model/raw.js";
 export { summarizeRun } from "./model/run.js";
 export { detailStage } from "./model/stage.js";
+export { TRUSTED_PARSERS, type TrustedKind } from "./model/trusted.js";
 export type { Embedded } from "./report/embedded.js";
 export { Embedding, type PlannedFile, readEach } from "./report/embedding.js";
 export { reportHtml } from "./report/html.js";

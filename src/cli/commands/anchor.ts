@@ -1,24 +1,22 @@
 import { type AnchorOutcome, type AnchorResult, anchor, FindingsError } from "../../anchor/index.js";
-import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { defineCommand, JSON_FLAG, listFlag, switchFlag, UsageError, valueFlag } from "../command.js";
 import { ACCEPT_FLAG, TIMEOUT_FLAG, timeoutFrom } from "../flags.js";
 import { paint, print, printJson, printResult, safeLine, table, withProgress } from "../terminal.js";
 import { reviewView } from "../views/review.js";
-
-const URL_FLAG = { type: "string", value: "URL" } as const;
 
 export default defineCommand({
   summary: "Publish a run's head, or a store's newest batch, so that its time can be proved",
   operands: ["PATH"],
   flags: {
-    tsa: { ...URL_FLAG, help: "An RFC 3161 time-stamp authority" },
-    calendar: { ...URL_FLAG, multiple: true, help: "An OpenTimestamps calendar" },
-    rekor: { ...URL_FLAG, help: "A Rekor v1 log" },
-    "rekor-v2": { ...URL_FLAG, help: "A Rekor v2 log; needs --tsa for the time" },
-    git: { ...URL_FLAG, help: "A git repository to push a commit to; a path will do" },
-    "git-branch": { type: "string", value: "NAME", help: "Its branch (default stagewire-anchors)" },
-    "git-tag": { type: "boolean", help: "Push an annotated tag instead" },
+    tsa: valueFlag("URL", "An RFC 3161 time-stamp authority"),
+    calendar: listFlag("URL", "An OpenTimestamps calendar"),
+    rekor: valueFlag("URL", "A Rekor v1 log"),
+    "rekor-v2": valueFlag("URL", "A Rekor v2 log; needs --tsa for the time"),
+    git: valueFlag("URL", "A git repository to push a commit to; a path will do"),
+    "git-branch": valueFlag("NAME", "Its branch (default stagewire-anchors)"),
+    "git-tag": switchFlag("Push an annotated tag instead"),
     accept: { ...ACCEPT_FLAG, help: `${ACCEPT_FLAG.help}. \`unverified\` lets through a sealed run that fails` },
-    again: { type: "boolean", help: "Call each service even if such an anchor is there" },
+    again: switchFlag("Call each service even if such an anchor is there"),
     timeout: TIMEOUT_FLAG,
     json: JSON_FLAG,
   },

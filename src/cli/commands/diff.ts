@@ -9,7 +9,7 @@ import {
   type Verdict,
 } from "../../diff/index.js";
 import { counted, groupBy } from "../../util/index.js";
-import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG, listFlag, switchFlag } from "../command.js";
 import { paint, printResult, safeLine, table, withProgress } from "../terminal.js";
 import { firstOfEach, someChanges } from "../views/changes.js";
 
@@ -17,8 +17,8 @@ export default defineCommand({
   summary: "Find the first stage at which two runs part, and why",
   operands: ["A", "B"],
   flags: {
-    ignore: { type: "string", value: "FIELD", multiple: true, help: "Leave out took, meta.took or STAGE:took" },
-    all: { type: "boolean", help: "List every call, and show the differences of downstream stages too" },
+    ignore: listFlag("FIELD", "Leave out took, meta.took or STAGE:took"),
+    all: switchFlag("List every call, and show the differences of downstream stages too"),
     json: JSON_FLAG,
   },
   examples: ["stagewire diff runs/MONDAY runs/TUESDAY", "stagewire diff runs/A runs/B --ignore search:took --json"],
@@ -39,7 +39,7 @@ const VERDICTS: Record<Verdict, [text: string, colour: Parameters<typeof paint>[
   missing: ["ONLY IN A", "red"],
 };
 
-/** Calls listed for each verdict, and first differences explained. */
+/** Without --all: how many calls are listed for each verdict, and how many first differences are explained. */
 const LISTED = 20;
 const EXPLAINED = 3;
 
@@ -51,7 +51,7 @@ function comparisonBlocks({ a, b, stages, cited }: Comparison, all: boolean): st
   const firsts = stages.filter(({ verdict }) => verdict === "first-difference");
   const explained = all ? stages.filter(({ changes }) => changes.length > 0) : firsts.slice(0, EXPLAINED);
   const shown = new Set(explained);
-  // A changed input is to be expected downstream. Anything else that changed is news, whatever the verdict.
+  // A changed input is to be expected downstream. Any other change is reported, whatever the verdict.
   const alsoChanged = stages.flatMap((stage) => {
     const news = stage.causes.filter(({ kind }) => kind !== "input" && kind !== "request");
     return shown.has(stage) || news.length === 0
@@ -97,7 +97,7 @@ function stageTable(stages: StageDiff[], all: boolean): string {
 function explanation(stage: StageDiff, all: boolean): string {
   const { changes } = stage;
   const shown = all ? Infinity : 3;
-  const causes = withoutEchoes(stage.causes);
+  const causes = withoutDuplicates(stage.causes);
   const why =
     causes.length > 0
       ? someChanges(causes, all ? Infinity : 5)
@@ -105,8 +105,11 @@ function explanation(stage: StageDiff, all: boolean): string {
   return [paint("bold", nameOf(stage)), "  Why:", ...why, "  What:", ...someChanges(changes, shown)].join("\n");
 }
 
-/** One document may be in a record twice: in an argument, and under its own name. Short values may agree by chance. */
-function withoutEchoes(causes: Cause[]): Cause[] {
+/**
+ * Lists a change once if the record holds its text twice: in an argument, and under its own name. Short values may be
+ * equal by chance, so they must share their path too.
+ */
+function withoutDuplicates(causes: Cause[]): Cause[] {
   const keyOf = ({ kind, path, before = "", after = "" }: Cause): string =>
     JSON.stringify([kind, before, after, before.length + after.length < 40 && path]);
   return [...new Map(causes.map((cause) => [keyOf(cause), cause])).values()];

@@ -2,7 +2,7 @@ import { findPersonal } from "../../anchor/index.js";
 import { splitRunLocation } from "../../files/index.js";
 import { type EraseResult, erase } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
-import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { defineCommand, JSON_FLAG, switchFlag, UsageError, valueFlag } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { parseMoment } from "../moment.js";
 import { printNotice, printResult, withProgress } from "../terminal.js";
@@ -13,15 +13,11 @@ export default defineCommand({
   summary: "Remove runs on purpose, leaving a tombstone for each in the ledger",
   operands: ["RUN..."],
   flags: {
-    reason: { type: "string", value: "TEXT", help: "Why. Required; it stays in the ledger for good" },
-    "older-than": {
-      type: "string",
-      value: "WHEN",
-      help: "Take a STORE, and erase its runs that ended before an age such as 1y, or a date",
-    },
+    reason: valueFlag("TEXT", "Why. Required; it stays in the ledger for good"),
+    "older-than": valueFlag("WHEN", "Take a STORE, and erase its runs that ended before an age such as 1y, or a date"),
     ...FILTER_FLAGS,
     policy: { ...POLICY_FLAG, help: "Keep the runs that this file's hold and minRetention protect" },
-    "dry-run": { type: "boolean", help: "List what would be erased, and change nothing" },
+    "dry-run": switchFlag("List what would be erased, and change nothing"),
     json: JSON_FLAG,
   },
   examples: [
@@ -43,7 +39,7 @@ export default defineCommand({
       );
     const which = search ?? { ids: targets.map(({ id }) => id) };
     const policy = await policyFrom(file);
-    // Review lets the addresses of roles pass, but in a reason any address is more likely a person's.
+    // `findPersonal` ignores role addresses such as support@, but in a reason any address is likely to be a person's.
     if (/\S@\S/.test(reason) || findPersonal(reason).length > 0) {
       const advice = "It stays in the ledger for good, and goes to every auditor. Give a ticket's number instead";
       printNotice(`warning: the reason seems to hold personal data. ${advice}.`);
@@ -52,7 +48,7 @@ export default defineCommand({
       erase(String(store), { ...which, reason, policy, dryRun, onProgress }),
     );
     printResult(result, json, () => eraseView(result, dryRun));
-    // A sweep by age takes what it may. Any other call asked for these very runs.
+    // With --older-than alone, protected runs are expected to stay. Otherwise the user asked to erase each kept run.
     return result.kept.length > 0 && (age === undefined || filters) ? 1 : 0;
   },
 });

@@ -1,15 +1,15 @@
 import { keygen, type NewKey } from "../../anchor/index.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, JSON_FLAG, valueFlag } from "../command.js";
 import { printResult, safeLine } from "../terminal.js";
 
 export default defineCommand({
   summary: "Make a signing key, and list it in a trust file",
   operands: ["KEY_FILE"],
   flags: {
-    trust: { type: "string", value: "FILE", help: "List the key in this trust file, which is made if need be" },
-    label: { type: "string", value: "NAME", help: "The key's name there (default: the key file's name)" },
-    retire: { type: "string", value: "KEY", help: "The label or id of the key that the new one replaces" },
-    "retire-at": { type: "string", value: "TIME", help: "When the old key's window ends (default: now)" },
+    trust: valueFlag("FILE", "List the key in this trust file, which is made if need be"),
+    label: valueFlag("NAME", "The key's name there (default: the key file's name)"),
+    retire: valueFlag("KEY", "The label or id of the key that the new one replaces"),
+    "retire-at": valueFlag("TIME", "When the old key's window ends (default: now)"),
     json: JSON_FLAG,
   },
   examples: [

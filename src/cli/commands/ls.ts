@@ -1,7 +1,7 @@
 import { listRuns } from "../../catalog/index.js";
 import type { ListedRun, Unsearched } from "../../read/index.js";
 import { counted } from "../../util/index.js";
-import { defineCommand } from "../command.js";
+import { defineCommand, switchFlag, valueFlag } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { LISTING_FLAGS, listingPrinter } from "../listing.js";
 import { paint, safeLine, table, withProgress } from "../terminal.js";
@@ -11,8 +11,8 @@ export default defineCommand({
   operands: ["[STORE]"],
   flags: {
     ...FILTER_FLAGS,
-    limit: { type: "string", value: "COUNT", help: "List only the first so many" },
-    "newest-first": { type: "boolean", help: "Start with the newest run" },
+    limit: valueFlag("COUNT", "List only the first so many"),
+    "newest-first": switchFlag("Start with the newest run"),
     ...LISTING_FLAGS,
   },
   examples: [
@@ -82,7 +82,7 @@ const CSV_COLUMNS = [
 function runsCsv(runs: ListedRun[]): unknown[][] {
   const cell = (run: ListedRun, column: keyof ListedRun): string =>
     (column === "tags" ? pairsOf(run.tags) : [run[column] ?? []].flat()).join("; ");
-  // A loader that counts the columns of a store without tags must go on working.
+  // The column for tags appears only if a run has one, so that a program which expects fixed columns keeps working.
   const hasTags = runs.some(({ tags }) => pairsOf(tags).length > 0);
   const columns = [...CSV_COLUMNS, ...(hasTags ? (["tags"] as const) : [])];
   return [columns, ...runs.map((run) => columns.map((column) => cell(run, column)))];

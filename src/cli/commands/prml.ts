@@ -8,18 +8,18 @@ import {
   verifyManifest,
 } from "../../prml/index.js";
 import { counted } from "../../util/index.js";
-import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { defineCommand, JSON_FLAG, UsageError, valueFlag } from "../command.js";
 import { paint, printResult, safeLine, table } from "../terminal.js";
 
 const FLAGS = {
-  observed: { type: "string", value: "X", help: "verify: the value to judge" },
-  run: { type: "string", value: "RUN", help: "verify: take the value from this run of evaluate()" },
-  "expected-hash": { type: "string", value: "HEX", help: "verify: the published hash, in place of the lock" },
-  dataset: { type: "string", value: "FILE", help: "verify: a file that must have the manifest's dataset.hash" },
+  observed: valueFlag("X", "verify: the value to judge"),
+  run: valueFlag("RUN", "verify: take the value from this run of evaluate()"),
+  "expected-hash": valueFlag("HEX", "verify: the published hash, in place of the lock"),
+  dataset: valueFlag("FILE", "verify: a file that must have the manifest's dataset.hash"),
   json: JSON_FLAG,
 } as const;
 
-/** PRML's own (§7). */
+/** From section 7 of PRML's specification. */
 const PRML_EXIT_CODES = { pass: 0, locked: 0, tampered: 3, fail: 10, unmet: 11 } as const;
 
 export default defineCommand({

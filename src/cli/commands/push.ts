@@ -1,6 +1,6 @@
 import { type PushResult, push } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, JSON_FLAG, switchFlag } from "../command.js";
 import { printResult, withProgress } from "../terminal.js";
 import { failedRunLines, titledList } from "../views/sections.js";
 
@@ -8,7 +8,7 @@ export default defineCommand({
   summary: "Send closed runs from a local folder to a shared store",
   operands: ["FROM", "STORE"],
   flags: {
-    remove: { type: "boolean", help: "Delete each local run once it has been read back from the store" },
+    remove: switchFlag("Delete each local run once it has been read back from the store"),
     json: JSON_FLAG,
   },
   examples: ["stagewire push runs s3://evidence/prod --remove", "stagewire push runs/RUN_ID /mnt/shared/runs"],

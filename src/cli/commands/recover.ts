@@ -2,7 +2,7 @@ import { openStore } from "../../files/index.js";
 import { type RecoverAllResult, type RecoverResult, recover, recoverAll } from "../../manage/index.js";
 import { isStore } from "../../read/index.js";
 import { counted } from "../../util/index.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, JSON_FLAG, switchFlag } from "../command.js";
 import { printResult, safeLine, withProgress } from "../terminal.js";
 import { failedRunLines, titledList } from "../views/sections.js";
 
@@ -10,7 +10,7 @@ export default defineCommand({
   summary: "Close a run whose process died, or each such run of a store",
   operands: ["RUN"],
   flags: {
-    force: { type: "boolean", help: "Recover a run begun on another host, whose process you know has ended" },
+    force: switchFlag("Recover a run begun on another host, whose process you know has ended"),
     json: JSON_FLAG,
   },
   examples: ["stagewire recover runs", "stagewire recover runs/RUN_ID"],

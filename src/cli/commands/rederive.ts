@@ -1,5 +1,5 @@
 import { rederive } from "../../replay/index.js";
-import { defineCommand, EXIT_CODES, JSON_FLAG } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG, valueFlag } from "../command.js";
 import { printResult, withProgress } from "../terminal.js";
 import { hostingUserCode, moduleFrom } from "../user-code.js";
 import { rederiveView } from "../views/replay.js";
@@ -8,7 +8,7 @@ export default defineCommand({
   summary: "Call a run's receipt stages again, and check that they give the same bytes",
   operands: ["RUN"],
   flags: {
-    module: { type: "string", value: "FILE", help: "The JavaScript or TypeScript file that exports the stages" },
+    module: valueFlag("FILE", "The JavaScript or TypeScript file that exports the stages"),
     json: JSON_FLAG,
   },
   examples: ["stagewire rederive runs/RUN_ID --module src/pipeline.ts"],

@@ -1,5 +1,5 @@
 import { type ReplayOptions, replay } from "../../replay/index.js";
-import { defineCommand, EXIT_CODES, JSON_FLAG, UsageError } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG, listFlag, UsageError, valueFlag } from "../command.js";
 import { print, printJson } from "../terminal.js";
 import { hostingUserCode, moduleFrom } from "../user-code.js";
 import { replayView } from "../views/replay.js";
@@ -8,26 +8,11 @@ export default defineCommand({
   summary: "Run a pipeline again offline, answering its HTTP calls from a run",
   operands: ["RUN"],
   flags: {
-    module: { type: "string", value: "FILE", help: "The file whose default export takes the run's input" },
-    ignore: {
-      type: "string",
-      value: "FIELD",
-      multiple: true,
-      help: "Leave a field out of outputs and JSON requests, as in diff",
-    },
-    stub: {
-      type: "string",
-      value: "STAGE",
-      multiple: true,
-      help: "Give this stage's or tool's recorded result instead of calling it",
-    },
-    match: { type: "string", value: "exact|order", help: "With order, a changed request gets its stage's next answer" },
-    header: {
-      type: "string",
-      value: "NAME:VALUE",
-      multiple: true,
-      help: "Add a header to the request of a server's run",
-    },
+    module: valueFlag("FILE", "The file whose default export takes the run's input"),
+    ignore: listFlag("FIELD", "Leave a field out of outputs and JSON requests, as in diff"),
+    stub: listFlag("STAGE", "Give this stage's or tool's recorded result instead of calling it"),
+    match: valueFlag("exact|order", "With order, a changed request gets its stage's next answer"),
+    header: listFlag("NAME:VALUE", "Add a header to the request of a server's run"),
     json: JSON_FLAG,
   },
   examples: [

@@ -1,5 +1,5 @@
 import { review } from "../../anchor/index.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, JSON_FLAG, switchFlag } from "../command.js";
 import { ACCEPT_FLAG } from "../flags.js";
 import { printResult, withProgress } from "../terminal.js";
 import { reviewView } from "../views/review.js";
@@ -9,7 +9,7 @@ export default defineCommand({
   operands: ["PATH"],
   flags: {
     accept: ACCEPT_FLAG,
-    all: { type: "boolean", help: "Of a store, also the runs that are anchored already" },
+    all: switchFlag("Of a store, also the runs that are anchored already"),
     json: JSON_FLAG,
   },
   examples: ["stagewire review runs/RUN_ID", "stagewire review runs --accept email"],

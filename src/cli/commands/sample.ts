@@ -1,5 +1,5 @@
 import { sampleRuns } from "../../audit/index.js";
-import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { defineCommand, JSON_FLAG, UsageError, valueFlag } from "../command.js";
 import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../flags.js";
 import { periodFrom } from "../moment.js";
 import { printResult, withProgress } from "../terminal.js";
@@ -11,15 +11,11 @@ export default defineCommand({
   summary: "Draw sealed runs from an auditor's seed, and pack them as a zip that checks itself",
   operands: ["STORE"],
   flags: {
-    count: { type: "string", value: "N", help: "How many runs to draw (required)" },
-    seed: { type: "string", value: "TEXT", help: "The auditor's seed (required)" },
-    "ledger-head": {
-      type: "string",
-      value: "DIGEST",
-      help: "Draw from the ledger up to this batch (default: the newest)",
-    },
-    since: { type: "string", value: "WHEN", help: "Draw from the runs that ended at or after this date" },
-    until: { type: "string", value: "WHEN", help: "Draw from the runs that ended before this date" },
+    count: valueFlag("N", "How many runs to draw (required)"),
+    seed: valueFlag("TEXT", "The auditor's seed (required)"),
+    "ledger-head": valueFlag("DIGEST", "Draw from the ledger up to this batch (default: the newest)"),
+    since: valueFlag("WHEN", "Draw from the runs that ended at or after this date"),
+    until: valueFlag("WHEN", "Draw from the runs that ended before this date"),
     "no-content": NO_CONTENT_FLAG,
     out: outFlag(OUT),
     force: FORCE_FLAG,

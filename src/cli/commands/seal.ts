@@ -1,6 +1,6 @@
 import { type SealResult, seal } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, JSON_FLAG, switchFlag } from "../command.js";
 import { printNotice, printResult, withProgress } from "../terminal.js";
 import { failedRunLines, ledgerHeadLine, titledList } from "../views/sections.js";
 
@@ -8,12 +8,9 @@ export default defineCommand({
   summary: "Add a store's new runs to its ledger, so that none can vanish unnoticed",
   operands: ["STORE"],
   flags: {
-    new: {
-      type: "boolean",
-      help: "Look only at the runs recorded or pushed since the last seal, not at the whole store",
-    },
-    "restore-proofs": { type: "boolean", help: "Write missing inclusion proofs again for every batch" },
-    reindex: { type: "boolean", help: "Build the catalog again from the runs' own files" },
+    new: switchFlag("Look only at the runs recorded or pushed since the last seal, not at the whole store"),
+    "restore-proofs": switchFlag("Write missing inclusion proofs again for every batch"),
+    reindex: switchFlag("Build the catalog again from the runs' own files"),
     json: JSON_FLAG,
   },
   examples: ["stagewire seal runs", "stagewire seal s3://evidence/prod --new"],

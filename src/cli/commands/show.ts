@@ -13,14 +13,22 @@ import {
   stageText,
   summarizeRun,
 } from "../../view/index.js";
-import { defineCommand, type ExitCode, type FlagValues, JSON_FLAG, UsageError } from "../command.js";
+import {
+  defineCommand,
+  type ExitCode,
+  type FlagValues,
+  JSON_FLAG,
+  switchFlag,
+  UsageError,
+  valueFlag,
+} from "../command.js";
 import { print, printJson, printNotice } from "../terminal.js";
 
 const FLAGS = {
-  full: { type: "boolean", help: "Shorten no value and no list" },
-  raw: { type: "boolean", help: "Write the stage's HTTP exchanges as the socket carried them" },
-  exchange: { type: "string", value: "N", help: "With --raw: only this exchange, from 1" },
-  side: { type: "string", value: "SIDE", help: "With --raw: only the request, or only the response" },
+  full: switchFlag("Shorten no value and no list"),
+  raw: switchFlag("Write the stage's HTTP exchanges as the socket carried them"),
+  exchange: valueFlag("N", "With --raw: only this exchange, from 1"),
+  side: valueFlag("SIDE", "With --raw: only the request, or only the response"),
   json: JSON_FLAG,
 } as const;
 

@@ -2,15 +2,15 @@ import { type SignAllResult, type SignResult, sign, signAll } from "../../anchor
 import { locateEvidence } from "../../read/index.js";
 import type { SignOptions } from "../../record/index.js";
 import { codeOf, counted, grouped, messageOf } from "../../util/index.js";
-import { defineCommand, JSON_FLAG, UsageError } from "../command.js";
+import { defineCommand, JSON_FLAG, UsageError, valueFlag } from "../command.js";
 import { print, printJson, printNotice, safeLine } from "../terminal.js";
 
 export default defineCommand({
   summary: "Verify runs, or all of a store's, and sign their chain heads",
   operands: ["RUN..."],
   flags: {
-    key: { type: "string", value: "FILE", help: "The private key, from `stagewire keygen` (required)" },
-    signer: { type: "string", value: "NAME", help: "A name to put in the signature file; it is not signed" },
+    key: valueFlag("FILE", "The private key, from `stagewire keygen` (required)"),
+    signer: valueFlag("NAME", "A name to put in the signature file; it is not signed"),
     json: JSON_FLAG,
   },
   examples: ["stagewire sign runs/RUN_ID --key keys/2026.pem", "stagewire sign runs --key keys/2026.pem"],
@@ -43,7 +43,7 @@ async function signAt(location: string, key: SignOptions): Promise<SignAllResult
   }
 }
 
-/** Of one run, or of one store's. */
+/** `signatures` are those of one run, or of all the runs of one store. */
 function signView(signatures: SignResult[]): string {
   const { run, key_id, file, status } = signatures[0] as SignResult;
   if (signatures.length === 1) {

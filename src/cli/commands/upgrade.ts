@@ -1,5 +1,5 @@
 import { type UpgradeOutcome, upgrade } from "../../anchor/index.js";
-import { defineCommand, JSON_FLAG } from "../command.js";
+import { defineCommand, JSON_FLAG, listFlag } from "../command.js";
 import { TIMEOUT_FLAG, timeoutFrom } from "../flags.js";
 import { printResult, safeLine, withProgress } from "../terminal.js";
 import { rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
@@ -8,7 +8,7 @@ export default defineCommand({
   summary: "Finish the pending OpenTimestamps proofs of a run or a store",
   operands: ["PATH"],
   flags: {
-    calendar: { type: "string", multiple: true, value: "URL", help: "A calendar that may be asked" },
+    calendar: listFlag("URL", "A calendar that may be asked"),
     "bitcoin-headers": TRUST_FLAGS["bitcoin-headers"],
     timeout: TIMEOUT_FLAG,
     json: JSON_FLAG,

@@ -1,6 +1,6 @@
 import { type UsageReport, type UsageRow, usageOf } from "../../catalog/index.js";
 import { counted, grouped } from "../../util/index.js";
-import { defineCommand } from "../command.js";
+import { defineCommand, valueFlag } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { LISTING_FLAGS, listingPrinter } from "../listing.js";
 import { paint, safeLine, table, withProgress } from "../terminal.js";
@@ -9,7 +9,7 @@ export default defineCommand({
   summary: "Count a store's model calls, their tokens and their estimated cost",
   operands: ["[STORE]"],
   flags: {
-    by: { type: "string", value: "KEY", help: "model, day, stage or tag:KEY (default: model)" },
+    by: valueFlag("KEY", "model, day, stage or tag:KEY (default: model)"),
     ...FILTER_FLAGS,
     ...LISTING_FLAGS,
   },

@@ -7,7 +7,7 @@ import {
   verifyLocated,
   withPolicyRead,
 } from "../../verify/index.js";
-import { defineCommand, EXIT_CODES, JSON_FLAG, UsageError } from "../command.js";
+import { defineCommand, EXIT_CODES, JSON_FLAG, listFlag, switchFlag, UsageError } from "../command.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { POLICY_FLAG, policyFrom, rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
 import { verifyView } from "../views/verify.js";
@@ -17,17 +17,12 @@ export default defineCommand({
   summary: "Check a run, a manifest, one record, a store or a zip",
   operands: ["PATH"],
   flags: {
-    require: {
-      type: "string",
-      multiple: true,
-      value: "LIST",
-      help: `Fail if any of these is missing: ${REQUIREMENTS.join(",")}`,
-    },
+    require: listFlag("LIST", `Fail if any of these is missing: ${REQUIREMENTS.join(",")}`),
     policy: { ...POLICY_FLAG, help: "Your own rules, in YAML or JSON: models, stages, retention and more" },
     ...TRUST_FLAGS,
-    verbose: { type: "boolean", help: "Print every row" },
+    verbose: switchFlag("Print every row"),
     json: JSON_FLAG,
-    csv: { type: "boolean", help: "Print a workpaper: a row for each run, a column for each question and rule" },
+    csv: switchFlag("Print a workpaper: a row for each run, a column for each question and rule"),
   },
   examples: [
     "stagewire verify runs/RUN_ID",

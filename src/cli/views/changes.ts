@@ -19,7 +19,7 @@ function changeLines(change: Change & { kind?: string }): string[] {
   ];
 }
 
-/** The first few, indented. */
+/** Indented lines for the first `shown` changes. */
 export function someChanges(changes: readonly Change[], shown = 5): string[] {
   const rest = changes.length > shown ? ["… and more; --json lists them"] : [];
   return [...changes.slice(0, shown).flatMap(changeLines), ...rest].map((line) => `    ${line}`);

@@ -11,7 +11,7 @@ type Report = CheckReport<string>;
 
 const label = (result: Result): string => paint(RESULT_LABELS[result][0], RESULT_LABELS[result][1]);
 
-/** In a long report, each kind of row is listed only so often. */
+/** Lists at most `LISTED` rows for each reason code. */
 function rowLines({ rows }: Report): string[] {
   const listed = firstOfEach(rows, ({ code }) => code ?? "", LISTED);
   const cells = listed.map((row) => [label(row.result), safeLine(row.subject ?? row.name), safeLine(row.detail)]);

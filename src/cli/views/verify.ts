@@ -19,7 +19,7 @@ export const RESULT_LABELS = {
 } as const;
 /** Rows whose detail a reader must compare with what they know, or would otherwise never see. */
 const ALWAYS_SHOWN = new Set(["authorship", "originality", "citations", "inclusion", "batches", "runs", "draw"]);
-/** Findings whose point is which runs they are about. */
+/** Reason codes for which the summary lists the affected runs by id. */
 const NAMING_RUNS = new Set<string | undefined>(["run-unsealed", "run-unclosed"]);
 const MOST_FAILURES = 5;
 const MOST_NAMED = 20;
@@ -39,7 +39,7 @@ function summaryOf(rows: Row[]): string[][] {
   const having = (result: Result): Row[] => rows.filter((row) => row.result === result);
   const passed = having("PASS");
   const isShown = (row: Row): boolean => ALWAYS_SHOWN.has(row.name) || ruleOf(row) !== undefined;
-  // One run's window is no guide to a pack's, which the totals give.
+  // Leave out each run's tamper window in a store or a pack: the totals give the worst one.
   const shown = passed
     .filter((row) => isShown(row) && !(row.run && row.window !== undefined))
     .sort((a, b) => placeOf(a) - placeOf(b));
@@ -56,7 +56,7 @@ function summaryOf(rows: Row[]): string[][] {
   ];
 }
 
-/** Rows of one check and code. A rule's PASS rows differ where it had nothing to test. */
+/** Groups rows by check and code. A rule's PASS rows also group by detail, which says if it had nothing to test. */
 function groupsOf(rows: Row[]): Row[][] {
   return [...groupBy(rows, (row) => `${row.name} ${row.code ?? (ruleOf(row) && row.detail)}`).values()];
 }
@@ -78,7 +78,7 @@ function someOf(rows: Row[], most: number): string[] {
   return [...rows.slice(0, most).map(line), ...rest];
 }
 
-/** Said once, however many records it is true of. */
+/** Sums up a group of NOT RUN rows, instead of printing a line for each record. */
 function notRunLines(rows: Row[]): string[] {
   const first = rows[0] as Row;
   if (rows.length === 1) return [line(first)];

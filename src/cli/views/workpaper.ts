@@ -23,7 +23,7 @@ export async function workpaper({ rows, summary, runs = [] }: Report): Promise<s
   const ofWhole = byRun.get(undefined) as Row[];
   for (const row of rows) (byRun.get(isAlone ? runs[0]?.id : row.run) ?? ofWhole).push(row);
 
-  // A store's PASS for a rule on runs sums up those that passed, and says nothing of an erased one.
+  // Only a rule about the ledger gives every run the store's result. A PASS on other rules does not cover erased runs.
   const ofLedger = (rule: string): Result | undefined =>
     (RUN_RULES as readonly string[]).includes(rule)
       ? undefined
@@ -36,7 +36,7 @@ export async function workpaper({ rows, summary, runs = [] }: Report): Promise<s
     const ruled = rules.map((rule) => run.rules?.[rule] ?? ledgerResults.get(rule));
     const cells = [run.id, run.state, run.ended, run.head, ...results, run.window, ...ruled, summary.result];
     const [first = "", ...rest] = cellsOf(own, run.id);
-    // What is true of the whole is said once.
+    // Exceptions that concern the whole store go in the first row only.
     const [whole = "", ...further] = at === 0 ? cellsOf(ofWhole) : [];
     return [...cells.map((cell) => String(cell ?? "")), first, whole, ...rest, ...further];
   }

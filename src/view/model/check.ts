@@ -1,4 +1,4 @@
-// Runs the command's verifier on the evidence, and sorts what it finds by run.
+// Runs the verifier of `stagewire verify` on the evidence, and groups its rows by run.
 
 import { type LocatedFolder, readOnly, within } from "../../files/index.js";
 import { CITED_FOLDER, RUNS_FOLDER } from "../../read/index.js";
@@ -17,10 +17,10 @@ import {
 } from "../../verify/index.js";
 import type { Evidence, ShownRun } from "./evidence.js";
 
-/** What was found of the whole, or of one run. */
+/** The verifier's results for all the evidence, or for one of its runs. */
 export interface CheckedEvidence {
   result: Result;
-  /** Each that is about a run has its `run`, and a `subject` from that run's folder. */
+  /** A row about a run has `run` set, and its `subject` is a path within that run's folder. */
   rows: Row[];
   runs: CheckedRun[];
   keys: TrustedKey[];
@@ -40,7 +40,7 @@ export async function checkEvidence(evidence: Evidence, options: VerifyOptions):
   const report = await reportOn(evidence, options);
   const rows = report.rows.map((row): Row => {
     if (kind === "run") return { ...row, run: shown[0]?.id };
-    // A pack's checksums know files, and not runs.
+    // A row about a pack's checksums names only a file, so take the run from the file's path.
     const [, run, subject] = (row.run === undefined && IN_PACK.exec(row.subject ?? "")) || [];
     return run === undefined ? row : { ...row, run, subject };
   });
@@ -74,7 +74,7 @@ export function resultOf({ rows, answers }: CheckedRun): Result {
   return answers?.consistency === "PASS" && isSettled ? "PASS" : "NOT-RUN";
 }
 
-/** The part of the findings that is about one run. */
+/** Keeps only the results that are about `run`. */
 export function narrowedToRun(checked: CheckedEvidence, run: CheckedRun): CheckedEvidence {
   return { ...checked, result: resultOf(run), rows: run.rows, runs: [run] };
 }

@@ -7,7 +7,7 @@ import { entryName, objectsIn, type RecordInRun, readContent, readShown, type Sh
 
 export interface CitedText extends ShownBytes {
   entry: Entry;
-  /** Absent if nothing in the run names it. */
+  /** The document's name, if anything in the run gives one. */
   name?: string;
 }
 
@@ -37,7 +37,10 @@ export async function readCited(place: RecordInRun, digest: string): Promise<Cit
   return { ...content, entry, name };
 }
 
-/** As in `{ title, text }`, or LangChain's `{ pageContent, metadata: { source } }`. Altered values name nothing. */
+/**
+ * Looks for a name beside the text in an earlier value, as in `{ title, text }` or LangChain's
+ * `{ pageContent, metadata: { source } }`. Altered values are skipped.
+ */
 async function nameBeside({ run, stored }: RecordInRun, text: string): Promise<string | undefined> {
   const isText = (member: unknown): boolean => typeof member === "string" && normalizeText(member) === text;
   for (const holder of run.records.slice(0, run.records.indexOf(stored) + 1).reverse()) {

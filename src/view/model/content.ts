@@ -1,4 +1,4 @@
-// What a run holds, read for showing: altered bytes are handed out too, and always say that they are.
+// Reads one value or message on demand. Altered bytes are returned too, always with the flag `altered`.
 
 import { decodeContent, decodeValue, type Entry, LIMITS, type Message, wireBytes } from "../../format/index.js";
 import {
@@ -53,7 +53,7 @@ export async function readContent(place: RecordInRun, entry: Entry): Promise<Sho
   }
 }
 
-/** Without its content coding. `undefined` if the message has no stored body. */
+/** The decompressed body, or `undefined` if the message has none stored. */
 export async function readBody(place: RecordInRun, message: Message): Promise<ShownBytes | undefined> {
   const entry = bodyEntry(place.stored.record, message);
   if (entry === undefined) return undefined;
@@ -66,7 +66,7 @@ export async function readBody(place: RecordInRun, message: Message): Promise<Sh
   }
 }
 
-/** Bytes as the JSON or the text that they are, if they are either. */
+/** Parsed JSON if the bytes are JSON, a string if they are other UTF-8, and otherwise the bytes themselves. */
 export function jsonOrTextOf(bytes: Uint8Array): unknown {
   try {
     return jsonOrText(fromUtf8(bytes));

@@ -20,7 +20,7 @@ import {
 import { messageOf } from "../../util/index.js";
 import { populationAt, type Report, zipReport } from "../../verify/index.js";
 import { inQuotes } from "./wording.js";
-import { assertNotPartOfPack, WrongInputError, wrongFileError, wrongFolderError } from "./wrong-input.js";
+import { adviceOnFile, adviceOnFolder, assertNotPartOfPack, WrongInputError } from "./wrong-input.js";
 
 export interface EvidenceSource {
   /** Absent for the copy that the page carries. */
@@ -47,7 +47,7 @@ export interface ShownRun {
   cited?: true;
   /** Absent if it has no record that can be read. */
   run?: StoredRun;
-  /** What its signature files say, unverified. */
+  /** What the run's signature files claim. Nothing here is verified. */
   signatures: { path: string; key: string; signer?: string }[];
 }
 
@@ -63,7 +63,8 @@ export async function openEvidence(source: EvidenceSource): Promise<Evidence> {
     await assertNotPartOfPack(files, source.name, ids);
     return { source, place, kind: "store", runs: await inFolders(ids) };
   }
-  if (!(await kindOf(files))) throw await wrongFolderError(files, source.name ?? "The copy in this page");
+  if (!(await kindOf(files)))
+    throw new WrongInputError(await adviceOnFolder(files, source.name ?? "The copy in this page"));
   const shown = await openRun(source.name ?? "", files);
   // Anyone can rename a folder.
   const id = shown.run?.manifest?.run_id ?? shown.run?.records[0]?.record.run_id ?? shown.id;
@@ -74,7 +75,7 @@ async function placeOf({ open, name = "" }: EvidenceSource): Promise<LocatedFold
   try {
     const given = await open();
     const found = await locateOffline(given);
-    if ("file" in found) throw await wrongFileError(given as File);
+    if ("file" in found) throw new WrongInputError(await adviceOnFile(given as File));
     return found;
   } catch (error) {
     if (error instanceof WrongInputError) throw error;
@@ -99,7 +100,7 @@ async function openPack(pack: Reader): Promise<Pick<Evidence, "runs" | "draw">> 
   return { runs, draw: { ...statement.draw, population: populationAt(entries, statement.draw)?.runs.length } };
 }
 
-/** With those that the ledger names and that are gone. */
+/** The store's run ids, including those that the ledger names but whose folders are gone. */
 async function idsIn(store: Reader): Promise<string[]> {
   const ids = new Set(indexLedger((await scanLedger(store)).batches).entries.keys());
   for (const id of await runFolders(store)) if (await kindOf(within(store, id))) ids.add(id);

@@ -9,7 +9,7 @@ import { inQuotes, sentence } from "./wording.js";
 
 export interface ExplainedProblem {
   text: string;
-  /** Those that say this. A changed file in a pack fails both its checksum and its record. */
+  /** The rows that `text` explains. There can be several: a changed file fails its pack's checksum and its record. */
   rows: [Row, ...Row[]];
   run?: string;
   node?: string;
@@ -30,11 +30,11 @@ const PREDICATES: Partial<Record<ReasonCode, string>> = {
 
 interface Owner {
   stored: StoredRecord;
-  /** As in "the output “answer”". */
+  /** What the file holds, such as "the output “answer”". */
   what: string;
 }
 
-/** What each file of a run is. */
+/** Maps each file of a run to the record that it belongs to. */
 export const fileOwnersOf = cachedPerObject((run: StoredRun): Map<string | undefined, Owner> => {
   const owners = new Map<string | undefined, Owner>();
   const add = (stored: StoredRecord, side: string, entries: Entry[]): void => {
@@ -53,7 +53,7 @@ export const fileOwnersOf = cachedPerObject((run: StoredRun): Map<string | undef
   return owners;
 });
 
-/** What failed, or if nothing did, what stands between the evidence and a verdict. */
+/** The failed checks or, where there is no verdict, the checks that could not be made. */
 export const problemsOf = cachedPerObject(({ result, rows, runs }: CheckedEvidence): ExplainedProblem[] => {
   const wanted = rows.filter((row) => (result === "NOT-RUN" ? isObstacle(row) : row.result === "FAIL"));
   const byId = new Map(runs.map(({ id, run }) => [id, run]));

@@ -12,10 +12,10 @@ export interface GistPart {
   /** Why there is no value. */
   absent?: string;
   altered?: boolean;
-  /** It is not all there: a secret was cut from it, or it broke off. */
+  /** Why the value is not whole: a secret was cut from it, or it broke off. */
   caveat?: string;
   stored: StoredRecord;
-  /** As in "the input “question”". */
+  /** Where the value was found, such as "the input “question”". */
   what: string;
   /** Nothing marks it as a question or an answer: it is merely the first input or the last result. */
   isGuess?: boolean;
@@ -28,7 +28,7 @@ export interface Gist {
 
 const QUESTION = /^(question|query|message)$/i;
 const ANSWER = /^(answer|reply)$/i;
-/** A question is near the start of a run and an answer near its end. */
+/** How many records are searched: from the run's start for the question, and from its end for the answer. */
 const MOST_RECORDS = 30;
 
 export const gistOf = cachedPerObject(
@@ -50,7 +50,7 @@ async function asked(run: StoredRun): Promise<GistPart | undefined> {
   if (given && (given.absent || typeof given.value === "string")) return given;
   const member = given && memberOf(given, QUESTION);
   if (member) return member;
-  // Any other question in a served request is the model's, to a tool.
+  // If the run served a request, the question is in its body. A stage's `query` would be the model's, to a tool.
   for (const stored of body ? [] : early) {
     const entry = stored.record.inputs.find((entry) => QUESTION.test(entryName(entry)));
     const byName = entry ? await found({ run, stored }, entry, inputName(entry)) : withheld(stored, "input", QUESTION);
@@ -63,7 +63,7 @@ async function asked(run: StoredRun): Promise<GistPart | undefined> {
   return fallback && { isGuess: true, ...fallback };
 }
 
-/** A served request that holds no question, as its method and path, and then its body. */
+/** Describes a served request that holds no question by its method, path and body. */
 function requestLine(head: GistPart, body?: GistPart): GistPart | undefined {
   const { method, url } = Object(head.value);
   if (head.stored.record.instrument.kind !== "http-handler" || typeof url !== "string") return undefined;
@@ -104,7 +104,7 @@ async function answered(run: StoredRun): Promise<GistPart | undefined> {
     const result = entry && (await found(place, entry, body ? "the response" : outputName(entry)));
     const member = result && memberOf(result, ANSWER);
     if (member) return member;
-    // A stream of events does not read as an answer. The model's reply in it does.
+    // A raw event stream is unreadable as an answer, so fall through to the model's reply.
     const isText = typeof result?.value === "string" && !/^(event|data):/.test(result.value);
     if (isText && (body || entry?.trust_class === "model-generated" || ANSWER.test(stored.record.stage.name)))
       return result;
@@ -142,7 +142,7 @@ function withheld(stored: StoredRecord, side: string, name = /^/): GistPart | un
   return value && { absent: `The operator withheld it: ${value.reason}`, stored, what: inQuotes(value.name) };
 }
 
-/** The shallowest text with such a name, or else the last of a list of chat messages that the user wrote. */
+/** The shallowest string member whose key matches `name`. For a question, a chat's last user message also counts. */
 function memberOf(whole: GistPart, name: RegExp): GistPart | undefined {
   for (const object of objectsIn(whole.value)) {
     const key = Object.keys(object).find((key) => name.test(key) && typeof object[key] === "string");

@@ -1,4 +1,4 @@
-// What `stagewire show RUN STAGE --raw` writes: the socket's bytes, in flat memory.
+// What `stagewire show RUN STAGE --raw` writes: the socket's bytes, streamed so that memory stays constant.
 
 import { piecesOf, ReadError } from "../../files/index.js";
 import { type Message, reframe } from "../../format/index.js";
@@ -11,17 +11,17 @@ export const SIDES = ["request", "response"] as const;
 type MessageSide = (typeof SIDES)[number];
 
 export interface RawChoice {
-  /** From 1. */
+  /** The exchange's number, counted from 1. */
   exchange?: number;
   side?: MessageSide;
 }
 
 export interface RawBytes {
-  /** If there is any, no byte may be written. */
+  /** Signs of damage or alteration. If there is one, the caller must write no bytes. */
   problems: string[];
   /** Each way in which the bytes differ from all that the socket carried. */
   notes: (Note & { exchange: number })[];
-  /** Whether they are the socket's, as far as they came and apart from declared cuts. */
+  /** Whether the bytes are exactly what the socket carried, allowing for declared cuts and an early end. */
   exact: boolean;
   bytes(): AsyncIterable<Uint8Array>;
 }

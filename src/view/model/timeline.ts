@@ -1,4 +1,4 @@
-// A run's stage calls as a tree in time: each right under the call that it was made inside.
+// A run's stage calls as a tree in time: each call directly follows the call that it was made inside.
 import { inStartingOrder, type StoredRecord } from "../../read/index.js";
 import { groupBy } from "../../util/index.js";
 
@@ -16,7 +16,7 @@ export function timelineOf(records: readonly StoredRecord[]): { lines: TimelineR
   const children = groupBy(ordered, ({ record }) => record.stagewire?.parent);
   const origin = ordered.reduce((first, { record }) => Math.min(first, Date.parse(record.time.started)), Infinity);
   const lines = new Map<StoredRecord, TimelineRow>();
-  // A parent starts before its children. So what is not yet placed has no parent, or one without a record.
+  // A parent starts before its children, so a call that has no row yet is a root: it has no recorded parent.
   for (const root of ordered) {
     const stack: [StoredRecord, TimelineRow?][] = [[root]];
     for (let next = stack.pop(); next; next = stack.pop()) {
@@ -33,7 +33,7 @@ export function timelineOf(records: readonly StoredRecord[]): { lines: TimelineR
   return { lines: all, length: all.reduce((last, { end }) => Math.max(last, end), 0) };
 }
 
-/** The chosen lines and those that they are under, without which they would seem to be under others. */
+/** The chosen rows and their ancestors. Without those, an indented row would seem to belong to the wrong parent. */
 export function withAncestors(
   lines: readonly TimelineRow[],
   isChosen: (line: TimelineRow, at: number) => boolean,

@@ -9,7 +9,8 @@ import {
   type VerifyOptions,
 } from "../../verify/index.js";
 
-const PARSERS = {
+/** Each throws if the file is not of its kind. */
+export const TRUSTED_PARSERS = {
   trust: async (file: Uint8Array) => trustedKeys([file]),
   tsaRoots: async (file: Uint8Array) => (await loadRfc3161()).tsaCertificates([file]),
   sigstoreRoots: async (file: Uint8Array) => (await loadRekor()).sigstoreRoots([file]),
@@ -17,7 +18,7 @@ const PARSERS = {
   policy: readPolicy,
 };
 
-export type TrustedKind = keyof typeof PARSERS;
+export type TrustedKind = keyof typeof TRUSTED_PARSERS;
 
 export const TRUSTED_KINDS: Record<TrustedKind, string> = {
   trust: "trust file",
@@ -33,16 +34,16 @@ export interface TrustedFile {
   bytes: Uint8Array;
 }
 
-const MOST_BYTES = 16 * 2 ** 20;
+const MAX_BYTES = 16 * 2 ** 20;
 
-/** Reads a file as the first of `kinds` that it is. Throws with why it is none. */
+/** Parses the file as each of `kinds` in turn. If none fits, throws with every parser's reason. */
 export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Promise<TrustedFile> {
-  if (file.size > MOST_BYTES) throw new Error("It is larger than 16 MiB, which no trust file, root or policy is.");
+  if (file.size > MAX_BYTES) throw new Error("It is larger than 16 MiB, which no trust file, root or policy is.");
   const bytes = new Uint8Array(await file.arrayBuffer());
   const refusals: string[] = [];
   for (const kind of kinds) {
     try {
-      await PARSERS[kind](bytes);
+      await TRUSTED_PARSERS[kind](bytes);
       return { kind, name: file.name, bytes };
     } catch (error) {
       refusals.push(messageOf(error));

@@ -1,4 +1,4 @@
-// A run's model calls as one conversation, in which each turn has only what no earlier one had.
+// A run's model calls as one conversation, in which each turn shows only the messages that are new in it.
 
 import type { Exchange, Message } from "../../format/index.js";
 import {
@@ -58,12 +58,12 @@ export const turnsOf = cachedPerObject(async (run: StoredRun): Promise<Turn[]> =
   return calls.map((call) => ({ ...call, fresh: history.add(call) }));
 });
 
-/** It counts pieces and does not compare prefixes, since agents trim their history and rewrite their instructions. */
+/** Finds new messages by counting them. Comparing prefixes would fail, since agents trim and rewrite their history. */
 class History {
-  /** The most times that each piece stood in one call. */
+  /** For each message, the most times that it has appeared in a single call. */
   readonly #most = new Map<string, number>();
 
-  /** Gives what is new in the request. */
+  /** Notes the call's messages, and returns those of its request that are new. */
   add({ sent, reply }: ShownModelCall): Said[] {
     const counts = new Map<string, number>();
     const isNew = ({ role, kind, tool, text }: Said): boolean => {

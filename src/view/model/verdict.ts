@@ -1,4 +1,4 @@
-// Whether the evidence can be relied on, in ordinary words. It words the verifier's results, and never improves one.
+// Whether the evidence can be relied on, in ordinary words. No verdict here is better than the verifier's.
 import { counted, grouped } from "../../util/index.js";
 import {
   formatDuration,
@@ -19,7 +19,7 @@ export interface PlainVerdict {
   /** `caution`: nothing failed, but less was checked than was meant to be here, or a run had an error. */
   tone: "pass" | "caution" | "fail" | "none";
   headline: string;
-  /** What a reader would wrongly take for granted, without being told. */
+  /** What a reader might wrongly assume from the headline alone. */
   caveats: string[];
   answers: Record<"consistency" | "authorship" | "originality", VerdictAnswer> & { policy?: VerdictAnswer };
 }
@@ -68,15 +68,15 @@ export function verdictOf(checked: CheckedEvidence, subject: string): PlainVerdi
 
 const has = (rows: Row[], ...codes: ReasonCode[]): boolean => rows.some(({ code }) => code && codes.includes(code));
 
-/** "This run", or "2 of the 5 runs". Nothing if none is so. */
-function some(runs: CheckedRun[], isSo: (run: CheckedRun) => unknown, one: string, many = one): string[] {
-  const count = runs.filter(isSo).length;
+/** A sentence about the runs that match, starting "This run" or "2 of the 5 runs". Empty if none matches. */
+function some(runs: CheckedRun[], matches: (run: CheckedRun) => unknown, one: string, many = one): string[] {
+  const count = runs.filter(matches).length;
   if (count === 0) return [];
   if (runs.length === 1) return [`This run ${one}`];
   return [`${grouped(count)} of the ${grouped(runs.length)} runs ${count === 1 ? one : many}`];
 }
 
-/** What keeps an intact verdict from being green. */
+/** The reasons to show intact evidence with a caution instead of in green. */
 function warningsOf({ rows }: CheckedEvidence, own: CheckedRun[]): string[] {
   const isState = (state: string) => (run: CheckedRun) => run.answers?.state === state;
   const lacksContent = has(rows, "pack-no-content") || own.some(({ rows }) => has(rows, "artifact-not-kept"));
@@ -105,7 +105,7 @@ function consistencyOf({ rows, runs, result }: CheckedEvidence): VerdictAnswer {
     : { result: "NOT-RUN", text: "Not known. It could not be checked." };
 }
 
-/** The runs that pass, and the result of the whole. */
+/** For one question: the runs that pass it, and the result for all the evidence. */
 function tally(
   name: "authorship" | "originality",
   { rows }: CheckedEvidence,

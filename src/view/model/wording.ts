@@ -1,6 +1,7 @@
 // Recorded values and measures, as text for people.
 import { counted, safeText } from "../../util/index.js";
 
+/** Recorded text with its control characters escaped, so that it cannot hide or reorder other text. */
 export function visible(text: unknown): string {
   return safeText(String(text).replaceAll("\r\n", "\n"));
 }
@@ -21,7 +22,7 @@ export function formatTime(time: string | null | undefined): string {
         .replace(/ (\S+) GMT/, ", $1 UTC");
 }
 
-/** A period's end is a whole day as a rule. */
+/** Leaves out the time of day if it is midnight, as it usually is at either end of a period. */
 export function formatDayOrTime(time: string): string {
   return formatTime(time).replace(", 00:00:00", "");
 }

@@ -12,51 +12,41 @@ export class WrongInputError extends Error {}
 const GENERAL = "Choose the zip that you were sent, or the folder that it unpacks to.";
 const RUN_PARTS = /^(receipts|artifacts|kept|signatures|anchors)$/;
 
-export async function wrongFileError(file: File): Promise<WrongInputError> {
+export async function adviceOnFile(file: File): Promise<string> {
   const name = inQuotes(file.name);
-  if (file.size === 0) return new WrongInputError(`${name} is empty. Download or copy it again.`);
+  if (file.size === 0) return `${name} is empty. Download or copy it again.`;
   if ([PACK_FILE, SUMS_FILE, GUIDE_FILE, MANIFEST_FILE].includes(file.name) || /^\d+-.+\.json$/.test(file.name)) {
-    return new WrongInputError(
-      `${name} is only one file of the evidence. Choose the whole folder, or the zip that it came in.`,
-    );
+    return `${name} is only one file of the evidence. Choose the whole folder, or the zip that it came in.`;
   }
   if (/\.html?$/i.test(file.name)) {
-    return new WrongInputError(
-      `${name} is a web page. This page checks the evidence itself, and not another report. ${GENERAL}`,
-    );
+    return `${name} is a web page. This page checks the evidence itself, and not another report. ${GENERAL}`;
   }
   if (/\.(7z|rar|gz|tgz)$/i.test(file.name)) {
-    return new WrongInputError(
-      `${name} is a kind of archive that this page cannot open. Unpack it, and choose the folder.`,
-    );
+    return `${name} is a kind of archive that this page cannot open. Unpack it, and choose the folder.`;
   }
   const trusted = await readTrusted(file, Object.keys(TRUSTED_KINDS) as TrustedKind[]).catch(() => undefined);
   if (trusted) {
     const advice = "Open the evidence first, then add this file with the buttons under the verdict.";
-    return new WrongInputError(`${name} is a ${TRUSTED_KINDS[trusted.kind]}, and not evidence. ${advice}`);
+    return `${name} is a ${TRUSTED_KINDS[trusted.kind]}, and not evidence. ${advice}`;
   }
-  return new WrongInputError(`${name} is not a stagewire pack or run. ${GENERAL}`);
+  return `${name} is not a stagewire pack or run. ${GENERAL}`;
 }
 
-/** For a folder or a zip that is no run, store or pack. */
-export async function wrongFolderError(reader: Reader, given: string): Promise<WrongInputError> {
+/** For a folder or a zip that is not a run, a store or a pack. */
+export async function adviceOnFolder(reader: Reader, given: string): Promise<string> {
   const name = inQuotes(given);
   const entries = (await reader.list("")) ?? [];
-  if (entries.length === 0) return new WrongInputError(`${name} is empty. ${GENERAL}`);
+  if (entries.length === 0) return `${name} is empty. ${GENERAL}`;
   if (RUN_PARTS.test(given) || given === LEDGER_FOLDER) {
-    return new WrongInputError(`${name} is only a part of the evidence. Choose the folder that holds it.`);
+    return `${name} is only a part of the evidence. Choose the folder that holds it.`;
   }
   if (/^\d+-/.test(given) && entries.every(({ folder }) => !folder)) {
-    return new WrongInputError(
-      `${name} holds only one stage's files. Choose the run's folder, which has ${MANIFEST_FILE} in it.`,
-    );
+    return `${name} holds only one stage's files. Choose the run's folder, which has ${MANIFEST_FILE} in it.`;
   }
   const inner = await evidenceIn(reader, 2);
-  return new WrongInputError(
-    inner === undefined
-      ? `${name} holds no stagewire pack or run. ${GENERAL}`
-      : `${name} is not evidence itself, but ${inQuotes(inner)} in it may be. Choose that by itself.`,
-  );
+  return inner === undefined
+    ? `${name} holds no stagewire pack or run. ${GENERAL}`
+    : `${name} is not evidence itself, but ${inQuotes(inner)} in it may be. Choose that by itself.`;
 }
 
 /** A pack's folder of runs looks like a store that has lost its ledger, which would fail as if it were tampered with. */

@@ -1,13 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import {
-  type Evidence,
-  type EvidenceSource,
-  inQuotes,
-  openEvidence,
-  type TrustedFile,
-  visible,
-} from "../model/index.js";
+import { type Evidence, type EvidenceSource, openEvidence } from "../model/evidence.js";
+import type { TrustedFile } from "../model/trusted.js";
+import { inQuotes, visible } from "../model/wording.js";
 import { droppedSource } from "./dropped.js";
 import { EvidenceScreen } from "./evidence.js";
 import { Printing, useEvent, useLoaded } from "./hooks.js";
@@ -84,7 +79,7 @@ function useDrop(onSource: OnSource): boolean {
 interface InvitationProps {
   title: string;
   children: string;
-  /** What was open before a slip. */
+  /** The evidence that was open before the user chose something that is not evidence. */
   before?: EvidenceSource;
   onSource: OnSource;
 }

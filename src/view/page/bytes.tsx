@@ -2,7 +2,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { fromUtf8 } from "../../util/index.js";
-import { type DecodedBytes, formatSize, visible } from "../model/index.js";
+import type { DecodedBytes } from "../model/content.js";
+import { formatSize, visible } from "../model/wording.js";
 import { useLoaded } from "./hooks.js";
 import { CannotShow, MarkedIfAltered } from "./marks.js";
 import { MAX_SHOWN_CHARACTERS, Value } from "./value.js";
@@ -10,7 +11,7 @@ import { MAX_SHOWN_CHARACTERS, Value } from "./value.js";
 interface Props {
   name: string;
   load(): Promise<DecodedBytes>;
-  /** At first. */
+  /** Whether it starts on the raw bytes. */
   raw?: boolean;
   /** Shown with the raw bytes. */
   facts?: VNode;
@@ -56,7 +57,7 @@ function rawText(bytes: Uint8Array): { text: string; isHex?: true } {
   try {
     return { text: fromUtf8(bytes) };
   } catch {
-    // A line of the dump is longer than its 16 bytes, so this is always cut, and says so, before it runs out.
+    // The dump is longer than its bytes, so if any are left out here, `Raw` says that only the start is shown.
     return { text: hexDump(bytes.subarray(0, MAX_SHOWN_CHARACTERS)), isHex: true };
   }
 }

@@ -2,7 +2,8 @@
 import type { VNode } from "preact";
 import { counted, groupBy, grouped } from "../../util/index.js";
 import { type Result, type Row, summarize } from "../../verify/index.js";
-import { type ExplainedProblem, visible } from "../model/index.js";
+import type { ExplainedProblem } from "../model/findings.js";
+import { visible } from "../model/wording.js";
 import { usePaged } from "./hooks.js";
 import { Digest, Fold, ResultMark, Section } from "./marks.js";
 import { linkTo } from "./route.js";

@@ -3,7 +3,9 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { claimTotals, type Entry, type Span, type StoredClaim, type StoredSpan } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
-import { claimLists, type RecordInRun, readCited, readClaims, sentence, visible } from "../model/index.js";
+import { claimLists, readCited, readClaims } from "../model/claims.js";
+import type { RecordInRun } from "../model/content.js";
+import { sentence, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { CannotShow, Mark, MarkedIfAltered, Section, type Tone, TrustLabel } from "./marks.js";
 import { StageLink } from "./route.js";
@@ -14,7 +16,7 @@ const RESULTS = new Map<string, [Tone, string]>([
   ["contradicted", ["fail", "Contradicted"]],
   ["couldn't-check", ["caution", "Could not be checked"]],
 ]);
-/** Bytes on each side of a passage. */
+/** How many bytes of context are shown on each side of a passage. */
 const CONTEXT = 110;
 
 export function Claims({ run }: { run: StoredRun }): VNode | null {
@@ -109,7 +111,7 @@ function Excerpt({ bytes, span, context }: { bytes: Uint8Array; span: Span; cont
   const before = cut(Math.max(0, span.start - context), span.start);
   const end = Math.min(span.end, span.start + MAX_SHOWN_CHARACTERS);
   const after = cut(end, end + context);
-  // The cut may fall inside a character or a word, so the outermost word goes.
+  // The cut may fall inside a character or a word, so drop the first and the last word.
   return (
     <>
       {span.start > context ? `…${before.replace(/^\S{0,30}/, "")}` : before}

@@ -2,7 +2,9 @@
 import type { VNode } from "preact";
 import type { Said, StoredRun } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
-import { jsonOrText, sentence, type Turn, turnsOf, visible } from "../model/index.js";
+import { jsonOrText } from "../model/content.js";
+import { type Turn, turnsOf } from "../model/turns.js";
+import { sentence, visible } from "../model/wording.js";
 import { Messages } from "./entries.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { CannotShow, Fold, MarkedIfAltered, Notice, Section } from "./marks.js";

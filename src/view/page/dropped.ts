@@ -1,6 +1,6 @@
 // Readers over what the user drops on the page or picks.
 import { ReadError, type Reader, tableReader, within, withoutLitter, wrapperOf } from "../../files/index.js";
-import type { EvidenceSource } from "../model/index.js";
+import type { EvidenceSource } from "../model/evidence.js";
 
 export function pickedSource(files: File[]): EvidenceSource | undefined {
   const [first] = files;

@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import type { Entry, Exchange, Message } from "../../format/index.js";
 import { bodyEntry } from "../../read/index.js";
 import { counted } from "../../util/index.js";
-import { entryName, formatSize, type RecordInRun, readMessage, readShown, visible } from "../model/index.js";
+import { entryName, type RecordInRun, readMessage, readShown } from "../model/content.js";
+import { formatSize, visible } from "../model/wording.js";
 import { BytesViewer } from "./bytes.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Digest, FactList, Fold, Mark, TrustLabel } from "./marks.js";
@@ -70,7 +71,7 @@ export function Caveats({ entry }: { entry: Entry }): VNode {
 
 interface MessagesProps {
   place: RecordInRun;
-  /** Open, and raw, from the start. */
+  /** Whether each message starts unfolded, showing its raw bytes. */
   raw?: boolean;
 }
 

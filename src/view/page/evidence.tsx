@@ -1,16 +1,10 @@
-// Evidence that is open: the whole with its list of runs, or one run.
+// The screen for opened evidence: its verdict, and either the list of its runs or one run.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import {
-  type CheckedEvidence,
-  checkEvidence,
-  type Evidence,
-  inQuotes,
-  narrowedToRun,
-  type TrustedFile,
-  verifyOptionsFrom,
-  visible,
-} from "../model/index.js";
+import { type CheckedEvidence, checkEvidence, narrowedToRun } from "../model/check.js";
+import type { Evidence } from "../model/evidence.js";
+import { type TrustedFile, verifyOptionsFrom } from "../model/trusted.js";
+import { inQuotes, visible } from "../model/wording.js";
 import { Checks } from "./checks.js";
 import { useLoaded } from "./hooks.js";
 import { ErrorBoundary, Notice } from "./marks.js";
@@ -104,7 +98,7 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
   );
 }
 
-/** Whenever another view opens, it starts at its top, for the eye and for the keyboard. */
+/** Scrolls to the top and moves the focus there whenever `view` changes, unless the address names a stage. */
 function useTop(view: unknown) {
   const top = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {

@@ -7,7 +7,7 @@ export interface Loaded<T> {
   error?: string;
 }
 
-/** Empty until `load` has settled for these `keys`. Its signal says when the result is no longer wanted. */
+/** Calls `load` whenever `keys` change, and is empty until it settles. The signal aborts a load that is outdated. */
 export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, keys: unknown[]): Loaded<T> {
   const [state, setState] = useState<Loaded<T> & { keys?: unknown[] }>({});
   useLayoutEffect(() => {
@@ -21,7 +21,7 @@ export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, keys: un
   return state.keys?.every((key, at) => key === keys[at]) ? state : {};
 }
 
-/** Listens on the window for as long as the component is there. */
+/** Listens on the window while the component is mounted. */
 export function useEvent<Type extends keyof WindowEventMap>(
   type: Type,
   listener: (event: WindowEventMap[Type]) => void,
@@ -35,7 +35,7 @@ export function useEvent<Type extends keyof WindowEventMap>(
 /** True while the browser lays the page out for paper, where nothing can be unfolded. */
 export const Printing = createContext(false);
 
-/** How many of `total` to show, and the button that shows more. Paper gets them all. */
+/** How many of `total` to show, and the button that shows more. When printing, all are shown. */
 export function useLimit(total: number, page: number): [limit: number, more: VNode | undefined] {
   const [limit, setLimit] = useState(page);
   if (useContext(Printing) || total <= limit) return [total, undefined];

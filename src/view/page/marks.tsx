@@ -1,10 +1,10 @@
-// The page's small vocabulary. Each distinction is carried by words as well as by colour.
+// Small components that the whole page uses. Each says in words whatever it shows by colour.
 import type { ComponentChildren, VNode } from "preact";
 import { useErrorBoundary, useState } from "preact/hooks";
 import type { Trust } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import type { Result } from "../../verify/index.js";
-import { sentence, visible } from "../model/index.js";
+import { sentence, visible } from "../model/wording.js";
 
 export type Tone = "pass" | "caution" | "fail" | "none";
 
@@ -70,7 +70,7 @@ export function CannotShow({ why }: { why: string }): VNode {
   return <Notice tone="none">This cannot be shown. {visible(sentence(why))}</Notice>;
 }
 
-/** On one line however narrow the page. Selecting it copies all of it. */
+/** A digest on one line, shortened in the middle on a narrow page. Selecting it copies the whole digest. */
 export function Digest({ of }: { of: string }): VNode {
   const text = visible(of);
   return (
@@ -99,15 +99,14 @@ export function FactList({ facts, across }: { facts: Fact[]; across?: boolean })
   );
 }
 
-export function Section({
-  title,
-  lede,
-  children,
-}: {
+interface SectionProps {
   title: string;
+  /** A line of explanation under the title. */
   lede?: ComponentChildren;
   children: ComponentChildren;
-}): VNode {
+}
+
+export function Section({ title, lede, children }: SectionProps): VNode {
   return (
     <section>
       <h2>{title}</h2>
@@ -125,7 +124,7 @@ export function ErrorBoundary({ children }: { children: ComponentChildren }): Co
 
 interface FoldProps {
   summary: ComponentChildren;
-  /** At first. */
+  /** Whether it starts open. */
   open?: boolean;
   children: ComponentChildren;
 }

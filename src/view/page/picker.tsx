@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { EvidenceSource } from "../model/index.js";
+import type { EvidenceSource } from "../model/evidence.js";
 import { pickedSource } from "./dropped.js";
 
 interface Props {
@@ -14,7 +14,7 @@ export function Picker({ takes, primary, onPick, children }: Props): VNode {
   const input = useRef<HTMLInputElement>(null);
   function picked({ currentTarget }: { currentTarget: HTMLInputElement }): void {
     onPick([...(currentTarget.files ?? [])]);
-    // Or picking the same file again, after it changed, would do nothing.
+    // Clear the input, so that picking the same file again fires another change event.
     currentTarget.value = "";
   }
   return (

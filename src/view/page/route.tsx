@@ -3,7 +3,8 @@
 import { createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { StoredRecord } from "../../read/index.js";
-import { stageTitle, visible } from "../model/index.js";
+import { stageTitle } from "../model/stage.js";
+import { visible } from "../model/wording.js";
 import { useEvent } from "./hooks.js";
 
 export interface Route {
@@ -20,7 +21,7 @@ const current = (): Route => Object.fromEntries(new URLSearchParams(location.has
 export function useRoute(): Route {
   const [route, setRoute] = useState(current);
   useEvent("hashchange", () => setRoute(current()));
-  // A link to the place that is in the address already changes nothing, but should still lead there.
+  // A link to the current address fires no hashchange, but should still scroll to its target.
   useEvent("click", ({ target }) => {
     if (target instanceof Element && target.closest("a")?.href === location.href) setRoute(current());
   });

@@ -3,19 +3,13 @@ import type { VNode } from "preact";
 import { claimText, outcomeOf } from "../../format/index.js";
 import { readEvaluation, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { isInconsistency, type Row } from "../../verify/index.js";
-import {
-  failedOrRefused,
-  type GistPart,
-  gistOf,
-  isRecordAltered,
-  limitSentences,
-  RUN_OUTCOMES,
-  type RunOutcome,
-  type ShownRun,
-  sentence,
-  visible,
-  whyNotOk,
-} from "../model/index.js";
+import { isRecordAltered } from "../model/content.js";
+import type { ShownRun } from "../model/evidence.js";
+import { type GistPart, gistOf } from "../model/gist.js";
+import { limitSentences } from "../model/limits.js";
+import { failedOrRefused, RUN_OUTCOMES, type RunOutcome } from "../model/run.js";
+import { whyNotOk } from "../model/stage.js";
+import { sentence, visible } from "../model/wording.js";
 import { Claims } from "./claims.js";
 import { Conversation } from "./conversation.js";
 import { useLoaded, usePaged } from "./hooks.js";
@@ -133,7 +127,7 @@ function Unseen({ run }: { run: StoredRun }): VNode | null {
 interface EvaluationProps {
   run: StoredRun;
   hasFailed: boolean;
-  /** For a run that is no evaluation. */
+  /** Shown instead if the run is not an evaluation. */
   otherwise: VNode;
 }
 

@@ -3,19 +3,11 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { grep } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
-import {
-  type CheckedEvidence,
-  type CheckedRun,
-  formatTime,
-  type GistPart,
-  gistOf,
-  outcomeOfRun,
-  RUN_OUTCOMES,
-  resultOf,
-  type ShownRun,
-  startTimeOf,
-  visible,
-} from "../model/index.js";
+import { type CheckedEvidence, type CheckedRun, resultOf } from "../model/check.js";
+import type { ShownRun } from "../model/evidence.js";
+import { type GistPart, gistOf } from "../model/gist.js";
+import { outcomeOfRun, RUN_OUTCOMES, startTimeOf } from "../model/run.js";
+import { formatTime, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { ErrorBoundary, Mark, Section } from "./marks.js";
 import { linkTo } from "./route.js";
@@ -103,12 +95,12 @@ export function RunList({ runs: unchecked, checked, filters, onFilters }: Props)
   );
 }
 
-/** Paper lists every run, and a browser does not wait for anything before it prints. */
+/** Loads every run's question and answer in advance: a printout lists them all, and printing cannot wait for them. */
 async function readAhead(runs: ShownRun[], signal: AbortSignal): Promise<void> {
   for (const { run } of runs) if (run && !signal.aborted) await gistOf(run).catch(() => {});
 }
 
-/** As `ls --grep`, and in the runs' ids. */
+/** Searches as `ls --grep` does, and in the runs' ids too. A string says why a run could not be searched. */
 async function search(runs: ShownRun[], text: string, signal: AbortSignal): Promise<Map<string, boolean | string>> {
   const hits = new Map<string, boolean | string>();
   for (const { id, run } of text === "" ? [] : runs) {
@@ -154,7 +146,7 @@ function Line({ found: { value, absent, altered, isGuess }, guessed }: { found: 
   );
 }
 
-/** Under a verdict that fails, nothing is green. */
+/** If the evidence as a whole failed, not even an intact run is shown in green. */
 function CheckMark({ run, isDoubted }: { run: CheckedRun; isDoubted: boolean }): VNode {
   const result = resultOf(run);
   if (result === "FAIL") return <Mark tone="fail">Failed the check</Mark>;

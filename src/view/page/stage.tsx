@@ -1,18 +1,10 @@
 // Everything that one record says.
 import type { VNode } from "preact";
 import { decodeData, EDGE_PREFIX, type Entry, type Exchange, type StageRecord } from "../../format/index.js";
-import {
-  formatTime,
-  headingOf,
-  inQuotes,
-  isRecordAltered,
-  linksOf,
-  type RecordInRun,
-  readRecordFile,
-  turnsOf,
-  visible,
-  whyNotOk,
-} from "../model/index.js";
+import { isRecordAltered, type RecordInRun, readRecordFile } from "../model/content.js";
+import { headingOf, linksOf, whyNotOk } from "../model/stage.js";
+import { turnsOf } from "../model/turns.js";
+import { formatTime, inQuotes, visible } from "../model/wording.js";
 import { BytesViewer } from "./bytes.js";
 import { TurnBody } from "./conversation.js";
 import { EntryList, Messages } from "./entries.js";

@@ -1,19 +1,14 @@
-// A run's stage calls in time. Each opens in place.
+// A run's stage calls in time. Each row unfolds to show its record.
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { outcomeOf } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { counted, duration } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
-import {
-  fileOwnersOf,
-  headingOf,
-  stageTitle,
-  type TimelineRow,
-  timelineOf,
-  visible,
-  withAncestors,
-} from "../model/index.js";
+import { fileOwnersOf } from "../model/findings.js";
+import { headingOf, stageTitle } from "../model/stage.js";
+import { type TimelineRow, timelineOf, withAncestors } from "../model/timeline.js";
+import { visible } from "../model/wording.js";
 import { useLimit } from "./hooks.js";
 import { ErrorBoundary, Mark, Section, TrustLabel } from "./marks.js";
 import type { Route } from "./route.js";
@@ -27,7 +22,7 @@ export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row
   const failed = new Set(
     rows.flatMap(({ result, subject }) => (result === "FAIL" && fileOwnersOf(run).get(subject)?.stored) || []),
   );
-  // Trouble is shown however far down it is.
+  // Errors, refusals and failed checks are shown even beyond the limit.
   const shown = withAncestors(
     lines,
     ({ stored }, at) =>
@@ -57,7 +52,7 @@ export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row
 interface CallProps {
   run: StoredRun;
   line: TimelineRow;
-  /** Of the whole run. */
+  /** The duration of the whole run, in milliseconds. */
   length: number;
   hasFailed: boolean;
   route: Route;

@@ -3,7 +3,9 @@ import type { VNode } from "preact";
 import { tagsOf } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
-import { type Evidence, formatDayOrTime, formatTime, type ShownRun, startTimeOf, visible } from "../model/index.js";
+import type { Evidence, ShownRun } from "../model/evidence.js";
+import { startTimeOf } from "../model/run.js";
+import { formatDayOrTime, formatTime, visible } from "../model/wording.js";
 import { Digest, FactList } from "./marks.js";
 
 export function EvidenceTitle({ evidence: { kind, runs, draw }, rows }: { evidence: Evidence; rows?: Row[] }): VNode {

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { decodedClassName, Placeholder } from "../../format/index.js";
 import { counted } from "../../util/index.js";
-import { formatSize, visible } from "../model/index.js";
+import { formatSize, visible } from "../model/wording.js";
 import { Printing, usePaged } from "./hooks.js";
 import { Fold } from "./marks.js";
 
@@ -11,7 +11,7 @@ import { Fold } from "./marks.js";
 export const MAX_SHOWN_CHARACTERS = 100_000;
 const OPEN_DEPTH = 3;
 
-/** Its start, and the rest on request. */
+/** Shows the first `start` characters of a long text, with a button for the rest. */
 export function Text({ text, start = 700 }: { text: string; start?: number }): VNode {
   const [isWhole, setWhole] = useState(false);
   const printing = useContext(Printing);
@@ -66,7 +66,7 @@ function Members({ members, depth }: { members: [string, unknown][]; depth: numb
   );
 }
 
-/** For a value that has no parts. */
+/** The text for a value that has no members to list, such as a number or a date. */
 function wordFor(value: unknown): string | undefined {
   if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
   if (value instanceof Placeholder) return `not recorded: ${[value.kind, value.name].join(" ").trim()}`;
@@ -84,7 +84,7 @@ function membersOf(value: object): [string, unknown][] {
   return Array.from(items as Iterable<unknown>, (item, at) => [String(at + 1), item]);
 }
 
-/** On one line, for a list. */
+/** A short form of the value, for the list of runs. */
 export function oneLineOf(value: unknown, depth = 0): string {
   if (typeof value === "string") return value.slice(0, 2000);
   const word = wordFor(value) ?? (depth < 2 ? undefined : "…");

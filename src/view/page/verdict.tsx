@@ -3,20 +3,12 @@ import type { ComponentChildren, Ref, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { messageOf } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
-import {
-  type CheckedEvidence,
-  type Evidence,
-  inQuotes,
-  problemsOf,
-  readTrusted,
-  sentence,
-  TRUSTED_KINDS,
-  type TrustedFile,
-  type TrustedKind,
-  verdictOf,
-  visible,
-  withTrusted,
-} from "../model/index.js";
+import type { CheckedEvidence } from "../model/check.js";
+import type { Evidence } from "../model/evidence.js";
+import { problemsOf } from "../model/findings.js";
+import { readTrusted, TRUSTED_KINDS, type TrustedFile, type TrustedKind, withTrusted } from "../model/trusted.js";
+import { verdictOf } from "../model/verdict.js";
+import { inQuotes, sentence, visible } from "../model/wording.js";
 import { ProblemList } from "./checks.js";
 import { Icon, Notice, ResultMark } from "./marks.js";
 import { type OnSource, Picker, SourcePickers } from "./picker.js";

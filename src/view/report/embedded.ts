@@ -9,7 +9,7 @@ export const EVIDENCE_ELEMENT = "evidence";
 
 export interface Embedded {
   format: typeof REPORT_FORMAT;
-  /** The folders to check as runs. Without it, the files are checked as one run, store or pack. */
+  /** The folders to check as runs. If absent, the files are checked as one run, store or pack. */
   runs?: string[];
   /** Base64, or `null` for a file that was left out. A path that ends in a slash is an empty folder. */
   files: [path: string, content: string | null][];

@@ -2,7 +2,8 @@
 
 import type { Outcome } from "../../format/index.js";
 import { duration, grouped } from "../../util/index.js";
-import type { ExchangeSummary, Note, StageSummary } from "../model/index.js";
+import type { Note } from "../model/limits.js";
+import type { ExchangeSummary, StageSummary } from "../model/stage.js";
 import { paint, safeLine } from "./terminal.js";
 
 export const dim = (text: string): string => paint("dim", text);
@@ -15,12 +16,12 @@ export const indent = (text: string, prefix = "  "): string =>
 
 export const paragraphs = (parts: (string | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
 
-/** Recorded text on one line, and no longer than a reader would want there. */
+/** Recorded text escaped to one line, and cut at `most` characters unless --full was given. */
 export function shortLine(text: string, full: boolean, most = 200): string {
   return safeLine(full || text.length <= most ? text : `${text.slice(0, most).toWellFormed()}…`);
 }
 
-/** The first few of a list, and a line that counts the others. */
+/** A line for each of the first `most` items, and one that counts the rest. With --full, a line for every item. */
 export function firstLines<T>(items: readonly T[], most: number, full: boolean, line: (item: T) => string): string[] {
   if (full || items.length <= most + 1) return items.map(line);
   return [...items.slice(0, most).map(line), dim(`… and ${grouped(items.length - most)} more (--full)`)];

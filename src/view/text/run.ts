@@ -1,7 +1,8 @@
 import { claimText, type Trust } from "../../format/index.js";
 import type { Evaluation } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
-import type { ExchangeSummary, RunSummary, StageSummary } from "../model/index.js";
+import type { RunSummary } from "../model/run.js";
+import type { ExchangeSummary, StageSummary } from "../model/stage.js";
 import {
   badge,
   dim,

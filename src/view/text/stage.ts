@@ -1,5 +1,6 @@
 import { counted } from "../../util/index.js";
-import type { ShownExchange, ShownMessage, StageDetail } from "../model/index.js";
+import type { ShownExchange, StageDetail } from "../model/stage.js";
+import type { ShownMessage } from "../model/values.js";
 import {
   badge,
   dim,

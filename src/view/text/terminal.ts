@@ -2,7 +2,7 @@
 import { styleText } from "node:util";
 import { safeText } from "../../util/index.js";
 
-/** As `safeText`, on one line, so that it cannot pass for a line of ours. */
+/** Escapes control characters and line breaks, so that recorded text cannot fake a line of output. */
 export function safeLine(text: string): string {
   return safeText(text).replaceAll("\n", "\\n").replaceAll("\t", " ");
 }
@@ -11,7 +11,7 @@ export function paint(style: Parameters<typeof styleText>[0], text: string): str
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
 
-/** Aligns columns. Cells must already be safe; they may be painted. */
+/** Aligns columns. Cells must already be escaped, and may be coloured. */
 export function table(rows: readonly (readonly string[])[]): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes take no room
   const width = (cell: string): number => cell.replace(/\x1b\[\d+m/g, "").length;

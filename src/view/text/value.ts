@@ -1,12 +1,20 @@
 import { inspect } from "node:util";
 import { counted, safeText } from "../../util/index.js";
-import type { ShownValue } from "../model/index.js";
+import type { ShownValue } from "../model/values.js";
 import { dim, firstLines, indent } from "./parts.js";
 import { paint, safeLine } from "./terminal.js";
 
-const MOST = { values: 12, lines: 60, linesBeside: 8, characters: 6000, items: 50, depth: 64, indentedJson: 2 ** 20 };
+const MOST = {
+  values: 12,
+  lines: 60,
+  attachmentLines: 8,
+  characters: 6000,
+  items: 50,
+  depth: 64,
+  indentedJson: 2 ** 20,
+};
 
-/** Prints the values of one stage, equal bytes only once. */
+/** Formats the values of one stage. A long value that repeats an earlier one only refers to it. */
 export class ValueList {
   private readonly names = new Map<string, string>();
 
@@ -38,14 +46,14 @@ export class ValueList {
     if (earlier !== undefined && Number(value.bytes) > 200) return indent(dim(`the same as ${safeLine(earlier)}`));
     if (value.name !== "body") this.names.set(value.digest, value.name);
     if (value.form === "data") return dataText(value.data, this.full);
-    if (isBeside(value)) return behindBar(value.text, this.full, MOST.linesBeside);
+    if (isAttachment(value)) return behindBar(value.text, this.full, MOST.attachmentLines);
     const isJson = /[/+]json\b/i.test(value.mediaType);
     return behindBar(isJson ? indentedJson(value.text, this.full) : value.text, this.full);
   }
 }
 
-/** A text that a stage added is mostly a source document, of which the start is enough. */
-const isBeside = ({ role }: ShownValue): boolean => role === "value" || role === "file" || role === "parent";
+/** A text that a stage attached is usually a source document, so only its first lines are shown. */
+const isAttachment = ({ role }: ShownValue): boolean => role === "value" || role === "file" || role === "parent";
 
 function title({ name, trust, bytes, digest, mediaType, merkleRoot }: ShownValue): string {
   const facts = [counted(Number(bytes), "byte"), mediaType.replace(/;.*/, ""), `${digest.slice(0, 19)}…`];
@@ -53,14 +61,14 @@ function title({ name, trust, bytes, digest, mediaType, merkleRoot }: ShownValue
   return `${safeLine(name)}  ${paint("magenta", trust)}  ${dim(safeLine(facts.join(", ")))}`;
 }
 
-/** Recorded text behind a bar, so that no line of it can pass for one of ours. */
+/** Prefixes each line of recorded text with a bar, so that none can be mistaken for the command's own output. */
 export function behindBar(text: string, full: boolean, lines = MOST.lines): string {
   const kept = full ? text : text.slice(0, MOST.characters).split("\n", lines).join("\n").toWellFormed();
   const shown = indent(safeText(kept.replaceAll("\r\n", "\n").replace(/\n$/, "")), dim("│ "));
   return text.slice(kept.length).trim() === "" ? shown : `${shown}\n${dim("… shortened (--full)")}`;
 }
 
-/** With a `width` of Infinity, on one line and not yet safe. */
+/** With a `width` of Infinity, the result is one line, which the caller must still escape. */
 export function dataText(data: unknown, full: boolean, width = 110): string {
   const text = inspect(data, {
     depth: MOST.depth,
