@@ -101,7 +101,7 @@ async function soundAnchors(place: AnchorTarget): Promise<StoredAnchor[]> {
 }
 
 function madeBy(service: Service, anchors: StoredAnchor[]): StoredAnchor | undefined {
-  return anchors.findLast((anchor) => anchor.method === service.method && service.made(anchor));
+  return anchors.findLast((anchor) => anchor.method === service.method && service.issued(anchor));
 }
 
 /** The batches after the last one that all of `services` have seen. */

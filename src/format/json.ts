@@ -5,7 +5,7 @@ import { compareCodePoints, fromUtf8 } from "../util/index.js";
 import type { Fault } from "./fault.js";
 import { LIMITS } from "./limits.js";
 
-export interface Parsed {
+export interface ParsedJson {
   /** Absent if the bytes are not JSON, are past a limit, or could be read in two ways. */
   value?: unknown;
   fault?: Fault;
@@ -21,7 +21,7 @@ const [QUOTE, BACKSLASH, COLON, COMMA, MINUS, SPACE] = [34, 92, 58, 44, 45, 32];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
 const SHORTEST_ESCAPE = /^(["\\bfnrt]|u00(0[0-7bef]|1[0-9a-f]))/;
 
-export function parseEvidence(bytes: Uint8Array): Parsed {
+export function parseEvidence(bytes: Uint8Array): ParsedJson {
   const marked = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
   const json = marked ? bytes.subarray(3) : bytes;
   const scanned = scan(json);

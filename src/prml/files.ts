@@ -4,7 +4,7 @@ import { format, parse } from "node:path";
 import {
   digestHex,
   digestStream,
-  PRML_BYTES,
+  MAX_PRML_BYTES,
   type PrmlClaim,
   PrmlError,
   type PrmlManifest,
@@ -25,7 +25,8 @@ export async function loadManifest(file: string): Promise<ManifestFile> {
 function textOf(file: string): string {
   try {
     const stats = statSync(file);
-    if (!stats.isFile() || stats.size > PRML_BYTES) throw new Error(`it is not a file of at most ${PRML_BYTES} bytes`);
+    if (!stats.isFile() || stats.size > MAX_PRML_BYTES)
+      throw new Error(`it is not a file of at most ${MAX_PRML_BYTES} bytes`);
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (cause) {
     const reason =

@@ -8,7 +8,7 @@ import {
   LINKAGE_START,
   type LinkageFinal,
   type LinkageStart,
-  PRML_BYTES,
+  MAX_PRML_BYTES,
   type PrmlClaim,
   type PrmlDocument,
   PrmlError,
@@ -113,5 +113,5 @@ async function textIn(run: StoredRun, stored: StoredRecord, name: string): Promi
   if (entry === undefined || entry.cuts) {
     throw new LinkageFault("no-result", entry ? `a secret was cut from ${name}` : `the run does not hold ${name}`);
   }
-  return new TextDecoder().decode(await readEntry(run, stored, entry, 2 * PRML_BYTES));
+  return new TextDecoder().decode(await readEntry(run, stored, entry, 2 * MAX_PRML_BYTES));
 }

@@ -17,7 +17,7 @@ import {
 } from "../../verify/index.js";
 import { AnchorError } from "../errors.js";
 import { callService } from "./http.js";
-import { below, publicAddress, type Service } from "./service.js";
+import { publicAddress, type Service, urlUnder } from "./service.js";
 
 const MAX_REPLY_BYTES = 10_000;
 /** Plain HTTP is allowed on loopback, for testing. Other verifiers fail a proof that names such a calendar. */
@@ -32,12 +32,12 @@ export function calendarService(url: URL, timeout: number): Service {
   return {
     method: METHODS.opentimestamps,
     name,
-    made: ({ source }) => Array.isArray(source.calendars) && source.calendars.includes(name),
+    issued: ({ source }) => Array.isArray(source.calendars) && source.calendars.includes(name),
     async submit(head) {
       const stamp = emptyStamp(rawDigest(head));
       // The calendar sees a salted digest, and so learns nothing of the head.
       const salted = applyOperation(applyOperation(stamp, APPEND, randomBytes(16)), SHA256);
-      merge(salted, await ask(below(url, "digest"), salted.message, timeout, salted.message));
+      merge(salted, await ask(urlUnder(url, "digest"), salted.message, timeout, salted.message));
       return { proof: formatOts(stamp), source: { calendars: [name] }, asserted_time: null };
     },
   };
@@ -45,7 +45,7 @@ export function calendarService(url: URL, timeout: number): Service {
 
 /** The rest of a pending proof. HTTP 404 means that the calendar has none yet. */
 export function fetchCompletion(calendar: URL, commitment: Uint8Array, timeout: number): Promise<Stamp> {
-  return ask(below(calendar, `timestamp/${bytesToHex(commitment)}`), commitment, timeout);
+  return ask(urlUnder(calendar, `timestamp/${bytesToHex(commitment)}`), commitment, timeout);
 }
 
 async function ask(url: URL, message: Uint8Array, timeout: number, body?: Uint8Array): Promise<Stamp> {

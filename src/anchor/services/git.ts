@@ -42,7 +42,7 @@ export function gitService({ remote: given, branch, tag }: GitOptions, timeout: 
   return {
     method: METHODS.git,
     name,
-    made: ({ source, chain_head }) => source.remote === name && source.ref === refOf(chain_head),
+    issued: ({ source, chain_head }) => source.remote === name && source.ref === refOf(chain_head),
     async submit(head) {
       // An empty repository does not reveal its hash algorithm, so try SHA-1 and then SHA-256.
       return submitAs("sha1", head).catch((error: unknown) => {

@@ -7,7 +7,7 @@ import { fromUtf8, toUtf8 } from "../../util/index.js";
 import { logKey, MAX_PROOF_BYTES, METHODS } from "../../verify/index.js";
 import { AnchorError } from "../errors.js";
 import { callService } from "./http.js";
-import { below, publicAddress, type Service } from "./service.js";
+import { publicAddress, type Service, urlUnder } from "./service.js";
 import { requestToken } from "./tsa.js";
 
 interface Signed {
@@ -22,7 +22,7 @@ export function rekorService(url: URL, timeout: number, tsa?: URL): Service {
   return {
     method: METHODS.rekor,
     name,
-    made: ({ source }) => source.log === name,
+    issued: ({ source }) => source.log === name,
     async submit(head) {
       const subject = rawDigest(head);
       const privateKey = logKey(subject);
@@ -37,7 +37,13 @@ export function rekorService(url: URL, timeout: number, tsa?: URL): Service {
       const api = tsa ? V2 : V1;
       const headers = { "content-type": "application/json", accept: "application/json" };
       const body = JSON.stringify(api.request(signed));
-      const reply = await callService({ url: below(url, api.path), headers, body, maxBytes: MAX_PROOF_BYTES, timeout });
+      const reply = await callService({
+        url: urlUnder(url, api.path),
+        headers,
+        body,
+        maxBytes: MAX_PROOF_BYTES,
+        timeout,
+      });
       bundle.verificationMaterial.tlogEntries = [readEntry(api, reply)];
       const proof = toUtf8(JSON.stringify(bundleToJSON(bundle)));
       return { proof, source: { log: name, public_key: pem(key) }, asserted_time: null };

@@ -9,8 +9,8 @@ export interface Service {
   method: string;
   /** Its address, without credentials. */
   name: string;
-  /** Whether this service made `anchor`, so that it need not be called again. `anchor` has this service's method. */
-  made(anchor: Anchor): boolean;
+  /** Whether this service issued `anchor`, so that it need not be called again. `anchor` has this service's method. */
+  issued(anchor: Anchor): boolean;
   submit(head: string): Promise<Pick<Anchor, "proof" | "source" | "asserted_time">>;
 }
 
@@ -31,7 +31,7 @@ export function publicAddress(address: URL | string): string {
     .replace(/\/+$/, "");
 }
 
-export function below(base: URL, path: string): URL {
+export function urlUnder(base: URL, path: string): URL {
   const url = new URL(base);
   url.pathname = `${base.pathname.replace(/\/+$/, "")}/${path}`;
   return url;

@@ -14,7 +14,7 @@ export function tsaService(url: URL, timeout: number): Service {
     method: METHODS.rfc3161,
     name: publicAddress(url),
     // The format has no place for an authority's address, so any token counts.
-    made: () => true,
+    issued: () => true,
     async submit(head) {
       const proof = await requestToken(url, rawDigest(head), timeout);
       const { parseToken, signerOf } = await loadRfc3161();

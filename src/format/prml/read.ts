@@ -5,7 +5,7 @@ import { needsQuotes, type PrmlValue, YAML_NUMBER, YAML_TIME } from "./canonical
 import { PrmlError } from "./errors.js";
 
 /** The longest manifest that is read. */
-export const PRML_BYTES = 2 ** 20;
+export const MAX_PRML_BYTES = 2 ** 20;
 const MOST_LEVELS = 100;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 /** What YAML 1.2 reads as a number, and YAML 1.1 may not. */

@@ -1,4 +1,12 @@
-import { type Answer, type Billed, type Dialect, toolCalls, type Usage, usage, withCacheInInput } from "./dialect.js";
+import {
+  type Billed,
+  type Dialect,
+  type ModelAnswer,
+  toolCalls,
+  type Usage,
+  usage,
+  withCacheInInput,
+} from "./dialect.js";
 import { at, groupsBy, joined, last, latest, list, number, string } from "./json.js";
 
 const shared = { api: "anthropic-messages", content: ["messages", "system"], read, billed } as const;
@@ -15,7 +23,7 @@ export const ANTHROPIC: Dialect[] = [
   },
 ];
 
-function read(parts: readonly unknown[]): Answer {
+function read(parts: readonly unknown[]): ModelAnswer {
   const messages = messagesIn(parts);
   const blocks = [...messages.flatMap((message) => list(at(message, "content"))), ...streamedBlocks(parts)];
   const ofType = (type: RegExp): unknown[] => blocks.filter((block) => type.test(string(at(block, "type")) ?? ""));

@@ -1,4 +1,4 @@
-import { type Answer, type Dialect, toolCalls, usage, withCacheInInput } from "./dialect.js";
+import { type Dialect, type ModelAnswer, toolCalls, usage, withCacheInInput } from "./dialect.js";
 import { at, defined, groupsBy, joined, latest, list, string } from "./json.js";
 import { readChoices } from "./openai.js";
 
@@ -34,7 +34,7 @@ export const BEDROCK: Dialect[] = [
   },
 ];
 
-function readConverse(parts: readonly unknown[]): Answer {
+function readConverse(parts: readonly unknown[]): ModelAnswer {
   const blocks = [...list(latest(parts, "output", "message", "content")), ...streamedBlocks(parts)];
   const uses = blocks.flatMap((block) => at(block, "toolUse") ?? []);
   const count = (name: string): unknown => latest(parts, "usage", name);
@@ -78,7 +78,7 @@ function novaEvent(part: unknown): unknown {
 }
 
 /** Reads Titan, Llama and Mistral. Every stream ends with Bedrock's own token counts. */
-function readPlain(parts: readonly unknown[]): Answer {
+function readPlain(parts: readonly unknown[]): ModelAnswer {
   const results = parts.map((part) => list(at(part, "results") ?? at(part, "outputs"))[0] ?? part);
   const metrics = latest(parts, "amazon-bedrock-invocationMetrics");
   return {

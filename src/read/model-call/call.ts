@@ -4,14 +4,14 @@ import { ANTHROPIC } from "./anthropic.js";
 import { BEDROCK } from "./bedrock.js";
 import { parseReply, parseRequest } from "./body.js";
 import { COHERE } from "./cohere.js";
-import type { Answer, Billed, Dialect, ModelApi } from "./dialect.js";
+import type { Billed, Dialect, ModelAnswer, ModelApi } from "./dialect.js";
 import { GEMINI } from "./gemini.js";
 import { at, defined, last, latest, string } from "./json.js";
 import { OLLAMA } from "./ollama.js";
 import { OPENAI } from "./openai.js";
 
 /** A member is absent where the stored bytes do not give it. */
-export interface ReadCall extends Answer {
+export interface ReadCall extends ModelAnswer {
   api: ModelApi;
   streamed: boolean;
   requestedModel?: string;

@@ -1,4 +1,4 @@
-import { type Answer, type Billed, type Dialect, toolCalls, type Usage, usage } from "./dialect.js";
+import { type Billed, type Dialect, type ModelAnswer, toolCalls, type Usage, usage } from "./dialect.js";
 import { at, groupsBy, joined, latest, string } from "./json.js";
 
 export const COHERE: Dialect[] = [
@@ -14,7 +14,7 @@ export const COHERE: Dialect[] = [
   },
 ];
 
-function readChat(parts: readonly unknown[]): Answer {
+function readChat(parts: readonly unknown[]): ModelAnswer {
   const bodies = bodiesOf(parts);
   // These members are lists in a whole message, and single items in a stream's event.
   const items = (part: unknown, name: string): unknown[] =>

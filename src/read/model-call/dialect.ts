@@ -46,7 +46,7 @@ interface ToolCall {
   arguments: string;
 }
 
-export interface Answer {
+export interface ModelAnswer {
   answeringModel?: string;
   /** From the response's body. */
   responseId?: string;
@@ -68,7 +68,7 @@ export interface Dialect {
   /** The request's members that hold the prompt, as opposed to settings. */
   content: readonly string[];
   /** `parts` is the one JSON document of a plain response, or each event of a stream. */
-  read(parts: readonly unknown[]): Answer;
+  read(parts: readonly unknown[]): ModelAnswer;
   /** Converts the counts, for a vendor that counts in another way. */
   billed?(counts: Usage, parts: readonly unknown[]): Billed;
 }

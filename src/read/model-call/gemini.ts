@@ -1,4 +1,4 @@
-import { type Answer, type Billed, type Dialect, firstChoice, toolCalls, type Usage, usage } from "./dialect.js";
+import { type Billed, type Dialect, firstChoice, type ModelAnswer, toolCalls, type Usage, usage } from "./dialect.js";
 import { at, joined, latest, list, string, sum } from "./json.js";
 
 export const GEMINI: Dialect[] = [
@@ -25,7 +25,7 @@ export const GEMINI: Dialect[] = [
   },
 ];
 
-function read(parts: readonly unknown[]): Answer {
+function read(parts: readonly unknown[]): ModelAnswer {
   const candidates = parts.flatMap((part) => firstChoice(at(part, "candidates")));
   const pieces = candidates.flatMap((candidate) => list(at(candidate, "content", "parts")));
   const count = (name: string): unknown => latest(parts, "usageMetadata", name);
@@ -52,7 +52,7 @@ function billed(counts: Usage, parts: readonly unknown[]): Billed {
 }
 
 /** Vertex gives a token count for each embedded text. */
-function readPredictions(parts: readonly unknown[]): Answer {
+function readPredictions(parts: readonly unknown[]): ModelAnswer {
   const counts = list(latest(parts, "predictions")).map((each) => at(each, "embeddings", "statistics", "token_count"));
   return { usage: usage({ input: sum(counts) }) };
 }

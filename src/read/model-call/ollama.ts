@@ -1,5 +1,5 @@
 // Ollama's own API. Its routes under /v1 speak OpenAI's.
-import { type Answer, type Dialect, toolCalls, usage } from "./dialect.js";
+import { type Dialect, type ModelAnswer, toolCalls, usage } from "./dialect.js";
 import { at, joined, latest, list, string } from "./json.js";
 
 export const OLLAMA: Dialect[] = [
@@ -13,7 +13,7 @@ export const OLLAMA: Dialect[] = [
   { api: "ollama-embeddings", path: /\/api\/embed(dings)?$/, content: ["input", "prompt"], read },
 ];
 
-function read(parts: readonly unknown[]): Answer {
+function read(parts: readonly unknown[]): ModelAnswer {
   const calls = parts.flatMap((part) => list(at(part, "message", "tool_calls"))).map((call) => at(call, "function"));
   return {
     answeringModel: string(latest(parts, "model")),

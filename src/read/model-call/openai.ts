@@ -1,5 +1,5 @@
 // OpenAI's APIs, which many other vendors copy.
-import { type Answer, type Billed, type Dialect, firstChoice, toolCalls, type Usage, usage } from "./dialect.js";
+import { type Billed, type Dialect, firstChoice, type ModelAnswer, toolCalls, type Usage, usage } from "./dialect.js";
 import { at, groupsBy, joined, last, latest, list, string, sum } from "./json.js";
 
 const shared = { read: readChoices, billed: withReasoningInOutput };
@@ -33,7 +33,7 @@ export const OPENAI: Dialect[] = [
 ];
 
 /** The members that all of these APIs share: model, id and token counts. */
-function readEnvelope(parts: readonly unknown[]): Answer {
+function readEnvelope(parts: readonly unknown[]): ModelAnswer {
   // In a stream, Groq may give usage only in `x_groq`, and Moonshot only in the choice.
   const counts =
     latest(parts, "usage") ??
@@ -73,7 +73,7 @@ function textPieces(message: unknown): unknown[] {
   return [content, ...pieces, at(message, "audio", "transcript")];
 }
 
-export function readChoices(parts: readonly unknown[]): Answer {
+export function readChoices(parts: readonly unknown[]): ModelAnswer {
   const choices = parts.flatMap((part) => firstChoice(at(part, "choices")));
   const messages = choices.map((choice) => at(choice, "message") ?? at(choice, "delta") ?? choice);
   const all = (name: string): unknown[] => messages.flatMap((message) => list(at(message, name)));
@@ -124,7 +124,7 @@ function fragmentsByCall(fragments: unknown[]): unknown[][] {
 const ARGUMENT_MEMBERS = ["arguments", "input", "action", "actions", "operation", "code", "queries", "revised_prompt"];
 
 /** A stream's last event repeats the whole response. A stream that was cut short is rebuilt from its deltas. */
-function readResponse(parts: readonly unknown[]): Answer {
+function readResponse(parts: readonly unknown[]): ModelAnswer {
   const response = last(parts, (part) => at(part, "response") ?? (at(part, "type") === undefined ? part : undefined));
   const output = list(at(response, "output"));
   const items = output.length > 0 ? output : streamedItems(parts);
