@@ -1,23 +1,28 @@
-// How a stage call ended. One that never did is not `ok`, though release 0.1.0 stored it so.
+// The outcome that every reader reports for a record. A stage call that never ended is not `ok`.
 
 import { CLOSING_STAGE, nodeName } from "./layout.js";
-import type { Outcome, StageRecord } from "./record.js";
+import type { Gap, Outcome, StageRecord } from "./record.js";
 
-/** How the reason of a gap ends, if the gap is a stage call that never ended. */
-export const NEVER_ENDED = {
-  open: "while it was still open",
-  running: "while it had not returned",
-  killed: "it was still open when the process ended",
-} as const;
+/** Releases 0.1.0 and 0.2.0 gave a gap no code. In their gaps, a reason with one of these endings means `never-ended`. */
+const OLD_ENDINGS = [
+  "while it was still open",
+  "while it had not returned",
+  "it was still open when the process ended",
+];
 
-/** The outcome to report for a record. The closing record answers for the stage calls that have none. */
+function neverEnded({ code, reason }: Gap): boolean {
+  return code === undefined ? OLD_ENDINGS.some((ending) => reason.endsWith(ending)) : code === "never-ended";
+}
+
+/**
+ * The stored outcome, unless it is `ok` beside a call that never ended, as release 0.1.0 stored it. The closing record
+ * stands for the stage calls that have no record of their own.
+ */
 export function outcomeOf({ outcome, stage, emission, stagewire }: StageRecord): Outcome {
   if (outcome.class !== "ok" || stagewire === undefined) return outcome;
   const own = nodeName(stage);
   const unended = emission.gaps.find(
-    ({ node, reason }) =>
-      (node === own || node === CLOSING_STAGE || stage.name === CLOSING_STAGE) &&
-      Object.values(NEVER_ENDED).some((end) => reason.endsWith(end)),
+    (gap) => neverEnded(gap) && (gap.node === own || gap.node === CLOSING_STAGE || stage.name === CLOSING_STAGE),
   );
   const body = stagewire.recovered ? "the run did not close itself" : unended?.reason;
   return body === undefined ? outcome : { class: "error", status: "never-ended", body, origin: unended?.node ?? "run" };

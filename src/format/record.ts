@@ -73,6 +73,9 @@ export interface Boundary {
   note: string;
 }
 
+/** Why a stage call has no whole record. To add a kind, add a line here and a row to the table in docs/format.md. */
+export type GapCode = "never-ended" | "write-failed" | "capture-failed" | "late-failure" | "bad-argument" | "wrong-run";
+
 export interface Gap {
   /** The index of the record that declares it. */
   index: Decimal;
@@ -80,6 +83,8 @@ export interface Gap {
   reason: string;
   /** Ours: the call that has no whole record. */
   node?: string;
+  /** Ours, after release 0.2.0: a `GapCode`, or one that a later release added. Programs go by this, not by `reason`. */
+  code?: string;
 }
 
 export interface AnchorState {

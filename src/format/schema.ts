@@ -41,7 +41,10 @@ const plainOutcome = outcomeWith({});
 const outcome: Shape = (value, unexamined) =>
   ((isObject(value) && OUTCOMES.get(value.class)) || plainOutcome)(value, unexamined);
 
-const gaps = listOf(object("gaps[].", { index: decimal, stage: text, reason: text, node: optional(text) }));
+const gapMembers = { index: decimal, stage: text, reason: text, node: optional(text) };
+const gaps = listOf(object("gaps[].", gapMembers));
+/** Another writer's `code` may mean anything, so only ours has a rule. */
+const ourGaps = listOf(object("gaps[].", { ...gapMembers, code: optional(named) }));
 const boundaries = listOf(object("boundaries[].", { kind: text, name: text, note: optional(nullable(text)) }));
 const outputsKept = optional(oneOf("all", "none"));
 const position = matching('a decimal string from "1"', /^[1-9]\d{0,15}$/);
@@ -88,7 +91,10 @@ function recordShape(rules: Rules): Shape {
       completeness: oneOf("complete", "incomplete"),
       outputs_kept: outputsKept,
     }),
-    emission: object("emission.", { policy: oneOf("fail-closed", "fail-open"), gaps }),
+    emission: object("emission.", {
+      policy: oneOf("fail-closed", "fail-open"),
+      gaps: rules === "ours" ? ourGaps : gaps,
+    }),
     anchor,
     digest_source: optional(text),
     ...(rules === "ours" && { stagewire: ADDITIONS(entry("stagewire.input.")) }),
@@ -106,7 +112,7 @@ const links = listOf(
 );
 const someLinks = satisfying("a list of at least one record", (value) => Array.isArray(value) && value.length > 0);
 
-export const MANIFEST = object("", {
+const manifestMembers: Record<string, Shape> = {
   format: text,
   run_id: named,
   run_id_source: optional(text),
@@ -120,4 +126,9 @@ export const MANIFEST = object("", {
   boundaries: optional(boundaries),
   outputs_kept: outputsKept,
   stagewire: optional(object("stagewire.", { version: text, recovered: optional(oneOf("true")) })),
-});
+};
+const anyManifest = object("", manifestMembers);
+const ourManifest = object("", { ...manifestMembers, gaps: optional(ourGaps) });
+
+export const MANIFEST: Shape = (value, unexamined) =>
+  (isObject(value) && "stagewire" in value ? ourManifest : anyManifest)(value, unexamined);

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, constants, existsSync, writeSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { ReadError, type RunOnDisk, runOnDisk, withOpenFile } from "../files/index.js";
-import { CLOSING_STAGE, MANIFEST_FILE, NEVER_ENDED, type Plan, StagewireError, type Tags } from "../format/index.js";
+import { CLOSING_STAGE, MANIFEST_FILE, type Plan, StagewireError, type Tags } from "../format/index.js";
 import { kindOf, RunError, readRun, type StoredRecord, tagsOf } from "../read/index.js";
 import {
   Chain,
@@ -12,6 +12,7 @@ import {
   headerLine,
   type OpenFileNote,
   type OpenHeader,
+  type PendingGap,
   RunFiles,
   thisWriter,
   writerState,
@@ -179,18 +180,21 @@ function damaged(dir: string, problem: string): RecoverError {
 }
 
 /** The calls that are known to have begun, and that no record holds or declares. */
-function undeclaredGaps(records: readonly StoredRecord[], notes: readonly OpenFileNote[]): Map<string, string> {
+function undeclaredGaps(records: readonly StoredRecord[], notes: readonly OpenFileNote[]): Map<string, PendingGap> {
   const declared = new Set(records.flatMap(({ record }) => record.emission.gaps.map(({ node }) => node)));
   const recorded = new Set(records.map(({ node }) => node));
-  const gaps = new Map<string, string>();
+  const gaps = new Map<string, PendingGap>();
   const cited = records.flatMap(({ record: { stagewire } }) => [
     stagewire?.parent,
     ...(stagewire?.edges ?? []).map(({ from }) => from),
   ]);
   for (const node of [...notes.map(({ open }) => open), ...cited]) {
-    if (node !== undefined && !recorded.has(node)) gaps.set(node, NEVER_ENDED.killed);
+    if (node === undefined || recorded.has(node)) continue;
+    gaps.set(node, { node, code: "never-ended", reason: "it was still open when the process ended" });
   }
-  for (const { gap, reason } of notes) if (gap !== undefined) gaps.set(gap, String(reason));
+  for (const { gap: node, code, reason } of notes) {
+    if (node !== undefined) gaps.set(node, { node, code, reason: String(reason) });
+  }
   for (const node of declared) gaps.delete(node ?? "");
   return gaps;
 }
@@ -206,7 +210,7 @@ async function close(
   files: RunFiles,
   header: OpenHeader,
   records: readonly StoredRecord[],
-  gaps: Map<string, string>,
+  gaps: Map<string, PendingGap>,
   notes: readonly OpenFileNote[],
 ): Promise<string> {
   // Only a run with no record needs a plan. Its instrument pins were never stored, so the plan has only stage names.
@@ -220,7 +224,7 @@ async function close(
   for (const record of records) chain.advance(record);
   const last = records.at(-1)?.record;
   if (last?.stagewire?.recovered === undefined) {
-    for (const [node, reason] of gaps) chain.addGap(node, reason);
+    for (const gap of gaps.values()) chain.addGap(gap);
     const instance = last?.stage.name === CLOSING_STAGE ? "2" : undefined;
     const additions = { recovered: "true", tags: unwrittenTags(records, notes) } as const;
     chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft({ class: "ok" }, additions));

@@ -16,7 +16,7 @@ export type {
 export { run } from "./api/run.js";
 export { bind, current, definitionOf, stage } from "./api/stage.js";
 export { type RequestHead, SERVE, Served, type Serving } from "./call/served.js";
-export { Chain } from "./chain/chain.js";
+export { Chain, type PendingGap } from "./chain/chain.js";
 export { closingDraft } from "./chain/closing-draft.js";
 export {
   headerLine,

@@ -70,7 +70,7 @@ describe("a run", () => {
   it("makes a gap of a stage that outlasts closeTimeout", async () => {
     const recorded = await record(() => Promise.race([never(), a()]), { stages: [a, never], closeTimeout: 10 });
     expect(recorded.manifest.gaps).toEqual([
-      { index: "2", node: "never", stage: "never", reason: expect.stringContaining("10 ms") },
+      { code: "never-ended", index: "2", node: "never", stage: "never", reason: expect.stringContaining("10 ms") },
     ]);
     expect(recorded.closed.complete).toBe(false);
   });

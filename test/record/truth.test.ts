@@ -58,6 +58,20 @@ describe("a stage call that never ended", () => {
     expect(outcomeOf({ ...recordOf(nodes[0]), outcome: { class: "ok" } }).class).toBe("error");
   });
 
+  it.each([
+    ["never-ended", "any words at all", "error"],
+    ["capture-failed", "a hook failed while it was still open", "ok"],
+    ["from-a-later-release", "it stopped while it was still open", "ok"],
+    [undefined, "the run ended while it was still open", "error"],
+    [undefined, "the run ended while it had not returned", "error"],
+    [undefined, "it was still open when the process ended", "error"],
+    [undefined, "a hook failed", "ok"],
+  ])("is known by its gap's code, or by the reason in an older record: %s, %s", (code, reason, outcome) => {
+    const emission = { gaps: [{ index: "1", stage: "s", node: "s", code, reason }] };
+    const stored: any = { stage: { name: "s" }, outcome: { class: "ok" }, emission, stagewire: {} };
+    expect(outcomeOf(stored).class).toBe(outcome);
+  });
+
   it("is not ok even if the words of its gap are withheld", async () => {
     const job = stage("s", (_) => void current().hold(), { inputs: [{ withhold: true }] });
     const recorded = await record(() => job("while it was still open"), { closeTimeout: 1 });

@@ -1,5 +1,4 @@
 import { context } from "../../capture/index.js";
-import { CLOSING_STAGE, NEVER_ENDED } from "../../format/index.js";
 import { deferred } from "../../util/index.js";
 import { badArgument, RecordError, warn, writeFailure } from "../errors.js";
 import { announce, closeWhenDone } from "../run/closing.js";
@@ -38,7 +37,7 @@ export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => O
   }
   if (opened) {
     offerToDrain(closed, (because) => {
-      if (!stopWaiting) opened.addGap(CLOSING_STAGE, because, NEVER_ENDED.running);
+      if (!stopWaiting) opened.addGap("never-ended", `${because} while it had not returned`);
       stopWaiting ??= close();
       stopWaiting?.(because);
     });

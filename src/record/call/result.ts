@@ -22,30 +22,31 @@ export class CallResult {
 
   /** What the function returned, or what that settled on. Throws if the record was due and could not be written. */
   settle(value: unknown): void {
-    if (this.call.isDone || this.call.hasReturned) return;
+    if (!this.call.accepts("return")) return;
     this.#set(value);
     this.call.returned();
   }
 
   hold(): Release {
     const { call } = this;
-    const done = call.waitFor();
+    const stopWaiting = call.waitFor();
     let held = true;
     call.holds++;
     function letGo(): void {
       if (held) call.holds--;
       held = false;
-      done();
+      stopWaiting();
     }
     const release = (result?: unknown): void => {
       if (!held || call.isDone) return;
       this.#replace(result);
-      if (call.hasReturned) call.waitForExchanges();
+      if (call.state === "returned") call.waitForExchanges();
       letGo();
     };
     function fail(error: unknown): void {
       if (!call.isDone) call.contents.thrown ??= { error };
-      else if (!call.contents.thrown) call.fault("it failed after its record had been written");
+      else if (!call.contents.thrown)
+        call.run.addGap("late-failure", "it failed after its record had been written", call.node);
       letGo();
     }
     return Object.assign(release, { fail });

@@ -1,44 +1,38 @@
-// The life of one stage call: what keeps it open, and when its record is written.
+// The life of one stage call: what keeps it open, and when its record is written. states.ts has its states.
 
 import { context, type LiveExchange, type Owner } from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
-import { NEVER_ENDED } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
 import type { Definition } from "../api/definition.js";
 import type { OpenCall, OpenRun } from "../run/open-run.js";
-import { setTimeout } from "../timers.js";
 import { types } from "../value/kinds.js";
 import { type Sender, withheldTexts } from "../withheld-elsewhere.js";
 import { CallContents } from "./contents.js";
 import { draftOf } from "./draft.js";
 import { discardExchange } from "./exchanges.js";
 import { withholdShared } from "./shared-requests.js";
-
-/** Milliseconds in which a held call may go on after a response has broken off. */
-const RETRY_GRACE = 2000;
+import { hasStalled, watchForStall } from "./stall.js";
+import { type CallEvent, type CallState, TRANSITIONS } from "./states.js";
 
 export class StageCall implements Owner, OpenCall {
   readonly run: OpenRun;
   readonly contents: CallContents;
   readonly keep: Owner["keep"];
-  /** Each is told why, just before the record is written. */
+  readonly exchanges: LiveExchange[] = [];
+  /** Run just before the record is written, with the reason why the call ended. */
   readonly onFinish: ((because: string) => void)[] = [];
-  isDone = false;
-  hasReturned = false;
+  /** How many of its waits are a `hold()` that the application has not released. */
   holds = 0;
   /** Under `fail-closed`, why the record could not be written. */
   failure: Error | undefined;
-  /** While only an `await` of its thenable is missing: ends it without one. */
-  endUnawaited: (() => void) | undefined;
   readonly #scope: Owner;
   readonly #parent: StageCall | undefined;
-  readonly #exchanges: LiveExchange[] = [];
-  #sender: Sender | undefined;
-  #exchangesAreFinal = false;
-  #isNoted = false;
-  #brokeOff = false;
+  #state: CallState = "running";
   #waits = 0;
   #waitsForExchanges = false;
+  #settleUnawaited: (() => void) | undefined;
+  #sender: Sender | undefined;
+  #isInJournal = false;
 
   constructor(
     run: OpenRun,
@@ -60,12 +54,29 @@ export class StageCall implements Owner, OpenCall {
     return this.contents.node.name;
   }
 
-  /** Runs `fn` as this stage's work. */
+  get state(): CallState {
+    return this.#state;
+  }
+
+  /** Whether it is too late to add anything to the record. */
+  get isDone(): boolean {
+    return this.#state === "collecting" || this.#state === "ended";
+  }
+
+  accepts(event: CallEvent): boolean {
+    return TRANSITIONS[this.#state][event] !== undefined;
+  }
+
+  #advance(event: CallEvent): void {
+    this.#state = TRANSITIONS[this.#state][event] ?? this.#state;
+  }
+
+  /** Runs `fn` as this stage's work: the HTTP calls and stage calls that it makes belong to this call. */
   within<Result>(fn: () => Result): Result {
     return context().owners.run(this.#scope, fn);
   }
 
-  /** As `within`, for the stage's function, whose throw is the call's outcome. */
+  /** Like `within`, and an error that `fn` throws becomes the call's outcome. */
   start(fn: () => unknown): unknown {
     try {
       return this.within(fn);
@@ -75,8 +86,8 @@ export class StageCall implements Owner, OpenCall {
     }
   }
 
-  /** Whether the running code is its work, or that of a stage call inside it. */
-  get isRunning(): boolean {
+  /** Whether the code that is executing now belongs to this call, or to a stage call inside it. */
+  get isCurrent(): boolean {
     let running = (context().owners.getStore() as { call?: unknown } | undefined)?.call;
     while (running instanceof StageCall && running !== this) running = running.#parent;
     return running === this;
@@ -91,7 +102,7 @@ export class StageCall implements Owner, OpenCall {
   }
 
   get keepsBodies(): boolean {
-    return !this.#exchangesAreFinal && this.contents.bodiesWithheld === undefined;
+    return this.#state !== "ended" && this.contents.bodiesWithheld === undefined;
   }
 
   adopt(exchange: LiveExchange): void {
@@ -100,11 +111,10 @@ export class StageCall implements Owner, OpenCall {
       this.run.adopt(exchange);
       return;
     }
-    this.#exchanges.push(exchange);
+    this.exchanges.push(exchange);
     this.#sender ??= withheldTexts().beginSending();
-    this.#brokeOff = false;
     exchange.onEnd = () => {
-      if (exchange.brokeOff && this.holds > 0) setTimeout(() => this.#giveUpAfter(exchange), RETRY_GRACE).unref();
+      watchForStall(this, exchange);
       this.#writeIfReady();
     };
     this.contents.reached(exchange.origin);
@@ -116,7 +126,7 @@ export class StageCall implements Owner, OpenCall {
 
   fault(reason: string): void {
     this.contents.downgrade ??= "some of its traffic could not be captured";
-    this.run.addGap(this.node, reason);
+    this.run.addGap("capture-failed", reason, this.node);
   }
 
   /** Keeps the call open until the returned function is called. */
@@ -138,7 +148,7 @@ export class StageCall implements Owner, OpenCall {
   /** For a fetched `Response` in the result. As with any stream, the call fails if its body does. */
   waitForResponse(url: string): void {
     this.waitForExchanges();
-    const exchange = this.#exchanges.findLast((each) => each.url === url);
+    const exchange = this.exchanges.findLast((each) => each.url === url);
     this.onFinish.push(() => {
       if (!exchange?.failed) return;
       const error = new Error("The body of the response that it returned broke off.");
@@ -146,30 +156,35 @@ export class StageCall implements Owner, OpenCall {
     });
   }
 
-  /** So that `recover` can name it, should the process die before it ends. */
+  /** Lists the call in the run's journal, so that `recover` can name it if the process dies before it ends. */
   noteOpen(): void {
-    if (!this.isDone && !this.#isNoted) this.run.files.note({ open: this.node });
-    this.#isNoted = true;
-  }
-
-  get #isStalled(): boolean {
-    return this.#brokeOff && this.holds > 0;
+    if (!this.isDone && !this.#isInJournal) this.run.files.note({ open: this.node });
+    this.#isInJournal = true;
   }
 
   get isIdle(): boolean {
-    return this.#isStalled || (this.endUnawaited !== undefined && this.#waits === 0 && this.#exchanges.length === 0);
+    return this.#isUnused || hasStalled(this);
   }
 
-  /** The AI SDK tells no callback of a response that broke off, so the release would never come. */
-  #giveUpAfter(exchange: LiveExchange): void {
-    this.#brokeOff =
-      this.hasReturned && this.#exchanges.at(-1) === exchange && this.#exchanges.every(({ ended }) => ended);
-    this.run.onChange?.();
+  /** Whether the call is a lazy thenable that has done no work, and may never be awaited. */
+  get #isUnused(): boolean {
+    return this.#state === "unawaited" && this.#waits === 0 && this.exchanges.length === 0;
+  }
+
+  /** The function returned a lazy thenable. If the run closes before anyone awaits it, `settle` gives the result. */
+  deferred(settle: () => void): void {
+    this.#settleUnawaited = settle;
+    this.#advance("defer");
+  }
+
+  awaited(): void {
+    this.#settleUnawaited = undefined;
+    this.#advance("await");
   }
 
   /** Throws if the record was due and could not be written. */
   returned(): void {
-    this.hasReturned = true;
+    this.#advance("return");
     this.#writeIfReady();
     this.noteOpen();
     if (this.failure) throw this.failure;
@@ -177,46 +192,49 @@ export class StageCall implements Owner, OpenCall {
 
   /** Never throws: the application's own error wins. */
   threw(error: unknown): void {
-    if (this.isDone) return;
+    if (!this.accepts("throw")) return;
     this.contents.thrown ??= { error };
-    this.#finish("the stage threw");
+    this.#finish("throw", "the stage threw");
   }
 
-  /** The run is closing. A call that has returned is recorded as far as it came. */
+  /** The run is closing, so the call becomes a gap. If it has returned, it also gets a record of what was seen. */
   abandon(reason: string): void {
-    if (this.isDone) return;
-    if (this.#isStalled || !this.isIdle) {
-      const cause = this.#isStalled ? "its last response broke off" : reason;
-      this.run.addGap(this.node, cause, this.hasReturned ? NEVER_ENDED.open : NEVER_ENDED.running);
-      this.#finish(reason);
+    if (!this.accepts("abandon")) return;
+    if (this.#isUnused) {
+      try {
+        this.#settleUnawaited?.();
+      } catch {
+        // A failed write has no caller to go to. It shows in `closed.error`.
+      }
       return;
     }
-    try {
-      this.endUnawaited?.();
-    } catch {
-      // A failed write has no caller to go to. It shows in `closed.error`.
-    }
+    const cause = hasStalled(this) ? "its last response broke off" : reason;
+    const progress = this.#state === "returned" ? "it was still open" : "it had not returned";
+    this.run.addGap("never-ended", `${cause} while ${progress}`, this.node);
+    this.#finish("abandon", reason);
   }
 
   #writeIfReady(): void {
-    if (this.isDone || !this.hasReturned || this.#waits > 0) return;
-    if (!this.#waitsForExchanges || this.#exchanges.every(({ ended }) => ended)) this.#finish("the stage ended");
+    if (!this.accepts("complete") || this.#waits > 0) return;
+    if (this.#waitsForExchanges && !this.exchanges.every(({ ended }) => ended)) return;
+    this.#finish("complete", "the stage ended");
   }
 
-  #finish(because: string): void {
+  #finish(event: "complete" | "throw" | "abandon", because: string): void {
     const { contents } = this;
-    this.isDone = true;
-    const exchanges = this.#exchanges.splice(0).map((exchange) => exchange.finalize());
-    this.#exchangesAreFinal = true;
+    const hasResult = this.#state === "returned";
+    this.#advance(event);
+    const exchanges = this.exchanges.splice(0).map((exchange) => exchange.finalize());
+    this.#advance("collected");
     for (const finish of this.onFinish.splice(0)) finish(because);
-    if (this.hasReturned || contents.thrown) {
+    if (hasResult || contents.thrown) {
       this.failure = this.run.write(contents.node, contents.stage, (stem) => {
         if (this.#sender) withholdShared(contents, exchanges, this.#sender);
         return draftOf(contents, exchanges, stem);
       });
     }
     if (this.#sender) withheldTexts().endSending(this.#sender);
-    // What the record took has been committed; the rest goes. The context may keep this object for long.
+    // Free all bytes now, since a timer or socket made in the stage can keep this object alive for long.
     exchanges.forEach(discardExchange);
     contents.parts.release();
     contents.spans = undefined;

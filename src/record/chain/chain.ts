@@ -44,6 +44,9 @@ export type OwnAdditions = Omit<Additions, "version" | "recipes">;
 
 export type StageName = Omit<StageId, "index">;
 
+/** A gap that the next record will declare. */
+export type PendingGap = Pick<Gap, "code" | "reason"> & { node: string };
+
 export interface WrittenRecord {
   digest: string;
   length: number;
@@ -61,7 +64,7 @@ export class Chain {
   readonly #links: ChainLink[] = [];
   readonly #edges: { from: string; to: string }[] = [];
   readonly #gaps: Gap[] = [];
-  #undeclaredGaps: { node: string; reason: string }[] = [];
+  #undeclaredGaps: PendingGap[] = [];
   #coverage: Coverage;
   #planDigest = "";
   #manifestBytes = 0;
@@ -81,8 +84,8 @@ export class Chain {
     return this.#undeclaredGaps.length > 0;
   }
 
-  addGap(node: string, reason: string): void {
-    this.#undeclaredGaps.push({ node, reason });
+  addGap(gap: PendingGap): void {
+    this.#undeclaredGaps.push(gap);
   }
 
   /** `draft` stores the record's files under the stem that it is given. If this throws, nothing has changed. */
@@ -102,7 +105,7 @@ export class Chain {
     const draft = makeDraft(stem);
     if (this.isEmpty) this.#open(draft, stem);
     const gaps = this.#undeclaredGaps.map(
-      ({ node, reason }): Gap => ({ index, node, reason, stage: stageOfNode(node) }),
+      ({ code, node, reason }): Gap => ({ code, index, node, reason, stage: stageOfNode(node) }),
     );
     const coverage = coverageAfter(this.#coverage, name, [...draft.boundaries, ...gaps.map(gapBoundary)]);
     const record: StageRecord = {

@@ -25,6 +25,7 @@ export interface OpenFileNote {
   open?: string;
   /** A gap, which a later record may or may not have declared. */
   gap?: string;
+  code?: string;
   reason?: string;
   /** Tags that no record held yet. */
   tags?: Tags;

@@ -2,7 +2,7 @@
 
 import { context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
 import { createRun, type Spool } from "../../files/index.js";
-import { CLOSING_STAGE, type OutsideCall } from "../../format/index.js";
+import { CLOSING_STAGE, type GapCode, type OutsideCall } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { codeOf, messageOf, unlessEmpty } from "../../util/index.js";
 import type { Settings } from "../api/settings.js";
@@ -116,7 +116,7 @@ export class OpenRun implements Owner {
       const error = writeFailure(`The record of ${JSON.stringify(node.name)}`, this.settings.dir, cause);
       // A system error's message holds this machine's paths, which are no part of the evidence.
       const reason = cause instanceof RecordError ? cause.message : (codeOf(cause) ?? messageOf(cause));
-      this.addGap(node.name, `its record could not be written: ${reason}`);
+      this.addGap("write-failed", `its record could not be written: ${reason}`, node.name);
       const isFirst = this.error === undefined;
       this.error ??= error;
       if (this.settings.policy === "fail-closed") return error;
@@ -147,7 +147,7 @@ export class OpenRun implements Owner {
     try {
       this.#tags.set(checkTags("The argument of tag()", tags));
     } catch (error) {
-      this.fault(`tags were not recorded: ${messageOf(error)}`);
+      this.addGap("bad-argument", `tags were not recorded: ${messageOf(error)}`);
       if (this.settings.policy === "fail-closed") throw error;
     }
     // If the process dies now, the records so far must still be found by their tags.
@@ -167,7 +167,7 @@ export class OpenRun implements Owner {
     }
     // No message here may quote the value.
     const error = new RecordError("bad-argument", "The argument of secret() must be a string or a RegExp.");
-    this.fault(`a secret was not cut: ${error.message}`);
+    this.addGap("bad-argument", `a secret was not cut: ${error.message}`);
     if (this.settings.policy === "fail-closed") throw error;
   }
 
@@ -176,13 +176,12 @@ export class OpenRun implements Owner {
     return this.withheldData.cutText(this.secrets.cutText(text, name, holder));
   }
 
-  /** Readers go by the `ending` of a call that never ended, so nothing is cut from it. */
-  addGap(node: string, why: string, ending?: string): void {
+  /** Declares that the call `node` has no whole record. Without a `node`, the gap belongs to the run as a whole. */
+  addGap(code: GapCode, why: string, node: string = CLOSING_STAGE): void {
     if (!this.listening) return;
-    const cause = this.withheldData.cutTracked(this.secrets.cutText(why));
-    const reason = ending ? `${cause} ${ending}` : cause;
-    this.#chain.addGap(node, reason);
-    this.files.note({ gap: node, reason });
+    const reason = this.withheldData.cutTracked(this.secrets.cutText(why));
+    this.#chain.addGap({ node, code, reason });
+    this.files.note({ gap: node, code, reason });
   }
 
   warnOnce(code: string, message: string): void {
@@ -206,7 +205,7 @@ export class OpenRun implements Owner {
   }
 
   fault(reason: string): void {
-    this.addGap(CLOSING_STAGE, reason);
+    this.addGap("capture-failed", reason);
   }
 
   #countOutside(method: string, origin: string, owner: OutsideCall["owner"]): void {

@@ -1,7 +1,6 @@
 // A generator's body runs only as it is pulled, which is after `run` has resolved.
 
 import { context } from "../../capture/index.js";
-import { CLOSING_STAGE, NEVER_ENDED } from "../../format/index.js";
 import type { RunScope } from "../api/scope.js";
 import { observeIterator } from "../streams/iterator.js";
 import { isPatched, Patcher } from "../streams/patcher.js";
@@ -21,7 +20,7 @@ export function followGenerator(scope: RunScope, value: unknown): void {
   const open: OpenCall = {
     isIdle: false,
     abandon(reason) {
-      run.addGap(CLOSING_STAGE, `the run's function is a generator, and ${reason}`, NEVER_ENDED.open);
+      run.addGap("never-ended", `the run's function is a generator, and ${reason} while it was still open`);
       end();
     },
   };

@@ -31,8 +31,9 @@ export function isInWrongRun(run: OpenRun, stage: string, args: readonly unknown
   const owners = new Set(args.flatMap((value) => (isObjectOrFunction(value) ? otherOwners(run, value) : [])));
   if (owners.size === 0) return false;
   const call = `a call of ${JSON.stringify(stage)}`;
-  run.fault(`${call} was left out, since its argument is another run's input`);
-  for (const owner of owners) owner.fault(`${call} with this run's input ran in another run's context, unrecorded`);
+  run.addGap("wrong-run", `${call} was left out, since its argument is another run's input`);
+  for (const owner of owners)
+    owner.addGap("wrong-run", `${call} with this run's input ran in another run's context, unrecorded`);
   run.warnOnce(
     "wrong-run",
     `In run ${run.settings.id}, ${call} has another run's input, so it is not recorded. Wrap queued work in bind().`,

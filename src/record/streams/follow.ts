@@ -53,7 +53,7 @@ function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void
 
   function start(work: () => unknown): unknown {
     patcher.restore();
-    call.endUnawaited = undefined;
+    call.awaited();
     return call.start(work);
   }
 
@@ -104,7 +104,7 @@ function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void
   call.noteOpen();
   call.onFinish.push(() => patcher.restore());
   // A promise is at work whether or not anyone waits for it.
-  if (!types.isPromise(thenable)) call.endUnawaited = unawaited;
+  if (!types.isPromise(thenable)) call.deferred(unawaited);
 }
 
 /** The caller's handlers, which run after the write and as the caller's own work. */

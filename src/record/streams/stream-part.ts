@@ -54,7 +54,7 @@ export class StreamPart implements Watcher {
   }
 
   get isWithin(): boolean {
-    return this.#call.isRunning;
+    return this.#call.isCurrent;
   }
 
   item(value: unknown): void {
