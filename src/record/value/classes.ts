@@ -1,4 +1,4 @@
-// What a class's source shows of state that its instances keep out of sight.
+// Tells from a class's source whether its instances have state that cannot be read, such as private fields.
 import { dataProperty } from "./kinds.js";
 
 /** The built-in classes whose state the encoder reads. */
@@ -9,7 +9,7 @@ const COMPILED_FIELD = /__classPrivateFieldSet|__privateAdd|_classPrivateFieldIn
 
 const byPrototype = new WeakMap<object, boolean>();
 
-/** Whether one of its classes has private fields, or is built in and keeps its state natively. */
+/** Whether one of the object's classes has private fields, or is built in and keeps its state natively. */
 export function hasUnseenState(object: object): boolean {
   const prototype: object | null = Object.getPrototypeOf(object);
   if (prototype === null || prototype === Object.prototype || prototype === URL.prototype) return false;
@@ -27,8 +27,8 @@ export function hasUnseenState(object: object): boolean {
 const MAYBE_FIELD = /(?<!\.|static +)#(?=[$_\p{ID_Start}\\][$\\\p{ID_Continue}]*(?![$\\\p{ID_Continue}]| *\(| +in ))/gu;
 
 /**
- * Such a name may also stand in a string, a comment or a pattern, and only a parser can tell. So each is made a
- * character that is allowed there and nowhere else, and the class is compiled, though not run.
+ * A `#name` may also stand in a string, a comment or a pattern, and only a parser can tell. So its `#` becomes "¤", which
+ * is legal only in those places, and the class is compiled but not run. A syntax error means that it was a real field.
  */
 function declaresPrivateField(source: string): boolean {
   if (COMPILED_FIELD.test(source)) return true;

@@ -1,53 +1,48 @@
-// Writes the value encoding that format/value.ts reads, straight to canonical text.
-import { decodedClassName, isPlainObject, LIMITS, Placeholder, quoteText, type Span } from "../../format/index.js";
-import { mask, mergeSpans, nameOfField, namesOfItem, type Secrets } from "../../redact/index.js";
-import { RecordError } from "../errors.js";
+// Walks a value and writes the encoding that format/value.ts reads, straight to canonical text. strings.ts writes the
+// strings and bytes that the walk meets, and cuts their secrets.
+import { decodedClassName, isPlainObject, LIMITS, Placeholder } from "../../format/index.js";
+import { nameOfField, namesOfItem } from "../../redact/index.js";
+import { overLimit } from "../errors.js";
 import { readBlob } from "./blob.js";
 import { fieldsOfLiteral, moreOf, type Property, propertiesOf } from "./fields.js";
 import { asBytes, bytesOfView, className, hasTag, isLive, isProxied, itemsOf, types } from "./kinds.js";
 import { Layout, type Member, objectText } from "./layout.js";
-import type { Memo } from "./memo.js";
-import { NEEDS_REFERENCES, Sharing } from "./sharing.js";
+import { Sharing } from "./sharing.js";
+import { type CutOptions, numberText, StringCutter } from "./strings.js";
 
 const { Blob, isUtf8 } = process.getBuiltinModule("node:buffer");
 
-export type EncodeHook = (value: object) => unknown;
-
-/** Written for each cut byte. Canonical JSON never holds it raw, so the cuts' offsets can be read off afterwards. */
-export const CUT_MARK = "\x01";
-
-export interface Encoding {
-  secrets: Secrets;
-  hook?: EncodeHook;
-  /** Not for use with `search`. */
-  memo?: Memo;
+export interface EncoderOptions extends CutOptions {
+  /** The run's `encode` option: gives the data to record for an object of the application's own classes. */
+  hook?: (value: object) => unknown;
 }
 
-export interface EncoderOptions extends Encoding {
-  /** Sees each string value, with its field's name and the byte spans of its secrets, and gives the spans to cut. */
-  inspect?: (text: string, field: string | undefined, found: Span[]) => Span[];
-  /** Searches each key and string for known secrets. Slow, so used once a search of the whole has found one. */
-  search?: boolean;
-}
+/** What all the values of one run are encoded with. */
+export type Encoding = Pick<EncoderOptions, "secrets" | "memo" | "hook">;
 
-/** Unwinds to the outermost instance, which then becomes a placeholder. */
+/**
+ * The first restart. An object that occurs twice is written out twice, as in JSON. That cannot work for a cycle, or once
+ * the repeats pass their limit, so this is thrown to `encode`, which starts the whole walk again and writes `$ref`s.
+ */
+const NEEDS_REFERENCES = Symbol("needs references");
+
+/**
+ * The second restart. A class instance is written as data until a function or a stream turns up in it, which shows it to
+ * be a client or the like. This is thrown to the outermost instance, which drops its text and becomes a placeholder.
+ */
 const NOT_DATA = Symbol("not data");
 
 export class Encoder {
+  readonly strings: StringCutter;
   placeholders = 0;
-  /** How many cuts lie inside base64, where they have no offset. */
-  hiddenCuts = 0;
-  marked = false;
-  /** The secrets' generation when the first bytes were searched and put into base64. */
-  base64Searched: number | undefined;
   /** The streams met on the way, each with its field's name. */
   readonly live: { value: object; field: string | undefined }[] = [];
   readonly #options: EncoderOptions;
-  /** The hook is asked once for each object, so that what it gives is shared as the object was. */
+  /** The hook's answer for each object. It is asked once, so that an object that occurs twice gives the same data. */
   readonly #hooked = new Map<object, unknown>();
   readonly #ancestors: object[] = [];
   #sharing = new Sharing(false);
-  /** The name of the list or map that is being written, which may tell that it holds credentials. */
+  /** The name of the list or map that is being written, which may show that it holds credentials. */
   #holder: string | undefined;
   /** How many of the ancestors are instances, and how many are being walked for a second time. */
   #instances = 0;
@@ -56,6 +51,7 @@ export class Encoder {
 
   constructor(options: EncoderOptions) {
     this.#options = options;
+    this.strings = new StringCutter(options, (bytes) => this.#spend(bytes));
   }
 
   encode(value: unknown, field?: string): string {
@@ -67,7 +63,7 @@ export class Encoder {
       rewind();
       this.#sharing = new Sharing(true);
       const text = this.#value(value, field);
-      // The cycle may have lain in a client, which is now a placeholder.
+      // There may be no reference after all, if the cycle lay inside an instance that became a placeholder.
       return text.includes('{"$ref":') ? `{"$shared":${text}}` : text;
     } finally {
       this.#sharing = new Sharing(false);
@@ -75,11 +71,13 @@ export class Encoder {
     }
   }
 
-  /** Gives a function that forgets what was noted of any text written from now on. */
+  /** For a restart: gives a function that resets the counters to what they are now. */
   #checkpoint(): () => void {
-    const [{ placeholders, hiddenCuts }, streams, spent] = [this, this.live.length, this.#spent];
+    const [placeholders, hiddenCuts] = [this.placeholders, this.strings.hiddenCuts];
+    const [streams, spent] = [this.live.length, this.#spent];
     return () => {
-      Object.assign(this, { placeholders, hiddenCuts });
+      this.placeholders = placeholders;
+      this.strings.hiddenCuts = hiddenCuts;
       this.live.length = streams;
       this.#spent = spent;
     };
@@ -89,15 +87,15 @@ export class Encoder {
     this.#spend(2);
     switch (typeof value) {
       case "string":
-        return this.#string(value, field);
+        return this.strings.value(value, field, this.#holder);
       case "number":
-        return this.#cutNumber(value) ?? `{"$n":"${numberText(value)}"}`;
+        return this.strings.secretNumber(value) ?? `{"$n":"${numberText(value)}"}`;
       case "boolean":
         return String(value);
       case "undefined":
         return '{"$undefined":true}';
       case "bigint":
-        return this.#cutNumber(value) ?? `{"$bigint":"${value}"}`;
+        return this.strings.secretNumber(value) ?? `{"$bigint":"${value}"}`;
       case "symbol":
         return this.#placeholder("symbol");
       case "function":
@@ -111,12 +109,11 @@ export class Encoder {
     const sharing = this.#sharing;
     const number = sharing.numberOf(value);
     if (number !== undefined) return `{"$ref":"${number}"}`;
-    const depth = this.#ancestors.length;
-    if (depth >= LIMITS.valueDepth) return this.#placeholder("too-deep");
+    if (this.#ancestors.length >= LIMITS.valueDepth) return this.#placeholder("too-deep");
     const again = sharing.meet(value);
     if (again && !sharing.usesReferences && (sharing.isPastLimit || this.#ancestors.includes(value)))
       throw NEEDS_REFERENCES;
-    // With references, only what lay inside a dropped instance is walked again.
+    // With references, an object is met again only if it lay inside an instance that became a placeholder.
     if (again && sharing.isPastLimit && !this.#hooked.has(value)) return this.#notData("too-shared");
     const holder = this.#holder;
     this.#holder = field ?? holder;
@@ -137,7 +134,7 @@ export class Encoder {
       this.#sharing.begin(value);
       return this.#fields(onlyFields);
     }
-    if (isProxied(value)) return this.#custom(value, field) ?? this.#placeholder("proxy");
+    if (isProxied(value)) return this.#fromHook(value, field) ?? this.#placeholder("proxy");
     if (Array.isArray(value)) return this.#list(value);
     if (isLive(value)) {
       if (this.#instances === 0) this.live.push({ value, field });
@@ -152,7 +149,7 @@ export class Encoder {
     if (types.isPromise(value)) return this.#placeholder("promise");
     return (
       this.#builtIn(value) ??
-      this.#custom(value, field) ??
+      this.#fromHook(value, field) ??
       (value instanceof Blob ? this.#blob(value) : this.#instance(value))
     );
   }
@@ -170,15 +167,8 @@ export class Encoder {
   }
 
   #item(item: unknown, previous?: unknown): string {
-    return typeof item === "string" ? this.#string(item, ...namesOfItem(this.#holder, previous)) : this.#value(item);
-  }
-
-  /** A number that is a secret, all of it, is stored as a cut string. */
-  #cutNumber(value: number | bigint): string | undefined {
-    if (!this.#options.search) return undefined;
-    const text = numberText(value);
-    const [span] = this.#found(text);
-    return span?.start === 0 && span.end === text.length ? this.#text(text) : undefined;
+    if (typeof item !== "string") return this.#value(item);
+    return this.strings.value(item, ...namesOfItem(this.#holder, previous));
   }
 
   #numbers(numbers: (number | bigint)[]): string {
@@ -187,14 +177,14 @@ export class Encoder {
     return text;
   }
 
-  /** Each is read through its built-in class, since a subclass may have getters and methods of its own. */
+  /** Bytes, dates, maps and the like. Each is read through its built-in class, since a subclass may have getters and methods of its own. */
   #builtIn(value: object): string | undefined {
     const raw = types.isDataView(value)
       ? { bytes: bytesOfView(value, DataView.prototype), type: "DataView" }
       : asBytes(value);
     if (raw) {
       this.#sharing.begin(value);
-      return this.#bytes(raw.bytes, raw.type);
+      return this.strings.bytes(raw.bytes, raw.type, this.#holder);
     }
     if (types.isTypedArray(value)) {
       this.#sharing.begin(value);
@@ -213,11 +203,11 @@ export class Encoder {
     }
     if (types.isRegExp(value)) {
       const { source, flags } = structuredClone(value);
-      return this.#tagged(value, () => ({ $regexp: this.#text(source), flags: `"${flags}"` }));
+      return this.#tagged(value, () => ({ $regexp: this.strings.quote(source), flags: `"${flags}"` }));
     }
     if (!(value instanceof URL)) return undefined;
     const href = Reflect.get(URL.prototype, "href", value);
-    return this.#tagged(value, () => ({ $url: this.#text(href, this.#options.secrets.findInField(href)) }));
+    return this.#tagged(value, () => ({ $url: this.strings.url(href) }));
   }
 
   #tagged(value: object, tags: () => Record<string, string>): string {
@@ -231,11 +221,17 @@ export class Encoder {
     const { bytes, type, name } = blob;
     this.#sharing.begin(value);
     // As text where it is text, so that it can be read, searched and compared by line.
-    const $blob = isUtf8(bytes) ? this.#string(bytes.toString(), undefined) : this.#bytes(bytes, "Uint8Array");
-    return tagsText({ $blob, name: name === undefined ? name : this.#text(name), type: this.#text(type) });
+    const $blob = isUtf8(bytes)
+      ? this.strings.value(bytes.toString(), undefined, this.#holder)
+      : this.strings.bytes(bytes, "Uint8Array", this.#holder);
+    return tagsText({
+      $blob,
+      name: name === undefined ? name : this.strings.quote(name),
+      type: this.strings.quote(type),
+    });
   }
 
-  #custom(value: object, field: string | undefined): string | undefined {
+  #fromHook(value: object, field: string | undefined): string | undefined {
     const { hook } = this.#options;
     if (hook === undefined) return undefined;
     let data: unknown;
@@ -258,10 +254,10 @@ export class Encoder {
     this.#sharing.begin(value);
     this.#instances++;
     try {
-      return this.#fieldsAndMore(value, fields, this.#text(name));
+      return this.#fieldsAndMore(value, fields, this.strings.quote(name));
     } catch (thrown) {
       if (thrown !== NOT_DATA) throw thrown;
-      // A client is not walked, but its key may turn up elsewhere.
+      // Learn a client's API key even so, since the key may turn up elsewhere in the run.
       for (const [key, held] of fields) if (typeof held === "string") this.#options.secrets.findInField(held, key);
       if (this.#instances > 1) throw thrown;
       rewind();
@@ -276,7 +272,7 @@ export class Encoder {
     return this.#fields(fields, () => ({ $class, $more: this.#more(value, fields) }));
   }
 
-  /** `tags` are made after the fields. */
+  /** `tags` is a function, since references are numbered in the order of the walk and the fields must come first. */
   #fields(fields: Property[], tags?: () => Tags): string {
     const layout = this.#options.memo?.layoutOf(fields) ?? this.#newLayout(fields);
     if (layout === undefined) return tagsText({ $entries: this.#pairs(fields), ...tags?.() });
@@ -287,16 +283,16 @@ export class Encoder {
     return tags ? layout.withTags(values, membersOf(tags())) : layout.text(values);
   }
 
-  /** None for keys that need a list of pairs: ill-formed ones, and those that a cut may make equal. */
+  /** `undefined` if the object must be a list of pairs: a key is ill-formed, or a cut could make two keys equal. */
   #newLayout(fields: Property[]): Layout | undefined {
     const keys = fields.map(([key]) => key);
-    if (keys.some((key) => !key.isWellFormed() || this.#isSecret(key))) return undefined;
+    if (keys.some((key) => !key.isWellFormed() || this.strings.holdsSecret(key))) return undefined;
     const layout = new Layout(keys);
     this.#options.memo?.addLayout(layout);
     return layout;
   }
 
-  /** A function in here, as in an error's cause, does not make a client of the object that holds it. */
+  /** The `$more` tag. A function in there, as in an error's cause, does not turn its holder into a placeholder. */
   #more(value: object, fields?: Property[]): string | undefined {
     const more = moreOf(value, fields);
     if (more.length === 0) return undefined;
@@ -317,57 +313,7 @@ export class Encoder {
     return `[${pairs.map(pair).join()}]`;
   }
 
-  #string(value: string, field: string | undefined, holder = this.#holder): string {
-    const { secrets, memo, inspect } = this.#options;
-    const known = memo?.quoted(value, field, holder);
-    const text = known !== undefined || value.isWellFormed() ? value : JSON.stringify(value).slice(1, -1);
-    const found = known === undefined ? secrets.findInField(text, field, holder) : [];
-    const spans = inspect?.(text, field, found) ?? found;
-    if (known !== undefined && spans.length === 0) {
-      this.#spend(value.length);
-      return known;
-    }
-    const quoted = this.#text(text, spans);
-    if (text !== value) return `{"$utf16":${quoted}}`;
-    if (found.length + spans.length === 0) memo?.addString(value, { field, holder, quoted });
-    return quoted;
-  }
-
-  #text(text: string, known: Span[] = []): string {
-    this.#spend(text.length);
-    const spans = this.#options.search ? [...known, ...this.#found(text)] : known;
-    if (spans.length === 0) return quoteText(text);
-    this.marked = true;
-    const bytes = Buffer.from(text);
-    const plain = (start: number, end?: number): string =>
-      JSON.stringify(bytes.toString("utf8", start, end)).slice(1, -1);
-    let quoted = "";
-    let at = 0;
-    for (const { start, end } of mergeSpans(spans)) {
-      quoted += plain(at, start) + CUT_MARK.repeat(end - start);
-      at = end;
-    }
-    return `"${quoted}${plain(at)}"`;
-  }
-
-  #isSecret(key: string): boolean {
-    return this.#found(key).length > 0 || this.#options.secrets.findInField(key).length > 0;
-  }
-
-  #found(text: string): Span[] {
-    return this.#options.search ? this.#options.secrets.findKnown(Buffer.from(text)) : [];
-  }
-
-  #bytes(bytes: Uint8Array, type: string): string {
-    const { secrets } = this.#options;
-    this.#spend((bytes.length * 4) / 3);
-    this.base64Searched ??= secrets.generation;
-    const spans = secrets.findInBytes(bytes, this.#holder);
-    this.hiddenCuts += spans.length;
-    const kept = mask(bytes, spans);
-    return `{"$bytes":"${Buffer.from(kept.buffer, kept.byteOffset, kept.length).toString("base64")}","type":"${type}"}`;
-  }
-
+  /** A placeholder; or, inside an instance, the second restart. */
   #notData(kind: string): string {
     if (this.#instances > 0) throw NOT_DATA;
     return this.#placeholder(kind);
@@ -376,10 +322,10 @@ export class Encoder {
   #placeholder(kind: string, name?: string): string {
     this.placeholders++;
     this.#spend(20);
-    return `{"$placeholder":"${kind}"${name ? `,"name":${this.#text(name)}` : ""}}`;
+    return `{"$placeholder":"${kind}"${name ? `,"name":${this.strings.quote(name)}` : ""}}`;
   }
 
-  /** A lower bound on the text's length, so that a value past the limit is refused before it is built. */
+  /** Counts a lower bound on the text's length, so that a value past the limit is refused before it is built. */
   #spend(bytes: number): void {
     this.#spent += bytes;
     if (this.#repeats > 0) this.#sharing.addRepeated(bytes);
@@ -389,7 +335,7 @@ export class Encoder {
 
 export function checkSize(bytes: number): void {
   if (bytes <= LIMITS.valueBytes) return;
-  throw new RecordError("limit-exceeded", `it is larger than ${LIMITS.valueBytes} bytes; record it as a set or a file`);
+  throw overLimit(`it is larger than ${LIMITS.valueBytes} bytes; record it as a set or a file`);
 }
 
 /** A tag that has no text is left out. */
@@ -400,7 +346,6 @@ function membersOf(tags: Tags): Member[] {
 }
 
 const tagsText = (tags: Tags): string => objectText(membersOf(tags));
-const numberText = (value: number | bigint): string => (Object.is(value, -0) ? "-0" : String(value));
 
 function numbersText(numbers: readonly (number | bigint)[]): string {
   const plain = numbers.every((number) => Number.isFinite(number) && !Object.is(number, -0));

@@ -25,7 +25,7 @@ export function propertiesOf(object: object): Property[] {
   return types.isNativeError(object) ? [...new Map([["message", dataProperty(object, "message")], ...fields])] : fields;
 }
 
-/** The fields of an object that JSON could have made, so that there is no more to ask of it. Nearly all are such. */
+/** The fast path: the fields of an object that `JSON.parse` could have made, or `undefined` for any other object. */
 export function fieldsOfLiteral(object: object): Property[] | undefined {
   if (types.isProxy(object) || Array.isArray(object) || Object.getPrototypeOf(object) !== Object.prototype)
     return undefined;
@@ -38,7 +38,7 @@ export function fieldsOfLiteral(object: object): Property[] | undefined {
   return Object.getOwnPropertySymbols(object).length === 0 ? fields : undefined;
 }
 
-/** All that an object holds besides `fields`. What its maker hid is named, but not read: it is often a client or a key. */
+/** All that an object holds besides `fields`. A hidden property is named but not read, as it is often a client or a key. */
 export function moreOf(object: object, fields: readonly Property[] = []): Property[] {
   const more: Property[] = hasUnseenState(object) ? [PRIVATE] : [];
   for (const key of otherNames(object, fields)) {
@@ -80,7 +80,7 @@ const ONLY_NAMES = {
   breakLength: Infinity,
 };
 
-/** Listing an array's keys makes a string of each index, which costs an embedding half as much again. `inspect` does not. */
+/** Whether a long array has only its items. `inspect` can tell without making a string of each index, as listing keys does. */
 function isLongAndBare(list: unknown[]): boolean {
   if (list.length < 256 || Object.getPrototypeOf(list) !== Array.prototype) return false;
   if (Object.getOwnPropertySymbols(list).length > 0) return false;

@@ -12,7 +12,7 @@ export function dataProperty(value: object, key: PropertyKey): unknown {
   return undefined;
 }
 
-/** Whether asking it anything, even with `in` or `instanceof`, could run a trap. */
+/** Whether the value or one of its prototypes is a Proxy, so that even `in` or `instanceof` could run a trap. */
 export function isProxied(value: object): boolean {
   for (let holder = value; holder !== null && holder !== Object.prototype; holder = Object.getPrototypeOf(holder)) {
     if (types.isProxy(holder)) return true;
@@ -35,7 +35,7 @@ export function hasTag(value: object, tag: string): boolean {
   return dataProperty(value, Symbol.toStringTag) === tag;
 }
 
-/** Whether more will come out of it after the stage has returned it. */
+/** Whether the value is a stream, a generator or a `Response`, whose data comes after the stage has returned it. */
 export function isLive(value: object): boolean {
   if (isProxied(value)) return false;
   // A vendor's page of results can be iterated on to the next, but it is whole as it stands.
@@ -72,10 +72,6 @@ type Legacy = { __lookupGetter__(this: object, key: number): unknown };
 /** Four times as fast as asking for each item's descriptor. */
 const getterOf = (Object.prototype as Legacy).__lookupGetter__;
 
-export function itemAt(list: unknown[], index: number): unknown {
-  return getterOf.call(list, index) ? GETTER : list[index];
-}
-
 /** A sparse array can be billions long. */
 const MAX_CHILDREN = 1_000_000;
 
@@ -87,10 +83,10 @@ export function childObjects(value: object): object[] {
 const isChildObject = (child: unknown): child is object =>
   typeof child === "object" && child !== null && child !== GETTER;
 
-/** At most `most` of them. A hole is `undefined`. */
+/** An array's items, read without running a getter. A hole is `undefined`. */
 export function itemsOf(list: unknown[], most = list.length): unknown[] {
   const items: unknown[] = [];
-  for (let i = 0; i < list.length && i < most; i++) items.push(itemAt(list, i));
+  for (let i = 0; i < list.length && i < most; i++) items.push(getterOf.call(list, i) ? GETTER : list[i]);
   return items;
 }
 

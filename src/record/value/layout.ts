@@ -1,4 +1,4 @@
-// The order in which an object's members are written. It depends on the keys alone, so like objects share it.
+// The order in which an object's members are written. It depends on the keys alone, so similar objects share it.
 import { compareCodePoints } from "../../util/index.js";
 
 export interface Member {
@@ -6,7 +6,7 @@ export interface Member {
   text: string;
 }
 
-/** A JSON object of members whose texts are made. */
+/** A canonical JSON object, from members whose values are encoded already. */
 export function objectText(members: Member[]): string {
   const sorted = members.sort((a, b) => compareCodePoints(a.key, b.key));
   return `{${sorted.map(({ key, text }) => `${JSON.stringify(key)}:${text}`).join()}}`;
@@ -16,11 +16,11 @@ export class Layout {
   readonly keys: readonly string[];
   /** The length of all the keys. */
   readonly size: number;
-  /** As they are written: a key that looks like a tag is escaped. */
+  /** The keys as they are written: a key that looks like a tag is escaped. */
   readonly #names: string[];
   /** The tag that gives the keys' own order, unless that is the sorted one. */
   readonly #order: Member[];
-  /** The object's text, as what comes before each value and that value's place among the keys. */
+  /** A template of the object's text: what comes before each value, and the index of that value's key. */
   readonly #slots: { before: string; index: number }[] = [];
   readonly #end: string;
 

@@ -1,14 +1,14 @@
-// What a run's encoder need not work out twice. An agent passes its whole history on each turn, and a stream's items are
-// alike. Only strings, keys and numbers are remembered, never objects: the application may change those between calls.
+// The encoder's cache for one run. An agent passes its whole history on each turn, and a stream's items are alike.
+// Only strings, keys and numbers are cached, never objects, since the application may change those between calls.
 import type { Secrets } from "../../redact/index.js";
 import type { Property } from "./fields.js";
 import type { Layout } from "./layout.js";
 
-/** In characters. Past it nothing more is remembered, which suits a history that is read from its start each time. */
-const ROOM = 2 ** 21;
-const MOST_NUMBERS = 2 ** 14;
+/** In characters. A full cache evicts nothing, which suits a history that is read from its start each time. */
+const CAPACITY = 2 ** 21;
+const MAX_NUMBERS = 2 ** 14;
 const ENTRY_COST = 64;
-const MOST_WITH_ONE_FIRST_KEY = 8;
+const MAX_LAYOUTS_PER_FIRST_KEY = 8;
 
 type Numbers = readonly (number | bigint)[];
 
@@ -18,7 +18,7 @@ interface CleanString {
   quoted: string;
 }
 
-/** Holds only strings and keys that gave away no secret by their form or place. */
+/** Holds only strings and keys in which no secret was found by its shape or by its field's name. */
 export class Memo {
   readonly #secrets: Secrets;
   readonly #strings = new Map<string, CleanString>();
@@ -26,7 +26,7 @@ export class Memo {
   readonly #layouts = new Map<string | undefined, Layout[]>();
   #lastNumbers: { numbers: Numbers; text: string } | undefined;
   #patternCount = 0;
-  #room = ROOM;
+  #room = CAPACITY;
 
   constructor(secrets: Secrets) {
     this.#secrets = secrets;
@@ -51,7 +51,7 @@ export class Memo {
 
   addLayout(layout: Layout): void {
     const alike = this.#layouts.get(layout.keys[0]) ?? [];
-    if (alike.length < MOST_WITH_ONE_FIRST_KEY && this.#takeRoom(layout.size + ENTRY_COST * layout.keys.length)) {
+    if (alike.length < MAX_LAYOUTS_PER_FIRST_KEY && this.#takeRoom(layout.size + ENTRY_COST * layout.keys.length)) {
       this.#layouts.set(layout.keys[0], [...alike, layout]);
     }
   }
@@ -62,7 +62,7 @@ export class Memo {
     if (last?.numbers.length === numbers.length && numbers.every((each, i) => Object.is(each, last.numbers[i])))
       return last.text;
     const text = write(numbers);
-    if (numbers.length <= MOST_NUMBERS) this.#lastNumbers = { numbers, text };
+    if (numbers.length <= MAX_NUMBERS) this.#lastNumbers = { numbers, text };
     return text;
   }
 
@@ -70,10 +70,10 @@ export class Memo {
     this.#lastNumbers = undefined;
     this.#strings.clear();
     this.#layouts.clear();
-    this.#room = ROOM;
+    this.#room = CAPACITY;
   }
 
-  /** A new pattern may match what was clean. Known values are searched for afterwards, in the whole encoding. */
+  /** A new pattern may match a cached string. A new secret value needs no reset: those are searched for afterwards, in the whole encoding. */
   #forgetIfStale(): void {
     if (this.#patternCount === this.#secrets.patternCount) return;
     this.#patternCount = this.#secrets.patternCount;

@@ -1,9 +1,6 @@
-// The objects that one walk of a value has met. A shared object is written out at each of its places, as JSON would
-// have it. If the value holds a cycle, or that passes a limit, the walk starts again and writes references.
+// The objects that one walk of a value has met: how much has been repeated and, if the walk writes references, the
+// number of each object.
 import { LIMITS } from "../../format/index.js";
-
-/** Thrown to start again. */
-export const NEEDS_REFERENCES = Symbol("needs references");
 
 export class Sharing {
   readonly usesReferences: boolean;
@@ -42,7 +39,7 @@ export class Sharing {
     if (this.usesReferences) this.#numbers.set(object, this.#written.push(object) - 1);
   }
 
-  /** The text of `object` is dropped after all, with that of everything in it, so nothing may refer to them. */
+  /** Forgets `object` and everything inside it. Their text has been dropped, so no reference may point to them. */
   drop(object: object): void {
     const from = this.#numbers.get(object) ?? this.#written.length;
     for (const dropped of this.#written.splice(from)) this.#numbers.delete(dropped);

@@ -14,8 +14,9 @@ import {
   type Span,
 } from "../../format/index.js";
 import { cutsAt, mask, mergeSpans, Secrets, vaultSecrets } from "../../redact/index.js";
-import { CUT_MARK, checkSize, Encoder, type EncoderOptions, type Encoding } from "./encoder.js";
+import { checkSize, Encoder, type EncoderOptions, type Encoding } from "./encoder.js";
 import { asBytes } from "./kinds.js";
+import { CUT_MARK } from "./strings.js";
 
 export const MEDIA_TYPES = { bytes: "application/octet-stream", text: "text/plain", data: "application/json" } as const;
 
@@ -77,7 +78,7 @@ function afterNormalising(original: Buffer, spans: Span[]): Span[] {
   return byteSpans(original.toString(), inText);
 }
 
-/** Takes ownership of `bytes`, in which `spans` are all that `secrets` finds now. */
+/** Takes ownership of `bytes`. `spans` must be all the secrets in them that are known now. */
 export function snapshotBytes(bytes: Uint8Array, recipe: "R1" | "R2", secrets: Secrets, spans: Span[]): Snapshot {
   checkSize(bytes.length);
   const kept = mask(bytes, spans);
@@ -96,11 +97,12 @@ export function snapshotBytes(bytes: Uint8Array, recipe: "R1" | "R2", secrets: S
 export function fromEncoder(encoder: Encoder, text: string): Snapshot {
   const bytes = Buffer.from(text);
   checkSize(bytes.length);
-  const marks = encoder.marked ? markedSpans(bytes) : [];
+  const { hasMarks, hiddenCuts, base64Searched } = encoder.strings;
+  const marks = hasMarks ? markedSpans(bytes) : [];
   for (const { start, end } of marks) bytes.fill("*", start, end);
   const cuts = cutsAt(marks);
-  if (encoder.hiddenCuts > 0) cuts.push({ reason: "secret" });
-  const { placeholders, base64Searched, live } = encoder;
+  if (hiddenCuts > 0) cuts.push({ reason: "secret" });
+  const { placeholders, live } = encoder;
   const digest = digestBytes(bytes);
   return { bytes, digest, recipe: "R4", mediaType: MEDIA_TYPES.data, cuts, base64Searched, placeholders, live };
 }
@@ -114,7 +116,7 @@ function markedSpans(bytes: Buffer): Span[] {
   return spans;
 }
 
-/** Cuts what has been learned since. A key in an argument is often learned only from the request that uses it. */
+/** Cuts the secrets learned since the snapshot was taken. A key in an argument is often learned only from the request that uses it. */
 export function recut(taken: Snapshot, secrets: Secrets): Snapshot {
   const { generation } = secrets;
   if (taken.searched === generation) return taken;
@@ -130,11 +132,11 @@ export function recut(taken: Snapshot, secrets: Secrets): Snapshot {
   return { ...taken, bytes, digest: digestBytes(bytes), cuts: [...taken.cuts, ...cutsAt(spans)], searched: generation };
 }
 
-/** Cuts string by string, since a cut in the JSON text itself could break it. */
+/** Decodes the value and encodes it again, cutting string by string, since a cut in the JSON text itself could break it. */
 export function reencode(taken: Snapshot, secrets: Secrets, inspect?: EncoderOptions["inspect"]): Snapshot {
   const encoder = new Encoder({ secrets, search: true, inspect });
   const again = fromEncoder(encoder, encodeAgain(encoder, taken));
-  // Earlier cuts hold no secret now, so they were not marked again, and they may have moved.
+  // Earlier cuts are stars now, so they were not found again. Their offsets hold only if the length is unchanged.
   const inPlace = again.bytes.length === taken.bytes.length;
   const earlier = inPlace ? taken.cuts : taken.cuts.map(({ reason }): Cut => ({ reason }));
   const cuts = new Map([...earlier, ...again.cuts].map((cut) => [`${cut.start}-${cut.end}`, cut]));
