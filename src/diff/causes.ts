@@ -1,4 +1,4 @@
-// What else changed about a call, and so may be why its output did.
+// Finds the changes in a call's instrument, settings, model or requests that may explain a change in its output.
 
 import { decodeData, type Json } from "../format/index.js";
 import { type ModelCall, readDecodedBody, readModelCalls } from "../read/index.js";
@@ -22,13 +22,14 @@ function scalar(path: string, before: string | undefined, after: string | undefi
   return before === after ? [] : [{ path, before, after }];
 }
 
+/** What identifies the code of a stage: its instrument, version and settings. */
 export interface RecordedPin {
   id: string;
   version: string;
   config_digest: string;
-  /** Only our own records hold the settings. */
+  /** Only stagewire's records hold the settings themselves. */
   config?: Json;
-  /** Of the settings. */
+  /** The version of the value encoding that `config` is in. */
   encoding?: string;
 }
 
@@ -36,11 +37,11 @@ export function recordedPinOf({ record }: RecordedCall): RecordedPin {
   return { ...record.instrument, config: record.stagewire?.config, encoding: encodingOf(record) };
 }
 
-/** Closures and minifiers defeat a digest of the source, so it decides nothing. */
-const isGuessed = ({ version }: RecordedPin): boolean => version.startsWith("source-sha256:");
+/** A version made from the function's source is not compared: it misses closures, and changes with a minifier. */
+const isSourceDigest = ({ version }: RecordedPin): boolean => version.startsWith("source-sha256:");
 
 export function pinCauses(a: RecordedPin, b: RecordedPin): Cause[] {
-  const version = isGuessed(a) || isGuessed(b) ? [] : scalar(`${a.id} version`, a.version, b.version);
+  const version = isSourceDigest(a) || isSourceDigest(b) ? [] : scalar(`${a.id} version`, a.version, b.version);
   return [
     ...causesOf("instrument", [...scalar("id", a.id, b.id), ...version]),
     ...causesOf("setting", a.config_digest === b.config_digest ? [] : settingChanges(a, b)),
@@ -85,7 +86,7 @@ export async function modelCauses(a: RecordedCall, b: RecordedCall): Promise<Cau
   ];
 }
 
-/** For a call whose arguments and settings are the same, but whose code asked for something else. */
+/** Changes in the HTTP requests. They explain a call whose arguments and settings are the same, but whose code is not. */
 export async function requestCauses(a: RecordedCall, b: RecordedCall): Promise<Cause[]> {
   const [before, after] = [await requestsOf(a), await requestsOf(b)];
   if (before.length === 0 || after.length === 0) return [];
@@ -93,7 +94,7 @@ export async function requestCauses(a: RecordedCall, b: RecordedCall): Promise<C
   return causesOf("request", single ? changesBetween("", before[0], after[0]) : changesBetween("", before, after));
 }
 
-/** Without repeats, and in an order of their own, so that retries and parallel calls count for nothing. */
+/** Deduplicated and sorted, so that retries and the order of parallel requests make no difference. */
 async function requestsOf(call: RecordedCall): Promise<object[]> {
   const requests = new Map<string, object>();
   for (const { method, url, request } of call.record.stagewire?.exchanges ?? []) {

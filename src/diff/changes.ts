@@ -55,7 +55,7 @@ export function memberPath(path: string, key: string): string {
 
 const NAMING_FIELDS = ["name", "path", "file", "filename", "id", "source", "title"];
 
-/** What a list's item calls itself, such as a document's name. */
+/** A name to show in place of a list item's index, such as a document's title. */
 function nameOf(item: unknown): string | undefined {
   if (!isPlainObject(item)) return undefined;
   const name = NAMING_FIELDS.map((field) => item[field]).find((value) => typeof value === "string");
@@ -77,7 +77,7 @@ function* walkList(path: string, a: unknown[], b: unknown[]): Generator<Change> 
   }
 }
 
-/** Items of `a` that give way to items of `b`. Those that `same` matched form blocks too, of equal lengths. */
+/** A range of `a` that is replaced by a range of `b`. Items that `same` matched form blocks too, of equal lengths. */
 interface Block {
   inA: number;
   inB: number;
@@ -122,7 +122,7 @@ const MAX_JSON_DEPTH = 200;
 /** An id of 64 bits is read as text, since two of them may round to one number. */
 const LONG_NUMBER = /([:,[] ?)(-?\d{16,})(?=\s*[,\]}])/g;
 
-/** The object or list that a text spells, if it does. */
+/** Parses text that is a JSON object or list. `undefined` for any other text. */
 export function parsedJson(text: string): object | undefined {
   if (!/^\s*[[{]/.test(text)) return undefined;
   try {
@@ -138,7 +138,7 @@ function isShallow(value: unknown, levels: number): boolean {
   return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
 }
 
-/** Both texts from a little before they part to a little after they meet again. */
+/** The part in which two texts differ, with a little context on each side. */
 function excerpts(a: string, b: string): { before: string; after: string } {
   const shortest = Math.min(a.length, b.length);
   let [start, end] = [0, 0];

@@ -15,7 +15,8 @@ import {
 } from "./parts.js";
 import { compareValues, type Doubt, renderValue } from "./values.js";
 
-export interface Unknown {
+/** Why two parts cannot be compared. */
+interface Incomparable {
   code: Unusable;
   /** Such as `result is withheld`. */
   reason: string;
@@ -28,12 +29,12 @@ export interface PartComparison {
   /** The entry's own name, by which edges refer to it. */
   entryName?: string;
   changes: Change[];
-  unknown?: Unknown;
+  unknown?: Incomparable;
 }
 
-interface Found {
+interface Differences {
   changes?: Change[];
-  doubts?: (Unknown & Pick<Doubt, "kind">)[];
+  doubts?: (Incomparable & Pick<Doubt, "kind">)[];
 }
 
 /** The parts that differ or cannot be compared. Without a filter, any difference of bytes is one. */
@@ -47,13 +48,17 @@ export async function compareParts(
   const compared: PartComparison[] = [];
   for (const [key, { name, role, entry }] of new Map([...partsB, ...partsA])) {
     const [x, y] = [partsA.get(key), partsB.get(key)];
-    // Inputs only explain a difference, so a client or a key among equal ones is not worth a word.
-    const isSame = x && y && haveSameBytes(x, y) && (side === "input" || ![veilOf(a, x), veilOf(b, y)].some(Boolean));
+    // Inputs only explain a difference, so equal inputs count as the same even if they hold a placeholder or a cut.
+    const isSame =
+      x &&
+      y &&
+      haveSameBytes(x, y) &&
+      (side === "input" || ![whyIncomparable(a, x), whyIncomparable(b, y)].some(Boolean));
     if (isSame || filter?.drops(role === "items" ? name.split(".") : [name])) continue;
     const found =
       x && y
         ? await compareBoth([a, x], [b, y], filter)
-        : await onlyOne(x ? a : b, (x ?? y) as RecordedPart, x ? "before" : "after");
+        : await unpairedPart(x ? a : b, (x ?? y) as RecordedPart, x ? "before" : "after");
     compared.push(...conclude({ name, role, entryName: entry?.name }, found));
   }
   return compared;
@@ -61,7 +66,7 @@ export async function compareParts(
 
 const MOST_DOUBTS = 3;
 
-function conclude(part: Omit<PartComparison, "changes">, { changes = [], doubts = [] }: Found): PartComparison[] {
+function conclude(part: Omit<PartComparison, "changes">, { changes = [], doubts = [] }: Differences): PartComparison[] {
   const [first] = doubts;
   if (changes.length > 0) return [{ ...part, changes }];
   if (first === undefined) return [];
@@ -70,7 +75,7 @@ function conclude(part: Omit<PartComparison, "changes">, { changes = [], doubts 
   return [{ ...part, changes, unknown: { code: first.code, reason: reasons.join(", ") + more } }];
 }
 
-/** The text `true` and the boolean have one digest. Other writers state no recipe. */
+/** The string "true" and the boolean have the same digest, but different recipes. Other tools state no recipe. */
 function haveSameRecipe({ entry: a }: RecordedPart, { entry: b }: RecordedPart): boolean {
   return !a?.recipe || !b?.recipe || a.recipe === b.recipe;
 }
@@ -79,18 +84,18 @@ function haveSameBytes(a: RecordedPart, b: RecordedPart): boolean {
   return a.entry !== undefined && originalDigestOf(a) === originalDigestOf(b) && haveSameRecipe(a, b);
 }
 
-/** A stream that the application stopped reading is whole, as far as anyone saw it. These are not. */
+/** The reasons for `partial` that mean data was lost. A stream that the application stopped reading lost none. */
 const CUT_SHORT = /^(recording stopped|the stream was still open)/;
 
 /** Why equal bytes would not show that the values were equal. */
-function veilOf(call: RecordedCall, { name, entry, lacking }: RecordedPart): Unknown | undefined {
-  if (lacking) return { code: lacking.code, reason: `${name} is ${lacking.code.replace("-", " ")}` };
+function whyIncomparable(call: RecordedCall, { name, entry, lacking }: RecordedPart): Incomparable | undefined {
+  if (lacking) return { code: lacking.code, reason: `${name} ${lacking.reason}` };
   if (CUT_SHORT.test(entry?.partial ?? "")) return { code: "partial", reason: `${name} is partial` };
   if (entry?.placeholders) return { code: "placeholder", reason: `${name} holds a placeholder` };
   return entry && hasCuts(call.record, entry) ? { code: "cut", reason: `${name} had a secret cut from it` } : undefined;
 }
 
-/** Chunks are read from the text that they point into. */
+/** A chunk list holds only offsets, so its cuts are those of the texts that it points into. */
 function hasCuts({ inputs, outputs }: StageRecord, entry: Entry): boolean {
   const sources = entry.role === "chunks" ? [...inputs, ...outputs].filter(({ recipe }) => recipe === "R2") : [entry];
   return sources.some(({ cuts }) => cuts);
@@ -100,7 +105,7 @@ function summaryOf(part: RecordedPart): string | undefined {
   return part.entry ? `${originalDigestOf(part)?.slice(0, 19)}… (${part.entry.bytes} bytes)` : part.lacking?.code;
 }
 
-async function onlyOne(call: RecordedCall, part: RecordedPart, side: "before" | "after"): Promise<Found> {
+async function unpairedPart(call: RecordedCall, part: RecordedPart, side: "before" | "after"): Promise<Differences> {
   const read = await readPart(call, part);
   return { changes: [{ path: part.name, [side]: read ? renderValue(asText(read.value)) : summaryOf(part) }] };
 }
@@ -114,15 +119,15 @@ async function compareBoth(
   [a, x]: [RecordedCall, RecordedPart],
   [b, y]: [RecordedCall, RecordedPart],
   filter?: Filter,
-): Promise<Found> {
+): Promise<Differences> {
   const { name } = x;
-  const veils = [veilOf(a, x), veilOf(b, y)].filter((veil) => veil !== undefined);
-  const total = veils.find(({ code }) => code !== "placeholder" && code !== "cut");
+  const obstacles = [whyIncomparable(a, x), whyIncomparable(b, y)].filter((obstacle) => obstacle !== undefined);
+  const total = obstacles.find(({ code }) => code !== "placeholder" && code !== "cut");
   if (total) return { doubts: [total] };
   const sameBytes = haveSameBytes(x, y);
   const byDigest = { changes: [{ path: name, before: summaryOf(x), after: summaryOf(y) }] };
   const [readX, readY] = [await readPart(a, x), await readPart(b, y)];
-  if (readX === undefined || readY === undefined) return sameBytes ? { doubts: veils.slice(0, 1) } : byDigest;
+  if (readX === undefined || readY === undefined) return sameBytes ? { doubts: obstacles.slice(0, 1) } : byDigest;
 
   const dropped = filter?.dropped;
   const values = [readX, readY].map(({ value }) => (haveSameRecipe(x, y) ? asText(value) : value));
@@ -143,20 +148,20 @@ async function compareBoth(
   return {};
 }
 
-const OF_THE_CONNECTION = /^(date|connection|keep-alive|content-length|transfer-encoding)$/;
+const CONNECTION_HEADERS = /^(date|connection|keep-alive|content-length|transfer-encoding)$/;
 
-/** Most values of a served request's or response's headers are never kept, and some follow the server, not the code. */
+/** Drops the headers of a served request or response whose values were cut, or are set by the HTTP server itself. */
 function withoutUnkeptHeaders(head: unknown, filter: Filter): unknown {
   if (!isPlainObject(head) || !isPlainObject(head.headers)) return head;
   const kept = Object.entries(head.headers).filter(([name, value]) => {
-    const isLeftOut = OF_THE_CONNECTION.test(name) || /^[*, ]+$/.test(String(value));
+    const isLeftOut = CONNECTION_HEADERS.test(name) || /^[*, ]+$/.test(String(value));
     if (isLeftOut) filter.note("cut and connection headers", "a server's request or response");
     return !isLeftOut;
   });
   return { ...head, headers: Object.fromEntries(kept) };
 }
 
-/** A stream in a result is a placeholder there, and its items are a part of their own. */
+/** A stream in a result is stored as a placeholder. That is no doubt if its items were recorded as a separate part. */
 function withoutRecordedStreams(call: RecordedCall, doubts: Doubt[]): Doubt[] {
   const recorded = [...partsOf(call, "output").values()].filter(({ role }) => role === "items").length;
   const others = doubts.filter(({ kind }) => kind !== "stream");

@@ -45,7 +45,7 @@ export interface DiffReport extends Comparison {
 
 const MAX_CITATION_DEPTH = 8;
 
-/** Verifies two runs, then finds where they part and why. */
+/** Verifies two runs, then finds where they first differ and why. */
 export async function diff(a: string | Reader, b: string | Reader, options: DiffOptions = {}): Promise<DiffReport> {
   const ignoring = new Ignoring(options.ignore);
   const comparison = await compare(await openSource(a), await openSource(b), ignoring, 0, options.onProgress);

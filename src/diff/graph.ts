@@ -24,24 +24,24 @@ export class Graph {
     this.#gaps = new Set(calls.flatMap(({ record }) => record.emission.gaps.map(({ stage }) => stage)));
   }
 
-  settle(call: RecordedCall, stage: StageDiff): void {
+  setVerdict(call: RecordedCall, stage: StageDiff): void {
     this.#verdicts.set(call.node, stage);
     if (differs(stage)) this.#differing.push(call);
   }
 
   /** Whether the stage may have run without leaving a record. */
-  mayLack(node: string): boolean {
+  mayBeUnrecorded(node: string): boolean {
     return this.#gaps.has(stageOfNode(node));
   }
 
-  /** What a call took as arguments, itself or through the call that it was made in. */
-  feeding(call: RecordedCall): StageDiff[] {
+  /** The verdicts on the calls whose results this call, or its parent, took as arguments. */
+  argumentSources(call: RecordedCall): StageDiff[] {
     const parent = this.#calls.get(call.record.stagewire?.parent ?? "");
     return this.#verdictsOf([...sourcesOf(call), ...(parent ? sourcesOf(parent) : [])]);
   }
 
-  /** What a call depends on whatever its arguments are. Other writers do not say which edges those are. */
-  bearing(call: RecordedCall): StageDiff[] {
+  /** The verdicts on its declared sources and nested calls. In another tool's run, every edge counts as declared. */
+  dependencies(call: RecordedCall): StageDiff[] {
     const { stagewire, prev } = call.record;
     if (stagewire === undefined) {
       const previous = this.#run.manifest?.edges ? undefined : this.#byDigest.get(prev);
@@ -51,8 +51,8 @@ export class Graph {
     return this.#verdictsOf([...declared, ...(this.#children.get(call.node) ?? []).map(({ node }) => node)]);
   }
 
-  /** Code between two stages leaves no edge. The last other stage that differed and had ended is the likely source. */
-  preceding({ record }: RecordedCall): StageDiff[] {
+  /** A guess for a call with no edge to a difference: the last differing call of another stage that ended before it. */
+  likelySource({ record }: RecordedCall): StageDiff[] {
     const hadEnded = (earlier: RecordedCall): boolean =>
       earlier.record.stage.name !== record.stage.name &&
       Number(earlier.record.stage.index) < Number(record.stage.index) &&
@@ -62,7 +62,7 @@ export class Graph {
   }
 
   /** Whether a changed input came from outside: as a file, or as the run's own input. */
-  explains({ record }: RecordedCall, { entryName, role }: PartComparison): boolean {
+  cameFromOutside({ record }: RecordedCall, { entryName, role }: PartComparison): boolean {
     const digest = record.inputs.find(({ name }) => name === entryName)?.digest;
     const isRunInput = digest !== undefined && digest === this.#run.records[0]?.record.stagewire?.input?.digest;
     return isRunInput || role === "file";

@@ -1,4 +1,4 @@
-// The fields that the user leaves out of a comparison, and an account of all that was left out.
+// The fields that the user leaves out of a comparison, and a list of all that was left out.
 
 import { commaSeparated } from "../util/index.js";
 import { ReplayError } from "./errors.js";
@@ -8,7 +8,7 @@ export interface Ignored {
   field: string;
   /** `--ignore`, or the vendor's shape in which the field was recognised. */
   by: string;
-  /** Where it was left out of values whose bytes differed. Empty for a field of the user's that never was. */
+  /** The stages in which it was left out of values that differed. Empty if the user named it and it never was. */
   stages: string[];
 }
 
@@ -20,13 +20,14 @@ interface Rule {
   keys: string[];
 }
 
+/** The ignore rules of one stage. */
 export interface Filter {
   /** Whether the user named any field of this stage. */
   hasRules: boolean;
   /** Whether to leave out the member at a path. If so, that is noted. */
   drops(path: readonly string[]): boolean;
   note(field: string, by: string): void;
-  /** The end of a path, as far as it bears on what is dropped below it. */
+  /** A cache key: two paths with the same key have the same members dropped below them. */
   contextOf(path: readonly string[]): string;
   /** How often something has been left out. */
   dropped: number;

@@ -1,4 +1,4 @@
-// Which call of one run is which call of the other, and an order for them that finishing times do not touch.
+// Pairs the stage calls of two runs, in an order that does not depend on which call finished first.
 
 import { CLOSING_STAGE } from "../format/index.js";
 import { inStartingOrder, sourcesOf } from "../read/index.js";
@@ -23,7 +23,7 @@ export function inOrder(calls: RecordedCall[]): RecordedCall[] {
   return stages.flatMap(visit);
 }
 
-/** By the node that they were made inside, or "". */
+/** Groups calls by their parent's node. Top-level calls are under "". */
 export function byParent(calls: RecordedCall[]): Map<string, RecordedCall[]> {
   return groupBy(calls, ({ record }) => record.stagewire?.parent ?? "");
 }
@@ -38,10 +38,10 @@ export function pairCalls(callsA: RecordedCall[], callsB: RecordedCall[]): Pair[
   const stageOf = ({ record }: RecordedCall): string => record.stage.name;
   const stagesB = groupBy(callsB, stageOf);
 
-  // The numbers of repeats follow the order of starting, which may vary, so they are the last resort.
+  // Keys to pair by, strongest first. The last pairs by order alone, which varies between runs of concurrent calls.
   const lineage = (call: RecordedCall, inB: boolean): string =>
     String(sourcesOf(call).map((node) => (inB ? nodeInA.get(node) : node)));
-  const likenesses: ((call: RecordedCall, inB: boolean) => string)[] = [
+  const pairingKeys: ((call: RecordedCall, inB: boolean) => string)[] = [
     (call) => `${digests(call, "input")} ${digests(call, "output")} ${call.record.outcome.class}`,
     (call) => String(digests(call, "input")),
     (call, inB) => `${digests(call, "input")[0]} ${lineage(call, inB)}`,
@@ -53,11 +53,11 @@ export function pairCalls(callsA: RecordedCall[], callsB: RecordedCall[]): Pair[
   for (const [stage, group] of groupBy(callsA, stageOf)) {
     const left = new Set(group);
     const right = new Set(stagesB.get(stage));
-    for (const likeness of likenesses) {
-      const alike = groupBy([...right].reverse(), (call) => likeness(call, true));
+    for (const keyOf of pairingKeys) {
+      const alike = groupBy([...right].reverse(), (call) => keyOf(call, true));
       for (const a of left) {
-        const key = likeness(a, false);
-        const b = key === "" && likeness === lineage ? undefined : alike.get(key)?.pop();
+        const key = keyOf(a, false);
+        const b = key === "" && keyOf === lineage ? undefined : alike.get(key)?.pop();
         if (b === undefined) continue;
         partners.set(a, b).set(b, a);
         nodeInA.set(b.node, a.node);

@@ -1,4 +1,4 @@
-// A record's inputs and outputs as things to compare: by the application's names, without the bodies on the wire.
+// A part is one input or output of a stage call, under the application's name for it. HTTP bodies are not parts.
 
 import { unlessReadError } from "../files/index.js";
 import {
@@ -28,6 +28,7 @@ export interface RecordedPart {
   position?: string;
   /** Absent where the record says that it does not hold the value. */
   entry?: Entry;
+  /** Why there is no entry. `reason` completes a sentence that starts with the part's name. */
   lacking?: { code: Unusable; reason: string };
 }
 
@@ -39,24 +40,16 @@ export function stageCallsOf(run: StoredRun): RecordedCall[] {
   return run.records.map((stored) => ({ ...stored, run }));
 }
 
-/** By a key that is the same for the same part of another call. */
+/** Keyed so that the matching part of another call has the same key. */
 export function partsOf({ record }: StoredRecord, side: EntrySide): Map<string, RecordedPart> {
   const { withheld = [], not_recorded = [] } = record.stagewire ?? {};
-  const lacking = (list: typeof withheld | typeof not_recorded, code: Unusable): RecordedPart[] =>
-    list.filter((item) => item.side === side).map((item) => ({ ...item, lacking: { code, reason: item.reason } }));
-  const parts = [
-    ...(side === "input" ? record.inputs : record.outputs)
-      .filter((entry) => !isEdge(entry))
-      .map(
-        (entry): RecordedPart => ({
-          name: entry.label ?? entry.name,
-          role: entry.role,
-          position: entry.position,
-          entry,
-        }),
-      ),
-    ...lacking(withheld, "withheld"),
-    ...lacking(not_recorded, "not-recorded"),
+  const lacking = (list: typeof withheld | typeof not_recorded, code: Unusable, reason: string): RecordedPart[] =>
+    list.filter((item) => item.side === side).map((item) => ({ ...item, lacking: { code, reason } }));
+  const entries = (side === "input" ? record.inputs : record.outputs).filter((entry) => !isEdge(entry));
+  const parts: RecordedPart[] = [
+    ...entries.map((entry) => ({ name: entry.label ?? entry.name, role: entry.role, position: entry.position, entry })),
+    ...lacking(withheld, "withheld", "is withheld"),
+    ...lacking(not_recorded, "not-recorded", "is not recorded"),
   ];
   const keyed = new Map<string, RecordedPart>();
   for (const part of parts.filter(({ role }) => !NOT_COMPARED.includes(role))) {
@@ -68,7 +61,7 @@ export function partsOf({ record }: StoredRecord, side: EntrySide): Map<string, 
   return keyed;
 }
 
-/** Of the value as the application had it. */
+/** The digest of the value as the application had it, before any normalisation. */
 export function originalDigestOf({ entry }: RecordedPart): string | undefined {
   return entry?.original?.digest ?? entry?.digest;
 }
@@ -86,11 +79,7 @@ export function encodingOf({ assertions }: StageRecord): string | undefined {
 const READ_BYTES = 32 * 2 ** 20;
 
 /** What a part holds, unless it is too large or is not kept. */
-export async function readPart(
-  call: RecordedCall,
-  part: RecordedPart | undefined,
-): Promise<{ value: unknown } | undefined> {
-  const entry = part?.entry;
+export async function readPart(call: RecordedCall, { entry }: RecordedPart): Promise<{ value: unknown } | undefined> {
   if (entry === undefined || Number(entry.bytes) + Number(entry.content?.bytes ?? 0) > READ_BYTES) return undefined;
   return comparedValue(call, entry).then((value) => ({ value }), unlessReadError);
 }
@@ -103,7 +92,7 @@ async function comparedValue(call: RecordedCall, entry: Entry): Promise<unknown>
   return value;
 }
 
-/** onetrace keeps inputs on request. No verifier checks those files, so one counts only with the right digest. */
+/** onetrace keeps inputs on request. No verifier checks those files, so the digest is checked here. */
 async function keptInput({ run, file }: RecordedCall, { name, digest }: Entry): Promise<Uint8Array> {
   return readKept(run.reader, { file: `inputs/${stemOf(file)}/${name}.json`, digest }, READ_BYTES);
 }

@@ -1,16 +1,14 @@
-// One level of a decoded value as a list, an object or a leaf, which is all that `changesBetween` knows.
+// Turns Maps, Sets, class instances and the like into lists and plain objects, which `changesBetween` can compare.
 import { decodedBlob, decodedClassName } from "../format/index.js";
 import type { Filter } from "./ignore.js";
-import { vendorShapeOf } from "./vendor-fields.js";
+import { type Data, withoutVendorFields } from "./vendor-fields.js";
 
-export type Data = Record<string, unknown>;
+/** The keys that mark a type here. An application's key of such a name gets one more `$`: `{ $set: [1] }` is no Set. */
+const TYPE_KEYS = /^\$+(class|url|regexp|date|set|map|value)$/;
 
-/** An application's own key of such a name gets one more `$`, so that `{ $set: [1] }` is not a Set. */
-const OURS = /^\$+(class|url|regexp|date|set|map|value)$/;
+export const escapedKey = (key: string): string => (TYPE_KEYS.test(key) ? `$${key}` : key);
 
-export const escapedKey = (key: string): string => (OURS.test(key) ? `$${key}` : key);
-
-/** Some types are lost here on purpose. docs/diff.md lists them. */
+/** Converts the outermost level only. Some differences of type are dropped on purpose: docs/diff.md lists them. */
 export function plainLevel(value: object, vendors?: Filter): unknown[] | Data | Uint8Array | Date {
   if (Array.isArray(value) || value instanceof Uint8Array) return value;
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? { $date: "invalid" } : new Date(value);
@@ -31,20 +29,6 @@ export function plainLevel(value: object, vendors?: Filter): unknown[] | Data | 
     ...($class !== undefined && { $class }),
     ...Object.fromEntries(fields.map(([key, held]) => [escapedKey(key), held])),
   };
-}
-
-function withoutVendorFields(data: Data, filter: Filter): Data {
-  const shape = vendorShapeOf(data);
-  if (shape === undefined) return data;
-  const kept = { ...data };
-  for (const field of shape.fields) {
-    const [key = "", inner] = field.split(".");
-    if (!Object.hasOwn(inner === undefined ? kept : Object(kept[key]), inner ?? key)) continue;
-    filter.note(field, shape.name);
-    if (inner === undefined) delete kept[key];
-    else kept[key] = Object.fromEntries(Object.entries(kept[key] as Data).filter(([name]) => name !== inner));
-  }
-  return kept;
 }
 
 /** One or two characters, or three that are no word. */

@@ -1,4 +1,4 @@
-// The verdict on each pair of calls.
+// Gives each pair of stage calls its verdict, and traces a difference back to the stage that caused it.
 
 import type { OnProgress } from "../files/index.js";
 import type { Citation } from "../format/index.js";
@@ -20,8 +20,8 @@ import { inOrder, type Pair, pairCalls } from "./pair.js";
 import { type RecordedCall, stageCallsOf } from "./parts.js";
 import { differs, type StageDiff, type Verdict } from "./verdict.js";
 
-/** Whether two cited runs differ, or cannot be shown not to. */
-export type FollowCitation = (a: Citation, b: Citation, node: string) => Promise<boolean>;
+/** Compares two cited runs. Resolves to `false` only if they are shown to be the same. */
+type FollowCitation = (a: Citation, b: Citation, node: string) => Promise<boolean>;
 
 export async function compareStages(
   a: StoredRun,
@@ -34,9 +34,9 @@ export async function compareStages(
   const sides = { a: new Graph(a), b: new Graph(b) };
   const stages: StageDiff[] = [];
   for (const pair of pairs) {
-    const stage = pair.a && pair.b ? await judge(pair.a, pair.b, sides, ignoring, follow) : judgeLone(pair, sides);
-    if (pair.a) sides.a.settle(pair.a, stage);
-    if (pair.b) sides.b.settle(pair.b, stage);
+    const stage = pair.a && pair.b ? await judge(pair.a, pair.b, sides, ignoring, follow) : judgeUnpaired(pair, sides);
+    if (pair.a) sides.a.setVerdict(pair.a, stage);
+    if (pair.b) sides.b.setVerdict(pair.b, stage);
     stages.push(stage);
     onProgress?.(stages.length, pairs.length);
   }
@@ -59,12 +59,12 @@ type Sides = Record<"a" | "b", Graph>;
 
 const nodesOf = (stages: StageDiff[]): string[] => [...new Set(stages.map(({ node }) => node))];
 
-function judgeLone({ a, b }: Pair, sides: Sides): StageDiff {
+function judgeUnpaired({ a, b }: Pair, sides: Sides): StageDiff {
   const call = (a ?? b) as RecordedCall;
   const [own, other] = a ? [sides.a, sides.b] : [sides.b, sides.a];
-  const after = nodesOf(own.feeding(call).filter(differs));
+  const after = nodesOf(own.argumentSources(call).filter(differs));
   const stage = { node: call.node, instrument: namedInstrument(call), after, causes: [], changes: [] };
-  if (!other.mayLack(call.node)) return { ...stage, verdict: a ? "missing" : "added", unchecked: [] };
+  if (!other.mayBeUnrecorded(call.node)) return { ...stage, verdict: a ? "missing" : "added", unchecked: [] };
   return { ...stage, verdict: "could-not-check", unchecked: [`${a ? "B" : "A"} may have run it without a record`] };
 }
 
@@ -88,17 +88,19 @@ async function judge(
   ];
   if (changes.length > 0 && causes.length === 0) causes.push(...(await requestCauses(a, b)));
 
-  const feeding = [...sides.a.feeding(a), ...sides.b.feeding(b)];
-  const bearing = [...sides.a.bearing(a), ...sides.b.bearing(b)];
-  let after = [...(inputs.length > 0 ? feeding : []), ...bearing].filter(differs);
-  const byOrder = after.length === 0 && inputs.some((input) => !sides.a.explains(a, input));
-  if (byOrder) after = [...sides.a.preceding(a), ...sides.b.preceding(b)];
+  const argumentSources = [...sides.a.argumentSources(a), ...sides.b.argumentSources(b)];
+  const dependencies = [...sides.a.dependencies(a), ...sides.b.dependencies(b)];
+  let after = [...(inputs.length > 0 ? argumentSources : []), ...dependencies].filter(differs);
+  const byOrder = after.length === 0 && inputs.some((input) => !sides.a.cameFromOutside(a, input));
+  if (byOrder) after = [...sides.a.likelySource(a), ...sides.b.likelySource(b)];
 
   let verdict: Verdict = "same";
   if (changes.length > 0) verdict = after.length > 0 ? "downstream" : "first-difference";
   else if (outputs.length > 0) verdict = "could-not-check";
   else if (
-    [...after, ...feeding, ...bearing].some((earlier) => differs(earlier) || earlier.verdict === "reconverged")
+    [...after, ...argumentSources, ...dependencies].some(
+      (earlier) => differs(earlier) || earlier.verdict === "reconverged",
+    )
   ) {
     verdict = "reconverged";
   }
@@ -115,7 +117,7 @@ async function judge(
   };
 }
 
-/** Not an API client, which is a placeholder in every run, nor the citation of a run, which is followed instead. */
+/** False for a placeholder, such as an API client, and for a cited run's id or head, since cited runs are compared. */
 function mayMatter({ unknown, changes }: PartComparison, { record }: RecordedCall): boolean {
   if (unknown) return unknown.code !== "placeholder";
   const cited = (record.stagewire?.cites ?? []).flatMap(({ id, head }) => [id, head.slice(0, 24)]);

@@ -1,18 +1,19 @@
-// Two decoded values, walked side by side. Whatever is ignored or cannot be known is made equal on both sides, so
-// each change that is left is a real one, and each thing that could not be known is a doubt.
+// Walks two decoded values side by side. What is ignored or unknown is made equal on both sides, so every change that
+// is left is real. Each unknown place is reported as a `Doubt`.
 import { decodedMore, isPlainObject, isUnseen, LIMITS, Placeholder } from "../format/index.js";
 import { fitsWildcards } from "../util/index.js";
 import { type Change, changesBetween, memberPath, parsedJson, render } from "./changes.js";
 import type { Filter } from "./ignore.js";
-import { type Data, escapedKey, mayBeOneClass, plainLevel } from "./plain.js";
+import { escapedKey, mayBeOneClass, plainLevel } from "./plain.js";
+import type { Data } from "./vendor-fields.js";
 
-export interface CompareOptions {
+interface CompareOptions {
   filter?: Filter;
   /** Leave out the vendors' ids and times, and a loopback URL's port, as well as what the user named. */
   ignoresNoise?: boolean;
   /** A secret was cut from one of the values, so a star may stand for anything. */
   hasCuts?: boolean;
-  /** One of them is in the first version of the encoding, which left some properties out in silence. */
+  /** One value is in the first version of the encoding, which silently left out some properties. */
   acrossVersions?: boolean;
 }
 
@@ -24,15 +25,15 @@ export interface Doubt {
   kind?: string;
 }
 
-export interface ValueComparison {
+interface ValueComparison {
   changes: Change[];
   doubts: Doubt[];
-  /** Their bytes may differ for a reason that is no difference: a minified class name, or references on one side. */
+  /** A harmless cause of differing bytes was found: a minified class name, or shared references on one side only. */
   excused: boolean;
 }
 
-export function compareValues(name: string, a: unknown, b: unknown, terms: CompareOptions = {}): ValueComparison {
-  const walk = new PairWalk(terms);
+export function compareValues(name: string, a: unknown, b: unknown, options: CompareOptions = {}): ValueComparison {
+  const walk = new PairWalk(options);
   const [before, after] = walk.pair(a, b, { path: name, keys: [name], depth: 0 });
   return { changes: changesBetween(name, before, after), doubts: walk.doubts, excused: walk.excused };
 }
@@ -42,7 +43,7 @@ export function renderValue(value: unknown): string {
   return render(new PairWalk({}).pair(value, value, { path: "", keys: [], depth: 0 })[0]);
 }
 
-interface Place {
+interface Position {
   path: string;
   /** The path without positions in lists, as a filter takes it. */
   keys: string[];
@@ -58,21 +59,21 @@ const LOOPBACK_PORT = /^(https?:\/\/(?:localhost|127\.0\.0\.1|\[::1\])):\d{5}(?=
 class PairWalk {
   readonly doubts: Doubt[] = [];
   excused = false;
-  readonly #terms: CompareOptions;
-  /** The pairs of objects met so far, each with the ends of the paths at which the filter has seen it. */
+  readonly #options: CompareOptions;
+  /** The pairs of objects that were visited, each with the `Filter.contextOf` keys of those visits. */
   readonly #met = new Map<object, Map<object, Set<string>>>();
 
-  constructor(terms: CompareOptions) {
-    this.#terms = terms;
+  constructor(options: CompareOptions) {
+    this.#options = options;
   }
 
-  pair(a: unknown, b: unknown, at: Place): Pair {
+  pair(a: unknown, b: unknown, at: Position): Pair {
     const placeholder = [a, b].find((side) => side instanceof Placeholder);
     if (placeholder) return this.#unknown(placeholder, at);
     if (typeof a === "string" && typeof b === "string") return this.#texts(a, b, at);
     if (!isComposite(a) || !isComposite(b)) return [this.#alone(a, at), this.#alone(b, at)];
     if (this.#metBefore(a, b, at)) return [COMPARED_ALREADY, COMPARED_ALREADY];
-    // References can lead deeper than any text nests.
+    // Shared references can make a value deeper than the JSON that it was decoded from.
     if (at.depth > LIMITS.jsonDepth) return this.#unknown(new Placeholder("too-deep"), at);
     const [x, y] = this.#levels(a, b, at);
     const [moreX, moreY] = this.#more(a, b, at);
@@ -84,13 +85,13 @@ class PairWalk {
     return [withMore(x, moreX), withMore(y, moreY)];
   }
 
-  /** For what has no counterpart, and so is a change whatever it holds. */
-  #alone(value: unknown, at: Place): unknown {
+  /** Makes a value plain when the other side has nothing of its kind to compare it with. */
+  #alone(value: unknown, at: Position): unknown {
     return isComposite(value) ? this.pair(value, value, at)[0] : value;
   }
 
-  #levels(a: object, b: object, at: Place): Pair {
-    const { filter, ignoresNoise, hasCuts } = this.#terms;
+  #levels(a: object, b: object, at: Position): Pair {
+    const { filter, ignoresNoise, hasCuts } = this.#options;
     const [x, y] = [a, b].map((side) => plainLevel(side, ignoresNoise ? filter : undefined));
     if (Array.isArray(x) && Array.isArray(y)) return this.#lists(x, y, at);
     if (isPlainObject(x) && isPlainObject(y)) return this.#objects(x, y, at);
@@ -101,7 +102,7 @@ class PairWalk {
     return x instanceof Date && y instanceof Date ? [x, y] : [this.#alone(a, at), this.#alone(b, at)];
   }
 
-  #lists(a: unknown[], b: unknown[], { path, keys, depth }: Place): Pair {
+  #lists(a: unknown[], b: unknown[], { path, keys, depth }: Position): Pair {
     const [x, y]: [unknown[], unknown[]] = [[], []];
     for (let i = 0; i < Math.max(a.length, b.length); i++) {
       const at = { path: `${path}[${i}]`, keys, depth: depth + 1 };
@@ -112,7 +113,7 @@ class PairWalk {
     return [x, y];
   }
 
-  #objects(a: Data, b: Data, { path, keys, depth }: Place): [Data, Data] {
+  #objects(a: Data, b: Data, { path, keys, depth }: Position): [Data, Data] {
     const [x, y] = [new Map(Object.entries(a)), new Map(Object.entries(b))];
     for (const key of new Set([...x.keys(), ...y.keys()])) {
       const at = {
@@ -120,12 +121,12 @@ class PairWalk {
         keys: key === "$map" || key === "$set" ? keys : [...keys, key],
         depth: depth + 1,
       };
-      if (at.keys !== keys && this.#terms.filter?.drops(at.keys)) {
+      if (at.keys !== keys && this.#options.filter?.drops(at.keys)) {
         x.delete(key);
         y.delete(key);
         continue;
       }
-      if (this.#terms.hasCuts && key.includes("*")) this.#doubt("cut", at, "had a secret cut from its name");
+      if (this.#options.hasCuts && key.includes("*")) this.#doubt("cut", at, "had a secret cut from its name");
       const [before, after] =
         key === "$class" ? this.#classNames(x.get(key), y.get(key)) : this.pair(x.get(key), y.get(key), at);
       if (x.has(key)) x.set(key, before);
@@ -134,14 +135,13 @@ class PairWalk {
     return [Object.fromEntries(x), Object.fromEntries(y)];
   }
 
-  /** Where one side has such a property and the other does not say, nothing is known. */
-  #more(a: object, b: object, at: Place): [Data, Data] {
-    const [x, y] = [a, b].map((side) => new Map(decodedMore(side).map(([key, held]) => [escapedKey(key), held]))) as [
-      Map<string, unknown>,
-      Map<string, unknown>,
-    ];
+  /** Compares the extra properties that `decodedMore` gives. One that either side did not record is unknown on both. */
+  #more(a: object, b: object, at: Position): [Data, Data] {
+    const extras = (side: object): Map<string, unknown> =>
+      new Map(decodedMore(side).map(([key, held]) => [escapedKey(key), held]));
+    const [x, y] = [extras(a), extras(b)];
     for (const [key, held] of [...x, ...y]) {
-      const unknown = isUnseen(held) ? held : this.#terms.acrossVersions && new Placeholder("not-recorded");
+      const unknown = isUnseen(held) ? held : this.#options.acrossVersions && new Placeholder("not-recorded");
       if (unknown) for (const side of [x, y]) side.set(key, unknown);
     }
     return this.#objects(Object.fromEntries(x), Object.fromEntries(y), at);
@@ -150,13 +150,13 @@ class PairWalk {
   #classNames(a: unknown, b: unknown): Pair {
     if (a === b || typeof a !== "string" || typeof b !== "string" || !mayBeOneClass(a, b)) return [a, b];
     this.excused = true;
-    this.#terms.filter?.note("class name", "changed by a minifier");
+    this.#options.filter?.note("class name", "changed by a minifier");
     return [a, a];
   }
 
   /** A stage may return a vendor's JSON as text. Text from which nothing is dropped stays as it is. */
-  #texts(a: string, b: string, at: Place): Pair {
-    const { filter, ignoresNoise, hasCuts } = this.#terms;
+  #texts(a: string, b: string, at: Position): Pair {
+    const { filter, ignoresNoise, hasCuts } = this.#options;
     if (a === b && !hasCuts) return [a, b];
     let [x, y] = [a, b];
     if (filter && ignoresNoise && [a, b].some((text) => LOOPBACK_PORT.test(text))) {
@@ -175,37 +175,37 @@ class PairWalk {
   }
 
   /** Server-sent events and JSON lines: each line's data is a text of its own. */
-  #events(a: string, b: string, at: Place): Pair {
+  #events(a: string, b: string, at: Position): Pair {
     const pieces = (text: string): string[] => text.split(/((?:^|\n)data: ?|\n)/);
     const [x, y] = this.#lists(pieces(a), pieces(b), at) as [string[], string[]];
     return [x.join(""), y.join("")];
   }
 
-  /** Stars against a key, or against more stars, are no evidence either way. */
-  #isUnderCut(a: string, b: string, at: Place): boolean {
+  /** Whether the texts could be equal under their stars. If so, that shows neither a change nor sameness. */
+  #isUnderCut(a: string, b: string, at: Position): boolean {
     const under = (a.includes("*") && fitsWildcards(a, b)) || (b.includes("*") && fitsWildcards(b, a));
     if (under) this.#doubt("cut", at, "had a secret cut from it");
     return under;
   }
 
-  #unknown(placeholder: Placeholder, at: Place): Pair {
+  #unknown(placeholder: Placeholder, at: Position): Pair {
     const { kind, name } = placeholder;
     if (kind === "not-recorded") this.#doubt("not-recorded", at, "is not recorded in one of the runs");
     else this.#doubt("placeholder", at, `is a placeholder${at.depth > 0 ? ` (${name ?? kind})` : ""}`, kind);
     return [placeholder, placeholder];
   }
 
-  #doubt(code: Doubt["code"], { path }: Place, problem: string, kind?: string): void {
+  #doubt(code: Doubt["code"], { path }: Position, problem: string, kind?: string): void {
     this.doubts.push({ code, reason: `${path} ${problem}`, kind });
   }
 
-  /** Sharing is no part of a value, so a pair that was met is not walked again, unless the filter may treat it otherwise. */
-  #metBefore(a: object, b: object, { keys }: Place): boolean {
+  /** A pair that was visited is not walked again, unless the filter could drop other members at this path. */
+  #metBefore(a: object, b: object, { keys }: Position): boolean {
     const partners = this.#met.get(b) ?? new Map<object, Set<string>>();
     const contexts = partners.get(a) ?? new Set<string>();
-    this.excused ||= partners.size > 0 && this.#terms.acrossVersions === true;
+    this.excused ||= partners.size > 0 && this.#options.acrossVersions === true;
     this.#met.set(b, partners.set(a, contexts));
-    const context = this.#terms.filter?.contextOf(keys) ?? "";
+    const context = this.#options.filter?.contextOf(keys) ?? "";
     if (contexts.has(context)) return true;
     contexts.add(context);
     return false;

@@ -1,9 +1,11 @@
 // The times and ids that vendors put into every answer. A field counts only in an object of its vendor's shape, so an
 // `id` or a `created` of the application's own is always compared.
 
-type Data = Record<string, unknown>;
+import type { Filter } from "./ignore.js";
 
-interface Shape {
+export type Data = Record<string, unknown>;
+
+interface VendorShape {
   name: string;
   fits(data: Data): boolean;
   /** `a.b` is a field of the member `a`. */
@@ -12,7 +14,7 @@ interface Shape {
 
 const is = (value: unknown, pattern: RegExp): boolean => typeof value === "string" && pattern.test(value);
 
-const SHAPES: Shape[] = [
+const SHAPES: VendorShape[] = [
   {
     name: "OpenAI completion",
     fits: (data) => is(data.object, /^(chat\.completion(\.chunk)?|text_completion)$/) && Array.isArray(data.choices),
@@ -82,6 +84,17 @@ const SHAPES: Shape[] = [
   },
 ];
 
-export function vendorShapeOf(data: Data): Shape | undefined {
-  return SHAPES.find((shape) => shape.fits(data));
+/** Notes each field that it drops in `filter`. */
+export function withoutVendorFields(data: Data, filter: Filter): Data {
+  const shape = SHAPES.find(({ fits }) => fits(data));
+  if (shape === undefined) return data;
+  const kept = { ...data };
+  for (const field of shape.fields) {
+    const [key = "", inner] = field.split(".");
+    if (!Object.hasOwn(inner === undefined ? kept : Object(kept[key]), inner ?? key)) continue;
+    filter.note(field, shape.name);
+    if (inner === undefined) delete kept[key];
+    else kept[key] = Object.fromEntries(Object.entries(kept[key] as Data).filter(([name]) => name !== inner));
+  }
+  return kept;
 }

@@ -7,11 +7,11 @@ export type Verdict =
 
 /** One stage call in two runs: its verdict, what changed and what may have caused that. */
 export interface StageDiff {
-  /** As A calls it, unless only B has it. */
+  /** The call's name in run A, or in run B if only B has it. */
   node: string;
   /** The tool or the model, for the stages `tool` and `model`. */
   instrument?: string;
-  /** Where B numbered the call otherwise. */
+  /** The call's name in run B, if that differs. */
   nodeInB?: string;
   verdict: Verdict;
   /** The differing stages that lead straight to this one. */

@@ -21,7 +21,7 @@ const PLACEHOLDER_KEY = "stagewire-placeholder-key";
 
 /**
  * Runs `work` with a placeholder in each of `keys` that is unset, and with recording on. The environment and the
- * network belong to the whole process, so calls take turns.
+ * network belong to the whole process, so calls run one at a time.
  */
 export function withEnvironment<T>(keys: readonly string[], work: () => Promise<T>): Promise<T> {
   const queue = processWide("replay-queue", () => ({ last: Promise.resolve() as Promise<unknown> }));

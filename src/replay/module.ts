@@ -1,9 +1,10 @@
-// The user's code. It comes from the file or the object that the user names, and never from a run.
+// Loads the user's code, and finds its stages and hooks. Code comes from what the user names, never from a run.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { ReplayError } from "../diff/index.js";
+import { type RecordedPin, ReplayError } from "../diff/index.js";
+import { VALUE_ENCODING } from "../format/index.js";
 import { definitionOf } from "../record/index.js";
-import { messageOf } from "../util/index.js";
+import { groupBy, messageOf } from "../util/index.js";
 
 /** The path of a JavaScript or TypeScript file, or what importing it gave, or one of its functions. */
 export type Code = string | object;
@@ -48,4 +49,40 @@ export function hooksOf(exports: Exports, options: Hooks): Hooks {
       ? (exports[name] as Hooks[Name])
       : undefined;
   return { revive: options.revive ?? exported("revive"), encode: options.encode ?? exported("encode") };
+}
+
+/** A Next.js route exports its handlers by method. Hono, Bun and Deno export an object with `fetch`. */
+export function handlerIn(exports: Exports, method: string): unknown {
+  const app = Object(exports.default);
+  if (typeof app === "function") return app;
+  return exports[method] ?? (typeof app.fetch === "function" ? app.fetch.bind(app) : undefined);
+}
+
+export interface Exported {
+  name: string;
+  pin: RecordedPin;
+  call(args: unknown[]): unknown;
+}
+
+/** Keyed by stage name, whatever the export is called. Exported lists and objects are searched one level deep. */
+export function exportedStages(exports: Exports): Map<string, Exported[]> {
+  const holders = [exports, ...Object.values(exports)].filter(
+    (holder) => Object(holder) === holder && !ArrayBuffer.isView(holder),
+  );
+  const found = (holders as object[]).flatMap((holder) =>
+    membersOf(holder, holder === exports).flatMap((member): Exported[] => {
+      const definition = definitionOf(member);
+      if (definition === undefined) return [];
+      const pin = { ...definition.pin, config: definition.config, encoding: VALUE_ENCODING };
+      return [{ name: definition.name, pin, call: (args) => Reflect.apply(member as () => unknown, holder, args) }];
+    }),
+  );
+  return groupBy(found, ({ name }) => name);
+}
+
+/** Runs getters only on a module, whose exports may be getters. */
+function membersOf(holder: object, isModule: boolean): unknown[] {
+  if (holder instanceof Map || holder instanceof Set) return [...holder.values()];
+  if (isModule || Reflect.get(holder, Symbol.toStringTag) === "Module") return Object.values(holder);
+  return Object.values(Object.getOwnPropertyDescriptors(holder)).map(({ value }) => value);
 }

@@ -1,4 +1,4 @@
-// Whether a receipt held, from its record and the record of calling it again.
+// Judges a receipt by comparing its record with the record of calling the stage again.
 import {
   type Change,
   compareOutcomes,
@@ -25,7 +25,7 @@ export async function judgeReceipt(
 ): Promise<ReceiptFinding> {
   const ended = compareOutcomes(call, again);
   const outcome = ended.flatMap((part) => part.changes);
-  const lostMethod = outcome.length > 0 && reviver.explains(ending);
+  const lostMethod = outcome.length > 0 && reviver.missingMethodAdvice(ending);
   if (lostMethod) return receiptNotRun("class-instance", lostMethod, outcome);
   const moved = await changedInput(call, again);
   if (moved) return moved;
@@ -41,10 +41,10 @@ export async function judgeReceipt(
     return { result: "FAIL", code: "output-differs", detail: `it gave other bytes${note}`, changes };
   }
   const unknown = [...ended, ...outputs][0]?.unknown;
-  return unknown ? receiptNotRun(unknown.code, `it cannot be compared: ${unknown.reason}`) : held(call);
+  return unknown ? receiptNotRun(unknown.code, `it cannot be compared: ${unknown.reason}`) : passRow(call);
 }
 
-/** What a stage reads for itself and names through `current()` cannot be handed to it, only found the same or not. */
+/** Inputs that a stage reads itself and names through `current()` cannot be supplied. If one changed, that is NOT RUN. */
 async function changedInput(call: RecordedCall, again: RecordedCall): Promise<ReceiptFinding | undefined> {
   const { inputs, outcome } = again.record;
   const foundNoFile = /ENOENT/.test(JSON.stringify(outcome));
@@ -53,14 +53,14 @@ async function changedInput(call: RecordedCall, again: RecordedCall): Promise<Re
     const what = `its ${role === "file" ? "file" : "input"} ${name}`;
     if (inputs.some((input) => input.name === entryName))
       return receiptNotRun("input-changed", `${what} has changed`, changes);
-    // A stage that fails for a reason of its own may just not have got as far as the file.
+    // A stage that failed for another reason may not have reached the file, so that does not show the file is gone.
     if (role === "file" && (foundNoFile || outcome.class === "ok"))
       return receiptNotRun("input-changed", `${what} is gone`);
   }
   return undefined;
 }
 
-function held(call: RecordedCall): ReceiptFinding {
+function passRow(call: RecordedCall): ReceiptFinding {
   const entries = [...partsOf(call, "output").values()].flatMap(({ entry }) => entry ?? []);
   const { class: outcome } = call.record.outcome;
   const names = entries.slice(0, 5).map(({ name }) => name);

@@ -1,4 +1,4 @@
-// Recorded values as arguments again.
+// Turns recorded values back into values that the user's code can take.
 
 import type { Unusable } from "../diff/index.js";
 import { decodedClassName, decodedMore, type Entry, isUnseen, Placeholder } from "../format/index.js";
@@ -14,19 +14,20 @@ export function flawOf(entry: Entry, value: unknown): { code: Unusable; reason: 
   return entry.cuts ? { code: "cut", reason: "had a secret cut from it" } : undefined;
 }
 
-/** Private and hidden properties aside: code often does without them, and `revive` may supply them. */
+/** Does not count private and hidden properties: code often works without them, and `revive` may supply them. */
 function holdsPlaceholder(value: unknown): boolean {
   const reviver = new Reviver(undefined);
   reviver.revive(value);
   return reviver.metPlaceholder;
 }
 
+/** Rebuilds class instances with the user's `revive` hook, and notes what could not be rebuilt. */
 export class Reviver {
   metPlaceholder = false;
   /** Whether an object had private or hidden state, which did not come back. */
   lacksState = false;
   /** The classes whose instances were left as data. */
-  readonly #bare = new Set<string>();
+  readonly #unrevivedClasses = new Set<string>();
   readonly #revived = new Map<object, unknown>();
   readonly #hook: Hooks["revive"];
 
@@ -34,11 +35,11 @@ export class Reviver {
     this.#hook = hook;
   }
 
-  /** From the inside out. `value` is freshly decoded, so it is changed in place. */
+  /** Revives members before their holder. Changes `value` in place, so it must be freshly decoded. */
   revive(value: unknown): unknown {
     if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
     if (this.#revived.has(value)) return this.#revived.get(value);
-    // Until it is done, a cycle leads to its data.
+    // While the members are revived, a circular reference resolves to the plain data.
     this.#revived.set(value, value);
     this.metPlaceholder ||= value instanceof Placeholder;
     this.lacksState ||= decodedMore(value).some(([, held]) => isUnseen(held));
@@ -46,7 +47,7 @@ export class Reviver {
     const className = decodedClassName(value);
     if (className === undefined) return value;
     const instance = this.#hook?.(className, { ...value });
-    if (instance === undefined) this.#bare.add(className);
+    if (instance === undefined) this.#unrevivedClasses.add(className);
     else this.#revived.set(value, instance);
     return instance ?? value;
   }
@@ -61,14 +62,14 @@ export class Reviver {
     for (const key of Object.keys(data)) data[key] = this.revive(data[key]);
   }
 
-  /** The advice, if the code ended as it does when a method is missing. */
-  explains(ending: Ending): string | undefined {
+  /** Gives `advice()` if the code threw a TypeError, as calling a missing method does. */
+  missingMethodAdvice(ending: Ending): string | undefined {
     return ending.threw && Object(ending.error).name === "TypeError" ? this.advice() : undefined;
   }
 
   /** What to tell the user, if any instance came back without its methods. */
   advice(): string | undefined {
-    if (this.#bare.size === 0) return undefined;
-    return `a recorded ${[...this.#bare].join(" or ")} has its data but not its methods; export revive(className, data)`;
+    if (this.#unrevivedClasses.size === 0) return undefined;
+    return `a recorded ${[...this.#unrevivedClasses].join(" or ")} has its data but not its methods; export revive(className, data)`;
   }
 }

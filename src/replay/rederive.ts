@@ -1,4 +1,4 @@
-// §4: a receipt promises the same output bytes from its recorded inputs under its pinned instrument.
+// Tests receipts. A receipt promises that its inputs and its pinned instrument give the same output bytes again (§4).
 import { rmSync } from "node:fs";
 import {
   byParent,
@@ -13,8 +13,7 @@ import type { OnProgress, Reader } from "../files/index.js";
 import type { Entry } from "../format/index.js";
 import { readArguments, readValue } from "../read/index.js";
 import { VENDOR_KEYS, withEnvironment } from "./environment.js";
-import { type Exported, exportedStages } from "./exported-stages.js";
-import { type Code, type Hooks, hooksOf, loadExports } from "./module.js";
+import { type Code, type Exported, exportedStages, type Hooks, hooksOf, loadExports } from "./module.js";
 import { judgeReceipt, type ReceiptFinding, receiptNotRun } from "./receipt-verdict.js";
 import { flawOf, Reviver } from "./recorded-values.js";
 import { type CheckReport, checkReport, type RederiveCode } from "./report.js";
@@ -30,7 +29,7 @@ export interface RederiveOptions extends Hooks {
 /** What `rederive` gives: whether each stage call gave the same bytes again, and a summary. */
 export type RederiveReport = CheckReport<RederiveCode>;
 
-interface Bench extends Hooks {
+interface RederiveContext extends Hooks {
   stages: Map<string, Exported[]>;
   children: Map<string, RecordedCall[]>;
   dir: string;
@@ -44,26 +43,23 @@ export async function rederive(
 ): Promise<RederiveReport> {
   const source = await openOwnSource(run);
   const calls = inOrder(stageCallsOf(source.run));
-  // A receipt that calls a snapshot server needs its real key, which a placeholder could keep from being loaded.
+  // A receipt that makes HTTP calls needs its real API key, and dotenv would not overwrite a placeholder.
   const connects = calls.some((call) => isReceipt(call) && call.record.stagewire?.exchanges);
   const rows: RederiveReport["rows"] = [];
   await withEnvironment(connects ? [] : VENDOR_KEYS, async () => {
     const exports = await loadExports(code);
     await withScratchFolder(async (dir) => {
-      const bench = { ...hooksOf(exports, options), stages: exportedStages(exports), children: byParent(calls), dir };
+      const context = { ...hooksOf(exports, options), stages: exportedStages(exports), children: byParent(calls), dir };
       for (const call of calls) {
-        rows.push({ name: "rederive", subject: call.node, ...(await check(call, bench)) });
+        rows.push({ name: "rederive", subject: call.node, ...(await rederiveCall(call, context)) });
         options.onProgress?.(rows.length, calls.length);
       }
     });
   });
   for (const { stage, node, reason } of source.run.manifest?.gaps ?? []) {
     if (calls.some((call) => call.node === node)) continue;
-    rows.push({
-      name: "rederive",
-      subject: node ?? stage,
-      ...receiptNotRun("gap", `it has no whole record: ${reason}`),
-    });
+    const finding = receiptNotRun("gap", `it has no whole record: ${reason}`);
+    rows.push({ name: "rederive", subject: node ?? stage, ...finding });
   }
   return checkReport(source.citation, rows);
 }
@@ -72,21 +68,21 @@ function isReceipt({ record }: RecordedCall): boolean {
   return record.instrument.rederivable === "true";
 }
 
-async function check(call: RecordedCall, bench: Bench): Promise<ReceiptFinding> {
-  const obstacle = declaration(call, bench) ?? (await unusablePart(call));
+async function rederiveCall(call: RecordedCall, context: RederiveContext): Promise<ReceiptFinding> {
+  const obstacle = declaredRow(call, context) ?? (await unusablePart(call));
   if (obstacle) return obstacle;
   const { name } = call.record.stage;
-  const named = bench.stages.get(name) ?? [];
+  const named = context.stages.get(name) ?? [];
   if (named[0] === undefined) return receiptNotRun("stage-not-found", `the module exports no stage named ${name}`);
   const stage = named.find(({ pin }) => pinCauses(recordedPinOf(call), pin).length === 0);
   if (stage === undefined)
     return receiptNotRun("pin-changed", "its pin has changed", pinCauses(recordedPinOf(call), named[0].pin));
 
-  const reviver = new Reviver(bench.revive);
+  const reviver = new Reviver(context.revive);
   const args = (await readArguments(call.run, call)).map((value) => reviver.revive(value));
   const items = call.record.outputs.find(({ role }) => role === "items");
-  const wanted = items && (await amountOf(call, items));
-  const { ending, closed } = await scratchRun({ dir: bench.dir, encode: bench.encode }, async () =>
+  const wanted = items && (await streamUseOf(call, items));
+  const { ending, closed } = await scratchRun({ dir: context.dir, encode: context.encode }, async () =>
     pull(await stage.call(args), wanted),
   );
   try {
@@ -94,17 +90,15 @@ async function check(call: RecordedCall, bench: Bench): Promise<ReceiptFinding> 
     if (again === undefined) return receiptNotRun("gap", "called again, the stage did not end");
     const finding = await judgeReceipt(call, again, ending, reviver);
     if (finding.result !== "FAIL" || !reviver.lacksState) return finding;
-    return receiptNotRun(
-      "placeholder",
-      "it came out otherwise, but an argument had private or hidden state that was not recorded",
-      finding.changes,
-    );
+    const detail = "it came out otherwise, but an argument had private or hidden state that was not recorded";
+    return receiptNotRun("placeholder", detail, finding.changes);
   } finally {
     rmSync(closed.dir, { recursive: true, force: true });
   }
 }
 
-function declaration(call: RecordedCall, { children }: Bench): ReceiptFinding | undefined {
+/** NOT RUN if the call is no receipt, or holds a call that is no receipt and uses the network. */
+function declaredRow(call: RecordedCall, { children }: RederiveContext): ReceiptFinding | undefined {
   if (!isReceipt(call)) {
     return receiptNotRun("declared", `a declared stage: ${call.record.instrument.rederivable_note ?? "not a receipt"}`);
   }
@@ -118,29 +112,28 @@ function declaration(call: RecordedCall, { children }: Bench): ReceiptFinding | 
 
 async function unusablePart(call: RecordedCall): Promise<ReceiptFinding | undefined> {
   for (const { name, role, entry, lacking } of partsOf(call, "input").values()) {
-    if (lacking) return receiptNotRun(lacking.code, `its input ${name} is ${lacking.code.replace("-", " ")}`);
-    const flaw = role === "argument" && entry ? flawOf(entry, await readValue(call.run, call, entry)) : undefined;
+    const flaw = role === "argument" && entry ? flawOf(entry, await readValue(call.run, call, entry)) : lacking;
     if (flaw) return receiptNotRun(flaw.code, `its input ${name} ${flaw.reason}`);
   }
   return undefined;
 }
 
 /** How much of a stream the application took: in bytes, or in items. */
-interface Amount {
+interface StreamUse {
   count: number;
   ofBytes: boolean;
   toEnd: boolean;
 }
 
-async function amountOf(call: RecordedCall, items: Entry): Promise<Amount> {
+async function streamUseOf(call: RecordedCall, items: Entry): Promise<StreamUse> {
   const ofBytes = items.recipe === "R1";
   const count = ofBytes ? Number(items.bytes) : ((await readValue(call.run, call, items)) as unknown[]).length;
   return { count, ofBytes, toEnd: items.partial === undefined || call.record.outcome.class !== "ok" };
 }
 
-/** One item more than was recorded is enough to show a difference, so an endless generator ends too. */
-async function pull(result: unknown, amount: Amount | undefined): Promise<void> {
-  const { count, ofBytes, toEnd } = amount ?? { count: 0, ofBytes: false, toEnd: true };
+/** Reads a stream as far as the run did. If the run read it all, one more item is tried, which would be a difference. */
+async function pull(result: unknown, use: StreamUse | undefined): Promise<void> {
+  const { count, ofBytes, toEnd } = use ?? { count: 0, ofBytes: false, toEnd: true };
   const stream = streamOf(result);
   if (stream === undefined) return;
   if (count === 0 && !toEnd) return void (await (stream as Partial<AsyncGenerator>).return?.(undefined));

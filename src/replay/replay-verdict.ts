@@ -8,10 +8,10 @@ import { cutText } from "../redact/index.js";
 import { counted, messageOf } from "../util/index.js";
 import type { ReplayRow } from "./report.js";
 import { type Ending, readClosed } from "./scratch.js";
-import { servedRecord } from "./served.js";
+import { servedRecord } from "./start.js";
 import type { Stubs } from "./stubs.js";
 
-/** The first of `runs` that called one of the source's stages is taken for its replay. */
+/** Compares the recorded run with the first of `runs` that called any of its stages. */
 export async function stageRows({ expected, nodes }: Stubs, runs: Closed[], ignoring: Ignoring): Promise<ReplayRow[]> {
   const names = new Set(expected.records.map(({ record }) => record.stage.name));
   names.delete(CLOSING_STAGE);
@@ -34,21 +34,16 @@ function notCompared(detail: string, subject?: string): ReplayRow {
   return { result: "NOT-RUN", name: "outputs", subject, code: "not-compared", detail };
 }
 
-/** A stub's arguments are to it what a request is to an exchange. */
+/** A stub fails if its arguments differ from the recorded ones, as an exchange fails if its request does. */
 function stubRow({ node: subject, causes }: StageDiff): ReplayRow {
   const changes = causes.filter(({ kind }) => kind === "input").map(({ kind: _, ...change }) => change);
   const row = { name: "stub", subject, detail: "stubbed: it gave its recorded result, and was not called" };
   if (changes.length === 0) return { result: "NOT-RUN", code: "stubbed", ...row };
-  return {
-    result: "FAIL",
-    code: "request-differs",
-    ...row,
-    detail: `${row.detail}, but its arguments differ`,
-    changes,
-  };
+  const detail = `${row.detail}, but its arguments differ`;
+  return { result: "FAIL", code: "request-differs", ...row, detail, changes };
 }
 
-const FATES: Partial<Record<StageDiff["verdict"], string>> = {
+const UNPAIRED: Partial<Record<StageDiff["verdict"], string>> = {
   added: "it was called, but is not in the run",
   missing: "it is in the run, but was not called",
 };
@@ -61,7 +56,7 @@ function rowsOf(stages: StageDiff[], ignoring: Ignoring): ReplayRow[] {
   if (first) {
     const also =
       later.length > 0 ? `; ${later.length} later ${later.length === 1 ? "call differs" : "calls differ"} too` : "";
-    const detail = (FATES[first.verdict] ?? "it came out otherwise than in the run") + also;
+    const detail = (UNPAIRED[first.verdict] ?? "it came out otherwise than in the run") + also;
     return [
       { result: "FAIL", name, subject: first.node, code: "output-differs", detail, changes: first.changes },
       ...rows,

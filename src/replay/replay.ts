@@ -1,21 +1,17 @@
 import { buffer } from "node:stream/consumers";
-import { startCapture } from "../capture/index.js";
 import { Ignoring, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
 import { quoted } from "../util/index.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
-import { type Code, type Hooks, hooksOf, loadExports } from "./module.js";
-import { isolate } from "./network/isolate.js";
-import { Patches } from "./network/patches.js";
+import { type Code, type Hooks, handlerIn, hooksOf, loadExports } from "./module.js";
+import { withoutNetwork } from "./network/isolate.js";
 import { type Recorded, readExchanges } from "./network/recorded.js";
-import { Switchboard } from "./network/switchboard.js";
-import { MATCHES, requestLine, Tape } from "./network/tape.js";
+import { MATCH_MODES, requestLine, Tape } from "./network/tape.js";
 import { Reviver } from "./recorded-values.js";
 import { endingRows, stageRows } from "./replay-verdict.js";
 import { type CheckReport, checkReport, type ReplayCode, type ReplayRow } from "./report.js";
 import { type Ending, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
-import { handlerIn } from "./served.js";
 import { openOwnSource } from "./source.js";
 import { type Start, startOf } from "./start.js";
 import { Stubs } from "./stubs.js";
@@ -61,7 +57,7 @@ export function replay<Value>(
 export function replay(run: string | Reader, code: Code, options?: ReplayOptions): Promise<ReplayReport>;
 export async function replay(run: string | Reader, code: Code, options: ReplayOptions = {}): Promise<ReplayReport> {
   const { match = "exact" } = options;
-  if (!MATCHES.includes(match))
+  if (!MATCH_MODES.includes(match))
     throw new ReplayError("bad-option", `match is "exact" or "order", not ${quoted(String(match))}.`);
   const ignoring = new Ignoring(options.ignore);
   const source = await openOwnSource(run);
@@ -78,10 +74,10 @@ export async function replay(run: string | Reader, code: Code, options: ReplayOp
   const tape = new Tape(exchanges, match);
   return withScratchFolder(async (folder) => {
     const { ending, reviver, runs } = await withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
-      offline(tape, folder, () => play({ source, code, start, stubs, dir: folder }, options)),
+      withoutNetwork(tape, folder, () => runPipeline({ source, code, start, stubs, dir: folder }, options)),
     );
     const ended = endingRows(source.run, ending);
-    const lostMethod = ended.length > 0 && reviver.explains(ending);
+    const lostMethod = ended.length > 0 && reviver.missingMethodAdvice(ending);
     const rows: ReplayRow[] = lostMethod
       ? [{ result: "NOT-RUN", name: "input", code: "class-instance", detail: lostMethod }]
       : [...tape.rows(), ...(await stageRows(stubs, runs, ignoring)), ...ended];
@@ -97,21 +93,8 @@ function answerObstacles({ lacking: code, node, exchange }: Recorded): ReplayRow
   return [{ result: "NOT-RUN", name: "exchange", subject: node, code, detail }];
 }
 
-async function offline<T>(tape: Tape, folder: string, work: () => Promise<T>): Promise<T> {
-  // Capture's hooks are for good, so they must lie under the ones that are taken away again.
-  startCapture();
-  const board = new Switchboard(tape, folder);
-  const patches = new Patches();
-  try {
-    isolate(patches, board);
-    return await work();
-  } finally {
-    await board.close().finally(() => patches.undo());
-  }
-}
-
-/** `runs` are those that the pipeline started for itself, then the scratch run around it. */
-async function play(
+/** `runs` lists the runs that the pipeline started itself, and then the scratch run around them. */
+async function runPipeline(
   { source, code, start, stubs, dir }: { source: SourceRun; code: Code; start: Start; stubs: Stubs; dir: string },
   options: ReplayOptions,
 ): Promise<{ ending: Ending; reviver: Reviver; runs: Closed[] }> {
@@ -144,7 +127,7 @@ async function drained(value: unknown): Promise<unknown> {
   const result: { value?: unknown; closed?: unknown } = Object(value);
   if (result.closed instanceof Promise && "value" in result) return { ...result, value: await drained(result.value) };
   if (value instanceof Response && !value.bodyUsed) {
-    // The application's own response is read as a server would read it, since that is what its recorder watches.
+    // A response that the application built has no URL. Read its own body, not a clone's: the recorder watches that.
     if (value.url === "" && value.body) return new Response(await buffer(value.body), value);
     await value.clone().arrayBuffer();
     return value;

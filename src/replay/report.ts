@@ -27,7 +27,7 @@ export type ReplayCode =
   | "class-instance"
   | Unusable;
 
-/** A row of `verify`, about a node, with the difference where there is one. */
+/** A row like those of `verify`. Its subject is a stage call, and `changes` shows any difference. */
 export interface CheckRow<Code extends string> extends Omit<Row, "code" | "run"> {
   /** On every row that is not PASS. */
   code?: Code;
@@ -44,7 +44,7 @@ export interface CheckReport<Code extends string> {
   summary: Report["summary"];
 }
 
-/** Without a row that passed, nothing was shown. Nor did a replay come out the same if a part of it is unknown. */
+/** The summary can be PASS only if some row passed and every output could be compared. */
 export function checkReport<Code extends string>(run: Citation, rows: CheckRow<Code>[]): CheckReport<Code> {
   const checked = rows.some(({ result }) => result === "PASS") && !rows.some(({ code }) => code === "not-compared");
   return { run, ...summarize(rows, checked) };

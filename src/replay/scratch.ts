@@ -1,4 +1,4 @@
-// Code is run again under the real recorder, in a folder that is then removed, so both sides are encoded alike.
+// Runs code again under the real recorder, in a temporary folder, so that old and new values are encoded alike.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,7 +13,7 @@ export async function withScratchFolder<T>(work: (folder: string) => Promise<T>)
   const parent = process.platform !== "win32" && Buffer.byteLength(tmpdir()) > 70 ? "/tmp" : tmpdir();
   const folder = mkdtempSync(join(parent, "stagewire-"));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
-  // It holds copies of the run's data, and the user's code may end the process.
+  // The folder holds copies of the run's data, so remove it even if the user's code exits the process.
   process.once("exit", remove);
   try {
     return await work(folder);
@@ -23,9 +23,10 @@ export async function withScratchFolder<T>(work: (folder: string) => Promise<T>)
   }
 }
 
+/** What the code returned or threw. */
 export type Ending = { threw: false; value: unknown } | { threw: true; error: unknown };
 
-/** Resolves when the run has closed. */
+/** Records `work` as a run. Resolves when that run has closed. */
 export async function scratchRun(
   options: Pick<RunOptions, "dir" | "encode">,
   work: () => Promise<unknown>,
@@ -39,7 +40,7 @@ export async function scratchRun(
     }
   });
   const closed = await closing;
-  // The disk's fault must not pass for the code's.
+  // A failure to write the run must not be reported as a difference in the code.
   if (closed.error) throw closed.error;
   return { ending, closed };
 }
@@ -48,7 +49,7 @@ export async function readClosed({ dir }: Closed): Promise<StoredRun> {
   return readRun((await locateRun(dir)).reader);
 }
 
-/** A generator, a stream, or the body of a `Response`. */
+/** What there is to iterate, if `value` is a generator, a stream or a `Response` with an unread body. */
 export function streamOf(value: unknown): AsyncIterable<unknown> | Iterable<unknown> | undefined {
   const live = Object(value instanceof Response && !value.bodyUsed ? value.body : value);
   const isIterator = typeof live.next === "function" && Symbol.iterator in live;

@@ -1,14 +1,14 @@
-// What a replay calls the pipeline with.
-import { ReplayError } from "../diff/index.js";
-import { readInput, type StoredRun } from "../read/index.js";
+// What a replay calls the pipeline with: the run's input, or the request that `stagewire/server` recorded.
+import { isServed, partsOf, ReplayError } from "../diff/index.js";
+import { readInput, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { listed } from "../util/index.js";
+import { VOLATILE } from "./network/match.js";
 import { flawOf } from "./recorded-values.js";
 import type { ReplayCode, ReplayRow } from "./report.js";
-import { checkedHeaders, readRequest, servedRecord } from "./served.js";
 
 export interface Start {
   value?: unknown;
-  /** It is freshly decoded, and its instances are still to be revived. */
+  /** The value was decoded from the run, so its class instances have still to be revived. */
   isRecorded?: boolean;
   /** Why there is no value. */
   obstacle?: ReplayRow;
@@ -21,24 +21,11 @@ const row = (code: ReplayCode, detail: string): ReplayRow => ({ result: "NOT-RUN
 export async function startOf(run: StoredRun, options: { input?: unknown; headers?: HeadersInit }): Promise<Start> {
   const served = servedRecord(run);
   if (options.headers && (served === undefined || "input" in options)) {
-    throw new ReplayError(
-      "bad-option",
-      "Headers can be supplied only to the recorded request of a run that stagewire/server made.",
-    );
+    const message = "Headers can be supplied only to the recorded request of a run that stagewire/server made.";
+    throw new ReplayError("bad-option", message);
   }
   if ("input" in options) return { value: options.input };
-  if (served === undefined) return recordedInput(run);
-  const read = await readRequest(run, served, checkedHeaders(options.headers));
-  if (read === undefined) {
-    const isWithheld = served.record.stagewire?.withheld?.some(({ side }) => side === "input");
-    return {
-      obstacle: isWithheld
-        ? row("withheld", "the run's request is withheld")
-        : row("not-recorded", "the run's request was not recorded"),
-    };
-  }
-  const lacking = `the request was made without ${listed(read.cut)}, whose values were cut. Supply those that matter with --header`;
-  return { value: read.request, caveat: read.cut.length > 0 ? row("cut", lacking) : undefined };
+  return served ? recordedRequest(run, served, checkedHeaders(options.headers)) : recordedInput(run);
 }
 
 async function recordedInput(run: StoredRun): Promise<Start> {
@@ -48,6 +35,49 @@ async function recordedInput(run: StoredRun): Promise<Start> {
   if (not_recorded?.some(({ side }) => side === "run-input")) return blocked("not-recorded", "was not recorded");
   const value = await readInput(run);
   const flaw = input && flawOf(input, value);
-  // A cut key does no harm: its stars match the cut in the request.
+  // A cut secret does no harm: its stars match the same cut in the recorded requests.
   return flaw && flaw.code !== "cut" ? blocked(flaw.code, flaw.reason) : { value, isRecorded: true };
+}
+
+export function servedRecord({ records }: StoredRun): StoredRecord | undefined {
+  return records.find(({ record }) => isServed(record));
+}
+
+/** Rebuilds the `Request`. A header whose value was cut is left out, unless it is in `supplied`. */
+async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: Headers): Promise<Start> {
+  const parts = [...partsOf(stored, "input").values()];
+  const [head, body] = ["argument", "items"].map((wanted) => parts.find(({ role }) => role === wanted));
+  if (head?.entry === undefined || body?.lacking) {
+    const isWithheld = stored.record.stagewire?.withheld?.some(({ side }) => side === "input");
+    if (isWithheld) return { obstacle: row("withheld", "the run's request is withheld") };
+    return { obstacle: row("not-recorded", "the run's request was not recorded") };
+  }
+  const recorded = (await readValue(run, stored, head.entry)) as {
+    method: string;
+    url: string;
+    headers: Record<string, string>;
+  };
+  const [headers, cut] = [new Headers(supplied), [] as string[]];
+  for (const [name, value] of Object.entries(recorded.headers)) {
+    if (supplied.has(name)) continue;
+    if (!head.entry.cuts || !/^[*, ]+$/.test(value)) headers.set(name, value);
+    else if (!VOLATILE.test(name)) cut.push(name);
+  }
+  const bytes = body?.entry && ((await readValue(run, stored, body.entry)) as Uint8Array<ArrayBuffer>);
+  // A compressed body from which a secret was cut is stored decompressed, so these headers no longer fit it.
+  if (body?.entry?.cuts && headers.has("content-encoding"))
+    for (const name of ["content-encoding", "content-length"]) headers.delete(name);
+  const { method, url } = recorded;
+  const value = new Request(url, { method, headers, body: /^(GET|HEAD)$/.test(method) ? undefined : bytes });
+  const lacking = `the request was made without ${listed(cut)}, whose values were cut. Supply those that matter with --header`;
+  return { value, caveat: cut.length > 0 ? row("cut", lacking) : undefined };
+}
+
+function checkedHeaders(headers: HeadersInit | undefined): Headers {
+  try {
+    return new Headers(headers);
+  } catch {
+    // The original error is not passed on, because it quotes the value, which may be a secret.
+    throw new ReplayError("bad-option", "A header to supply has a name or a value that HTTP does not allow.");
+  }
 }

@@ -1,4 +1,4 @@
-// Stages that a replay does not call. Each gives what it gave in the run.
+// Stages that a replay does not call. Each returns its recorded result instead.
 import { ReadableStream } from "node:stream/web";
 import { types } from "node:util";
 import { partsOf, type RecordedCall, ReplayError, stageCallsOf } from "../diff/index.js";
@@ -35,13 +35,16 @@ export class Stubs {
       else if (names.includes(record.stage.name) || names.includes(record.instrument.id)) nodes.add(node);
     }
     const records = run.records.filter(({ node }) => !inside.has(node));
-    this.expected = { ...run, records: records.map((stored) => (nodes.has(stored.node) ? hollow(stored) : stored)) };
+    this.expected = {
+      ...run,
+      records: records.map((stored) => (nodes.has(stored.node) ? withoutExchanges(stored) : stored)),
+    };
     this.nodes = nodes;
     this.#names = names;
     this.#unused = calls.filter(({ node }) => nodes.has(node)).map((call) => ({ call }));
   }
 
-  /** A name is a stage's, or an instrument's id, so that it can be one tool. */
+  /** `lists` holds stage names or instrument ids. An id lets the user stub a single tool. */
   static async read(run: StoredRun, lists: readonly string[] = []): Promise<Stubs> {
     const names = commaSeparated(lists);
     checkNames(run, names);
@@ -58,19 +61,12 @@ export class Stubs {
       parts.find(({ role }) => role === "result");
     stub.entry = part?.entry;
     stub.value = stub.entry && (await readValue(call.run, call, stub.entry));
-    // The replay reads as far as the run did, and a cut key does no harm.
+    // A partial stream will do, since the replay reads only as far as the run did. So will a value with a cut secret.
     const flaw = stub.entry && flawOf({ ...stub.entry, partial: undefined, cuts: undefined }, stub.value);
-    const lack = part?.lacking
-      ? { code: part.lacking.code, reason: `is ${part.lacking.code.replace("-", " ")}` }
-      : flaw;
-    if (lack)
-      this.obstacles.push({
-        result: "NOT-RUN",
-        name: "stub",
-        subject: call.node,
-        code: lack.code,
-        detail: `its result ${lack.reason}`,
-      });
+    const lack = part?.lacking ?? flaw;
+    if (!lack) return;
+    const detail = `its result ${lack.reason}`;
+    this.obstacles.push({ result: "NOT-RUN", name: "stub", subject: call.node, code: lack.code, detail });
   }
 
   /** What to call in place of a stage's function, if it is stubbed. */
@@ -80,7 +76,7 @@ export class Stubs {
     const own = this.#unused.filter(
       ({ call: { record } }) => record.stage.name === name && record.instrument.id === id,
     );
-    // Calls that run side by side may start in another order.
+    // Concurrent calls may start in another order, so prefer the recorded call with the same arguments.
     const digests = String(args.map(digestOf));
     const stub = own.find(({ call }) => String(argumentDigests(call)) === digests) ?? own[0];
     if (stub) this.#unused.splice(this.#unused.indexOf(stub), 1);
@@ -101,14 +97,12 @@ function checkNames({ records }: StoredRun, names: string[]): void {
     (name) => !known.has(name) && !records.some(({ record }) => record.instrument.id === name),
   );
   if (unknown === undefined) return;
-  throw new ReplayError(
-    "bad-option",
-    `The run has no stage ${quoted(unknown)} to stub. Its stages: ${listed(known, 30)}.`,
-  );
+  const message = `The run has no stage ${quoted(unknown)} to stub. Its stages: ${listed(known, 30)}.`;
+  throw new ReplayError("bad-option", message);
 }
 
-/** A stub takes its arguments and gives its result, and does nothing else. */
-function hollow(stored: StoredRecord): StoredRecord {
+/** The record as a stub would leave it: with its arguments and result, but no exchanges, citations or other inputs. */
+function withoutExchanges(stored: StoredRecord): StoredRecord {
   const { record } = stored;
   const inputs = record.inputs.filter(({ role }) => role === "argument" || role === "edge");
   const stagewire = record.stagewire && { ...record.stagewire, exchanges: undefined, cites: undefined };
@@ -130,7 +124,7 @@ function errorOf({ record }: RecordedCall): Error | undefined {
   return Object.assign(new Error(message), { name }, status);
 }
 
-/** `asyncGenerator` is known only where the stage's function is a generator. Any other stream comes back as a web stream. */
+/** `asyncGenerator` is `undefined` unless the stage is a generator function. Other streams come back as web streams. */
 function resultOf({ call, entry, value }: Stub, reviver: Reviver, asyncGenerator: boolean | undefined): unknown {
   const error = errorOf(call);
   if (entry?.role !== "items") {

@@ -20,9 +20,8 @@ export {
 export { readPolicy } from "./policy/read.js";
 export { ruleOf } from "./policy/verdict.js";
 export { type Anchor, MAX_PROOF_BYTES, METHODS, parseAnchor } from "./provenance/anchor-file.js";
-export { checkProof } from "./provenance/methods/check-proof.js";
+export { checkProof, loadRekor, loadRfc3161 } from "./provenance/methods/check-proof.js";
 export { gitTrailer } from "./provenance/methods/git.js";
-export { loadRekor, loadRfc3161 } from "./provenance/methods/load.js";
 export { logKey } from "./provenance/methods/log-key.js";
 export { BLOCK_TIME_SLACK, blockHeaders, checkOpenTimestamps } from "./provenance/methods/opentimestamps.js";
 export {

@@ -1,4 +1,5 @@
-// Who made a request, noted when it is made. Requests arrive in another order, and on sockets that others opened.
+// Notes which stage call makes each request, at the moment that it is made. The server cannot tell later, since
+// requests arrive in another order, on pooled sockets that other stages opened.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { Agent } from "node:http";
 import { context } from "../../capture/index.js";
@@ -23,7 +24,7 @@ interface UndiciMessage {
 
 export class Callers {
   readonly #counts = new Map<string, number>();
-  /** By request, or by the socket that undici is about to write it to. */
+  /** Keyed by the request, or by the socket that undici is about to write the request to. */
   readonly #known = new WeakMap<object, Caller | undefined>();
 
   constructor(patches: Patches) {
@@ -52,7 +53,7 @@ export class Callers {
     return { node, transport, ordinal };
   }
 
-  /** Of the HTTP/1 request that is being written to a socket. */
+  /** Who made the HTTP/1 request that is being written to `socket`. */
   writingTo(socket: { _httpMessage?: object }): Caller | undefined {
     return this.#known.get(socket._httpMessage ?? socket);
   }

@@ -1,4 +1,4 @@
-// Node's parser reads the requests. The answers go past its writer, straight to the socket, as they were recorded.
+// The replay's HTTP/1 server. Node parses the requests, but answers are written straight to the socket, byte for byte.
 import { setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import { fieldsOf } from "../../capture/index.js";

@@ -1,3 +1,4 @@
+// The replay's HTTP/2 server.
 import { constants, createServer, type OutgoingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import { PassThrough } from "node:stream";
 import { fieldsOf } from "../../capture/index.js";
@@ -17,7 +18,7 @@ export function serveHttp2(line: Line, tape: Tape): void {
         fields: fieldsOf(raw),
         caller: line.caller(),
       };
-      // Other streams share the connection, so only this one is broken.
+      // Other streams share the connection, so reset only this stream.
       const breakOff = (): void => void stream.destroy(new Error("reset"));
       const responder = { send: send.bind(undefined, stream), breakOff, gone: gone.signal };
       respond(tape, head, stream.pipe(new PassThrough()), responder).catch(breakOff);

@@ -1,4 +1,4 @@
-// What HTTP/1 and HTTP/2 share in answering a request.
+// Answers one request from the tape. The HTTP/1 and HTTP/2 servers share this.
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
@@ -15,15 +15,15 @@ export interface Line {
   client: Socket;
   server: Socket;
   scheme: "http:" | "https:";
-  /** Of the request that is arriving. It is only a hint: a pool may make a queued request in another's name. */
+  /** Who made the request that is arriving. Only a hint: a pool may send a queued request in another caller's context. */
   caller(): Caller | undefined;
   refuse(what: string): void;
 }
 
 export interface Responder {
-  /** Sends all that was recorded of the response, and ends it if it was complete. Calls `sent` once it has left. */
+  /** Sends the recorded response, and ends it only if it was complete. Calls `sent` once the bytes are written. */
   send(recorded: Recorded, sent: () => void): void;
-  /** Ends the exchange as a fault: with this error, or else as a peer that hangs up. */
+  /** Fails the exchange with `error`. With no error, hangs up as a peer would. */
   breakOff(error?: Error): void;
   /** Fires when the client has gone. */
   gone: AbortSignal;
@@ -42,21 +42,21 @@ export async function respond(
     responder.breakOff(new ReplayError("refused", `The replay did not answer ${recorded}.`));
     return;
   }
-  await tape.turnOf(recorded);
+  await tape.waitForTurn(recorded);
   await new Promise<void>((sent) => responder.send(recorded, sent));
   if (recorded.exchange.state !== "complete") await endAsRecorded(recorded, responder);
 }
 
 const SYSTEM_CODE = /\b(E(?!RR)[A-Z_]{3,}|UND_ERR_CONNECT_TIMEOUT|[A-Z_]*CERT[A-Z_]*|UNABLE_TO_[A-Z_]+)\b/;
 const HUNG_UP = /UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH)|ERR_HTTP2_|NGHTTP2_(?!CANCEL)|other side closed/;
-/** A stream that fails drops what its reader has not taken, so the reader gets this long to take it. */
+/** A failing stream drops its unread data, so the client gets this long to read before the failure. */
 const READING_MS = 100;
 const PATIENCE_MS = 1000;
 /** Waiting in steps gives the client turns of the event loop even where a busy machine gives it no time. */
 const STEPS = 10;
 const LONGEST_STEP_MS = 20;
 
-/** A fault of the peer is repeated. Where the client gave up, it gets as long as it took then to give up again. */
+/** Repeats a failure of the peer. If the client aborted in the run, waits about as long for it to abort again. */
 async function endAsRecorded({ exchange, duration }: Recorded, { breakOff, gone }: Responder): Promise<void> {
   const reason = exchange.reason ?? "";
   const code = SYSTEM_CODE.exec(reason)?.[0];

@@ -14,10 +14,10 @@ export interface OutgoingHead {
   caller?: Caller;
 }
 
-/** With its body decoded, one character for each byte. */
+/** A request that the replayed code made. Its body is decompressed, and held as a Latin-1 string. */
 export type LiveRequest = OutgoingHead & { body: string };
 
-/** Headers that follow the connection, the clock, the client's version, the account or the tracer. */
+/** Headers that are not compared: they depend on the connection, clock, client version, account or tracer. */
 export const VOLATILE = new RegExp(
   `^(${[
     ":.*|host|connection|keep-alive|te|expect|proxy-.*|transfer-encoding|content-(length|encoding|md5|digest)",
@@ -35,7 +35,7 @@ function comparedHeaders(fields: Field[]): Map<string, string> {
 }
 
 export function liveRequest(head: OutgoingHead, body: Uint8Array): LiveRequest {
-  // Whatever is shown of a request is cut first, so its secrets must be known.
+  // Learn the request's secrets, so that they can be cut from whatever the report shows of it.
   learnFromFields(new Secrets(), head.fields, "request");
   const decoded = decodedIfPossible(body, fieldValue(head, "content-encoding"));
   return { ...head, body: bodyPattern(decoded, fieldValue(head, "content-type") ?? "").pieces.join("") };
@@ -44,12 +44,12 @@ export function liveRequest(head: OutgoingHead, body: Uint8Array): LiveRequest {
 const LOOPBACK = /^(https?:\/\/)(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(?=[/?]|$)/i;
 const DEFAULT_PORT = /^(http:\/\/[^/?]*):80(?=[/?]|$)|^(https:\/\/[^/?]*):443(?=[/?]|$)/;
 
-/** A server on this machine gets a new port at each start, so all loopback addresses are one. */
+/** A server on this machine gets a new port at each start, so all loopback addresses count as equal. */
 function comparedUrl(url: string): string {
   return url.replace(LOOPBACK, "$1localhost").replace(DEFAULT_PORT, "$1$2");
 }
 
-/** A URL for display: what its query holds is not known to be harmless. */
+/** A URL for display. The query is dropped, since it may hold a secret. */
 export function withoutQuery(url: string): string {
   return cutText(url.replace(/\?.*/s, ""));
 }

@@ -11,7 +11,7 @@ export class Patches {
     const original: Method = Reflect.get(target, name);
     const replacement = wrap(original);
     let active = true;
-    // Whoever took a reference meanwhile, or patched on top, is left with a plain call.
+    // Other code may keep a reference to this function or wrap it, so after `undo` it calls the original.
     const patched: Method = function (this: unknown, ...args) {
       return (active ? replacement : original).apply(this, args);
     };

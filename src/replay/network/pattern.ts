@@ -1,4 +1,4 @@
-// Recorded text with holes where secrets were cut. Bytes are held one to a character.
+// Recorded text as a pattern, with a wildcard wherever a secret was cut. Bytes are held as Latin-1 strings.
 import type { Cut, Message } from "../../format/index.js";
 import { latin1 } from "../../redact/index.js";
 import { toLatin1 } from "../../util/index.js";
@@ -10,7 +10,7 @@ export interface Pattern {
   open?: boolean;
 }
 
-/** `mediaType` is the body's own. A multipart body starts with its boundary, which each request draws at random. */
+/** A multipart boundary is random in each request, so it is replaced by a fixed one. */
 export function bodyPattern(body: Uint8Array, mediaType: string, cuts: readonly Cut[] = []): Pattern {
   const text = latin1(body);
   const offsets = cuts.flatMap(({ start, end }) => (start && end ? [Number(start), Number(end)] : []));
@@ -25,7 +25,7 @@ export function markCuts({ head, head_cuts }: Message): string {
   return pieces.map((piece, i) => (i % 2 === 0 ? piece : "\0".repeat(piece.length))).join("");
 }
 
-/** Of a part of a marked head. */
+/** The pattern for a piece of text that came from `markCuts`. */
 export function markedPattern(text: string): Pattern {
   return { pieces: text.split(/(\0+)/) };
 }
@@ -34,10 +34,10 @@ export function unmarked(text: string): string {
   return text.replaceAll("\0", "*");
 }
 
-/** What a key can be made of. Nothing here ends a JSON string, a form's field or a line. */
+/** The characters that a secret may have: any that do not end a JSON string, a form field or a line. */
 const TOKEN = /[^\s"&]{0,8192}/y;
 
-/** A cut stands for as many bytes as it covers, or for one token of any length: today's key is another one. */
+/** A cut matches as many bytes as it covers, or one token of any length, since a replay may use a different key. */
 export function matches({ pieces, open }: Pattern, text: string): boolean {
   let reached = [0];
   for (const [i, piece] of pieces.entries()) {
@@ -56,7 +56,7 @@ function endsOfCut(text: string, start: number, length: number): number[] {
   return [start + length, ...Array.from({ length: token.length + 1 }, (_, taken) => start + taken)];
 }
 
-/** `text` with stars where the pattern has them, as far as its surroundings show the place. For display. */
+/** For display: puts stars in `text` where the pattern has cuts. Each place is found by the text just before it. */
 export function maskLike({ pieces }: Pattern, text: string): string {
   let masked = text;
   let from = 0;

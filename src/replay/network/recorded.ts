@@ -27,7 +27,7 @@ export interface Recorded {
   /** In milliseconds. An exchange that never ended lasts as long as its stage. */
   ended: number;
   duration: number;
-  /** With its cuts marked, as the fields are. */
+  /** Here and in `requestFields`, each cut byte is a NUL: see `markCuts`. */
   url: string;
   /** Absent if no head was sent. */
   requestFields?: Field[];
@@ -42,11 +42,11 @@ export interface Recorded {
 
 export interface RecordedResponse {
   status: number;
-  /** Without those that belong to one connection. */
+  /** Without hop-by-hop headers. */
   fields: Field[];
   trailers: Field[];
   body: Uint8Array;
-  /** Where the bytes of the socket can be put together again. */
+  /** Present if the exact bytes that came over the socket can be rebuilt. */
   wire?: { head: string; framing?: Uint8Array };
 }
 
@@ -55,7 +55,7 @@ export async function readExchanges(run: StoredRun, ignoring: Ignoring): Promise
   for (const stored of inStartingOrder(run.records)) {
     const filter = ignoring.filterFor(stored.record.stage.name);
     for (const exchange of stored.record.stagewire?.exchanges ?? []) {
-      // A tunnel through a proxy is always granted: how many are needed depends on the pool, not on the pipeline.
+      // CONNECT is always granted and never compared: the number of proxy tunnels depends on the pool, not the pipeline.
       if (exchange.method !== "CONNECT") all.push(await readExchange(run, stored, exchange, filter));
     }
   }
@@ -110,8 +110,8 @@ export function decodedIfPossible(body: Uint8Array, contentEncoding: string | un
   }
 }
 
-const OF_CONNECTION = /^(:|(connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|http2-settings)$)/i;
-const OF_CODING = /^content-(encoding|length)$/i;
+const HOP_BY_HOP = /^(:|(connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|http2-settings)$)/i;
+const CODING_HEADERS = /^content-(encoding|length)$/i;
 
 async function readResponse(
   run: StoredRun,
@@ -121,7 +121,7 @@ async function readResponse(
 ): Promise<RecordedResponse> {
   const { head, head_form, decoded, inexact } = message;
   const framing = message.framing && (await readKept(run.reader, message.framing));
-  const holds = ([name]: Field): boolean => !OF_CONNECTION.test(name) && !(decoded && OF_CODING.test(name));
+  const holds = ([name]: Field): boolean => !HOP_BY_HOP.test(name) && !(decoded && CODING_HEADERS.test(name));
   return {
     status,
     fields: parseHead(message).fields.filter(holds),

@@ -1,8 +1,8 @@
 import { MessageChannel } from "node:worker_threads";
 
 /**
- * Real time, also where a test has faked the timers, which it may have done before this was imported. The port keeps
- * the process alive meanwhile, as `waitAsync` does not.
+ * Waits in real time, even if a test faked the timers before this module was imported. `Atomics.waitAsync` does not
+ * keep the process alive, so an open port does that.
  */
 export async function sleep(ms: number, { ref = true } = {}): Promise<void> {
   const port = ref ? new MessageChannel().port1 : undefined;

@@ -1,5 +1,5 @@
-// The other end of every connection made during a replay. Each is a real socket on a path of its own, so clients and
-// capture work as they always do, and neither an address nor a name is needed.
+// The server end of every connection made during a replay. Each connection gets a Unix socket or named pipe of its
+// own, so clients and capture see a real socket, and no port or DNS name is needed.
 import { createServer, isIPv6, type Socket } from "node:net";
 import { join } from "node:path";
 import { ReplayError } from "../../diff/index.js";
@@ -16,14 +16,14 @@ export interface Peer {
   port?: number;
 }
 
-/** A member of the socket rather than a WeakMap's key, because an HTTP/2 session shows only a proxy of its socket. */
+/** A property of the socket rather than a WeakMap entry, because an HTTP/2 session exposes only a proxy of its socket. */
 const STATE = Symbol("replay");
 
 interface State {
   board: Switchboard;
-  /** Of the last request written to an HTTP/1 socket. */
+  /** Who wrote the last request to this HTTP/1 socket. */
   writer?: Caller;
-  /** Of the HTTP/2 streams that have not arrived yet. */
+  /** Who opened each HTTP/2 stream that the server has not yet received, oldest first. */
   openers: Caller[];
 }
 
@@ -63,23 +63,24 @@ export class Switchboard {
     return `${isIPv6(host) ? `[${host}]` : host}${port ? `:${port}` : ""}`;
   }
 
+  /** Whether the run made a request to this address. */
   expects(to: Peer): boolean {
     return this.#tape.addresses.has(this.describe(to));
   }
 
-  /** HTTP/2 if the client offers nothing else, or offers it and the run used it. */
+  /** Stands in for ALPN. Picks HTTP/2 if the client offers it, and either the run used it or HTTP/1.1 is not offered. */
   protocolFor(offered: unknown): "h2" | "http/1.1" {
     const offers = (protocol: string): boolean => Array.isArray(offered) && offered.includes(protocol);
     return offers("h2") && (this.#tape.hasHttp2 || !offers("http/1.1")) ? "h2" : "http/1.1";
   }
 
-  /** Reports `what`, and gives the error for the code that attempted it. */
+  /** Adds the attempt `what` to the report, and returns the error to give to the code that made it. */
   refuse(what: string): Error {
     this.#tape.noteRefusal(what, callingNode());
     return new ReplayError("refused", `The replay refused ${what}: the run holds no answer to it.`);
   }
 
-  /** The path that `client` must connect to. */
+  /** Starts a listener for one connection, and returns the path that `client` must connect to. */
   listenFor(client: Socket, to: Peer): string {
     const path = join(this.#folder, String(++this.#lines));
     const state = this.#stateOf(this.adopt(client)) as State;
@@ -103,12 +104,12 @@ export class Switchboard {
     return path;
   }
 
-  /** No pool may keep a socket that leads to the recording. Resolves when their clients have noticed. */
+  /** Destroys every diverted socket, so that no pool reuses one after the replay. Resolves once all have closed. */
   async close(): Promise<void> {
     const over = new ReplayError("refused", "The replay is over.");
-    // A client with requests queued connects again at once. The queue is finite, but one that retries for ever is not.
+    // A client with queued requests reconnects at once, so repeat. The limit is for a client that retries for ever.
     for (let round = 0; this.#open.size > 0 && round < CLOSING_ROUNDS; round++) {
-      // One that is still connecting waits for an error, not for `close`.
+      // A client that is still connecting listens for `error`, not for `close`.
       for (const client of this.#open) client.destroy(client.connecting ? over : undefined);
       await sleep(1);
     }

@@ -1,4 +1,4 @@
-// Hands each recorded exchange out once, and keeps account of what was asked.
+// Matches each live request to a recorded exchange, uses each exchange once, and reports what did not match.
 import { stageOfNode } from "../../format/index.js";
 import { cutText } from "../../redact/index.js";
 import { type Deferred, deferred, groupBy } from "../../util/index.js";
@@ -8,13 +8,14 @@ import { isSameRequest, type LiveRequest, requestChanges, sameEndpoint, withoutQ
 import type { Recorded } from "./recorded.js";
 import { sleep } from "./sleep.js";
 
-/** How long an answer waits for the one that came before it, and the most of the gap between them that is kept. */
+/** How long an answer waits for the request whose answer came before it in the run. */
 const TURN_MS = 250;
+/** The longest pause that is kept between two answers. */
 const GAP_MS = 25;
 
-/** How a request finds its answer: by being equal to a recorded one or, failing that, by its place in its stage. */
-export const MATCHES = ["exact", "order"] as const;
-export type MatchMode = (typeof MATCHES)[number];
+/** With `order`, a request that equals no recorded one still gets the next answer that its stage got in the run. */
+export const MATCH_MODES = ["exact", "order"] as const;
+type MatchMode = (typeof MATCH_MODES)[number];
 
 export class Tape {
   /** `host:port` of every recorded exchange. */
@@ -22,7 +23,7 @@ export class Tape {
   readonly hasHttp2: boolean;
   readonly #all: Recorded[];
   readonly #match: MatchMode;
-  /** The requests that were answered for their place alone. */
+  /** The requests that matched nothing, and were answered by their order. */
   readonly #byOrder = new Map<Recorded, LiveRequest>();
   readonly #unasked: Set<Recorded>;
   readonly #byNode: Map<string | undefined, Recorded[]>;
@@ -48,9 +49,12 @@ export class Tape {
   /** The exchange that answers a request, or else why none does. */
   take(live: LiveRequest): Recorded | string {
     const fits = (recorded: Recorded): boolean => isSameRequest(recorded, live);
-    const due = live.caller && this.#dueTo(live.caller);
-    const equal = due && this.#unasked.has(due) && fits(due) ? due : this.#find(live.caller?.node, this.#unasked, fits);
-    const found = equal ?? (this.#match === "order" ? this.#nextInOrder(live, due) : undefined);
+    const expected = live.caller && this.#expectedFrom(live.caller);
+    const equal =
+      expected && this.#unasked.has(expected) && fits(expected)
+        ? expected
+        : this.#find(live.caller?.node, this.#unasked, fits);
+    const found = equal ?? (this.#match === "order" ? this.#nextInOrder(live, expected) : undefined);
     if (found === undefined) {
       // A client's retries of a refused request are one finding.
       this.#unmatched.set([live.caller?.node, live.method, live.url, live.body].join(" "), live);
@@ -61,19 +65,19 @@ export class Tape {
     return found;
   }
 
-  /** The next exchange of the calling stage, and of those one with the same endpoint, if there is any. */
-  #nextInOrder(live: LiveRequest, due: Recorded | undefined): Recorded | undefined {
+  /** The calling stage's next unused exchange. One with the same method and path is preferred. */
+  #nextInOrder(live: LiveRequest, expected: Recorded | undefined): Recorded | undefined {
     const node = live.caller?.node;
     if (node === undefined) return undefined;
     const ofStage = this.#all.filter((recorded) => stageOfNode(recorded.node) === stageOfNode(node));
-    const open = [...(due ? [due] : []), ...(this.#byNode.get(node) ?? []), ...ofStage].filter((recorded) =>
+    const open = [...(expected ? [expected] : []), ...(this.#byNode.get(node) ?? []), ...ofStage].filter((recorded) =>
       this.#unasked.has(recorded),
     );
     return open.find((recorded) => sameEndpoint(recorded, live)) ?? open[0];
   }
 
   /** Exchanges that overlapped finish in their recorded order, so that a race has the same winner. */
-  async turnOf(recorded: Recorded): Promise<void> {
+  async waitForTurn(recorded: Recorded): Promise<void> {
     const turn = this.#turns.get(recorded);
     const before = turn?.after;
     if (before) {
@@ -117,14 +121,14 @@ export class Tape {
   }
 
   /** The exchange that the same node made at the same point of the run. */
-  #dueTo({ node, transport, ordinal }: Caller): Recorded | undefined {
+  #expectedFrom({ node, transport, ordinal }: Caller): Recorded | undefined {
     const own = this.#byNode.get(node) ?? [];
     const alike = own.filter(({ exchange }) => exchange.transport === transport);
     // undici's HTTP/2 requests are noted as those of node:http2.
     return (alike.length > 0 ? alike : own)[ordinal];
   }
 
-  /** The earliest that fits: of the calling node, else of another call of its stage, else of any. */
+  /** The earliest exchange that fits. Looks in the calling node, then in other calls of its stage, then everywhere. */
   #find(node: string | undefined, among: Set<Recorded>, fits: (recorded: Recorded) => boolean): Recorded | undefined {
     const sameStage = (recorded: Recorded): boolean => stageOfNode(recorded.node) === stageOfNode(node ?? "");
     const own = this.#byNode.get(node)?.find((recorded) => among.has(recorded) && fits(recorded));

@@ -1,4 +1,4 @@
-// What a record of ours says beyond the format, as far as the records alone can show it.
+// Checks a record's `stagewire` member, which holds our additions to the format. Reads no artifact.
 import {
   type Additions,
   CLOSING_STAGE,
@@ -39,7 +39,7 @@ export class AdditionsCheck implements ChainCheck {
     checkEntries(record.inputs, examined, findings);
     checkEntries(record.outputs, examined, findings);
     checkExchanges(examined, findings);
-    declareAbsences(ours, file, findings);
+    reportAbsences(ours, file, findings);
   }
 
   finish(): void {
@@ -49,10 +49,8 @@ export class AdditionsCheck implements ChainCheck {
     if (this.first?.ours?.plan)
       findings.passUnlessFailed("plan", "each manifest_digest is the digest of the run's plan");
     if (this.exchanges === 0) return;
-    findings.passUnlessFailed(
-      "exchanges",
-      `${counted(this.exchanges, "HTTP exchange")}, none claiming more than is kept`,
-    );
+    const exchanges = counted(this.exchanges, "HTTP exchange");
+    findings.passUnlessFailed("exchanges", `${exchanges}, none claiming more than is kept`);
   }
 
   private checkPlan({ record, file }: Examined, { plan }: Additions, first: Examined): void {
@@ -106,14 +104,10 @@ function checkEntries(entries: Entry[], { file, record }: Examined, findings: Fi
       findings.fail("envelope", "bad-member", detail, file);
     }
     if (entry.placeholders) {
-      findings.notRun(
-        "recorded",
-        "placeholder",
-        `${quoted(entry.name)} holds ${counted(Number(entry.placeholders), "placeholder")}`,
-        file,
-      );
+      const placeholders = counted(Number(entry.placeholders), "placeholder");
+      findings.notRun("recorded", "placeholder", `${quoted(entry.name)} holds ${placeholders}`, file);
     }
-    // An exchange's bodies, and the headers of a served response, lose their credentials as a matter of course.
+    // Credentials are routinely cut from HTTP bodies and a served response's headers, so those cuts get no row.
     const isCut =
       entries === record.outputs &&
       entry.role !== "response" &&
@@ -124,7 +118,7 @@ function checkEntries(entries: Entry[], { file, record }: Examined, findings: Fi
   }
 }
 
-function declareAbsences(ours: Additions, file: string, findings: Findings): void {
+function reportAbsences(ours: Additions, file: string, findings: Findings): void {
   for (const { side, name, reason } of ours.withheld ?? []) {
     findings.notRun("withheld", "withheld", `${side} ${quoted(name)} is withheld: ${quoted(reason)}`, file);
   }

@@ -1,4 +1,4 @@
-// The bytes that a run keeps beside its records.
+// Checks the files that a run keeps beside its records: inputs, outputs and HTTP bodies.
 
 import { isLitter, mapBounded, type Reader } from "../../files/index.js";
 import {
@@ -20,7 +20,7 @@ import { Files, type Stated } from "./files.js";
 import type { Examined, Findings } from "./findings.js";
 import { namesIn } from "./listing.js";
 
-export interface ArtifactContext {
+interface ArtifactContext {
   reader: Reader;
   /** The names in `artifacts/`, if there is such a folder. */
   folders: ReadonlySet<string> | undefined;
@@ -61,23 +61,19 @@ export class Artifacts {
       return;
     }
     const folder = `${ARTIFACTS_FOLDER}/${stemOf(file)}/`;
-    const sound = new Set<Entry>();
+    const intact = new Set<Entry>();
     for (const input of record.inputs)
-      if (input.role !== "edge" && (await this.addEntry(input, file))) sound.add(input);
+      if (input.role !== "edge" && (await this.addEntry(input, file))) intact.add(input);
     for (const output of record.outputs) {
       // Other verifiers look for an output under its name, so it must be there and nowhere else.
       if (output.file !== folder + output.name) {
-        this.findings.fail(
-          "artifacts",
-          "bad-member",
-          `the output ${quoted(output.name)} is not kept in ${folder}`,
-          file,
-        );
-      } else if (await this.addEntry(output, file)) sound.add(output);
+        const detail = `the output ${quoted(output.name)} is not kept in ${folder}`;
+        this.findings.fail("artifacts", "bad-member", detail, file);
+      } else if (await this.addEntry(output, file)) intact.add(output);
     }
     if (ours.input) await this.addEntry(ours.input, file);
     for (const exchange of ours.exchanges ?? []) await this.addFraming(exchange, record.outputs);
-    if (Collections.concern(record)) await this.collections.add(examined, sound);
+    if (Collections.appliesTo(record)) await this.collections.add(examined, intact);
   }
 
   async finish(): Promise<void> {
@@ -102,7 +98,7 @@ export class Artifacts {
       findings.passUnlessFailed("cuts", `the declared cuts of ${counted(this.cuts.size, "file")} are all *`);
   }
 
-  /** A file that no record covers is no evidence, though a reader of the folder might take it for some. */
+  /** Reports files that no record names. They are not evidence, but someone browsing the folder might think so. */
   async reportUnlisted(): Promise<void> {
     const { folders = [], recordFiles, reader } = this.context;
     const report = (folder: string, names: Iterable<string> = [], isListed: (name: string) => boolean): void => {
@@ -112,7 +108,7 @@ export class Artifacts {
     };
     const stems = new Set(recordFiles.map(stemOf));
     if (this.knownLayout) report(ARTIFACTS_FOLDER, folders, (name) => stems.has(name));
-    // Past a record that could not be examined, its files would all seem strays.
+    // If a record could not be examined, all of its files would look unlisted.
     if (this.records < recordFiles.length || this.skipped.length > 0) return;
     const inner = [...folders].filter((name) => stems.has(name)).map((stem) => `${ARTIFACTS_FOLDER}/${stem}`);
     const searched = [...inner, KEPT_FOLDER];
@@ -140,24 +136,22 @@ export class Artifacts {
     if (entry.file === undefined) {
       const name = quoted(entry.name);
       if (entry.kept === undefined) findings.fail("artifacts", "missing-member", `${name} names no file`, recordFile);
-      else
-        findings.absent(
-          this.context.required,
-          "artifacts",
-          "artifact-not-kept",
-          `only the digest of ${name} is kept`,
-          recordFile,
-        );
+      else {
+        const detail = `only the digest of ${name} is kept`;
+        findings.absent(this.context.required, "artifacts", "artifact-not-kept", detail, recordFile);
+      }
       return false;
     }
     // A collection's form is checked when it is parsed.
     const stated = isCollection(entry) ? { ...entry, recipe: undefined } : entry;
-    const sound = await (entry.cuts ? this.addKept(entry.file, stated) : this.files.check(entry.file, stated));
+    const intact = await (entry.cuts
+      ? this.checkFileAndCuts(entry.file, stated)
+      : this.files.check(entry.file, stated));
     if (entry.original) await this.addOriginal(entry.original, entry);
-    return sound;
+    return intact;
   }
 
-  private async addKept(file: string, stated: Stated & { cuts?: Cut[] }): Promise<boolean> {
+  private async checkFileAndCuts(file: string, stated: Stated & { cuts?: Cut[] }): Promise<boolean> {
     if (!(await this.files.check(file, stated))) return false;
     if (!stated.cuts) return true;
     const key = JSON.stringify([file, stated.cuts]);
@@ -170,9 +164,9 @@ export class Artifacts {
   }
 
   private async addFraming({ state, request, response }: Exchange, outputs: Entry[]): Promise<void> {
-    if (request.framing) await this.addKept(request.framing.file, request.framing);
+    if (request.framing) await this.checkFileAndCuts(request.framing.file, request.framing);
     const framing = response?.framing;
-    if (!framing || !(await this.addKept(framing.file, framing))) return;
+    if (!framing || !(await this.checkFileAndCuts(framing.file, framing))) return;
     if (state !== "complete" || response.body_exact === "false" || response.inexact || framing.cuts) return;
     const content = await this.files.content("exchanges", framing.file, framing);
     const stated = response.body === undefined ? "0" : outputs.find(({ name }) => name === response.body)?.bytes;

@@ -1,4 +1,4 @@
-// Chunks and claims against their parents' bytes (R3), and sets against their root and content (R5).
+// Checks chunks and claims against their parents' bytes (R3), and sets against their root and content (R5).
 import {
   CHUNK_LIST,
   type ChunkList,
@@ -7,6 +7,7 @@ import {
   type ClaimList,
   claimTotals,
   digestBytes,
+  digestHex,
   type Entry,
   faultOf,
   isObject,
@@ -19,10 +20,9 @@ import {
   type StageRecord,
   type StoredSpan,
 } from "../../format/index.js";
-import { counted, groupBy, listed } from "../../util/index.js";
+import { counted, createSha256, groupBy, listed } from "../../util/index.js";
 import type { Files } from "./files.js";
 import type { Examined, Findings } from "./findings.js";
-import { SetContent } from "./set-content.js";
 
 /** A record's entries by digest. `undefined` stands for one whose file has failed already. */
 type Parents = Map<string, Entry | undefined>;
@@ -41,17 +41,17 @@ export class Collections {
     private readonly findings: Findings,
   ) {}
 
-  static concern({ inputs, outputs, assertions }: StageRecord): boolean {
+  static appliesTo({ inputs, outputs, assertions }: StageRecord): boolean {
     return outputs.some(isCollection) || inputs.some(isCollection) || assertions.claim_totals !== undefined;
   }
 
-  /** `sound` holds the entries whose files have their digests. */
-  async add({ record, file, ours }: Examined, sound: ReadonlySet<Entry>): Promise<void> {
+  /** `intact` holds the entries whose files have the stated digests. */
+  async add({ record, file, ours }: Examined, intact: ReadonlySet<Entry>): Promise<void> {
     const entries = [...record.inputs, ...record.outputs];
     const parents: Parents = new Map(entries.map((entry) => [entry.digest, undefined]));
-    for (const entry of sound) parents.set(entry.digest, entry);
+    for (const entry of intact) parents.set(entry.digest, entry);
     const claims: ClaimList["claims"][] = [];
-    for (const entry of sound) {
+    for (const entry of intact) {
       if (entry.role === "chunks") await this.addChunks(entry, parents);
       if (entry.role === "set") await this.addSet(entry);
       const list = entry.role === "claims" ? await this.addClaims(entry, parents) : undefined;
@@ -142,9 +142,9 @@ export class Collections {
     if (merkle.leaves !== String(items.length)) mismatch(`it has ${items.length} items, not ${merkle.leaves}`);
     else if (merkleRoot(items.map((item) => item.digest)) !== merkle.root) mismatch("its items have another root");
     this.counts.sets++;
-    const laid = new SetContent(items);
+    const check = new SetContent(items);
     if (!(await this.files.check(content.file, content))) return;
-    const problem = (await this.files.feed("sets", content.file, content, laid)) && laid.problem;
+    const problem = (await this.files.feed("sets", content.file, content, check)) && check.problem;
     if (problem) mismatch(`${content.file} ${problem}`);
   }
 }
@@ -156,4 +156,34 @@ function holds(bytes: Uint8Array, start: number, end: number, digest: string): b
 function areTotalsOf(claims: ClaimList["claims"], stated: unknown): boolean {
   const totals = claimTotals(claims);
   return isObject(stated) && CLAIM_RESULTS.every((result) => stated[result] === totals[result]);
+}
+
+/** Checks, piece by piece, that a set's content file is exactly its items joined in order. */
+export class SetContent {
+  private index = 0;
+  private taken = 0;
+  private state = createSha256();
+  private found: string | undefined;
+
+  constructor(private readonly items: SetList["items"]) {}
+
+  add(piece: Uint8Array): void {
+    let at = 0;
+    for (let item = this.items[this.index]; item && !this.found; item = this.items[++this.index]) {
+      const part = piece.subarray(at, at + Number(item.bytes) - this.taken);
+      this.state.update(part);
+      at += part.length;
+      this.taken += part.length;
+      if (this.taken < Number(item.bytes)) return;
+      if (this.state.hex() !== digestHex(item.digest)) this.found = `does not hold item ${this.index}`;
+      this.state = createSha256();
+      this.taken = 0;
+    }
+    if (at < piece.length) this.found ??= "holds more than the set's items";
+  }
+
+  /** What is wrong, once all the bytes have been added. */
+  get problem(): string | undefined {
+    return this.found ?? (this.index < this.items.length ? `ends before item ${this.index} does` : undefined);
+  }
 }

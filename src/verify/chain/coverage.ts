@@ -9,7 +9,7 @@ export function sameList(a: readonly string[] = [], b: readonly string[] = []): 
   return a.length === b.length && a.every((item, i) => item === b[i]);
 }
 
-/** What one record shows by itself. */
+/** The checks of coverage that need only one record. */
 export function checkOwnCoverage({ record, file, preview, ours }: Examined, findings: Findings): void {
   const { declared_stages, emitting_stages, optional_stages, boundaries, completeness } = record.coverage;
   const unplanned = preview || !optional_stages ? [] : without(optional_stages, declared_stages);
@@ -26,7 +26,7 @@ export function checkOwnCoverage({ record, file, preview, ours }: Examined, find
 }
 
 export class CoverageCheck implements ChainCheck {
-  readonly sofar = new Completeness();
+  readonly completeness = new Completeness();
   private first?: Examined;
 
   /** `linear`: a closed run whose manifest has no `edges`, so its stages go in their declared order. */
@@ -37,7 +37,7 @@ export class CoverageCheck implements ChainCheck {
 
   add(examined: Examined): void {
     this.first ??= examined;
-    this.sofar.add(examined);
+    this.completeness.add(examined);
     if (examined.preview) return;
     this.checkEmitting(examined);
     if (examined.ours) this.checkOurs(examined, this.first.record.coverage);
@@ -49,7 +49,7 @@ export class CoverageCheck implements ChainCheck {
 
   private checkEmitting({ record, file, ours }: Examined): void {
     const { declared_stages, emitting_stages } = record.coverage;
-    let early = emitting_stages.filter((name) => !this.sofar.emitted.has(name));
+    let early = emitting_stages.filter((name) => !this.completeness.emitted.has(name));
     if (early.length === 0 && this.linear && !ours) {
       const place = declared_stages.indexOf(record.stage.name);
       const later = new Set(place < 0 ? [] : declared_stages.slice(place + 1));
@@ -65,11 +65,11 @@ export class CoverageCheck implements ChainCheck {
     if (!sameList(declared_stages, first.declared_stages) || !sameList(optional_stages, first.optional_stages)) {
       findings.fail("coverage", "bad-coverage", "it declares other stages than the first record does", file);
     }
-    if (emitting_stages.length < this.sofar.emitted.size) {
-      const detail = `it lists ${emitting_stages.length} stages as emitting, but ${this.sofar.emitted.size} have a record`;
+    if (emitting_stages.length < this.completeness.emitted.size) {
+      const detail = `it lists ${emitting_stages.length} stages as emitting, but ${this.completeness.emitted.size} have a record`;
       findings.fail("coverage", "bad-coverage", detail, file);
     }
-    if (completeness === "complete" && this.sofar.tainted && boundaries.length === 0) {
+    if (completeness === "complete" && this.completeness.tainted && boundaries.length === 0) {
       const detail = "it says complete, after a gap, a boundary, an undeclared stage or a recovery";
       findings.fail("coverage", "false-completeness", detail, file);
     }

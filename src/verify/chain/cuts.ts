@@ -2,9 +2,9 @@ import type { Cut } from "../../format/index.js";
 
 const STAR = 42;
 
-/** Checks that cuts are all `*`, over bytes that come in pieces. A cut without offsets lies inside an encoding. */
+/** Checks, piece by piece, that every cut holds only `*`. A cut inside encoded data has no offsets, and is skipped. */
 export class CutCheck {
-  /** The last first, so that each is dropped from the end once it has been seen. */
+  /** The cuts still to check, in reverse order, so that the next one can be popped. */
   private readonly left: { start: number; end: number }[];
   private offset = 0;
   private seen = 0;

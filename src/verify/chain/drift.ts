@@ -1,8 +1,8 @@
-// §7.1: the usual innocent causes of a changed digest. They still fail, but the row names the cause.
+// Finds the usual innocent causes of a changed digest, such as line endings (§7.1). The check fails all the same.
 import { digestBytes, type Fault } from "../../format/index.js";
 import { concatBytes } from "../../util/index.js";
 
-/** A larger file is not searched for a cause, which takes several copies of it. */
+/** A larger file is not searched for a cause, because the search makes several copies of it. */
 export const DRIFT_BYTES = 16 * 2 ** 20;
 
 const [LF, CR] = [10, 13];
@@ -40,7 +40,7 @@ const ENDS: Cause[] = [
   [addNewline, { code: "final-newline", detail: "the line break at its end was removed" }],
 ];
 
-/** The conversions, if any, whose undoing gives `bytes` the digest `wanted`. */
+/** Tries undoing each combination of conversions, and describes the one that gives the digest `wanted`, if any. */
 export function explainDrift(bytes: Uint8Array, wanted: string): (Fault & { original: Uint8Array }) | undefined {
   for (const [unmark, mark] of MARKS) {
     for (const [convert, ending] of ENDINGS) {

@@ -1,4 +1,4 @@
-// The rows for what each record shows by itself.
+// Parses each record, and checks its envelope: the format version, the canonical form and the required members.
 
 import { nodeName, parseRecord } from "../../format/index.js";
 import { counted, listed } from "../../util/index.js";

@@ -1,4 +1,4 @@
-// R7: an exchange names real bodies, and calls exact only what is.
+// Checks HTTP exchanges (R7): each names bodies that the record has, and marks a body exact only if it is.
 
 import { type Entry, type Exchange, type Message, parseHead } from "../../format/index.js";
 import { isBody } from "../../read/index.js";
@@ -38,12 +38,8 @@ function checkMessageSecrets(message: Message, place: string, file: string, find
   const inTrailers = trailer_cuts && new CutCheck(trailer_cuts).add(toLatin1(trailers)).problem;
   if (inTrailers) findings.fail("cuts", "bad-cut", `in the trailers of ${place}, ${inTrailers}`, file);
   if (unsearched === undefined) return;
-  findings.notRun(
-    "secrets",
-    "body-unsearched",
-    `${place} was not all searched for secrets: ${quoted(unsearched)}`,
-    file,
-  );
+  const detail = `${place} was not all searched for secrets: ${quoted(unsearched)}`;
+  findings.notRun("secrets", "body-unsearched", detail, file);
 }
 
 function stateProblem({ state, status, response }: Exchange): string | undefined {

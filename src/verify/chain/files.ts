@@ -1,4 +1,4 @@
-// One stored file against what a record states of it: its digest, its length and its recipe.
+// Checks a stored file against what a record states of it: its digest, its length and its recipe.
 
 import { ReadError, type Reader } from "../../files/index.js";
 import { digestBytes, LIMITS, parseEvidence, type Recipe } from "../../format/index.js";
@@ -13,21 +13,21 @@ export interface Stated {
   recipe?: Recipe;
 }
 
-/** Up to this size a file is read whole. A larger one is hashed in flat memory. */
+/** Up to this size a file is read whole. A larger one is hashed as a stream. */
 const SMALL_BYTES = 4 * 2 ** 20;
 
 type Measure = Awaited<ReturnType<Reader["digest"]>>;
 
 export class Files {
-  /** Several entries may name one file. Each thing that they state of it is judged, and told, once. */
+  /** Several entries may name one file. Each distinct statement about it is checked and reported once. */
   private readonly verdicts = new Map<string, boolean>();
-  /** Whatever is stated of a file, it is hashed once. `null` if it could not be read. */
+  /** Each file's actual digest and length, so that it is hashed once. `null` if it could not be read. */
   private readonly measures = new Map<string, Measure | null>();
-  private readonly sound = new Set<string>();
-  /** Records in a row often draw on one large parent. */
+  private readonly intact = new Set<string>();
+  /** A cache of one file, since consecutive records often have spans in the same large text. */
   private lastLarge: { file: string; digest: string; content: Uint8Array } | undefined;
   private bytes = 0;
-  private formed = 0;
+  private recipesChecked = 0;
 
   constructor(
     private readonly reader: Reader,
@@ -43,14 +43,14 @@ export class Files {
     if (known !== undefined) return known;
     const holds = await this.examine(file, stated);
     this.verdicts.set(key, holds);
-    if (holds && !this.sound.has(file)) {
-      this.sound.add(file);
+    if (holds && !this.intact.has(file)) {
+      this.intact.add(file);
       this.bytes += Number(bytes);
     }
     return holds;
   }
 
-  /** Whether a record has named it so far. */
+  /** Whether any record so far has named the file. */
   isNamed(file: string): boolean {
     return this.measures.has(file);
   }
@@ -67,8 +67,8 @@ export class Files {
         (content ? { digest: digestBytes(content), bytes: content.length } : await this.reader.digest(file));
       this.measures.set(file, found);
       if (found.digest !== digest || String(found.bytes) !== bytes) {
-        // One row for a file is enough, unless it has passed so far.
-        return measured && !this.sound.has(file) ? false : await this.changed(file, stated, found, !measured);
+        // A file that has failed already gets no second row.
+        return measured && !this.intact.has(file) ? false : await this.changed(file, stated, found, !measured);
       }
       if (!hasForm(recipe)) return true;
       this.checkForm(file, recipe, content ?? (small ? await this.reader.read(file, SMALL_BYTES) : undefined));
@@ -84,7 +84,7 @@ export class Files {
     }
   }
 
-  /** The bytes of a file that has passed `check`, for the check `name` of what they say. */
+  /** Reads a file that has passed `check`. If it cannot, adds a row under the check `name`. */
   async content(name: string, file: string, stated: Stated): Promise<Uint8Array | undefined> {
     if (Number(stated.bytes) > LIMITS.valueBytes) {
       return void this.findings.notRun(name, "artifact-too-large", `it has more than ${LIMITS.valueBytes} bytes`, file);
@@ -102,7 +102,7 @@ export class Files {
     }
   }
 
-  /** Gives `sink` all of a file that has passed `check`, in flat memory if the reader can. */
+  /** Gives `sink` all of a file that has passed `check`. A large file is streamed if the reader can do that. */
   async feed(name: string, file: string, stated: Stated, sink: { add(piece: Uint8Array): unknown }): Promise<boolean> {
     if (Number(stated.bytes) <= SMALL_BYTES || !this.reader.stream) {
       const content = await this.content(name, file, stated);
@@ -119,10 +119,13 @@ export class Files {
   }
 
   finish(): void {
-    const files = `${counted(this.sound.size, "file")} (${counted(this.bytes, "byte")})`;
-    if (this.sound.size > 0) this.findings.passUnlessFailed("artifacts", `${files} with the stated digest and length`);
-    if (this.formed === 0) return;
-    this.findings.passUnlessFailed("recipes", `${counted(this.formed, "file")} in the form of R2 or R4, as stated`);
+    const files = `${counted(this.intact.size, "file")} (${counted(this.bytes, "byte")})`;
+    if (this.intact.size > 0) this.findings.passUnlessFailed("artifacts", `${files} with the stated digest and length`);
+    if (this.recipesChecked === 0) return;
+    this.findings.passUnlessFailed(
+      "recipes",
+      `${counted(this.recipesChecked, "file")} in the form of R2 or R4, as stated`,
+    );
   }
 
   private async changed(file: string, stated: Stated, found: Measure, explain: boolean): Promise<false> {
@@ -142,7 +145,7 @@ export class Files {
     }
     const problem = recipe === "R2" ? textProblem(content) : parseEvidence(content).fault?.detail;
     if (problem) this.findings.fail("recipes", "wrong-recipe", `its recipe is ${recipe}, but it ${problem}`, file);
-    this.formed++;
+    this.recipesChecked++;
   }
 }
 

@@ -4,7 +4,7 @@ import type { Covering } from "../../read/index.js";
 import type { ReasonCode } from "../codes.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 
-/** A record whose envelope holds, so its members have their types. */
+/** A record that has passed the envelope check, so its members have the right types. */
 export interface Examined extends Covering {
   file: string;
   digest: string;
@@ -47,7 +47,7 @@ export class Findings {
     else this.notRun(name, code, detail, subject);
   }
 
-  /** What parsing `file` found, under each fault's own check or all under `name`. */
+  /** Adds a row for each fault from parsing `file`. The row is named `name`, or else after the fault's own check. */
   addFaults(faults: ParsedFile<unknown>["faults"], file: string, name?: string): void {
     for (const { check, code, detail } of faults) {
       if (check === "format") this.cannotCheck(name ?? check, code, detail, file);
@@ -55,7 +55,7 @@ export class Findings {
     }
   }
 
-  /** A file that is missing, unsafe or too large is the run's fault. One that cannot be read may be ours. */
+  /** Reports a failed read. A missing, unsafe or oversized file is a FAIL. An I/O error says nothing of the run: NOT RUN. */
   unread(name: string, error: unknown, subject: string): void {
     if (!(error instanceof ReadError)) throw error;
     const { code, message } = error;
@@ -65,7 +65,7 @@ export class Findings {
     else this.fail(name, code === "missing" ? "missing-file" : code, message, subject);
   }
 
-  /** For checks whose failure another row has told. */
+  /** Keeps these checks from passing, when another row has already reported the cause. */
   denyPass(...names: string[]): void {
     for (const name of names) this.failed.add(name);
   }

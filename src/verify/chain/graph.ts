@@ -1,7 +1,6 @@
-// The graph that is laid on the chain: unique nodes, edges that match their records, and closure.
+// Checks a run's graph: each node is unique, each edge matches its record, and every reference leads somewhere.
 import { type AnyManifest, EDGE_PREFIX, type Edge, type Entry, isEdge, MANIFEST_FILE } from "../../format/index.js";
 import { counted, listed, quoted } from "../../util/index.js";
-import { checkDeclaredEdges } from "./declared-edges.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
 
 interface Node {
@@ -25,10 +24,10 @@ export class GraphCheck implements ChainCheck {
   private readonly gapNodes = new Set<string>();
   private readonly edges = new Set<string>();
   private readonly stageEdges = new Map<string, Set<string>>();
-  /** Citations of a node that had no record yet. */
+  /** References to nodes that had no record yet. */
   private readonly awaited: { node: string; as: string; file: string }[] = [];
 
-  /** Without a manifest the run is unclosed, and what it awaits may still come. */
+  /** Without a manifest the run is unclosed, so a record that is referred to may still come. */
   constructor(
     private readonly manifest: AnyManifest | undefined,
     private readonly findings: Findings,
@@ -128,4 +127,42 @@ function basisProblem(edge: Edge, inputs: Digests, source: Node | undefined): st
   if (edge.basis !== "equal-bytes" || !source || edge.input === undefined) return undefined;
   const equal = input === source.outputs.get(edge.output);
   return equal ? undefined : "rests on equal bytes, but its input and that output differ";
+}
+
+type Declared = NonNullable<AnyManifest["declared_edges"]>;
+type Targets = Map<string, Set<string>>;
+
+/** Another writer's manifest may declare, by stage name, which edges its run can have. */
+function checkDeclaredEdges(declared: Declared, taken: Targets, findings: Findings): void {
+  const allowed = targetsOf(declared);
+  const refuse = (detail: string): void => findings.fail("edges", "undeclared-edge", detail, MANIFEST_FILE);
+  for (const [from, targets] of taken) {
+    for (const to of targets) {
+      if (!allowed.get(from)?.has(to)) refuse(`the edge from ${quoted(from)} to ${quoted(to)} is not declared`);
+    }
+  }
+  const once = declared.filter(({ from, to, repeats }) => repeats !== "true" && taken.get(from)?.has(to));
+  const looping = stagesBehindLoops(targetsOf(once));
+  if (looping.length > 0) refuse(`the run loops without "repeats":"true", through or before ${listed(looping)}`);
+}
+
+function targetsOf(edges: Declared): Targets {
+  const targets: Targets = new Map();
+  for (const { from, to } of edges) targets.set(from, (targets.get(from) ?? new Set()).add(to));
+  return targets;
+}
+
+/** The stages in a cycle or after one: those that Kahn's topological sort cannot remove. */
+function stagesBehindLoops(targets: Targets): string[] {
+  const sources = new Map<string, number>();
+  for (const ends of targets.values()) for (const to of ends) sources.set(to, (sources.get(to) ?? 0) + 1);
+  const free = [...targets.keys()].filter((stage) => !sources.has(stage));
+  for (const stage of free) {
+    for (const to of targets.get(stage) ?? []) {
+      const left = (sources.get(to) as number) - 1;
+      sources.set(to, left);
+      if (left === 0) free.push(to);
+    }
+  }
+  return [...sources].filter(([, left]) => left > 0).map(([stage]) => stage);
 }

@@ -1,7 +1,7 @@
 import { quoted } from "../../util/index.js";
 import type { Examined, Findings } from "./findings.js";
 
-/** R6: each record names the exact bytes of the one before it, in one run, with no place skipped. */
+/** Checks the hash chain (R6): each record has the digest of the one before, the same run id and the next index. */
 export class Links {
   private index = 0;
   private readonly gapIndices = new Set<number>();

@@ -13,7 +13,6 @@ import { recordFiles } from "../../read/index.js";
 import { listed } from "../../util/index.js";
 import type { Envelopes } from "./envelope.js";
 import type { Findings } from "./findings.js";
-import { tooManyRecords } from "./manifest.js";
 
 export interface Listing {
   /** Absent while the run is unclosed. */
@@ -21,7 +20,7 @@ export interface Listing {
   files: string[];
 }
 
-/** `undefined` if there is nothing to go on; a row then says why. */
+/** `undefined` if the records cannot be listed. A row then says why. */
 export async function listRecords(
   reader: Reader,
   envelopes: Envelopes,
@@ -60,6 +59,12 @@ async function listUnclosed(reader: Reader, findings: Findings): Promise<Listing
   }
   if (tooManyRecords(files?.length ?? 0, findings)) return undefined;
   return { files: files ?? [] };
+}
+
+function tooManyRecords(count: number, findings: Findings): boolean {
+  if (count <= LIMITS.recordsInRun) return false;
+  findings.fail("manifest", "too-large", `the run has ${count} records; the limit is ${LIMITS.recordsInRun}`);
+  return true;
 }
 
 function storedRecords(reader: Reader, findings: Findings): Promise<string[] | undefined> {

@@ -1,21 +1,14 @@
-// No digest covers the manifest, so all that it says is held against the records.
+// No digest covers the manifest, so all that it says is checked against the records.
 import {
   type AnyManifest,
   type ChainLink,
   canonicalText,
   type Gap,
-  LIMITS,
   MANIFEST_FILE,
   nodeName,
 } from "../../format/index.js";
 import { quoted } from "../../util/index.js";
 import type { ChainCheck, Examined, Findings } from "./findings.js";
-
-export function tooManyRecords(count: number, findings: Findings): boolean {
-  if (count <= LIMITS.recordsInRun) return false;
-  findings.fail("manifest", "too-large", `the run has ${count} records; the limit is ${LIMITS.recordsInRun}`);
-  return true;
-}
 
 export function checkLink(link: ChainLink, { record: { stage }, node, file }: Examined, findings: Findings): void {
   if (link.index === stage.index && link.stage === stage.name && link.instance === stage.instance) return;
@@ -24,7 +17,7 @@ export function checkLink(link: ChainLink, { record: { stage }, node, file }: Ex
   findings.fail("manifest", "manifest-mismatch", detail, file);
 }
 
-/** In a run of ours, the rest of the manifest follows from the records too. */
+/** In a stagewire run, the manifest's other members can be derived from the records too, so they are compared. */
 export function manifestAgreement(manifest: AnyManifest, findings: Findings): ChainCheck {
   const gaps: Gap[] = [];
   let last: Examined | undefined;
@@ -56,6 +49,6 @@ function sameGaps(a: Gap[], b: Gap[]): boolean {
   try {
     return canonicalText(a) === canonicalText(b);
   } catch {
-    return false; // They hold a number or a lone surrogate, as no gap of ours does.
+    return false; // A gap holds a number or a lone surrogate, which stagewire never writes.
   }
 }

@@ -18,7 +18,7 @@ import { type Listing, namesIn } from "./listing.js";
 import { checkLink, manifestAgreement } from "./manifest.js";
 import { sources } from "./sources.js";
 
-export interface Walk extends Listing {
+interface WalkContext extends Listing {
   reader: Reader;
   store: Reader | undefined;
   options: VerifyOptions;
@@ -26,21 +26,21 @@ export interface Walk extends Listing {
   findings: Findings;
 }
 
-export interface Walked {
+interface WalkResult {
   id: string | undefined;
   latestTime: string | undefined;
   /** Absent if a record could not be examined. */
   completeness: Completeness | undefined;
 }
 
-export async function walkChain(walk: Walk): Promise<Walked> {
+export async function walkChain(walk: WalkContext): Promise<WalkResult> {
   const { manifest, files, envelopes, findings } = walk;
   const links = new Links(manifest?.run_id, findings);
   const coverage = new CoverageCheck(manifest !== undefined && manifest.edges === undefined, findings);
   const additions = new AdditionsCheck(findings);
   const citations = new Citations(findings);
   const artifacts = await openArtifacts(walk);
-  // These need every record: past one that cannot be examined they would only repeat its failure.
+  // These checks need every record. After one that cannot be examined they stop, or they would repeat its failure.
   const whole: ChainCheck[] = [coverage, new GraphCheck(manifest, findings), sources(findings)];
   if (manifest) whole.push(manifestAgreement(manifest, findings));
 
@@ -79,25 +79,24 @@ export async function walkChain(walk: Walk): Promise<Walked> {
     links.checkHoles(manifest?.gaps);
     findings.passUnlessFailed("links", `${counted(files.length, "record")}, each naming the digest of the one before`);
     for (const check of whole) check.finish();
-    if (manifest)
+    if (manifest) {
       findings.passUnlessFailed("manifest", "it lists each record's digest and says nothing that they deny");
-    if (manifest) findings.passUnlessFailed("head", `the last record's digest is ${manifest.chain_head}`);
+      findings.passUnlessFailed("head", `the last record's digest is ${manifest.chain_head}`);
+    }
   }
   envelopes.finish();
-  return { id, latestTime, completeness: unexamined === 0 ? coverage.sofar : undefined };
+  return { id, latestTime, completeness: unexamined === 0 ? coverage.completeness : undefined };
 }
 
-async function openArtifacts({ reader, manifest, files, options, findings }: Walk): Promise<Artifacts> {
+async function openArtifacts({ reader, manifest, files, options, findings }: WalkContext): Promise<Artifacts> {
   const names = await namesIn(reader, ARTIFACTS_FOLDER, findings);
   const manifestKeepsNone = manifest?.outputs_kept === "none";
   const required = options.require?.includes("artifacts") === true;
-  return new Artifacts(
-    { reader, folders: names && new Set(names), recordFiles: files, manifestKeepsNone, required },
-    findings,
-  );
+  const folders = names && new Set(names);
+  return new Artifacts({ reader, folders, recordFiles: files, manifestKeepsNone, required }, findings);
 }
 
-async function readRecord(walk: Walk, i: number): Promise<{ digest?: string; examined?: Examined }> {
+async function readRecord(walk: WalkContext, i: number): Promise<{ digest?: string; examined?: Examined }> {
   const { reader, manifest, files, envelopes, findings } = walk;
   const file = files[i] as string;
   let bytes: Uint8Array;
@@ -108,12 +107,8 @@ async function readRecord(walk: Walk, i: number): Promise<{ digest?: string; exa
     return {};
   }
   if (!manifest && i === files.length - 1 && parseEvidence(bytes).value === undefined) {
-    findings.notRun(
-      "envelope",
-      "unclosed",
-      "the last file is not a whole record; its writer may have died in it",
-      file,
-    );
+    const detail = "the last file is not a whole record; its writer may have died in it";
+    findings.notRun("envelope", "unclosed", detail, file);
     return {};
   }
   let digest = digestBytes(bytes);
@@ -123,7 +118,7 @@ async function readRecord(walk: Walk, i: number): Promise<{ digest?: string; exa
     const detail = drift?.detail ?? `its digest is ${digest}, but the manifest lists ${link.digest}`;
     findings.fail("manifest", drift?.code ?? "record-changed", detail, file);
     if (drift) {
-      // The cause is named once. What cites this record does not fail again for it, and does not pass either.
+      // Go on with the restored bytes, so that the cause is reported once. The checks that it affects must not pass.
       findings.denyPass("canonical", "links", "edges", "head");
       [bytes, digest] = [drift.original, link.digest];
     }

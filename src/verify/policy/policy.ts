@@ -50,7 +50,7 @@ export interface AuditPolicy {
 export const RUN_RULES = ["require", "models", "origins", "stages", "before", "trust", "maxWindow"] as const;
 export const LEDGER_RULES = ["minRetention", "hold", "extends"] as const;
 
-/** The members that can be broken. `boundaries` only eases others. */
+/** The members of a policy that are rules. `boundaries` is not one: it only relaxes other rules. */
 export const RULES: readonly Rule[] = [...RUN_RULES, ...LEDGER_RULES, "draw"];
 export type Rule = Exclude<keyof AuditPolicy, "boundaries">;
 
@@ -59,7 +59,7 @@ export function fitsAny(patterns: readonly string[], text: string): boolean {
   return patterns.some((pattern) => fitsWildcards(pattern.toLowerCase(), text.toLowerCase()));
 }
 
-/** Ids are typed by people, and a hold that misses by letter case cannot be made good. */
+/** Ignores letter case: people type these ids, and erasing a held run cannot be undone. */
 export function isHeld({ hold = [] }: AuditPolicy, id: string): boolean {
   return hold.some((held) => held.toLowerCase() === id.toLowerCase());
 }

@@ -8,7 +8,7 @@ import type { Row } from "../report.js";
 import { type AuditPolicy, RUN_RULES, type Rule } from "./policy.js";
 import { see } from "./seen.js";
 import { checkBefore, checkStages, checkTrustRule } from "./stage-rules.js";
-import { broken, ruleRows, unsettled } from "./verdict.js";
+import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 import { checkModels, checkOrigins } from "./wire-rules.js";
 
 /** `rows` are those of the run's other checks, which were made with the policy's requirements. */
@@ -27,7 +27,7 @@ export async function checkRunRules(policy: AuditPolicy, reader: Reader, rows: R
   ].flatMap((found) => found || []);
 }
 
-/** For evidence on which these rules cannot be tried at all. */
+/** A NOT RUN row for each of `rules` that the policy has, for evidence on which they cannot be checked. */
 export function unsettledRules(policy: AuditPolicy, rules: readonly Rule[], why: string): Row[] {
   return rules.flatMap((rule) => (policy[rule] ? ruleRows(rule, [unsettled(why)], "") : []));
 }
@@ -42,7 +42,7 @@ function checkRequire(required: readonly string[], rows: Row[], doubt?: string):
 }
 
 function checkWindow(most: string, rows: Row[], unsound?: string): Row[] {
-  const rowsFor = (...exceptions: Parameters<typeof ruleRows>[1]): Row[] =>
+  const rowsFor = (...exceptions: Exception[]): Row[] =>
     ruleRows("maxWindow", exceptions, `a trusted anchor came within ${most} of the run's end`);
   const seconds = windowOf(rows);
   if (seconds === null) return rowsFor(unsettled("no anchor checks against a root that was given"));

@@ -1,10 +1,10 @@
-// What a run lets a rule see, and what it may hide.
+// A run as a policy's rules see it: its records, and the reasons why a call could be missing from them.
 
 import { type Reader, unlessOutage } from "../../files/index.js";
 import { readRun, type StoredRun } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 
-/** Each reason is a clause, and implies those below it. */
+/** Each reason is a clause for a row's detail. If one is set, so are those below it. */
 export interface Seen extends StoredRun {
   /** Why the records cannot be relied on. */
   unsound?: string;

@@ -34,7 +34,7 @@ export function checkBefore(order: NonNullable<AuditPolicy["before"]>, seen: See
   }
   const holds = (name: string): string =>
     `each call of ${quoted(name)} began after an ok ${listed(order[name] ?? [], Infinity)} had ended`;
-  return ruleRows("before", orLost(exceptions, seen), eachOf(Object.keys(order), seen, holds));
+  return ruleRows("before", unlessCallsMissing(exceptions, seen), passDetail(Object.keys(order), seen, holds));
 }
 
 export function checkTrustRule(floors: NonNullable<AuditPolicy["trust"]>, seen: Seen): Row[] {
@@ -42,7 +42,7 @@ export function checkTrustRule(floors: NonNullable<AuditPolicy["trust"]>, seen: 
     callsOf(name, seen).flatMap((call) => [...weakInputs(call, floor), ...relabelled(call, floor, seen)]),
   );
   const holds = (name: string): string => `no input of ${quoted(name)} is weaker than ${floors[name]}`;
-  return ruleRows("trust", orLost(exceptions, seen), eachOf(Object.keys(floors), seen, holds));
+  return ruleRows("trust", unlessCallsMissing(exceptions, seen), passDetail(Object.keys(floors), seen, holds));
 }
 
 function weakInputs(call: StoredRecord, floor: Trust): Exception[] {
@@ -59,7 +59,7 @@ function weakInputs(call: StoredRecord, floor: Trust): Exception[] {
   });
 }
 
-/** Inputs that are labelled well enough, though the run shows them to be an output that was labelled weaker. */
+/** Inputs whose own label meets the floor, but which come from an output with a weaker label. */
 function relabelled(call: StoredRecord, floor: Trust, { records }: Seen): Exception[] {
   return (call.record.stagewire?.edges ?? []).flatMap(({ from, input, output }) => {
     const source = records.find(({ node }) => node === from)?.record;
@@ -78,7 +78,7 @@ function isWeaker(trust: Trust, than: Trust): boolean {
   return TRUST_CLASSES.indexOf(trust) < TRUST_CLASSES.indexOf(than);
 }
 
-/** Times are to the millisecond. Within one, the chain gives the order of finishing and `call` that of starting. */
+/** Times have only milliseconds. To break a tie, `index` gives the order of finishing and `call` that of starting. */
 function endedBefore({ record: first }: StoredRecord, { record: second }: StoredRecord): boolean {
   if (precedes(second.time.started, first.time.ended)) return false;
   const startedLater = Number(first.stagewire?.call) > Number(second.stagewire?.call);
@@ -98,13 +98,13 @@ function nameOf({ node, record: { stage, instrument } }: StoredRecord): string {
   return instrument.id === stage.name ? quoted(node) : `${quoted(node)} (${quoted(instrument.id)})`;
 }
 
-/** A rule on every call cannot pass where a call may have no record. */
-function orLost(exceptions: Exception[], { lost }: Seen): Exception[] {
+/** A rule about every call cannot pass if some call may have no record. */
+function unlessCallsMissing(exceptions: Exception[], { lost }: Seen): Exception[] {
   return exceptions.length === 0 && lost ? [unsettled(`no call that was seen breaks it, but ${lost}`)] : exceptions;
 }
 
-/** A misspelt name is never called, and its PASS must not read like a tested control. */
-function eachOf(names: string[], seen: Seen, holds: (name: string) => string): string {
+/** The detail of a PASS. It names stages that were never called, so that a misspelt name does not look tested. */
+function passDetail(names: string[], seen: Seen, holds: (name: string) => string): string {
   const said = names.map((name) => (callsOf(name, seen).length > 0 ? holds(name) : `${quoted(name)} was not called`));
   return said.join("; ") || "it names no stage";
 }

@@ -3,7 +3,7 @@ import type { Rule } from "./policy.js";
 
 const PREFIX = "policy.";
 
-/** What stands between some evidence and a rule's PASS. */
+/** A reason why a rule does not pass: it is broken (FAIL), or the evidence cannot settle it (NOT RUN). */
 export interface Exception {
   result: "FAIL" | "NOT-RUN";
   detail: string;
@@ -19,7 +19,7 @@ export function unsettled(detail: string, place: Pick<Exception, "subject" | "ru
   return { result: "NOT-RUN", detail, ...place };
 }
 
-/** A row for each exception, or else one PASS that says `holds`. */
+/** A row for each exception, or else one PASS row whose detail is `holds`. */
 export function ruleRows(rule: Rule, exceptions: Exception[], holds: string): Row[] {
   const name = PREFIX + rule;
   if (exceptions.length === 0) return [pass(name, holds)];

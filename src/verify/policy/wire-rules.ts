@@ -91,7 +91,7 @@ async function wholeBody(seen: Seen, stored: StoredRecord, message?: Message): P
   return readDecodedBody(seen, stored, message).catch(unlessOutage(undefined));
 }
 
-/** For an API that we cannot read as a model call, but whose JSON or form has a `model` all the same. */
+/** The `model` field of a JSON or multipart body, for an API that `readModelCalls` does not know. */
 function modelIn(body: Uint8Array | undefined): string | undefined {
   const text = new TextDecoder().decode(body);
   if (text.startsWith("--")) return /; name="model"\r\n(?:[^\r\n]+\r\n){0,4}\r\n([^\r\n]*)/.exec(text)?.[1];
@@ -117,7 +117,7 @@ function unseenCalls({ lost, records }: Seen, { boundaries: forgiven = [] }: Aud
       doubts.add(`not every HTTP call of ${quoted(node)} was recorded`);
     }
     for (const { kind, name } of record.coverage.boundaries) {
-      // The recorder's own boundaries stand for things that are judged one by one.
+      // Skip the boundaries that the recorder adds itself: the calls behind them are judged one by one.
       if (name === CLOSING_STAGE || kind === "not-recorded" || forgiven.includes(kind)) continue;
       doubts.add(
         `${quoted(name)} crossed a boundary of the kind ${quoted(kind)}, which \`boundaries\` does not forgive`,

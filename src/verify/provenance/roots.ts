@@ -22,7 +22,7 @@ export const DEFAULT_CLOCK_TOLERANCE = 300;
 
 const NO_FILES: RootFile[] = [];
 
-/** Makes a function that parses each file of a list once, however many runs are checked against that list. */
+/** Makes a parser for lists of root files. It caches by list, so that checking many runs parses each file once. */
 export function rootParser<T>(kind: string, parse: (file: RootFile) => T[]): (files?: readonly RootFile[]) => T[] {
   const parsed = new WeakMap<readonly RootFile[], T[]>();
   return (files = NO_FILES) => {

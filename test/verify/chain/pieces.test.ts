@@ -5,8 +5,8 @@ import { setStage } from "../../../scripts/vectors/chains.js";
 import { writeFiles } from "../../../scripts/vectors/files.js";
 import { forge, sha256 } from "../../../scripts/vectors/forge.js";
 import { verify } from "../../../src/entry/verify.js";
+import { SetContent } from "../../../src/verify/chain/collections.js";
 import { CutCheck } from "../../../src/verify/chain/cuts.js";
-import { SetContent } from "../../../src/verify/chain/set-content.js";
 import { tempDir } from "../../support/project.js";
 import { codes } from "../support.js";
 

@@ -2,14 +2,13 @@
 import { sha1 } from "@noble/hashes/legacy.js";
 import { sha256, sha384, sha512 } from "@noble/hashes/sha2.js";
 import { type AlgorithmIdentifier, RSASSAPSSParams } from "pkijs";
-import type { SignedMessage } from "./signature.js";
 
 export const DIGESTS = { sha1, sha256, sha384, sha512 };
 export type HashName = keyof typeof DIGESTS;
 
 export const SHA256_OID = "2.16.840.1.101.3.4.2.1";
 
-/** Those that a token may use. */
+/** The hashes that a time-stamp token may use, by OID. */
 export const HASHES: Record<string, HashName> = {
   [SHA256_OID]: "sha256",
   "2.16.840.1.101.3.4.2.2": "sha384",
@@ -18,7 +17,7 @@ export const HASHES: Record<string, HashName> = {
 
 const RSA_PSS = "1.2.840.113549.1.1.10";
 
-/** RSA's, ECDSA's and EdDSA's. */
+/** The hash of each RSA, ECDSA and EdDSA signature scheme, by OID. */
 const HASH_OF_SCHEME: Record<string, string> = {
   "1.2.840.113549.1.1.5": "sha1",
   "1.2.840.113549.1.1.14": "sha224",
@@ -34,15 +33,11 @@ const HASH_OF_SCHEME: Record<string, string> = {
   "1.3.101.113": "shake256",
 };
 
-export function schemeOf({
-  algorithmId,
-  algorithmParams,
-}: AlgorithmIdentifier): Partial<Pick<SignedMessage, "hash" | "saltLength">> {
+export function schemeOf({ algorithmId, algorithmParams }: AlgorithmIdentifier): {
+  hash?: string;
+  saltLength?: number;
+} {
   if (algorithmId !== RSA_PSS) return { hash: HASH_OF_SCHEME[algorithmId] };
   const { hashAlgorithm, saltLength } = new RSASSAPSSParams({ schema: algorithmParams });
   return { hash: HASHES[hashAlgorithm.algorithmId], saltLength };
-}
-
-export function isSame(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, at) => byte === b[at]);
 }

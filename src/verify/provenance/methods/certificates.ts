@@ -2,9 +2,9 @@
 // never ends on two certificates that sign each other, which a stranger's token may hold.
 import { BitString } from "asn1js";
 import { BasicConstraints, type Extension, ExtKeyUsage, Certificate as Fields } from "pkijs";
-import { fromBase64, toUtf8 } from "../../../util/index.js";
+import { equalBytes, fromBase64, toUtf8 } from "../../../util/index.js";
 import { rootParser } from "../roots.js";
-import { isSame, schemeOf } from "./algorithms.js";
+import { schemeOf } from "./algorithms.js";
 import { verifySignature } from "./signature.js";
 
 const TIME_STAMPING = "1.3.6.1.5.5.7.3.8";
@@ -12,7 +12,7 @@ const ANY_PURPOSE = "2.5.29.37.0";
 const KEY_USAGE = "2.5.29.15";
 const EXTENDED_KEY_USAGE = "2.5.29.37";
 const BASIC_CONSTRAINTS = "2.5.29.19";
-/** Other names and policies do not narrow a path that asks for no name and no policy. */
+/** Extensions that may be critical. The last two, subjectAltName and certificatePolicies, restrict nothing here. */
 const UNDERSTOOD = [KEY_USAGE, EXTENDED_KEY_USAGE, BASIC_CONSTRAINTS, "2.5.29.17", "2.5.29.32"];
 const SIGNS_CERTIFICATES = 0b100;
 const PEM = /-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g;
@@ -66,7 +66,7 @@ export function isValidAt({ fields }: Certificate, time: number): boolean {
   return fields.notBefore.value.getTime() <= time && time <= fields.notAfter.value.getTime();
 }
 
-/** The trusted certificate nearest to `signer` on a path that held at `time`. Visits each certificate once. */
+/** Breadth-first search for the trusted certificate nearest to `signer`, along a path that was valid at `time`. */
 export async function findRoot(
   signer: Certificate,
   others: readonly Certificate[],
@@ -76,7 +76,7 @@ export async function findRoot(
   const unvisited = new Set([...trusted, ...others]);
   let level = [signer];
   for (let between = 0; level.length > 0; between++) {
-    const root = level.find((certificate) => trusted.some(({ raw }) => isSame(raw, certificate.raw)));
+    const root = level.find((certificate) => trusted.some(({ raw }) => equalBytes(raw, certificate.raw)));
     if (root) return root;
     const below = level.filter(({ fields }) => (fields.extensions ?? []).every(isUnderstood));
     level = [];
@@ -111,7 +111,7 @@ function mayIssue(issuer: Certificate, between: number): boolean {
   );
 }
 
-/** `undefined` if the certificate does not limit them. */
+/** The extended key usages. `undefined` if the certificate does not limit them. */
 function purposesOf(certificate: Certificate): string[] | undefined {
   const extension = extensionOf(certificate, EXTENDED_KEY_USAGE);
   return extension && (extension.parsedValue instanceof ExtKeyUsage ? extension.parsedValue.keyPurposes : []);

@@ -2,7 +2,6 @@ import { rawDigest } from "../../../format/index.js";
 import { type Anchor, METHODS } from "../anchor-file.js";
 import type { Roots } from "../roots.js";
 import { checkGit } from "./git.js";
-import { loadRekor, loadRfc3161 } from "./load.js";
 import { checkOpenTimestamps } from "./opentimestamps.js";
 import { type ProofVerdict, unproven } from "./verdict.js";
 
@@ -22,3 +21,7 @@ export async function checkProof(anchor: Anchor, roots: Roots): Promise<ProofVer
       return unproven("anchor-unsupported", `this verifier does not know the method ${JSON.stringify(anchor.method)}`);
   }
 }
+
+// The ASN.1 and Sigstore libraries are slow to load, so each is loaded only when a proof or a root needs it.
+export const loadRfc3161 = (): Promise<typeof import("./rfc3161.js")> => import("./rfc3161.js");
+export const loadRekor = (): Promise<typeof import("./rekor.js")> => import("./rekor.js");

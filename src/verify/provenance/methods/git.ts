@@ -9,7 +9,7 @@ export function gitTrailer(head: string): string {
   return `Stagewire-Head: ${head}`;
 }
 
-/** The proof is the object's content. Its date is its writer's word, so the best that it can be is NOT RUN. */
+/** The proof is the git object's content. Its author can give it any date, so the result is at best NOT RUN. */
 export function checkGit({ proof, source, chain_head }: Anchor): ProofVerdict {
   const { type, id, ref, remote } = source;
   if ((type !== "commit" && type !== "tag") || typeof id !== "string" || typeof ref !== "string") {

@@ -10,7 +10,7 @@ export function logSecret(subject: Uint8Array): Uint8Array {
   return hexToBytes(sha256Hex(concatBytes([toUtf8("stagewire-rekor:"), subject])));
 }
 
-/** WebCrypto cannot derive a public key. But what a secret signs checks under its own public key alone. */
+/** Whether `spki` is the public key of `logSecret(subject)`. WebCrypto cannot derive it, so this signs and verifies. */
 export async function isLogKey(spki: Uint8Array, subject: Uint8Array): Promise<boolean> {
   const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
   const { subtle } = crypto;

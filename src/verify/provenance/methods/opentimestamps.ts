@@ -1,6 +1,6 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import { isPlainObject } from "../../../format/index.js";
-import { messageOf, sha256Hex } from "../../../util/index.js";
+import { equalBytes, messageOf, sha256Hex } from "../../../util/index.js";
 import { jsonOf, type Roots, rootParser } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";
 import { attestationsOf, parseOts, type Stamp } from "./ots-file.js";
@@ -33,7 +33,7 @@ export function checkOpenTimestamps(
   } catch (error) {
     return refuted("anchor-malformed", `the OpenTimestamps proof cannot be read: ${messageOf(error)}`);
   }
-  if (bytesToHex(stamp.message) !== bytesToHex(digest)) {
+  if (!equalBytes(stamp.message, digest)) {
     return refuted("anchor-other-head", `the OpenTimestamps proof is of sha256:${bytesToHex(stamp.message)}`);
   }
   const attestations = attestationsOf(stamp);
@@ -51,7 +51,7 @@ export function checkOpenTimestamps(
   return decisive(blocks) ?? unfinished;
 }
 
-/** A header states its own difficulty and not its height, so only one from the verifier's user counts. */
+/** Only a header that the user supplies counts: a header states its own difficulty, so anyone could forge one. */
 function checkBlock(height: number, merkleRoot: Uint8Array, roots: Roots): ProofVerdict {
   const hex = blockHeaders(roots.bitcoinHeaders)
     .find((headers) => headers.has(height))
@@ -60,7 +60,7 @@ function checkBlock(height: number, merkleRoot: Uint8Array, roots: Roots): Proof
     return unproven("anchor-untrusted", `it names Bitcoin block ${height}; give that header with --bitcoin-headers`);
   }
   const header = hexToBytes(hex);
-  if (bytesToHex(header.subarray(36, 68)) !== bytesToHex(merkleRoot)) {
+  if (!equalBytes(header.subarray(36, 68), merkleRoot)) {
     return refuted("anchor-invalid", `the proof does not lead to the Merkle root of Bitcoin block ${height}`);
   }
   const time = new DataView(header.buffer).getUint32(68, true) * 1000;

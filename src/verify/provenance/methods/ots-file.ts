@@ -3,7 +3,7 @@
 import { ripemd160, sha1 } from "@noble/hashes/legacy.js";
 import { keccak_256 } from "@noble/hashes/sha3.js";
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
-import { concatBytes, sha256Hex, toUtf8 } from "../../../util/index.js";
+import { concatBytes, equalBytes, sha256Hex, toUtf8 } from "../../../util/index.js";
 
 const MAGIC = "004f70656e54696d657374616d7073000050726f6f6600bf89e2e884e89294";
 const VERSION = 1;
@@ -33,12 +33,12 @@ const OPERATIONS: Record<number, (message: Uint8Array, argument: Uint8Array) => 
   [HEXLIFY]: (message) => toUtf8(bytesToHex(message)),
 };
 
-export interface Attestation {
+interface Attestation {
   tag: string;
   payload: Uint8Array;
-  /** Of a pending one: the calendar that promised to finish it. */
+  /** In a pending attestation: the calendar server that promised to finish it. */
   calendar?: string;
-  /** Of a Bitcoin one: the block whose Merkle root is the message. */
+  /** In a Bitcoin attestation: the block whose Merkle root is the message. */
   height?: number;
 }
 
@@ -57,9 +57,7 @@ export function applyOperation(from: Stamp, operation: number, argument: Uint8Ar
   const message = OPERATIONS[operation]?.(from.message, argument);
   if (message === undefined) throw new Error(`it has the unknown operation 0x${operation.toString(16)}`);
   if (message.length > MAX.message) throw new Error(`a message in it is longer than ${MAX.message} bytes`);
-  const same = (other: Uint8Array): boolean =>
-    other.length === argument.length && other.every((byte, at) => byte === argument[at]);
-  const known = from.branches.find((branch) => branch.operation === operation && same(branch.argument));
+  const known = from.branches.find((branch) => branch.operation === operation && equalBytes(branch.argument, argument));
   if (known) return known.stamp;
   const stamp = emptyStamp(message);
   from.branches.push({ operation, argument, stamp });
@@ -110,12 +108,10 @@ function readInto(stamp: Stamp, cursor: Cursor, depth: number): void {
     more = tag === MORE;
     if (more) tag = cursor.byte();
     if (tag === ATTESTATION) stamp.attestations.push(readAttestation(cursor));
-    else
-      readInto(
-        applyOperation(stamp, tag, takesArgument(tag) ? cursor.sized(MAX.message) : undefined),
-        cursor,
-        depth + 1,
-      );
+    else {
+      const argument = takesArgument(tag) ? cursor.sized(MAX.message) : undefined;
+      readInto(applyOperation(stamp, tag, argument), cursor, depth + 1);
+    }
   }
 }
 
@@ -146,7 +142,7 @@ function takesArgument(operation: number): boolean {
   return operation === APPEND || operation === PREPEND;
 }
 
-/** The limits keep each length to two bytes of LEB128. */
+/** Prefixes the bytes with their length in LEB128. `MAX` keeps every length within two bytes. */
 function sized(bytes: Uint8Array): Uint8Array {
   const { length } = bytes;
   return Uint8Array.of(...(length < 128 ? [length] : [length | 128, length >> 7]), ...bytes);

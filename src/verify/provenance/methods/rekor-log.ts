@@ -1,8 +1,7 @@
-// What a Rekor log vouches for: that it holds an entry (RFC 6962, under a signed checkpoint), and in v1 since when.
+// Checks a Rekor entry: its RFC 6962 inclusion proof, the log's signed checkpoint and, in v1, the log's signed time.
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { concatBytes, fromBase64, toUtf8 } from "../../../util/index.js";
-import { isSame } from "./algorithms.js";
+import { concatBytes, equalBytes, fromBase64, toUtf8 } from "../../../util/index.js";
 import { type SignedMessage, verifySignature } from "./signature.js";
 import type { Log, Logged } from "./sigstore.js";
 
@@ -10,7 +9,7 @@ const HINT_BYTES = 4;
 
 export class UnsupportedAlgorithm extends Error {}
 
-/** Throws with what does not hold. */
+/** Throws an error that names the first check to fail. */
 export async function checkLogged(logged: Logged, subject: Uint8Array, log: Log): Promise<void> {
   const { key, signature, body, proof, promise } = logged;
   if (key) await assertSigned("the head", { key, data: subject, signature });
@@ -19,7 +18,7 @@ export async function checkLogged(logged: Logged, subject: Uint8Array, log: Log)
   const hint = log.id.subarray(0, HINT_BYTES);
   // Witnesses may have signed it too.
   const signatures = Array.from(signers.matchAll(/^\u2014 \S+ (\S+)$/gm), ([, base64 = ""]) => fromBase64(base64));
-  const logs = signatures.find((bytes) => isSame(bytes.subarray(0, HINT_BYTES), hint));
+  const logs = signatures.find((bytes) => equalBytes(bytes.subarray(0, HINT_BYTES), hint));
   if (logs === undefined) throw new Error("the log has not signed its checkpoint");
   await assertSigned("its checkpoint", {
     key: log.key,
@@ -29,7 +28,7 @@ export async function checkLogged(logged: Logged, subject: Uint8Array, log: Log)
 
   const [, size = "", root = ""] = text.split("\n");
   const reached = rootFrom(body, proof, BigInt(size));
-  if (!reached || !isSame(reached, fromBase64(root))) throw new Error("its path does not lead to its checkpoint");
+  if (!reached || !equalBytes(reached, fromBase64(root))) throw new Error("its path does not lead to its checkpoint");
 
   if (promise === undefined) return;
   const base64 = btoa(Array.from(body, (byte) => String.fromCharCode(byte)).join(""));
@@ -43,7 +42,7 @@ async function assertSigned(what: string, signed: Omit<SignedMessage, "hash">): 
   if (!isValid) throw new Error(`the signature over ${what} is wrong`);
 }
 
-/** `undefined` if the path has not the length that this leaf of this tree has. */
+/** The Merkle root that an inclusion proof leads to. `undefined` if the path's length is wrong for this leaf and tree. */
 function rootFrom(leaf: Uint8Array, { index, path }: Logged["proof"], size: bigint): Uint8Array | undefined {
   if (index < 0n || index >= size) return undefined;
   const siblings = [...path];

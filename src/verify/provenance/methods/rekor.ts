@@ -1,7 +1,6 @@
-// A Sigstore bundle as an anchor: a log holds the subject's digest, and the log or a token says since when.
-import { messageOf, sha256Hex } from "../../../util/index.js";
+// Checks a Sigstore bundle: a Rekor log holds the subject's digest, and the log or an RFC 3161 token gives the time.
+import { equalBytes, messageOf, sha256Hex } from "../../../util/index.js";
 import type { Roots } from "../roots.js";
-import { isSame } from "./algorithms.js";
 import { type Certificate, tsaCertificates } from "./certificates.js";
 import { isLogKey } from "./log-secret.js";
 import { checkLogged, UnsupportedAlgorithm } from "./rekor-log.js";
@@ -19,7 +18,7 @@ export async function checkRekor(proof: Uint8Array, subject: Uint8Array, roots: 
     return refuted("anchor-malformed", `the Sigstore bundle cannot be used: ${messageOf(error)}`);
   }
   if (logged.digest !== sha256Hex(subject)) return refuted("anchor-other-head", "the Rekor entry is of something else");
-  const isItsLog = ({ id }: Log): boolean => isSame(id, logged.logId);
+  const isItsLog = ({ id }: Log): boolean => equalBytes(id, logged.logId);
   const root = sigstoreRoots(roots.sigstoreRoots).find(({ logs }) => logs.some(isItsLog));
   const log = root?.logs.find(isItsLog);
   const name = log?.url ?? JSON.stringify(logged.proof.checkpoint.split("\n", 1)[0]);

@@ -1,8 +1,8 @@
-import { messageOf, sha256Hex } from "../../../util/index.js";
+import { equalBytes, messageOf, sha256Hex } from "../../../util/index.js";
 import type { Anchor } from "../anchor-file.js";
 import type { Roots } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";
-import { DIGESTS, isSame, schemeOf } from "./algorithms.js";
+import { DIGESTS, schemeOf } from "./algorithms.js";
 import { type Certificate, findRoot, isForTimeStamping, isValidAt, tsaCertificates } from "./certificates.js";
 import { verifySignature } from "./signature.js";
 import { type Hash, parseToken, type Token } from "./token.js";
@@ -12,7 +12,7 @@ export { SHA256_OID } from "./algorithms.js";
 export { tsaCertificates } from "./certificates.js";
 export { parseToken } from "./token.js";
 
-/** An anchor's token, and what its file says of that token. */
+/** Checks an anchor's token, and that the time and the signer which its file states are the token's. */
 export async function checkRfc3161(anchor: Anchor, subject: Uint8Array, roots: Roots): Promise<ProofVerdict> {
   const trusted = tsaCertificates(roots.tsaRoots);
   const verdict = await checkTimeStamp(anchor.proof, subject, () => trusted);
@@ -70,7 +70,7 @@ async function checkToken(token: Token, data: Uint8Array, trusted: readonly Cert
 }
 
 function matches({ algorithm, value }: Hash, data: Uint8Array): boolean {
-  return algorithm !== undefined && isSame(DIGESTS[algorithm](data), value);
+  return algorithm !== undefined && equalBytes(DIGESTS[algorithm](data), value);
 }
 
 function isSignedBy({ signerInfo }: Token, hash: string, { key }: Certificate): Promise<boolean | undefined> {

@@ -4,7 +4,7 @@ import { PublicKeyInfo } from "pkijs";
 
 const RSA = "1.2.840.113549.1.1.1";
 const ED25519 = "1.3.101.112";
-/** Each with the bytes of a coordinate. */
+/** By OID: the curve's name, and the length of a coordinate in bytes. */
 const CURVES: Record<string, [name: string, width: number]> = {
   "1.2.840.10045.3.1.7": ["P-256", 32],
   "1.3.132.0.34": ["P-384", 48],
@@ -26,25 +26,17 @@ export const verifySignature: typeof import("./signature.js").verifySignature = 
     if (algorithmId === RSA)
       return await check({ name: saltLength === undefined ? "RSASSA-PKCS1-v1_5" : "RSA-PSS" }, signature);
     const curve = algorithmParams instanceof ObjectIdentifier ? CURVES[algorithmParams.getValue()] : undefined;
-    return curve && (await check({ name: "ECDSA", namedCurve: curve[0] }, sideBySide(signature, curve[1])));
+    return curve && (await check({ name: "ECDSA", namedCurve: curve[0] }, toP1363(signature, curve[1])));
   } catch (error) {
     return (error as Error).name === "NotSupportedError" ? undefined : false;
   }
 };
 
-/** WebCrypto takes an ECDSA signature's two numbers at a fixed width. */
-function sideBySide(der: Uint8Array, width: number): Uint8Array {
+/** Converts an ECDSA signature from DER to IEEE P1363, which WebCrypto takes: r and s at a fixed width. */
+function toP1363(der: Uint8Array, width: number): Uint8Array {
   const { offset, result } = fromBER(der);
   if (offset !== der.length) throw new Error("it is not DER");
   const numbers = (result as Sequence).valueBlock.value as Integer[];
-  return hexToBytes(
-    numbers
-      .map((number) =>
-        number
-          .toBigInt()
-          .toString(16)
-          .padStart(2 * width, "0"),
-      )
-      .join(""),
-  );
+  const hex = numbers.map((number) => number.toBigInt().toString(16));
+  return hexToBytes(hex.map((digits) => digits.padStart(2 * width, "0")).join(""));
 }

@@ -14,13 +14,8 @@ export interface SignedMessage {
 }
 
 /** `undefined` where the platform does not have the algorithm. */
-export async function verifySignature({
-  key,
-  hash,
-  saltLength,
-  data,
-  signature,
-}: SignedMessage): Promise<boolean | undefined> {
+export async function verifySignature(signed: SignedMessage): Promise<boolean | undefined> {
+  const { key, hash, saltLength, data, signature } = signed;
   try {
     const parsed = createPublicKey({ key: Buffer.from(key), format: "der", type: "spki" });
     const padding = saltLength === undefined ? undefined : constants.RSA_PKCS1_PSS_PADDING;

@@ -1,14 +1,13 @@
-// Reading Sigstore's two files: a trusted root and a bundle. Its libraries for that run only in Node.
+// Parses a Sigstore trusted root and a bundle. Sigstore's own parsers run only in Node, and this runs in a browser too.
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
-import { fromBase64, fromUtf8 } from "../../../util/index.js";
+import { equalBytes, fromBase64, fromUtf8 } from "../../../util/index.js";
 import { jsonOf, rootParser } from "../roots.js";
-import { isSame } from "./algorithms.js";
 import { type Certificate, parseCertificate } from "./certificates.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: a member that is missing or of another type throws where it is used
 type Untyped = any;
 
-export interface Window {
+interface ValidityPeriod {
   start: number;
   end: number;
 }
@@ -17,13 +16,13 @@ export interface Log {
   id: Uint8Array;
   url: string;
   key: Uint8Array;
-  validFor: Window;
+  validFor: ValidityPeriod;
 }
 
 export interface SigstoreRoot {
   json: unknown;
   logs: Log[];
-  authorities: { certificates: Certificate[]; validFor: Window }[];
+  authorities: { certificates: Certificate[]; validFor: ValidityPeriod }[];
 }
 
 export const sigstoreRoots = rootParser("a Sigstore trusted root", (file): SigstoreRoot[] => {
@@ -45,20 +44,20 @@ export const sigstoreRoots = rootParser("a Sigstore trusted root", (file): Sigst
   return [{ json, logs, authorities }];
 });
 
-function windowOf(holder: Untyped): Window {
+function windowOf(holder: Untyped): ValidityPeriod {
   const { start, end } = holder?.validFor ?? {};
   if (!start) throw new Error('each log and authority needs a "validFor" with a "start"');
   return { start: Date.parse(start), end: end ? Date.parse(end) : Infinity };
 }
 
-export function isWithinWindow({ start, end }: Window, time: number): boolean {
+export function isWithinWindow({ start, end }: ValidityPeriod, time: number): boolean {
   return start <= time && time <= end;
 }
 
 /** A bundle with one `hashedrekord` entry. */
 export interface Logged {
   json: unknown;
-  /** Of what was signed, in hex. */
+  /** The digest of what was signed, in hex. */
   digest: string;
   signature: Uint8Array;
   /** Absent where the bundle's signer is a certificate. */
@@ -66,7 +65,7 @@ export interface Logged {
   tokens: Uint8Array[];
   logId: Uint8Array;
   index: bigint;
-  /** What the log holds. */
+  /** The entry's canonical bytes, which are the leaf in the log's tree. */
   body: Uint8Array;
   /** A v1 log's time in seconds, and its signature over that and the entry. */
   promise?: { time: bigint; signature: Uint8Array };
@@ -91,7 +90,7 @@ export function parseBundle(bytes: Uint8Array): Logged {
   const body = bytesOf(entry.canonicalizedBody);
   const { digest, signature, key } = parseBody(body, material.publicKey !== undefined);
   const stated = messageSignature.messageDigest;
-  if (!isSame(bytesOf(stated?.digest), digest) || !isSame(bytesOf(messageSignature.signature), signature)) {
+  if (!equalBytes(bytesOf(stated?.digest), digest) || !equalBytes(bytesOf(messageSignature.signature), signature)) {
     throw new Error("its log entry is of another signature");
   }
   const tokens = material.timestampVerificationData?.rfc3161Timestamps ?? [];
@@ -113,7 +112,7 @@ export function parseBundle(bytes: Uint8Array): Logged {
   };
 }
 
-/** In either version of `hashedrekord`. */
+/** Reads either version of `hashedrekord`. */
 function parseBody(body: Uint8Array, hasKey: boolean): { digest: Uint8Array; signature: Uint8Array; key?: Uint8Array } {
   const { kind, spec } = JSON.parse(fromUtf8(body));
   if (kind !== "hashedrekord") throw new Error("its log entry is no hashedrekord");

@@ -1,4 +1,4 @@
-// Reading an RFC 3161 response. This checks nothing that needs a key.
+// Parses an RFC 3161 response. Its signature and certificates are checked in rfc3161.ts.
 import { type Constructed, fromBER, ObjectIdentifier, type OctetString, type Sequence } from "asn1js";
 import { SignedData, type SignerInfo, TimeStampResp, TSTInfo } from "pkijs";
 import { HASHES, type HashName } from "./algorithms.js";
@@ -20,7 +20,7 @@ export interface Hash {
 
 export interface Token {
   imprint: Hash;
-  /** In milliseconds, both. */
+  /** This and `accuracy` are in milliseconds. */
   time: number;
   accuracy: number;
   nonce?: bigint;
@@ -86,7 +86,7 @@ function signerHashOf(signerInfo: SignerInfo): Hash {
   return { algorithm: second ? "sha256" : "sha1", value: (first as OctetString).valueBlock.valueHexView };
 }
 
-/** As they stand in the token: encoding them again could change the bytes that name the signer. */
+/** Keeps each certificate's original bytes: the signer is named by their hash, which re-encoding could change. */
 function certificatesOf(signedData: Sequence): Certificate[] {
   const tagged = signedData.valueBlock.value.find(({ idBlock }) => idBlock.tagClass === 3 && idBlock.tagNumber === 0);
   const choices = (tagged as Constructed | undefined)?.valueBlock.value ?? [];

@@ -1,9 +1,9 @@
 import type { PROVENANCE_CODES } from "../codes.js";
 
 /** What a proof shows: that its subject existed by a time, or why it does not. */
-export type ProofVerdict = Bound | NoBound;
+export type ProofVerdict = TimeBound | NoBound;
 
-export interface Bound {
+interface TimeBound {
   result: "PASS";
   /** In milliseconds, with the source's own inaccuracy added. */
   existedBy: number;
@@ -25,7 +25,7 @@ export function unproven(code: NoBound["code"], detail: string): NoBound {
   return { result: "NOT-RUN", code, detail };
 }
 
-/** Of the parts of one proof: any that is refuted, else the earliest bound, else the first. */
+/** Combines the verdicts on a proof's parts: any FAIL wins, then the PASS with the earliest time, then the first. */
 export function decisive(verdicts: readonly ProofVerdict[]): ProofVerdict | undefined {
   const bounds = verdicts.filter((verdict) => verdict.result === "PASS").sort((a, b) => a.existedBy - b.existedBy);
   return verdicts.find(({ result }) => result === "FAIL") ?? bounds[0] ?? verdicts[0];
