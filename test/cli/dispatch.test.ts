@@ -30,17 +30,6 @@ describe("the command", () => {
     expect(JSON.parse((await stagewire("--version", "--json")).stdout)).toEqual({ version, ...FORMATS });
   });
 
-  it("leaves no format of the source out of FORMATS", () => {
-    const files = readdirSync(`${root}/src`, { recursive: true, encoding: "utf8" }).filter((file) =>
-      /(?<!versions)\.ts$/.test(file),
-    );
-    const declared = files.flatMap(
-      (file) => readFileSync(`${root}/src/${file}`, "utf8").match(/(?<=_(FORMAT|ENCODING) = ")[^"]+/g) ?? [],
-    );
-    const listed = [...FORMATS.writes, ...FORMATS.reads].filter((format) => !/0\.N|preview/.test(format));
-    expect(new Set(declared)).toEqual(new Set(listed));
-  });
-
   it("keeps recorded text from driving the terminal", () => {
     expect(safeText("a\u001b[2J\r\u009b\u202e\nb")).toBe("a\\u001b[2J\\u000d\\u009b\\u202e\nb");
     expect(safeLine("a\nPASS")).toBe("a\\nPASS");

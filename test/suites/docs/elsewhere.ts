@@ -6,5 +6,4 @@ export const RUN_ELSEWHERE: [line: RegExp, where: string][] = [
   [/^npm run bench( -- .*)?$/, "test/suites/bench"],
   [/^npm (ci|test|run (build|lint|typecheck|test:suites( -- .*)?))$/, ".ci/run"],
   [/^(bash )?(\.ci\/run|scripts\/suites\.sh( .*)?)$/, ".ci/run"],
-  [/^node scripts\/surface\/main\.js( --write)?$/, "test/suites/surface"],
 ];
