@@ -1,0 +1,23 @@
+// From diff.md and replay.md.
+import assert from "node:assert/strict";
+import { run } from "stagewire";
+import { diff, ReplayError, rederive, replay } from "stagewire/replay";
+import { hasMembers, json, stagewire } from "./command.mjs";
+import pipeline, { record } from "./pipeline.mjs";
+import words from "./words.mjs";
+
+for (const id of ["words", "again"]) await (await run({ id, input: "refunds take five days" }, words)).closed;
+stagewire("diff runs/words runs/again --all", 1);
+stagewire("diff runs/words runs/again --ignore score:luck");
+hasMembers(await diff("runs/words", "runs/again"), "first stages summary");
+
+hasMembers(json("rederive runs/words --module words.mjs", 1), "run rows summary");
+stagewire("replay runs/words --module words.mjs", 1);
+stagewire("replay runs/words --module words.mjs --ignore luck");
+assert.equal((await rederive("runs/words", "words.mjs")).summary.result, "FAIL");
+assert.equal((await replay("runs/words", "words.mjs", { ignore: ["luck"] })).value.words, 4);
+
+await record("incident");
+const { value, summary } = await replay("runs/incident", pipeline);
+assert.deepEqual([value, summary.result], ["In 14 days.", "PASS"]);
+await assert.rejects(diff("runs/words", "nowhere"), ReplayError);

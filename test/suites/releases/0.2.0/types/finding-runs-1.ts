@@ -1,0 +1,5 @@
+import { openRuns } from "stagewire/read";
+
+for await (const run of openRuns("runs", { tags: { user: "u-17" }, newestFirst: true, limit: 10 })) {
+  console.log(run.id, await run.input());
+}

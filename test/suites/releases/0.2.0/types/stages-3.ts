@@ -1,0 +1,14 @@
+import { current, stage } from "stagewire";
+
+declare function streamText(options: {
+  onFinish(event: { text: string }): void;
+  onError(event: { error: unknown }): void;
+}): object;
+
+export const generate = stage("generate", () => {
+  const release = current().hold();
+  return streamText({
+    onFinish: ({ text }) => release(text),
+    onError: ({ error }) => release.fail(error),
+  });
+});
