@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startStandIn } from "../../examples/shared/stand-in.ts";
 import { root, stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { example, expectWhole, folderOf, pdf, recordOf, shown } from "./support.js";
 
 const demo = (args: string[], options = {}) => example("rag/demo.ts", args, options);
@@ -65,13 +66,13 @@ test("records ten stages, each with what its row asks", async () => {
   expect(recordOf(dir, "verification").assertions.claim_totals).toMatchObject({ supported: "2", contradicted: "0" });
 });
 
-test("with no arguments, answers from the project's docs", async () => {
+slowTest("with no arguments, answers from the project's docs", async () => {
   const { stdout, dir } = await demo([]);
   expect(stdout).toMatch(/Claims: [1-9] supported/);
   await expectWhole(dir);
 });
 
-test("re-derives and replays with the documents and the server gone", async () => {
+slowTest("re-derives and replays with the documents and the server gone", async () => {
   const docs = documents();
   const { dir } = await demo(["--docs", docs, "--chunk-size", "40", "--top-k", "2", QUESTION]);
   rmSync(docs, { recursive: true });
@@ -81,7 +82,7 @@ test("re-derives and replays with the documents and the server gone", async () =
   expect(replayed.code, replayed.stdout).toBe(0);
 });
 
-test("ingests once and answers many times, citing the ingest run", async () => {
+slowTest("ingests once and answers many times, citing the ingest run", async () => {
   const ingest = await demo(["--docs", documents(), "--ingest"]);
   const query = await demo(["--index", ingest.dir, "Is shipping free?"]);
   expect(query.stdout).toContain("Shipping is free over 50 euros.");
@@ -100,7 +101,7 @@ test("ingests once and answers many times, citing the ingest run", async () => {
   });
 });
 
-test("--model asks the vendor that the environment names, and stores no key", async () => {
+slowTest("--model asks the vendor that the environment names, and stores no key", async () => {
   const vendor = await startStandIn({ answerAs: "big-2026" });
   onTestFinished(vendor.close);
   const env = { OPENAI_BASE_URL: vendor.baseURL, OPENAI_API_KEY: "sk-canary-0123456789abcdef" };
@@ -112,13 +113,13 @@ test("--model asks the vendor that the environment names, and stores no key", as
   expect(files.filter((file) => statSync(file).isFile() && readFileSync(file).includes("canary"))).toEqual([]);
 });
 
-test("a folder with nothing to read is a recorded refusal", async () => {
+slowTest("a folder with nothing to read is a recorded refusal", async () => {
   const { code, stderr, dir } = await demo(["--docs", folderOf({ "a.docx": "x" }), QUESTION]);
   expect([code, stderr]).toEqual([1, expect.stringContaining("a.docx: not Markdown")]);
   expect(recordOf(dir, "conversion").outcome.class).toBe("refused");
 });
 
-test.each([
+slowTest.each([
   [["--docs", "nowhere", "q"], "There is no folder"],
   [["--model", "big", "q"], "needs OPENAI_API_KEY"],
   [["--chunk-size", "ten"], "whole number"],

@@ -7,6 +7,7 @@ import { current, run, stage } from "../../src/entry/record.js";
 import { erase } from "../../src/entry/store.js";
 import { edit, record } from "../manage/support.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { CLAIM, DATA, saved, sha256 } from "./support.js";
 
 const ask = stage("ask", async (question: string) => question.length);
@@ -154,7 +155,7 @@ test("a best of several shows, with tries at another bar and runs that were eras
   );
 });
 
-test("the example fails its claim, and is caught when it lowers the bar", async () => {
+slowTest("the example fails its claim, and is caught when it lowers the bar", async () => {
   const { code, stdout } = await exec(
     process.execPath,
     ["--import=jiti/register", "examples/evaluation/main.ts", tempDir()],

@@ -8,6 +8,7 @@ import { writeFiles } from "../../scripts/vectors/files.js";
 import { altered, forge } from "../../scripts/vectors/forge.js";
 import { LIMITS } from "../../src/format/limits.js";
 import { cli, exec, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { check, codes } from "./support.js";
 
 const MiB = 2 ** 20;
@@ -49,7 +50,7 @@ test.each([
   expect(codes(await verifyCapped(files))).toContain(code);
 });
 
-test("hashes an artifact of 512 MiB in flat memory", async () => {
+slowTest("hashes an artifact of 512 MiB in flat memory", async () => {
   const hash = createHash("sha256");
   for (let i = 0; i < 512; i++) hash.update(Buffer.alloc(MiB));
   const output = {

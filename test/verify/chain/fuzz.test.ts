@@ -14,6 +14,7 @@ import { readFiles } from "../../../scripts/vectors/files.js";
 import { forge } from "../../../scripts/vectors/forge.js";
 import { REASON_CODES } from "../../../src/entry/verify.js";
 import { root } from "../../support/project.js";
+import { sampleOf } from "../../support/slow.js";
 import { check, pathsOf, setting } from "../support.js";
 
 // STAGEWIRE_FUZZ=20 runs twenty times as many cases, with that seed.
@@ -40,8 +41,10 @@ test.each([
     for (const [path, bytes] of files) {
       if (path === "MANIFEST.json") continue;
       const masks = fc.sample(fc.integer({ min: 1, max: 255 }), { seed: effort, numRuns: bytes.length * effort });
-      for (const [i, mask] of masks.entries()) {
-        if (i % stride !== 0) continue;
+      for (const [i, mask] of sampleOf(
+        [...masks.entries()].filter(([i]) => i % stride === 0),
+        23,
+      )) {
         const at = i % bytes.length;
         const report = await check(new Map(files).set(path, bytes.with(at, bytes[at] ^ mask)));
         if (report.summary.result !== "FAIL") missed.push(`${path} at ${at} ^ ${mask}`);
