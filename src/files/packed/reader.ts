@@ -5,7 +5,7 @@ import { tableReader } from "../memory-reader.js";
 import { ReadError, type Reader, tooLarge } from "../reader.js";
 import { PIECE_BYTES, readingAhead, type Seekable, seekableBytes } from "../seekable.js";
 import { withoutLitter } from "../tree.js";
-import { unbrotli } from "./brotli.js";
+import { unbrotli } from "../../format/brotli.js";
 import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
 import { indexTar, type TarEntry, trailingData } from "./tar-index.js";
 

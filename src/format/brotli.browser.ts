@@ -5,7 +5,7 @@ import BitReader from "../../../node_modules/brotli/dec/bit_reader.js";
 import { BrotliDecompress } from "../../../node_modules/brotli/dec/decode.js";
 // @ts-expect-error As above.
 import { BrotliInput } from "../../../node_modules/brotli/dec/streams.js";
-import { concatBytes } from "../../util/index.js";
+import { concatBytes } from "../util/index.js";
 
 interface BitPosition {
   bit_pos_: number;
