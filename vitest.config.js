@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 
 // A suite needs more than Node, so it runs only when scripts/suites.sh names it.
@@ -13,11 +14,20 @@ const isolated = [
 
 const project = (name, test) => ({ extends: true, test: { name, ...test } });
 
+/** As in scripts/build.js, importing a WebAssembly file gives its bytes. */
+const wasmAsBytes = {
+  name: "wasm-as-bytes",
+  enforce: "pre",
+  load: (id) =>
+    id.endsWith(".wasm") ? `export default Buffer.from("${readFileSync(id, "base64")}", "base64");` : undefined,
+};
+
 export default defineConfig({
+  plugins: [wasmAsBytes],
   test: {
     globalSetup: "test/support/build.ts",
     // Node loads the bundles itself, as it does for users.
-    server: { deps: { external: [/\/dist\/.*\.js$/] } },
+    server: { deps: { external: [/\/dist\/.*\.js$/], inline: [/\.wasm$/] } },
     experimental: { fsModuleCache: true },
     testTimeout: suite ? 600_000 : 60_000,
     hookTimeout: suite ? 600_000 : 60_000,

@@ -1,5 +1,6 @@
 // Bundles the entry points, unless that is done already.
 // A package among `dependencies` stays outside. Of one among `devDependencies`, the part that is used goes inside.
+// "Add a dependency" in docs/contributing.md says which belongs where.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, posix, relative, resolve } from "node:path";
 import { build, transform } from "esbuild";
@@ -32,30 +33,35 @@ const builtRecorder = {
   },
 };
 
-/** Large libraries. Each becomes one file of dist/vendor, which the ES modules and their CommonJS copies share. */
+/** Large bundled libraries. Each becomes one file of dist/vendor, which the ES modules and their CommonJS copies share. */
 const VENDORED = {
   "@secretlint/core": "secretlint",
   "@secretlint/secretlint-rule-preset-recommend": "secretlint-rules",
-  "@sigstore/bundle": "sigstore-bundle",
-  "@sigstore/protobuf-specs": "sigstore-protobuf",
-  "@sigstore/verify": "sigstore-verify",
   "@zip.js/zip.js/lib/zip-core-native.js": "zip",
-  asn1js: "asn1js",
-  hyparquet: "hyparquet",
   "hyparquet-writer": "hyparquet-writer",
-  pkijs: "pkijs",
-  yaml: "yaml",
 };
 
-/** Marks an import of such a library, for `write` to turn into a path. As an entry point, it is the library itself. */
-const vendored = {
+/** Dependencies that are ES modules only. Jest cannot load those, so our CommonJS copies get a file of dist/vendor. */
+const ESM_ONLY = {
+  "@noble/hashes/legacy.js": "noble-legacy",
+  "@noble/hashes/sha2.js": "noble-sha2",
+  "@noble/hashes/sha3.js": "noble-sha3",
+  "@noble/hashes/utils.js": "noble-utils",
+  asn1js: "asn1js",
+  hyparquet: "hyparquet",
+  "modern-tar": "modern-tar",
+  pkijs: "pkijs",
+};
+
+/** Marks an import of one of these libraries, for `write` to turn into a path. As an entry point, it is the library itself. */
+const vendored = (files) => ({
   name: "vendored",
   setup(bundler) {
     bundler.onResolve({ filter: /^[^.]/ }, ({ path, kind, importer, namespace }) => {
       // hyparquet-writer has a version of hyparquet of its own.
-      if (!Object.hasOwn(VENDORED, path) || namespace === "library" || importer.includes("hyparquet-writer")) return;
+      if (!Object.hasOwn(files, path) || namespace === "library" || importer.includes("hyparquet-writer")) return;
       if (kind === "entry-point") return { path, namespace: "library" };
-      return { path: `vendored:${VENDORED[path]}.cjs`, external: true, sideEffects: false };
+      return { path: `vendored:${files[path]}.cjs`, external: true, sideEffects: false };
     });
     // Each name is spelt out, or an `import` would not find those of a CommonJS library in its bundle.
     bundler.onLoad({ filter: /^/, namespace: "library" }, async ({ path }) => {
@@ -63,17 +69,37 @@ const vendored = {
       return { contents: `export { ${names} } from "${path}";`, resolveDir: "." };
     });
   },
-};
+});
 
 const { dependencies, devDependencies, peerDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const installed = Object.keys({ ...dependencies, ...peerDependencies });
+
+/** Leaves installed packages outside. Unlike the option `external`, this drops an import that a bundle does not use. */
+const installedOutside = {
+  name: "installed-outside",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path }) =>
+      installed.some((name) => `${path}/`.startsWith(`${name}/`))
+        ? { path, external: true, sideEffects: false }
+        : undefined,
+    );
+  },
+};
+
 const entries = Object.keys(exports).flatMap((subpath) => subpath.match(/^\.\/(\w+)$/)?.[1] ?? []);
 const overTheRecorder = ["server", "agent"];
 const libraries = entries.filter((name) => !overTheRecorder.includes(name));
 
 const node = { platform: "node", format: "esm", outdir: "dist" };
 // A folder's index also names files that need Node or another package. A bundle that uses none of them drops them.
-const browser = { platform: "browser", plugins: [browserTwins], external: ["node:*", "@aws-sdk/*"] };
+const browser = {
+  platform: "browser",
+  plugins: [browserTwins],
+  external: ["node:*", "@aws-sdk/*"],
+  loader: { ".wasm": "binary" },
+  // The Brotli decoder could fetch its WebAssembly from there, but we hand it the bytes.
+  define: { "import.meta.url": "undefined" },
+};
 
 const isNode = (path) => path.startsWith("node:");
 const sourcesOf = (names) => Object.fromEntries(names.map((name) => [name, `src/entry/${name}.ts`]));
@@ -107,7 +133,7 @@ async function writeCommonJs(bundles) {
   const files = new Set(["record", ...entries].map((name) => `dist/${name}.js`));
   for (const file of files) for (const imported of bundles.get(file).imports) files.add(imported);
   write("dist/commonjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
-  for (const file of files) {
+  const convert = async (file) => {
     const { source } = bundles.get(file);
     const url = source.includes("import.meta")
       ? 'const moduleUrl = require("node:url").pathToFileURL(__filename).href;'
@@ -119,8 +145,12 @@ async function writeCommonJs(bundles) {
       define: { "import.meta.url": "moduleUrl" },
       banner: `"use strict";${url}`,
     });
-    write(file.replace("dist/", "dist/commonjs/entry/"), code);
-  }
+    const loadable = code.replace(/\brequire\("([^"]+)"\)/g, (call, name) =>
+      Object.hasOwn(ESM_ONLY, name) ? `require("vendored:${ESM_ONLY[name]}.cjs")` : call,
+    );
+    write(file.replace("dist/", "dist/commonjs/entry/"), loadable);
+  };
+  await Promise.all([...files].map(convert));
 }
 
 async function bundleAll() {
@@ -128,16 +158,15 @@ async function bundleAll() {
     bundle({
       ...node,
       entryPoints: { ...sourcesOf(libraries), cli: "src/cli/main.ts" },
-      external: installed,
-      plugins: [vendored],
+      plugins: [installedOutside, vendored(VENDORED)],
       splitting: true,
       chunkNames: "chunks/[name]-[hash]",
     }),
     bundle({
-      entryPoints: Object.entries(VENDORED).map(([name, out]) => ({ in: name, out })),
+      entryPoints: Object.entries({ ...VENDORED, ...ESM_ONLY }).map(([name, out]) => ({ in: name, out })),
       platform: "node",
       format: "cjs",
-      plugins: [vendored],
+      plugins: [vendored({ ...VENDORED, ...ESM_ONLY })],
       // zip.js looks for its web workers there, and we start none.
       define: { "import.meta.url": "undefined" },
       minify: true,
@@ -162,7 +191,7 @@ async function bundleAll() {
       ...browser,
       entryPoints: ["src/entry/verify.ts"],
       format: "esm",
-      external: [...browser.external, ...installed],
+      plugins: [browserTwins, installedOutside],
       minify: true,
       outfile: "dist/verify.browser.js",
       mayImport: (path) => !isNode(path),

@@ -11,7 +11,5 @@ function notice(folder) {
   const { name, version, license, author } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
   const text = file ? readFileSync(`${folder}/${file}`, "utf8") : `Copyright ${author?.name ?? author}`;
-  // brotli ships no licence file; this line heads its decoder's source.
-  const more = name === "brotli" ? "\nCopyright 2013 Google Inc., Apache-2.0" : "";
-  return `${name} ${version} (${license})\n${text}${more}`;
+  return `${name} ${version} (${license})\n${text}`;
 }

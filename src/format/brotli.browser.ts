@@ -1,45 +1,54 @@
-// The twin of brotli.ts.
-// @ts-expect-error The package exports only a form whose output has no bound, so its parts are taken by path.
-import BitReader from "../../../node_modules/brotli/dec/bit_reader.js";
-// @ts-expect-error As above.
-import { BrotliDecompress } from "../../../node_modules/brotli/dec/decode.js";
-// @ts-expect-error As above.
-import { BrotliInput } from "../../../node_modules/brotli/dec/streams.js";
+// The twin of brotli.ts, and the one place where a browser reads Brotli.
+import { BrotliStreamResultCode, DecompressStream, initSync } from "brotli-dec-wasm/web";
+// @ts-expect-error The build turns this import into the file's bytes.
+import decoderBytes from "brotli-dec-wasm/web/bg.wasm";
 import { concatBytes } from "../util/index.js";
 
-interface BitPosition {
-  bit_pos_: number;
-  bit_end_pos_: number;
-  input_: { reader?: BitPosition };
-}
+/** The decoder copies its input at each call, so it gets a slice at a time, and gives as much. */
+const SLICE = 2 ** 18;
 
-// The decoder does not say where it stopped, so its bit reader is made to leave itself with the input.
-const reset: (this: BitPosition) => boolean = BitReader.prototype.reset;
-BitReader.prototype.reset = function (this: BitPosition): boolean {
-  this.input_.reader = this;
-  return reset.call(this);
-};
+/** These first seven bits ask for a window of up to 1 GiB. The decoder allows that; RFC 7932 and Node do not. */
+const LARGE_WINDOW = 0x11;
+
+/**
+ * Hands the decoded bytes to `take`, which may throw to stop. Returns how many bytes the stream took up, or `undefined`
+ * if it was cut short. Throws if it is damaged.
+ */
+export function streamBrotli(compressed: Uint8Array, take: (chunk: Uint8Array) => void): number | undefined {
+  if (((compressed[0] ?? 0) & 0x7f) === LARGE_WINDOW) throw new Error("the Brotli stream's window is too large");
+  initSync({ module: decoderBytes });
+  const decoder = new DecompressStream();
+  try {
+    for (let offset = 0; ; ) {
+      const result = decoder.decompress(compressed.subarray(offset, offset + SLICE), SLICE);
+      const { buf: chunk, code, input_offset: consumed } = result;
+      result.free();
+      take(chunk);
+      offset += consumed;
+      if (code === BrotliStreamResultCode.ResultSuccess) return offset;
+      if (consumed === 0 && chunk.length === 0) return undefined;
+    }
+  } finally {
+    decoder.free();
+  }
+}
 
 export async function unbrotli(
   compressed: Uint8Array,
   maxBytes: number,
 ): Promise<{ bytes: Uint8Array; hasTrailingData: boolean } | undefined> {
-  const input: { pos: number; reader: BitPosition } = new BrotliInput(compressed);
   const chunks: Uint8Array[] = [];
   let length = 0;
-  function write(ring: Uint8Array, count: number): void {
-    length += count;
-    if (length > maxBytes) throw new RangeError("past the limit");
-    chunks.push(ring.slice(0, count));
-  }
   try {
-    BrotliDecompress(input, { buffer: { length: Infinity }, write });
+    const end = streamBrotli(compressed, (chunk) => {
+      length += chunk.length;
+      if (length > maxBytes) throw new RangeError("past the limit");
+      chunks.push(chunk);
+    });
+    if (end === undefined) throw new Error("unexpected end of file");
+    return { bytes: concatBytes(chunks), hasTrailingData: end < compressed.length };
   } catch (error) {
     if (length > maxBytes) return undefined;
     throw error;
   }
-  // Past the input's end the decoder reads zeros, and its unsigned count wraps.
-  const bitsLeft = (compressed.length - input.pos) * 8 + (input.reader.bit_end_pos_ | 0) - input.reader.bit_pos_;
-  if (bitsLeft < 0) throw new Error("unexpected end of file");
-  return { bytes: concatBytes(chunks), hasTrailingData: bitsLeft >= 8 };
 }

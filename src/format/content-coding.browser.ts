@@ -1,10 +1,7 @@
 // The twin of content-coding.ts. The browser's own DecompressionStream is asynchronous, so it cannot stand in.
 import { Gunzip, Inflate, Unzlib } from "fflate";
-// @ts-expect-error The package exports only a form whose output has no bound, so its stream form is taken by path.
-import { BrotliDecompress } from "../../node_modules/brotli/dec/decode.js";
-// @ts-expect-error As above.
-import { BrotliInput } from "../../node_modules/brotli/dec/streams.js";
 import { concatBytes } from "../util/index.js";
+import { streamBrotli } from "./brotli.browser.js";
 import { contentCodings } from "./http.js";
 import { LIMITS } from "./limits.js";
 
@@ -25,7 +22,7 @@ function decodeOnce(body: Uint8Array, coding: string): Uint8Array {
     if (length > LIMITS.valueBytes) throw new Error(`it decodes to more than ${LIMITS.valueBytes} bytes`);
     chunks.push(chunk);
   };
-  if (coding === "br") unbrotli(body, take);
+  if (coding === "br") streamBrotli(body, take);
   else if (coding === "gzip" || coding === "x-gzip") inflate(body, new Gunzip(take));
   else if (coding === "deflate") inflate(body, ((body[0] ?? 0) & 15) === 8 ? new Unzlib(take) : new Inflate(take));
   else throw new Error(`a browser cannot decode the content coding ${JSON.stringify(coding)}`);
@@ -35,11 +32,4 @@ function decodeOnce(body: Uint8Array, coding: string): Uint8Array {
 /** No slice is marked as the last, so that a body which was cut short gives what it holds. */
 function inflate(body: Uint8Array, stream: { push(chunk: Uint8Array): void }): void {
   for (let at = 0; at < body.length; at += SLICE) stream.push(body.subarray(at, at + SLICE));
-}
-
-function unbrotli(body: Uint8Array, take: Take): void {
-  BrotliDecompress(new BrotliInput(body), {
-    buffer: { length: Infinity },
-    write: (ring: Uint8Array, count: number) => take(ring.slice(0, count)),
-  });
 }

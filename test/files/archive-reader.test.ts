@@ -3,13 +3,13 @@ import { brotliCompressSync, constants } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { verify } from "../../src/entry/verify.js";
-import { unbrotli as inBrowser } from "../../src/format/brotli.browser.js";
-import { unbrotli } from "../../src/format/brotli.js";
 import { readArchive } from "../../src/files/packed/reader.js";
 import { tarHeader } from "../../src/files/packed/tar-header.js";
 import { indexTar } from "../../src/files/packed/tar-index.js";
 import { ReadError } from "../../src/files/reader.js";
 import { seekableBytes } from "../../src/files/seekable.js";
+import { unbrotli as inBrowser } from "../../src/format/brotli.browser.js";
+import { unbrotli } from "../../src/format/brotli.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { brotli, entriesOf, entry, pack, patched, recordPacked, tarOf } from "./tar.js";
 

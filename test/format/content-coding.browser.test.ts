@@ -26,8 +26,28 @@ test("a gzip body that was cut short gives its start", () => {
   expect(body.subarray(0, start.length).equals(start)).toBe(true);
 });
 
+test("a Brotli body that was cut short gives what Node gives", () => {
+  const cut = zlib.brotliCompressSync(body).subarray(0, 40_000);
+  const start = decodeContent(cut, "br");
+  expect(start.length).toBeGreaterThan(40_000);
+  expect(Buffer.from(start).equals(decodeInNode(cut, "br"))).toBe(true);
+});
+
+test("a Brotli body of many slices is read whole", () => {
+  const large = Buffer.concat([randomBytes(700_000), Buffer.alloc(900_000), body]);
+  const coded = zlib.brotliCompressSync(large, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 2 } });
+  expect(large.equals(decodeContent(coded, "br"))).toBe(true);
+});
+
+test("refuses Brotli's large windows, as Node does", () => {
+  const { BROTLI_PARAM_LARGE_WINDOW, BROTLI_PARAM_LGWIN } = zlib.constants;
+  const coded = zlib.brotliCompressSync("x", { params: { [BROTLI_PARAM_LARGE_WINDOW]: 1, [BROTLI_PARAM_LGWIN]: 25 } });
+  for (const decode of [decodeContent, decodeInNode]) expect(() => decode(coded, "br")).toThrow();
+});
+
 test("refuses a corrupt body and an unknown coding", () => {
   expect(() => decodeContent(body, "gzip")).toThrow();
+  expect(() => decodeContent(Buffer.alloc(64, 0xfd), "br")).toThrow();
   expect(() => decodeContent(body, "zstd")).toThrow(/cannot decode the content coding "zstd"/);
 });
 

@@ -1,11 +1,10 @@
 // A packed run's file as the folder that it unpacks to.
-import { MANIFEST_FILE, RECORDS_FOLDER } from "../../format/index.js";
+import { MANIFEST_FILE, RECORDS_FOLDER, unbrotli } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import { tableReader } from "../memory-reader.js";
 import { ReadError, type Reader, tooLarge } from "../reader.js";
 import { PIECE_BYTES, readingAhead, type Seekable, seekableBytes } from "../seekable.js";
 import { withoutLitter } from "../tree.js";
-import { unbrotli } from "../../format/brotli.js";
 import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
 import { indexTar, type TarEntry, trailingData } from "./tar-index.js";
 

@@ -9,7 +9,8 @@ export async function reportHtml(evidence?: Embedded): Promise<string> {
   const [script, style] = await Promise.all([builtFile("report-page.js"), builtFile("report-page.css")]);
   const policy = [
     "default-src 'none'",
-    `script-src ${hashSource(script)}`,
+    // The Brotli decoder is WebAssembly. This source allows no `eval` of JavaScript.
+    `script-src ${hashSource(script)} 'wasm-unsafe-eval'`,
     `style-src ${hashSource(style)}`,
     "base-uri 'none'",
     "form-action 'none'",

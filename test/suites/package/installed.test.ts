@@ -42,6 +42,16 @@ test.for([
   expect(notices).toMatch(new RegExp(`^${name} [\\d.]+ \\(.+\\)$[^]*?Copyright`, "m"));
 });
 
+test("the parsers of strangers' files are installed packages, so `npm audit` sees them and an update reaches them", () => {
+  const chunks = join(installed, "dist/chunks");
+  const code = readdirSync(chunks).map((file) => readFileSync(join(chunks, file), "utf8")).join("");
+  const sigstore = ["bundle", "protobuf-specs", "verify"].map((name) => `@sigstore/${name}`);
+  for (const name of ["pkijs", "asn1js", "@noble/hashes", "yaml", "modern-tar", "hyparquet", ...sigstore]) {
+    expect(manifest.dependencies).toHaveProperty([name]);
+    expect(code).toMatch(new RegExp(`(from |import\\()"${name}["/]`));
+  }
+});
+
 test("verifying a run needs no other package, and loads neither a large library nor the recorder", async () => {
   const dir = tempDir();
   const copy = join(dir, "node_modules/stagewire");

@@ -70,11 +70,11 @@ test.for([
   ["npm", "git URL", 24],
   ["pnpm", "git URL", 26],
 ] as const)(
-  "%s, from the %s, on Node %i: at most 15 MB, loads, and runs the guide's service",
+  "%s, from the %s, on Node %i: at most 20 MB, loads, and runs the guide's service",
   async ([manager, source, major]) => {
     const [dir, node] = [await install(manager, SOURCES[source]), nodeOf(major)];
     expect(await succeed(dir, node, ["--version"])).toMatch(`v${major}.`);
-    expect(sizeOnDisk(join(dir, "node_modules"))).toBeLessThanOrEqual(15_000_000);
+    expect(sizeOnDisk(join(dir, "node_modules"))).toBeLessThanOrEqual(20_000_000);
     expect(await succeed(dir, join(dir, "node_modules/.bin/stagewire"), ["--version"])).toContain(manifest.version);
     await expectServes(dir, node);
     await expectLoads(dir, node, []);
