@@ -38,6 +38,7 @@ const VENDORED = {
   "@secretlint/core": "secretlint",
   "@secretlint/secretlint-rule-preset-recommend": "secretlint-rules",
   "@zip.js/zip.js/lib/zip-core-native.js": "zip",
+  hyparquet: "hyparquet",
   "hyparquet-writer": "hyparquet-writer",
 };
 
@@ -48,7 +49,6 @@ const ESM_ONLY = {
   "@noble/hashes/sha3.js": "noble-sha3",
   "@noble/hashes/utils.js": "noble-utils",
   asn1js: "asn1js",
-  hyparquet: "hyparquet",
   "modern-tar": "modern-tar",
   pkijs: "pkijs",
 };
@@ -141,6 +141,9 @@ async function writeCommonJs(bundles) {
     const { code } = await transform(source, {
       format: "cjs",
       platform: "node",
+      // An install has a limit on its size. The names stay, for stack traces.
+      minifyWhitespace: true,
+      lineLimit: 120,
       supported: { "dynamic-import": false },
       define: { "import.meta.url": "moduleUrl" },
       banner: `"use strict";${url}`,

@@ -44,9 +44,11 @@ test.for([
 
 test("the parsers of strangers' files are installed packages, so `npm audit` sees them and an update reaches them", () => {
   const chunks = join(installed, "dist/chunks");
-  const code = readdirSync(chunks).map((file) => readFileSync(join(chunks, file), "utf8")).join("");
+  const code = readdirSync(chunks)
+    .map((file) => readFileSync(join(chunks, file), "utf8"))
+    .join("");
   const sigstore = ["bundle", "protobuf-specs", "verify"].map((name) => `@sigstore/${name}`);
-  for (const name of ["pkijs", "asn1js", "@noble/hashes", "yaml", "modern-tar", "hyparquet", ...sigstore]) {
+  for (const name of ["pkijs", "asn1js", "@noble/hashes", "yaml", "modern-tar", ...sigstore]) {
     expect(manifest.dependencies).toHaveProperty([name]);
     expect(code).toMatch(new RegExp(`(from |import\\()"${name}["/]`));
   }

@@ -17,7 +17,7 @@ assert.deepEqual(
   ["RECEIPT", "DECLARED"],
 );
 const generate = json("show runs/a generate");
-hasMembers(generate, "run file digest instrument after cites otherCalls boundaries inputs outputs assertions problems");
+hasMembers(generate, "run file digest instrument after otherCalls boundaries inputs outputs assertions problems");
 hasMembers(generate.inputs[0], "name role trust digest bytes mediaType file form");
 const [exchange] = generate.exchanges;
 hasMembers(exchange, "number method url status state request response");

@@ -1,5 +1,6 @@
 // From diff.md and replay.md.
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { run } from "stagewire";
 import { diff, ReplayError, rederive, replay } from "stagewire/replay";
 import { hasMembers, json, stagewire } from "./command.mjs";
@@ -20,4 +21,5 @@ assert.equal((await replay("runs/words", "words.mjs", { ignore: ["luck"] })).val
 await record("incident");
 const { value, summary } = await replay("runs/incident", pipeline);
 assert.deepEqual([value, summary.result], ["In 14 days.", "PASS"]);
-await assert.rejects(diff("runs/words", "nowhere"), ReplayError);
+rmSync("runs/again/artifacts", { recursive: true });
+await assert.rejects(diff("runs/words", "runs/again"), ReplayError);
