@@ -29,7 +29,7 @@ class WithheldTexts {
     this.#texts.set(spelling, entry);
   }
 
-  /** The run that added these has closed. */
+  /** Call when the run that added these spellings closes. */
   retire(spellings: string[]): void {
     const at = ++this.#clock;
     for (const spelling of spellings) {
@@ -51,17 +51,17 @@ class WithheldTexts {
     this.#forgetClosed();
   }
 
-  /** Those in `bytes` that some run has withheld at any time since `sender` began. */
+  /** The texts in `bytes` that some run has withheld at any time since `sender` began. */
   find(bytes: Buffer, { since }: Sender): string[] {
     const found = this.#matcher.occurrences(bytes).flatMap(({ start, end }) => {
       const text = bytes.toString("utf8", start, end);
       const entry = this.#texts.get(text);
       const hasLapsed = entry !== undefined && entry.runs === 0 && entry.closedAt < since;
-      // One user's short word is any other's too, so it counts only as an item of a batch's list.
+      // A short word could be anyone's, so it counts only as a whole item of a JSON list, which is how a batch looks.
       const isItem =
         /^[[,]\s?"$/.test(bytes.toString("latin1", start - 2, start)) &&
         /^"[,\]]/.test(bytes.toString("latin1", end, end + 2));
-      return !hasLapsed && (isTelling(text) || isItem) ? text : [];
+      return !hasLapsed && (isIdentifying(text) || isItem) ? text : [];
     });
     return [...new Set(found)];
   }
@@ -79,8 +79,8 @@ class WithheldTexts {
   }
 }
 
-/** A short plain word is more often a role or a status than a person's. */
-export function isTelling(text: string): boolean {
+/** Whether a text could identify someone. A short plain word is more often a role or a status. */
+export function isIdentifying(text: string): boolean {
   return text.length >= (/[\d @]/.test(text) ? 6 : 12);
 }
 

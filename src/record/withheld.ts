@@ -1,10 +1,10 @@
-// What a run has withheld, held in memory only, so that a copy of it is not written further on.
+// What a run has withheld, held in memory only, so that no later stage writes a copy of it.
 import type { Span } from "../format/index.js";
 import { asBuffer, Matcher, mask, spellings, unquoted } from "../redact/index.js";
 import { fromUtf8 } from "../util/index.js";
 import { childObjects } from "./value/kinds.js";
 import type { Snapshot } from "./value/snapshot.js";
-import { isTelling, withheldTexts } from "./withheld-elsewhere.js";
+import { isIdentifying, withheldTexts } from "./withheld-elsewhere.js";
 
 const { isUtf8 } = process.getBuiltinModule("node:buffer");
 
@@ -12,7 +12,9 @@ const MAX_TEXTS = 50_000;
 const MAX_CHARACTERS = 2 ** 24;
 /** Of a longer text, this much of each end is searched for. */
 const END_LENGTH = 4096;
+/** A value that is withheld as a whole is tracked from this length, even if it is a plain word. */
 const MIN_WHOLE_LENGTH = 4;
+/** Members that the value encoding adds, which hold none of the application's data. */
 const TAG = /^\$(order|class|placeholder|numbers|typed)$/;
 
 export class WithheldData {
@@ -30,14 +32,14 @@ export class WithheldData {
     return this.#digests.size === 0 && !this.isPastLimit;
   }
 
-  /** Why something that it `covers` is withheld. */
+  /** The reason to record for a value that `covers` accepts. */
   get reason(): string {
     return this.isPastLimit
       ? "the run withholds more than it can track, so it may hold some"
       : "it holds withheld data";
   }
 
-  /** What a label withholds: its bytes, the objects in it, and each text in it that could identify someone. */
+  /** Tracks a value that is labelled `withhold`: its bytes, the objects in it, and each text in it that could identify someone. */
   add(taken: Snapshot, value?: unknown): void {
     const { bytes, recipe } = taken;
     this.addWhole(taken);
@@ -46,10 +48,10 @@ export class WithheldData {
     else if (isUtf8(bytes)) this.addText(asBuffer(bytes).toString(), MIN_WHOLE_LENGTH);
   }
 
-  /** A text of `minLength` counts even if it is a plain word. */
+  /** Tracks a text if it could identify someone, or has at least `minLength` characters. */
   addText(whole: string, minLength = Number.POSITIVE_INFINITY): void {
     const text = whole.trim();
-    if (this.isPastLimit || this.#texts.has(text) || !(text.length >= minLength || isTelling(text))) return;
+    if (this.isPastLimit || this.#texts.has(text) || !(text.length >= minLength || isIdentifying(text))) return;
     for (const end of [text.slice(0, END_LENGTH), text.slice(-END_LENGTH)])
       this.#track(end.replace(/^\p{Cs}|\p{Cs}$/gu, ""));
     // The application will parse it, and pass on its members one by one.
@@ -83,15 +85,16 @@ export class WithheldData {
     }
   }
 
-  /** Another run's text that this run has sent, as it was spelled. With none: a body that could not be searched. */
+  /** Tracks another run's withheld text that this run has sent. Without one, notes that a body was unsearchable. */
   addForeign(spelling?: string): void {
     this.#digests.add("");
     if (spelling === undefined) return;
     this.#matcher ??= new Matcher();
-    for (const each of new Set([spelling, ...spellings(unquoted(spelling))])) this.#matcher.add(each);
+    this.#matcher.add(spelling);
+    this.#matcher.addSpellings(unquoted(spelling));
   }
 
-  /** What is withheld only for holding such data. Its other texts may be anyone's, so just the whole is remembered. */
+  /** Tracks only the digest of a value that merely contains withheld data, since its other texts may be public. */
   addWhole({ bytes, digest, recipe, placeholders }: Snapshot): void {
     // Such values as "", [] and null say nothing, and one stream's placeholder equals any other's.
     const saysNothing = bytes.length === 0 || (recipe === "R4" && bytes.length <= 5) || placeholders;
@@ -102,6 +105,7 @@ export class WithheldData {
     return objectsOf(value).some((object) => this.#objects.has(object));
   }
 
+  /** Whether a value is, or contains, withheld data. */
   covers({ bytes, digest }: { bytes: Uint8Array; digest: string }): boolean {
     return this.isPastLimit || this.#digests.has(digest) || this.find(bytes).length > 0;
   }
@@ -116,7 +120,7 @@ export class WithheldData {
     return this.isPastLimit ? "*".repeat(text.length) : this.cutTracked(text);
   }
 
-  /** For the recorder's own words, which must stay readable past the limit. */
+  /** Cuts only the tracked texts, even past the limit. For the recorder's own messages, which must stay readable. */
   cutTracked(text: string): string {
     if (this.#matcher === undefined) return text;
     const bytes = Buffer.from(text);

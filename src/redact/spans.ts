@@ -1,7 +1,8 @@
+// Spans are ranges of a text or of bytes. These functions merge them, move them and overwrite them.
 import type { Cut, Span } from "../format/index.js";
 import { splitsCharacter } from "../util/index.js";
 
-/** A secret that is recognised by its form or its name, without being known before. Its span is in the text's own indices. */
+/** A secret that is recognised by its form or its name. Its span is in the indices of the text. */
 export interface Recognised extends Span {
   /** The name of the rule that found it, which `review` reports. */
   rule: string;

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { context } from "../../src/capture/http/context.js";
+import { context } from "../../src/capture/http/owner.js";
 import { bodyOf, TestOwner } from "./owner.js";
 
 /** Makes `count` calls at once, each for an owner of its own, with a call for nobody after every fifth. */

@@ -2,8 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import { startCapture } from "../../src/capture/http/capture.js";
-import { context } from "../../src/capture/http/context.js";
-import type { FinalMessage, LiveExchange, Owner } from "../../src/capture/http/contract.js";
+import { context, type FinalMessage, type LiveExchange, type Owner } from "../../src/capture/http/owner.js";
 import type { Spool } from "../../src/files/run-writer.js";
 import { wireBytes } from "../../src/format/http.js";
 import { Secrets } from "../../src/redact/secrets.js";

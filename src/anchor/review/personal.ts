@@ -1,12 +1,12 @@
-// Personal data that its form gives away. Names, addresses and the like have no such form, and are not found.
+// Personal data that can be recognised by its form. Names, addresses and the like have no such form, and are not found.
 import type { SecretMatch } from "./secrets.js";
 
 interface Rule {
   pattern: RegExp;
-  holds?(value: string): boolean;
+  isValid?(value: string): boolean;
 }
 
-/** Mailboxes of a role, and the stand-ins that manuals use. */
+/** Role accounts, and the example addresses of manuals. */
 const IMPERSONAL =
   /^(no-?reply|do-?not-?reply|git|info|support|help|sales|admin|contact|hello|security|privacy|abuse|postmaster|webmaster|user(name)?|name|you|someone|e?mail|test)@/i;
 const FILE_NAME = /\.(png|jpe?g|gif|svg|webp|js|css|json|service)$/i;
@@ -15,16 +15,16 @@ const FILE_NAME = /\.(png|jpe?g|gif|svg|webp|js|css|json|service)$/i;
 const RULES: Record<string, Rule> = {
   email: {
     pattern: /(?<![\w.+-])[\w.+-]{1,64}@(?<!:\/\/[^\s/"]{1,300})(?:[a-z\d-]{1,63}\.){1,6}[a-z]{2,24}(?![\w-])/gi,
-    holds: (value) => !IMPERSONAL.test(value) && !FILE_NAME.test(value),
+    isValid: (value) => !IMPERSONAL.test(value) && !FILE_NAME.test(value),
   },
   "payment-card": {
     pattern:
       /(?<![\w.-]|\d )(?:(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6011|65\d\d)([ -]?)\d{4}\1\d{4}\1\d{4}|3[47]\d\d([ -]?)\d{6}\2\d{5})(?!\w|[.-]\d| \d{4})/g,
-    holds: passesLuhn,
+    isValid: passesLuhn,
   },
   iban: {
     pattern: /(?<![\w+/])[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{0,2}\d)?(?![\w+/])/g,
-    holds: passesMod97,
+    isValid: passesMod97,
   },
   "us-ssn": { pattern: /(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])/g },
   phone: {
@@ -34,9 +34,9 @@ const RULES: Record<string, Rule> = {
 };
 
 export function findPersonal(text: string): SecretMatch[] {
-  return Object.entries(RULES).flatMap(([rule, { pattern, holds }]) =>
+  return Object.entries(RULES).flatMap(([rule, { pattern, isValid }]) =>
     [...text.matchAll(pattern)]
-      .filter(([value]) => holds?.(value) ?? true)
+      .filter(([value]) => isValid?.(value) ?? true)
       .map(({ 0: value, index }) => ({ kind: "personal" as const, rule, value, index })),
   );
 }

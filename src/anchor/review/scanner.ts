@@ -5,10 +5,10 @@ import type { Reading } from "./readings.js";
 import { findKnown, findSecrets, type SecretMatch } from "./secrets.js";
 
 const BLOCK_LENGTH = 4 * 2 ** 20;
-/** No rule matches across it. */
+/** Goes between the texts of a block. No rule matches across it. */
 const SEPARATOR = '\n"\n';
 
-/** `file` is from the store's root. `within` names the encodings that were undone, such as `gzip, base64`. */
+/** `file` is relative to the store's root. `within` names the encodings that were undone, such as `gzip, base64`. */
 export interface FindingPlace {
   file: string;
   within?: string;
@@ -33,7 +33,7 @@ export interface Unscanned {
   reason: string;
 }
 
-/** Each item may be a list with commas. */
+/** The names given to `accept`, in lower case. Each item may be a comma-separated list. */
 export function acceptedNames(accept: readonly string[] = []): Set<string> {
   return new Set(commaSeparated(accept).map((name) => name.toLowerCase()));
 }

@@ -8,12 +8,12 @@ export interface SecretMatch {
 }
 
 const RULE_PREFIX = "@secretlint/secretlint-rule-";
-/** It lets a comment in the text switch the other rules off, and recorded text is not to be obeyed. */
+/** This rule is left out: it would let a comment in recorded text switch the other rules off. */
 const COMMENT_FILTER = `${RULE_PREFIX}filter-comments`;
 /** What the recorder leaves of a secret that it cut. */
 const CUT = "****";
 
-/** secretlint's come first: a value that both find keeps its name for the rule. */
+/** What secretlint and the recorder's own rules find. A value that both find is reported under secretlint's rule. */
 export async function findSecrets(text: string): Promise<SecretMatch[]> {
   const recognised = recognise(text).map(
     ({ rule, start, end }): SecretMatch => ({ kind: "secret", rule, value: text.slice(start, end), index: start }),

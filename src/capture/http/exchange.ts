@@ -1,12 +1,19 @@
 import type { Exchange, Field } from "../../format/index.js";
 import { cutUrl, learnFromFields, learnFromUrl } from "../../redact/index.js";
 import { isoTime } from "../../util/index.js";
-import type { FinalExchange, FinalMessage, LiveExchange, Owner } from "./contract.js";
-import { describeError, guarded, reportFault } from "./faults.js";
 import { CapturedMessage } from "./message.js";
+import {
+  describeError,
+  type FinalExchange,
+  type FinalMessage,
+  guarded,
+  type LiveExchange,
+  type Owner,
+  reportFault,
+} from "./owner.js";
 
 /** What a client means to send, known before there is a connection. */
-export interface Intent {
+export interface RequestIntent {
   transport: Exchange["transport"];
   method: string;
   origin: string;
@@ -42,7 +49,7 @@ export class CapturedExchange implements LiveExchange {
   /** Learns the secrets of the request, and tells the owner of it. */
   constructor(
     readonly owner: Owner,
-    readonly intent: Intent,
+    readonly intent: RequestIntent,
   ) {
     this.method = intent.method;
     this.origin = intent.origin;
@@ -61,7 +68,7 @@ export class CapturedExchange implements LiveExchange {
     return this.ended && this.status !== undefined && !this.response.whole;
   }
 
-  /** The transport is done. `stopped` says why, in case a message is not whole. Only the first call counts. */
+  /** The transport is done. `stopped` is the reason to record if a message is not whole. Only the first call counts. */
   end(stopped?: string): void {
     if (!this.capturing) return;
     this.capturing = false;
@@ -78,8 +85,8 @@ export class CapturedExchange implements LiveExchange {
     this.end(`it ended with ${describeError(error)}${cause instanceof Error ? `, from ${describeError(cause)}` : ""}`);
   }
 
-  /** Node takes a request for a connection that is not open yet, and may never be. Returns what to call once it is. */
-  doubtSending(): () => void {
+  /** Marks the request as unsent while its connection is still opening. Returns the callback that lifts the mark. */
+  markUnsent(): () => void {
     this.request.inexact = NOT_CONNECTED;
     return () => {
       if (this.request.inexact === NOT_CONNECTED) this.request.inexact = undefined;

@@ -1,5 +1,5 @@
-// Splits the bytes of an HTTP/1.1 message into head, body and chunk framing (RFC 9112). It judges nothing: the
-// client's own parser does that.
+// Splits the bytes of an HTTP/1.1 message into head, body and chunk framing (RFC 9112). Validation is left to
+// the client's own parser.
 
 import type { MessageSide } from "../../redact/index.js";
 import type { CapturedExchange } from "./exchange.js";
@@ -15,7 +15,7 @@ export class Http1Reader {
   /** The current line, as far as it has come. */
   #line = "";
   #inHead = false;
-  /** Of the body, or of the current chunk. */
+  /** The bytes left in the body, or in the current chunk. */
   #remaining = 0;
   readonly #message: CapturedMessage;
 
@@ -70,7 +70,7 @@ export class Http1Reader {
     return end;
   }
 
-  /** What is not framing could be anything, and would escape the search that a body gets. */
+  /** Malformed framing is not kept: it could be body bytes, which would escape the search for secrets. */
   #fitsFraming(line: string): boolean {
     if (this.#state === "chunk-end") return line === "\r" || isBlank(line);
     return this.#state === "trailers" || /^[\da-f]{1,32}(?:[;\s]|$)/i.test(line);

@@ -9,9 +9,8 @@ import {
   type Redactor,
 } from "../../redact/index.js";
 import { CodedBody, plainBody } from "./body/coded.js";
-import { Unsearchable } from "./body/decoder.js";
-import type { FinalMessage, Owner } from "./contract.js";
-import { describeError, reportFault } from "./faults.js";
+import { UnsearchableError } from "./body/decoder.js";
+import { describeError, type FinalMessage, type Owner, reportFault } from "./owner.js";
 
 const MAX_FRAMING_BYTES = 16 * 2 ** 20;
 /** A token response is small. Its secret must be known before the application can return or throw it. */
@@ -22,6 +21,7 @@ export class CapturedMessage {
   form: Message["head_form"] = "wire";
   /** Whether its last byte came. */
   whole = false;
+  /** Why what is stored may differ from what was on the wire. */
   inexact?: string;
   bodyLength = 0;
   /** Keeps its body without the content coding, even if no secret has to be cut from it. */
@@ -44,7 +44,7 @@ export class CapturedMessage {
     this.#withheld = !owner.keepsBodies;
   }
 
-  /** `head` has reached a blank line. Returns the last head in it. */
+  /** Call when `head` reaches a blank line. Parses the newest head in it, since 1xx heads may come before. */
   endHead(): Head {
     this.#parsed = parseHead({ head: this.head.slice(this.#parsedLength), head_form: this.form });
     this.#parsedLength = this.head.length;
@@ -53,7 +53,7 @@ export class CapturedMessage {
     return this.#parsed;
   }
 
-  /** A head that was not seen as bytes. */
+  /** Adds a head that was seen only as parsed fields, as in HTTP/2. */
   addFields(fields: readonly Field[]): void {
     this.form = "decoded-fields";
     this.head += `${fieldLines(fields)}\r\n`;
@@ -134,7 +134,7 @@ export class CapturedMessage {
     }
   }
 
-  /** Last, since finalizing a body can teach a secret that a head repeats. */
+  /** Call after both bodies are finalized, since a body may reveal a secret that a head repeats. */
   finalize(body: FinalBody): FinalMessage {
     const head = cutHead(this.head, this.form === "wire", this.owner);
     const final: FinalMessage = { head: head.text, head_form: this.form, ...body };
@@ -175,7 +175,7 @@ export class CapturedMessage {
 
   #loseBody(error: unknown): void {
     const why =
-      error instanceof Unsearchable ? `it cannot be searched for secrets: ${error.message}` : describeError(error);
+      error instanceof UnsearchableError ? `it cannot be searched for secrets: ${error.message}` : describeError(error);
     this.#bodyLost = true;
     this.inexact = `its body was not kept (${why})`;
     this.discard();

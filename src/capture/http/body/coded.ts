@@ -1,5 +1,5 @@
 import { BodySearch, type RedactedBytes, Redactor, SlidingWindow, WINDOW_BYTES } from "../../../redact/index.js";
-import type { Owner } from "../contract.js";
+import type { Owner } from "../owner.js";
 import { Decoder } from "./decoder.js";
 
 /** A body that is searched as it stands. */

@@ -1,4 +1,5 @@
-// Undoing content codings piece by piece, synchronously and in flat memory. zlib's public calls do one or the other.
+// Decompresses a body chunk by chunk, synchronously and in flat memory. zlib's public API is either synchronous or
+// streaming, never both, so this drives its private handle.
 
 /** The part of a zlib stream that its own synchronous calls use. */
 interface Engine {
@@ -19,13 +20,13 @@ const FACTORIES: Record<string, string> = {
   zstd: "createZstdDecompress",
 };
 const OUTPUT_BYTES = 64 * 2 ** 10;
-/** Beyond this, and this many times its own size, a body is taken for a decompression bomb. */
+/** A body that decodes to more than `FREE_BYTES` plus `MAX_RATIO` times its size counts as a decompression bomb. */
 const FREE_BYTES = 64 * 2 ** 20;
 const MAX_RATIO = 200;
 const MAX_CODINGS = 4;
 
 /** The body cannot be searched for secrets, so it must not be kept. */
-export class Unsearchable extends Error {}
+export class UnsearchableError extends Error {}
 
 function factory(name: string | undefined): (() => Engine) | undefined {
   return name === undefined ? undefined : Reflect.get(process.getBuiltinModule("node:zlib"), name);
@@ -37,11 +38,12 @@ export class Decoder {
 
   constructor(codings: readonly string[]) {
     const known = codings.every((coding) => Object.hasOwn(FACTORIES, coding) && factory(FACTORIES[coding]));
-    if (!known || codings.length > MAX_CODINGS) throw new Unsearchable("this Node cannot decode its content coding");
+    if (!known || codings.length > MAX_CODINGS)
+      throw new UnsearchableError("this Node cannot decode its content coding");
     this.#layers = codings.map((coding) => new Layer(coding)).reverse();
   }
 
-  /** Whether some of the input would not decode. All that came before it was given. */
+  /** Whether some of the input would not decode. The output up to that point was still yielded. */
   get corrupt(): boolean {
     return this.#layers.some((layer) => layer.corrupt);
   }
@@ -63,7 +65,7 @@ export class Decoder {
     if (!layer) yield input;
     for (const output of layer?.decode(input) ?? []) {
       this.#allowance -= output.length;
-      if (this.#allowance < 0) throw new Unsearchable(`it decodes to over ${MAX_RATIO} times its size`);
+      if (this.#allowance < 0) throw new UnsearchableError(`it decodes to over ${MAX_RATIO} times its size`);
       yield* this.#through(depth + 1, output);
     }
   }

@@ -1,7 +1,6 @@
-// What every transport's hooks are made of.
+// Helpers that the hooks of every transport share.
 import type { Field } from "../../../format/index.js";
-import { context } from "../context.js";
-import type { Owner } from "../contract.js";
+import { context, type Owner } from "../owner.js";
 
 type Method = (...args: unknown[]) => unknown;
 
@@ -32,7 +31,7 @@ export function currentOwner(): Owner | undefined {
   return context().owners.getStore();
 }
 
-/** Only stagewire's own context changes: the application's stays as it was. */
+/** Calls a method with `owner` as the current owner. The application's own async context stays as it was. */
 export function applyAs(owner: Owner | undefined, method: Method, self: object, args: unknown[]): unknown {
   if (owner === currentOwner()) return method.apply(self, args);
   return context().owners.run(owner, () => method.apply(self, args));
@@ -43,7 +42,7 @@ export function symbolNamed(holder: object, description: string): symbol | undef
   return Object.getOwnPropertySymbols(holder).find((symbol) => symbol.description === description);
 }
 
-/** What a stream makes of the arguments of `write` or `push`. Nothing, if it will refuse them. */
+/** The bytes for the arguments of a stream's `write` or `push`, or `undefined` if the stream will refuse them. */
 export function bytesOf(chunk: unknown, encoding?: unknown): Buffer | undefined {
   if (Buffer.isBuffer(chunk)) return chunk;
   if (ArrayBuffer.isView(chunk)) return Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
@@ -51,7 +50,7 @@ export function bytesOf(chunk: unknown, encoding?: unknown): Buffer | undefined 
   return Buffer.from(chunk, typeof encoding === "string" && Buffer.isEncoding(encoding) ? encoding : "utf8");
 }
 
-/** From `[name, value, name, value]` or an object. A value may be a list. */
+/** Header fields from `[name, value, name, value]` or an object. A value may be a list. */
 export function fieldsOf(headers: unknown): Field[] {
   const flat: unknown[] = Array.isArray(headers) ? headers : Object.entries(headers ?? {}).flat();
   const text = (part: unknown): string => (Buffer.isBuffer(part) ? part.toString("latin1") : String(part));

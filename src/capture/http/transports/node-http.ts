@@ -2,9 +2,8 @@
 import { errorMonitor } from "node:events";
 import type { ClientRequest } from "node:http";
 import type { Socket } from "node:net";
-import type { Owner } from "../contract.js";
 import { CapturedExchange } from "../exchange.js";
-import { guarded, reportFault } from "../faults.js";
+import { guarded, type Owner, reportFault } from "../owner.js";
 import { applyAs, currentOwner, fieldsOf, wrap } from "./hooks.js";
 import { ignoreWrites, isRealSocket, tapOf } from "./socket-tap.js";
 
@@ -20,7 +19,7 @@ const pendings = new WeakMap<ClientRequest, Pending>();
 
 export function captureNodeHttp(): void {
   const http = process.getBuiltinModule("node:http");
-  // The request's constructor calls it, so in the sender's context. A queued request gets its socket in another's.
+  // `addRequest` runs in the sender's async context. A queued request gets its socket later, in some other context.
   wrap(http.Agent.prototype, "addRequest", (addRequest, agent, args) => {
     const [request, options] = args as [ClientRequest, { port?: unknown }?];
     const pending = pendingOf(request);
@@ -75,10 +74,10 @@ function attach(request: ClientRequest, pending: Pending, socket: Socket | undef
   const tap = tapOf(socket);
   tap.reset();
   tap.carry(exchange);
-  if (socket.connecting) socket.once("encrypted" in socket ? "secureConnect" : "connect", exchange.doubtSending());
+  if (socket.connecting) socket.once("encrypted" in socket ? "secureConnect" : "connect", exchange.markUnsent());
 }
 
-/** Where the connection goes. The `host` header may say otherwise, and is all that an agent of another kind leaves. */
+/** Where the connection goes. The port in the `host` header is used only if a custom agent hid the real one. */
 function originOf(request: ClientRequest, port: unknown): string {
   const host = request.host.includes(":") && !request.host.startsWith("[") ? `[${request.host}]` : request.host;
   const stated = port ?? /:(\d+)$/.exec(String(request.getHeader("host")))?.[1];

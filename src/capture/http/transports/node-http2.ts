@@ -1,10 +1,10 @@
 // node:http2, which the AWS SDK and gRPC use, and on which undici's HTTP/2 rests.
 import type { ClientHttp2Stream } from "node:http2";
-import type { Owner } from "../contract.js";
 import { CapturedExchange } from "../exchange.js";
-import { guarded } from "../faults.js";
-import { currentOwner, fieldsOf, wrap } from "./hooks.js";
-import { tapStream } from "./stream-tap.js";
+import { hasBody } from "../http1.js";
+import type { CapturedMessage } from "../message.js";
+import { guarded, type Owner, reportFault } from "../owner.js";
+import { bytesOf, currentOwner, fieldsOf, watch, wrap } from "./hooks.js";
 import { takeStartingRequest } from "./undici.js";
 
 /** Another wrapper of `request` may pass it on to a second session, and so through ours twice. */
@@ -52,4 +52,94 @@ function open(owner: Owner, stream: ClientHttp2Stream): CapturedExchange {
     target: String(path ?? ""),
     fields: fieldsOf(rest),
   });
+}
+
+/** Copies what a stream carries. The bodies are the bytes of its DATA frames; the heads are decoded fields. */
+function tapStream(stream: ClientHttp2Stream, exchange: CapturedExchange | undefined): void {
+  exchange?.observe(() => {
+    tapRequest(stream, exchange);
+    tapResponse(stream, exchange);
+  });
+}
+
+function tapRequest(stream: ClientHttp2Stream, exchange: CapturedExchange): void {
+  const { request } = exchange;
+  const fields = fieldsOf(stream.sentHeaders);
+  const isPseudo = ([name]: [string, string]): boolean => name.startsWith(":");
+  const inOrder = [...fields.filter(isPseudo), ...fields.filter((field) => !isPseudo(field))];
+  request.addFields(inOrder.map(([name, value]) => [name.toLowerCase(), value]));
+  if (stream.writableEnded) request.finish();
+  if (stream.pending) stream.once("ready", exchange.markUnsent());
+
+  const sent = (chunk: unknown, encoding: unknown): void => {
+    const bytes = stream.writableEnded ? undefined : bytesOf(chunk, encoding);
+    if (!bytes || exchange.method === "CONNECT") return;
+    request.addBody(bytes);
+    // A server may answer as soon as it has the stated length, before the stream is ended.
+    if (request.field("content-length") === String(request.bodyLength)) request.finish();
+  };
+  watch(stream, "write", (chunk, encoding) => exchange.observe(() => sent(chunk, encoding)));
+  watch(stream, "end", (chunk, encoding) =>
+    exchange.observe(() => {
+      sent(chunk, encoding);
+      // Node also ends a stream that it aborts.
+      if (!request.whole && !stream.aborted && !stream.destroyed && hasStatedLength(request)) request.finish();
+    }),
+  );
+  watch(stream, "sendTrailers", (trailers) => exchange.observe(() => request.addTrailerFields(fieldsOf(trailers))));
+}
+
+function tapResponse(stream: ClientHttp2Stream, exchange: CapturedExchange): void {
+  const { response } = exchange;
+  // Node announces a head one tick late, so data can overtake it.
+  let early: Buffer[] | undefined = [];
+  let whole: boolean | undefined;
+
+  const begin = (status: number): void => {
+    exchange.status = status;
+    for (const bytes of early ?? []) response.addBody(bytes);
+    early = undefined;
+    if (exchange.method === "CONNECT" && status < 300) endAtTunnel(exchange);
+  };
+  const end = (): void => {
+    const { status, method } = exchange;
+    if (status !== undefined && (!hasBody(method, status) || hasStatedLength(response))) response.finish();
+    exchange.end(response.whole ? undefined : "its stream ended early");
+  };
+
+  watch(stream, "push", (chunk) =>
+    exchange.observe(() => {
+      const bytes = bytesOf(chunk);
+      if (bytes && early) early.push(Buffer.from(bytes));
+      else if (bytes) response.addBody(bytes);
+      else if (chunk === null && whole === undefined) {
+        // A reset also ends the readable side, but only after it has closed the stream.
+        whole = !stream.closed && !stream.destroyed;
+        if (whole) process.nextTick(() => exchange.observe(end));
+      }
+    }),
+  );
+  watch(stream, "emit", (event, value, _flags, raw) => {
+    if (event === "data") return;
+    exchange.observe(() => {
+      if (event === "headers" || event === "response") response.addFields(fieldsOf(raw ?? value));
+      if (event === "response") begin(Number(response.field(":status")));
+      else if (event === "trailers") response.addTrailerFields(fieldsOf(raw ?? value));
+      else if (event === "error" && !whole) exchange.fail(value);
+      else if ((event === "end" || event === "close") && !whole) {
+        exchange.end(`its stream was closed with code ${stream.rstCode}`);
+      }
+    });
+  });
+}
+
+function endAtTunnel(exchange: CapturedExchange): void {
+  exchange.request.finish();
+  exchange.response.finish();
+  reportFault(exchange.owner, `a stream to ${exchange.origin} became a tunnel, and what it carried next was not seen`);
+  exchange.end();
+}
+
+function hasStatedLength(message: CapturedMessage): boolean {
+  return Number(message.field("content-length") ?? message.bodyLength) === message.bodyLength;
 }

@@ -1,8 +1,8 @@
 // Copies what a socket carries. It adds no reader and holds nothing back, so backpressure and cancellation survive.
 import type { Socket } from "node:net";
 import type { CapturedExchange } from "../exchange.js";
-import { reportFault } from "../faults.js";
 import { Http1Reader } from "../http1.js";
+import { reportFault } from "../owner.js";
 import { bytesOf, watch } from "./hooks.js";
 
 const taps = new WeakMap<Socket, SocketTap>();
@@ -26,7 +26,7 @@ export function isRealSocket(socket: Socket): boolean {
 
 class SocketTap {
   #sending?: Http1Reader;
-  /** In the order of their requests. More than one only under pipelining. */
+  /** The responses still to come, in order. There are several only under pipelining. */
   #awaited: Http1Reader[] = [];
   /** What the socket's own counters should say. */
   #written = 0;

@@ -1,8 +1,6 @@
-// Who sent a request that waited in a pool's queue. undici creates its request only when a connection comes free, in
-// the context of whichever exchange freed it, so the owner is noted as it enters the pool and restored as it leaves.
-import { context } from "../context.js";
-import type { Owner } from "../contract.js";
-import { guarded } from "../faults.js";
+// Finds the owner of a request that waited in a pool's queue. undici creates the request when a connection comes free,
+// in the context of the exchange that freed it. So the owner is noted on entering the pool, and restored on leaving.
+import { context, guarded, type Owner } from "../owner.js";
 import { applyAs, currentOwner, symbolNamed, wrap } from "./hooks.js";
 
 interface Entry {
@@ -16,17 +14,17 @@ const POOL_MODULE = /[\\/]lib[\\/](dispatcher[\\/])?pool-base\.js$/;
 
 const entries = new WeakMap<object, Entry>();
 const hooked = new WeakSet<object>();
-/** Of the `dispatch` that is running, if its request came through a hooked pool. */
+/** The entry of the `dispatch` that is running, if its request came through a hooked pool. */
 let leaving: Entry | undefined;
 
 /** Whether the current context is that of whoever sent the request that undici is creating. */
-export function contextIsSenders(): boolean {
+export function isInSenderContext(): boolean {
   if (leaving) return !leaving.ambiguous;
   return context().witnesses.size === 0 || !isDraining();
 }
 
 /** Hooks the pools of each copy of undici that is loaded, without loading any. */
-export function hookLoadedCopies(): void {
+export function hookLoadedUndici(): void {
   const { _cache: modules } = process.getBuiltinModule("node:module") as unknown as {
     _cache: NodeJS.Dict<NodeJS.Module>;
   };
@@ -47,7 +45,7 @@ export function hookNewDispatchers(): void {
   });
 }
 
-/** Any dispatcher leads to its copy's base class, and that to the copy's pools as they are used. */
+/** Hooks a dispatcher's prototype chain. Its base class then reveals each pool of that copy of undici as it is used. */
 export function hookDispatcher(dispatcher: unknown): void {
   let holder = typeof dispatcher === "object" ? dispatcher : null;
   for (; holder && !hooked.has(holder); holder = Object.getPrototypeOf(holder)) {
@@ -90,14 +88,14 @@ function hookLeaving(dispatcher: object): void {
   });
 }
 
-/** For a request that no hook saw enter. A pool drains its queue when a client emits `drain`. */
+/** Whether the call stack shows a pool draining its queue. The fallback for a request that no hook saw enter. */
 function isDraining(): boolean {
   const { stackTraceLimit, prepareStackTrace } = Error;
   const trace: { stack?: NodeJS.CallSite[] } = {};
   try {
     Error.stackTraceLimit = 16;
     Error.prepareStackTrace = (_error, sites) => sites;
-    Error.captureStackTrace(trace, contextIsSenders);
+    Error.captureStackTrace(trace, isInSenderContext);
     const sites = trace.stack ?? [];
     const dispatch = sites.findIndex((site) => site.getFunctionName() === "dispatch");
     // Only the frames just beyond `dispatch` count: further out are the application's, with names of its own.

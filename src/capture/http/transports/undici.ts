@@ -1,13 +1,11 @@
 // Global fetch and every other copy of undici, through the diagnostics channels that they all publish on.
 // undici itself is never imported: importing some majors breaks the application's fetch.
 import type { Socket } from "node:net";
-import { context } from "../context.js";
-import type { Owner } from "../contract.js";
 import { CapturedExchange } from "../exchange.js";
-import { guarded } from "../faults.js";
+import { context, guarded, type Owner } from "../owner.js";
 import { applyAs, bytesOf, currentOwner, fieldsOf, symbolNamed, watch, wrap } from "./hooks.js";
 import { ignoreWrites, tapOf } from "./socket-tap.js";
-import { contextIsSenders, hookDispatcher, hookLoadedCopies, hookNewDispatchers } from "./undici-queue.js";
+import { hookDispatcher, hookLoadedUndici, hookNewDispatchers, isInSenderContext } from "./undici-queue.js";
 
 interface Request {
   origin: string | URL;
@@ -57,7 +55,7 @@ class TrackedRequest {
 }
 
 const trackedRequests = new WeakMap<Request, TrackedRequest>();
-/** Clients, and each copy's class of requests. */
+/** The clients and request prototypes that are hooked already. */
 const hooked = new WeakSet<object>();
 /** The recorded requests on each socket that undici may not have finished with. */
 const carried = new WeakMap<Socket, Request[]>();
@@ -82,7 +80,7 @@ export function captureUndici(): void {
   on("request:trailers", completed);
   on("request:error", ({ exchange }, { error }) => exchange?.fail(error));
   hookNewDispatchers();
-  hookLoadedCopies();
+  hookLoadedUndici();
 }
 
 /** If undici is about to open an HTTP/2 stream, the request that it is for. */
@@ -101,7 +99,7 @@ function created(request: Request): void {
     hookRequests(prototype);
   }
   const owner = currentOwner();
-  if (!contextIsSenders()) {
+  if (!isInSenderContext()) {
     for (const witness of context().witnesses) witness(request.method, originOf(request));
   } else if (owner?.listening) {
     const tracked = new TrackedRequest(owner, request);
@@ -127,7 +125,7 @@ function hookRequests(prototype: Request): void {
   }
 }
 
-/** A client reconnects in the context of its last socket. Through a proxy that is an exchange, made for the next request. */
+/** Makes a client connect as the owner of its next request, so that a proxy's CONNECT is recorded for that owner. */
 function hookClient(client: object): void {
   hooked.add(client);
   hookDispatcher(client);
@@ -162,7 +160,7 @@ function sending(request: Request, socket: Socket): void {
   }
 }
 
-/** Pipelined behind a response that nobody records, this one's start cannot be found on the socket. */
+/** Reads from undici's parser. Behind an unrecorded pipelined response, its start cannot be found on the socket. */
 function listenToParser(request: Request, exchange: CapturedExchange): void {
   exchange.response.inexact = "it was pipelined behind a call that was not recorded, so it was seen only once parsed";
   for (const name of ["onData", "onResponseData"]) {
