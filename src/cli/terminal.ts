@@ -1,8 +1,7 @@
 import type { OnProgress } from "../files/index.js";
-import { grouped, safeText } from "../util/index.js";
-import { safeLine } from "../view/index.js";
+import { grouped, safeLine, safeText } from "../util/index.js";
 
-export { paint, safeLine, table } from "../view/index.js";
+export { paint, safeLine, table } from "../util/index.js";
 
 export function print(text = ""): void {
   process.stdout.write(`${text}\n`);

@@ -7,6 +7,7 @@ export * from "./lists.js";
 export * from "./memoized.js";
 export * from "./process-wide.js";
 export * from "./sha256.js";
+export * from "./terminal.js";
 export * from "./time.js";
 export * from "./unicode.js";
 export * from "./wildcards.js";

@@ -9,4 +9,3 @@ export { reportHtml } from "./report/html.js";
 export { nearestJson } from "./text/json.js";
 export { runText } from "./text/run.js";
 export { stageText } from "./text/stage.js";
-export { paint, safeLine, table } from "./text/terminal.js";

@@ -1,10 +1,9 @@
 // What the views of a run and of a stage have in common.
 
 import type { Outcome } from "../../format/index.js";
-import { duration, grouped } from "../../util/index.js";
+import { duration, grouped, paint, safeLine } from "../../util/index.js";
 import type { Note } from "../model/limits.js";
 import type { ExchangeSummary, StageSummary } from "../model/stage.js";
-import { paint, safeLine } from "./terminal.js";
 
 export const dim = (text: string): string => paint("dim", text);
 

@@ -1,6 +1,6 @@
 import { claimText, type Trust } from "../../format/index.js";
 import type { Evaluation } from "../../read/index.js";
-import { counted, grouped } from "../../util/index.js";
+import { counted, grouped, paint, safeLine, table } from "../../util/index.js";
 import type { RunSummary } from "../model/run.js";
 import type { ExchangeSummary, StageSummary } from "../model/stage.js";
 import {
@@ -16,7 +16,6 @@ import {
   shortLine,
   timeTaken,
 } from "./parts.js";
-import { paint, safeLine, table } from "./terminal.js";
 
 export function runText(run: RunSummary, full: boolean): string {
   return paragraphs([

@@ -1,4 +1,4 @@
-import { counted } from "../../util/index.js";
+import { counted, paint, safeLine, table } from "../../util/index.js";
 import type { ShownExchange, StageDetail } from "../model/stage.js";
 import type { ShownMessage } from "../model/values.js";
 import {
@@ -14,7 +14,6 @@ import {
   shortLine,
   timeTaken,
 } from "./parts.js";
-import { paint, safeLine, table } from "./terminal.js";
 import { behindBar, dataText, ValueList } from "./value.js";
 
 type Row = [label: string, text: string | undefined | false];

@@ -1,8 +1,7 @@
 import { inspect } from "node:util";
-import { counted, safeText } from "../../util/index.js";
+import { counted, paint, safeLine, safeText } from "../../util/index.js";
 import type { ShownValue } from "../model/values.js";
 import { dim, firstLines, indent } from "./parts.js";
-import { paint, safeLine } from "./terminal.js";
 
 const MOST = {
   values: 12,

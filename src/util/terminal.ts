@@ -1,6 +1,6 @@
 // Text for a terminal: escaping, colour and columns.
 import { styleText } from "node:util";
-import { safeText } from "../../util/index.js";
+import { safeText } from "./wording.js";
 
 /** Escapes control characters and line breaks, so that recorded text cannot fake a line of output. */
 export function safeLine(text: string): string {
