@@ -4,7 +4,9 @@
 export type Decimal = string;
 export type BooleanText = "true" | "false";
 
-export type Recipe = "R1" | "R2" | "R3" | "R4" | "R5" | "R6" | "R7";
+/** How a value became the bytes that were digested. See docs/format.md. */
+export const RECIPES = ["R1", "R2", "R3", "R4", "R5", "R6", "R7"] as const;
+export type Recipe = (typeof RECIPES)[number];
 
 /** A reference to a file in the run's folder. Several references may name the same file. */
 export interface Kept {

@@ -85,8 +85,7 @@ export interface Inclusion<Leaf> {
   path: string[];
 }
 
-export type LedgerErrorCode =
-  "batch-missing" | "batch-malformed" | "batch-altered" | "ledger-version" | "inclusion-invalid";
+type LedgerErrorCode = "batch-missing" | "batch-malformed" | "batch-altered" | "ledger-version" | "inclusion-invalid";
 
 export class LedgerError extends StagewireError<LedgerErrorCode> {}
 
@@ -141,8 +140,8 @@ const STATEMENT = object("", {
 });
 
 function listWith(more: Record<string, Shape>): Shape {
-  const [runs, tombstones] = [SEALED_RUN, TOMBSTONE].map((members) => listOf(object("", { ...members, ...more })));
-  return object("", { format: named, runs: runs as Shape, tombstones: tombstones as Shape });
+  const leaves = (members: Record<string, Shape>): Shape => listOf(object("", { ...members, ...more }));
+  return object("", { format: named, runs: leaves(SEALED_RUN), tombstones: leaves(TOMBSTONE) });
 }
 
 function inclusionOf(members: Record<string, Shape>): Shape {

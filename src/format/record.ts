@@ -1,6 +1,7 @@
-// A stage record and a manifest as they are stored. Members marked "ours" are absent from other writers' runs.
+// A stage record and a manifest as they are stored. Members marked "ours" are stagewire's extensions to the
+// specification, and are absent from runs of other implementations.
 import type { Json } from "./canonical.js";
-import type { Exchange } from "./exchange.js";
+import type { Exchange } from "./http.js";
 import type { BooleanText, Cut, Decimal, Kept, Recipe } from "./kept.js";
 
 /** Weakest first. */
@@ -47,7 +48,7 @@ export interface RecordedInstrument {
 
 export interface Assertions {
   constants?: Record<string, string>;
-  /** What the caller left unsaid, such as `policy`, `instrument`, `stage`, `input:NAME` or `output:NAME`. */
+  /** What the caller did not declare, such as `policy`, `instrument`, `stage`, `input:NAME` or `output:NAME`. */
   undeclared?: string[];
   trace_id?: string;
   [fact: string]: Json | undefined;
@@ -87,7 +88,7 @@ export interface Gap {
   code?: string;
 }
 
-export interface AnchorState {
+interface AnchorState {
   state: "anchored" | "unanchored";
   reason: string;
 }
@@ -100,19 +101,21 @@ export interface AnchorState {
  * - `request`, `response`: HTTP bodies.
  * - `edge`: an earlier record.
  */
-export type Role =
-  | "argument"
-  | "result"
-  | "items"
-  | "value"
-  | "file"
-  | "chunks"
-  | "set"
-  | "claims"
-  | "parent"
-  | "request"
-  | "response"
-  | "edge";
+export const ROLES = [
+  "argument",
+  "result",
+  "items",
+  "value",
+  "file",
+  "chunks",
+  "set",
+  "claims",
+  "parent",
+  "request",
+  "response",
+  "edge",
+] as const;
+export type Role = (typeof ROLES)[number];
 
 export type BytesType = "Buffer" | "Uint8Array" | "ArrayBuffer";
 
@@ -127,15 +130,15 @@ export interface Entry {
   role?: Role;
   /** In a run of ours, absent only for an edge and where `kept` is "false". */
   file?: string;
-  /** A file of which the caller wanted only the digest. */
+  /** Marks a file whose digest was recorded, but whose bytes the caller chose not to keep. */
   kept?: "false";
   /** The caller's name for it, where `name` had to differ. */
   label?: string;
-  /** Of an argument, from "0". */
+  /** An argument's position in the call, from "0". */
   position?: Decimal;
-  /** What R1 bytes were in the application. */
+  /** The JavaScript type that raw bytes had in the application. */
   type?: BytesType;
-  /** R2 changed the text. A receipt then keeps the `original`. */
+  /** Line endings or a byte-order mark were normalised (R2). A rederivable stage then also keeps the `original`. */
   normalised?: "true";
   original?: Kept;
   cuts?: Cut[];
@@ -143,7 +146,7 @@ export interface Entry {
   placeholders?: Decimal;
   /** Why these are not all of the bytes. */
   partial?: string;
-  /** Of a set: the root over its items' digests, and the items' bytes end to end. */
+  /** For a set: the Merkle root of its items' digests. `content` then holds the items' bytes, joined. */
   merkle?: { root: string; leaves: Decimal; odd_leaf: "promote"; recipe: "R5" };
   content?: Kept;
 }
@@ -151,14 +154,16 @@ export interface Entry {
 /** The `stagewire` member. A list that would be empty is left out. */
 export interface Additions {
   version: string;
-  /** The order of starting, from "1". The chain is in order of finishing. The closing record has none. */
+  /**
+   * The call's number in order of starting, from "1"; the chain is in order of finishing. A closing record has none.
+   */
   call?: Decimal;
   /** The node that this call was made inside. It may come later in the chain, or be a gap. */
   parent?: string;
-  /** The instrument's settings in the value encoding. `config_digest` is its R4. */
+  /** The instrument's settings in the value encoding. `config_digest` is the digest of this. */
   config: Json;
   recipes: { config_digest: "R4"; manifest_digest: "R4"; prev: "R6" };
-  /** First record only. Every `manifest_digest` is its R4. */
+  /** First record only. Each record's `manifest_digest` is the digest of this. */
   plan?: Plan;
   /** First record only: the run's `input`, unless it had none or it is withheld. */
   input?: Entry;
@@ -166,7 +171,7 @@ export interface Additions {
   replay_of?: Citation;
   /** The run's tags that were set, or changed, since the record before. */
   tags?: Tags;
-  /** The function is not declared async, and returned a promise. A stub must then return one too. */
+  /** The function returned a promise without being declared async, so a replay's stub must return a promise too. */
   promised?: "true";
   edges?: Edge[];
   cites?: Citation[];
@@ -210,7 +215,7 @@ export interface Edge {
   open?: "true";
 }
 
-/** Another run. */
+/** A reference to another run, by its id and its chain head. */
 export interface Citation {
   id: string;
   head: string;
@@ -253,7 +258,7 @@ export interface Manifest {
   stagewire?: { version: string; recovered?: "true" };
 }
 
-/** With the members that only other writers have. */
+/** A manifest, with the members that only other implementations write. */
 export interface AnyManifest extends Manifest {
   boundaries?: Boundary[];
   declared_edges?: { from: string; to: string; repeats?: string }[];

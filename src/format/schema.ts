@@ -1,6 +1,8 @@
 // The members of a record and of a manifest, by the version that the file names. Released rules never change.
-import { TRUST_CLASSES } from "./record.js";
-import { ADDITIONS, ENTRY_ADDITIONS } from "./schema-additions.js";
+import { CLAIM_RESULTS, OFFSET_UNIT } from "./collections.js";
+import { RECIPES } from "./kept.js";
+import { isPortableName } from "./layout.js";
+import { ROLES, TRUST_CLASSES } from "./record.js";
 import {
   anything,
   because,
@@ -21,7 +23,137 @@ import {
 } from "./shape.js";
 import { timestamp } from "./timestamp.js";
 
-/** `preview`: §1 to §9 alone. `draft`: from 0.1 on. `ours`: with the `stagewire` member. */
+// Version 1 of what stagewire adds to a record, and of the documents behind chunks, sets and claims.
+
+const marker = optional(oneOf("true"));
+const maybeList = (prefix: string, members: Record<string, Shape>): Shape => optional(listOf(object(prefix, members)));
+
+const recipe = oneOf(...RECIPES);
+const role = oneOf(...ROLES);
+const kept = { digest: digestForm, bytes: decimal, recipe, file: text };
+const cuts = maybeList("cuts[].", { start: optional(decimal), end: optional(decimal), reason: text });
+
+const ENTRY_ADDITIONS = {
+  recipe,
+  role: optional(role),
+  file: optional(text),
+  kept: optional(oneOf("false")),
+  label: optional(text),
+  position: optional(decimal),
+  type: optional(text),
+  normalised: marker,
+  original: optional(object("original.", kept)),
+  cuts,
+  placeholders: optional(decimal),
+  partial: optional(text),
+  merkle: optional(
+    object("merkle.", { root: digestForm, leaves: decimal, odd_leaf: oneOf("promote"), recipe: oneOf("R5") }),
+  ),
+  content: optional(object("content.", kept)),
+};
+
+const message = object("exchanges[].message.", {
+  head: text,
+  head_form: oneOf("wire", "decoded-fields"),
+  head_cuts: cuts,
+  body: optional(text),
+  no_body: optional(oneOf("empty", "withheld", "not-recorded")),
+  decoded: marker,
+  framing: optional(object("framing.", { ...kept, cuts })),
+  trailers: optional(text),
+  trailer_cuts: cuts,
+  unsearched: optional(text),
+  body_exact: flag,
+  inexact: optional(text),
+});
+
+const citation = object("cites[].", {
+  id: satisfying("a run's id", (id) => typeof id === "string" && isPortableName(id)),
+  head: digestForm,
+});
+
+const tags = satisfying(
+  "an object of strings",
+  (found) => isObject(found) && Object.values(found).every((value) => typeof value === "string"),
+);
+
+const pin = object("pin.", { id: text, version: text, config_digest: digestForm, rederivable: flag });
+const absence = { side: text, name: text, role: optional(role), position: optional(decimal), reason: text };
+
+function additionsShape(entry: Shape): Shape {
+  return object("stagewire.", {
+    version: text,
+    call: optional(decimal),
+    parent: optional(text),
+    config: anything,
+    recipes: object("recipes.", { config_digest: oneOf("R4"), manifest_digest: oneOf("R4"), prev: oneOf("R6") }),
+    plan: optional(
+      object("plan.", {
+        stages: listOf(object("plan.stages[].", { name: text, optional: marker, pin: optional(pin) })),
+      }),
+    ),
+    input: optional(entry),
+    replay_of: optional(citation),
+    tags: optional(tags),
+    edges: maybeList("edges[].", {
+      from: text,
+      basis: oneOf("same-object", "equal-bytes", "declared"),
+      input: optional(text),
+      output: optional(text),
+      open: marker,
+    }),
+    cites: optional(listOf(citation)),
+    cites_by_id: optional(listOf(text)),
+    exchanges: maybeList("exchanges[].", {
+      transport: text,
+      method: text,
+      url: text,
+      started: timestamp,
+      ended: optional(timestamp),
+      status: optional(decimal),
+      state: oneOf("complete", "partial", "failed"),
+      reason: optional(text),
+      request: message,
+      response: optional(message),
+    }),
+    withheld: maybeList("withheld[].", { ...absence, trust_class: optional(oneOf(...TRUST_CLASSES)) }),
+    not_recorded: maybeList("not_recorded[].", absence),
+    cut_from: optional(listOf(text)),
+    error: optional(object("error.", { name: text, message: text })),
+    outside_calls: maybeList("outside_calls[].", { method: text, origin: text, owner: text, count: decimal }),
+    late_secrets: optional(listOf(text)),
+    promised: marker,
+    recovered: marker,
+  });
+}
+
+const span = { parent: digestForm, start: decimal, end: decimal, digest: digestForm, widened: marker };
+const spanned = { unit: oneOf(OFFSET_UNIT), recipe: oneOf("R3") };
+
+export const CHUNK_LIST = object("chunks.", {
+  ...spanned,
+  chunks: listOf(object("chunks[].", { ...span, sequence: decimal })),
+});
+
+export const SET_LIST = object("set.", {
+  items: listOf(object("set.items[].", { digest: digestForm, bytes: decimal, recipe })),
+});
+
+export const CLAIM_LIST = object("claims.", {
+  ...spanned,
+  claims: listOf(
+    object("claims[].", {
+      text,
+      result: oneOf(...CLAIM_RESULTS),
+      span: optional(object("claims[].span.", span)),
+      reason: optional(text),
+    }),
+  ),
+  totals: object("claims.totals.", Object.fromEntries(CLAIM_RESULTS.map((result) => [result, decimal]))),
+  derivation: text,
+});
+
+/** Which schema applies. `preview`: version 0.0-preview. `draft`: 0.1 and later. `ours`: `draft` with our additions. */
 export type Rules = "preview" | "draft" | "ours";
 
 const anchor = because(
@@ -97,7 +229,7 @@ function recordShape(rules: Rules): Shape {
     }),
     anchor,
     digest_source: optional(text),
-    ...(rules === "ours" && { stagewire: ADDITIONS(entry("stagewire.input.")) }),
+    ...(rules === "ours" && { stagewire: additionsShape(entry("stagewire.input.")) }),
   });
 }
 
@@ -125,7 +257,7 @@ const manifestMembers: Record<string, Shape> = {
   gaps: optional(gaps),
   boundaries: optional(boundaries),
   outputs_kept: outputsKept,
-  stagewire: optional(object("stagewire.", { version: text, recovered: optional(oneOf("true")) })),
+  stagewire: optional(object("stagewire.", { version: text, recovered: marker })),
 };
 const anyManifest = object("", manifestMembers);
 const ourManifest = object("", { ...manifestMembers, gaps: optional(ourGaps) });

@@ -24,7 +24,7 @@ export class Placeholder {
  * - `whole`: as the application had it, with its shared parts and cycles.
  * - `shown`: a tree for printing, no larger than its text. A reference stays one, and every property is enumerable.
  */
-export type Form = "whole" | "shown";
+type Form = "whole" | "shown";
 
 /** The value that an entry's bytes stand for. Bytes under any other recipe are returned as they are. */
 export function decodeValue(

@@ -36,7 +36,7 @@ export const FORMATS: { readonly writes: readonly string[]; readonly reads: read
 
 const FORMAT = /^(stage-receipt(?:-chain)?)\/(0|[1-9]\d*)\.(0-preview$|\d+)(.*)$/;
 
-export type FormatVersion = "preview" | "draft" | "unknown";
+type FormatVersion = "preview" | "draft" | "unknown";
 
 /** `undefined` if `format` does not name a version of this family. */
 export function versionOf(format: unknown, family: "stage-receipt" | "stage-receipt-chain"): FormatVersion | undefined {

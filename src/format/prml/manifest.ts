@@ -31,7 +31,7 @@ export interface PrmlClaim {
   metric: string;
   comparator: (typeof COMPARATORS)[number];
   threshold: number;
-  /** Of `==`: the values must differ by less than this. */
+  /** For the comparator `==`: the values must differ by less than this. */
   tolerance?: number;
   dataset: { id: string; hash: string };
 }
@@ -93,7 +93,7 @@ type Fields = PrmlMapping &
 export function prmlManifestOf({ value, errorAt }: PrmlDocument): PrmlManifest {
   const unknown = new Set<string>();
   const misfit = FIELDS(value, unknown);
-  // First, since a misspelt name is also a missing one.
+  // Unknown names are reported first, since a misspelt name also shows up as a missing one.
   for (const name of unknown) {
     throw errorAt(
       `.${name}`,
@@ -124,7 +124,7 @@ export function prmlManifestOf({ value, errorAt }: PrmlDocument): PrmlManifest {
   };
 }
 
-/** The root's threshold goes by its value, not its spelling: a float in 0.1, and in 0.2 an integer if it can be. */
+/** A manifest's canonical text. `threshold` is respelt: as a float in 0.1, and in 0.2 as an integer if it is whole. */
 export function manifestText(fields: PrmlMapping): string {
   const number = Number(fields.threshold);
   const asInteger = fields.version === SECOND_FORMAT && Number.isSafeInteger(number);

@@ -1,8 +1,16 @@
 // Parses JSON or YAML as PRML data (§3.1). Anything that two parsers could read differently is refused.
+
 import type { ParsedNode, Scalar } from "yaml";
 import { messageOf, quoted } from "../../util/index.js";
+import { StagewireError } from "../errors.js";
 import { needsQuotes, type PrmlValue, YAML_NUMBER, YAML_TIME } from "./canonical.js";
-import { PrmlError } from "./errors.js";
+
+/** The `code` of a `PrmlError`. */
+export type PrmlErrorCode =
+  "bad-manifest" | "bad-amendment" | "bad-observed" | "not-locked" | "manifest-changed" | "dataset-mismatch";
+
+/** A PRML manifest is not valid, is not locked, or does not match its lock or its data set. */
+export class PrmlError extends StagewireError<PrmlErrorCode> {}
 
 /** The longest manifest that is read. */
 export const MAX_PRML_BYTES = 2 ** 20;
@@ -14,7 +22,7 @@ const NOT_PORTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF\u{10FFFF}]/u;
 const TAG_PREFIX = "tag:yaml.org,2002:";
 
 /** `canonical` is PRML's canonical form. There `1e5` is a string, since the number is spelt `100000.0`. */
-export type PrmlSyntax = "json" | "yaml" | "canonical";
+type PrmlSyntax = "json" | "yaml" | "canonical";
 
 export interface PrmlDocument {
   value: PrmlValue;
