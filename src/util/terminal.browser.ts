@@ -1,0 +1,2 @@
+// A browser has no terminal, and its bundles must not import node:util.
+export {};
