@@ -11,7 +11,7 @@ import {
   formatInstant,
   formatOts,
   METHODS,
-  merge,
+  mergeStamps,
   parseOts,
   type Roots,
   type Stamp,
@@ -118,7 +118,7 @@ async function finish(
     const rest = await fetchCompletion(calendar, stamp.message, timeout);
     const block = blockOf(rest);
     if (block === undefined) return { status: "pending" };
-    merge(stamp, rest);
+    mergeStamps(stamp, rest);
     const proof = formatOts(root);
     const verdict = checkOpenTimestamps(proof, root.message, { bitcoinHeaders });
     if (verdict.result === "FAIL") return { status: "failed", error: verdict.detail };

@@ -1,7 +1,7 @@
 // How the inputs, outputs and outcomes of two stage calls differ, and where that cannot be known.
 import { type Entry, isPlainObject, outcomeOf, type Role, type StageRecord } from "../format/index.js";
 import { type Change, textOf } from "./changes.js";
-import type { Filter } from "./ignore.js";
+import type { StageFilter } from "./ignore.js";
 import {
   type EntrySide,
   encodingOf,
@@ -11,13 +11,13 @@ import {
   type RecordedCall,
   type RecordedPart,
   readPart,
-  type Unusable,
+  type UnusableCode,
 } from "./parts.js";
 import { compareValues, type Doubt, renderValue } from "./values.js";
 
 /** Why two parts cannot be compared. */
 interface Incomparable {
-  code: Unusable;
+  code: UnusableCode;
   /** Such as `result is withheld`. */
   reason: string;
 }
@@ -42,7 +42,7 @@ export async function compareParts(
   a: RecordedCall,
   b: RecordedCall,
   side: EntrySide,
-  filter?: Filter,
+  filter?: StageFilter,
 ): Promise<PartComparison[]> {
   const [partsA, partsB] = [partsOf(a, side), partsOf(b, side)];
   const compared: PartComparison[] = [];
@@ -118,7 +118,7 @@ function asText(value: unknown): unknown {
 async function compareBoth(
   [a, x]: [RecordedCall, RecordedPart],
   [b, y]: [RecordedCall, RecordedPart],
-  filter?: Filter,
+  filter?: StageFilter,
 ): Promise<Differences> {
   const { name } = x;
   const obstacles = [whyIncomparable(a, x), whyIncomparable(b, y)].filter((obstacle) => obstacle !== undefined);
@@ -151,7 +151,7 @@ async function compareBoth(
 const CONNECTION_HEADERS = /^(date|connection|keep-alive|content-length|transfer-encoding)$/;
 
 /** Drops the headers of a served request or response whose values were cut, or are set by the HTTP server itself. */
-function withoutUnkeptHeaders(head: unknown, filter: Filter): unknown {
+function withoutUnkeptHeaders(head: unknown, filter: StageFilter): unknown {
   if (!isPlainObject(head) || !isPlainObject(head.headers)) return head;
   const kept = Object.entries(head.headers).filter(([name, value]) => {
     const isLeftOut = CONNECTION_HEADERS.test(name) || /^[*, ]+$/.test(String(value));

@@ -2,7 +2,7 @@ import type { OnProgress, Reader } from "../files/index.js";
 import { type Citation, StagewireError } from "../format/index.js";
 import { messageOf } from "../util/index.js";
 import type { Result } from "../verify/index.js";
-import { type Ignored, Ignoring } from "./ignore.js";
+import { type Ignored, IgnoreRules } from "./ignore.js";
 import { openCited, openSource, type SourceRun } from "./source.js";
 import { compareStages } from "./stages.js";
 import { differs, type StageDiff } from "./verdict.js";
@@ -47,15 +47,15 @@ const MAX_CITATION_DEPTH = 8;
 
 /** Verifies two runs, then finds where they first differ and why. */
 export async function diff(a: string | Reader, b: string | Reader, options: DiffOptions = {}): Promise<DiffReport> {
-  const ignoring = new Ignoring(options.ignore);
-  const comparison = await compare(await openSource(a), await openSource(b), ignoring, 0, options.onProgress);
-  return { ...comparison, ignored: ignoring.list() };
+  const ignoreRules = new IgnoreRules(options.ignore);
+  const comparison = await compare(await openSource(a), await openSource(b), ignoreRules, 0, options.onProgress);
+  return { ...comparison, ignored: ignoreRules.list() };
 }
 
 async function compare(
   a: SourceRun,
   b: SourceRun,
-  ignoring: Ignoring,
+  ignoreRules: IgnoreRules,
   depth: number,
   onProgress?: DiffOptions["onProgress"],
 ): Promise<Comparison> {
@@ -64,7 +64,7 @@ async function compare(
   async function compareCited(x: Citation, y: Citation): Promise<Pick<CitedComparison, "comparison" | "reason">> {
     if (depth === MAX_CITATION_DEPTH) return { reason: `Citations are followed ${MAX_CITATION_DEPTH} runs deep.` };
     try {
-      return { comparison: await compare(await openCited(a, x), await openCited(b, y), ignoring, depth + 1) };
+      return { comparison: await compare(await openCited(a, x), await openCited(b, y), ignoreRules, depth + 1) };
     } catch (error) {
       if (error instanceof StagewireError) return { reason: messageOf(error) };
       throw error;
@@ -77,7 +77,7 @@ async function compare(
     return known.comparison?.summary.result !== "PASS";
   }
 
-  const stages = await compareStages(a.run, b.run, ignoring, follow, onProgress);
+  const stages = await compareStages(a.run, b.run, ignoreRules, follow, onProgress);
   const differing = stages.filter(differs).length;
   const unchecked = stages.filter(({ verdict }) => verdict === "could-not-check").length;
   const result = differing > 0 ? "FAIL" : unchecked > 0 || stages.length === 0 ? "NOT-RUN" : "PASS";

@@ -6,7 +6,7 @@ import { type RecordedCall, stageCallsOf } from "./parts.js";
 import { differs, type StageDiff } from "./verdict.js";
 
 /** One run's edges, and the verdicts reached so far on its nodes. */
-export class Graph {
+export class VerdictGraph {
   readonly #run: StoredRun;
   readonly #calls: Map<string, RecordedCall>;
   readonly #byDigest: Map<string | null, RecordedCall>;

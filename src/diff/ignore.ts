@@ -21,7 +21,7 @@ interface Rule {
 }
 
 /** The ignore rules of one stage. */
-export interface Filter {
+export interface StageFilter {
   /** Whether the user named any field of this stage. */
   hasRules: boolean;
   /** Whether to leave out the member at a path. If so, that is noted. */
@@ -33,7 +33,7 @@ export interface Filter {
   dropped: number;
 }
 
-export class Ignoring {
+export class IgnoreRules {
   readonly #rules: Rule[];
   readonly #noted = new Map<string, Ignored>();
 
@@ -42,9 +42,9 @@ export class Ignoring {
     for (const { field } of this.#rules) this.#entry(field, BY_USER);
   }
 
-  filterFor(stage: string): Filter {
+  filterFor(stage: string): StageFilter {
     const rules = this.#rules.filter((rule) => (rule.stage ?? stage) === stage);
-    const filter: Filter = {
+    const filter: StageFilter = {
       hasRules: rules.length > 0,
       dropped: 0,
       contextOf: (path) =>

@@ -5,13 +5,13 @@ import { inStartingOrder, sourcesOf } from "../read/index.js";
 import { groupBy } from "../util/index.js";
 import { type EntrySide, originalDigestOf, partsOf, type RecordedCall } from "./parts.js";
 
-export interface Pair {
+export interface CallPair {
   a?: RecordedCall;
   b?: RecordedCall;
 }
 
 /** In order of starting, but with each call after those made inside it, since its result depends on theirs. */
-export function inOrder(calls: RecordedCall[]): RecordedCall[] {
+export function inDependencyOrder(calls: RecordedCall[]): RecordedCall[] {
   const stages = inStartingOrder(calls).filter(({ record }) => record.stage.name !== CLOSING_STAGE);
   const children = byParent(stages);
   const seen = new Set<RecordedCall>();
@@ -32,7 +32,7 @@ const digests = (call: RecordedCall, side: EntrySide): (string | undefined)[] =>
   [...partsOf(call, side).values()].map(originalDigestOf);
 
 /** Both lists are `inOrder`, and so is the result. */
-export function pairCalls(callsA: RecordedCall[], callsB: RecordedCall[]): Pair[] {
+export function pairCalls(callsA: RecordedCall[], callsB: RecordedCall[]): CallPair[] {
   const partners = new Map<RecordedCall, RecordedCall>();
   const nodeInA = new Map<string, string>();
   const stageOf = ({ record }: RecordedCall): string => record.stage.name;
@@ -70,9 +70,9 @@ export function pairCalls(callsA: RecordedCall[], callsB: RecordedCall[]): Pair[
 }
 
 /** A call that only B has goes before the next call that both have. */
-function merge(callsA: RecordedCall[], callsB: RecordedCall[], partners: Map<RecordedCall, RecordedCall>): Pair[] {
-  const addedBefore = new Map<RecordedCall, Pair[]>();
-  let waiting: Pair[] = [];
+function merge(callsA: RecordedCall[], callsB: RecordedCall[], partners: Map<RecordedCall, RecordedCall>): CallPair[] {
+  const addedBefore = new Map<RecordedCall, CallPair[]>();
+  let waiting: CallPair[] = [];
   for (const b of callsB) {
     if (partners.has(b)) {
       addedBefore.set(b, waiting);

@@ -20,7 +20,7 @@ export interface RecordedCall extends StoredRecord {
 }
 
 /** Why a recorded value cannot stand for the one that the application had. */
-export type Unusable = "withheld" | "not-recorded" | "placeholder" | "cut" | "partial";
+export type UnusableCode = "withheld" | "not-recorded" | "placeholder" | "cut" | "partial";
 
 export interface RecordedPart {
   name: string;
@@ -29,7 +29,7 @@ export interface RecordedPart {
   /** Absent where the record says that it does not hold the value. */
   entry?: Entry;
   /** Why there is no entry. `reason` completes a sentence that starts with the part's name. */
-  lacking?: { code: Unusable; reason: string };
+  lacking?: { code: UnusableCode; reason: string };
 }
 
 export type EntrySide = "input" | "output";
@@ -43,7 +43,7 @@ export function stageCallsOf(run: StoredRun): RecordedCall[] {
 /** Keyed so that the matching part of another call has the same key. */
 export function partsOf({ record }: StoredRecord, side: EntrySide): Map<string, RecordedPart> {
   const { withheld = [], not_recorded = [] } = record.stagewire ?? {};
-  const lacking = (list: typeof withheld | typeof not_recorded, code: Unusable, reason: string): RecordedPart[] =>
+  const lacking = (list: typeof withheld | typeof not_recorded, code: UnusableCode, reason: string): RecordedPart[] =>
     list.filter((item) => item.side === side).map((item) => ({ ...item, lacking: { code, reason } }));
   const entries = (side === "input" ? record.inputs : record.outputs).filter((entry) => !isEdge(entry));
   const parts: RecordedPart[] = [

@@ -1,6 +1,6 @@
 // Turns Maps, Sets, class instances and the like into lists and plain objects, which `changesBetween` can compare.
 import { decodedBlob, decodedClassName } from "../format/index.js";
-import type { Filter } from "./ignore.js";
+import type { StageFilter } from "./ignore.js";
 import { type Data, withoutVendorFields } from "./vendor-fields.js";
 
 /** The keys that mark a type here. An application's key of such a name gets one more `$`: `{ $set: [1] }` is no Set. */
@@ -9,7 +9,7 @@ const TYPE_KEYS = /^\$+(class|url|regexp|date|set|map|value)$/;
 export const escapedKey = (key: string): string => (TYPE_KEYS.test(key) ? `$${key}` : key);
 
 /** Converts the outermost level only. Some differences of type are dropped on purpose: docs/diff.md lists them. */
-export function plainLevel(value: object, vendors?: Filter): unknown[] | Data | Uint8Array | Date {
+export function plainLevel(value: object, vendors?: StageFilter): unknown[] | Data | Uint8Array | Date {
   if (Array.isArray(value) || value instanceof Uint8Array) return value;
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? { $date: "invalid" } : new Date(value);
   if (value instanceof RegExp) return { $regexp: RegExp.prototype.toString.call(value) };

@@ -14,9 +14,9 @@ import {
 } from "./causes.js";
 import { MAX_CHANGES } from "./changes.js";
 import { compareOutcomes, compareParts, type PartComparison } from "./compare.js";
-import { Graph } from "./graph.js";
-import type { Ignoring } from "./ignore.js";
-import { inOrder, type Pair, pairCalls } from "./pair.js";
+import { VerdictGraph } from "./graph.js";
+import type { IgnoreRules } from "./ignore.js";
+import { type CallPair, inDependencyOrder, pairCalls } from "./pair.js";
 import { type RecordedCall, stageCallsOf } from "./parts.js";
 import { differs, type StageDiff, type Verdict } from "./verdict.js";
 
@@ -26,15 +26,16 @@ type FollowCitation = (a: Citation, b: Citation, node: string) => Promise<boolea
 export async function compareStages(
   a: StoredRun,
   b: StoredRun,
-  ignoring: Ignoring,
+  ignoreRules: IgnoreRules,
   follow: FollowCitation,
   onProgress?: OnProgress,
 ): Promise<StageDiff[]> {
-  const pairs = pairCalls(inOrder(stageCallsOf(a)), inOrder(stageCallsOf(b)));
-  const sides = { a: new Graph(a), b: new Graph(b) };
+  const pairs = pairCalls(inDependencyOrder(stageCallsOf(a)), inDependencyOrder(stageCallsOf(b)));
+  const sides = { a: new VerdictGraph(a), b: new VerdictGraph(b) };
   const stages: StageDiff[] = [];
   for (const pair of pairs) {
-    const stage = pair.a && pair.b ? await judge(pair.a, pair.b, sides, ignoring, follow) : judgeUnpaired(pair, sides);
+    const stage =
+      pair.a && pair.b ? await judge(pair.a, pair.b, sides, ignoreRules, follow) : judgeUnpaired(pair, sides);
     if (pair.a) sides.a.setVerdict(pair.a, stage);
     if (pair.b) sides.b.setVerdict(pair.b, stage);
     stages.push(stage);
@@ -55,11 +56,11 @@ function unrecorded(runs: StoredRun[], judged: StageDiff[]): StageDiff[] {
   );
 }
 
-type Sides = Record<"a" | "b", Graph>;
+type Sides = Record<"a" | "b", VerdictGraph>;
 
 const nodesOf = (stages: StageDiff[]): string[] => [...new Set(stages.map(({ node }) => node))];
 
-function judgeUnpaired({ a, b }: Pair, sides: Sides): StageDiff {
+function judgeUnpaired({ a, b }: CallPair, sides: Sides): StageDiff {
   const call = (a ?? b) as RecordedCall;
   const [own, other] = a ? [sides.a, sides.b] : [sides.b, sides.a];
   const after = nodesOf(own.argumentSources(call).filter(differs));
@@ -72,10 +73,10 @@ async function judge(
   a: RecordedCall,
   b: RecordedCall,
   sides: Sides,
-  ignoring: Ignoring,
+  ignoreRules: IgnoreRules,
   follow: FollowCitation,
 ): Promise<StageDiff> {
-  const filter = ignoring.filterFor(a.record.stage.name);
+  const filter = ignoreRules.filterFor(a.record.stage.name);
   const outputs = [...compareOutcomes(a, b), ...(await compareParts(a, b, "output", filter))];
   const inputs = (await compareParts(a, b, "input", filter)).filter((input) => mayMatter(input, a));
   const changes = outputs.flatMap((part) => part.changes);

@@ -3,12 +3,12 @@
 import { decodedMore, isPlainObject, isUnseen, LIMITS, Placeholder } from "../format/index.js";
 import { fitsWildcards } from "../util/index.js";
 import { type Change, changesBetween, memberPath, parsedJson, render } from "./changes.js";
-import type { Filter } from "./ignore.js";
+import type { StageFilter } from "./ignore.js";
 import { escapedKey, mayBeOneClass, plainLevel } from "./plain.js";
 import type { Data } from "./vendor-fields.js";
 
 interface CompareOptions {
-  filter?: Filter;
+  filter?: StageFilter;
   /** Leave out the vendors' ids and times, and a loopback URL's port, as well as what the user named. */
   ignoresNoise?: boolean;
   /** A secret was cut from one of the values, so a star may stand for anything. */

@@ -1,7 +1,7 @@
 // The times and ids that vendors put into every answer. A field counts only in an object of its vendor's shape, so an
 // `id` or a `created` of the application's own is always compared.
 
-import type { Filter } from "./ignore.js";
+import type { StageFilter } from "./ignore.js";
 
 export type Data = Record<string, unknown>;
 
@@ -85,7 +85,7 @@ const SHAPES: VendorShape[] = [
 ];
 
 /** Notes each field that it drops in `filter`. */
-export function withoutVendorFields(data: Data, filter: Filter): Data {
+export function withoutVendorFields(data: Data, filter: StageFilter): Data {
   const shape = SHAPES.find(({ fits }) => fits(data));
   if (shape === undefined) return data;
   const kept = { ...data };

@@ -7,7 +7,7 @@ import { definitionOf } from "../record/index.js";
 import { groupBy, messageOf } from "../util/index.js";
 
 /** The path of a JavaScript or TypeScript file, or what importing it gave, or one of its functions. */
-export type Code = string | object;
+export type UserCode = string | object;
 
 /** Each may be given as an option, or exported by the module under the same name. */
 export interface Hooks {
@@ -17,11 +17,11 @@ export interface Hooks {
   encode?: (value: object) => unknown;
 }
 
-export type Exports = Record<string, unknown>;
+export type ModuleExports = Record<string, unknown>;
 
-export async function loadExports(code: Code): Promise<Exports> {
+export async function loadExports(code: UserCode): Promise<ModuleExports> {
   if (typeof code === "function") return { default: code };
-  if (typeof code === "object" && code !== null) return code as Exports;
+  if (typeof code === "object" && code !== null) return code as ModuleExports;
   const file = resolve(String(code));
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
     throw new ReplayError("bad-module", `There is no file ${code}. Give the module that exports the pipeline.`);
@@ -36,14 +36,14 @@ export async function loadExports(code: Code): Promise<Exports> {
 }
 
 /** `module.exports` arrives as the module itself or as its default export, and may have a `default` of its own. */
-function withCommonJs(loaded: unknown): Exports {
+function withCommonJs(loaded: unknown): ModuleExports {
   if (typeof loaded === "function") return { ...loaded, default: loaded };
-  const exports: Exports = Object(loaded);
-  const inner: Exports = Object(exports.default);
+  const exports: ModuleExports = Object(loaded);
+  const inner: ModuleExports = Object(exports.default);
   return typeof inner.default === "function" ? { ...exports, ...inner } : exports;
 }
 
-export function hooksOf(exports: Exports, options: Hooks): Hooks {
+export function hooksOf(exports: ModuleExports, options: Hooks): Hooks {
   const exported = <Name extends keyof Hooks>(name: Name): Hooks[Name] =>
     name in exports && typeof exports[name] === "function" && !definitionOf(exports[name])
       ? (exports[name] as Hooks[Name])
@@ -52,25 +52,25 @@ export function hooksOf(exports: Exports, options: Hooks): Hooks {
 }
 
 /** A Next.js route exports its handlers by method. Hono, Bun and Deno export an object with `fetch`. */
-export function handlerIn(exports: Exports, method: string): unknown {
+export function handlerIn(exports: ModuleExports, method: string): unknown {
   const app = Object(exports.default);
   if (typeof app === "function") return app;
   return exports[method] ?? (typeof app.fetch === "function" ? app.fetch.bind(app) : undefined);
 }
 
-export interface Exported {
+export interface ExportedStage {
   name: string;
   pin: RecordedPin;
   call(args: unknown[]): unknown;
 }
 
 /** Keyed by stage name, whatever the export is called. Exported lists and objects are searched one level deep. */
-export function exportedStages(exports: Exports): Map<string, Exported[]> {
+export function exportedStages(exports: ModuleExports): Map<string, ExportedStage[]> {
   const holders = [exports, ...Object.values(exports)].filter(
     (holder) => Object(holder) === holder && !ArrayBuffer.isView(holder),
   );
   const found = (holders as object[]).flatMap((holder) =>
-    membersOf(holder, holder === exports).flatMap((member): Exported[] => {
+    membersOf(holder, holder === exports).flatMap((member): ExportedStage[] => {
       const definition = definitionOf(member);
       if (definition === undefined) return [];
       const pin = { ...definition.pin, config: definition.config, encoding: VALUE_ENCODING };

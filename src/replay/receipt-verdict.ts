@@ -9,7 +9,7 @@ import {
 } from "../diff/index.js";
 import type { Reviver } from "./recorded-values.js";
 import type { CheckRow, RederiveCode } from "./report.js";
-import type { Ending } from "./scratch.js";
+import type { Completion } from "./scratch.js";
 
 export type ReceiptFinding = Omit<CheckRow<RederiveCode>, "name" | "subject">;
 
@@ -20,12 +20,12 @@ export function receiptNotRun(code: RederiveCode, detail: string, changes?: Chan
 export async function judgeReceipt(
   call: RecordedCall,
   again: RecordedCall,
-  ending: Ending,
+  completion: Completion,
   reviver: Reviver,
 ): Promise<ReceiptFinding> {
   const ended = compareOutcomes(call, again);
   const outcome = ended.flatMap((part) => part.changes);
-  const lostMethod = outcome.length > 0 && reviver.missingMethodAdvice(ending);
+  const lostMethod = outcome.length > 0 && reviver.missingMethodAdvice(completion);
   if (lostMethod) return receiptNotRun("class-instance", lostMethod, outcome);
   const moved = await changedInput(call, again);
   if (moved) return moved;

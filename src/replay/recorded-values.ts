@@ -1,12 +1,12 @@
 // Turns recorded values back into values that the user's code can take.
 
-import type { Unusable } from "../diff/index.js";
+import type { UnusableCode } from "../diff/index.js";
 import { decodedClassName, decodedMore, type Entry, isUnseen, Placeholder } from "../format/index.js";
 import type { Hooks } from "./module.js";
-import type { Ending } from "./scratch.js";
+import type { Completion } from "./scratch.js";
 
 /** Why `value`, as read from `entry`, cannot stand for the one that the application had. */
-export function flawOf(entry: Entry, value: unknown): { code: Unusable; reason: string } | undefined {
+export function whyUnusable(entry: Entry, value: unknown): { code: UnusableCode; reason: string } | undefined {
   if (entry.placeholders && holdsPlaceholder(value)) {
     return { code: "placeholder", reason: "holds a placeholder for something that is not data" };
   }
@@ -63,8 +63,8 @@ export class Reviver {
   }
 
   /** Gives `advice()` if the code threw a TypeError, as calling a missing method does. */
-  missingMethodAdvice(ending: Ending): string | undefined {
-    return ending.threw && Object(ending.error).name === "TypeError" ? this.advice() : undefined;
+  missingMethodAdvice(completion: Completion): string | undefined {
+    return completion.threw && Object(completion.error).name === "TypeError" ? this.advice() : undefined;
   }
 
   /** What to tell the user, if any instance came back without its methods. */

@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import {
   byParent,
-  inOrder,
+  inDependencyOrder,
   partsOf,
   pinCauses,
   type RecordedCall,
@@ -13,9 +13,9 @@ import type { OnProgress, Reader } from "../files/index.js";
 import type { Entry } from "../format/index.js";
 import { readArguments, readValue } from "../read/index.js";
 import { VENDOR_KEYS, withEnvironment } from "./environment.js";
-import { type Code, type Exported, exportedStages, type Hooks, hooksOf, loadExports } from "./module.js";
+import { type ExportedStage, exportedStages, type Hooks, hooksOf, loadExports, type UserCode } from "./module.js";
 import { judgeReceipt, type ReceiptFinding, receiptNotRun } from "./receipt-verdict.js";
-import { flawOf, Reviver } from "./recorded-values.js";
+import { Reviver, whyUnusable } from "./recorded-values.js";
 import { type CheckReport, checkReport, type RederiveCode } from "./report.js";
 import { readClosed, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
 import { openOwnSource } from "./source.js";
@@ -30,7 +30,7 @@ export interface RederiveOptions extends Hooks {
 export type RederiveReport = CheckReport<RederiveCode>;
 
 interface RederiveContext extends Hooks {
-  stages: Map<string, Exported[]>;
+  stages: Map<string, ExportedStage[]>;
   children: Map<string, RecordedCall[]>;
   dir: string;
 }
@@ -38,11 +38,11 @@ interface RederiveContext extends Hooks {
 /** Verifies a run, then calls each of its receipts again with the stages that `code` exports. */
 export async function rederive(
   run: string | Reader,
-  code: Code,
+  code: UserCode,
   options: RederiveOptions = {},
 ): Promise<RederiveReport> {
   const source = await openOwnSource(run);
-  const calls = inOrder(stageCallsOf(source.run));
+  const calls = inDependencyOrder(stageCallsOf(source.run));
   // A receipt that makes HTTP calls needs its real API key, and dotenv would not overwrite a placeholder.
   const connects = calls.some((call) => isReceipt(call) && call.record.stagewire?.exchanges);
   const rows: RederiveReport["rows"] = [];
@@ -82,13 +82,13 @@ async function rederiveCall(call: RecordedCall, context: RederiveContext): Promi
   const args = (await readArguments(call.run, call)).map((value) => reviver.revive(value));
   const items = call.record.outputs.find(({ role }) => role === "items");
   const wanted = items && (await streamUseOf(call, items));
-  const { ending, closed } = await scratchRun({ dir: context.dir, encode: context.encode }, async () =>
+  const { completion, closed } = await scratchRun({ dir: context.dir, encode: context.encode }, async () =>
     pull(await stage.call(args), wanted),
   );
   try {
     const again = stageCallsOf(await readClosed(closed)).find(({ node }) => node === name);
     if (again === undefined) return receiptNotRun("gap", "called again, the stage did not end");
-    const finding = await judgeReceipt(call, again, ending, reviver);
+    const finding = await judgeReceipt(call, again, completion, reviver);
     if (finding.result !== "FAIL" || !reviver.lacksState) return finding;
     const detail = "it came out otherwise, but an argument had private or hidden state that was not recorded";
     return receiptNotRun("placeholder", detail, finding.changes);
@@ -112,7 +112,7 @@ function declaredRow(call: RecordedCall, { children }: RederiveContext): Receipt
 
 async function unusablePart(call: RecordedCall): Promise<ReceiptFinding | undefined> {
   for (const { name, role, entry, lacking } of partsOf(call, "input").values()) {
-    const flaw = role === "argument" && entry ? flawOf(entry, await readValue(call.run, call, entry)) : lacking;
+    const flaw = role === "argument" && entry ? whyUnusable(entry, await readValue(call.run, call, entry)) : lacking;
     if (flaw) return receiptNotRun(flaw.code, `its input ${name} ${flaw.reason}`);
   }
   return undefined;

@@ -1,31 +1,39 @@
 // Whether a replay came out as the run did. A run keeps its stages' outputs and its errors, not its return value.
 
-import { compareStages, differs, type Ignoring, type StageDiff } from "../diff/index.js";
+import { compareStages, differs, type IgnoreRules, type StageDiff } from "../diff/index.js";
 import { CLOSING_STAGE } from "../format/index.js";
 import type { StoredRun } from "../read/index.js";
 import type { Closed } from "../record/index.js";
 import { cutText } from "../redact/index.js";
 import { counted, messageOf } from "../util/index.js";
 import type { ReplayRow } from "./report.js";
-import { type Ending, readClosed } from "./scratch.js";
+import { type Completion, readClosed } from "./scratch.js";
 import { servedRecord } from "./start.js";
 import type { Stubs } from "./stubs.js";
 
 /** Compares the recorded run with the first of `runs` that called any of its stages. */
-export async function stageRows({ expected, nodes }: Stubs, runs: Closed[], ignoring: Ignoring): Promise<ReplayRow[]> {
+export async function stageRows(
+  { expected, nodes }: Stubs,
+  runs: Closed[],
+  ignoreRules: IgnoreRules,
+): Promise<ReplayRow[]> {
   const names = new Set(expected.records.map(({ record }) => record.stage.name));
   names.delete(CLOSING_STAGE);
   for (const closed of runs.filter(({ head }) => head !== null)) {
     const again = await readClosed(closed);
     if (!again.records.some(({ record }) => names.has(record.stage.name))) continue;
-    const stages = await compareStages(expected, again, ignoring, async () => true);
+    const stages = await compareStages(expected, again, ignoreRules, async () => true);
     const stubbed = stages.filter(
       ({ node, verdict }) => nodes.has(node) && verdict !== "missing" && verdict !== "added",
     );
     const served = servedRecord(again) ? undefined : servedRecord(expected)?.node;
     const compared = stages.filter((stage) => !stubbed.includes(stage) && stage.node !== served);
     const unseen = "the response was not recorded again. Export the function that recordHandler returned";
-    return [...stubbed.map(stubRow), ...rowsOf(compared, ignoring), ...(served ? [notCompared(unseen, served)] : [])];
+    return [
+      ...stubbed.map(stubRow),
+      ...rowsOf(compared, ignoreRules),
+      ...(served ? [notCompared(unseen, served)] : []),
+    ];
   }
   return [notCompared("the pipeline called none of the run's stages, so no outputs were compared")];
 }
@@ -48,7 +56,7 @@ const UNPAIRED: Partial<Record<StageDiff["verdict"], string>> = {
   missing: "it is in the run, but was not called",
 };
 
-function rowsOf(stages: StageDiff[], ignoring: Ignoring): ReplayRow[] {
+function rowsOf(stages: StageDiff[], ignoreRules: IgnoreRules): ReplayRow[] {
   const name = "outputs";
   const [first, ...later] = stages.filter(differs);
   const unknown = stages.filter(({ verdict }) => verdict === "could-not-check");
@@ -63,20 +71,20 @@ function rowsOf(stages: StageDiff[], ignoring: Ignoring): ReplayRow[] {
     ];
   }
   const same = stages.length - rows.length;
-  const ignored = ignoring.list().flatMap(({ field, stages }) => (stages.length > 0 ? field : []));
+  const ignored = ignoreRules.list().flatMap(({ field, stages }) => (stages.length > 0 ? field : []));
   const but = ignored.length > 0 ? `, ignoring ${ignored.join(", ")}` : "";
   const detail = `${counted(same, "stage call")} came out as in the run${but}`;
   return same > 0 ? [{ result: "PASS", name, detail }, ...rows] : rows;
 }
 
 /** A row only if the pipeline threw what the run did not, or returned where the run's function threw. */
-export function endingRows({ records }: StoredRun, ending: Ending): ReplayRow[] {
+export function completionRows({ records }: StoredRun, completion: Completion): ReplayRow[] {
   const row = (detail: string): ReplayRow[] => [{ result: "FAIL", name: "outcome", code: "outcome-differs", detail }];
-  if (!ending.threw) {
+  if (!completion.threw) {
     const thrown = records.find(({ record }) => record.stage.name === CLOSING_STAGE)?.record.stagewire?.error;
     return thrown ? row(`the pipeline returned, where the run threw: ${thrown.message}`) : [];
   }
-  const message = cutText(messageOf(ending.error));
+  const message = cutText(messageOf(completion.error));
   const recorded = records.some(({ record: { stagewire, outcome } }) => {
     const known = stagewire?.error?.message ?? (outcome.class === "refused" ? outcome.reason : undefined);
     return known === message || stagewire?.withheld?.some(({ side }) => side === "error");

@@ -1,19 +1,19 @@
 import { buffer } from "node:stream/consumers";
-import { Ignoring, ReplayError, type SourceRun } from "../diff/index.js";
+import { IgnoreRules, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
 import { quoted } from "../util/index.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
-import { type Code, type Hooks, handlerIn, hooksOf, loadExports } from "./module.js";
+import { type Hooks, handlerIn, hooksOf, loadExports, type UserCode } from "./module.js";
 import { withoutNetwork } from "./network/isolate.js";
-import { type Recorded, readExchanges } from "./network/recorded.js";
+import { type RecordedExchange, readExchanges } from "./network/recorded.js";
 import { MATCH_MODES, requestLine, Tape } from "./network/tape.js";
 import { Reviver } from "./recorded-values.js";
-import { endingRows, stageRows } from "./replay-verdict.js";
+import { completionRows, stageRows } from "./replay-verdict.js";
 import { type CheckReport, checkReport, type ReplayCode, type ReplayRow } from "./report.js";
-import { type Ending, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
+import { type Completion, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
 import { openOwnSource } from "./source.js";
-import { type Start, startOf } from "./start.js";
+import { type PipelineInput, pipelineInputOf } from "./start.js";
 import { Stubs } from "./stubs.js";
 
 /** What a replay changes, leaves out or answers from the record. */
@@ -54,18 +54,18 @@ export function replay<Value>(
       },
   options?: ReplayOptions,
 ): Promise<ReplayReport<Yielded<Awaited<Value>>>>;
-export function replay(run: string | Reader, code: Code, options?: ReplayOptions): Promise<ReplayReport>;
-export async function replay(run: string | Reader, code: Code, options: ReplayOptions = {}): Promise<ReplayReport> {
+export function replay(run: string | Reader, code: UserCode, options?: ReplayOptions): Promise<ReplayReport>;
+export async function replay(run: string | Reader, code: UserCode, options: ReplayOptions = {}): Promise<ReplayReport> {
   const { match = "exact" } = options;
   if (!MATCH_MODES.includes(match))
     throw new ReplayError("bad-option", `match is "exact" or "order", not ${quoted(String(match))}.`);
-  const ignoring = new Ignoring(options.ignore);
+  const ignoreRules = new IgnoreRules(options.ignore);
   const source = await openOwnSource(run);
   const stubs = await Stubs.read(source.run, options.stub);
-  const exchanges = await readExchanges(stubs.expected, ignoring);
-  const start = await startOf(source.run, options);
+  const exchanges = await readExchanges(stubs.expected, ignoreRules);
+  const input = await pipelineInputOf(source.run, options);
   const obstacles = [
-    ...(start.obstacle ? [start.obstacle] : []),
+    ...(input.obstacle ? [input.obstacle] : []),
     ...stubs.obstacles,
     ...exchanges.flatMap(answerObstacles),
   ];
@@ -73,21 +73,21 @@ export async function replay(run: string | Reader, code: Code, options: ReplayOp
 
   const tape = new Tape(exchanges, match);
   return withScratchFolder(async (folder) => {
-    const { ending, reviver, runs } = await withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
-      withoutNetwork(tape, folder, () => runPipeline({ source, code, start, stubs, dir: folder }, options)),
+    const { completion, reviver, runs } = await withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
+      withoutNetwork(tape, folder, () => runPipeline({ source, code, input, stubs, dir: folder }, options)),
     );
-    const ended = endingRows(source.run, ending);
-    const lostMethod = ended.length > 0 && reviver.missingMethodAdvice(ending);
+    const ended = completionRows(source.run, completion);
+    const lostMethod = ended.length > 0 && reviver.missingMethodAdvice(completion);
     const rows: ReplayRow[] = lostMethod
       ? [{ result: "NOT-RUN", name: "input", code: "class-instance", detail: lostMethod }]
-      : [...tape.rows(), ...(await stageRows(stubs, runs, ignoring)), ...ended];
-    if (start.caveat && rows.some(({ result }) => result === "FAIL")) rows.unshift(start.caveat);
-    const outcome = ending.threw ? { error: ending.error } : { value: ending.value };
+      : [...tape.rows(), ...(await stageRows(stubs, runs, ignoreRules)), ...ended];
+    if (input.caveat && rows.some(({ result }) => result === "FAIL")) rows.unshift(input.caveat);
+    const outcome = completion.threw ? { error: completion.error } : { value: completion.value };
     return { ...checkReport(source.citation, rows), ...outcome };
   });
 }
 
-function answerObstacles({ lacking: code, node, exchange }: Recorded): ReplayRow[] {
+function answerObstacles({ lacking: code, node, exchange }: RecordedExchange): ReplayRow[] {
   if (code === undefined) return [];
   const detail = `the response to ${requestLine(exchange)} is ${code.replace("-", " ")}`;
   return [{ result: "NOT-RUN", name: "exchange", subject: node, code, detail }];
@@ -95,9 +95,15 @@ function answerObstacles({ lacking: code, node, exchange }: Recorded): ReplayRow
 
 /** `runs` lists the runs that the pipeline started itself, and then the scratch run around them. */
 async function runPipeline(
-  { source, code, start, stubs, dir }: { source: SourceRun; code: Code; start: Start; stubs: Stubs; dir: string },
+  {
+    source,
+    code,
+    input,
+    stubs,
+    dir,
+  }: { source: SourceRun; code: UserCode; input: PipelineInput; stubs: Stubs; dir: string },
   options: ReplayOptions,
-): Promise<{ ending: Ending; reviver: Reviver; runs: Closed[] }> {
+): Promise<{ completion: Completion; reviver: Reviver; runs: Closed[] }> {
   const started: Promise<Closed>[] = [];
   let reviver = new Reviver(options.revive);
   const context: Replay = {
@@ -107,19 +113,19 @@ async function runPipeline(
     stub: (definition, args) => stubs.replacing(definition, args, reviver),
   };
   const exports = await asReplayOf(context, () => loadExports(code));
-  const pipeline = start.value instanceof Request ? handlerIn(exports, start.value.method) : exports.default;
+  const pipeline = input.value instanceof Request ? handlerIn(exports, input.value.method) : exports.default;
   if (typeof pipeline !== "function") {
     const name = typeof code === "string" ? code : "The module";
-    const wanted = start.value instanceof Request ? "that recordHandler returned" : "that takes the run's input";
+    const wanted = input.value instanceof Request ? "that recordHandler returned" : "that takes the run's input";
     throw new ReplayError("bad-module", `${name} has no default export to call. Export the function ${wanted}.`);
   }
   const { revive, encode } = hooksOf(exports, options);
   reviver = new Reviver(revive);
-  const input = start.isRecorded ? reviver.revive(start.value) : start.value;
-  const { ending, closed } = await scratchRun({ dir, encode }, () =>
-    asReplayOf(context, async () => drained(await pipeline(input))),
+  const argument = input.isRecorded ? reviver.revive(input.value) : input.value;
+  const { completion, closed } = await scratchRun({ dir, encode }, () =>
+    asReplayOf(context, async () => drained(await pipeline(argument))),
   );
-  return { ending, reviver, runs: [...(await Promise.all(started)), closed] };
+  return { completion, reviver, runs: [...(await Promise.all(started)), closed] };
 }
 
 /** A stream does its work as it is read, which must happen while the network is closed. */

@@ -1,4 +1,4 @@
-import type { Change, Unusable } from "../diff/index.js";
+import type { Change, UnusableCode } from "../diff/index.js";
 import type { Citation } from "../format/index.js";
 import { type Report, type Row, summarize } from "../verify/index.js";
 
@@ -12,7 +12,7 @@ export type RederiveCode =
   | "input-changed"
   | "class-instance"
   | "gap"
-  | Unusable;
+  | UnusableCode;
 
 /** Why a row of `replay` failed or was not run. */
 export type ReplayCode =
@@ -25,7 +25,7 @@ export type ReplayCode =
   | "not-compared"
   | "stubbed"
   | "class-instance"
-  | Unusable;
+  | UnusableCode;
 
 /** A row like those of `verify`. Its subject is a stage call, and `changes` shows any difference. */
 export interface CheckRow<Code extends string> extends Omit<Row, "code" | "run"> {

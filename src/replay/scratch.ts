@@ -24,25 +24,25 @@ export async function withScratchFolder<T>(work: (folder: string) => Promise<T>)
 }
 
 /** What the code returned or threw. */
-export type Ending = { threw: false; value: unknown } | { threw: true; error: unknown };
+export type Completion = { threw: false; value: unknown } | { threw: true; error: unknown };
 
 /** Records `work` as a run. Resolves when that run has closed. */
 export async function scratchRun(
   options: Pick<RunOptions, "dir" | "encode">,
   work: () => Promise<unknown>,
-): Promise<{ ending: Ending; closed: Closed }> {
-  let ending: Ending = { threw: false, value: undefined };
+): Promise<{ completion: Completion; closed: Closed }> {
+  let completion: Completion = { threw: false, value: undefined };
   const { closed: closing } = await run({ ...options, closeTimeout: CLOSE_TIMEOUT_MS }, async () => {
     try {
-      ending = { threw: false, value: await work() };
+      completion = { threw: false, value: await work() };
     } catch (error) {
-      ending = { threw: true, error };
+      completion = { threw: true, error };
     }
   });
   const closed = await closing;
   // A failure to write the run must not be reported as a difference in the code.
   if (closed.error) throw closed.error;
-  return { ending, closed };
+  return { completion, closed };
 }
 
 export async function readClosed({ dir }: Closed): Promise<StoredRun> {

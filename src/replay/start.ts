@@ -2,11 +2,11 @@
 import { isServed, partsOf, ReplayError } from "../diff/index.js";
 import { readInput, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { listed } from "../util/index.js";
-import { VOLATILE } from "./network/match.js";
-import { flawOf } from "./recorded-values.js";
+import { VOLATILE_HEADERS } from "./network/match.js";
+import { whyUnusable } from "./recorded-values.js";
 import type { ReplayCode, ReplayRow } from "./report.js";
 
-export interface Start {
+export interface PipelineInput {
   value?: unknown;
   /** The value was decoded from the run, so its class instances have still to be revived. */
   isRecorded?: boolean;
@@ -18,7 +18,10 @@ export interface Start {
 
 const row = (code: ReplayCode, detail: string): ReplayRow => ({ result: "NOT-RUN", name: "input", code, detail });
 
-export async function startOf(run: StoredRun, options: { input?: unknown; headers?: HeadersInit }): Promise<Start> {
+export async function pipelineInputOf(
+  run: StoredRun,
+  options: { input?: unknown; headers?: HeadersInit },
+): Promise<PipelineInput> {
   const served = servedRecord(run);
   if (options.headers && (served === undefined || "input" in options)) {
     const message = "Headers can be supplied only to the recorded request of a run that stagewire/server made.";
@@ -28,13 +31,15 @@ export async function startOf(run: StoredRun, options: { input?: unknown; header
   return served ? recordedRequest(run, served, checkedHeaders(options.headers)) : recordedInput(run);
 }
 
-async function recordedInput(run: StoredRun): Promise<Start> {
+async function recordedInput(run: StoredRun): Promise<PipelineInput> {
   const { input, withheld, not_recorded } = run.records[0]?.record.stagewire ?? {};
-  const blocked = (code: ReplayCode, reason: string): Start => ({ obstacle: row(code, `the run's input ${reason}`) });
+  const blocked = (code: ReplayCode, reason: string): PipelineInput => ({
+    obstacle: row(code, `the run's input ${reason}`),
+  });
   if (withheld?.some(({ side }) => side === "run-input")) return blocked("withheld", "is withheld");
   if (not_recorded?.some(({ side }) => side === "run-input")) return blocked("not-recorded", "was not recorded");
   const value = await readInput(run);
-  const flaw = input && flawOf(input, value);
+  const flaw = input && whyUnusable(input, value);
   // A cut secret does no harm: its stars match the same cut in the recorded requests.
   return flaw && flaw.code !== "cut" ? blocked(flaw.code, flaw.reason) : { value, isRecorded: true };
 }
@@ -44,7 +49,7 @@ export function servedRecord({ records }: StoredRun): StoredRecord | undefined {
 }
 
 /** Rebuilds the `Request`. A header whose value was cut is left out, unless it is in `supplied`. */
-async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: Headers): Promise<Start> {
+async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: Headers): Promise<PipelineInput> {
   const parts = [...partsOf(stored, "input").values()];
   const [head, body] = ["argument", "items"].map((wanted) => parts.find(({ role }) => role === wanted));
   if (head?.entry === undefined || body?.lacking) {
@@ -61,7 +66,7 @@ async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: H
   for (const [name, value] of Object.entries(recorded.headers)) {
     if (supplied.has(name)) continue;
     if (!head.entry.cuts || !/^[*, ]+$/.test(value)) headers.set(name, value);
-    else if (!VOLATILE.test(name)) cut.push(name);
+    else if (!VOLATILE_HEADERS.test(name)) cut.push(name);
   }
   const bytes = body?.entry && ((await readValue(run, stored, body.entry)) as Uint8Array<ArrayBuffer>);
   // A compressed body from which a secret was cut is stored decompressed, so these headers no longer fit it.

@@ -6,7 +6,7 @@ import { CLOSING_STAGE, type Entry, outcomeOf } from "../format/index.js";
 import { inStartingOrder, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { type Definition, digestOf, Refusal } from "../record/index.js";
 import { commaSeparated, listed, quoted } from "../util/index.js";
-import { flawOf, type Reviver } from "./recorded-values.js";
+import { type Reviver, whyUnusable } from "./recorded-values.js";
 import type { ReplayRow } from "./report.js";
 
 interface Stub {
@@ -62,7 +62,7 @@ export class Stubs {
     stub.entry = part?.entry;
     stub.value = stub.entry && (await readValue(call.run, call, stub.entry));
     // A partial stream will do, since the replay reads only as far as the run did. So will a value with a cut secret.
-    const flaw = stub.entry && flawOf({ ...stub.entry, partial: undefined, cuts: undefined }, stub.value);
+    const flaw = stub.entry && whyUnusable({ ...stub.entry, partial: undefined, cuts: undefined }, stub.value);
     const lack = part?.lacking ?? flaw;
     if (!lack) return;
     const detail = `its result ${lack.reason}`;

@@ -25,15 +25,15 @@ export { gitTrailer } from "./provenance/methods/git.js";
 export { logKey } from "./provenance/methods/log-key.js";
 export { BLOCK_TIME_SLACK, blockHeaders, checkOpenTimestamps } from "./provenance/methods/opentimestamps.js";
 export {
-  APPEND,
   applyOperation,
   attestationsOf,
   emptyStamp,
   formatOts,
-  merge,
+  mergeStamps,
+  OP_APPEND,
+  OP_SHA256,
   parseOts,
-  parseTree,
-  SHA256,
+  parseOtsTree,
   type Stamp,
 } from "./provenance/methods/ots-file.js";
 export { DEFAULT_CLOCK_TOLERANCE, type RootFile, type Roots } from "./provenance/roots.js";

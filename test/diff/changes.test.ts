@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { changesBetween, MAX_CHANGES } from "../../src/diff/changes.js";
-import { bodyPattern, matches } from "../../src/replay/network/pattern.js";
+import { bodyPattern, matchesPattern } from "../../src/replay/network/pattern.js";
 
 test("there is a change exactly when two values differ", () => {
   const { value } = fc.letrec((tie) => ({
@@ -53,9 +53,9 @@ test.each([
   ['{"key":"k","extra":"x","n":1}', false],
 ])("a cut stands for one key and no more: %s", (live, expected) => {
   const pattern = bodyPattern(Buffer.from('{"key":"****","n":1}'), "", [{ start: "8", end: "12", reason: "secret" }]);
-  expect(matches(pattern, live)).toBe(expected);
+  expect(matchesPattern(pattern, live)).toBe(expected);
 });
 
 test("stars that are not a declared cut match only stars", () => {
-  expect(matches(bodyPattern(Buffer.from("**bold**"), ""), "xxboldxx")).toBe(false);
+  expect(matchesPattern(bodyPattern(Buffer.from("**bold**"), ""), "xxboldxx")).toBe(false);
 });

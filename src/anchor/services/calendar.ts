@@ -5,14 +5,14 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 import { rawDigest } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import {
-  APPEND,
   applyOperation,
   emptyStamp,
   formatOts,
   METHODS,
-  merge,
-  parseTree,
-  SHA256,
+  mergeStamps,
+  OP_APPEND,
+  OP_SHA256,
+  parseOtsTree,
   type Stamp,
 } from "../../verify/index.js";
 import { AnchorError } from "../errors.js";
@@ -36,8 +36,8 @@ export function calendarService(url: URL, timeout: number): Service {
     async submit(head) {
       const stamp = emptyStamp(rawDigest(head));
       // The calendar sees a salted digest, and so learns nothing of the head.
-      const salted = applyOperation(applyOperation(stamp, APPEND, randomBytes(16)), SHA256);
-      merge(salted, await ask(urlUnder(url, "digest"), salted.message, timeout, salted.message));
+      const salted = applyOperation(applyOperation(stamp, OP_APPEND, randomBytes(16)), OP_SHA256);
+      mergeStamps(salted, await ask(urlUnder(url, "digest"), salted.message, timeout, salted.message));
       return { proof: formatOts(stamp), source: { calendars: [name] }, asserted_time: null };
     },
   };
@@ -52,7 +52,7 @@ async function ask(url: URL, message: Uint8Array, timeout: number, body?: Uint8A
   const headers = { accept: "application/vnd.opentimestamps.v1" };
   const reply = await callService({ url, headers, body, maxBytes: MAX_REPLY_BYTES, timeout });
   try {
-    return parseTree(message, reply);
+    return parseOtsTree(message, reply);
   } catch (cause) {
     throw new AnchorError("service-failed", `its answer is no OpenTimestamps proof: ${messageOf(cause)}`, { cause });
   }

@@ -2,10 +2,10 @@
 import dgram from "node:dgram";
 import dns from "node:dns";
 import { isIP } from "node:net";
-import type { Method, Patches } from "./patches.js";
-import type { Switchboard } from "./switchboard.js";
+import type { AnyFunction, Patches } from "./patches.js";
+import type { ReplayServer } from "./switchboard.js";
 
-export function refuseLookups(patches: Patches, board: Switchboard): void {
+export function refuseLookups(patches: Patches, server: ReplayServer): void {
   const promiseApis = [dns.promises, dns.promises.Resolver.prototype];
   for (const target of [dns, dns.Resolver.prototype, ...promiseApis]) {
     for (const name of Object.getOwnPropertyNames(target).filter((key) => /^(lookup|resolve|reverse)/.test(key))) {
@@ -13,7 +13,7 @@ export function refuseLookups(patches: Patches, board: Switchboard): void {
         return function (this: unknown, host, ...rest) {
           // `server.listen` looks up its own address, and these names resolve without a DNS server.
           if (name === "lookup" && (host === "localhost" || isIP(host))) return original.call(this, host, ...rest);
-          const error = board.refuse(`a DNS lookup of ${host}`);
+          const error = server.refuse(`a DNS lookup of ${host}`);
           return promiseApis.includes(target as never) ? Promise.reject(error) : failLater(rest, error);
         };
       });
@@ -21,8 +21,8 @@ export function refuseLookups(patches: Patches, board: Switchboard): void {
   }
 }
 
-export function refuseDatagrams(patches: Patches, board: Switchboard): void {
-  const send: Method = (...args) => failLater(args, board.refuse("a UDP datagram"));
+export function refuseDatagrams(patches: Patches, server: ReplayServer): void {
+  const send: AnyFunction = (...args) => failLater(args, server.refuse("a UDP datagram"));
   patches.replace(dgram.Socket.prototype, "send", () => send);
 }
 

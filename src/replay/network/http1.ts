@@ -4,14 +4,14 @@ import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import { fieldsOf } from "../../capture/index.js";
 import { type Field, wireBytes } from "../../format/index.js";
 import { codeOf, concatBytes, toLatin1 } from "../../util/index.js";
-import { type Line, respond } from "./line.js";
-import type { Recorded, RecordedResponse } from "./recorded.js";
+import { type Connection, respond } from "./line.js";
+import type { RecordedExchange, RecordedResponse } from "./recorded.js";
 import type { Tape } from "./tape.js";
 
 const CONTINUE = /^HTTP\/1\.1 100[\s\S]*?\r\n\r\n/;
 
-export function serveHttp1(line: Line, tape: Tape): void {
-  const { client, server } = line;
+export function serveHttp1(connection: Connection, tape: Tape): void {
+  const { client, server } = connection;
   const gone = new AbortController();
   setMaxListeners(0, gone.signal);
   server.once("close", () => gone.abort());
@@ -20,9 +20,9 @@ export function serveHttp1(line: Line, tape: Tape): void {
 
   function answer(request: IncomingMessage, continued = false): void {
     const { method = "", url: target = "" } = request;
-    const url = target.startsWith("/") ? `${line.scheme}//${request.headers.host}${target}` : target;
-    const head = { method, url, fields: fieldsOf(request.rawHeaders), caller: line.caller() };
-    const send = (recorded: Recorded, sent: () => void): void => {
+    const url = target.startsWith("/") ? `${connection.scheme}//${request.headers.host}${target}` : target;
+    const head = { method, url, fields: fieldsOf(request.rawHeaders), caller: connection.caller() };
+    const send = (recorded: RecordedExchange, sent: () => void): void => {
       if (recorded.response === undefined) return void sent();
       server.write(responseBytes(recorded, recorded.response, continued), sent);
       if (recorded.exchange.state === "complete" && endsByClosing(recorded, recorded.response)) server.end();
@@ -39,28 +39,28 @@ export function serveHttp1(line: Line, tape: Tape): void {
     })
     .on("connect", () => {
       server.write("HTTP/1.1 200 Connection Established\r\n\r\n");
-      serveHttp1(line, tape);
+      serveHttp1(connection, tape);
     })
-    .on("upgrade", (request) => line.refuse(`an upgrade (${request.headers.upgrade}) of a connection`))
+    .on("upgrade", (request) => connection.refuse(`an upgrade (${request.headers.upgrade}) of a connection`))
     .on("clientError", (error) => {
       const notHttp = /^HPE_(?!INVALID_EOF_STATE)/.test(codeOf(error) ?? "");
-      if (notHttp) line.refuse("a connection that is not HTTP");
+      if (notHttp) connection.refuse("a connection that is not HTTP");
       server.destroy();
     })
     .emit("connection", server);
   server.resume();
 }
 
-function isBodiless({ exchange }: Recorded, { status }: RecordedResponse): boolean {
+function isBodiless({ exchange }: RecordedExchange, { status }: RecordedResponse): boolean {
   return exchange.method === "HEAD" || status === 204 || status === 304;
 }
 
-function endsByClosing(recorded: Recorded, response: RecordedResponse): boolean {
+function endsByClosing(recorded: RecordedExchange, response: RecordedResponse): boolean {
   const framed = /\n(content-length|transfer-encoding):/i;
   return response.wire !== undefined && !framed.test(response.wire.head) && !isBodiless(recorded, response);
 }
 
-function responseBytes(recorded: Recorded, response: RecordedResponse, continued: boolean): Uint8Array {
+function responseBytes(recorded: RecordedExchange, response: RecordedResponse, continued: boolean): Uint8Array {
   const { wire, status, fields, body, trailers } = response;
   if (wire) return wireBytes(continued ? wire.head.replace(CONTINUE, "") : wire.head, body, wire.framing);
 

@@ -3,17 +3,17 @@ import http2, { type ClientHttp2Session } from "node:http2";
 import { PassThrough } from "node:stream";
 import type { Callers } from "./callers.js";
 import type { Patches } from "./patches.js";
-import type { Switchboard } from "./switchboard.js";
+import type { ReplayServer } from "./switchboard.js";
 import { destinationOf } from "./tcp.js";
 
 /** HTTP/2 writes from native code, past the socket's methods, so each `request()` is sent on a stand-in session. */
-export function divertOpenSessions(patches: Patches, board: Switchboard, callers: Callers): void {
+export function divertOpenSessions(patches: Patches, server: ReplayServer, callers: Callers): void {
   const sample = http2.connect("http://localhost", { createConnection: () => new PassThrough() });
   sample.on("error", () => {}).destroy();
   const standIns = new WeakMap<ClientHttp2Session, ClientHttp2Session>();
 
   function standInFor(session: ClientHttp2Session): ClientHttp2Session {
-    const origin = `${session.encrypted ? "https" : "http"}://${board.describe(destinationOf(session.socket))}`;
+    const origin = `${session.encrypted ? "https" : "http"}://${server.describe(destinationOf(session.socket))}`;
     const standIn = http2.connect(origin).on("error", () => {});
     standIns.set(session, standIn);
     return standIn;
@@ -21,9 +21,9 @@ export function divertOpenSessions(patches: Patches, board: Switchboard, callers
 
   patches.replace(Object.getPrototypeOf(sample), "request", (request) => {
     return function (this: ClientHttp2Session, ...args) {
-      const usable = this.destroyed || board.owns(this.socket);
+      const usable = this.destroyed || server.owns(this.socket);
       const session = usable ? this : (standIns.get(this) ?? standInFor(this));
-      if (!session.destroyed) board.noteStream(session.socket, callers.next("node:http2"));
+      if (!session.destroyed) server.noteStream(session.socket, callers.next("node:http2"));
       return request.apply(session, args);
     };
   });

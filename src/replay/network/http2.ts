@@ -3,30 +3,30 @@ import { constants, createServer, type OutgoingHttpHeaders, type ServerHttp2Stre
 import { PassThrough } from "node:stream";
 import { fieldsOf } from "../../capture/index.js";
 import type { Field } from "../../format/index.js";
-import { type Line, respond } from "./line.js";
-import type { Recorded } from "./recorded.js";
+import { type Connection, respond } from "./line.js";
+import type { RecordedExchange } from "./recorded.js";
 import type { Tape } from "./tape.js";
 
-export function serveHttp2(line: Line, tape: Tape): void {
+export function serveHttp2(connection: Connection, tape: Tape): void {
   createServer()
     .on("stream", (stream, headers, _flags, raw?: string[]) => {
       const gone = new AbortController();
       stream.on("error", () => {}).once("close", () => gone.abort());
       const head = {
         method: String(headers[":method"]),
-        url: `${line.scheme}//${headers[":authority"] ?? headers.host}${headers[":path"]}`,
+        url: `${connection.scheme}//${headers[":authority"] ?? headers.host}${headers[":path"]}`,
         fields: fieldsOf(raw),
-        caller: line.caller(),
+        caller: connection.caller(),
       };
       // Other streams share the connection, so reset only this stream.
       const breakOff = (): void => void stream.destroy(new Error("reset"));
       const responder = { send: send.bind(undefined, stream), breakOff, gone: gone.signal };
       respond(tape, head, stream.pipe(new PassThrough()), responder).catch(breakOff);
     })
-    .emit("connection", line.server);
+    .emit("connection", connection.server);
 }
 
-function send(stream: ServerHttp2Stream, { exchange, response }: Recorded, sent: () => void): void {
+function send(stream: ServerHttp2Stream, { exchange, response }: RecordedExchange, sent: () => void): void {
   if (response === undefined || stream.closed) return void sent();
   const { status, fields, body, trailers } = response;
   const headers = { ...grouped(fields), [constants.HTTP2_HEADER_STATUS]: status };

@@ -24,7 +24,7 @@ import { refuseDatagrams, refuseLookups } from "./dns.js";
 import { divertOpenSessions } from "./http2-sessions.js";
 import { Patches } from "./patches.js";
 import { sleep } from "./sleep.js";
-import { Switchboard } from "./switchboard.js";
+import { ReplayServer } from "./switchboard.js";
 import type { Tape } from "./tape.js";
 import { calledByHttpClient, divertConnections, divertOpenSockets } from "./tcp.js";
 
@@ -32,21 +32,21 @@ import { calledByHttpClient, divertConnections, divertOpenSockets } from "./tcp.
 export async function withoutNetwork<T>(tape: Tape, folder: string, work: () => Promise<T>): Promise<T> {
   // Capture's patches are permanent, so they go on first, under the ones that are undone below.
   startCapture();
-  const board = new Switchboard(tape, folder);
+  const server = new ReplayServer(tape, folder);
   const patches = new Patches();
   try {
-    divertConnections(patches, board);
+    divertConnections(patches, server);
     const callers = new Callers(patches);
-    divertOpenSockets(patches, board, callers);
-    divertOpenSessions(patches, board, callers);
-    refuseLookups(patches, board);
-    refuseDatagrams(patches, board);
+    divertOpenSockets(patches, server, callers);
+    divertOpenSessions(patches, server, callers);
+    refuseLookups(patches, server);
+    refuseDatagrams(patches, server);
     bypassFakeSetImmediate(patches);
     // Named imports of Node's modules must see the replacements too.
     syncBuiltinESMExports();
     return await work();
   } finally {
-    await board.close().finally(() => patches.undo());
+    await server.close().finally(() => patches.undo());
   }
 }
 

@@ -6,12 +6,12 @@ import { ReplayError } from "../../diff/index.js";
 import { errorWithCode } from "../../util/index.js";
 import type { Caller } from "./callers.js";
 import { liveRequest, type OutgoingHead } from "./match.js";
-import type { Recorded } from "./recorded.js";
+import type { RecordedExchange } from "./recorded.js";
 import { sleep } from "./sleep.js";
 import type { Tape } from "./tape.js";
 
 /** Both ends of one connection. */
-export interface Line {
+export interface Connection {
   client: Socket;
   server: Socket;
   scheme: "http:" | "https:";
@@ -22,7 +22,7 @@ export interface Line {
 
 export interface Responder {
   /** Sends the recorded response, and ends it only if it was complete. Calls `sent` once the bytes are written. */
-  send(recorded: Recorded, sent: () => void): void;
+  send(recorded: RecordedExchange, sent: () => void): void;
   /** Fails the exchange with `error`. With no error, hangs up as a peer would. */
   breakOff(error?: Error): void;
   /** Fires when the client has gone. */
@@ -57,7 +57,7 @@ const STEPS = 10;
 const LONGEST_STEP_MS = 20;
 
 /** Repeats a failure of the peer. If the client aborted in the run, waits about as long for it to abort again. */
-async function endAsRecorded({ exchange, duration }: Recorded, { breakOff, gone }: Responder): Promise<void> {
+async function endAsRecorded({ exchange, duration }: RecordedExchange, { breakOff, gone }: Responder): Promise<void> {
   const reason = exchange.reason ?? "";
   const code = SYSTEM_CODE.exec(reason)?.[0];
   const byPeer = code !== undefined || HUNG_UP.test(reason);

@@ -4,8 +4,8 @@ import { type Change, changesBetween, compareValues } from "../../diff/index.js"
 import { type Field, fieldValue } from "../../format/index.js";
 import { cutText, learnFromFields, mayNameCredential, Secrets } from "../../redact/index.js";
 import type { Caller } from "./callers.js";
-import { bodyPattern, markedPattern, maskLike, matches, unmarked } from "./pattern.js";
-import { decodedIfPossible, type Recorded } from "./recorded.js";
+import { bodyPattern, markedPattern, maskLike, matchesPattern, unmarked } from "./pattern.js";
+import { decodedIfPossible, type RecordedExchange } from "./recorded.js";
 
 export interface OutgoingHead {
   method: string;
@@ -18,7 +18,7 @@ export interface OutgoingHead {
 export type LiveRequest = OutgoingHead & { body: string };
 
 /** Headers that are not compared: they depend on the connection, clock, client version, account or tracer. */
-export const VOLATILE = new RegExp(
+export const VOLATILE_HEADERS = new RegExp(
   `^(${[
     ":.*|host|connection|keep-alive|te|expect|proxy-.*|transfer-encoding|content-(length|encoding|md5|digest)",
     "accept-(encoding|language)|sec-fetch-.*|.*user-agent|x-stainless-.*|x-goog-api-client|amz-sdk-.*",
@@ -29,7 +29,7 @@ export const VOLATILE = new RegExp(
 
 function comparedHeaders(fields: Field[]): Map<string, string> {
   const names = fields.map(([name]) => name.toLowerCase());
-  const compared = names.filter((name) => !VOLATILE.test(name) && !mayNameCredential(name));
+  const compared = names.filter((name) => !VOLATILE_HEADERS.test(name) && !mayNameCredential(name));
   const value = (name: string): string => String(fieldValue({ fields }, name)).replace(/;\s*boundary=[^;]*/i, "");
   return new Map(compared.map((name) => [name, value(name)]));
 }
@@ -54,16 +54,16 @@ export function withoutQuery(url: string): string {
   return cutText(url.replace(/\?.*/s, ""));
 }
 
-function sameUrl(recorded: Recorded, url: string): boolean {
-  return matches(markedPattern(comparedUrl(recorded.url)), comparedUrl(url));
+function sameUrl(recorded: RecordedExchange, url: string): boolean {
+  return matchesPattern(markedPattern(comparedUrl(recorded.url)), comparedUrl(url));
 }
 
-export function sameEndpoint(recorded: Recorded, live: LiveRequest): boolean {
+export function sameEndpoint(recorded: RecordedExchange, live: LiveRequest): boolean {
   const path = ({ url }: { url: string }): string => comparedUrl(url).replace(/\?.*/s, "");
-  return recorded.exchange.method === live.method && matches(markedPattern(path(recorded)), path(live));
+  return recorded.exchange.method === live.method && matchesPattern(markedPattern(path(recorded)), path(live));
 }
 
-function differingHeaders({ requestFields }: Recorded, live: LiveRequest): Change[] {
+function differingHeaders({ requestFields }: RecordedExchange, live: LiveRequest): Change[] {
   if (requestFields === undefined) return [];
   const [recorded, sent] = [comparedHeaders(requestFields), comparedHeaders(live.fields)];
   return [...new Set([...recorded.keys(), ...sent.keys()])].flatMap((name): Change[] => {
@@ -72,20 +72,22 @@ function differingHeaders({ requestFields }: Recorded, live: LiveRequest): Chang
     const path = `header ${name}`;
     if (before === undefined) return [{ path, after: "(present)" }];
     if (after === undefined) return [{ path, before: unmarked(before) }];
-    return matches(markedPattern(before), after) ? [] : [{ path, before: unmarked(before), after: cutText(after) }];
+    return matchesPattern(markedPattern(before), after)
+      ? []
+      : [{ path, before: unmarked(before), after: cutText(after) }];
   });
 }
 
 const asText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
-function sameBody({ requestBody, filter }: Recorded, live: LiveRequest): boolean {
-  if (requestBody === undefined || matches(requestBody, live.body)) return true;
+function sameBody({ requestBody, filter }: RecordedExchange, live: LiveRequest): boolean {
+  if (requestBody === undefined || matchesPattern(requestBody, live.body)) return true;
   if (!filter.hasRules) return false;
   const terms = { filter, hasCuts: requestBody.pieces.length > 1 };
   return compareValues("body", asText(requestBody.pieces.join("")), asText(live.body), terms).changes.length === 0;
 }
 
-export function isSameRequest(recorded: Recorded, live: LiveRequest): boolean {
+export function isSameRequest(recorded: RecordedExchange, live: LiveRequest): boolean {
   return (
     recorded.exchange.method === live.method &&
     sameUrl(recorded, live.url) &&
@@ -94,7 +96,7 @@ export function isSameRequest(recorded: Recorded, live: LiveRequest): boolean {
   );
 }
 
-export function requestChanges(recorded: Recorded, live: LiveRequest): Change[] {
+export function requestChanges(recorded: RecordedExchange, live: LiveRequest): Change[] {
   const { exchange, requestBody, filter } = recorded;
   const changes = changesBetween("method", exchange.method, live.method);
   if (!sameUrl(recorded, live.url)) {

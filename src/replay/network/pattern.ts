@@ -38,7 +38,7 @@ export function unmarked(text: string): string {
 const TOKEN = /[^\s"&]{0,8192}/y;
 
 /** A cut matches as many bytes as it covers, or one token of any length, since a replay may use a different key. */
-export function matches({ pieces, open }: Pattern, text: string): boolean {
+export function matchesPattern({ pieces, open }: Pattern, text: string): boolean {
   let reached = [0];
   for (const [i, piece] of pieces.entries()) {
     reached =

@@ -1,6 +1,6 @@
 // A run's exchanges, read into memory in the order in which they began.
 
-import type { Filter, Ignoring } from "../../diff/index.js";
+import type { IgnoreRules, StageFilter } from "../../diff/index.js";
 import {
   decodeContent,
   type Exchange,
@@ -21,7 +21,7 @@ import {
 } from "../../read/index.js";
 import { bodyPattern, markCuts, type Pattern, unmarked } from "./pattern.js";
 
-export interface Recorded {
+export interface RecordedExchange {
   node: string;
   exchange: Exchange;
   /** In milliseconds. An exchange that never ended lasts as long as its stage. */
@@ -34,7 +34,7 @@ export interface Recorded {
   /** Absent if the run does not hold it. */
   requestBody?: Pattern;
   /** The fields of a JSON request body that may differ. */
-  filter: Filter;
+  filter: StageFilter;
   response?: RecordedResponse;
   /** Why its response cannot be served, which rules out a replay. */
   lacking?: "withheld" | "not-recorded";
@@ -50,10 +50,10 @@ export interface RecordedResponse {
   wire?: { head: string; framing?: Uint8Array };
 }
 
-export async function readExchanges(run: StoredRun, ignoring: Ignoring): Promise<Recorded[]> {
-  const all: Recorded[] = [];
+export async function readExchanges(run: StoredRun, ignoreRules: IgnoreRules): Promise<RecordedExchange[]> {
+  const all: RecordedExchange[] = [];
   for (const stored of inStartingOrder(run.records)) {
-    const filter = ignoring.filterFor(stored.record.stage.name);
+    const filter = ignoreRules.filterFor(stored.record.stage.name);
     for (const exchange of stored.record.stagewire?.exchanges ?? []) {
       // CONNECT is always granted and never compared: the number of proxy tunnels depends on the pool, not the pipeline.
       if (exchange.method !== "CONNECT") all.push(await readExchange(run, stored, exchange, filter));
@@ -66,13 +66,13 @@ async function readExchange(
   run: StoredRun,
   stored: StoredRecord,
   exchange: Exchange,
-  filter: Filter,
-): Promise<Recorded> {
+  filter: StageFilter,
+): Promise<RecordedExchange> {
   const { request, response } = exchange;
   const ended = Date.parse(exchange.ended ?? stored.record.time.ended);
   const head = parseHead({ ...request, head: markCuts(request) });
   const target = head.startLine?.split(" ")[1] ?? fieldValue(head, ":path") ?? "";
-  const recorded: Recorded = {
+  const recorded: RecordedExchange = {
     node: stored.node,
     exchange,
     filter,

@@ -6,7 +6,7 @@ import { ReplayError } from "../../diff/index.js";
 import { type Caller, callingNode } from "./callers.js";
 import { serveHttp1 } from "./http1.js";
 import { serveHttp2 } from "./http2.js";
-import type { Line } from "./line.js";
+import type { Connection } from "./line.js";
 import { sleep } from "./sleep.js";
 import type { Tape } from "./tape.js";
 
@@ -20,7 +20,7 @@ export interface Peer {
 const STATE = Symbol("replay");
 
 interface State {
-  board: Switchboard;
+  replayServer: ReplayServer;
   /** Who wrote the last request to this HTTP/1 socket. */
   writer?: Caller;
   /** Who opened each HTTP/2 stream that the server has not yet received, oldest first. */
@@ -30,11 +30,11 @@ interface State {
 const HTTP2_PREFACE = "PRI ";
 const CLOSING_ROUNDS = 1000;
 
-export class Switchboard {
+export class ReplayServer {
   readonly #tape: Tape;
   readonly #folder: string;
   readonly #open = new Set<Socket>();
-  #lines = 0;
+  #connections = 0;
 
   constructor(tape: Tape, folder: string) {
     this.#tape = tape;
@@ -46,7 +46,7 @@ export class Switchboard {
   }
 
   adopt(socket: Socket): Socket {
-    const state: State = { board: this, openers: [] };
+    const state: State = { replayServer: this, openers: [] };
     return Object.assign(socket, { [STATE]: state });
   }
 
@@ -82,7 +82,7 @@ export class Switchboard {
 
   /** Starts a listener for one connection, and returns the path that `client` must connect to. */
   listenFor(client: Socket, to: Peer): string {
-    const path = join(this.#folder, String(++this.#lines));
+    const path = join(this.#folder, String(++this.#connections));
     const state = this.#stateOf(this.adopt(client)) as State;
     const listener = createServer((server) => {
       listener.close();
@@ -115,18 +115,18 @@ export class Switchboard {
     }
   }
 
-  #serve(line: Line): void {
-    const { server } = line;
+  #serve(connection: Connection): void {
+    const { server } = connection;
     server.on("error", () => {});
     server.once("data", (first: Buffer) => {
       server.pause().unshift(first);
       const serve = first.toString("latin1", 0, HTTP2_PREFACE.length) === HTTP2_PREFACE ? serveHttp2 : serveHttp1;
-      serve(line, this.#tape);
+      serve(connection, this.#tape);
     });
   }
 
   #stateOf(socket: object): State | undefined {
     const state = (socket as { [STATE]?: State })[STATE];
-    return state?.board === this ? state : undefined;
+    return state?.replayServer === this ? state : undefined;
   }
 }

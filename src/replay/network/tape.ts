@@ -5,7 +5,7 @@ import { type Deferred, deferred, groupBy } from "../../util/index.js";
 import type { ReplayCode, ReplayRow } from "../report.js";
 import type { Caller } from "./callers.js";
 import { isSameRequest, type LiveRequest, requestChanges, sameEndpoint, withoutQuery } from "./match.js";
-import type { Recorded } from "./recorded.js";
+import type { RecordedExchange } from "./recorded.js";
 import { sleep } from "./sleep.js";
 
 /** How long an answer waits for the request whose answer came before it in the run. */
@@ -21,23 +21,23 @@ export class Tape {
   /** `host:port` of every recorded exchange. */
   readonly addresses: ReadonlySet<string>;
   readonly hasHttp2: boolean;
-  readonly #all: Recorded[];
+  readonly #all: RecordedExchange[];
   readonly #match: MatchMode;
   /** The requests that matched nothing, and were answered by their order. */
-  readonly #byOrder = new Map<Recorded, LiveRequest>();
-  readonly #unasked: Set<Recorded>;
-  readonly #byNode: Map<string | undefined, Recorded[]>;
-  readonly #turns = new Map<Recorded, { after?: Recorded; served: Deferred }>();
+  readonly #byOrder = new Map<RecordedExchange, LiveRequest>();
+  readonly #unasked: Set<RecordedExchange>;
+  readonly #byNode: Map<string | undefined, RecordedExchange[]>;
+  readonly #turns = new Map<RecordedExchange, { after?: RecordedExchange; served: Deferred }>();
   readonly #unmatched = new Map<string, LiveRequest>();
   readonly #refusals = new Map<string, ReplayRow>();
 
-  constructor(all: Recorded[], match: MatchMode) {
+  constructor(all: RecordedExchange[], match: MatchMode) {
     this.#match = match;
     this.#all = all;
     this.#unasked = new Set(all);
     this.addresses = new Set(all.map(({ exchange }) => addressOf(exchange.url)));
     this.hasHttp2 = all.some(({ exchange }) => exchange.response?.head.startsWith(":status"));
-    let previous: Recorded | undefined;
+    let previous: RecordedExchange | undefined;
     for (const recorded of all.toSorted((a, b) => a.ended - b.ended)) {
       const overlapped = previous !== undefined && previous.ended > recorded.ended - recorded.duration;
       this.#turns.set(recorded, { after: overlapped ? previous : undefined, served: deferred() });
@@ -47,8 +47,8 @@ export class Tape {
   }
 
   /** The exchange that answers a request, or else why none does. */
-  take(live: LiveRequest): Recorded | string {
-    const fits = (recorded: Recorded): boolean => isSameRequest(recorded, live);
+  take(live: LiveRequest): RecordedExchange | string {
+    const fits = (recorded: RecordedExchange): boolean => isSameRequest(recorded, live);
     const expected = live.caller && this.#expectedFrom(live.caller);
     const equal =
       expected && this.#unasked.has(expected) && fits(expected)
@@ -66,7 +66,7 @@ export class Tape {
   }
 
   /** The calling stage's next unused exchange. One with the same method and path is preferred. */
-  #nextInOrder(live: LiveRequest, expected: Recorded | undefined): Recorded | undefined {
+  #nextInOrder(live: LiveRequest, expected: RecordedExchange | undefined): RecordedExchange | undefined {
     const node = live.caller?.node;
     if (node === undefined) return undefined;
     const ofStage = this.#all.filter((recorded) => stageOfNode(recorded.node) === stageOfNode(node));
@@ -77,7 +77,7 @@ export class Tape {
   }
 
   /** Exchanges that overlapped finish in their recorded order, so that a race has the same winner. */
-  async waitForTurn(recorded: Recorded): Promise<void> {
+  async waitForTurn(recorded: RecordedExchange): Promise<void> {
     const turn = this.#turns.get(recorded);
     const before = turn?.after;
     if (before) {
@@ -101,7 +101,7 @@ export class Tape {
   /** One row for each recorded exchange, then one for each thing attempted that the run does not hold. */
   rows(): ReplayRow[] {
     const unasked = new Set(this.#unasked);
-    const nearMisses = new Map<Recorded, LiveRequest>();
+    const nearMisses = new Map<RecordedExchange, LiveRequest>();
     const strays: ReplayRow[] = [];
     for (const live of this.#unmatched.values()) {
       const nearest =
@@ -121,7 +121,7 @@ export class Tape {
   }
 
   /** The exchange that the same node made at the same point of the run. */
-  #expectedFrom({ node, transport, ordinal }: Caller): Recorded | undefined {
+  #expectedFrom({ node, transport, ordinal }: Caller): RecordedExchange | undefined {
     const own = this.#byNode.get(node) ?? [];
     const alike = own.filter(({ exchange }) => exchange.transport === transport);
     // undici's HTTP/2 requests are noted as those of node:http2.
@@ -129,8 +129,12 @@ export class Tape {
   }
 
   /** The earliest exchange that fits. Looks in the calling node, then in other calls of its stage, then everywhere. */
-  #find(node: string | undefined, among: Set<Recorded>, fits: (recorded: Recorded) => boolean): Recorded | undefined {
-    const sameStage = (recorded: Recorded): boolean => stageOfNode(recorded.node) === stageOfNode(node ?? "");
+  #find(
+    node: string | undefined,
+    among: Set<RecordedExchange>,
+    fits: (recorded: RecordedExchange) => boolean,
+  ): RecordedExchange | undefined {
+    const sameStage = (recorded: RecordedExchange): boolean => stageOfNode(recorded.node) === stageOfNode(node ?? "");
     const own = this.#byNode.get(node)?.find((recorded) => among.has(recorded) && fits(recorded));
     return own ?? [...among].filter(sameStage).find(fits) ?? [...among].find(fits);
   }
@@ -153,12 +157,12 @@ function exchangeRow(code: ReplayCode, subject: string | undefined, detail: stri
   return { result: "FAIL", name: "exchange", code, subject, detail };
 }
 
-function differingRow(recorded: Recorded, live: LiveRequest, fate: string): ReplayRow {
+function differingRow(recorded: RecordedExchange, live: LiveRequest, fate: string): ReplayRow {
   const detail = `${requestLine(recorded.exchange)} differs from the recorded request ${fate}`;
   return { ...exchangeRow("request-differs", recorded.node, detail), changes: requestChanges(recorded, live) };
 }
 
-function rowOf({ node: subject, exchange, requestBody }: Recorded, unasked: boolean): ReplayRow {
+function rowOf({ node: subject, exchange, requestBody }: RecordedExchange, unasked: boolean): ReplayRow {
   const call = requestLine(exchange);
   if (unasked) return exchangeRow("request-not-made", subject, `${call} was recorded, but never asked for`);
   const answer = [exchange.status, exchange.state === "complete" ? "" : `(${exchange.state}: ${exchange.reason})`];

@@ -2,8 +2,8 @@
 import { Socket, type TcpNetConnectOpts } from "node:net";
 import tls, { TLSSocket } from "node:tls";
 import type { Callers } from "./callers.js";
-import type { Method, Patches } from "./patches.js";
-import type { Peer, Switchboard } from "./switchboard.js";
+import type { AnyFunction, Patches } from "./patches.js";
+import type { Peer, ReplayServer } from "./switchboard.js";
 
 type ConnectOptions = tls.ConnectionOptions & { hostname?: string };
 
@@ -31,18 +31,18 @@ export function calledByHttpClient(): boolean {
   return HTTP_CLIENT.test(String(stack));
 }
 
-export function divertConnections(patches: Patches, board: Switchboard): void {
-  const connect = Socket.prototype.connect as Method;
+export function divertConnections(patches: Patches, server: ReplayServer): void {
+  const connect = Socket.prototype.connect as AnyFunction;
   const dial = (socket: Socket, to: Peer, allowed: boolean): Socket =>
     allowed
-      ? (connect.call(socket, { path: board.listenFor(socket, to) }) as Socket)
-      : socket.destroy(board.refuse(`a connection to ${board.describe(to)}`));
+      ? (connect.call(socket, { path: server.listenFor(socket, to) }) as Socket)
+      : socket.destroy(server.refuse(`a connection to ${server.describe(to)}`));
 
   patches.replace(Socket.prototype, "connect", () => {
     return function (this: Socket, ...args) {
       const { to, listener } = connectArguments(args);
       if (listener) this.once("connect", listener);
-      const allowed = board.owns(this) || board.expects(to) || calledByHttpClient();
+      const allowed = server.owns(this) || server.expects(to) || calledByHttpClient();
       return dial(this, to, allowed && !(this instanceof TLSSocket));
     };
   });
@@ -54,12 +54,16 @@ export function divertConnections(patches: Patches, board: Switchboard): void {
     if (tunnel) to.host = servername || to.host;
     const socket = Object.assign(new Socket(), FAKE_TLS_MEMBERS, {
       servername,
-      alpnProtocol: board.protocolFor(offered),
+      alpnProtocol: server.protocolFor(offered),
     });
     if (timeout) socket.setTimeout(timeout);
     if (listener) socket.once("secureConnect", listener);
     socket.once("connect", () => socket.emit("secureConnect")).once("close", () => tunnel?.destroy());
-    return dial(socket, to, (tunnel !== undefined && board.owns(tunnel)) || board.expects(to) || calledByHttpClient());
+    return dial(
+      socket,
+      to,
+      (tunnel !== undefined && server.owns(tunnel)) || server.expects(to) || calledByHttpClient(),
+    );
   });
 }
 
@@ -87,10 +91,10 @@ export function destinationOf(socket: PrivateSocket): Peer {
 }
 
 /** Diverts sockets opened before the replay: their writes go to a stand-in socket, and its answers are pushed back. */
-export function divertOpenSockets(patches: Patches, board: Switchboard, callers: Callers): void {
+export function divertOpenSockets(patches: Patches, server: ReplayServer, callers: Callers): void {
   const standIns = new WeakMap<Socket, Socket>();
   const isOutbound = (socket: PrivateSocket): boolean =>
-    !board.owns(socket) &&
+    !server.owns(socket) &&
     !socket.server &&
     !socket._isStdio &&
     (socket.connecting || socket.remoteAddress !== undefined || Boolean(socket._httpMessage));
@@ -100,7 +104,7 @@ export function divertOpenSockets(patches: Patches, board: Switchboard, callers:
     standIns.set(socket, standIn);
     // The real peer hears nothing more and will hang up. Stop reading, so that this cannot cut an answer short.
     (socket as PrivateSocket)._handle?.readStop();
-    board.adopt(standIn).connect(destinationOf(socket) as TcpNetConnectOpts);
+    server.adopt(standIn).connect(destinationOf(socket) as TcpNetConnectOpts);
     standIn.on("data", (bytes) => socket.push(bytes)).on("end", () => socket.push(null));
     standIn.on("error", (error) => socket.destroy(error));
     standIn.on("close", () => standIn.readableEnded || socket.destroy());
@@ -111,10 +115,10 @@ export function divertOpenSockets(patches: Patches, board: Switchboard, callers:
   patches.replace(Socket.prototype, "_writeGeneric", (write) => {
     return function (this: Socket, many: boolean, data, encoding, done: () => void) {
       const caller = callers.writingTo(this as PrivateSocket);
-      board.noteWrite(this, caller);
+      server.noteWrite(this, caller);
       if (!isOutbound(this)) return write.call(this, many, data, encoding, done);
       const standIn = standIns.get(this) ?? standInFor(this);
-      board.noteWrite(standIn, caller);
+      server.noteWrite(standIn, caller);
       for (const piece of many ? data : [{ chunk: data, encoding }]) standIn.write(piece.chunk, piece.encoding);
       return done();
     };

@@ -11,17 +11,17 @@ import {
 import { counted, listed, quoted } from "../../util/index.js";
 import { sameList } from "./coverage.js";
 import { checkExchanges } from "./exchanges.js";
-import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 
 export class AdditionsCheck implements ChainCheck {
-  private first?: Examined;
-  private closing?: Examined;
+  private first?: ExaminedRecord;
+  private closing?: ExaminedRecord;
   private records = 0;
   private exchanges = 0;
 
   constructor(private readonly findings: Findings) {}
 
-  add(examined: Examined): void {
+  add(examined: ExaminedRecord): void {
     const { findings } = this;
     const { record, file, ours } = examined;
     this.first ??= examined;
@@ -53,7 +53,7 @@ export class AdditionsCheck implements ChainCheck {
     findings.passUnlessFailed("exchanges", `${exchanges}, none claiming more than is kept`);
   }
 
-  private checkPlan({ record, file }: Examined, { plan }: Additions, first: Examined): void {
+  private checkPlan({ record, file }: ExaminedRecord, { plan }: Additions, first: ExaminedRecord): void {
     const mismatch = (detail: string): void => this.findings.fail("plan", "plan-mismatch", detail, file);
     const { manifest_digest } = record.instrument;
     if (manifest_digest !== first.record.instrument.manifest_digest) {
@@ -66,7 +66,7 @@ export class AdditionsCheck implements ChainCheck {
       mismatch("its declared and optional stages are not those of the plan");
   }
 
-  private checkPlace(examined: Examined, ours: Additions): void {
+  private checkPlace(examined: ExaminedRecord, ours: Additions): void {
     const { record, file } = examined;
     const misplaced = (detail: string): void => this.findings.fail("envelope", "bad-member", detail, file);
     // A writer may die between its closing record and its manifest, and recovery then adds its own.
@@ -86,7 +86,7 @@ function digestOf(json: unknown): string | undefined {
   }
 }
 
-function declaresPlan(coverage: Examined["record"]["coverage"], { stages }: Plan): boolean {
+function declaresPlan(coverage: ExaminedRecord["record"]["coverage"], { stages }: Plan): boolean {
   const names = (planned: Plan["stages"]): string[] => planned.map((stage) => stage.name).sort();
   return (
     sameList(coverage.declared_stages.toSorted(), names(stages)) &&
@@ -94,7 +94,7 @@ function declaresPlan(coverage: Examined["record"]["coverage"], { stages }: Plan
   );
 }
 
-function checkEntries(entries: Entry[], { file, record }: Examined, findings: Findings): void {
+function checkEntries(entries: Entry[], { file, record }: ExaminedRecord, findings: Findings): void {
   if (entries.length > 1 && new Set(entries.map((entry) => entry.name)).size < entries.length) {
     findings.fail("envelope", "bad-member", "two inputs, or two outputs, have the same name", file);
   }

@@ -14,10 +14,10 @@ import {
   stemOf,
 } from "../../format/index.js";
 import { counted, fromUtf8, listed, quoted } from "../../util/index.js";
-import { Collections, isCollection } from "./collections.js";
+import { CollectionCheck, isCollection } from "./collections.js";
 import { CutCheck } from "./cuts.js";
-import { Files, type Stated } from "./files.js";
-import type { Examined, Findings } from "./findings.js";
+import { FileCheck, type StatedFile } from "./files.js";
+import type { ExaminedRecord, Findings } from "./findings.js";
 import { namesIn } from "./listing.js";
 
 interface ArtifactContext {
@@ -29,9 +29,9 @@ interface ArtifactContext {
   required: boolean;
 }
 
-export class Artifacts {
-  private readonly files: Files;
-  private readonly collections: Collections;
+export class ArtifactCheck {
+  private readonly files: FileCheck;
+  private readonly collections: CollectionCheck;
   private readonly knownLayout: boolean;
   /** Each list of cuts that was checked, with its file. */
   private readonly cuts = new Set<string>();
@@ -39,7 +39,7 @@ export class Artifacts {
   /** Another writer's outputs that were not looked for. */
   private readonly skipped: { file: string; outputs: number }[] = [];
   /** Records that say `outputs_kept: "none"`, which counts only if all do. */
-  private readonly waived: Examined[] = [];
+  private readonly waived: ExaminedRecord[] = [];
   private records = 0;
 
   constructor(
@@ -47,12 +47,12 @@ export class Artifacts {
     private readonly findings: Findings,
   ) {
     const { reader, folders, recordFiles } = context;
-    this.files = new Files(reader, context.required, findings);
-    this.collections = new Collections(this.files, findings);
+    this.files = new FileCheck(reader, context.required, findings);
+    this.collections = new CollectionCheck(this.files, findings);
     this.knownLayout = folders !== undefined && recordFiles.some((file) => folders.has(stemOf(file)));
   }
 
-  async add(examined: Examined): Promise<void> {
+  async add(examined: ExaminedRecord): Promise<void> {
     const { record, ours, file } = examined;
     this.records++;
     if (!ours) {
@@ -73,7 +73,7 @@ export class Artifacts {
     }
     if (ours.input) await this.addEntry(ours.input, file);
     for (const exchange of ours.exchanges ?? []) await this.addFraming(exchange, record.outputs);
-    if (Collections.appliesTo(record)) await this.collections.add(examined, intact);
+    if (CollectionCheck.appliesTo(record)) await this.collections.add(examined, intact);
   }
 
   async finish(): Promise<void> {
@@ -117,12 +117,12 @@ export class Artifacts {
       report(folder, contents[i], (name) => this.files.isNamed(`${folder}/${name}`));
   }
 
-  private skip({ file, record }: Examined): void {
+  private skip({ file, record }: ExaminedRecord): void {
     this.entries += record.outputs.length;
     if (record.outputs.length > 0) this.skipped.push({ file, outputs: record.outputs.length });
   }
 
-  private async addForeign(examined: Examined): Promise<void> {
+  private async addForeign(examined: ExaminedRecord): Promise<void> {
     if (!this.knownLayout) return this.skip(examined);
     for (const { name, digest, bytes } of examined.record.outputs) {
       this.entries++;
@@ -151,7 +151,7 @@ export class Artifacts {
     return intact;
   }
 
-  private async checkFileAndCuts(file: string, stated: Stated & { cuts?: Cut[] }): Promise<boolean> {
+  private async checkFileAndCuts(file: string, stated: StatedFile & { cuts?: Cut[] }): Promise<boolean> {
     if (!(await this.files.check(file, stated))) return false;
     if (!stated.cuts) return true;
     const key = JSON.stringify([file, stated.cuts]);

@@ -12,14 +12,14 @@ import {
 } from "../../format/index.js";
 import { checkErased } from "../ledger/erased.js";
 import { pass } from "../report.js";
-import type { Examined, Findings } from "./findings.js";
+import type { ExaminedRecord, Findings } from "./findings.js";
 
 export class Citations {
   private readonly cited = new Map<string, Citation & { file: string; as: string }>();
 
   constructor(private readonly findings: Findings) {}
 
-  add({ ours, file }: Examined): void {
+  add({ ours, file }: ExaminedRecord): void {
     const note = ({ id, head }: Citation, as: string): unknown => this.cited.set(id + head, { id, head, file, as });
     if (ours?.replay_of) note(ours.replay_of, "the replayed run");
     for (const citation of ours?.cites ?? []) note(citation, "the cited run");

@@ -21,8 +21,8 @@ import {
   type StoredSpan,
 } from "../../format/index.js";
 import { counted, createSha256, groupBy, listed } from "../../util/index.js";
-import type { Files } from "./files.js";
-import type { Examined, Findings } from "./findings.js";
+import type { FileCheck } from "./files.js";
+import type { ExaminedRecord, Findings } from "./findings.js";
 
 /** A record's entries by digest. `undefined` stands for one whose file has failed already. */
 type Parents = Map<string, Entry | undefined>;
@@ -32,12 +32,12 @@ const MOST_SPANNED_BYTES = 16 * LIMITS.valueBytes;
 
 export const isCollection = ({ role }: Entry): boolean => role === "chunks" || role === "set" || role === "claims";
 
-export class Collections {
+export class CollectionCheck {
   private readonly counts = { spans: 0, sets: 0, claims: 0, claimLists: 0 };
   private readonly unexamined = new Set<string>();
 
   constructor(
-    private readonly files: Files,
+    private readonly files: FileCheck,
     private readonly findings: Findings,
   ) {}
 
@@ -46,7 +46,7 @@ export class Collections {
   }
 
   /** `intact` holds the entries whose files have the stated digests. */
-  async add({ record, file, ours }: Examined, intact: ReadonlySet<Entry>): Promise<void> {
+  async add({ record, file, ours }: ExaminedRecord, intact: ReadonlySet<Entry>): Promise<void> {
     const entries = [...record.inputs, ...record.outputs];
     const parents: Parents = new Map(entries.map((entry) => [entry.digest, undefined]));
     for (const entry of intact) parents.set(entry.digest, entry);
@@ -142,7 +142,7 @@ export class Collections {
     if (merkle.leaves !== String(items.length)) mismatch(`it has ${items.length} items, not ${merkle.leaves}`);
     else if (merkleRoot(items.map((item) => item.digest)) !== merkle.root) mismatch("its items have another root");
     this.counts.sets++;
-    const check = new SetContent(items);
+    const check = new SetContentCheck(items);
     if (!(await this.files.check(content.file, content))) return;
     const problem = (await this.files.feed("sets", content.file, content, check)) && check.problem;
     if (problem) mismatch(`${content.file} ${problem}`);
@@ -159,7 +159,7 @@ function areTotalsOf(claims: ClaimList["claims"], stated: unknown): boolean {
 }
 
 /** Checks, piece by piece, that a set's content file is exactly its items joined in order. */
-export class SetContent {
+export class SetContentCheck {
   private index = 0;
   private taken = 0;
   private state = createSha256();

@@ -3,14 +3,14 @@
 import type { Coverage } from "../../format/index.js";
 import { Completeness } from "../../read/index.js";
 import { listed, without } from "../../util/index.js";
-import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 
 export function sameList(a: readonly string[] = [], b: readonly string[] = []): boolean {
   return a.length === b.length && a.every((item, i) => item === b[i]);
 }
 
 /** The checks of coverage that need only one record. */
-export function checkOwnCoverage({ record, file, preview, ours }: Examined, findings: Findings): void {
+export function checkOwnCoverage({ record, file, preview, ours }: ExaminedRecord, findings: Findings): void {
   const { declared_stages, emitting_stages, optional_stages, boundaries, completeness } = record.coverage;
   const unplanned = preview || !optional_stages ? [] : without(optional_stages, declared_stages);
   if (unplanned.length > 0) {
@@ -27,7 +27,7 @@ export function checkOwnCoverage({ record, file, preview, ours }: Examined, find
 
 export class CoverageCheck implements ChainCheck {
   readonly completeness = new Completeness();
-  private first?: Examined;
+  private first?: ExaminedRecord;
 
   /** `linear`: a closed run whose manifest has no `edges`, so its stages go in their declared order. */
   constructor(
@@ -35,7 +35,7 @@ export class CoverageCheck implements ChainCheck {
     private readonly findings: Findings,
   ) {}
 
-  add(examined: Examined): void {
+  add(examined: ExaminedRecord): void {
     this.first ??= examined;
     this.completeness.add(examined);
     if (examined.preview) return;
@@ -47,7 +47,7 @@ export class CoverageCheck implements ChainCheck {
     this.findings.passUnlessFailed("coverage", "no record claims a stage or a completeness that the chain lacks");
   }
 
-  private checkEmitting({ record, file, ours }: Examined): void {
+  private checkEmitting({ record, file, ours }: ExaminedRecord): void {
     const { declared_stages, emitting_stages } = record.coverage;
     let early = emitting_stages.filter((name) => !this.completeness.emitted.has(name));
     if (early.length === 0 && this.linear && !ours) {
@@ -59,7 +59,7 @@ export class CoverageCheck implements ChainCheck {
     this.findings.fail("coverage", "bad-coverage", `listed as emitting before their turn: ${listed(early)}`, file);
   }
 
-  private checkOurs({ record, file }: Examined, first: Coverage): void {
+  private checkOurs({ record, file }: ExaminedRecord, first: Coverage): void {
     const { findings } = this;
     const { declared_stages, optional_stages, emitting_stages, completeness, boundaries } = record.coverage;
     if (!sameList(declared_stages, first.declared_stages) || !sameList(optional_stages, first.optional_stages)) {

@@ -2,7 +2,7 @@
 
 import { nodeName, parseRecord } from "../../format/index.js";
 import { counted, listed } from "../../util/index.js";
-import type { Examined, Findings } from "./findings.js";
+import type { ExaminedRecord, Findings } from "./findings.js";
 
 export class Envelopes {
   readonly unexamined = new Set<string>();
@@ -12,7 +12,7 @@ export class Envelopes {
   constructor(private readonly findings: Findings) {}
 
   /** The record, if its members have their types, so that other checks can read it. */
-  examine(file: string, bytes: Uint8Array, digest: string): Examined | undefined {
+  examine(file: string, bytes: Uint8Array, digest: string): ExaminedRecord | undefined {
     const { value: record, rules, faults } = parseRecord(bytes, this.unexamined);
     this.findings.addFaults(faults, file);
     if (!record) return undefined;

@@ -4,11 +4,11 @@ import { type Entry, type Exchange, type Message, parseHead } from "../../format
 import { isBody } from "../../read/index.js";
 import { quoted, toLatin1 } from "../../util/index.js";
 import { CutCheck } from "./cuts.js";
-import type { Examined, Findings } from "./findings.js";
+import type { ExaminedRecord, Findings } from "./findings.js";
 
 type Side = "request" | "response";
 
-export function checkExchanges({ record, file, ours }: Examined, findings: Findings): void {
+export function checkExchanges({ record, file, ours }: ExaminedRecord, findings: Findings): void {
   if (!ours?.exchanges && !record.inputs.some(isBody) && !record.outputs.some(isBody)) return;
   const bodiesOf = (entries: Entry[]): Map<string, Entry> => new Map(entries.filter(isBody).map((e) => [e.name, e]));
   const bodies = { request: bodiesOf(record.inputs), response: bodiesOf(record.outputs) };

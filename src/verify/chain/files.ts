@@ -7,7 +7,7 @@ import { counted, fromUtf8 } from "../../util/index.js";
 import { DRIFT_BYTES, explainDrift } from "./drift.js";
 import type { Findings } from "./findings.js";
 
-export interface Stated {
+export interface StatedFile {
   digest: string;
   bytes: string;
   recipe?: Recipe;
@@ -18,7 +18,7 @@ const SMALL_BYTES = 4 * 2 ** 20;
 
 type Measure = Awaited<ReturnType<Reader["digest"]>>;
 
-export class Files {
+export class FileCheck {
   /** Several entries may name one file. Each distinct statement about it is checked and reported once. */
   private readonly verdicts = new Map<string, boolean>();
   /** Each file's actual digest and length, so that it is hashed once. `null` if it could not be read. */
@@ -36,7 +36,7 @@ export class Files {
   ) {}
 
   /** Whether `file` has the stated digest and length. */
-  async check(file: string, stated: Stated): Promise<boolean> {
+  async check(file: string, stated: StatedFile): Promise<boolean> {
     const { digest, bytes, recipe } = stated;
     const key = `${digest} ${bytes} ${hasForm(recipe) ? recipe : "-"} ${file}`;
     const known = this.verdicts.get(key);
@@ -55,7 +55,7 @@ export class Files {
     return this.measures.has(file);
   }
 
-  private async examine(file: string, stated: Stated): Promise<boolean> {
+  private async examine(file: string, stated: StatedFile): Promise<boolean> {
     const { digest, bytes, recipe } = stated;
     const measured = this.measures.get(file);
     if (measured === null) return false;
@@ -85,7 +85,7 @@ export class Files {
   }
 
   /** Reads a file that has passed `check`. If it cannot, adds a row under the check `name`. */
-  async content(name: string, file: string, stated: Stated): Promise<Uint8Array | undefined> {
+  async content(name: string, file: string, stated: StatedFile): Promise<Uint8Array | undefined> {
     if (Number(stated.bytes) > LIMITS.valueBytes) {
       return void this.findings.notRun(name, "artifact-too-large", `it has more than ${LIMITS.valueBytes} bytes`, file);
     }
@@ -103,7 +103,12 @@ export class Files {
   }
 
   /** Gives `sink` all of a file that has passed `check`. A large file is streamed if the reader can do that. */
-  async feed(name: string, file: string, stated: Stated, sink: { add(piece: Uint8Array): unknown }): Promise<boolean> {
+  async feed(
+    name: string,
+    file: string,
+    stated: StatedFile,
+    sink: { add(piece: Uint8Array): unknown },
+  ): Promise<boolean> {
     if (Number(stated.bytes) <= SMALL_BYTES || !this.reader.stream) {
       const content = await this.content(name, file, stated);
       if (content) sink.add(content);
@@ -128,7 +133,7 @@ export class Files {
     );
   }
 
-  private async changed(file: string, stated: Stated, found: Measure, explain: boolean): Promise<false> {
+  private async changed(file: string, stated: StatedFile, found: Measure, explain: boolean): Promise<false> {
     const explicable = explain && found.digest !== stated.digest && found.bytes <= DRIFT_BYTES;
     const drift = explicable ? explainDrift(await this.reader.read(file, DRIFT_BYTES), stated.digest) : undefined;
     const [has, wanted] = [found, stated].map(({ bytes, digest }) => `${bytes} bytes, ${digest}`);

@@ -5,7 +5,7 @@ import type { ReasonCode } from "../codes.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 
 /** A record that has passed the envelope check, so its members have the right types. */
-export interface Examined extends Covering {
+export interface ExaminedRecord extends Covering {
   file: string;
   digest: string;
   bytes: number;
@@ -14,7 +14,7 @@ export interface Examined extends Covering {
 
 /** A check that sees each record once, in order, and keeps only what later records need. */
 export interface ChainCheck {
-  add(examined: Examined): void;
+  add(examined: ExaminedRecord): void;
   finish(): void;
 }
 

@@ -1,7 +1,7 @@
 // Checks a run's graph: each node is unique, each edge matches its record, and every reference leads somewhere.
 import { type AnyManifest, EDGE_PREFIX, type Edge, type Entry, isEdge, MANIFEST_FILE } from "../../format/index.js";
 import { counted, listed, quoted } from "../../util/index.js";
-import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 
 interface Node {
   stage: string;
@@ -33,7 +33,7 @@ export class GraphCheck implements ChainCheck {
     private readonly findings: Findings,
   ) {}
 
-  add(examined: Examined): void {
+  add(examined: ExaminedRecord): void {
     const { record, node, file, ours, digest, bytes } = examined;
     if (examined.preview) return;
     this.checkNode(examined);
@@ -64,7 +64,7 @@ export class GraphCheck implements ChainCheck {
     findings.passUnlessFailed("closure", "all that the records cite from the run is in the run");
   }
 
-  private checkNode({ record, file, ours }: Examined): void {
+  private checkNode({ record, file, ours }: ExaminedRecord): void {
     const { name } = record.stage;
     const bad = (detail: string): void => this.findings.fail("nodes", "bad-node", detail, file);
     if (this.spellings.get(name) !== name) {
@@ -79,7 +79,7 @@ export class GraphCheck implements ChainCheck {
     this.calls.add(ours.call);
   }
 
-  private checkEdge(input: Entry, { node, file, record }: Examined): void {
+  private checkEdge(input: Entry, { node, file, record }: ExaminedRecord): void {
     const from = input.name.slice(EDGE_PREFIX.length);
     const source = this.nodes.get(from);
     this.edges.add(edgeKey(from, node));
@@ -93,7 +93,7 @@ export class GraphCheck implements ChainCheck {
     }
   }
 
-  private checkBases(edges: Edge[], examined: Examined): void {
+  private checkBases(edges: Edge[], examined: ExaminedRecord): void {
     const inputs = digestsOf(examined.record.inputs);
     for (const edge of edges) {
       if (edge.open) this.expect(edge.from, "the source of an open edge", examined);
@@ -103,7 +103,7 @@ export class GraphCheck implements ChainCheck {
     }
   }
 
-  private expect(node: string, as: string, { file, node: own }: Examined): void {
+  private expect(node: string, as: string, { file, node: own }: ExaminedRecord): void {
     if (node === own) this.findings.fail("closure", "unresolved-reference", `${as} is the record itself`, file);
     else if (!this.nodes.has(node)) this.awaited.push({ node, as, file });
   }

@@ -1,8 +1,8 @@
 import { quoted } from "../../util/index.js";
-import type { Examined, Findings } from "./findings.js";
+import type { ExaminedRecord, Findings } from "./findings.js";
 
 /** Checks the hash chain (R6): each record has the digest of the one before, the same run id and the next index. */
-export class Links {
+export class LinkCheck {
   private index = 0;
   private readonly gapIndices = new Set<number>();
   private readonly holes: { from: number; to: number; file: string }[] = [];
@@ -13,7 +13,7 @@ export class Links {
   ) {}
 
   /** `previous` is the digest of the file before: `null` for the first, `undefined` if it could not be read. */
-  add({ record, file, preview, ours }: Examined, previous: string | null | undefined, position: number): void {
+  add({ record, file, preview, ours }: ExaminedRecord, previous: string | null | undefined, position: number): void {
     const { findings } = this;
     if (previous !== undefined && record.prev !== previous) {
       const wanted = previous ?? "null, as it is the first record";

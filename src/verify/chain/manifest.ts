@@ -8,9 +8,13 @@ import {
   nodeName,
 } from "../../format/index.js";
 import { quoted } from "../../util/index.js";
-import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 
-export function checkLink(link: ChainLink, { record: { stage }, node, file }: Examined, findings: Findings): void {
+export function checkManifestEntry(
+  link: ChainLink,
+  { record: { stage }, node, file }: ExaminedRecord,
+  findings: Findings,
+): void {
   if (link.index === stage.index && link.stage === stage.name && link.instance === stage.instance) return;
   const listedAs = `${quoted(nodeName({ name: link.stage, instance: link.instance }))} at index ${quoted(link.index)}`;
   const detail = `the manifest lists it as ${listedAs}, but it is ${quoted(node)} at index ${quoted(stage.index)}`;
@@ -18,9 +22,9 @@ export function checkLink(link: ChainLink, { record: { stage }, node, file }: Ex
 }
 
 /** In a stagewire run, the manifest's other members can be derived from the records too, so they are compared. */
-export function manifestAgreement(manifest: AnyManifest, findings: Findings): ChainCheck {
+export function manifestCheck(manifest: AnyManifest, findings: Findings): ChainCheck {
   const gaps: Gap[] = [];
-  let last: Examined | undefined;
+  let last: ExaminedRecord | undefined;
   const differs = (detail: string): void => findings.fail("manifest", "manifest-mismatch", detail, MANIFEST_FILE);
   return {
     add(examined) {

@@ -1,10 +1,10 @@
 import { type Entry, isEdge } from "../../format/index.js";
 import { counted, quoted } from "../../util/index.js";
 import { pass } from "../report.js";
-import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 
 /** Lists where bytes entered from outside the chain: inputs that no earlier stage produced, and HTTP responses. */
-export function sources(findings: Findings): ChainCheck {
+export function sourcesCheck(findings: Findings): ChainCheck {
   const produced = new Set<string>();
   // Repeats of a stage share a row.
   const entered = new Map<string, { stage: string; what: string; trust: string; bytes: number; times: number }>();
@@ -16,7 +16,7 @@ export function sources(findings: Findings): ChainCheck {
     source.bytes += Number(entry.bytes);
   }
 
-  function addResponses({ record, ours }: Examined): void {
+  function addResponses({ record, ours }: ExaminedRecord): void {
     const outputs = new Map(record.outputs.map((output) => [output.name, output]));
     for (const { response, url } of ours?.exchanges ?? []) {
       const body = response?.body === undefined ? undefined : outputs.get(response.body);

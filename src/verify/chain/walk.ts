@@ -6,17 +6,17 @@ import type { Completeness } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import type { VerifyOptions } from "../options.js";
 import { AdditionsCheck } from "./additions.js";
-import { Artifacts } from "./artifacts.js";
+import { ArtifactCheck } from "./artifacts.js";
 import { Citations } from "./citations.js";
 import { CoverageCheck, checkOwnCoverage } from "./coverage.js";
 import { DRIFT_BYTES, explainDrift } from "./drift.js";
 import type { Envelopes } from "./envelope.js";
-import type { ChainCheck, Examined, Findings } from "./findings.js";
+import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 import { GraphCheck } from "./graph.js";
-import { Links } from "./links.js";
+import { LinkCheck } from "./links.js";
 import { type Listing, namesIn } from "./listing.js";
-import { checkLink, manifestAgreement } from "./manifest.js";
-import { sources } from "./sources.js";
+import { checkManifestEntry, manifestCheck } from "./manifest.js";
+import { sourcesCheck } from "./sources.js";
 
 interface WalkContext extends Listing {
   reader: Reader;
@@ -35,14 +35,14 @@ interface WalkResult {
 
 export async function walkChain(walk: WalkContext): Promise<WalkResult> {
   const { manifest, files, envelopes, findings } = walk;
-  const links = new Links(manifest?.run_id, findings);
+  const links = new LinkCheck(manifest?.run_id, findings);
   const coverage = new CoverageCheck(manifest !== undefined && manifest.edges === undefined, findings);
   const additions = new AdditionsCheck(findings);
   const citations = new Citations(findings);
   const artifacts = await openArtifacts(walk);
   // These checks need every record. After one that cannot be examined they stop, or they would repeat its failure.
-  const whole: ChainCheck[] = [coverage, new GraphCheck(manifest, findings), sources(findings)];
-  if (manifest) whole.push(manifestAgreement(manifest, findings));
+  const whole: ChainCheck[] = [coverage, new GraphCheck(manifest, findings), sourcesCheck(findings)];
+  if (manifest) whole.push(manifestCheck(manifest, findings));
 
   let id = manifest?.run_id;
   let latestTime: string | undefined;
@@ -88,15 +88,15 @@ export async function walkChain(walk: WalkContext): Promise<WalkResult> {
   return { id, latestTime, completeness: unexamined === 0 ? coverage.completeness : undefined };
 }
 
-async function openArtifacts({ reader, manifest, files, options, findings }: WalkContext): Promise<Artifacts> {
+async function openArtifacts({ reader, manifest, files, options, findings }: WalkContext): Promise<ArtifactCheck> {
   const names = await namesIn(reader, ARTIFACTS_FOLDER, findings);
   const manifestKeepsNone = manifest?.outputs_kept === "none";
   const required = options.require?.includes("artifacts") === true;
   const folders = names && new Set(names);
-  return new Artifacts({ reader, folders, recordFiles: files, manifestKeepsNone, required }, findings);
+  return new ArtifactCheck({ reader, folders, recordFiles: files, manifestKeepsNone, required }, findings);
 }
 
-async function readRecord(walk: WalkContext, i: number): Promise<{ digest?: string; examined?: Examined }> {
+async function readRecord(walk: WalkContext, i: number): Promise<{ digest?: string; examined?: ExaminedRecord }> {
   const { reader, manifest, files, envelopes, findings } = walk;
   const file = files[i] as string;
   let bytes: Uint8Array;
@@ -124,6 +124,6 @@ async function readRecord(walk: WalkContext, i: number): Promise<{ digest?: stri
     }
   }
   const examined = envelopes.examine(file, bytes, digest);
-  if (link && examined && !examined.preview) checkLink(link, examined, findings);
+  if (link && examined && !examined.preview) checkManifestEntry(link, examined, findings);
   return { digest, examined };
 }

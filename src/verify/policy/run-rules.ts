@@ -6,7 +6,7 @@ import { isInconsistency, isShortfall, windowOf } from "../answers.js";
 import { formatDuration } from "../provenance/time.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, RUN_RULES, type Rule } from "./policy.js";
-import { see } from "./seen.js";
+import { readRunEvidence } from "./seen.js";
 import { checkBefore, checkStages, checkTrustRule } from "./stage-rules.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 import { checkModels, checkOrigins } from "./wire-rules.js";
@@ -15,15 +15,15 @@ import { checkModels, checkOrigins } from "./wire-rules.js";
 export async function checkRunRules(policy: AuditPolicy, reader: Reader, rows: Row[]): Promise<Row[]> {
   if (!RUN_RULES.some((rule) => policy[rule])) return [];
   const { require, models, origins, stages, before, trust, maxWindow } = policy;
-  const seen = await see(reader, !rows.some(isInconsistency));
+  const run = await readRunEvidence(reader, !rows.some(isInconsistency));
   return [
-    require && checkRequire(require, rows, seen.manifest ? seen.unsound : seen.lost),
-    models && (await checkModels(models, seen, policy)),
-    origins && checkOrigins(origins, seen, policy),
-    stages && checkStages(stages, seen),
-    before && checkBefore(before, seen),
-    trust && checkTrustRule(trust, seen),
-    maxWindow && checkWindow(maxWindow, rows, seen.unsound),
+    require && checkRequire(require, rows, run.manifest ? run.unsound : run.mayLackAny),
+    models && (await checkModels(models, run, policy)),
+    origins && checkOrigins(origins, run, policy),
+    stages && checkStages(stages, run),
+    before && checkBefore(before, run),
+    trust && checkTrustRule(trust, run),
+    maxWindow && checkWindow(maxWindow, rows, run.unsound),
   ].flatMap((found) => found || []);
 }
 

@@ -5,23 +5,24 @@ import { readRun, type StoredRun } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 
 /** Each reason is a clause for a row's detail. If one is set, so are those below it. */
-export interface Seen extends StoredRun {
+export interface RunEvidence extends StoredRun {
   /** Why the records cannot be relied on. */
   unsound?: string;
   /** Why a call that ended before the last record may be missing. */
-  hole?: string;
+  mayLackEarlier?: string;
   /** Why any call may be missing. */
-  lost?: string;
+  mayLackAny?: string;
 }
 
 /** `consistent`: no check of the chain failed. */
-export async function see(reader: Reader, consistent: boolean): Promise<Seen> {
+export async function readRunEvidence(reader: Reader, consistent: boolean): Promise<RunEvidence> {
   const nothing: StoredRun = { reader, records: [], problems: ["it cannot be read"] };
   const run = await readRun(reader).catch(unlessOutage(nothing));
   const { manifest, records, problems } = run;
   const gaps = Math.max(records.flatMap(({ record }) => record.emission.gaps).length, manifest?.gaps?.length ?? 0);
   const unsound = consistent && problems.length === 0 ? undefined : "the run does not verify";
-  const hole = unsound ?? (gaps > 0 ? `the run has ${counted(gaps, "gap")}` : undefined);
+  const mayLackEarlier = unsound ?? (gaps > 0 ? `the run has ${counted(gaps, "gap")}` : undefined);
   const recovered = records.at(-1)?.record.stagewire?.recovered && "the run's process died before it closed";
-  return { ...run, unsound, hole, lost: hole ?? (manifest ? recovered : "the run is unclosed") };
+  const mayLackAny = mayLackEarlier ?? (manifest ? recovered : "the run is unclosed");
+  return { ...run, unsound, mayLackEarlier, mayLackAny };
 }

@@ -5,44 +5,46 @@ import type { StoredRecord } from "../../read/index.js";
 import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import type { AuditPolicy } from "./policy.js";
-import type { Seen } from "./seen.js";
+import type { RunEvidence } from "./seen.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 
-export function checkStages(names: readonly string[], seen: Seen): Row[] {
-  const absent = names.filter((name) => !callsOf(name, seen).some(isOk));
+export function checkStages(names: readonly string[], run: RunEvidence): Row[] {
+  const absent = names.filter((name) => !callsOf(name, run).some(isOk));
   const exceptions = absent.map((name) =>
-    seen.lost === undefined
+    run.mayLackAny === undefined
       ? broken(`the run has no ok record of ${quoted(name)}`)
-      : unsettled(`no ok record of ${quoted(name)} was seen, but ${seen.lost}`),
+      : unsettled(`no ok record of ${quoted(name)} was seen, but ${run.mayLackAny}`),
   );
-  if (exceptions.length === 0 && seen.unsound) exceptions.push(unsettled(seen.unsound));
+  if (exceptions.length === 0 && run.unsound) exceptions.push(unsettled(run.unsound));
   return ruleRows("stages", exceptions, `there is an ok record of ${listed(names, Infinity) || "each listed stage"}`);
 }
 
-export function checkBefore(order: NonNullable<AuditPolicy["before"]>, seen: Seen): Row[] {
+export function checkBefore(order: NonNullable<AuditPolicy["before"]>, run: RunEvidence): Row[] {
   const exceptions: Exception[] = [];
   for (const [name, earlierNames] of Object.entries(order)) {
     for (const earlierName of earlierNames) {
-      const earlier = callsOf(earlierName, seen).filter(isOk);
-      for (const call of callsOf(name, seen)) {
+      const earlier = callsOf(earlierName, run).filter(isOk);
+      for (const call of callsOf(name, run)) {
         if (earlier.some((other) => endedBefore(other, call))) continue;
         const detail = `${nameOf(call)} began before any ok call of ${quoted(earlierName)} had ended`;
         const place = { subject: call.file };
-        exceptions.push(seen.hole ? unsettled(`${detail}, but ${seen.hole}`, place) : broken(detail, place));
+        exceptions.push(
+          run.mayLackEarlier ? unsettled(`${detail}, but ${run.mayLackEarlier}`, place) : broken(detail, place),
+        );
       }
     }
   }
   const holds = (name: string): string =>
     `each call of ${quoted(name)} began after an ok ${listed(order[name] ?? [], Infinity)} had ended`;
-  return ruleRows("before", unlessCallsMissing(exceptions, seen), passDetail(Object.keys(order), seen, holds));
+  return ruleRows("before", unlessCallsMissing(exceptions, run), passDetail(Object.keys(order), run, holds));
 }
 
-export function checkTrustRule(floors: NonNullable<AuditPolicy["trust"]>, seen: Seen): Row[] {
+export function checkTrustRule(floors: NonNullable<AuditPolicy["trust"]>, run: RunEvidence): Row[] {
   const exceptions = Object.entries(floors).flatMap(([name, floor]) =>
-    callsOf(name, seen).flatMap((call) => [...weakInputs(call, floor), ...relabelled(call, floor, seen)]),
+    callsOf(name, run).flatMap((call) => [...weakInputs(call, floor), ...relabelled(call, floor, run)]),
   );
   const holds = (name: string): string => `no input of ${quoted(name)} is weaker than ${floors[name]}`;
-  return ruleRows("trust", unlessCallsMissing(exceptions, seen), passDetail(Object.keys(floors), seen, holds));
+  return ruleRows("trust", unlessCallsMissing(exceptions, run), passDetail(Object.keys(floors), run, holds));
 }
 
 function weakInputs(call: StoredRecord, floor: Trust): Exception[] {
@@ -60,7 +62,7 @@ function weakInputs(call: StoredRecord, floor: Trust): Exception[] {
 }
 
 /** Inputs whose own label meets the floor, but which come from an output with a weaker label. */
-function relabelled(call: StoredRecord, floor: Trust, { records }: Seen): Exception[] {
+function relabelled(call: StoredRecord, floor: Trust, { records }: RunEvidence): Exception[] {
   return (call.record.stagewire?.edges ?? []).flatMap(({ from, input, output }) => {
     const source = records.find(({ node }) => node === from)?.record;
     const [taken, given] = [
@@ -85,7 +87,7 @@ function endedBefore({ record: first }: StoredRecord, { record: second }: Stored
   return Number(first.stage.index) < Number(second.stage.index) && !startedLater;
 }
 
-function callsOf(name: string, { records }: Seen): StoredRecord[] {
+function callsOf(name: string, { records }: RunEvidence): StoredRecord[] {
   const isNamed = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
   return records.filter(({ record }) => isNamed(record.stage.name) || isNamed(record.instrument.id));
 }
@@ -99,12 +101,14 @@ function nameOf({ node, record: { stage, instrument } }: StoredRecord): string {
 }
 
 /** A rule about every call cannot pass if some call may have no record. */
-function unlessCallsMissing(exceptions: Exception[], { lost }: Seen): Exception[] {
-  return exceptions.length === 0 && lost ? [unsettled(`no call that was seen breaks it, but ${lost}`)] : exceptions;
+function unlessCallsMissing(exceptions: Exception[], { mayLackAny }: RunEvidence): Exception[] {
+  return exceptions.length === 0 && mayLackAny
+    ? [unsettled(`no call that was seen breaks it, but ${mayLackAny}`)]
+    : exceptions;
 }
 
 /** The detail of a PASS. It names stages that were never called, so that a misspelt name does not look tested. */
-function passDetail(names: string[], seen: Seen, holds: (name: string) => string): string {
-  const said = names.map((name) => (callsOf(name, seen).length > 0 ? holds(name) : `${quoted(name)} was not called`));
+function passDetail(names: string[], run: RunEvidence, holds: (name: string) => string): string {
+  const said = names.map((name) => (callsOf(name, run).length > 0 ? holds(name) : `${quoted(name)} was not called`));
   return said.join("; ") || "it names no stage";
 }

@@ -6,12 +6,12 @@ import { bodyEntry, readDecodedBody, readModelCalls, type StoredRecord } from ".
 import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, fitsAny } from "./policy.js";
-import type { Seen } from "./seen.js";
+import type { RunEvidence } from "./seen.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 
-export function checkOrigins(allowed: readonly string[], seen: Seen, policy: AuditPolicy): Row[] {
-  const exceptions = unseenCalls(seen, policy);
-  for (const { node, file, record } of seen.records) {
+export function checkOrigins(allowed: readonly string[], run: RunEvidence, policy: AuditPolicy): Row[] {
+  const exceptions = unseenCalls(run, policy);
+  for (const { node, file, record } of run.records) {
     const { exchanges = [], outside_calls = [] } = record.stagewire ?? {};
     const origins = new Set(
       [...exchanges.map(({ url }) => url), ...outside_calls.map(({ origin }) => origin)].map(originOf),
@@ -24,12 +24,12 @@ export function checkOrigins(allowed: readonly string[], seen: Seen, policy: Aud
   return ruleRows("origins", exceptions, `no HTTP call went elsewhere than ${listed(allowed, Infinity) || "nowhere"}`);
 }
 
-export async function checkModels(allowed: readonly string[], seen: Seen, policy: AuditPolicy): Promise<Row[]> {
-  const exceptions = unseenCalls(seen, policy);
+export async function checkModels(allowed: readonly string[], run: RunEvidence, policy: AuditPolicy): Promise<Row[]> {
+  const exceptions = unseenCalls(run, policy);
   let named = false;
-  for (const stored of seen.records) {
+  for (const stored of run.records) {
     const place = { subject: stored.file };
-    const { models, doubts } = await modelsOf(seen, stored);
+    const { models, doubts } = await modelsOf(run, stored);
     named ||= models.length > 0;
     for (const { model, verb } of models.filter(({ model }) => !fitsAny(allowed, model))) {
       // A name from which a secret was cut may have been any.
@@ -47,7 +47,7 @@ interface Models {
   doubts: string[];
 }
 
-async function modelsOf(seen: Seen, stored: StoredRecord): Promise<Models> {
+async function modelsOf(run: RunEvidence, stored: StoredRecord): Promise<Models> {
   const { instrument, stagewire: { exchanges = [], outside_calls = [] } = {} } = stored.record;
   const found: Models = { models: [], doubts: [] };
   const add = (verb: string, model?: string): unknown => model !== undefined && found.models.push({ model, verb });
@@ -56,17 +56,17 @@ async function modelsOf(seen: Seen, stored: StoredRecord): Promise<Models> {
   for (const { origin } of outside_calls.filter(mayAskAModel)) {
     found.doubts.push(`code outside any stage called ${quoted(origin)}, and its request was not recorded`);
   }
-  const calls = await readModelCalls(seen, stored);
+  const calls = await readModelCalls(run, stored);
   for (const [at, exchange] of exchanges.entries()) {
     const call = calls.find((each) => each.exchange === at);
     if (!call && !mayAskAModel(exchange)) continue;
     const doubt = (problem: string): number =>
       found.doubts.push(`exchange ${at + 1} of ${quoted(stored.node)}: ${problem}`);
-    const request = await wholeBody(seen, stored, exchange.request);
+    const request = await wholeBody(run, stored, exchange.request);
     const asked = call?.requestedModel ?? modelIn(request);
     add("asked for", asked);
     if (!call && asked === undefined && request !== undefined) continue;
-    const response = await wholeBody(seen, stored, exchange.response);
+    const response = await wholeBody(run, stored, exchange.response);
     const answered = call?.answeringModel ?? modelIn(response);
     add("was answered by", answered);
     if (asked === undefined && request === undefined) doubt("its request is not here to read");
@@ -86,9 +86,9 @@ function wasAnswered({ status }: Exchange): boolean {
   return status?.startsWith("2") === true;
 }
 
-async function wholeBody(seen: Seen, stored: StoredRecord, message?: Message): Promise<Uint8Array | undefined> {
+async function wholeBody(run: RunEvidence, stored: StoredRecord, message?: Message): Promise<Uint8Array | undefined> {
   if (!message || bodyEntry(stored.record, message)?.partial) return undefined;
-  return readDecodedBody(seen, stored, message).catch(unlessOutage(undefined));
+  return readDecodedBody(run, stored, message).catch(unlessOutage(undefined));
 }
 
 /** The `model` field of a JSON or multipart body, for an API that `readModelCalls` does not know. */
@@ -108,8 +108,8 @@ function originOf(url: string): string {
 }
 
 /** The ways in which a run may have called out with no exchange to show for it. */
-function unseenCalls({ lost, records }: Seen, { boundaries: forgiven = [] }: AuditPolicy): Exception[] {
-  if (lost) return [unsettled(`a call may have no record: ${lost}`)];
+function unseenCalls({ mayLackAny, records }: RunEvidence, { boundaries: forgiven = [] }: AuditPolicy): Exception[] {
+  if (mayLackAny) return [unsettled(`a call may have no record: ${mayLackAny}`)];
   if (records.some(({ record }) => !record.stagewire)) return [unsettled("its writer does not record HTTP calls")];
   const doubts = new Set<string>();
   for (const { node, record } of records) {

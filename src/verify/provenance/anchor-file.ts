@@ -11,7 +11,7 @@ import {
 } from "../../format/index.js";
 import type { SideFile } from "../../read/index.js";
 import { fromBase64 } from "../../util/index.js";
-import { type NoBound, refuted, unproven } from "./methods/verdict.js";
+import { type ProofFailure, refuted, unproven } from "./methods/verdict.js";
 import { parseInstant } from "./time.js";
 
 export const MAX_PROOF_BYTES = 64 * 1024;
@@ -41,7 +41,7 @@ const ANCHOR = closedObject({
   asserted_time: nullable(satisfying("a time with its zone", (value) => !Number.isNaN(parseInstant(value)))),
 });
 
-export function parseAnchor(file: SideFile, head: string): Anchor | NoBound {
+export function parseAnchor(file: SideFile, head: string): Anchor | ProofFailure {
   if ("problem" in file)
     return file.unreadable ? unproven("unreadable", file.problem) : refuted("anchor-malformed", file.problem);
   const { content } = file;

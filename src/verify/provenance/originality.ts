@@ -7,7 +7,7 @@ import { checkMembership, type Membership } from "../ledger/membership.js";
 import { fail, pass, type Row } from "../report.js";
 import { parseAnchor } from "./anchor-file.js";
 import { checkProof } from "./methods/check-proof.js";
-import { decisive, type ProofVerdict } from "./methods/verdict.js";
+import { combineVerdicts, type ProofVerdict } from "./methods/verdict.js";
 import { DEFAULT_CLOCK_TOLERANCE, type Roots } from "./roots.js";
 import { formatDuration, formatInstant } from "./time.js";
 
@@ -73,7 +73,7 @@ async function checkBatch({ digest, folder }: Batch, roots: Roots): Promise<Proo
     const anchor = parseAnchor(file, digest);
     verdicts.push("result" in anchor ? anchor : await checkProof(anchor, roots));
   }
-  const verdict = decisive(verdicts);
+  const verdict = combineVerdicts(verdicts);
   if (verdict?.result === "PASS") return { ...verdict, witness: `${verdict.witness}, through the batch ${digest}` };
   return verdict && { ...verdict, detail: `an anchor of the batch ${digest}: ${verdict.detail}` };
 }

@@ -42,7 +42,7 @@ export function rootFileText(file: RootFile): string {
   return text;
 }
 
-export function jsonOf(file: RootFile): unknown {
+export function rootFileJson(file: RootFile): unknown {
   const text = rootFileText(file);
   try {
     return JSON.parse(text);

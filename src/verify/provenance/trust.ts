@@ -1,6 +1,6 @@
 // The trust file lists every signing key that was ever used, each with the period in which it was valid.
 import { isDigest, isPlainObject } from "../../format/index.js";
-import { jsonOf, type RootFile, rootParser } from "./roots.js";
+import { type RootFile, rootFileJson, rootParser } from "./roots.js";
 import { parseInstant } from "./time.js";
 
 export const TRUST_FORMAT = "stagewire-trust/1";
@@ -19,7 +19,7 @@ export interface TrustedKey {
 export const trustedKeys = rootParser("a trust file", parseTrustFile);
 
 function parseTrustFile(file: RootFile): TrustedKey[] {
-  const trust = jsonOf(file);
+  const trust = rootFileJson(file);
   if (!isPlainObject(trust) || (trust.format !== TRUST_FORMAT && trust.format !== ONETRACE_TRUST_FORMAT)) {
     throw new Error(`its "format" must be "${TRUST_FORMAT}" or "${ONETRACE_TRUST_FORMAT}"`);
   }

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { memoryReader } from "../../../src/entry/verify.js";
 import { digestBytes } from "../../../src/format/digest.js";
-import { Files } from "../../../src/verify/chain/files.js";
+import { FileCheck } from "../../../src/verify/chain/files.js";
 import { Findings } from "../../../src/verify/chain/findings.js";
 
 const large = new Uint8Array(17 * 2 ** 20);
@@ -13,7 +13,7 @@ function filesOf(content: Record<string, Uint8Array>) {
   const spies = [vi.spyOn(reader, "read"), vi.spyOn(reader, "digest")];
   const findings = new Findings();
   const reads = () => spies.reduce((sum, spy) => sum + spy.mock.calls.length, 0);
-  return { files: new Files(reader, false, findings), reads, codes: () => findings.rows.map(({ code }) => code) };
+  return { files: new FileCheck(reader, false, findings), reads, codes: () => findings.rows.map(({ code }) => code) };
 }
 
 test("a large file is hashed once, whatever is stated of it", async () => {

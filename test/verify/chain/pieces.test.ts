@@ -5,7 +5,7 @@ import { setStage } from "../../../scripts/vectors/chains.js";
 import { writeFiles } from "../../../scripts/vectors/files.js";
 import { forge, sha256 } from "../../../scripts/vectors/forge.js";
 import { verify } from "../../../src/entry/verify.js";
-import { SetContent } from "../../../src/verify/chain/collections.js";
+import { SetContentCheck } from "../../../src/verify/chain/collections.js";
 import { CutCheck } from "../../../src/verify/chain/cuts.js";
 import { tempDir } from "../../support/project.js";
 import { codes } from "../support.js";
@@ -38,7 +38,7 @@ test("a set's content holds exactly when it is the items end to end", () => {
   fc.assert(
     fc.property(pieces, pieces, (parts, items) => {
       const list = items.map((item) => ({ digest: sha256(item), bytes: String(item.length), recipe: "R2" }));
-      return holds(new SetContent(list), parts) === (parts.join("") === items.join(""));
+      return holds(new SetContentCheck(list), parts) === (parts.join("") === items.join(""));
     }),
     { seed: 11, numRuns: 10_000 },
   );

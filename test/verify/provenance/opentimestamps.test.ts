@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { checkOpenTimestamps } from "../../../src/verify/provenance/methods/opentimestamps.js";
-import { attestationsOf, formatOts, parseOts, parseTree } from "../../../src/verify/provenance/methods/ots-file.js";
+import { attestationsOf, formatOts, parseOts, parseOtsTree } from "../../../src/verify/provenance/methods/ots-file.js";
 
 const hex = (text: string) => Buffer.from(text, "hex");
 const digest = Buffer.alloc(32, 7);
@@ -21,7 +21,7 @@ test.each([
   ["f2", "636261"],
   ["f3", "363136323633"],
 ])("the operation %s on abc", (operation, expected) => {
-  const [leaf] = attestationsOf(parseTree(Buffer.from("abc"), hex(operation + BLOCK_5)));
+  const [leaf] = attestationsOf(parseOtsTree(Buffer.from("abc"), hex(operation + BLOCK_5)));
   expect(Buffer.from(leaf!.stamp.message).toString("hex")).toBe(expected);
 });
 

@@ -1,5 +1,5 @@
-import { type NoBound, unproven } from "./verdict.js";
+import { type ProofFailure, unproven } from "./verdict.js";
 
-export function checkCertified(): NoBound {
+export function checkFulcioBundle(): ProofFailure {
   return unproven("anchor-needs-node", "a browser does not check a Fulcio certificate; `stagewire verify` does");
 }

@@ -3,10 +3,10 @@ import { bundleFromJSON } from "@sigstore/bundle";
 import { TrustedRoot } from "@sigstore/protobuf-specs";
 import { toSignedEntity, toTrustMaterial, Verifier } from "@sigstore/verify";
 import { codeOf, messageOf } from "../../../util/index.js";
-import { type NoBound, refuted, unproven } from "./verdict.js";
+import { type ProofFailure, refuted, unproven } from "./verdict.js";
 
 /** Why the certificate or its signature does not hold, if it does not. Both files are given as JSON. */
-export function checkCertified(bundle: unknown, subject: Uint8Array, root: unknown): NoBound | undefined {
+export function checkFulcioBundle(bundle: unknown, subject: Uint8Array, root: unknown): ProofFailure | undefined {
   try {
     const verifier = new Verifier(toTrustMaterial(TrustedRoot.fromJSON(root)));
     verifier.verify(toSignedEntity(bundleFromJSON(bundle), Buffer.from(subject)));

@@ -1,16 +1,16 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import { isPlainObject } from "../../../format/index.js";
 import { equalBytes, messageOf, sha256Hex } from "../../../util/index.js";
-import { jsonOf, type Roots, rootParser } from "../roots.js";
+import { type Roots, rootFileJson, rootParser } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";
 import { attestationsOf, parseOts, type Stamp } from "./ots-file.js";
-import { decisive, type ProofVerdict, refuted, unproven } from "./verdict.js";
+import { combineVerdicts, type ProofVerdict, refuted, unproven } from "./verdict.js";
 
 /** Miners set a block's time, and the network accepts one that is off by about this much. */
 export const BLOCK_TIME_SLACK = 2 * 3600_000;
 
 export const blockHeaders = rootParser("a file of Bitcoin block headers", (file) => {
-  const headers = jsonOf(file);
+  const headers = rootFileJson(file);
   if (!isPlainObject(headers)) throw new Error("it must be an object from each height to 160 hex digits");
   const parsed = Object.entries(headers).map(([height, hex]): [number, string] => {
     if (!/^\d+$/.test(height)) throw new Error(`${JSON.stringify(height)} is not a block's height`);
@@ -48,7 +48,7 @@ export function checkOpenTimestamps(
   const unfinished = calendars
     ? unproven("anchor-pending", `pending at ${calendars}; \`stagewire upgrade\` adds the finished proof as a new file`)
     : unproven("anchor-unsupported", "the OpenTimestamps proof has no attestation that this verifier knows");
-  return decisive(blocks) ?? unfinished;
+  return combineVerdicts(blocks) ?? unfinished;
 }
 
 /** Only a header that the user supplies counts: a header states its own difficulty, so anyone could forge one. */

@@ -13,24 +13,24 @@ const PENDING = "83dfe30d2ef90c8e";
 const BITCOIN = "0588960d73d71901";
 const MAX = { message: 4096, payload: 8192, uri: 1000, depth: 256 };
 
-const SHA1 = 0x02;
-const RIPEMD160 = 0x03;
-export const SHA256 = 0x08;
-const KECCAK256 = 0x67;
-export const APPEND = 0xf0;
-const PREPEND = 0xf1;
-const REVERSE = 0xf2;
-const HEXLIFY = 0xf3;
+const OP_SHA1 = 0x02;
+const OP_RIPEMD160 = 0x03;
+export const OP_SHA256 = 0x08;
+const OP_KECCAK256 = 0x67;
+export const OP_APPEND = 0xf0;
+const OP_PREPEND = 0xf1;
+const OP_REVERSE = 0xf2;
+const OP_HEXLIFY = 0xf3;
 
 const OPERATIONS: Record<number, (message: Uint8Array, argument: Uint8Array) => Uint8Array> = {
-  [SHA1]: (message) => sha1(message),
-  [RIPEMD160]: (message) => ripemd160(message),
-  [SHA256]: (message) => hexToBytes(sha256Hex(message)),
-  [KECCAK256]: (message) => keccak_256(message),
-  [APPEND]: (message, argument) => concatBytes([message, argument]),
-  [PREPEND]: (message, argument) => concatBytes([argument, message]),
-  [REVERSE]: (message) => message.toReversed(),
-  [HEXLIFY]: (message) => toUtf8(bytesToHex(message)),
+  [OP_SHA1]: (message) => sha1(message),
+  [OP_RIPEMD160]: (message) => ripemd160(message),
+  [OP_SHA256]: (message) => hexToBytes(sha256Hex(message)),
+  [OP_KECCAK256]: (message) => keccak_256(message),
+  [OP_APPEND]: (message, argument) => concatBytes([message, argument]),
+  [OP_PREPEND]: (message, argument) => concatBytes([argument, message]),
+  [OP_REVERSE]: (message) => message.toReversed(),
+  [OP_HEXLIFY]: (message) => toUtf8(bytesToHex(message)),
 };
 
 interface Attestation {
@@ -64,11 +64,12 @@ export function applyOperation(from: Stamp, operation: number, argument: Uint8Ar
   return stamp;
 }
 
-export function merge(into: Stamp, from: Stamp): void {
+export function mergeStamps(into: Stamp, from: Stamp): void {
   const id = ({ tag, payload }: Attestation): string => tag + bytesToHex(payload);
   const known = new Set(into.attestations.map(id));
   into.attestations.push(...from.attestations.filter((attestation) => !known.has(id(attestation))));
-  for (const { operation, argument, stamp } of from.branches) merge(applyOperation(into, operation, argument), stamp);
+  for (const { operation, argument, stamp } of from.branches)
+    mergeStamps(applyOperation(into, operation, argument), stamp);
 }
 
 export function attestationsOf(stamp: Stamp): (Attestation & { stamp: Stamp })[] {
@@ -84,12 +85,12 @@ export function parseOts(bytes: Uint8Array): Stamp {
   if (bytesToHex(bytes.subarray(0, MAGIC.length / 2)) !== MAGIC) throw new Error("it is not an OpenTimestamps file");
   cursor.take(MAGIC.length / 2);
   if (cursor.integer() !== VERSION) throw new Error(`it is not of version ${VERSION}`);
-  if (cursor.byte() !== SHA256) throw new Error("it does not start from a SHA-256 digest");
-  return parseTree(cursor.take(32), cursor.take(cursor.left));
+  if (cursor.byte() !== OP_SHA256) throw new Error("it does not start from a SHA-256 digest");
+  return parseOtsTree(cursor.take(32), cursor.take(cursor.left));
 }
 
 /** A bare tree, as a calendar sends it. */
-export function parseTree(message: Uint8Array, bytes: Uint8Array): Stamp {
+export function parseOtsTree(message: Uint8Array, bytes: Uint8Array): Stamp {
   const cursor = new Cursor(bytes);
   const stamp = emptyStamp(message);
   readInto(stamp, cursor, 0);
@@ -98,7 +99,7 @@ export function parseTree(message: Uint8Array, bytes: Uint8Array): Stamp {
 }
 
 export function formatOts(stamp: Stamp): Uint8Array {
-  return concatBytes([hexToBytes(MAGIC), Uint8Array.of(VERSION, SHA256), stamp.message, formatTree(stamp)]);
+  return concatBytes([hexToBytes(MAGIC), Uint8Array.of(VERSION, OP_SHA256), stamp.message, formatTree(stamp)]);
 }
 
 function readInto(stamp: Stamp, cursor: Cursor, depth: number): void {
@@ -139,7 +140,7 @@ function formatTree({ attestations, branches }: Stamp): Uint8Array {
 }
 
 function takesArgument(operation: number): boolean {
-  return operation === APPEND || operation === PREPEND;
+  return operation === OP_APPEND || operation === OP_PREPEND;
 }
 
 /** Prefixes the bytes with their length in LEB128. `MAX` keeps every length within two bytes. */

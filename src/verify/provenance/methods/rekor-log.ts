@@ -3,15 +3,15 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { concatBytes, equalBytes, fromBase64, toUtf8 } from "../../../util/index.js";
 import { type SignedMessage, verifySignature } from "./signature.js";
-import type { Log, Logged } from "./sigstore.js";
+import type { RekorEntry, RekorLog } from "./sigstore.js";
 
 const HINT_BYTES = 4;
 
 export class UnsupportedAlgorithm extends Error {}
 
 /** Throws an error that names the first check to fail. */
-export async function checkLogged(logged: Logged, subject: Uint8Array, log: Log): Promise<void> {
-  const { key, signature, body, proof, promise } = logged;
+export async function checkLogEntry(entry: RekorEntry, subject: Uint8Array, log: RekorLog): Promise<void> {
+  const { key, signature, body, proof, promise } = entry;
   if (key) await assertSigned("the head", { key, data: subject, signature });
 
   const [text = "", signers = ""] = proof.checkpoint.split("\n\n");
@@ -32,7 +32,7 @@ export async function checkLogged(logged: Logged, subject: Uint8Array, log: Log)
 
   if (promise === undefined) return;
   const base64 = btoa(Array.from(body, (byte) => String.fromCharCode(byte)).join(""));
-  const dated = `{"body":"${base64}","integratedTime":${promise.time},"logID":"${bytesToHex(log.id)}","logIndex":${logged.index}}`;
+  const dated = `{"body":"${base64}","integratedTime":${promise.time},"logID":"${bytesToHex(log.id)}","logIndex":${entry.index}}`;
   await assertSigned("its time", { key: log.key, data: toUtf8(dated), signature: promise.signature });
 }
 
@@ -43,7 +43,7 @@ async function assertSigned(what: string, signed: Omit<SignedMessage, "hash">): 
 }
 
 /** The Merkle root that an inclusion proof leads to. `undefined` if the path's length is wrong for this leaf and tree. */
-function rootFrom(leaf: Uint8Array, { index, path }: Logged["proof"], size: bigint): Uint8Array | undefined {
+function rootFrom(leaf: Uint8Array, { index, path }: RekorEntry["proof"], size: bigint): Uint8Array | undefined {
   if (index < 0n || index >= size) return undefined;
   const siblings = [...path];
   let node = sha256(concatBytes([Uint8Array.of(0), leaf]));

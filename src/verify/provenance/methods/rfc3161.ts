@@ -5,7 +5,7 @@ import { formatInstant, parseInstant } from "../time.js";
 import { DIGESTS, schemeOf } from "./algorithms.js";
 import { type Certificate, findRoot, isForTimeStamping, isValidAt, tsaCertificates } from "./certificates.js";
 import { verifySignature } from "./signature.js";
-import { type Hash, parseToken, type Token } from "./token.js";
+import { parseToken, type TimeStampToken, type TokenHash } from "./token.js";
 import { type ProofVerdict, refuted, unproven } from "./verdict.js";
 
 export { SHA256_OID } from "./algorithms.js";
@@ -41,11 +41,15 @@ export async function checkTimeStamp(
   }
 }
 
-export function signerOf(token: Token, trusted: readonly Certificate[] = []): Certificate | undefined {
+export function signerOf(token: TimeStampToken, trusted: readonly Certificate[] = []): Certificate | undefined {
   return [...token.certificates, ...trusted].find(({ raw }) => matches(token.signerHash, raw));
 }
 
-async function checkToken(token: Token, data: Uint8Array, trusted: readonly Certificate[]): Promise<ProofVerdict> {
+async function checkToken(
+  token: TimeStampToken,
+  data: Uint8Array,
+  trusted: readonly Certificate[],
+): Promise<ProofVerdict> {
   if (!token.imprint.algorithm || !token.contentHash.algorithm) {
     return unproven("anchor-unsupported", "the RFC 3161 token uses a hash other than SHA-256, SHA-384 or SHA-512");
   }
@@ -69,11 +73,11 @@ async function checkToken(token: Token, data: Uint8Array, trusted: readonly Cert
   return { result: "PASS", existedBy: token.time + token.accuracy, witness };
 }
 
-function matches({ algorithm, value }: Hash, data: Uint8Array): boolean {
+function matches({ algorithm, value }: TokenHash, data: Uint8Array): boolean {
   return algorithm !== undefined && equalBytes(DIGESTS[algorithm](data), value);
 }
 
-function isSignedBy({ signerInfo }: Token, hash: string, { key }: Certificate): Promise<boolean | undefined> {
+function isSignedBy({ signerInfo }: TimeStampToken, hash: string, { key }: Certificate): Promise<boolean | undefined> {
   const { saltLength } = schemeOf(signerInfo.signatureAlgorithm);
   const data = new Uint8Array(signerInfo.signedAttrs?.encodedValue ?? []);
   return verifySignature({ key, hash, saltLength, data, signature: signerInfo.signature.valueBlock.valueHexView });

@@ -1,7 +1,7 @@
 // Parses a Sigstore trusted root and a bundle. Sigstore's own parsers run only in Node, and this runs in a browser too.
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import { equalBytes, fromBase64, fromUtf8 } from "../../../util/index.js";
-import { jsonOf, rootParser } from "../roots.js";
+import { rootFileJson, rootParser } from "../roots.js";
 import { type Certificate, parseCertificate } from "./certificates.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: a member that is missing or of another type throws where it is used
@@ -12,7 +12,7 @@ interface ValidityPeriod {
   end: number;
 }
 
-export interface Log {
+export interface RekorLog {
   id: Uint8Array;
   url: string;
   key: Uint8Array;
@@ -21,12 +21,12 @@ export interface Log {
 
 export interface SigstoreRoot {
   json: unknown;
-  logs: Log[];
+  logs: RekorLog[];
   authorities: { certificates: Certificate[]; validFor: ValidityPeriod }[];
 }
 
 export const sigstoreRoots = rootParser("a Sigstore trusted root", (file): SigstoreRoot[] => {
-  const json: Untyped = jsonOf(file) ?? {};
+  const json: Untyped = rootFileJson(file) ?? {};
   const { tlogs = [], ctlogs = [], timestampAuthorities = [], certificateAuthorities = [] } = json;
   if (tlogs.length === 0) throw new Error('it lists no log under "tlogs"');
   for (const { publicKey } of ctlogs) windowOf(publicKey);
@@ -55,7 +55,7 @@ export function isWithinWindow({ start, end }: ValidityPeriod, time: number): bo
 }
 
 /** A bundle with one `hashedrekord` entry. */
-export interface Logged {
+export interface RekorEntry {
   json: unknown;
   /** The digest of what was signed, in hex. */
   digest: string;
@@ -73,7 +73,7 @@ export interface Logged {
   proof: { index: bigint; path: Uint8Array[]; checkpoint: string };
 }
 
-export function parseBundle(bytes: Uint8Array): Logged {
+export function parseBundle(bytes: Uint8Array): RekorEntry {
   const json: Untyped = JSON.parse(fromUtf8(bytes));
   if (!/^application\/vnd\.dev\.sigstore\.bundle/.test(json?.mediaType))
     throw new Error("it has no bundle's media type");

@@ -13,26 +13,26 @@ const SIGNING_CERTIFICATE_V2 = "1.2.840.113549.1.9.16.2.47";
 const MAX_CERTIFICATES = 16;
 
 /** `algorithm` is undefined for one that is unknown or broken. */
-export interface Hash {
+export interface TokenHash {
   algorithm: HashName | undefined;
   value: Uint8Array;
 }
 
-export interface Token {
-  imprint: Hash;
+export interface TimeStampToken {
+  imprint: TokenHash;
   /** This and `accuracy` are in milliseconds. */
   time: number;
   accuracy: number;
   nonce?: bigint;
   /** The TSTInfo's bytes, and what the signed attributes say of them and of the signer's certificate. */
   content: Uint8Array;
-  contentHash: Hash;
-  signerHash: Hash;
+  contentHash: TokenHash;
+  signerHash: TokenHash;
   signerInfo: SignerInfo;
   certificates: Certificate[];
 }
 
-export function parseToken(response: Uint8Array): Token {
+export function parseToken(response: Uint8Array): TimeStampToken {
   const { offset, result } = fromBER(response);
   if (offset !== response.length) throw new Error("it is not DER");
   const { status, timeStampToken } = new TimeStampResp({ schema: result });
@@ -70,13 +70,13 @@ function attribute<T>({ signedAttrs }: SignerInfo, type: string): T | undefined 
   return signedAttrs?.attributes.find((attribute) => attribute.type === type)?.values[0];
 }
 
-function hashOf(algorithm: string, value: OctetString | undefined): Hash {
+function hashOf(algorithm: string, value: OctetString | undefined): TokenHash {
   if (value === undefined) throw new Error("a digest is missing from it");
   return { algorithm: HASHES[algorithm], value: value.valueBlock.valueHexView };
 }
 
 /** RFC 5816: the first ESSCertID names the signer, by SHA-1 in version 1 and by default SHA-256 in version 2. */
-function signerHashOf(signerInfo: SignerInfo): Hash {
+function signerHashOf(signerInfo: SignerInfo): TokenHash {
   const parts = (node: unknown): unknown[] => (node as Sequence | undefined)?.valueBlock.value ?? [];
   const second = attribute(signerInfo, SIGNING_CERTIFICATE_V2);
   const [first, next] = parts(parts(parts(second ?? attribute(signerInfo, SIGNING_CERTIFICATE))[0])[0]);
