@@ -6,9 +6,9 @@ import type { StoredRun } from "../read/index.js";
 import type { Closed } from "../record/index.js";
 import { cutText } from "../redact/index.js";
 import { counted, messageOf } from "../util/index.js";
+import { servedRecord } from "./input.js";
 import type { ReplayRow } from "./report.js";
 import { type Completion, readClosed } from "./scratch.js";
-import { servedRecord } from "./start.js";
 import type { Stubs } from "./stubs.js";
 
 /** Compares the recorded run with the first of `runs` that called any of its stages. */

@@ -4,6 +4,7 @@ import type { Reader } from "../files/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
 import { quoted } from "../util/index.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
+import { type PipelineInput, pipelineInputOf } from "./input.js";
 import { type Hooks, handlerIn, hooksOf, loadExports, type UserCode } from "./module.js";
 import { withoutNetwork } from "./network/isolate.js";
 import { type RecordedExchange, readExchanges } from "./network/recorded.js";
@@ -13,7 +14,6 @@ import { completionRows, stageRows } from "./replay-verdict.js";
 import { type CheckReport, checkReport, type ReplayCode, type ReplayRow } from "./report.js";
 import { type Completion, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
 import { openOwnSource } from "./source.js";
-import { type PipelineInput, pipelineInputOf } from "./start.js";
 import { Stubs } from "./stubs.js";
 
 /** What a replay changes, leaves out or answers from the record. */

@@ -3,7 +3,7 @@ import dgram from "node:dgram";
 import dns from "node:dns";
 import { isIP } from "node:net";
 import type { AnyFunction, Patches } from "./patches.js";
-import type { ReplayServer } from "./switchboard.js";
+import type { ReplayServer } from "./server.js";
 
 export function refuseLookups(patches: Patches, server: ReplayServer): void {
   const promiseApis = [dns.promises, dns.promises.Resolver.prototype];

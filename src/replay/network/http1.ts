@@ -4,8 +4,8 @@ import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import { fieldsOf } from "../../capture/index.js";
 import { type Field, wireBytes } from "../../format/index.js";
 import { codeOf, concatBytes, toLatin1 } from "../../util/index.js";
-import { type Connection, respond } from "./line.js";
 import type { RecordedExchange, RecordedResponse } from "./recorded.js";
+import { type Connection, respond } from "./respond.js";
 import type { Tape } from "./tape.js";
 
 const CONTINUE = /^HTTP\/1\.1 100[\s\S]*?\r\n\r\n/;

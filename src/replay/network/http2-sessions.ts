@@ -3,7 +3,7 @@ import http2, { type ClientHttp2Session } from "node:http2";
 import { PassThrough } from "node:stream";
 import type { Callers } from "./callers.js";
 import type { Patches } from "./patches.js";
-import type { ReplayServer } from "./switchboard.js";
+import type { ReplayServer } from "./server.js";
 import { destinationOf } from "./tcp.js";
 
 /** HTTP/2 writes from native code, past the socket's methods, so each `request()` is sent on a stand-in session. */

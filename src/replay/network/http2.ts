@@ -3,8 +3,8 @@ import { constants, createServer, type OutgoingHttpHeaders, type ServerHttp2Stre
 import { PassThrough } from "node:stream";
 import { fieldsOf } from "../../capture/index.js";
 import type { Field } from "../../format/index.js";
-import { type Connection, respond } from "./line.js";
 import type { RecordedExchange } from "./recorded.js";
+import { type Connection, respond } from "./respond.js";
 import type { Tape } from "./tape.js";
 
 export function serveHttp2(connection: Connection, tape: Tape): void {

@@ -23,8 +23,8 @@ import { Callers } from "./callers.js";
 import { refuseDatagrams, refuseLookups } from "./dns.js";
 import { divertOpenSessions } from "./http2-sessions.js";
 import { Patches } from "./patches.js";
+import { ReplayServer } from "./server.js";
 import { sleep } from "./sleep.js";
-import { ReplayServer } from "./switchboard.js";
 import type { Tape } from "./tape.js";
 import { calledByHttpClient, divertConnections, divertOpenSockets } from "./tcp.js";
 

@@ -3,7 +3,7 @@ import { Socket, type TcpNetConnectOpts } from "node:net";
 import tls, { TLSSocket } from "node:tls";
 import type { Callers } from "./callers.js";
 import type { AnyFunction, Patches } from "./patches.js";
-import type { Peer, ReplayServer } from "./switchboard.js";
+import type { Peer, ReplayServer } from "./server.js";
 
 type ConnectOptions = tls.ConnectionOptions & { hostname?: string };
 

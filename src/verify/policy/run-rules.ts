@@ -6,7 +6,7 @@ import { isInconsistency, isShortfall, windowOf } from "../answers.js";
 import { formatDuration } from "../provenance/time.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, RUN_RULES, type Rule } from "./policy.js";
-import { readRunEvidence } from "./seen.js";
+import { readRunEvidence } from "./run-evidence.js";
 import { checkBefore, checkStages, checkTrustRule } from "./stage-rules.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 import { checkModels, checkOrigins } from "./wire-rules.js";

@@ -5,7 +5,7 @@ import type { StoredRecord } from "../../read/index.js";
 import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import type { AuditPolicy } from "./policy.js";
-import type { RunEvidence } from "./seen.js";
+import type { RunEvidence } from "./run-evidence.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 
 export function checkStages(names: readonly string[], run: RunEvidence): Row[] {

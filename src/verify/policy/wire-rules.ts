@@ -6,7 +6,7 @@ import { bodyEntry, readDecodedBody, readModelCalls, type StoredRecord } from ".
 import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, fitsAny } from "./policy.js";
-import type { RunEvidence } from "./seen.js";
+import type { RunEvidence } from "./run-evidence.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 
 export function checkOrigins(allowed: readonly string[], run: RunEvidence, policy: AuditPolicy): Row[] {

@@ -6,7 +6,7 @@ import { ReplayError } from "../../diff/index.js";
 import { type Caller, callingNode } from "./callers.js";
 import { serveHttp1 } from "./http1.js";
 import { serveHttp2 } from "./http2.js";
-import type { Connection } from "./line.js";
+import type { Connection } from "./respond.js";
 import { sleep } from "./sleep.js";
 import type { Tape } from "./tape.js";
 
