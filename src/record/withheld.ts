@@ -1,10 +1,10 @@
 // What a run has withheld, held in memory only, so that no later stage writes a copy of it.
 import type { Span } from "../format/index.js";
-import { asBuffer, Matcher, mask, spellings, unquoted } from "../redact/index.js";
+import { asBuffer, isIdentifying, Matcher, mask, spellings, unquoted, withheldTexts } from "../redact/index.js";
 import { fromUtf8 } from "../util/index.js";
+import type { Encoding } from "./value/encoder.js";
 import { childObjects } from "./value/kinds.js";
-import type { Snapshot } from "./value/snapshot.js";
-import { isIdentifying, withheldTexts } from "./withheld-elsewhere.js";
+import { type Snapshot, snapshot } from "./value/snapshot.js";
 
 const { isUtf8 } = process.getBuiltinModule("node:buffer");
 
@@ -39,7 +39,7 @@ export class WithheldData {
       : "it holds withheld data";
   }
 
-  /** Tracks a value that is labelled `withhold`: its bytes, the objects in it, and each text in it that could identify someone. */
+  /** Tracks a value labelled `withhold`: its bytes, its objects, and each text in it that could identify someone. */
   add(taken: Snapshot, value?: unknown): void {
     const { bytes, recipe } = taken;
     this.addWhole(taken);
@@ -136,6 +136,38 @@ export class WithheldData {
     this.#digests.clear();
     this.#texts.clear();
     this.#matcher = undefined;
+  }
+}
+
+const MAX_STREAM_BYTES = 2 ** 23;
+
+/** Holds a withheld stream of bytes in memory, so that what the application reads from it is withheld too. */
+export class WithheldBytes {
+  readonly #chunks: Buffer[] = [];
+  #length = 0;
+
+  add(bytes: Uint8Array): void {
+    if (this.#length < MAX_STREAM_BYTES)
+      this.#chunks.push(Buffer.from(bytes.subarray(0, MAX_STREAM_BYTES - this.#length)));
+    this.#length += bytes.length;
+  }
+
+  /** Tracks the bytes in each form that `bytes()`, `text()` and `json()` would give. */
+  addTo(withheldData: WithheldData, encoding: Encoding): void {
+    const bytes = Buffer.concat(this.#chunks.splice(0));
+    const isWhole = bytes.length === this.#length;
+    this.#length = 0;
+    if (bytes.length === 0) return;
+    const text = bytes.toString();
+    withheldData.addWhole(snapshot(bytes, encoding));
+    withheldData.add(snapshot(text, encoding));
+    // Any copy of a longer text holds its start. The members of longer JSON cannot be known.
+    if (!isWhole) withheldData.isPastLimit ||= /^\s*[[{]/.test(text);
+    try {
+      withheldData.addWhole(snapshot(JSON.parse(text), encoding));
+    } catch {
+      // It is not JSON.
+    }
   }
 }
 

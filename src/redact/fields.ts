@@ -44,7 +44,7 @@ export function itemName(list: string | undefined): string | undefined {
   return list !== undefined && !list.endsWith("s") && mayNameCredential(list) ? list : undefined;
 }
 
-/** The name and holder to judge a list's string by. In `[name, value, name, value]`, the holder is the item before. */
+/** The name and holder of a string in a list. In `[name, value, name, value]`, the holder is the item before. */
 export function namesOfItem(list: string | undefined, previous: unknown): [string | undefined, string | undefined] {
   const follows = typeof previous === "string" && /^[\w-]{3,40}$/.test(previous) && mayHoldCredentials(previous);
   return [itemName(list), follows ? previous : list];

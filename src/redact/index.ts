@@ -8,6 +8,7 @@ export { mayNameCredential } from "./names.js";
 export { recognise } from "./recognise.js";
 export { type RedactedBytes, Redactor, type RedactorOptions } from "./redactor.js";
 export { cutText, MAX_SECRET_LENGTH, Secrets } from "./secrets.js";
+export { isIdentifying, type Sender, withheldTexts } from "./shared-withheld.js";
 export { asBuffer, cutsAt, latin1, mask, mergeSpans, SpanCursor, spanOf } from "./spans.js";
 export { spellings, unescaped } from "./spellings.js";
 export { vaultSecrets } from "./vaults.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { current, stage } from "../../src/entry/record.js";
-import { withheldTexts } from "../../src/record/withheld-elsewhere.js";
+import { withheldTexts } from "../../src/redact/shared-withheld.js";
 import { allBytes, record, warnings } from "../record/support.js";
 import { ok, rawServer } from "../support/raw-server.js";
 

@@ -43,7 +43,7 @@ export interface DraftEntry {
   compose?: () => Snapshot;
   parents?: DraftEntry[];
   /** Text that runs across the items of a stream. */
-  threads?: Uint8Array[];
+  joinedTexts?: Uint8Array[];
   /** Of a file: only its digest is wanted. */
   digestOnly?: boolean;
   set?: { merkle: Entry["merkle"]; content: HashedContent };
@@ -65,12 +65,12 @@ export function finalize(part: DraftEntry, secrets: Secrets, withheldData: Withh
 }
 
 export function holdsWithheld(
-  { snapshot, threads = [] }: Pick<DraftEntry, "snapshot" | "threads">,
+  { snapshot, joinedTexts = [] }: Pick<DraftEntry, "snapshot" | "joinedTexts">,
   withheldData: WithheldData,
 ): boolean {
   if (withheldData.isEmpty) return false;
   return (
-    threads.some((thread) => withheldData.find(thread).length > 0) || Boolean(snapshot && withheldData.covers(snapshot))
+    joinedTexts.some((text) => withheldData.find(text).length > 0) || Boolean(snapshot && withheldData.covers(snapshot))
   );
 }
 

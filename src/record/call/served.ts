@@ -8,10 +8,10 @@ import type { LabelOptions } from "../api/options.js";
 import { Patcher } from "../streams/patcher.js";
 import type { Watcher } from "../streams/watcher.js";
 import { observeWebStream } from "../streams/web-stream.js";
+import { WithheldBytes } from "../withheld.js";
 import { containsWithheld, fillFromBody } from "./exchanges.js";
 import { type DraftEntry, type Side, withhold } from "./part.js";
 import type { StageCall } from "./stage-call.js";
-import { WithheldBytes } from "./withheld-bytes.js";
 
 export const SERVE = Symbol.for("stagewire.1.serve");
 

@@ -1,8 +1,7 @@
 // Requests that carry what another run withholds, as when a batcher joins the inputs of several runs.
 
 import type { FinalExchange, FinalMessage } from "../../capture/index.js";
-import { asBuffer, readWindows, unquoted } from "../../redact/index.js";
-import { type Sender, withheldTexts } from "../withheld-elsewhere.js";
+import { asBuffer, readWindows, type Sender, unquoted, withheldTexts } from "../../redact/index.js";
 import { contentCoding, readableBody } from "./body.js";
 import type { CallContents } from "./contents.js";
 

@@ -2,11 +2,10 @@
 
 import { context, type LiveExchange, type Owner } from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
-import type { Secrets } from "../../redact/index.js";
+import { type Secrets, type Sender, withheldTexts } from "../../redact/index.js";
 import type { Definition } from "../api/definition.js";
 import type { OpenCall, OpenRun } from "../run/open-run.js";
 import { types } from "../value/kinds.js";
-import { type Sender, withheldTexts } from "../withheld-elsewhere.js";
 import { CallContents } from "./contents.js";
 import { draftOf } from "./draft.js";
 import { discardExchange } from "./exchanges.js";

@@ -62,9 +62,9 @@ export class ItemSink {
   }
 
   #write(batch: ItemList, after: ItemList | undefined, brokenOff: boolean): void {
-    const { snapshot, threads } = this.#withholding(batch.finish({ brokenOff, before: this.#written, after }));
+    const { snapshot, joinedTexts } = this.#withholding(batch.finish({ brokenOff, before: this.#written, after }));
     this.#written = batch;
-    if (!this.#part.withheld && holdsWithheld({ snapshot, threads }, this.#run.withheldData))
+    if (!this.#part.withheld && holdsWithheld({ snapshot, joinedTexts }, this.#run.withheldData))
       withhold(this.#part, this.#run.withheldData.reason);
     if (this.#part.withheld) this.#sink.discard();
     // A comma takes the place of each later batch's opening bracket, so that offsets move by the length so far.
@@ -83,7 +83,7 @@ export class ItemSink {
   #withholding(items: FinishedItems): FinishedItems {
     if (!this.#part.withhold) return items;
     this.#run.withheldData.add(items.snapshot);
-    for (const thread of items.threads) this.#run.withheldData.addText(String(thread));
+    for (const text of items.joinedTexts) this.#run.withheldData.addText(String(text));
     return items;
   }
 }

@@ -4,9 +4,9 @@ import type { LabelOptions } from "../api/options.js";
 import { byteSinkFor, fillFromSink } from "../call/bulk.js";
 import type { DraftEntry } from "../call/part.js";
 import type { StageCall } from "../call/stage-call.js";
-import { WithheldBytes } from "../call/withheld-bytes.js";
 import type { ByteSink } from "../disk/byte-sink.js";
 import { types } from "../value/kinds.js";
+import { WithheldBytes } from "../withheld.js";
 import { ItemSink } from "./item-sink.js";
 import { Patcher } from "./patcher.js";
 import type { Watcher } from "./watcher.js";
@@ -65,7 +65,7 @@ export class StreamPart implements Watcher {
     try {
       this.#items ??= types.isUint8Array(value) ? byteSinkFor(run, part) : new ItemSink(run, part);
       if (this.#items instanceof ItemSink) this.#items.add(value);
-      else if (types.isUint8Array(value)) this.#items.write(Buffer.from(value));
+      else if (types.isUint8Array(value)) this.#items.write(value);
       else throw new Error("a stream of bytes gave something else");
     } catch (error) {
       part.partial = `recording stopped: ${messageOf(error)}`;

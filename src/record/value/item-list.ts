@@ -9,7 +9,7 @@ const ITEM_OVERHEAD = 32;
 export interface FinishedItems {
   snapshot: Snapshot;
   /** The text of each field, joined across the items. */
-  threads: Uint8Array[];
+  joinedTexts: Uint8Array[];
 }
 
 /** Where a batch lies in its stream. */
@@ -77,9 +77,9 @@ export class ItemList {
       const tail = textIn(after).subarray(0, secrets.longest);
       return { at: head.length, bytes: Buffer.concat([head, Buffer.from(text), tail]) };
     };
-    const threads = Array.from(this.#fields, ([field, { text }]) => widen(field, text).bytes);
-    const holdsSecret = this.#holdsSecret || threads.some((text) => secrets.find(text, brokenOff).length > 0);
-    if (!holdsSecret) return { snapshot: recut(whole, secrets), threads };
+    const joinedTexts = Array.from(this.#fields, ([field, { text }]) => widen(field, text).bytes);
+    const holdsSecret = this.#holdsSecret || joinedTexts.some((text) => secrets.find(text, brokenOff).length > 0);
+    if (!holdsSecret) return { snapshot: recut(whole, secrets), joinedTexts };
 
     const cursors = new Map<string | undefined, SpanCursor>();
     for (const [field, { text }] of storedFields(whole, secrets)) {
@@ -89,7 +89,7 @@ export class ItemList {
     const snapshot = reencode(whole, secrets, (text, field, found) =>
       found.concat(cursors.get(field)?.next(Buffer.byteLength(text)) ?? []),
     );
-    return { snapshot, threads };
+    return { snapshot, joinedTexts };
   }
 }
 

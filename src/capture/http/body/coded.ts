@@ -7,7 +7,7 @@ export function plainBody(owner: Owner, mediaType?: string): Redactor {
   return new Redactor({ secrets: owner.secrets, openSpool: () => owner.openSpool(), mediaType, cutsLateSecrets: true });
 }
 
-/** A compressed body. It is kept as it came unless a secret shows once it is decoded: then it is kept decoded, and cut. */
+/** A compressed body. It is kept as it came, unless it holds a secret: then it is kept decoded, and cut. */
 export class CodedBody {
   decoded = false;
   #kept: Redactor;

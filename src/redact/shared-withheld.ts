@@ -1,7 +1,7 @@
 // The texts that the open runs of the process withhold. A batcher may send one in the request of another run's stage.
 
-import { Matcher } from "../redact/index.js";
 import { processWide } from "../util/index.js";
+import { Matcher } from "./matcher.js";
 
 /** A stage call that has begun an exchange, and whose record is not written yet. */
 export interface Sender {
