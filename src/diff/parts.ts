@@ -8,9 +8,9 @@ import {
   isEdge,
   type Kept,
   type Role,
+  recordStem,
   type SetList,
   type StageRecord,
-  stemOf,
 } from "../format/index.js";
 import { readEntry, readKept, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 
@@ -94,7 +94,7 @@ async function comparedValue(call: RecordedCall, entry: Entry): Promise<unknown>
 
 /** onetrace keeps inputs on request. No verifier checks those files, so the digest is checked here. */
 async function keptInput({ run, file }: RecordedCall, { name, digest }: Entry): Promise<Uint8Array> {
-  return readKept(run.reader, { file: `inputs/${stemOf(file)}/${name}.json`, digest }, READ_BYTES);
+  return readKept(run.reader, { file: `inputs/${recordStem(file)}/${name}.json`, digest }, READ_BYTES);
 }
 
 async function chunkTexts(call: RecordedCall, list: ChunkList): Promise<unknown> {

@@ -53,6 +53,6 @@ export function isPortableName(name: string): boolean {
 }
 
 /** A record's file name without its folder and `.json`. Its artifacts lie in a folder of that name. */
-export function stemOf(file: string): string {
+export function recordStem(file: string): string {
   return file.slice(file.lastIndexOf("/") + 1, file.endsWith(".json") ? -".json".length : undefined);
 }

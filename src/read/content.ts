@@ -12,8 +12,8 @@ import {
   LIMITS,
   type Message,
   parseHead,
+  recordStem,
   type StageRecord,
-  stemOf,
 } from "../format/index.js";
 import { fromUtf8 } from "../util/index.js";
 import type { StoredRecord, StoredRun } from "./run.js";
@@ -49,7 +49,7 @@ export async function checkKept(reader: Reader, { file, digest }: Digested): Pro
 export function fileOf({ file, record }: Pick<StoredRecord, "file" | "record">, entry: Entry): string | undefined {
   if (record.stagewire) return entry.file;
 
-  return record.outputs.includes(entry) ? `${ARTIFACTS_FOLDER}/${stemOf(file)}/${entry.name}` : undefined;
+  return record.outputs.includes(entry) ? `${ARTIFACTS_FOLDER}/${recordStem(file)}/${entry.name}` : undefined;
 }
 
 export async function readEntry(

@@ -11,7 +11,7 @@ import {
   KEPT_FOLDER,
   type Kept,
   normalizeText,
-  stemOf,
+  recordStem,
 } from "../../format/index.js";
 import { counted, fromUtf8, listed, quoted } from "../../util/index.js";
 import { CollectionCheck, isCollection } from "./collections.js";
@@ -49,7 +49,7 @@ export class ArtifactCheck {
     const { reader, folders, recordFiles } = context;
     this.files = new FileCheck(reader, context.required, findings);
     this.collections = new CollectionCheck(this.files, findings);
-    this.knownLayout = folders !== undefined && recordFiles.some((file) => folders.has(stemOf(file)));
+    this.knownLayout = folders !== undefined && recordFiles.some((file) => folders.has(recordStem(file)));
   }
 
   async add(examined: ExaminedRecord): Promise<void> {
@@ -60,7 +60,7 @@ export class ArtifactCheck {
       else await this.addForeign(examined);
       return;
     }
-    const folder = `${ARTIFACTS_FOLDER}/${stemOf(file)}/`;
+    const folder = `${ARTIFACTS_FOLDER}/${recordStem(file)}/`;
     const intact = new Set<Entry>();
     for (const input of record.inputs)
       if (input.role !== "edge" && (await this.addEntry(input, file))) intact.add(input);
@@ -106,7 +106,7 @@ export class ArtifactCheck {
       if (strays.length > 0)
         this.findings.notRun("artifacts", "unlisted-file", `no record covers ${listed(strays.sort())}`, folder);
     };
-    const stems = new Set(recordFiles.map(stemOf));
+    const stems = new Set(recordFiles.map(recordStem));
     if (this.knownLayout) report(ARTIFACTS_FOLDER, folders, (name) => stems.has(name));
     // If a record could not be examined, all of its files would look unlisted.
     if (this.records < recordFiles.length || this.skipped.length > 0) return;
@@ -126,7 +126,7 @@ export class ArtifactCheck {
     if (!this.knownLayout) return this.skip(examined);
     for (const { name, digest, bytes } of examined.record.outputs) {
       this.entries++;
-      await this.files.check(`${ARTIFACTS_FOLDER}/${stemOf(examined.file)}/${name}`, { digest, bytes });
+      await this.files.check(`${ARTIFACTS_FOLDER}/${recordStem(examined.file)}/${name}`, { digest, bytes });
     }
   }
 
