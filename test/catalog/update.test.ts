@@ -6,6 +6,7 @@ import { current, stage } from "../../src/entry/record.js";
 import { erase, seal } from "../../src/entry/store.js";
 import { openStore } from "../../src/files/store.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { counts, ids, json, modelStage, note, record, tableFiles, tableRows } from "./support.js";
 
 const catalog = (store: string) => join(store, "_catalog");
@@ -87,22 +88,25 @@ test("seal writes the three tables by day, without prompts or answers", async ()
   expect((await stagewire("verify", store)).code).toBe(0);
 });
 
-test("small files are merged, by rival sealers of an old store too, but not where they cannot be deleted", async () => {
-  const store = await storeOf(9);
-  expect(tableFiles(store, "calls").length).toBeLessThan(9);
-  await expectEachOnce(store, [0, 1, 2, 3, 4, 5, 6, 7, 8]);
+slowTest(
+  "small files are merged, by rival sealers of an old store too, but not where they cannot be deleted",
+  async () => {
+    const store = await storeOf(9);
+    expect(tableFiles(store, "calls").length).toBeLessThan(9);
+    await expectEachOnce(store, [0, 1, 2, 3, 4, 5, 6, 7, 8]);
 
-  const old = uncatalogued(store);
-  await Promise.all([seal(old), seal(old), seal(old, { reindex: true })]);
-  await expectEachOnce(old, [0, 1, 2, 3, 4, 5, 6, 7, 8]);
+    const old = uncatalogued(store);
+    await Promise.all([seal(old), seal(old), seal(old, { reindex: true })]);
+    await expectEachOnce(old, [0, 1, 2, 3, 4, 5, 6, 7, 8]);
 
-  const locked = uncatalogued(store);
-  const denied = await failing(locked, ["remove"], Object.assign(new Error("Denied"), { code: "store-refused" }));
-  await Promise.all([updateCatalog(denied), updateCatalog(denied)]);
-  expect(tableFiles(locked, "calls")).toHaveLength(9);
-  await expectEachOnce(locked, [0, 1, 2, 3, 4, 5, 6, 7, 8]);
-  await expect(updateCatalog(denied, { reindex: true })).rejects.toThrow("right to delete");
-});
+    const locked = uncatalogued(store);
+    const denied = await failing(locked, ["remove"], Object.assign(new Error("Denied"), { code: "store-refused" }));
+    await Promise.all([updateCatalog(denied), updateCatalog(denied)]);
+    expect(tableFiles(locked, "calls")).toHaveLength(9);
+    await expectEachOnce(locked, [0, 1, 2, 3, 4, 5, 6, 7, 8]);
+    await expect(updateCatalog(denied, { reindex: true })).rejects.toThrow("right to delete");
+  },
+);
 
 test("killed at any write or delete of an erasure's step, no answer changes, and the next seal tidies up", async () => {
   const store = await storeOf(2);

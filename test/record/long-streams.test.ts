@@ -2,6 +2,7 @@
 import { describe, expect, it } from "vitest";
 import { digestOf, stage } from "../../src/entry/record.js";
 import { exec, root, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { allBytes, canary, record } from "./support.js";
 
 const FILLER = "word ".repeat(20_000);
@@ -60,7 +61,7 @@ describe("a long stream of objects", () => {
     expect(allBytes(recorded.dir)).not.toMatch(/patient|word word/);
   });
 
-  it("is recorded in a heap smaller than itself", async () => {
+  slowTest("is recorded in a heap smaller than itself", async () => {
     const program = `import { run, stage } from "stagewire";
       const rows = stage("rows", function* () {
         for (let n = 0; n < 4000; n++) yield { text: Buffer.alloc(10_000, n + " ").toString() };

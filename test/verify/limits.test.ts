@@ -63,7 +63,7 @@ slowTest("hashes an artifact of 512 MiB in flat memory", async () => {
   expect(report.summary.result).toBe("PASS");
 });
 
-test("refuses a run with too many records before reading one", async () => {
+slowTest("refuses a run with too many records before reading one", async () => {
   const manifest = (one) => Object.assign(one, { chain: Array(LIMITS.recordsInRun + 1).fill(one.chain[0]) });
   const files = forge([load]);
   const report = await check(

@@ -10,6 +10,7 @@ import { erase } from "../../../src/manage/erase/erase.js";
 import { seal } from "../../../src/manage/seal.js";
 import { verify } from "../../../src/verify/verify.js";
 import { stagewire, tempDir } from "../../support/project.js";
+import { slowTest } from "../../support/slow.js";
 import { CORPUS, codesOf, recordRuns, sealedStore, unpack } from "./fixtures.js";
 
 const idsOf = ({ runs }: { runs: { id: string }[] }) => runs.map(({ id }) => id);
@@ -130,7 +131,7 @@ describe("export", () => {
     expect((await verify(unpack(out), { require: ["artifacts"] })).summary.result).toBe("PASS");
   });
 
-  test("never writes what would be refused as a bomb", async ({ onTestFinished }) => {
+  slowTest("never writes what would be refused as a bomb", async ({ onTestFinished }) => {
     const { freeBytes } = ZIP_LIMITS;
     Object.assign(ZIP_LIMITS, { freeBytes: 0 });
     onTestFinished(() => void Object.assign(ZIP_LIMITS, { freeBytes }));

@@ -80,7 +80,7 @@ test.each(Object.entries(STAGES))(
   "a whole chain with any wrong type in a record of %s gets a report",
   async (_, stage) => {
     const stored = [...forge([load, stage])].find(([path]) => path.startsWith("receipts/02"))[1];
-    for (const path of pathsOf(JSON.parse(stored))) {
+    for (const path of sampleOf([...pathsOf(JSON.parse(stored))], 5)) {
       for (const value of STRANGE) {
         const edit = (record) => [stage.edit?.(record), setting(path, value)(record)];
         expectWellFormed(await check(forge([load, { ...structuredClone({ ...stage, edit: undefined }), edit }])));

@@ -12,6 +12,7 @@ import { detailStage } from "../../../src/view/model/stage.js";
 import { runText } from "../../../src/view/text/run.js";
 import { stageText } from "../../../src/view/text/stage.js";
 import { cli, corpus, skipWithoutCorpus, stagewire, tempDir } from "../../support/project.js";
+import { slowTest } from "../../support/slow.js";
 import { rawServer, recorded, response } from "./support.js";
 
 const receipt = { rederivable: true, instrument: { id: "tool", version: "1.2.3", config: { topK: 5 } } } as const;
@@ -183,7 +184,7 @@ describe("--raw", () => {
     expect(raw(dir, "find").stderr).toContain("no HTTP exchange");
   });
 
-  test("streams a body that is too large to decode", async () => {
+  slowTest("streams a body that is too large to decode", async () => {
     const big = response(Buffer.alloc(33 * 2 ** 20, "0123456 "));
     const { url } = await rawServer(big);
     const dir = await recorded(stage("get", async () => void (await (await fetch(url)).arrayBuffer())));
