@@ -17,11 +17,11 @@ export interface PipelineInput {
 }
 
 const row = (code: ReplayCode, detail: string): ReplayRow => ({ result: "NOT-RUN", name: "input", code, detail });
+const blocked = (code: ReplayCode, detail: string): PipelineInput => ({ obstacle: row(code, detail) });
 
-export async function pipelineInputOf(
-  run: StoredRun,
-  options: { input?: unknown; headers?: HeadersInit },
-): Promise<PipelineInput> {
+type InputOptions = { input?: unknown; headers?: HeadersInit };
+
+export async function pipelineInputOf(run: StoredRun, options: InputOptions): Promise<PipelineInput> {
   const served = servedRecord(run);
   if (options.headers && (served === undefined || "input" in options)) {
     const message = "Headers can be supplied only to the recorded request of a run that stagewire/server made.";
@@ -33,15 +33,14 @@ export async function pipelineInputOf(
 
 async function recordedInput(run: StoredRun): Promise<PipelineInput> {
   const { input, withheld, not_recorded } = run.records[0]?.record.stagewire ?? {};
-  const blocked = (code: ReplayCode, reason: string): PipelineInput => ({
-    obstacle: row(code, `the run's input ${reason}`),
-  });
-  if (withheld?.some(({ side }) => side === "run-input")) return blocked("withheld", "is withheld");
-  if (not_recorded?.some(({ side }) => side === "run-input")) return blocked("not-recorded", "was not recorded");
+  if (withheld?.some(({ side }) => side === "run-input")) return blocked("withheld", "the run's input is withheld");
+  const isUnrecorded = not_recorded?.some(({ side }) => side === "run-input");
+  if (isUnrecorded) return blocked("not-recorded", "the run's input was not recorded");
   const value = await readInput(run);
   const flaw = input && whyUnusable(input, value);
   // A cut secret does no harm: its stars match the same cut in the recorded requests.
-  return flaw && flaw.code !== "cut" ? blocked(flaw.code, flaw.reason) : { value, isRecorded: true };
+  if (flaw && flaw.code !== "cut") return blocked(flaw.code, `the run's input ${flaw.reason}`);
+  return { value, isRecorded: true };
 }
 
 export function servedRecord({ records }: StoredRun): StoredRecord | undefined {
@@ -54,8 +53,8 @@ async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: H
   const [head, body] = ["argument", "items"].map((wanted) => parts.find(({ role }) => role === wanted));
   if (head?.entry === undefined || body?.lacking) {
     const isWithheld = stored.record.stagewire?.withheld?.some(({ side }) => side === "input");
-    if (isWithheld) return { obstacle: row("withheld", "the run's request is withheld") };
-    return { obstacle: row("not-recorded", "the run's request was not recorded") };
+    if (isWithheld) return blocked("withheld", "the run's request is withheld");
+    return blocked("not-recorded", "the run's request was not recorded");
   }
   const recorded = (await readValue(run, stored, head.entry)) as {
     method: string;

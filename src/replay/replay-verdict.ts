@@ -29,11 +29,8 @@ export async function stageRows(
     const served = servedRecord(again) ? undefined : servedRecord(expected)?.node;
     const compared = stages.filter((stage) => !stubbed.includes(stage) && stage.node !== served);
     const unseen = "the response was not recorded again. Export the function that recordHandler returned";
-    return [
-      ...stubbed.map(stubRow),
-      ...rowsOf(compared, ignoreRules),
-      ...(served ? [notCompared(unseen, served)] : []),
-    ];
+    const rows = [...stubbed.map(stubRow), ...rowsOf(compared, ignoreRules)];
+    return served ? [...rows, notCompared(unseen, served)] : rows;
   }
   return [notCompared("the pipeline called none of the run's stages, so no outputs were compared")];
 }

@@ -20,7 +20,7 @@ export interface Connection {
   refuse(what: string): void;
 }
 
-export interface Responder {
+interface Responder {
   /** Sends the recorded response, and ends it only if it was complete. Calls `sent` once the bytes are written. */
   send(recorded: RecordedExchange, sent: () => void): void;
   /** Fails the exchange with `error`. With no error, hangs up as a peer would. */

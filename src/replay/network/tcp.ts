@@ -59,11 +59,8 @@ export function divertConnections(patches: Patches, server: ReplayServer): void 
     if (timeout) socket.setTimeout(timeout);
     if (listener) socket.once("secureConnect", listener);
     socket.once("connect", () => socket.emit("secureConnect")).once("close", () => tunnel?.destroy());
-    return dial(
-      socket,
-      to,
-      (tunnel !== undefined && server.owns(tunnel)) || server.expects(to) || calledByHttpClient(),
-    );
+    const isOurTunnel = tunnel !== undefined && server.owns(tunnel);
+    return dial(socket, to, isOurTunnel || server.expects(to) || calledByHttpClient());
   });
 }
 

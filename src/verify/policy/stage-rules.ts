@@ -28,9 +28,8 @@ export function checkBefore(order: NonNullable<AuditPolicy["before"]>, run: RunE
         if (earlier.some((other) => endedBefore(other, call))) continue;
         const detail = `${nameOf(call)} began before any ok call of ${quoted(earlierName)} had ended`;
         const place = { subject: call.file };
-        exceptions.push(
-          run.mayLackEarlier ? unsettled(`${detail}, but ${run.mayLackEarlier}`, place) : broken(detail, place),
-        );
+        const doubt = run.mayLackEarlier;
+        exceptions.push(doubt ? unsettled(`${detail}, but ${doubt}`, place) : broken(detail, place));
       }
     }
   }
