@@ -1,6 +1,6 @@
 // Walks two decoded values side by side. What is ignored or unknown is made equal on both sides, so every change that
 // is left is real. Each unknown place is reported as a `Doubt`.
-import { decodedMore, isPlainObject, isUnseen, LIMITS, Placeholder } from "../format/index.js";
+import { extraProperties, isHiddenProperty, isPlainObject, LIMITS, Placeholder } from "../format/index.js";
 import { fitsWildcards } from "../util/index.js";
 import { type Change, changesBetween, memberPath, parsedJson, render } from "./changes.js";
 import type { StageFilter } from "./ignore.js";
@@ -135,13 +135,13 @@ class PairWalk {
     return [Object.fromEntries(x), Object.fromEntries(y)];
   }
 
-  /** Compares the extra properties that `decodedMore` gives. One that either side did not record is unknown on both. */
+  /** Compares the extra properties that `extraProperties` gives. One that either side did not record is unknown on both. */
   #more(a: object, b: object, at: Position): [Data, Data] {
     const extras = (side: object): Map<string, unknown> =>
-      new Map(decodedMore(side).map(([key, held]) => [escapedKey(key), held]));
+      new Map(extraProperties(side).map(([key, held]) => [escapedKey(key), held]));
     const [x, y] = [extras(a), extras(b)];
     for (const [key, held] of [...x, ...y]) {
-      const unknown = isUnseen(held) ? held : this.#options.acrossVersions && new Placeholder("not-recorded");
+      const unknown = isHiddenProperty(held) ? held : this.#options.acrossVersions && new Placeholder("not-recorded");
       if (unknown) for (const side of [x, y]) side.set(key, unknown);
     }
     return this.#objects(Object.fromEntries(x), Object.fromEntries(y), at);

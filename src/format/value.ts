@@ -45,7 +45,7 @@ const moreByObject = new WeakMap<object, [string, unknown][]>();
 const blobs = new WeakMap<object, object>();
 
 /** The extra properties (`$more`) of a decoded object: non-enumerable ones, or named ones on an array or a Map. */
-export function decodedMore(value: object): [string, unknown][] {
+export function extraProperties(value: object): [string, unknown][] {
   return moreByObject.get(value) ?? [];
 }
 
@@ -215,7 +215,8 @@ class Decoder {
     const more = this.#pairs(content, depth).map(([key, item]): [string, unknown] => [text(key), item]);
     const hasFields = isPlainObject(object) || decodedClassName(object) !== undefined;
     if (this.#form === "shown" && !hasFields) return { $value: object, ...Object.fromEntries(more) };
-    for (const [key, item] of more) define(object, key, item, this.#form === "shown" || !(hasFields || isUnseen(item)));
+    for (const [key, item] of more)
+      define(object, key, item, this.#form === "shown" || !(hasFields || isHiddenProperty(item)));
     moreByObject.set(object, more);
     return object;
   }
@@ -226,7 +227,7 @@ class Decoder {
 }
 
 /** Whether a value is the placeholder of a private field or a non-enumerable property. */
-export function isUnseen(value: unknown): boolean {
+export function isHiddenProperty(value: unknown): boolean {
   return value instanceof Placeholder && (value.kind === "private" || value.kind === "hidden");
 }
 

@@ -1,7 +1,7 @@
 // Turns recorded values back into values that the user's code can take.
 
 import type { UnusableCode } from "../diff/index.js";
-import { decodedClassName, decodedMore, type Entry, isUnseen, Placeholder } from "../format/index.js";
+import { decodedClassName, type Entry, extraProperties, isHiddenProperty, Placeholder } from "../format/index.js";
 import type { Hooks } from "./module.js";
 import type { Completion } from "./scratch.js";
 
@@ -42,7 +42,7 @@ export class Reviver {
     // While the members are revived, a circular reference resolves to the plain data.
     this.#revived.set(value, value);
     this.metPlaceholder ||= value instanceof Placeholder;
-    this.lacksState ||= decodedMore(value).some(([, held]) => isUnseen(held));
+    this.lacksState ||= extraProperties(value).some(([, held]) => isHiddenProperty(held));
     this.#reviveMembers(value);
     const className = decodedClassName(value);
     if (className === undefined) return value;

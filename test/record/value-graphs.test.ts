@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { canonicalText } from "../../src/format/canonical.js";
 import { LIMITS } from "../../src/format/limits.js";
-import { decodedMore, decodeValue, Placeholder } from "../../src/format/value.js";
+import { decodeValue, extraProperties, Placeholder } from "../../src/format/value.js";
 import { reencode, snapshot as take } from "../../src/record/value/snapshot.js";
 import { Secrets } from "../../src/redact/secrets.js";
 
@@ -120,7 +120,7 @@ describe("shared and cyclic objects", () => {
 });
 
 describe("what lies beside the enumerable data", () => {
-  const kinds = (value) => decodedMore(roundTrip(value)).map(([key, held]: any) => `${key} ${held.kind}`);
+  const kinds = (value) => extraProperties(roundTrip(value)).map(([key, held]: any) => `${key} ${held.kind}`);
 
   it("records named properties, and an error's cause", () => {
     for (const length of [0, 3, 5000]) {

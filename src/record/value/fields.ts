@@ -1,5 +1,5 @@
 // An object's own properties, read without running a getter.
-import { isUnseen, Placeholder } from "../../format/index.js";
+import { isHiddenProperty, Placeholder } from "../../format/index.js";
 import { hasUnseenState } from "./classes.js";
 import { dataProperty, isProxied, ownValue, types } from "./kinds.js";
 
@@ -57,7 +57,7 @@ export function moreOf(object: object, fields: readonly Property[] = []): Proper
 function hidden(key: string, held: unknown): Property[] {
   if (typeof held === "function") return [];
   // A value that was decoded keeps the placeholders that it came with.
-  return [[key, !isProxied(Object(held)) && isUnseen(held) ? held : HIDDEN]];
+  return [[key, !isProxied(Object(held)) && isHiddenProperty(held) ? held : HIDDEN]];
 }
 
 function otherNames(object: object, fields: readonly Property[]): string[] {
