@@ -31,14 +31,19 @@ export function isObjectOrFunction(value: unknown): value is object {
   return (typeof value === "object" && value !== null) || typeof value === "function";
 }
 
+export function misuse(message: string): RecordError {
+  return new RecordError("bad-argument", message);
+}
+
 export function badArgument(what: string, wanted: string, got: unknown): RecordError {
-  return new RecordError("bad-argument", `${what} must be ${wanted}; got ${describe(got)}.`);
+  return misuse(`${what} must be ${wanted}; got ${describe(got)}.`);
 }
 
 function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.slice(0, 80));
   if (Array.isArray(value)) return "an array";
-  return isObjectOrFunction(value) ? `${typeof value === "function" ? "a function" : "an object"}` : String(value);
+  if (typeof value === "function") return "a function";
+  return isObjectOrFunction(value) ? "an object" : String(value);
 }
 
 export function warn(code: string, message: string): void {

@@ -1,9 +1,8 @@
 // An AI SDK model, known by the methods that its provider specification gives it.
 
 import { current, RecordError, type StageOptions } from "../../record/index.js";
-import { errorWithCode } from "../../util/index.js";
-import { stageFailer, stageWith } from "./stages.js";
-import { hasMethod, type Method, standIn } from "./stand-in.js";
+import { errorWithCode, type Method } from "../../util/index.js";
+import { canCall, stageFailer, stageWith, withMethods } from "./stages.js";
 
 const CALLS = ["doGenerate", "doStream", "doEmbed", "doRerank"];
 const UNFINISHED = ["error", "interrupted", "unknown"];
@@ -21,7 +20,7 @@ interface Part {
  */
 export function stageModel<Model>(model: Model, options?: StageOptions): Model {
   const { modelId: id, provider } = Object(model);
-  const calls = CALLS.filter((name) => hasMethod(model, name));
+  const calls = CALLS.filter((name) => canCall(model, name));
   if (calls.length === 0 || typeof id !== "string") {
     throw new RecordError(
       "bad-argument",
@@ -54,7 +53,7 @@ export function stageModel<Model>(model: Model, options?: StageOptions): Model {
       }, recordable(given));
       return name === "doStream" ? { ...beside, stream: result } : { ...beside, ...result };
     };
-  return standIn(model as Model & object, new Map(calls.map((name) => [name, staged(name)])));
+  return withMethods(model as Model & object, new Map(calls.map((name) => [name, staged(name)])));
 }
 
 /** The exchange has the headers. Zod hides functions in a JSON Schema, which are not sent and are no data. */

@@ -2,9 +2,9 @@
 
 import type { Trust } from "../../format/index.js";
 import { current, type Label, type StageOptions, stage } from "../../record/index.js";
-import type { Method } from "./stand-in.js";
+import type { Method } from "../../util/index.js";
 
-export interface Defaults {
+interface Defaults {
   stage: "model" | "tool";
   /** The model's or tool's name. */
   id: string;
@@ -36,4 +36,29 @@ function labelled(label: Label | undefined, trust: Trust): Label {
 export function stageFailer(): (error: unknown) => void {
   const running = current();
   return (error) => running.hold().fail(error);
+}
+
+/** Runs getters and Proxy traps, since a framework's models and tools may be made of them. */
+export function canCall<Name extends string>(value: unknown, name: Name): value is Record<Name, Method> {
+  return typeof Object(value)[name] === "function";
+}
+
+/**
+ * `target` with some methods replaced, while `target` itself stays as it is. Its other methods run on `target`, where
+ * their private fields are, unless they must reach the replaced ones through `this`.
+ */
+export function withMethods<Target extends object>(
+  target: Target,
+  replaced: Map<PropertyKey, Method>,
+  { callsItself = false } = {},
+): Target {
+  // A proxy may not replace a frozen object's own methods.
+  return new Proxy(Object.isFrozen(target) ? Object.create(target) : target, {
+    set: (_, key, value) => Reflect.set(target, key, value),
+    get(_, key) {
+      const member: unknown = replaced.get(key) ?? Reflect.get(target, key);
+      const isInherited = typeof member === "function" && key !== "constructor" && !Object.hasOwn(target, key);
+      return isInherited && !callsItself ? member.bind(target) : member;
+    },
+  });
 }

@@ -2,9 +2,8 @@
 
 import { isPlainObject } from "../../format/index.js";
 import { current, RecordError, type StageOptions, types } from "../../record/index.js";
-import { errorWithCode } from "../../util/index.js";
-import { type CallAsStage, stageFailer, stageWith } from "./stages.js";
-import { hasMethod, type Method, standIn } from "./stand-in.js";
+import { errorWithCode, type Method } from "../../util/index.js";
+import { type CallAsStage, canCall, stageFailer, stageWith, withMethods } from "./stages.js";
 
 /** The OpenAI Agents SDK catches what a tool throws, and gives the model a text that starts so. */
 const CAUGHT = "An error occurred while running the tool.";
@@ -23,7 +22,7 @@ export function stageTools<Tools>(tools: Tools, options?: StageOptions): Tools {
   stageOf("tool");
   if (isMcpClient(tools)) return stageClient(tools, stageOf) as Tools;
   if (Array.isArray(tools)) return tools.map((tool) => stageTool(tool, Object(tool).name, stageOf)) as Tools;
-  if (!isPlainObject(tools) || hasMethod(tools, "invoke") || "inputSchema" in tools) {
+  if (!isPlainObject(tools) || canCall(tools, "invoke") || "inputSchema" in tools) {
     throw new RecordError(
       "bad-argument",
       "stageTools() takes an object or array of tools, or an MCP client. Give one tool as { name: tool }, and await a promise first.",
@@ -51,20 +50,22 @@ function stageTool(tool: unknown, key: unknown, stageOf: StageOf): unknown {
   }
   const { name } = tool as { name?: unknown };
   // LangChain: `invoke`, `stream` and `batch` all end in `_call`, with the parsed input.
-  if (hasMethod(tool, "_call")) {
-    return standIn(tool, new Map([["_call", withInputAt(0, tool, tool._call, named(name))]]), { callsItself: true });
+  if (canCall(tool, "_call")) {
+    return withMethods(tool, new Map([["_call", withInputAt(0, tool, tool._call, named(name))]]), {
+      callsItself: true,
+    });
   }
   // A LangChain runnable takes its input first. OpenAI Agents gives the run's context first.
-  if (hasMethod(tool, "invoke")) {
+  if (canCall(tool, "invoke")) {
     const invoke = withInputAt("lc_runnable" in tool ? 0 : 1, tool, tool.invoke, named(name));
     return isPlainObject(tool)
       ? { ...tool, invoke }
-      : standIn(tool, new Map([["invoke", invoke]]), { callsItself: true });
+      : withMethods(tool, new Map([["invoke", invoke]]), { callsItself: true });
   }
   // The AI SDK.
-  if (hasMethod(tool, "execute")) {
+  if (canCall(tool, "execute")) {
     const execute = withInputAt(0, tool, tool.execute, named(key));
-    return isPlainObject(tool) ? { ...tool, execute } : standIn(tool, new Map([["execute", execute]]));
+    return isPlainObject(tool) ? { ...tool, execute } : withMethods(tool, new Map([["execute", execute]]));
   }
   // The vendor or the browser runs it, so only the model's record can show it.
   return tool;
@@ -76,7 +77,7 @@ function withInputAt(position: number, tool: object, method: Method, asStage: Ca
 }
 
 function isMcpClient(value: unknown): value is Record<string, Method> {
-  return hasMethod(value, "callTool") && (hasMethod(value, "listTools") || hasMethod(value, "tools"));
+  return canCall(value, "callTool") && (canCall(value, "listTools") || canCall(value, "tools"));
 }
 
 /** The MCP SDK's takes `{ name, arguments }`, the AI SDK's `{ name, args }`, and OpenAI Agents' `(name, args)`. */
@@ -91,9 +92,9 @@ function stageClient(client: Record<string, Method>, stageOf: StageOf): object {
       return asStage(() => method.apply(client, args), input ?? {});
     };
   // OpenAI Agents' `callTool` drops `isError`, which the `callToolResult` beneath it still has.
-  const name = hasMethod(client, "callToolResult") ? "callToolResult" : "callTool";
-  const callsItself = name === "callToolResult" || hasMethod(client, "tools");
-  return standIn(client, new Map([[name, staged(client[name] as Method)]]), { callsItself });
+  const name = canCall(client, "callToolResult") ? "callToolResult" : "callTool";
+  const callsItself = name === "callToolResult" || canCall(client, "tools");
+  return withMethods(client, new Map([[name, staged(client[name] as Method)]]), { callsItself });
 }
 
 /** `call`, which fails its stage if its result reports a failure. */

@@ -4,7 +4,7 @@ import { clearTimeout, RecordError, replaySource, setTimeout } from "../../recor
 import { watchNodeHttp } from "./node-http.js";
 import { checkOptions, OpenRequest, openRequest, type RequestOptions } from "./request.js";
 
-/** A response that nothing is seen to read by then is left to `closeTimeout`, like any other open stage. */
+/** A response that nobody has begun to read by then is left to `closeTimeout`, like any other open stage. */
 const UNREAD_MS = 1000;
 
 /** As a method, so that a handler may take its framework's subclass, such as `NextRequest`. */
@@ -32,7 +32,7 @@ export function recordHandler<Handler extends AnyHandler>(options: RequestOption
   });
 }
 
-/** Sync stays sync. */
+/** Calls the handler and watches its response. A synchronous handler stays synchronous. */
 function answer(open: OpenRequest, handle: () => unknown, watch: (response: Response) => void): unknown {
   const answered = (response: unknown): unknown => {
     open.isHandling = false;
@@ -46,28 +46,27 @@ function answer(open: OpenRequest, handle: () => unknown, watch: (response: Resp
   let returned: Partial<PromiseLike<unknown>> | undefined;
   try {
     open.isHandling = true;
-    returned = open.served.within(handle) as typeof returned;
+    returned = open.served.call.within(handle) as typeof returned;
   } catch (error) {
     failed(error);
   }
   return typeof returned?.then === "function" ? returned.then(answered, failed) : answered(returned);
 }
 
-/** Hono's Node server passes Node's own objects too. They show what was sent, and leave Hono its shortcuts. */
+/** Hono's Node server passes Node's own objects too. Watching those shows what was sent, and keeps Hono's fast path. */
 function watchNodeBindings(open: OpenRequest, bindings: unknown): ((response: Response) => void) | undefined {
   const { incoming, outgoing }: { incoming?: IncomingMessage; outgoing?: ServerResponse } = Object(bindings);
   if (typeof incoming?.emit !== "function" || typeof outgoing?.writeHead !== "function") return undefined;
   const { served } = open;
-  const inStage = (method: (argument?: unknown) => unknown) => (argument?: unknown) =>
-    served.within(() => method(argument));
   watchNodeHttp(open, incoming, outgoing);
   return (response) => {
     const body = bodyOf(response);
     if (!(body instanceof ReadableStream)) return;
     // A stream that makes its bytes when it is read does the handler's work then.
-    served.patcher.patch(body, "getReader", (getReader) => (options) => {
+    served.patcher.patch(body, "getReader", (getReader, options) => {
       const reader = getReader(options);
-      for (const name of ["read", "cancel"]) served.patcher.patch(reader, name, inStage);
+      for (const name of ["read", "cancel"])
+        served.patcher.patch(reader, name, (method, argument) => served.call.within(() => method(argument)));
       return reader;
     });
   };
@@ -77,7 +76,7 @@ function watchFetch(open: OpenRequest, request: Request): (response: Response) =
   const { served } = open;
   let wasSeen = false;
   if (request.body) {
-    served.patcher.patch(request.body, "getReader", (getReader) => (options) => {
+    served.patcher.patch(request.body, "getReader", (getReader, options) => {
       wasSeen = true;
       return getReader(options);
     });
@@ -106,7 +105,7 @@ function watchFetch(open: OpenRequest, request: Request): (response: Response) =
     }
     const unread = setTimeout(open.answered.resolve, UNREAD_MS);
     open.answered.promise.then(() => clearTimeout(unread));
-    served.patcher.patch(body, "getReader", (getReader) => (options) => {
+    served.patcher.patch(body, "getReader", (getReader, options) => {
       clearTimeout(unread);
       return getReader(options);
     });

@@ -30,7 +30,7 @@ export function recordMiddleware<Incoming extends AnyRequest = AnyRequest>(
     if (!(open instanceof OpenRequest)) return void open.catch(next);
     watchNodeHttp(open, request, unwrapped(outgoing));
     try {
-      open.served.within(next);
+      open.served.call.within(next);
     } catch (error) {
       open.fail(error);
       throw error;

@@ -12,17 +12,17 @@ export function watchNodeHttp(open: OpenRequest, request: IncomingMessage, respo
 function watchRequest({ served }: OpenRequest, request: IncomingMessage): void {
   if (request.readableDidRead) served.request.lose("it was read before recording began; put the recorder first");
   // A listener would set it flowing. Upload parsers call the next handler from these events, which come from the socket.
-  served.patcher.patch(request, "emit", (emit) => (event, ...args) => {
+  served.patcher.patch(request, "emit", (emit, event, ...args) => {
     if (event === "data") served.request.add(bytesOf(args[0], request.readableEncoding));
     if (event === "end") served.request.end();
-    return served.within(() => emit(event, ...args));
+    return served.call.within(() => emit(event, ...args));
   });
 }
 
 function watchResponse(open: OpenRequest, request: IncomingMessage, response: ServerResponse): void {
   const { patcher } = open.served;
   let last: { bytes: Uint8Array | undefined } | undefined;
-  // Node takes a response for a socket that has gone, and tells of that only later.
+  // Node accepts writes to a socket that has closed, and reports the close only later.
   const noticeHangUp = (): void => {
     if (response.destroyed || response.socket?.destroyed) open.hangUp(response.errored);
   };
@@ -36,8 +36,8 @@ function watchResponse(open: OpenRequest, request: IncomingMessage, response: Se
     if (failure) response.destroy(failure);
   };
 
-  patcher.patch(response, "writeHead", (writeHead) => (status, ...rest) => {
-    // Before, since a compressor that was installed earlier adds a coding that the bytes here do not have.
+  patcher.patch(response, "writeHead", (writeHead, status, ...rest) => {
+    // Read the headers first, since a compressor that was installed earlier adds a coding that the bytes here do not have.
     const fields = withFields(fieldsOf(response.getHeaders()), rest.at(-1));
     const result = writeHead(status, ...rest);
     noticeHangUp();
@@ -46,13 +46,13 @@ function watchResponse(open: OpenRequest, request: IncomingMessage, response: Se
     if (last) finish();
     return result;
   });
-  patcher.patch(response, "write", (write) => (...args) => {
+  patcher.patch(response, "write", (write, ...args) => {
     const result = write(...args);
     // Under HTTP/2, `end` calls this with its last bytes.
     if (!last) send(bytesOf(args[0], args[1]));
     return result;
   });
-  patcher.patch(response, "end", (end) => (...args) => {
+  patcher.patch(response, "end", (end, ...args) => {
     const [chunk, encoding] = args;
     const bytes = bytesOf(chunk, encoding);
     const willThrow = chunk && !bytes && typeof chunk !== "function";
@@ -62,7 +62,7 @@ function watchResponse(open: OpenRequest, request: IncomingMessage, response: Se
     if (response.headersSent) finish();
     try {
       const result = end(...args);
-      if (!open.served.hasResponse) open.respond(response.statusCode, fieldsOf(response.getHeaders()));
+      if (open.served.status === undefined) open.respond(response.statusCode, fieldsOf(response.getHeaders()));
       finish();
       return result;
     } finally {

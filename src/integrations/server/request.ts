@@ -21,12 +21,12 @@ export type RequestOptions<Incoming = Request> = Omit<RunOptions, "id" | "input"
   when?: (request: Incoming) => boolean;
 };
 
-/** After a hang-up nothing shows when the handler is over. It is taken to be, once the run has been idle this long. */
+/** After a hang-up nothing shows when the handler ends, so it counts as ended once the run has been idle this long. */
 const QUIET_MS = 1000;
 
 const INSTRUMENT = { id: "request", kind: "http-handler", version: "1" };
 
-/** `run` checks the rest, at the first request: a build that only imports the handler has no signing key. */
+/** `run` checks the other options at the first request, since a build that only imports the handler has no signing key. */
 export function checkOptions(caller: string, options: RequestOptions<never>): void {
   const refuse = (problem: string): never => {
     throw new RecordError("bad-argument", `${caller} ${problem}.`);
@@ -66,11 +66,10 @@ export class OpenRequest {
   readonly served: Served;
   /** The run's function waits for this, so `closeTimeout` does not count while a response streams. */
   readonly answered = deferred();
-  /** While the handler's own promise is pending. */
+  /** Whether the handler's own promise is still pending. */
   isHandling = false;
   readonly #stage = current();
   readonly #release = this.#stage.hold();
-  #status = 0;
   #isOver = false;
 
   constructor(served: Served) {
@@ -78,9 +77,7 @@ export class OpenRequest {
   }
 
   respond(status: number, fields: Field[]): void {
-    if (this.#isOver) return;
-    this.#status = status;
-    this.served.respond(status, fields);
+    if (!this.#isOver) this.served.respond(status, fields);
   }
 
   send(bytes: Uint8Array | undefined): void {
@@ -91,11 +88,11 @@ export class OpenRequest {
   end(): Error | undefined {
     if (!this.#stop()) return undefined;
     this.served.response.end();
+    const { status = 0 } = this.served;
     // A framework catches what its handlers throw, and this is all that shows of it.
-    if (this.#status >= 500)
-      this.#release.fail(errorWithCode(String(this.#status), `The response has the status ${this.#status}.`));
+    if (status >= 500) this.#release.fail(errorWithCode(String(status), `The response has the status ${status}.`));
     else this.#release();
-    return this.served.failure;
+    return this.served.call.failure;
   }
 
   fail(error: unknown): void {
@@ -103,12 +100,12 @@ export class OpenRequest {
     this.#release.fail(error);
   }
 
-  /** The handler may well go on, as with a refund that it has begun, and that must be in the run too. */
+  /** The client has gone. The run stays open a while, since the handler may go on, as with a refund that it has begun. */
   hangUp(cause?: unknown): void {
-    if (!this.#stop() || this.served.isWritten) return;
+    if (!this.#stop() || this.served.call.isDone) return;
     this.#stage.boundary("connection-closed", "the handler was not seen to end, so later work may be missing");
     const endIfQuiet = (): void => {
-      if (this.served.isWritten) return;
+      if (this.served.call.isDone) return;
       if (this.served.wasBusy() || this.isHandling) timer.refresh().unref();
       else
         this.fail(cause ?? errorWithCode("connection-closed", "The connection closed before the response was whole."));

@@ -1,5 +1,5 @@
 // Checks of what a caller passed. `what` names it in the message.
-import { badArgument, isObjectOrFunction, RecordError } from "../errors.js";
+import { badArgument, isObjectOrFunction, misuse } from "../errors.js";
 
 export function checkFlag(what: string, flag: unknown): boolean | undefined {
   if (flag === undefined || typeof flag === "boolean") return flag;
@@ -26,10 +26,7 @@ export function checkKeys(what: string, options: unknown, known: readonly string
   if (!isObjectOrFunction(options) || Array.isArray(options)) throw badArgument(what, "an object", options);
   const unknown = Object.keys(options).find((key) => !known.includes(key));
   if (unknown === undefined) return;
-  throw new RecordError(
-    "bad-argument",
-    `${what} has no option ${JSON.stringify(unknown)}. It takes ${known.join(", ")}.`,
-  );
+  throw misuse(`${what} has no option ${JSON.stringify(unknown)}. It takes ${known.join(", ")}.`);
 }
 
 export function checkMilliseconds(what: string, time: unknown): number {

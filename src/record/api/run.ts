@@ -1,7 +1,7 @@
 import { context } from "../../capture/index.js";
 import { deferred } from "../../util/index.js";
 import { badArgument, RecordError, warn, writeFailure } from "../errors.js";
-import { announce, closeWhenDone } from "../run/closing.js";
+import { announce, closeWhenDone, type StopWaiting } from "../run/closing.js";
 import { OpenRun } from "../run/open-run.js";
 import { replaySource } from "../run/replay-source.js";
 import { followGenerator } from "../run/run-generator.js";
@@ -28,8 +28,8 @@ export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => O
     unclaim?.();
     settle(announce(settings, result));
   };
-  let stopWaiting: ((because: string) => void) | undefined;
-  function close(): typeof stopWaiting {
+  let stopWaiting: StopWaiting | undefined;
+  function close(): StopWaiting | undefined {
     if (opened) return closeWhenDone(opened, onClosed);
     const { id, dir } = settings;
     onClosed({ id, dir, head: null, complete: false, ...(unrecorded && { error: unrecorded }) });

@@ -7,7 +7,7 @@ import type { Plan, Policy, Tags } from "../../format/index.js";
 import { MAX_SECRET_LENGTH, type Secrets } from "../../redact/index.js";
 import { pinOf } from "../call/instrument.js";
 import { prepareSigner } from "../chain/signature.js";
-import { badArgument, RecordError } from "../errors.js";
+import { badArgument, misuse, RecordError } from "../errors.js";
 import { runId, stageName } from "../names.js";
 import { checkTags } from "../run/tags.js";
 import { MAX_TIMER } from "../timers.js";
@@ -56,7 +56,7 @@ export interface Settings extends Pick<RunOptions, "encode" | "isRefusal" | "pus
   tags: Tags;
   declared: string[];
   optional: string[];
-  /** What the run itself left unsaid, which each record repeats. */
+  /** The options that the run left at their defaults and that each record lists as undeclared. */
   undeclared: string[];
   /** Whether any declared stage withholds an argument. */
   withholdsArguments: boolean;
@@ -118,8 +118,7 @@ function storeFolder(given: unknown): string {
   const scheme = /^\s*([a-z][a-z\d+.-]+):\/\//i.exec(dir)?.[1];
   if (scheme === undefined) return dir;
   // The rest of a URL may hold a password.
-  throw new RecordError(
-    "bad-argument",
+  throw misuse(
     `dir must be the path of a folder on this machine; got an address that starts with ${scheme}://. ` +
       'To keep runs in a bucket, record to a folder and add push: pushTo("s3://…") of stagewire/store.',
   );
@@ -144,16 +143,14 @@ function stagesOf(option: string, refs: StageRef[] | undefined): Map<string, Def
 
 function secretsOf(given: RunOptions["secrets"]): (string | RegExp)[] {
   // No message here may quote a value.
-  if (given !== undefined && !Array.isArray(given))
-    throw new RecordError("bad-argument", "secrets must be an array of strings and patterns.");
+  if (given !== undefined && !Array.isArray(given)) throw misuse("secrets must be an array of strings and patterns.");
   const secrets = (given ?? []).filter((secret) => secret !== undefined && secret !== "");
   // A key that was read from a file often ends in a line break, which the client then trims.
   return secrets.map((secret) => {
     if (types.isRegExp(secret)) return secret;
     const trimmed = typeof secret === "string" ? secret.trim() : "";
     if (trimmed.length >= MIN_SECRET_LENGTH && trimmed.length <= MAX_SECRET_LENGTH) return trimmed;
-    throw new RecordError(
-      "bad-argument",
+    throw misuse(
       `Each of secrets must be a RegExp, or a string of ${MIN_SECRET_LENGTH} to ${MAX_SECRET_LENGTH} characters. Use withhold for anything else.`,
     );
   });

@@ -1,6 +1,7 @@
 import { context } from "../../capture/index.js";
 import type { Json } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
+import type { Method } from "../../util/index.js";
 import { NO_STAGE } from "../call/current.js";
 import { configJson, instrumentOf, type Pin, pinOf } from "../call/instrument.js";
 import { badArgument } from "../errors.js";
@@ -8,13 +9,10 @@ import { type AnyFunction, DEFINITION, type Definition, define, storedDefinition
 import type { Current, LabelOptions, StageOptions } from "./options.js";
 import { currentScope } from "./scope.js";
 
-// biome-ignore lint/suspicious/noExplicitAny: with `never`, a parameter that has no annotation would be typed `never`
-type Wrappable = (...args: any[]) => unknown;
-
 /** Inside a run, each call writes one record: its arguments, its result, its HTTP exchanges. Outside, a plain call. */
-export function stage<F extends Wrappable>(name: string, fn: F, options?: StageOptions): F {
+export function stage<F extends Method>(name: string, fn: F, options?: StageOptions): F {
   const definition = define(name, fn, options);
-  const wrapper = standIn(fn, (inner) => staged(inner === fn ? definition : { ...definition, fn: inner, source: fn }));
+  const wrapper = wrapLike(fn, (inner) => staged(inner === fn ? definition : { ...definition, fn: inner, source: fn }));
   return Object.defineProperty(wrapper, DEFINITION, { value: definition });
 }
 
@@ -30,25 +28,24 @@ function staged(definition: Definition): AnyFunction {
 export function bind<F extends Function>(fn: F): F {
   if (typeof fn !== "function") throw badArgument("The argument of bind()", "a function", fn);
   const scope = currentScope();
-  return standIn(
-    fn as F & Wrappable,
-    (inner) =>
-      function (this: unknown, ...args: unknown[]): unknown {
-        return context().owners.run(scope, Reflect.apply, inner, this, args);
-      },
-  );
+  function tied(inner: AnyFunction): AnyFunction {
+    return function (this: unknown, ...args: unknown[]): unknown {
+      return context().owners.run(scope, Reflect.apply, inner, this, args);
+    };
+  }
+  return wrapLike(fn as F & Method, tied);
 }
 
-/** `wrap(fn)`, passing for `fn`: frameworks read a function's length, name and own properties. */
-function standIn<F extends Wrappable>(fn: F, wrap: (inner: AnyFunction) => AnyFunction): F {
+/** `wrap(fn)` with the name, length and own properties of `fn`, which frameworks read. */
+function wrapLike<F extends Method>(fn: F, wrap: (inner: AnyFunction) => AnyFunction): F {
   const { promisify } = process.getBuiltinModule("node:util");
   let promisified: unknown;
   const wrapper = Object.defineProperties(wrap(fn), {
     name: { value: fn.name },
     length: { value: fn.length },
-    // Or `promisify` would find the function's own version, or the call would end before its callback.
+    // Without this, `promisify` would use the unwrapped custom version of `fn`, or the stage would end before its callback.
     [promisify.custom]: {
-      get: () => (promisified ??= standIn(promisify(fn) as Wrappable, wrap)),
+      get: () => (promisified ??= wrapLike(promisify(fn) as Method, wrap)),
       set(custom: unknown) {
         promisified = custom;
       },
@@ -71,11 +68,6 @@ export function definitionOf(
   if (definition === undefined) return undefined;
   const { name, fn, output } = definition;
   const secrets = new Secrets();
-  return {
-    name,
-    fn,
-    output,
-    pin: pinOf(definition, secrets),
-    config: configJson(instrumentOf(definition, secrets).config),
-  };
+  const config = configJson(instrumentOf(definition, secrets).config);
+  return { name, fn, output, pin: pinOf(definition, secrets), config };
 }

@@ -1,4 +1,4 @@
-// Sets and files: recorded as they are read, in flat memory.
+// Sets and files: recorded as they are read, in constant memory.
 import { createReadStream } from "node:fs";
 import type { Spool } from "../../files/index.js";
 import { merkleRoot, type SetList } from "../../format/index.js";

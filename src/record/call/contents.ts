@@ -11,7 +11,6 @@ import { instrumentOf, type PinnedInstrument } from "./instrument.js";
 import type { Thrown } from "./outcome.js";
 import { Parts } from "./parts.js";
 import type { Spans } from "./spans.js";
-import { activeTraceId } from "./trace-id.js";
 
 export class CallContents {
   readonly run: OpenRun;
@@ -34,7 +33,7 @@ export class CallContents {
   spans: Spans | undefined;
   /** Why a stage that was declared rederivable is not a receipt this time. */
   downgrade: string | undefined;
-  /** Its function is not declared async, and returned a promise. */
+  /** Whether the function returned a promise without being declared `async`. */
   promised = false;
   thrown: Thrown;
 
@@ -68,6 +67,7 @@ export class CallContents {
     return this.parent?.bodiesWithheld && "the enclosing stage withholds its bodies";
   }
 
+  /** A call to an origin outside `wire.snapshots` makes this stage, and those around it, not rederivable. */
   reached(origin: string): void {
     if (this.definition.wire.snapshots.includes(origin)) return;
     this.downgrade ??= `it reached ${origin}, which is not among its snapshots`;
@@ -93,4 +93,18 @@ const FIXES: Record<string, string> = {
 function undeclaredError(stage: string, what: string): RecordError {
   const problem = FIXES[what] ?? `has no trust class for its ${what.replace(":", " ")}. Give it a label`;
   return new RecordError("undeclared", `The run is strict, and the stage ${JSON.stringify(stage)} ${problem}.`);
+}
+
+// OpenTelemetry keeps its state under global symbols so that its own copies agree. Reading them needs no import.
+const OTEL_API = Symbol.for("opentelemetry.js.api.1");
+const OTEL_SPAN = Symbol.for("OpenTelemetry Context Key SPAN");
+
+interface OtelApi {
+  context?: { active(): { getValue(key: symbol): { spanContext(): { traceId: string } } | undefined } };
+}
+
+function activeTraceId(): string | undefined {
+  const api: OtelApi | undefined = Reflect.get(globalThis, OTEL_API);
+  const id = api?.context?.active().getValue(OTEL_SPAN)?.spanContext().traceId;
+  return id !== undefined && /^(?!0+$)[0-9a-f]{32}$/.test(id) ? id : undefined;
 }

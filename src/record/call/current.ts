@@ -36,7 +36,7 @@ export const NO_STAGE: Current = Object.freeze({
   hold: () => NO_RELEASE,
 });
 
-/** In a run, but in none of its stages. */
+/** What `current()` gives in a run, but in none of its stages. */
 export function currentOfRun(run: OpenRun): Current {
   return { ...NO_STAGE, runId: run.settings.id, tag: (tags) => run.tag(tags), secret: (secret) => run.secret(secret) };
 }
@@ -70,17 +70,13 @@ export function currentOf(result: CallResult): Current & Serving {
     };
   }
 
-  const partFailed = (part: DraftEntry, error: unknown): void =>
-    failed(error, (reason) => Object.assign(part, { problem: reason }));
+  const spans = (): Spans => (contents.spans ??= new Spans(parts, run.secrets));
 
-  /** Lists have no label in the basic API, so they take the stage's. */
+  /** The label of a set, or of a list of chunks or claims, defaults to that of the stage's result. */
   function listLabel(what: string, label: Label | undefined): LabelOptions {
     const own = checkLabel(what, label);
-    return {
-      ...own,
-      trust: own.trust ?? definition.output.trust,
-      withhold: own.withhold ?? definition.output.withhold,
-    };
+    const { trust = definition.output.trust, withhold = definition.output.withhold } = own;
+    return { ...own, trust, withhold };
   }
 
   function addFile(path: string, label: Label | FileOptions | undefined): DraftEntry {
@@ -114,17 +110,16 @@ export function currentOf(result: CallResult): Current & Serving {
       try {
         await fillFile(run, part, path);
       } catch (error) {
-        partFailed(part, error);
+        failed(error, (problem) => Object.assign(part as DraftEntry, { problem }));
       } finally {
         done();
       }
     },
-    chunks: guarded("output", "chunks", (name, parent, spans, label) => {
-      contents.spans ??= new Spans(parts, run.secrets);
-      contents.spans.addChunks(
+    chunks: guarded("output", "chunks", (name, parent, pieces, label) => {
+      spans().addChunks(
         checkText("The name of chunks()", name),
         parent,
-        spans,
+        pieces,
         listLabel("The label of chunks()", label),
       );
     }),
@@ -135,8 +130,7 @@ export function currentOf(result: CallResult): Current & Serving {
       fillSet(run, part, items);
     }),
     claims: guarded("output", "claims", (claims, label) => {
-      contents.spans ??= new Spans(parts, run.secrets);
-      contents.spans.addClaims(claims, listLabel("The label of claims()", label));
+      spans().addClaims(claims, listLabel("The label of claims()", label));
     }),
     assert: guarded("assertion", "assert", (facts, constants) => {
       contents.facts ??= new Facts(run.secrets);
@@ -161,7 +155,7 @@ export function currentOf(result: CallResult): Current & Serving {
 
 const UNKNOWN_SOURCE = "from() was given neither a result of this run nor a run's id";
 
-/** Of `{ id }`, or of what `run` or `closed` gave. Any other object with an `id` is more likely a row than a run. */
+/** The run id in `{ id }`, or in what `run` or `closed` gave. Any other object with an `id` is more likely a row than a run. */
 function bareRunId(source: unknown): string | undefined {
   const id = isObjectOrFunction(source) && dataProperty(source, "id");
   if (typeof id !== "string" || !isPortableName(id) || dataProperty(source as object, "head")) return undefined;

@@ -3,6 +3,8 @@
 import type { FinalExchange } from "../../capture/index.js";
 import {
   type Assertions,
+  EDGE_PREFIX,
+  type Edge,
   type Entry,
   type Exchange,
   type NotRecorded,
@@ -11,9 +13,9 @@ import {
 } from "../../format/index.js";
 import { isoTime, messageOf, unlessEmpty } from "../../util/index.js";
 import type { Draft } from "../chain/chain.js";
+import type { Link, Node } from "../run/lineage.js";
 import { recut } from "../value/snapshot.js";
 import type { CallContents } from "./contents.js";
-import { edgesOf } from "./edges.js";
 import { recordExchange } from "./exchanges.js";
 import type { Clean } from "./facts.js";
 import { configJson } from "./instrument.js";
@@ -21,7 +23,7 @@ import { WITHHELD_MESSAGE } from "./outcome.js";
 import { asNotRecorded, asWithheld, type DraftEntry, finalize, storePart } from "./part.js";
 
 export function draftOf(call: CallContents, finals: readonly FinalExchange[], stem: string): Draft {
-  const { run, parts, definition, instrument } = call;
+  const { run, definition, instrument } = call;
   const cutFrom = new Set<string>();
   const cleaner = (member: string) => (text: string, name?: string, holder?: string) => {
     const cleaned = run.cutText(text, name, holder);
@@ -33,7 +35,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
   const exchanges = recordExchanges(call, finals);
   const isReceipt = definition.rederivable && call.downgrade === undefined;
   const { inputs, outputs, withheld, notRecorded } = storeParts(call, stem, isReceipt);
-  const { edges, inputs: citedRecords } = edgesOf(call.node, parts.all, call.declaredLinks);
+  const { edges, inputs: citedRecords } = edgesOf(call);
 
   const failure =
     call.thrown &&
@@ -54,10 +56,10 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
   const isLoss = ({ side, role }: NotRecorded): boolean => side !== "edge" && (role !== "items" || finals.length === 0);
   if (notRecorded.some(isLoss)) call.addBoundary("not-recorded", "part of the stage was not recorded");
   const cleanNote = cleaner("coverage");
-  const boundaries = call.boundaries.map(({ kind, name, note }) => ({
-    kind: cleanNote(kind),
-    name,
-    note: cleanNote(note),
+  const boundaries = call.boundaries.map((each) => ({
+    ...each,
+    kind: cleanNote(each.kind),
+    note: cleanNote(each.note),
   }));
   const citesById = call.citesById.map((id) => cleaner("cites_by_id")(id));
   for (const each of notRecorded) each.reason = cleaner("not_recorded")(each.reason);
@@ -163,4 +165,39 @@ function assertionsOf(call: CallContents, clean: Clean): Assertions {
 
 function whyDeclared({ run, definition, downgrade }: CallContents): string {
   return definition.rederivable ? run.cutText(`declared rederivable, but ${downgrade}`) : "not declared rederivable";
+}
+
+/** A record's edges, and the inputs that cite the records behind them. */
+function edgesOf({ node: self, parts, declaredLinks }: CallContents): { edges: Edge[]; inputs: Entry[] } {
+  const edges: Edge[] = [];
+  const cited = new Map<Node, Entry>();
+
+  function add({ source, basis }: Link, part?: DraftEntry): void {
+    const { node } = source;
+    if (node === self) return;
+    // An edge names its input and output only if both are stored and, for equal bytes, still equal after later cuts.
+    const listed = part?.snapshot && !part.withheld && !source.withheld && source.digest !== "";
+    const named = listed && (basis !== "equal-bytes" || (node.record && source.digest === part.snapshot?.digest));
+    edges.push({
+      from: node.name,
+      basis,
+      input: named ? part.name : undefined,
+      output: named && node.record ? source.output : undefined,
+      open: node.record ? undefined : "true",
+    });
+    if (node.record === undefined) return;
+    cited.set(node, {
+      name: EDGE_PREFIX + node.name,
+      digest: node.record.digest,
+      bytes: String(node.record.length),
+      media_type: "application/json",
+      trust_class: "operator-authored",
+      recipe: "R6",
+      role: "edge",
+    });
+  }
+
+  for (const part of parts.all) for (const link of part.links ?? []) add(link, part);
+  for (const link of declaredLinks) add(link);
+  return { edges, inputs: [...cited.values()] };
 }

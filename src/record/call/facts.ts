@@ -1,12 +1,12 @@
-// What a stage asserts, in a form that §2 can hold.
+// What a stage asserts, as JSON without numbers, which a record may not hold.
 import { type Assertions, type Json, VALUE_ENCODING } from "../../format/index.js";
 import { namesOfItem, type Secrets } from "../../redact/index.js";
-import { badArgument, RecordError } from "../errors.js";
+import { badArgument, misuse } from "../errors.js";
 
 const RESERVED = ["constants", "undeclared", "trace_id", "claim_totals", "value_encoding"];
 const MAX_DEPTH = 64;
 
-/** Cuts secrets and withheld data from a text, which may have a name, and lie in a list or map that has one. */
+/** Cuts secrets and withheld data from a text. `name` is its field's name, and `holder` that of its list or map. */
 export type Clean = (text: string, name?: string, holder?: string) => string;
 
 export class Facts {
@@ -20,7 +20,7 @@ export class Facts {
 
   assert(facts: unknown, constants: unknown = {}): void {
     const [newFacts, newConstants] = [entriesOf("The facts", facts), entriesOf("The constants", constants)];
-    // Now, so that they are cut from the stage's other facts and its result, which are written first.
+    // Learn the facts' secrets now, so that they are also cut from the stage's result, which is stored first.
     cleanedEntries([...newFacts, ...newConstants], (...text) => this.#secrets.cutText(...text));
     for (const [name, value] of newFacts) this.#facts.set(name, value);
     for (const [name, value] of newConstants) this.#constants.set(name, value);
@@ -55,20 +55,15 @@ function entriesOf(what: string, object: unknown): [string, Json][] {
     throw badArgument(what, "an object", object);
   const entries = Object.entries(toJson(object, 0) as Record<string, Json>);
   const taken = entries.find(([name]) => RESERVED.includes(name));
-  if (taken)
-    throw new RecordError("bad-argument", `${what} may not use the name "${taken[0]}", which the recorder sets.`);
+  if (taken) throw misuse(`${what} may not use the name "${taken[0]}", which the recorder sets.`);
   return entries;
 }
 
 function toJson(value: unknown, depth: number): Json {
   if (value === null || value === undefined) return null;
   if (typeof value === "boolean") return value;
-  if (typeof value === "function" || depth > MAX_DEPTH) {
-    throw new RecordError(
-      "bad-argument",
-      `A fact must be data, without functions or cycles, at most ${MAX_DEPTH} deep.`,
-    );
-  }
+  if (typeof value === "function" || depth > MAX_DEPTH)
+    throw misuse(`A fact must be data, without functions or cycles, at most ${MAX_DEPTH} deep.`);
   if (typeof value !== "object") return String(value);
   if (value instanceof Date || value instanceof URL) return value.toJSON();
   if (Array.isArray(value) || value instanceof Set) return Array.from(value, (item) => toJson(item, depth + 1));

@@ -23,10 +23,10 @@ export interface Failure {
 }
 
 /** Where something was thrown. */
-export interface Site {
+interface Site {
   origin: string;
   exchanges: readonly FinalExchange[];
-  /** An error's text often quotes the data that it is about. */
+  /** Whether to withhold the error's text, which often quotes the data that it is about. */
   withholdsText: boolean;
   isRefusal?: IsRefusal;
 }
@@ -115,7 +115,7 @@ function exchangeBehind(thrown: unknown, exchanges: readonly FinalExchange[]): F
   return last && (isError(last) || last.state === "failed") ? last : undefined;
 }
 
-/** Only the platform's own getters are run, as a `DOMException` and a `Response` have nothing else. */
+/** Reads a property without running the application's getters. Those of `DOMException` and `Response` are safe to run. */
 function quietProperty(holder: unknown, key: PropertyKey): unknown {
   if (!isObjectOrFunction(holder)) return undefined;
   try {

@@ -11,10 +11,11 @@ import {
   type Withheld,
 } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
-import { unlessEmpty } from "../../util/index.js";
+import { messageOf, unlessEmpty } from "../../util/index.js";
 import { type HashedContent, lengthOf, type RunFiles } from "../chain/run-files.js";
 import type { Link, ValueOrigin } from "../run/lineage.js";
-import { recut, type Snapshot } from "../value/snapshot.js";
+import type { Encoding } from "../value/encoder.js";
+import { recut, type Snapshot, snapshot } from "../value/snapshot.js";
 import type { WithheldData } from "../withheld.js";
 
 export type Side = "input" | "output";
@@ -44,7 +45,7 @@ export interface DraftEntry {
   parents?: DraftEntry[];
   /** Text that runs across the items of a stream. */
   joinedTexts?: Uint8Array[];
-  /** Of a file: only its digest is wanted. */
+  /** Set for a file that is recorded by its digest alone. */
   digestOnly?: boolean;
   set?: { merkle: Entry["merkle"]; content: HashedContent };
   links?: Link[];
@@ -53,6 +54,24 @@ export interface DraftEntry {
 
 export function withhold(part: DraftEntry, reason: string): void {
   if (part.withhold !== false) part.withheld ??= reason;
+}
+
+/** Gives the part a snapshot of `value`, or a `problem` if there can be none. What a label withholds is learned here. */
+export function takeSnapshot(part: DraftEntry, value: unknown, run: SnapshotContext, name?: string): void {
+  try {
+    part.snapshot = snapshot(value, run.encoding, name);
+    part.problem = undefined;
+    if (part.withhold) run.withheldData.add(part.snapshot, value);
+  } catch (error) {
+    part.snapshot = undefined;
+    part.problem = messageOf(error);
+    if (part.withhold) run.withheldData.isPastLimit = true;
+  }
+}
+
+export interface SnapshotContext {
+  encoding: Encoding;
+  withheldData: WithheldData;
 }
 
 /** Applies what has been learned since the part was seen: new secrets, and new withheld data. */
@@ -78,10 +97,10 @@ export function discard({ stored, set }: DraftEntry): void {
   for (const content of [stored, set?.content]) if (content && "spool" in content) content.spool.discard();
 }
 
-export interface Destination {
+interface Destination {
   files: RunFiles;
   stem: string;
-  /** A receipt must be given back its exact text when it is run again. */
+  /** Whether to keep a text as it was before normalising, which a rederivable stage needs to be run again. */
   keepsOriginals: boolean;
 }
 

@@ -1,13 +1,11 @@
 // The inputs and outputs of one call: their names, labels and lineage.
 import { EDGE_PREFIX, type Role, type Trust } from "../../format/index.js";
-import { messageOf } from "../../util/index.js";
 import { WEAKEST, weakestTrust } from "../api/labels.js";
 import type { LabelOptions } from "../api/options.js";
 import { portable, UniqueNames } from "../names.js";
 import type { Node, ValueOrigin } from "../run/lineage.js";
 import type { OpenRun } from "../run/open-run.js";
-import { snapshot } from "../value/snapshot.js";
-import { type DraftEntry, discard, type Side, withhold } from "./part.js";
+import { type DraftEntry, discard, type Side, takeSnapshot, withhold } from "./part.js";
 
 export class Parts {
   readonly all: DraftEntry[] = [];
@@ -45,26 +43,26 @@ export class Parts {
     return this.#byDigest.get(digest);
   }
 
-  /** A text that spans point into. It is a piece of some input, so it is withheld if any input is. */
+  /** Adds a text that chunks or claims point into. It is a piece of some input, so it is withheld if any input is. */
   addParent(text: string, number: number): DraftEntry {
     const part = this.addInput("parent", `parent-${number}`, text, {}, this.weakestInput);
     if (!this.#run.withheldData.isEmpty && this.hasWithheldInput) withhold(part, "it may be part of a withheld input");
     return part;
   }
 
-  /** A part that has no bytes yet. */
+  /** Adds a part that has no bytes yet. */
   add(side: Side, role: Role, givenName: string, label: LabelOptions): DraftEntry {
     const part = this.#named(side, role, givenName, label);
     if (label.trust === undefined) this.#undeclared(`${side}:${part.name}`);
     return this.#list(part);
   }
 
-  /** `fallback` is the class of an unlabelled input that takes none along an edge, where that is no guess. */
+  /** An unlabelled input takes the trust class of the output that it equals, or else `fallback`, or else is undeclared. */
   addInput(role: Role, name: string, value: unknown, label: LabelOptions, fallback?: Trust): DraftEntry {
     const part = this.#named("input", role, name, label);
     this.#take(part, value, label.name ?? name);
     const taken = part.snapshot;
-    // Equal placeholders and equal cuts hide what may differ.
+    // Equal bytes prove nothing where placeholders or cuts may hide a difference.
     const whole = taken && !taken.placeholders && taken.cuts.length === 0 ? taken : undefined;
     part.links = this.#run.lineage.trace(value, whole && { digest: whole.digest, length: whole.bytes.length });
     if (part.links.some(({ source }) => source.withheld)) withhold(part, "it comes from a withheld output");
@@ -129,18 +127,9 @@ export class Parts {
   }
 
   #take(part: DraftEntry, value: unknown, name: string | undefined): void {
-    const { withheldData, encoding } = this.#run;
-    try {
-      part.snapshot = snapshot(value, encoding, name);
-      part.problem = undefined;
-    } catch (error) {
-      part.snapshot = undefined;
-      part.problem = messageOf(error);
-      if (part.withhold) withheldData.isPastLimit = true;
-      return;
-    }
-    if (part.withhold) withheldData.add(part.snapshot, value);
-    if (withheldData.isEmpty) return;
+    const { withheldData } = this.#run;
+    takeSnapshot(part, value, this.#run, name);
+    if (part.snapshot === undefined || withheldData.isEmpty) return;
     if (withheldData.covers(part.snapshot) || withheldData.holdsObjectOf(value)) withhold(part, withheldData.reason);
   }
 }

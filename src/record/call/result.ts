@@ -80,7 +80,7 @@ export class CallResult {
     else this.#part = parts.addOutput("result", "result", value, definition.output);
   }
 
-  /** A request that came in with the arguments, or a query that nobody may ever run, only rides along in a result. */
+  /** Whether a stream inside the result is the stage's own: not one from its arguments, nor a query that may never run. */
   #isOwn(stream: object): boolean {
     const cameIn = this.call.contents.parts.all.some(
       ({ role, snapshot }) => role === "argument" && snapshot?.live?.some(({ value }) => value === stream),

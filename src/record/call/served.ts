@@ -6,7 +6,7 @@ import { EVENT_TYPE, learnFromUrl } from "../../redact/index.js";
 import { WEAKEST } from "../api/labels.js";
 import type { LabelOptions } from "../api/options.js";
 import { Patcher } from "../streams/patcher.js";
-import type { Watcher } from "../streams/watcher.js";
+import { IGNORING, type Watcher } from "../streams/watcher.js";
 import { observeWebStream } from "../streams/web-stream.js";
 import { WithheldBytes } from "../withheld.js";
 import { containsWithheld, fillFromBody } from "./exchanges.js";
@@ -26,26 +26,25 @@ export interface RequestHead {
   fields: Field[];
 }
 
-export type StreamEvents = Pick<Watcher, "item" | "end" | "fail" | "unobserved">;
-
 export class Served {
   readonly request: ServedBody;
   readonly response: ServedBody;
   /** What it patches is restored when the record is written. */
   readonly patcher = new Patcher();
-  readonly #call: StageCall;
-  #status: number | undefined;
+  readonly call: StageCall;
+  /** Of the response, once it has a head. */
+  status: number | undefined;
   #callsSeen = 0;
 
   constructor(call: StageCall, { method, url, fields }: RequestHead) {
     const { trust = WEAKEST, withhold } = call.run.settings.inputLabel;
-    this.#call = call;
+    this.call = call;
     this.request = new ServedBody(call, "input", { name: "request.body", trust, withhold });
     this.response = new ServedBody(call, "output", { name: "response.body", trust: WEAKEST });
     this.request.message.addFields(fields);
     learnFromUrl(call.run.secrets, url);
     call.waitForExchanges();
-    // Last of all, when the run knows all the secrets and withheld data that it will.
+    // Both messages are added at the end, when the run has learned the most secrets and withheld data.
     call.onFinish.push(() => {
       const { parts } = call.contents;
       this.patcher.restore();
@@ -53,7 +52,7 @@ export class Served {
         const head = parts.addInput("argument", "request", { method, url, headers }, { trust });
         return Object.assign(head, { position: "0" });
       }, "the application did not read it to its end");
-      const status = this.#status;
+      const status = this.status;
       if (status === undefined) return;
       this.response.addTo(
         (headers) => parts.addOutput("result", "response", { status, headers }, { trust: WEAKEST }),
@@ -62,46 +61,28 @@ export class Served {
     });
   }
 
-  get hasResponse(): boolean {
-    return this.#status !== undefined;
-  }
-
-  get isWritten(): boolean {
-    return this.#call.isDone;
-  }
-
-  /** Under `fail-closed`, why the record could not be written. */
-  get failure(): Error | undefined {
-    return this.#call.failure;
-  }
-
-  /** Runs `fn` as the stage's work. */
-  within<Result>(fn: () => Result): Result {
-    return this.#call.within(fn);
-  }
-
   /** Watches a stream in place, and runs its code as the stage's work. */
-  observe(stream: ReadableStream, events: StreamEvents): void {
-    const within: Watcher["within"] = (fn) => this.within(fn);
+  observe(stream: ReadableStream, events: Pick<Watcher, "item" | "end" | "fail" | "unobserved">): void {
+    const within: Watcher["within"] = (fn) => this.call.within(fn);
     if (stream.locked) events.unobserved("it was read before recording began");
-    else observeWebStream(stream, { patcher: this.patcher, within, isWithin: false, returned() {}, ...events });
+    else observeWebStream(stream, { ...IGNORING, patcher: this.patcher, within, ...events });
   }
 
   respond(status: number, fields: Field[]): void {
-    this.#status = status;
+    this.status = status;
     this.response.message.addFields(fields);
   }
 
   /** Whether another stage call of the run is open, or one has begun since this was last asked. */
   wasBusy(): boolean {
-    const { begun, open } = this.#call.run.calls;
+    const { begun, open } = this.call.run.calls;
     const before = this.#callsSeen;
     this.#callsSeen = begun;
     return open > 1 || begun > before;
   }
 }
 
-/** Searched for secrets and spooled like the body of an exchange. None of its methods throws. */
+/** A served request's or response's body, searched for secrets and spooled like the body of an exchange. None of its methods throws. */
 class ServedBody {
   readonly message: CapturedMessage;
   readonly #call: StageCall;
@@ -131,7 +112,7 @@ class ServedBody {
     this.#learnWithheld();
   }
 
-  /** Some of its bytes passed unseen. */
+  /** Declares that some of the body's bytes were not seen. */
   lose(reason: string): void {
     this.#lost ??= reason;
   }

@@ -1,4 +1,4 @@
-// Chunks and claims: R3 spans into texts that the record keeps.
+// Chunks and claims: lists of byte ranges (recipe R3) in texts that the record keeps.
 import {
   byteSpans,
   CLAIM_RESULTS,

@@ -26,7 +26,6 @@ import {
 import { unlessEmpty } from "../../util/index.js";
 import { overLimit } from "../errors.js";
 import { portable } from "../names.js";
-import { coverageAfter, coverageAtStart } from "./coverage.js";
 import type { RunTerms } from "./open-file.js";
 import type { RunFiles } from "./run-files.js";
 
@@ -88,7 +87,7 @@ export class Chain {
     this.#undeclaredGaps.push(gap);
   }
 
-  /** `draft` stores the record's files under the stem that it is given. If this throws, nothing has changed. */
+  /** `draft` gets the record's file name without its suffix, and stores its files under that. If this throws, nothing has changed. */
   append(stage: StageName, draft: (stem: string) => Draft): WrittenRecord {
     try {
       return this.#write(stage, draft);
@@ -146,11 +145,11 @@ export class Chain {
   #open(first: Draft, stem: string): void {
     first.additions.plan = this.#plan();
     this.#planDigest = digestBytes(lenientCanonicalText(first.additions.plan));
-    // Verifiers take a run without any such folder for one that keeps no outputs.
+    // Verifiers assume that a run with no artifacts folder keeps no outputs, so the first record always gets one.
     this.#files.addArtifactFolder(stem);
   }
 
-  /** Goes on from a record that is on disk. */
+  /** Moves the chain past a record that is on disk: one just written, or one that `recover` found. */
   advance({ file, digest, record }: { file: string; digest: string; record: StageRecord }): void {
     const { index, instance, name: stage } = record.stage;
     const to = nodeName(record.stage);
@@ -188,4 +187,33 @@ export class Chain {
 
 function gapBoundary({ stage }: Gap): Boundary {
   return { kind: "gap", name: stage, note: "a call of this stage has no whole record" };
+}
+
+function coverageAtStart(declared_stages: string[], optional: string[]): Coverage {
+  const optional_stages = unlessEmpty(optional);
+  return { boundaries: [], completeness: "incomplete", declared_stages, emitting_stages: [], optional_stages };
+}
+
+/** The coverage for the next record, which is of `stage` and has the boundaries `own`. */
+function coverageAfter(before: Coverage, stage: string, own: readonly Boundary[]): Coverage {
+  const isNew = stage !== CLOSING_STAGE && !before.emitting_stages.includes(stage);
+  // Earlier boundaries are repeated only once for each kind and stage, or the list would grow with the run.
+  const earlier = distinct(before.boundaries, ({ kind, name }) => [kind, name]);
+  const boundaries = distinct([...earlier, ...own], ({ kind, name, note }) => [kind, name, note]);
+  const emitting = isNew ? [...before.emitting_stages, stage] : before.emitting_stages;
+  const declared = before.declared_stages;
+  const allEmitted =
+    declared.length > 0 && emitting.length === declared.length && emitting.every((name) => declared.includes(name));
+  const completeness = allEmitted && boundaries.length === 0 ? "complete" : "incomplete";
+  return { ...before, boundaries, completeness, emitting_stages: emitting };
+}
+
+function distinct(boundaries: Boundary[], identity: (boundary: Boundary) => string[]): Boundary[] {
+  if (boundaries.length < 2) return boundaries;
+  const first = new Map<string, Boundary>();
+  for (const boundary of boundaries) {
+    const key = JSON.stringify(identity(boundary));
+    if (!first.has(key)) first.set(key, boundary);
+  }
+  return [...first.values()];
 }

@@ -9,7 +9,7 @@ import {
 import { unlessEmpty } from "../../util/index.js";
 import type { Draft, OwnAdditions } from "./chain.js";
 
-/** The record that says what no stage's record has said. */
+/** The closing record, which holds what no stage's record does: late gaps and tags, outside calls, the run's own error. */
 export function closingDraft(
   outcome: Outcome,
   additions: Omit<OwnAdditions, "config">,

@@ -21,7 +21,7 @@ export function headerLine(terms: RunTerms): string {
 }
 
 export interface OpenFileNote {
-  /** A call that has outlived its function. */
+  /** The node of a stage call that has begun and has no record yet. */
   open?: string;
   /** A gap, which a later record may or may not have declared. */
   gap?: string;
@@ -72,7 +72,7 @@ export function writerState(writer: Writer): "alive" | "dead" | "elsewhere" {
   return startOf(writer.pid) === writer.started ? "alive" : "dead";
 }
 
-/** Field 22 of proc_pid_stat(5). A zombie has none, as it will write no more. */
+/** A process's start time, field 22 of proc_pid_stat(5). A zombie gives `undefined`, as it will write no more. */
 function startOf(pid: number | "self"): string | undefined {
   const stat = orUnknown(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
   const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -35,7 +35,7 @@ export class RunFiles {
     this.writer = writer;
   }
 
-  /** For `recover`, should the process die. A disk that refuses this will refuse the record too, and that is reported. */
+  /** Adds a line to the journal, for `recover`. A failure is ignored: the next record will fail too, and that is reported. */
   note(note: OpenFileNote): void {
     try {
       this.writer.note(JSON.stringify(note), note.open !== undefined);
@@ -65,12 +65,8 @@ export class RunFiles {
     const written: WrittenFile[] = [];
     for (const { name: file, content, sameAs } of files) {
       if (content === undefined || sameAs) continue;
-      written.push({
-        file,
-        searched: content.searched ?? generation,
-        coding: content.coding,
-        length: lengthOf(content),
-      });
+      const { searched = generation, coding } = content;
+      written.push({ file, searched, coding, length: lengthOf(content) });
     }
     const total = written.reduce((sum, { length }) => sum + length, this.#bytes);
     if (total > LIMITS.bytesInRun)

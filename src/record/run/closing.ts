@@ -1,3 +1,4 @@
+// Closing a run once its function is over: the wait for open calls, the manifest and signature, then `push` and `onClose`.
 import { context } from "../../capture/index.js";
 import { SIGNATURES_FOLDER } from "../../format/index.js";
 import { messageOf, processWide } from "../../util/index.js";
@@ -9,11 +10,13 @@ import type { OpenRun } from "./open-run.js";
 
 const RUN_ENDED = "the run ended";
 
-/** Synchronous if nothing is open, so the manifest is then on disk before `run` resolves. Gives what ends the wait. */
-export function closeWhenDone(run: OpenRun, onClosed: (closed: Closed) => void): (because: string) => void {
-  const close = (because: string): void => closeNow(run, because, onClosed);
+/** Closes the run now, with the reason that its open calls' gaps will give. */
+export type StopWaiting = (because: string) => void;
+
+/** Closes the run when it is idle. If it is idle already, the manifest is on disk before this returns. */
+export function closeWhenDone(run: OpenRun, onClosed: (closed: Closed) => void): StopWaiting {
   if (run.isIdle) {
-    close(RUN_ENDED);
+    closeNow(run, RUN_ENDED, onClosed);
     return () => {};
   }
   const { closeTimeout } = run.settings;
@@ -21,7 +24,7 @@ export function closeWhenDone(run: OpenRun, onClosed: (closed: Closed) => void):
     if (!waitingRuns().delete(stopWaiting)) return;
     run.onChange = undefined;
     clearTimeout(timer);
-    close(because);
+    closeNow(run, because, onClosed);
   };
   // The wait never keeps the process alive.
   const timer = setTimeout(stopWaiting, closeTimeout, `the run closed after waiting ${closeTimeout} ms`).unref();
@@ -31,9 +34,9 @@ export function closeWhenDone(run: OpenRun, onClosed: (closed: Closed) => void):
   return stopWaiting;
 }
 
-function waitingRuns(): Set<(because: string) => void> {
+function waitingRuns(): Set<StopWaiting> {
   return processWide("waiting-runs", () => {
-    const waiting = new Set<(because: string) => void>();
+    const waiting = new Set<StopWaiting>();
     const closeAll = (): void => {
       for (const stopWaiting of waiting) stopWaiting("the process ended");
     };
@@ -62,7 +65,7 @@ function closeNow(run: OpenRun, because: string, onClosed: (closed: Closed) => v
   else done();
 }
 
-/** Ships the run and tells the application. It is no work of any run, and it never rejects. */
+/** Calls `push` and `onClose`, outside any run so that their traffic is not recorded. Never rejects. */
 export function announce({ push, onClose }: Settings, closed: Closed): Promise<Closed> {
   const failed = (what: string, error: unknown): void =>
     warn(`${what}-failed`, `${what} failed for run ${closed.id}: ${messageOf(error)}`);

@@ -3,7 +3,7 @@ import type { Edge, Trust } from "../../format/index.js";
 import type { WrittenRecord } from "../chain/chain.js";
 import { childObjects } from "../value/kinds.js";
 
-/** Fewer equal bytes are too often a coincidence. */
+/** Shorter values are too often equal by coincidence to count as an edge. */
 const MIN_EQUAL_BYTES = 32;
 
 /** A call, as later records cite it. It holds none of the call's values. */
@@ -37,7 +37,7 @@ export class Lineage {
     for (const child of childObjects(value)) this.#byObject.set(child, source);
   }
 
-  /** The edges that an input shows by itself. `bytes` is absent where they do not stand for the whole value. */
+  /** The earlier outputs that an input is, holds or equals. `bytes` is absent where they do not stand for the whole value. */
   trace(value: unknown, bytes?: { digest: string; length: number }): Link[] {
     const same = this.#sameObject(value);
     if (same.length > 0) return same.map((source) => ({ source, basis: "same-object" }));

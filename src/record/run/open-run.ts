@@ -13,7 +13,7 @@ import { closingDraft } from "../chain/closing-draft.js";
 import { headerLine } from "../chain/open-file.js";
 import { RunFiles } from "../chain/run-files.js";
 import { lateSecrets } from "../disk/late-secrets.js";
-import { RecordError, warn, writeFailure } from "../errors.js";
+import { misuse, RecordError, warn, writeFailure } from "../errors.js";
 import type { Encoding } from "../value/encoder.js";
 import { types } from "../value/kinds.js";
 import { Memo } from "../value/memo.js";
@@ -91,7 +91,7 @@ export class OpenRun implements Owner {
     return { begun: this.#calls, open: this.#openCalls.size };
   }
 
-  /** Numbers a new call of `stage`: among all of the run's, and among that stage's. */
+  /** Numbers a new call: `order` counts all calls of the run, and `instance` those of this stage. */
   count(stage: string): { order: number; instance?: string } {
     const count = (this.#callCounts.get(stage) ?? 0) + 1;
     this.#callCounts.set(stage, count);
@@ -138,40 +138,35 @@ export class OpenRun implements Owner {
     return written;
   }
 
-  /** Bad tags are declared, and under `fail-closed` they throw as well. */
   tag(tags: unknown): void {
-    if (!this.listening) {
-      this.warnOfLateUse("current().tag() was called after its run had closed");
-      return;
-    }
+    this.#accept("tag", "tags were not recorded", () => this.#tags.set(checkTags("The argument of tag()", tags)));
+    // If the process dies now, the records so far must still be found by their tags.
+    if (this.listening && !this.#chain.isEmpty && this.#tags.hasUnwritten)
+      this.files.note({ tags: this.#tags.unwritten() });
+  }
+
+  secret(given: unknown): void {
+    this.#accept("secret", "a secret was not cut", () => {
+      const secret = ["string", "number", "bigint"].includes(typeof given) ? String(given).trim() : (given ?? "");
+      // No message here may quote the value.
+      if (typeof secret !== "string" && !types.isRegExp(secret))
+        throw misuse("The argument of secret() must be a string or a RegExp.");
+      if (secret !== "") this.secrets.add(secret);
+    });
+  }
+
+  /** Does the work of a method of `current()`. An error becomes a gap, and under `fail-closed` is thrown as well. */
+  #accept(method: string, loss: string, work: () => void): void {
     try {
-      this.#tags.set(checkTags("The argument of tag()", tags));
+      if (this.listening) work();
+      else this.warnOfLateUse(`current().${method}() was called after its run had closed`);
     } catch (error) {
-      this.addGap("bad-argument", `tags were not recorded: ${messageOf(error)}`);
+      this.addGap("bad-argument", `${loss}: ${messageOf(error)}`);
       if (this.settings.policy === "fail-closed") throw error;
     }
-    // If the process dies now, the records so far must still be found by their tags.
-    if (!this.#chain.isEmpty && this.#tags.hasUnwritten) this.files.note({ tags: this.#tags.unwritten() });
   }
 
-  /** A secret that cannot be used is declared, and under `fail-closed` it throws as well. */
-  secret(given: unknown): void {
-    if (!this.listening) {
-      this.warnOfLateUse("current().secret() was called after its run had closed");
-      return;
-    }
-    const secret = ["string", "number", "bigint"].includes(typeof given) ? String(given).trim() : (given ?? "");
-    if (typeof secret === "string" || types.isRegExp(secret)) {
-      if (secret !== "") this.secrets.add(secret);
-      return;
-    }
-    // No message here may quote the value.
-    const error = new RecordError("bad-argument", "The argument of secret() must be a string or a RegExp.");
-    this.addGap("bad-argument", `a secret was not cut: ${error.message}`);
-    if (this.settings.policy === "fail-closed") throw error;
-  }
-
-  /** Text for a record, without secrets and withheld data. It may have a name, and lie in a list or map that has one. */
+  /** Cuts secrets and withheld data from a text for a record. `name` is its field's, and `holder` its list's or map's. */
   cutText(text: string, name?: string, holder?: string): string {
     return this.withheldData.cutText(this.secrets.cutText(text, name, holder));
   }
@@ -220,7 +215,7 @@ export class OpenRun implements Owner {
     try {
       // Children first, so that each is recorded before the call that it was made in.
       const open = [...this.#openCalls].reverse();
-      // Idle ones before the rest, whose gaps only a record that is not `ok` may declare.
+      // Close idle calls first. Closing a busy call adds a gap, which the next record would have to declare.
       for (const call of [...open.filter(({ isIdle }) => isIdle), ...open]) call.abandon(because);
       this.listening = false;
       this.#appendClosingRecord();
@@ -238,7 +233,7 @@ export class OpenRun implements Owner {
     }
   }
 
-  /** Only if there is something that no record holds yet, or no record at all. */
+  /** Adds the closing record, if the run has no record at all or has seen something that no record holds yet. */
   #appendClosingRecord(): void {
     const { thrown } = this;
     const unrecorded = thrown && (this.error || !this.failures.has(thrown.error)) ? thrown : undefined;

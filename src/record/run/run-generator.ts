@@ -4,12 +4,13 @@ import { context } from "../../capture/index.js";
 import type { RunScope } from "../api/scope.js";
 import { observeIterator } from "../streams/iterator.js";
 import { isPatched, Patcher } from "../streams/patcher.js";
+import { IGNORING } from "../streams/watcher.js";
 import { types } from "../value/kinds.js";
 import type { OpenCall } from "./open-run.js";
 
 /** If the run's function gave a generator, runs each of its steps in the run, and keeps the run open until its end. */
 export function followGenerator(scope: RunScope, value: unknown): void {
-  // One that a stage returned is that stage's to watch.
+  // A generator that a stage returned is watched by that stage already.
   if (!types.isGeneratorObject(value) || isPatched(value)) return;
   const { run } = scope;
   const patcher = new Patcher();
@@ -24,16 +25,12 @@ export function followGenerator(scope: RunScope, value: unknown): void {
       end();
     },
   };
-  const ignore = (): void => {};
   run.begin(open);
   try {
     observeIterator(value, {
+      ...IGNORING,
       patcher,
       within: (fn) => context().owners.run(scope, fn),
-      isWithin: false,
-      item: ignore,
-      returned: ignore,
-      unobserved: ignore,
       end,
       fail(error) {
         run.thrown = { error };

@@ -1,36 +1,32 @@
 // The run's `input`. It is kept under the first record, since no digest covers the manifest.
-import { messageOf } from "../../util/index.js";
 import { WEAKEST } from "../api/labels.js";
 import type { Settings } from "../api/settings.js";
-import { asNotRecorded, asWithheld, type DraftEntry, finalize, storePart, withhold } from "../call/part.js";
+import {
+  asNotRecorded,
+  asWithheld,
+  type DraftEntry,
+  finalize,
+  type SnapshotContext,
+  storePart,
+  takeSnapshot,
+  withhold,
+} from "../call/part.js";
 import type { Draft } from "../chain/chain.js";
 import type { RunFiles } from "../chain/run-files.js";
-import type { Encoding } from "../value/encoder.js";
-import { snapshot } from "../value/snapshot.js";
-import type { WithheldData } from "../withheld.js";
 
-export function takeRunInput(
-  run: { settings: Settings; withheldData: WithheldData; encoding: Encoding },
-  value: unknown,
-): DraftEntry {
-  const { settings, withheldData, encoding } = run;
+export function takeRunInput(run: SnapshotContext & { settings: Settings }, value: unknown): DraftEntry {
+  const { settings } = run;
   const { name = "input", trust = WEAKEST, withhold: labelled } = settings.inputLabel;
   const part: DraftEntry = { side: "input", role: "value", name, label: undefined, trust, withhold: labelled };
   if (labelled) withhold(part, "its label withholds it");
   // The first record may be written before that stage has shown which part of the input is personal.
   if (settings.withholdsArguments) withhold(part, "a stage withholds an argument; inputLabel can keep it");
-  try {
-    part.snapshot = snapshot(value, encoding);
-    if (labelled) withheldData.add(part.snapshot, value);
-  } catch (error) {
-    part.problem = messageOf(error);
-    if (labelled) withheldData.isPastLimit = true;
-  }
+  takeSnapshot(part, value, run);
   return part;
 }
 
 export function addRunInput(
-  run: { settings: Settings; withheldData: WithheldData; files: RunFiles },
+  run: SnapshotContext & { settings: Settings; files: RunFiles },
   part: DraftEntry,
   first: Draft,
 ): void {

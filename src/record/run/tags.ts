@@ -1,10 +1,10 @@
-// Whose run it is. Each record holds the tags that were set since the record before.
+// A run's tags, such as its user. Each record holds the tags that were set since the record before.
 import { LIMITS, type Tags } from "../../format/index.js";
 import type { Clean } from "../call/facts.js";
 import type { OwnAdditions } from "../chain/chain.js";
-import { badArgument, isObjectOrFunction, overLimit, RecordError } from "../errors.js";
+import { badArgument, isObjectOrFunction, misuse, overLimit } from "../errors.js";
 
-/** `--tag KEY=VALUE` could not name one that holds "=". */
+/** `--tag KEY=VALUE` could not find a tag whose name holds "=". */
 const NAME = /^[^\s=\p{C}]{1,128}$/u;
 
 /** A tag whose value is `undefined`, as that of a header which was not sent, is skipped. */
@@ -14,7 +14,7 @@ export function checkTags(what: string, tags: unknown): Tags {
   for (const [name, value] of entries) {
     if (!NAME.test(name)) throw badArgument("A tag's name", 'up to 128 characters, with no space or "="', name);
     const tag = `The tag ${JSON.stringify(name)}`;
-    if (typeof value !== "string") throw new RecordError("bad-argument", `${tag} must be a string. Use String().`);
+    if (typeof value !== "string") throw misuse(`${tag} must be a string. Use String().`);
     if (value.length > LIMITS.tagLength) throw overLimit(`${tag} is longer than ${LIMITS.tagLength} characters.`);
   }
   return Object.fromEntries(entries);
@@ -45,7 +45,7 @@ export class RunTags {
     return this.#unwritten.size > 0;
   }
 
-  /** Those that no record holds yet, without secrets and withheld data. */
+  /** The tags that no record holds yet, without secrets and withheld data. */
   unwritten(): Tags {
     const cleanTag = ([name, value]: [string, string]): string[] => [this.#clean(name), this.#clean(value, name)];
     return Object.fromEntries(Array.from(this.#unwritten, cleanTag));

@@ -13,7 +13,7 @@ interface Takers {
 const takers = (): WeakMap<object, Takers> => processWide("run-inputs", () => new WeakMap());
 const outerRuns = (): WeakMap<OpenRun, OpenRun> => processWide("outer-runs", () => new WeakMap());
 
-/** Notes whose object `input` is, and the run that this one began in. Call the result when the run has closed. */
+/** Notes that `input` belongs to `run`, which began inside `outer`. Call the result when the run has closed. */
 export function claimInput(run: OpenRun, input: unknown, outer: OpenRun | undefined): () => void {
   const runs = (isObjectOrFunction(input) && takers().get(input)) || { open: new Set(), ever: new WeakSet() };
   if (isObjectOrFunction(input)) takers().set(input, runs as Takers);

@@ -2,9 +2,10 @@
 
 import { context } from "../../capture/index.js";
 import { Placeholder } from "../../format/index.js";
+import type { Method } from "../../util/index.js";
 import type { CallResult } from "../call/result.js";
 import { className, dataProperty, types } from "../value/kinds.js";
-import { type Method, Patcher } from "./patcher.js";
+import { Patcher } from "./patcher.js";
 import { isThenable } from "./watcher.js";
 
 export function follow(result: CallResult, returned: unknown): unknown {
@@ -13,7 +14,7 @@ export function follow(result: CallResult, returned: unknown): unknown {
   if (!isAsync && (types.isPromise(returned) || isThenable(returned))) call.contents.promised = true;
   if (isPlainPromise(returned)) {
     const recorded = afterRecord(result, returned, (value) => value);
-    // Only an async function's promise is sure to be new. Any other may have a handler already, and no one can ask.
+    // Any promise but an async function's may have a handler already, so ours must not cause an unhandled rejection.
     if (!isAsync) recorded.catch(() => {});
     return recorded;
   }
@@ -35,17 +36,17 @@ function afterRecord(result: CallResult, promise: Promise<unknown>, resultOf: Me
       throw error;
     },
   );
-  // Such as the `cancel` or `child` that some libraries hang on a promise.
+  // Keep own properties, such as the `cancel` or `child` that some libraries hang on a promise.
   for (const key of Object.getOwnPropertyNames(promise)) {
     Object.defineProperty(recorded, key, Object.getOwnPropertyDescriptor(promise, key) as PropertyDescriptor);
   }
   return recorded;
 }
 
-/** Besides `then`, what gives a query's or a request's result. */
+/** The methods besides `then` that start a lazy query or request, and give its result. */
 const STARTERS = ["exec", "execute", "withResponse", "asResponse", Symbol.asyncIterator];
 
-/** Subscribing can start work, or consume a body that the caller wanted raw, so only the caller's own act does it. */
+/** Waits for the caller to subscribe. Calling `then` here could start work, or consume a body that the caller wants raw. */
 function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void {
   const { call } = result;
   const patcher = new Patcher();
@@ -57,7 +58,8 @@ function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void
     return call.start(work);
   }
 
-  function followStarter(key: PropertyKey, given: unknown): unknown {
+  function startBy(key: PropertyKey, work: () => unknown): unknown {
+    const given = start(work);
     if (!isPlainPromise(given)) return follow(result, given);
     // `withResponse()` gives the same result, with its response beside it.
     return afterRecord(result, given, (value) =>
@@ -66,44 +68,26 @@ function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void
   }
 
   try {
-    patcher.patch(thenable, "then", (then) => (onValue, onError, ...rest) => {
+    patcher.patch(thenable, "then", (then, onValue, onError, ...rest) => {
       const recording = handlers(result, onValue, onError);
       return start(() => then(...recording, ...rest));
     });
-    for (const key of ["catch", "finally"] as const) {
-      patcher.patch(
-        thenable,
-        key,
-        () =>
-          (...args) =>
-            ((thenable.then() ?? thenable) as unknown as Record<string, Method>)[key]?.(...args),
-      );
+    for (const key of ["catch", "finally"]) {
+      patcher.patch(thenable, key, (_, ...args) => Object(thenable.then() ?? thenable)[key]?.(...args));
     }
     for (const key of STARTERS) {
-      patcher.patch(
-        thenable,
-        key,
-        (method) =>
-          (...args) =>
-            followStarter(
-              key,
-              start(() => method(...args)),
-            ),
-      );
+      patcher.patch(thenable, key, (method, ...args) => startBy(key, () => method(...args)));
     }
   } catch {
     patcher.restore();
-    call.contents.notRecorded.push({
-      side: "output",
-      name: "awaited",
-      reason: "the thenable is frozen or widely shared",
-    });
+    const reason = "the thenable is frozen or widely shared";
+    call.contents.notRecorded.push({ side: "output", name: "awaited", reason });
     unawaited();
     return;
   }
   call.noteOpen();
   call.onFinish.push(() => patcher.restore());
-  // A promise is at work whether or not anyone waits for it.
+  // A subclass of Promise is not lazy: its work runs whether or not anyone awaits it.
   if (!types.isPromise(thenable)) call.deferred(unawaited);
 }
 
@@ -131,7 +115,7 @@ function handlers(result: CallResult, onValue: unknown, onError: unknown): Metho
   ];
 }
 
-/** Of any realm, but not of a subclass. */
+/** Whether it is a native promise of any realm, and not an instance of a subclass. */
 function isPlainPromise(value: unknown): value is Promise<unknown> {
   if (!types.isPromise(value)) return false;
   const prototype = Object.getPrototypeOf(value);

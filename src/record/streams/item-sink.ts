@@ -1,4 +1,4 @@
-// A stream's items as one R4 list, in flat memory: each batch is written once the next shows how its texts go on.
+// Writes a stream's items as one JSON list, in constant memory. Each batch waits for the next, since a secret may span both.
 
 import type { Cut } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
@@ -79,7 +79,7 @@ export class ItemSink {
     this.#searched ??= snapshot.searched;
   }
 
-  /** What a label withholds must not be written further on. */
+  /** Adds labelled items to the run's withheld data, so that later records do not hold them either. */
   #withholding(items: FinishedItems): FinishedItems {
     if (!this.#part.withhold) return items;
     this.#run.withheldData.add(items.snapshot);

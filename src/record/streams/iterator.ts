@@ -1,7 +1,7 @@
 import { isObjectOrFunction } from "../errors.js";
 import { setImmediate } from "../timers.js";
 import { dataProperty, hasMethod, hasTag, types } from "../value/kinds.js";
-import type { Method } from "./patcher.js";
+import type { Patch } from "./patcher.js";
 import { endQuietly, STOPPED_EARLY, step, type Watcher } from "./watcher.js";
 
 const ABORTED = "the application aborted the stream";
@@ -18,20 +18,17 @@ export function observeIterator(
     if (done) watcher.end(stopped ?? partial());
     else watcher.item(value);
   }
-  const stepping =
-    (onResult: typeof report) =>
-    (original: Method): Method =>
-    (...args) =>
-      step(watcher, () => original(...args), onResult);
+  const takeStep: Patch = (original, ...args) => step(watcher, () => original(...args), report);
   function reportReturn(result: IteratorResult<unknown>): void {
     stopped = STOPPED_EARLY;
     report(result);
   }
+  const leave: Patch = (original, ...args) => step(watcher, () => original(...args), reportReturn);
   if (!hasMethod(iterator, "next")) throw new Error("its `next` is no plain method");
-  watcher.patcher.patch(iterator, "next", stepping(report));
-  watcher.patcher.patch(iterator, "throw", stepping(report));
+  watcher.patcher.patch(iterator, "next", takeStep);
+  watcher.patcher.patch(iterator, "throw", takeStep);
   // Without a `return` of its own, an iterator would never say that a loop has left it.
-  watcher.patcher.patch(iterator, "return", stepping(reportReturn), async (value) => ({ done: true, value }));
+  watcher.patcher.patch(iterator, "return", leave, async (value) => ({ done: true, value }));
 }
 
 /** A vendor's stream, or any other object that hands out an async iterator. */
@@ -42,7 +39,7 @@ export function observeIterable(iterable: object, watcher: Watcher): void {
   const key =
     Object.hasOwn(iterable, "iterator") && hasMethod(iterable, "iterator") ? "iterator" : Symbol.asyncIterator;
   if (!hasMethod(iterable, key)) throw new Error("it hands out its iterator through a getter");
-  watcher.patcher.patch(iterable, key, (original) => (...args) => {
+  watcher.patcher.patch(iterable, key, (original, ...args) => {
     const iterator = watcher.within(() => original(...args));
     if (reading) return iterator;
     reading = true;
@@ -61,7 +58,7 @@ export function observeIterable(iterable: object, watcher: Watcher): void {
   (controller as AbortController).signal.addEventListener("abort", () => {
     if (watcher.isWithin) return;
     aborted = ABORTED;
-    // It may never be read again.
+    // End it now, since the application may never read it again.
     setImmediate(() => endQuietly(watcher, ABORTED));
   });
 

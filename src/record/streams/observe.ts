@@ -1,8 +1,9 @@
+// Picks the way to watch a stream by its kind, and watches Node's own streams.
 import type { Readable } from "node:stream";
+import { isObjectOrFunction } from "../errors.js";
 import { dataProperty, hasMethod, types } from "../value/kinds.js";
 import { observeIterable, observeIterator } from "./iterator.js";
-import { observeNodeStream } from "./node-stream.js";
-import type { Watcher } from "./watcher.js";
+import { endQuietly, STOPPED_EARLY, type Watcher } from "./watcher.js";
 import { observeWebStream } from "./web-stream.js";
 
 /** Watches a stream in place. Nothing is read ahead or held back. Throws if the stream cannot be watched. */
@@ -17,7 +18,7 @@ function isNodeStream(stream: object): stream is Readable {
   return hasMethod(stream, "pipe") && dataProperty(stream, "_readableState") !== undefined;
 }
 
-/** Such as a logger: anyone may write to it, and what comes out goes to a reader that it has already. */
+/** Whether it is a writable stream that has its reader already, such as a logger. Its data is not the stage's result. */
 export function isConduit(stream: object): boolean {
   if (!isNodeStream(stream) || !hasMethod(stream, "write")) return false;
   const { flowing, pipes } = dataProperty(stream, "_readableState") as { flowing?: boolean; pipes?: unknown };
@@ -27,4 +28,38 @@ export function isConduit(stream: object): boolean {
 /** A database cursor has a `next` too, which gives bare rows; its iterator is a generator of its own. */
 function isIterator(stream: object): boolean {
   return hasMethod(stream, "next") && !types.isGeneratorFunction(dataProperty(stream, Symbol.asyncIterator));
+}
+
+/** Every way of consuming a Readable goes through `emit`. A listener would set it flowing, or swallow its errors. */
+function observeNodeStream(stream: Readable, watcher: Watcher): void {
+  if (stream.destroyed || stream.readableEnded) throw new Error("the stream has ended");
+  watcher.patcher.patch(stream, "_read", (read, size) => watcher.within(() => read(size)));
+  let gaveData = false;
+  watcher.patcher.patch(stream, "unshift", (unshift, ...args) => {
+    // Data that is put back would be recorded twice.
+    if (gaveData) watcher.unobserved("the application put data back into the stream");
+    return unshift(...args);
+  });
+  watcher.patcher.patch(stream, "emit", (emit, event, ...args) => {
+    gaveData ||= event === "data";
+    if (event === "data") watcher.item(args[0]);
+    else if (event === "close") endQuietly(watcher, STOPPED_EARLY);
+    else if (event === "error") {
+      // Leaving a `for await` destroys the stream with an AbortError, which its clean-up may wrap in another.
+      if ([args[0], stream.errored].some(isAbort)) endQuietly(watcher, STOPPED_EARLY);
+      else watcher.fail(args[0]);
+    } else if (event === "end") {
+      try {
+        watcher.end();
+      } catch (failure) {
+        stream.destroy(failure as Error);
+        return false;
+      }
+    }
+    return emit(event, ...args);
+  });
+}
+
+function isAbort(error: unknown): boolean {
+  return isObjectOrFunction(error) && dataProperty(error, "code") === "ABORT_ERR";
 }

@@ -1,15 +1,15 @@
 // Replaces methods on single objects, so that the application keeps the very object that a stage returned.
-import { processWide } from "../../util/index.js";
+import { type Method, processWide } from "../../util/index.js";
 import { isObjectOrFunction } from "../errors.js";
 import { dataProperty, hasMethod } from "../value/kinds.js";
 
-// biome-ignore lint/suspicious/noExplicitAny: a patch passes on whatever the method takes
-export type Method = (...args: any[]) => any;
+/** Takes the place of a method. It gets the original, bound to its object, and then the arguments. */
+export type Patch = (original: Method, ...args: Parameters<Method>) => unknown;
 
-/** Nested stages may each pass one object on. Any more would only deepen the stack of a shared one. */
+/** Each nested stage that returns an object patches it again. The limit keeps a shared object from overflowing the stack. */
 const MAX_LAYERS = 32;
 
-/** What has been done to one object, by all who watch it. */
+/** The patches on one object, from all the stage calls that watch it. */
 interface Patched {
   layers: number;
   inUse: number;
@@ -22,16 +22,16 @@ export class Patcher {
   readonly #targets = new Map<object, Patched>();
 
   /** Wraps the method, or `fallback` if there is none. Throws if the object is frozen, or has too many watchers. */
-  patch(target: object, key: PropertyKey, wrap: (original: Method) => Method, fallback?: Method): void {
+  patch(target: object, key: PropertyKey, patch: Patch, fallback?: Method): void {
     const original = hasMethod(target, key) ? (dataProperty(target, key) as Method) : fallback;
     if (original === undefined) return;
     const { methods } = this.#join(target);
-    const wrapped = wrap((...args) => Reflect.apply(original, target, args));
+    const bound: Method = (...args) => Reflect.apply(original, target, args);
     const targets = this.#targets;
     function now(this: unknown, ...args: unknown[]): unknown {
-      // An heir, such as a child logger, is another object.
+      // An object that inherits from the target, such as a child logger, is not watched.
       const isHeir = this !== target && isObjectOrFunction(this) && dataProperty(this, key) === now;
-      return isHeir || !targets.has(target) ? Reflect.apply(original as Method, this, args) : wrapped(...args);
+      return isHeir || !targets.has(target) ? Reflect.apply(original as Method, this, args) : patch(bound, ...args);
     }
     const own = Object.getOwnPropertyDescriptor(target, key);
     Object.defineProperty(target, key, { value: now, enumerable: own?.enumerable, writable: true, configurable: true });
@@ -58,7 +58,7 @@ export class Patcher {
   #join(target: object): Patched {
     const patched = allPatched().get(target) ?? { layers: 0, inUse: 0, methods: new Map() };
     if (this.#targets.has(target)) return patched;
-    if (patched.layers >= MAX_LAYERS) throw new Error("too many stage calls watch it");
+    if (patched.layers >= MAX_LAYERS) throw new Error(`more than ${MAX_LAYERS} stage calls returned this same object`);
     patched.layers++;
     patched.inUse++;
     allPatched().set(target, patched);

@@ -39,13 +39,16 @@ export class StreamPart implements Watcher {
     });
   }
 
-  /** Records nothing of `body`. Its last read can then fail for the record, and what it withholds becomes known. */
+  /**
+   * For a fetched body, which its exchange records. Watches it only to fail its last read if the record cannot be
+   * written, or to learn the text that a label withholds.
+   */
   passFailureTo(body: ReadableStream | null): void {
     const matters = this.#withheldBytes || this.#call.run.settings.policy === "fail-closed";
     if (!body || body.locked || !matters) return;
     observeWebStream(body, this);
     this.#done = () => this.patcher.restore();
-    // Whether the write has failed is known just afterwards.
+    // In a microtask, since the record is written right after `onFinish`.
     this.#call.onFinish.push(() => queueMicrotask(() => this.#withheldBytes || this.#call.failure || this.#done()));
   }
 
@@ -101,7 +104,8 @@ export class StreamPart implements Watcher {
   }
 
   close(partial: string | undefined): void {
-    const [part, { run }] = [this.#part, this.#call];
+    const part = this.#part;
+    const { run } = this.#call;
     if (run.listening) this.#withheldBytes?.addTo(run.withheldData, run.encoding);
     if (part === undefined) return;
     const items = this.#items ?? new ItemSink(run, part);

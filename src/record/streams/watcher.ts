@@ -7,6 +7,7 @@ export interface Watcher {
   readonly patcher: Patcher;
   /** Runs the stream's own code as the work of the stage that made it. */
   within<Result>(fn: () => Result): Result;
+  /** Whether the code that is executing now is that stage's own. */
   readonly isWithin: boolean;
   item(value: unknown): void;
   /** A generator's return value. */
@@ -18,16 +19,19 @@ export interface Watcher {
   unobserved(reason: string): void;
 }
 
+/** For a watcher that needs only some of the events. */
+export const IGNORING = { isWithin: false, item() {}, returned() {}, fail() {}, unobserved() {} };
+
 export const STOPPED_EARLY = "the application stopped reading";
 
-/** For an end that no read is waiting on. A failed write then shows in `closed.error`. */
+/** Ends the stream when no read is waiting to receive an error. A failed write then shows in `closed.error`. */
 export function endQuietly(watcher: Watcher, partial: string): void {
   try {
     watcher.end(partial);
   } catch {}
 }
 
-/** A Proxy, or a getter named `then`, may be one too, but asking would run the application's code. */
+/** Misses a Proxy or a getter named `then`, since checking those would run the application's code. */
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return isObjectOrFunction(value) && hasMethod(value, "then");
 }
@@ -60,10 +64,8 @@ export function step(
 function runsCodeIfRead(result: object): boolean {
   for (let holder = result; holder !== null; holder = Object.getPrototypeOf(holder)) {
     if (types.isProxy(holder)) return true;
-    const [done, value] = [
-      Object.getOwnPropertyDescriptor(holder, "done"),
-      Object.getOwnPropertyDescriptor(holder, "value"),
-    ];
+    const done = Object.getOwnPropertyDescriptor(holder, "done");
+    const value = Object.getOwnPropertyDescriptor(holder, "value");
     if (done?.get || value?.get) return true;
     if (done && value) break;
   }

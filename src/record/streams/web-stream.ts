@@ -16,7 +16,7 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
     else watcher.end(cancelled ? STOPPED_EARLY : undefined);
   }
   const watchCancel = (target: object, isRefused: () => boolean): void =>
-    patcher.patch(target, "cancel", (cancel) => async (reason) => {
+    patcher.patch(target, "cancel", async (cancel, reason) => {
       if (isRefused()) return cancel(reason);
       if (!cancelled && !sawRead && !disturbedBefore && isDisturbed()) watcher.unobserved(BYPASSED);
       cancelled = true;
@@ -30,7 +30,7 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
     });
 
   watchCancel(stream, () => stream.locked);
-  patcher.patch(stream, "getReader", (getReader) => (options) => {
+  patcher.patch(stream, "getReader", (getReader, options) => {
     const reader = getReader(options);
     let released = false;
     let wasRead = false;
@@ -40,7 +40,7 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
       unobserved: watcher.unobserved.bind(watcher),
       fail: (error: unknown) => released || watcher.fail(error),
     };
-    patcher.patch(reader, "read", (read) => (...args) => {
+    patcher.patch(reader, "read", (read, ...args) => {
       sawRead = wasRead = true;
       return step(readWatcher, () => read(...args), report);
     });
@@ -49,7 +49,7 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
       () => wasRead || cancelled || !isDisturbed() || watcher.unobserved(BYPASSED),
       (error: unknown) => wasRead || readWatcher.fail(error),
     );
-    patcher.patch(reader, "releaseLock", (releaseLock) => () => {
+    patcher.patch(reader, "releaseLock", (releaseLock) => {
       released = true;
       patcher.restore([reader]);
       releaseLock();
@@ -63,11 +63,11 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
   for (const key of ["pipeTo", "pipeThrough", "tee", "values", Symbol.asyncIterator]) {
     const method = Reflect.get(builtIn, key);
     if (dataProperty(stream, key) !== method) continue;
-    patcher.patch(stream, key, (original) => (...args) => {
+    patcher.patch(stream, key, (original, ...args) => {
       if (stream.locked) return original(...args);
       const keepsStream = (key === "pipeThrough" ? args[1] : args.at(-1))?.preventCancel === true;
       if (!keepsStream)
-        return throughRelay(stream, key === "tee" && isOfBytes(stream), (relay) => method.apply(relay, args));
+        return throughRelay(stream, key === "tee" && isByteStream(stream), (relay) => method.apply(relay, args));
       // The application means to go on with the stream later, which a relay holding its lock would prevent.
       watcher.unobserved("the application read it with preventCancel");
       return original(...args);
@@ -75,8 +75,8 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
   }
 }
 
-/** The branches of such a stream must take BYOB readers too. */
-function isOfBytes(stream: ReadableStream): boolean {
+/** Whether it is a byte stream, whose `tee()` branches must take BYOB readers too. */
+function isByteStream(stream: ReadableStream): boolean {
   try {
     new ReadableStreamBYOBReader(stream).releaseLock();
     return true;
