@@ -36,7 +36,7 @@ export function runId(id: unknown): string {
 }
 
 /** The nearest name that is safe as a file name everywhere. */
-export function portable(name: string): string {
+export function toPortableName(name: string): string {
   if (name.length <= 80 && isPortableName(name)) return name;
   const plain = name
     .normalize("NFKD")

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { current, stage } from "../../src/entry/record.js";
-import { Memo } from "../../src/record/value/memo.js";
+import { EncoderCache } from "../../src/record/value/memo.js";
 import { snapshot } from "../../src/record/value/snapshot.js";
 import { Secrets } from "../../src/redact/secrets.js";
 import { record } from "./support.js";
@@ -14,7 +14,7 @@ it("gives the bytes that an encoder with no memory gives", () => {
   const key = fc.constantFrom("", "!", "$order", "a", "b", "password", "name", "value", "secrets", "10", "\udc00");
   const values = fc.anything({ key, values: [text, fc.integer()], maxDepth: 3, withNullPrototype: true });
   const secrets = new Secrets();
-  const memo = new Memo(secrets);
+  const memo = new EncoderCache(secrets);
   for (const value of fc.sample(values, { seed: 16, numRuns: 1000 })) {
     const { digest, cuts } = snapshot(value, { secrets, memo });
     expect(snapshot(value, { secrets })).toMatchObject({ digest, cuts });

@@ -8,7 +8,7 @@ import {
   replaySource,
   run,
   SERVE,
-  type Served,
+  type ServedRequest,
   type Serving,
   setTimeout,
   stage,
@@ -63,7 +63,7 @@ export function openRequest(
 }
 
 export class OpenRequest {
-  readonly served: Served;
+  readonly served: ServedRequest;
   /** The run's function waits for this, so `closeTimeout` does not count while a response streams. */
   readonly answered = deferred();
   /** Whether the handler's own promise is still pending. */
@@ -72,7 +72,7 @@ export class OpenRequest {
   readonly #release = this.#stage.hold();
   #isOver = false;
 
-  constructor(served: Served) {
+  constructor(served: ServedRequest) {
     this.served = served;
   }
 

@@ -23,7 +23,7 @@ export interface Definition {
 
 export const DEFINITION = Symbol.for("stagewire.1.definition");
 
-export function define(rawName: string, fn: unknown, options: StageOptions = {}): Definition {
+export function defineStage(rawName: string, fn: unknown, options: StageOptions = {}): Definition {
   const name = stageName(rawName);
   const what = `stage(${JSON.stringify(name)})`;
   if (typeof fn !== "function") throw badArgument(`The second argument of ${what}`, "a function", fn);

@@ -6,7 +6,7 @@ import { StageCall } from "../call/stage-call.js";
 import type { OpenRun } from "../run/open-run.js";
 import { replaySource } from "../run/replay-source.js";
 import { isInWrongRun } from "../run/wrong-run.js";
-import { follow } from "../streams/follow.js";
+import { followResult } from "../streams/follow.js";
 import type { Definition } from "./definition.js";
 import type { Current } from "./options.js";
 
@@ -48,7 +48,7 @@ export class RunScope implements Owner {
     const inner = new RunScope(run);
     const call = new StageCall(run, definition, this.call, args, inner);
     inner.#result = new CallResult(call);
-    return follow(inner.#result, call.start(plainCall));
+    return followResult(inner.#result, call.start(plainCall));
   }
 
   get #owner(): Owner {

@@ -5,13 +5,13 @@ import type { Method } from "../../util/index.js";
 import { NO_STAGE } from "../call/current.js";
 import { configJson, instrumentOf, type Pin, pinOf } from "../call/instrument.js";
 import { badArgument } from "../errors.js";
-import { type AnyFunction, DEFINITION, type Definition, define, storedDefinition } from "./definition.js";
+import { type AnyFunction, DEFINITION, type Definition, defineStage, storedDefinition } from "./definition.js";
 import type { Current, LabelOptions, StageOptions } from "./options.js";
 import { currentScope } from "./scope.js";
 
 /** Inside a run, each call writes one record: its arguments, its result, its HTTP exchanges. Outside, a plain call. */
 export function stage<F extends Method>(name: string, fn: F, options?: StageOptions): F {
-  const definition = define(name, fn, options);
+  const definition = defineStage(name, fn, options);
   const wrapper = wrapLike(fn, (inner) => staged(inner === fn ? definition : { ...definition, fn: inner, source: fn }));
   return Object.defineProperty(wrapper, DEFINITION, { value: definition });
 }

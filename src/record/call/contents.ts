@@ -4,33 +4,33 @@ import { type Boundary, type Citation, type NotRecorded, nodeName } from "../../
 import type { Definition } from "../api/definition.js";
 import type { StageName } from "../chain/chain.js";
 import { RecordError } from "../errors.js";
-import type { Link, Node } from "../run/lineage.js";
+import type { CallNode, ValueLink } from "../run/lineage.js";
 import type { OpenRun } from "../run/open-run.js";
 import type { Facts } from "./facts.js";
 import { instrumentOf, type PinnedInstrument } from "./instrument.js";
 import type { Thrown } from "./outcome.js";
-import { Parts } from "./parts.js";
-import type { Spans } from "./spans.js";
+import { CallEntries } from "./parts.js";
+import type { SpanLists } from "./spans.js";
 
 export class CallContents {
   readonly run: OpenRun;
   readonly definition: Definition;
   readonly parent: CallContents | undefined;
-  readonly node: Node = { name: "" };
+  readonly node: CallNode = { name: "" };
   readonly stage: StageName;
   readonly order: number;
   readonly started = Date.now();
   readonly traceId = activeTraceId();
   readonly instrument: PinnedInstrument;
-  readonly parts: Parts;
+  readonly parts: CallEntries;
   readonly undeclared: string[] = [];
   readonly boundaries: Boundary[] = [];
   readonly notRecorded: NotRecorded[] = [];
   readonly cites: Citation[] = [];
   readonly citesById: string[] = [];
-  readonly declaredLinks: Link[] = [];
+  readonly declaredLinks: ValueLink[] = [];
   facts: Facts | undefined;
-  spans: Spans | undefined;
+  spans: SpanLists | undefined;
   /** Why a stage that was declared rederivable is not a receipt this time. */
   downgrade: string | undefined;
   /** Whether the function returned a promise without being declared `async`. */
@@ -42,7 +42,7 @@ export class CallContents {
     this.run = run;
     this.definition = definition;
     this.parent = parent;
-    this.parts = new Parts(run, this.node, (what) => this.#undeclared(what));
+    this.parts = new CallEntries(run, this.node, (what) => this.#undeclared(what));
     if (!run.settings.declares(definition.name)) this.#undeclared("stage");
     if (!definition.instrument) this.#undeclared("instrument");
     if (run.settings.strict && !definition.output.trust) this.#undeclared("output");

@@ -13,8 +13,8 @@ import { fillFile, fillSet } from "./bulk.js";
 import { Facts } from "./facts.js";
 import type { DraftEntry } from "./part.js";
 import type { CallResult } from "./result.js";
-import { SERVE, Served, type Serving } from "./served.js";
-import { Spans } from "./spans.js";
+import { SERVE, ServedRequest, type Serving } from "./served.js";
+import { SpanLists } from "./spans.js";
 
 const nothing = (): void => {};
 
@@ -70,7 +70,7 @@ export function currentOf(result: CallResult): Current & Serving {
     };
   }
 
-  const spans = (): Spans => (contents.spans ??= new Spans(parts, run.secrets));
+  const spans = (): SpanLists => (contents.spans ??= new SpanLists(parts, run.secrets));
 
   /** The label of a set, or of a list of chunks or claims, defaults to that of the stage's result. */
   function listLabel(what: string, label: Label | undefined): LabelOptions {
@@ -149,7 +149,7 @@ export function currentOf(result: CallResult): Current & Serving {
       contents.addBoundary(checkText("A boundary's kind", kind), checkText("A boundary's note", note));
     }),
     hold: () => (call.isDone ? NO_RELEASE : result.hold()),
-    [SERVE]: (head) => new Served(call, head),
+    [SERVE]: (head) => new ServedRequest(call, head),
   };
 }
 

@@ -13,14 +13,14 @@ import {
 } from "../../format/index.js";
 import { isoTime, messageOf, unlessEmpty } from "../../util/index.js";
 import type { Draft } from "../chain/chain.js";
-import type { Link, Node } from "../run/lineage.js";
+import type { CallNode, ValueLink } from "../run/lineage.js";
 import { recut } from "../value/snapshot.js";
 import type { CallContents } from "./contents.js";
 import { recordExchange } from "./exchanges.js";
-import type { Clean } from "./facts.js";
+import type { CutText } from "./facts.js";
 import { configJson } from "./instrument.js";
 import { WITHHELD_MESSAGE } from "./outcome.js";
-import { asNotRecorded, asWithheld, type DraftEntry, finalize, storePart } from "./part.js";
+import { asNotRecorded, asWithheld, type DraftEntry, finalizePart, storePart } from "./part.js";
 
 export function draftOf(call: CallContents, finals: readonly FinalExchange[], stem: string): Draft {
   const { run, definition, instrument } = call;
@@ -99,7 +99,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
 function settleParts({ parts, run }: CallContents): void {
   const settle = (part: DraftEntry): void => {
     try {
-      finalize(part, run.secrets, run.withheldData);
+      finalizePart(part, run.secrets, run.withheldData);
     } catch (error) {
       part.problem = messageOf(error);
     }
@@ -151,7 +151,7 @@ function storeParts(call: CallContents, stem: string, keepsOriginals: boolean): 
   return stored;
 }
 
-function assertionsOf(call: CallContents, clean: Clean): Assertions {
+function assertionsOf(call: CallContents, clean: CutText): Assertions {
   const assertions: Assertions = call.facts?.toAssertions(clean) ?? {
     constants: { value_encoding: VALUE_ENCODING },
   };
@@ -170,9 +170,9 @@ function whyDeclared({ run, definition, downgrade }: CallContents): string {
 /** A record's edges, and the inputs that cite the records behind them. */
 function edgesOf({ node: self, parts, declaredLinks }: CallContents): { edges: Edge[]; inputs: Entry[] } {
   const edges: Edge[] = [];
-  const cited = new Map<Node, Entry>();
+  const cited = new Map<CallNode, Entry>();
 
-  function add({ source, basis }: Link, part?: DraftEntry): void {
+  function add({ source, basis }: ValueLink, part?: DraftEntry): void {
     const { node } = source;
     if (node === self) return;
     // An edge names its input and output only if both are stored and, for equal bytes, still equal after later cuts.

@@ -8,11 +8,11 @@ import type { RunFiles } from "../chain/run-files.js";
 import type { WithheldData } from "../withheld.js";
 import { contentCoding, readableBody } from "./body.js";
 import type { DraftEntry } from "./part.js";
-import type { Parts } from "./parts.js";
+import type { CallEntries } from "./parts.js";
 
 export interface WireTerms {
   files: RunFiles;
-  parts: Parts;
+  parts: CallEntries;
   trust: { request: Trust; response: Trust };
   /** Why all bodies are withheld, if they are. */
   withheld: string | undefined;

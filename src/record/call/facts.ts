@@ -7,7 +7,7 @@ const RESERVED = ["constants", "undeclared", "trace_id", "claim_totals", "value_
 const MAX_DEPTH = 64;
 
 /** Cuts secrets and withheld data from a text. `name` is its field's name, and `holder` that of its list or map. */
-export type Clean = (text: string, name?: string, holder?: string) => string;
+export type CutText = (text: string, name?: string, holder?: string) => string;
 
 export class Facts {
   readonly #secrets: Secrets;
@@ -26,7 +26,7 @@ export class Facts {
     for (const [name, value] of newConstants) this.#constants.set(name, value);
   }
 
-  toAssertions(clean: Clean): Assertions {
+  toAssertions(clean: CutText): Assertions {
     const asText = ([name, value]: [string, Json]): [string, string] => [
       name,
       typeof value === "string" ? value : JSON.stringify(value),
@@ -39,11 +39,11 @@ export class Facts {
   }
 }
 
-function cleanedEntries(entries: Iterable<[string, Json]>, clean: Clean, holder?: string): [string, Json][] {
+function cleanedEntries(entries: Iterable<[string, Json]>, clean: CutText, holder?: string): [string, Json][] {
   return Array.from(entries, ([name, value]) => [clean(name), cleaned(value, clean, name, holder)]);
 }
 
-function cleaned(value: Json, clean: Clean, name?: string, holder?: string): Json {
+function cleaned(value: Json, clean: CutText, name?: string, holder?: string): Json {
   if (typeof value === "string") return clean(value, name, holder);
   if (typeof value !== "object" || value === null) return value;
   if (!Array.isArray(value)) return Object.fromEntries(cleanedEntries(Object.entries(value), clean, name ?? holder));

@@ -6,7 +6,7 @@ import type { IsRefusal } from "../api/options.js";
 import { isObjectOrFunction, REFUSAL } from "../errors.js";
 import { className, dataProperty, hasTag, types } from "../value/kinds.js";
 import { readableBody } from "./body.js";
-import type { Clean } from "./facts.js";
+import type { CutText } from "./facts.js";
 
 const MAX_TEXT = 8192;
 const WITHHELD_TEXT = "(withheld)";
@@ -15,7 +15,7 @@ export const WITHHELD_MESSAGE: Withheld = { side: "error", name: "message", reas
 /** Wrapped, since anything can be thrown, even `undefined`. */
 export type Thrown = { error: unknown } | undefined;
 
-export interface Failure {
+export interface DescribedError {
   outcome: Outcome;
   error: { name: string; message: string };
   withheld: boolean;
@@ -33,12 +33,12 @@ interface Site {
 
 /** What has been thrown in one run. */
 export class Failures {
-  readonly #cutText: Clean;
+  readonly #cutText: CutText;
   readonly #isRefusal: IsRefusal | undefined;
-  readonly #byError = new WeakMap<object, Failure>();
+  readonly #byError = new WeakMap<object, DescribedError>();
   readonly #primitives = new Set<unknown>();
 
-  constructor(cutText: Clean, isRefusal: IsRefusal | undefined) {
+  constructor(cutText: CutText, isRefusal: IsRefusal | undefined) {
     this.#cutText = cutText;
     this.#isRefusal = isRefusal;
   }
@@ -48,7 +48,7 @@ export class Failures {
   }
 
   /** An error that passes up through nested stages keeps the outcome that it had where it began. */
-  describe(thrown: unknown, site: Site): Failure {
+  describe(thrown: unknown, site: Site): DescribedError {
     const earlier = isObjectOrFunction(thrown) ? this.#byError.get(thrown) : undefined;
     const wasRefused = earlier?.outcome.class === "refused";
     const refused =
@@ -73,7 +73,7 @@ function passes(thrown: unknown, isRefusal: IsRefusal | undefined): boolean {
   }
 }
 
-function describeFailure(thrown: unknown, refused: boolean, site: Site, cutText: Clean): Failure {
+function describeFailure(thrown: unknown, refused: boolean, site: Site, cutText: CutText): DescribedError {
   let cut = false;
   function clean(text: string): string {
     const cleaned = cutText(text);

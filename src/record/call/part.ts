@@ -13,17 +13,17 @@ import {
 import type { Secrets } from "../../redact/index.js";
 import { messageOf, unlessEmpty } from "../../util/index.js";
 import { type HashedContent, lengthOf, type RunFiles } from "../chain/run-files.js";
-import type { Link, ValueOrigin } from "../run/lineage.js";
+import type { ValueLink, ValueOrigin } from "../run/lineage.js";
 import type { Encoding } from "../value/encoder.js";
 import { recut, type Snapshot, snapshot } from "../value/snapshot.js";
 import type { WithheldData } from "../withheld.js";
 
-export type Side = "input" | "output";
+export type EntrySide = "input" | "output";
 
-export type Stored = HashedContent & { recipe: Recipe; mediaType: string; cuts: Cut[]; placeholders?: number };
+export type StoredContent = HashedContent & { recipe: Recipe; mediaType: string; cuts: Cut[]; placeholders?: number };
 
 export interface DraftEntry {
-  side: Side;
+  side: EntrySide;
   name: string;
   label: string | undefined;
   role: Role;
@@ -39,7 +39,7 @@ export interface DraftEntry {
   /** Bytes that can still be cut until the record is written. */
   snapshot?: Snapshot;
   /** Bytes that are final. */
-  stored?: Stored;
+  stored?: StoredContent;
   /** Makes the bytes when the record is written, from `parents` as they are then. */
   compose?: () => Snapshot;
   parents?: DraftEntry[];
@@ -48,7 +48,7 @@ export interface DraftEntry {
   /** Set for a file that is recorded by its digest alone. */
   digestOnly?: boolean;
   set?: { merkle: Entry["merkle"]; content: HashedContent };
-  links?: Link[];
+  links?: ValueLink[];
   source?: ValueOrigin;
 }
 
@@ -75,7 +75,7 @@ export interface SnapshotContext {
 }
 
 /** Applies what has been learned since the part was seen: new secrets, and new withheld data. */
-export function finalize(part: DraftEntry, secrets: Secrets, withheldData: WithheldData): void {
+export function finalizePart(part: DraftEntry, secrets: Secrets, withheldData: WithheldData): void {
   if (part.parents?.some((parent) => parent.withheld)) part.withheld ??= "it points into withheld text";
   if (part.parents?.some((parent) => parent.problem)) part.problem ??= "the text that it points into was not recorded";
   if (part.compose && !part.withheld && !part.problem) part.snapshot = part.compose();
@@ -93,7 +93,7 @@ export function holdsWithheld(
   );
 }
 
-export function discard({ stored, set }: DraftEntry): void {
+export function discardPart({ stored, set }: DraftEntry): void {
   for (const content of [stored, set?.content]) if (content && "spool" in content) content.spool.discard();
 }
 
@@ -106,7 +106,7 @@ interface Destination {
 
 export function storePart(part: DraftEntry, { files, stem, keepsOriginals }: Destination): Entry {
   const { snapshot, set } = part;
-  const content = (snapshot ?? part.stored) as Stored;
+  const content = (snapshot ?? part.stored) as StoredContent;
   const original = keepsOriginals ? snapshot?.original : undefined;
   let file: string | undefined;
   if (!part.digestOnly)

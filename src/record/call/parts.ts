@@ -2,22 +2,22 @@
 import { EDGE_PREFIX, type Role, type Trust } from "../../format/index.js";
 import { WEAKEST, weakestTrust } from "../api/labels.js";
 import type { LabelOptions } from "../api/options.js";
-import { portable, UniqueNames } from "../names.js";
-import type { Node, ValueOrigin } from "../run/lineage.js";
+import { toPortableName, UniqueNames } from "../names.js";
+import type { CallNode, ValueOrigin } from "../run/lineage.js";
 import type { OpenRun } from "../run/open-run.js";
-import { type DraftEntry, discard, type Side, takeSnapshot, withhold } from "./part.js";
+import { type DraftEntry, discardPart, type EntrySide, takeSnapshot, withhold } from "./part.js";
 
-export class Parts {
+export class CallEntries {
   readonly all: DraftEntry[] = [];
   readonly #run: OpenRun;
-  readonly #node: Node;
+  readonly #node: CallNode;
   readonly #undeclared: (what: string) => void;
   readonly #inputClasses = new Set<Trust>();
   readonly #byDigest = new Map<string, DraftEntry>();
   #hadWithheldInput = false;
   readonly #names = { input: new UniqueNames(), output: new UniqueNames() };
 
-  constructor(run: OpenRun, node: Node, undeclared: (what: string) => void) {
+  constructor(run: OpenRun, node: CallNode, undeclared: (what: string) => void) {
     this.#run = run;
     this.#node = node;
     this.#undeclared = undeclared;
@@ -34,7 +34,7 @@ export class Parts {
   /** Drops the bytes, once the record is written. */
   release(): void {
     this.#hadWithheldInput = this.hasWithheldInput;
-    this.all.splice(0).forEach(discard);
+    this.all.splice(0).forEach(discardPart);
     this.#byDigest.clear();
   }
 
@@ -51,7 +51,7 @@ export class Parts {
   }
 
   /** Adds a part that has no bytes yet. */
-  add(side: Side, role: Role, givenName: string, label: LabelOptions): DraftEntry {
+  add(side: EntrySide, role: Role, givenName: string, label: LabelOptions): DraftEntry {
     const part = this.#named(side, role, givenName, label);
     if (label.trust === undefined) this.#undeclared(`${side}:${part.name}`);
     return this.#list(part);
@@ -110,10 +110,10 @@ export class Parts {
     return part;
   }
 
-  #named(side: Side, role: Role, defaultName: string, label: LabelOptions): DraftEntry {
+  #named(side: EntrySide, role: Role, defaultName: string, label: LabelOptions): DraftEntry {
     const isOurs = role === "argument" || role === "result" || role === "request" || role === "response";
     const given = label.name === undefined && isOurs ? defaultName : this.#run.cutText(label.name ?? defaultName);
-    const fit = side === "output" || given.startsWith(EDGE_PREFIX) ? portable(given) : given;
+    const fit = side === "output" || given.startsWith(EDGE_PREFIX) ? toPortableName(given) : given;
     const name = this.#names[side].take(fit);
     return {
       side,

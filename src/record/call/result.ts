@@ -1,7 +1,7 @@
 // A call's result, and the streams in it that outlive the call.
 
 import type { LabelOptions, Release } from "../api/options.js";
-import { isConduit, observe } from "../streams/observe.js";
+import { isWriteThrough, observeStream } from "../streams/observe.js";
 import { StreamPart } from "../streams/stream-part.js";
 import { isThenable } from "../streams/watcher.js";
 import { hasTag, isLive, types } from "../value/kinds.js";
@@ -55,7 +55,7 @@ export class CallResult {
   /** Runs on the application's path, so nothing in it may throw. */
   #set(value: unknown): void {
     const label = this.call.contents.definition.output;
-    if (isStream(value) && !isConduit(value)) {
+    if (isStream(value) && !isWriteThrough(value)) {
       this.#watch(value, label);
       return;
     }
@@ -63,7 +63,7 @@ export class CallResult {
     this.#part = this.call.contents.parts.addOutput("result", "result", value, label);
     const live = new Map(this.#part.snapshot?.live?.map((each) => [each.value, each.field]));
     for (const [stream, field] of live) {
-      if (isConduit(stream) || (stream !== value && !this.#isOwn(stream))) continue;
+      if (isWriteThrough(stream) || (stream !== value && !this.#isOwn(stream))) continue;
       this.#watch(stream, {
         ...label,
         name: stream === value ? `${this.#part.name}.body` : `${this.#part.name}.${field ?? "stream"}`,
@@ -101,7 +101,7 @@ export class CallResult {
       const source = hasTag(stream, "Response") ? (stream as Response).body : stream;
       if (source === null) return;
       watcher.begin(stream);
-      observe(source, watcher);
+      observeStream(source, watcher);
     } catch {
       watcher.unobserved("the stream is locked, frozen or of a kind that cannot be watched");
     }

@@ -6,18 +6,18 @@ import { EVENT_TYPE, learnFromUrl } from "../../redact/index.js";
 import { WEAKEST } from "../api/labels.js";
 import type { LabelOptions } from "../api/options.js";
 import { Patcher } from "../streams/patcher.js";
-import { IGNORING, type Watcher } from "../streams/watcher.js";
+import { IGNORING, type StreamWatcher } from "../streams/watcher.js";
 import { observeWebStream } from "../streams/web-stream.js";
 import { WithheldBytes } from "../withheld.js";
 import { containsWithheld, fillFromBody } from "./exchanges.js";
-import { type DraftEntry, type Side, withhold } from "./part.js";
+import { type DraftEntry, type EntrySide, withhold } from "./part.js";
 import type { StageCall } from "./stage-call.js";
 
 export const SERVE = Symbol.for("stagewire.1.serve");
 
 /** What `current()` also has inside a stage, so that `stagewire/server` needs no copy of the recorder. */
 export interface Serving {
-  [SERVE](head: RequestHead): Served;
+  [SERVE](head: RequestHead): ServedRequest;
 }
 
 export interface RequestHead {
@@ -26,7 +26,7 @@ export interface RequestHead {
   fields: Field[];
 }
 
-export class Served {
+export class ServedRequest {
   readonly request: ServedBody;
   readonly response: ServedBody;
   /** What it patches is restored when the record is written. */
@@ -62,8 +62,8 @@ export class Served {
   }
 
   /** Watches a stream in place, and runs its code as the stage's work. */
-  observe(stream: ReadableStream, events: Pick<Watcher, "item" | "end" | "fail" | "unobserved">): void {
-    const within: Watcher["within"] = (fn) => this.call.within(fn);
+  observe(stream: ReadableStream, events: Pick<StreamWatcher, "item" | "end" | "fail" | "unobserved">): void {
+    const within: StreamWatcher["within"] = (fn) => this.call.within(fn);
     if (stream.locked) events.unobserved("it was read before recording began");
     else observeWebStream(stream, { ...IGNORING, patcher: this.patcher, within, ...events });
   }
@@ -86,12 +86,12 @@ export class Served {
 class ServedBody {
   readonly message: CapturedMessage;
   readonly #call: StageCall;
-  readonly #side: Side;
+  readonly #side: EntrySide;
   readonly #label: LabelOptions & { name: string };
   readonly #withheldBytes: WithheldBytes | undefined;
   #lost: string | undefined;
 
-  constructor(call: StageCall, side: Side, label: LabelOptions & { name: string }) {
+  constructor(call: StageCall, side: EntrySide, label: LabelOptions & { name: string }) {
     this.#call = call;
     this.#side = side;
     this.#label = label;

@@ -16,21 +16,21 @@ import type { Claim, LabelOptions } from "../api/options.js";
 import { badArgument } from "../errors.js";
 import { listSnapshot, type Snapshot, snapshot } from "../value/snapshot.js";
 import type { DraftEntry } from "./part.js";
-import type { Parts } from "./parts.js";
+import type { CallEntries } from "./parts.js";
 
 interface Located extends Span {
   parent: DraftEntry;
   widened: boolean;
 }
 
-export class Spans {
-  readonly #parts: Parts;
+export class SpanLists {
+  readonly #parts: CallEntries;
   readonly #secrets: Secrets;
   readonly #parents = new Map<string, DraftEntry>();
   readonly #chunkLists = new Map<string, { part: DraftEntry; chunks: Located[] }>();
   #claims: { part: DraftEntry; list: (Pick<Claim, "text" | "result" | "reason"> & { at?: Located })[] } | undefined;
 
-  constructor(parts: Parts, secrets: Secrets) {
+  constructor(parts: CallEntries, secrets: Secrets) {
     this.#secrets = secrets;
     this.#parts = parts;
   }

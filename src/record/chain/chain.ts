@@ -25,7 +25,7 @@ import {
 } from "../../format/index.js";
 import { unlessEmpty } from "../../util/index.js";
 import { overLimit } from "../errors.js";
-import { portable } from "../names.js";
+import { toPortableName } from "../names.js";
 import type { RunTerms } from "./open-file.js";
 import type { RunFiles } from "./run-files.js";
 
@@ -100,7 +100,7 @@ export class Chain {
   #write({ name, instance }: StageName, makeDraft: (stem: string) => Draft): WrittenRecord {
     if (name !== CLOSING_STAGE) this.#checkRoom();
     const index = String(this.#links.length + 1);
-    const stem = `${index.padStart(2, "0")}-${portable(name)}`;
+    const stem = `${index.padStart(2, "0")}-${toPortableName(name)}`;
     const draft = makeDraft(stem);
     if (this.isEmpty) this.#open(draft, stem);
     const gaps = this.#undeclaredGaps.map(

@@ -14,7 +14,7 @@ export interface RunTerms {
   optional_stages: string[];
 }
 
-export type OpenHeader = RunTerms & { format: string; started: string; writer: Writer };
+export type OpenHeader = RunTerms & { format: string; started: string; writer: WriterProcess };
 
 export function headerLine(terms: RunTerms): string {
   return JSON.stringify({ format: OPEN_FORMAT, ...terms, started: new Date().toISOString(), writer: thisWriter() });
@@ -32,11 +32,11 @@ export interface OpenFileNote {
   /** The writer has given up, though its process may live on. */
   abandoned?: true;
   /** A process that is recovering the run. */
-  recovering?: Writer;
+  recovering?: WriterProcess;
   attempt?: string;
 }
 
-export interface Writer {
+export interface WriterProcess {
   host: string;
   pid: number;
   /** Linux only. A process id means something only within one boot and namespace, and may be used again. */
@@ -45,9 +45,9 @@ export interface Writer {
   started?: string;
 }
 
-let self: Writer | undefined;
+let self: WriterProcess | undefined;
 
-export function thisWriter(): Writer {
+export function thisWriter(): WriterProcess {
   self ??= {
     host: process.getBuiltinModule("node:os").hostname(),
     pid: process.pid,
@@ -58,7 +58,7 @@ export function thisWriter(): Writer {
   return self;
 }
 
-export function writerState(writer: Writer): "alive" | "dead" | "elsewhere" {
+export function writerState(writer: WriterProcess): "alive" | "dead" | "elsewhere" {
   const here = thisWriter();
   if (writer.host !== here.host) return "elsewhere";
   if (writer.boot !== here.boot) return "dead";

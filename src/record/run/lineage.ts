@@ -7,20 +7,20 @@ import { childObjects } from "../value/kinds.js";
 const MIN_EQUAL_BYTES = 32;
 
 /** A call, as later records cite it. It holds none of the call's values. */
-export interface Node {
+export interface CallNode {
   name: string;
   record?: WrittenRecord;
 }
 
 export interface ValueOrigin {
-  node: Node;
+  node: CallNode;
   output: string;
   trust: Trust;
   digest: string;
   withheld: boolean;
 }
 
-export interface Link {
+export interface ValueLink {
   source: ValueOrigin;
   basis: Edge["basis"];
 }
@@ -38,7 +38,7 @@ export class Lineage {
   }
 
   /** The earlier outputs that an input is, holds or equals. `bytes` is absent where they do not stand for the whole value. */
-  trace(value: unknown, bytes?: { digest: string; length: number }): Link[] {
+  trace(value: unknown, bytes?: { digest: string; length: number }): ValueLink[] {
     const same = this.#sameObject(value);
     if (same.length > 0) return same.map((source) => ({ source, basis: "same-object" }));
     const source = bytes && bytes.length >= MIN_EQUAL_BYTES ? this.#byDigest.get(bytes.digest) : undefined;
@@ -46,7 +46,7 @@ export class Lineage {
   }
 
   /** For `from()`, where the caller vouches for the edge, so that even a short value will do. */
-  find(value: unknown, digest: () => string): Link[] {
+  find(value: unknown, digest: () => string): ValueLink[] {
     const same = this.#sameObject(value);
     const sources = same.length > 0 ? same : [this.#byDigest.get(digest()) ?? []].flat();
     return sources.map((source) => ({ source, basis: "declared" }));

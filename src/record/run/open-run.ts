@@ -16,9 +16,9 @@ import { lateSecrets } from "../disk/late-secrets.js";
 import { misuse, RecordError, warn, writeFailure } from "../errors.js";
 import type { Encoding } from "../value/encoder.js";
 import { types } from "../value/kinds.js";
-import { Memo } from "../value/memo.js";
+import { EncoderCache } from "../value/memo.js";
 import { WithheldData } from "../withheld.js";
-import { Lineage, type Node } from "./lineage.js";
+import { type CallNode, Lineage } from "./lineage.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
 import { checkTags, RunTags } from "./tags.js";
@@ -74,7 +74,7 @@ export class OpenRun implements Owner {
       );
     }
     this.secrets = new Secrets(settings.secrets).learnEnvironment();
-    this.encoding = { secrets: this.secrets, hook: settings.encode, memo: new Memo(this.secrets) };
+    this.encoding = { secrets: this.secrets, hook: settings.encode, memo: new EncoderCache(this.secrets) };
     this.files = new RunFiles(writer, this.secrets);
     this.#chain = new Chain(terms, this.files, () => settings.plan(this.secrets));
     if (input !== undefined) this.#input = takeRunInput(this, input);
@@ -108,7 +108,7 @@ export class OpenRun implements Owner {
   }
 
   /** A record that cannot be written becomes a gap. Returns the error for the caller, under `fail-closed`. */
-  write(node: Node, stage: StageName, draft: (stem: string) => Draft): Error | undefined {
+  write(node: CallNode, stage: StageName, draft: (stem: string) => Draft): Error | undefined {
     try {
       node.record = this.#append(stage, draft);
       return undefined;

@@ -5,7 +5,7 @@ import {
   asNotRecorded,
   asWithheld,
   type DraftEntry,
-  finalize,
+  finalizePart,
   type SnapshotContext,
   storePart,
   takeSnapshot,
@@ -32,7 +32,7 @@ export function addRunInput(
 ): void {
   const { settings, withheldData, files } = run;
   const { additions, assertions } = first;
-  finalize(part, files.secrets, withheldData);
+  finalizePart(part, files.secrets, withheldData);
   if (additions.withheld?.some(({ side }) => side === "input")) withhold(part, "the first stage withholds an input");
   if (part.withheld) additions.withheld = [...(additions.withheld ?? []), { ...asWithheld(part), side: "run-input" }];
   else if (part.problem) {

@@ -1,6 +1,6 @@
 // A run's tags, such as its user. Each record holds the tags that were set since the record before.
 import { LIMITS, type Tags } from "../../format/index.js";
-import type { Clean } from "../call/facts.js";
+import type { CutText } from "../call/facts.js";
 import type { OwnAdditions } from "../chain/chain.js";
 import { badArgument, isObjectOrFunction, misuse, overLimit } from "../errors.js";
 
@@ -23,9 +23,9 @@ export function checkTags(what: string, tags: unknown): Tags {
 export class RunTags {
   readonly #values = new Map<string, string>();
   readonly #unwritten = new Map<string, string>();
-  readonly #clean: Clean;
+  readonly #clean: CutText;
 
-  constructor(clean: Clean) {
+  constructor(clean: CutText) {
     this.#clean = clean;
   }
 

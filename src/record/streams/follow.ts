@@ -8,7 +8,7 @@ import { className, dataProperty, types } from "../value/kinds.js";
 import { Patcher } from "./patcher.js";
 import { isThenable } from "./watcher.js";
 
-export function follow(result: CallResult, returned: unknown): unknown {
+export function followResult(result: CallResult, returned: unknown): unknown {
   const { call } = result;
   const isAsync = types.isAsyncFunction(call.contents.definition.fn);
   if (!isAsync && (types.isPromise(returned) || isThenable(returned))) call.contents.promised = true;
@@ -60,7 +60,7 @@ function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void
 
   function startBy(key: PropertyKey, work: () => unknown): unknown {
     const given = start(work);
-    if (!isPlainPromise(given)) return follow(result, given);
+    if (!isPlainPromise(given)) return followResult(result, given);
     // `withResponse()` gives the same result, with its response beside it.
     return afterRecord(result, given, (value) =>
       key === "withResponse" ? dataProperty(Object(value), "data") : value,

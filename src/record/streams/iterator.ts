@@ -2,13 +2,13 @@ import { isObjectOrFunction } from "../errors.js";
 import { setImmediate } from "../timers.js";
 import { dataProperty, hasMethod, hasTag, types } from "../value/kinds.js";
 import type { Patch } from "./patcher.js";
-import { endQuietly, STOPPED_EARLY, step, type Watcher } from "./watcher.js";
+import { endQuietly, STOPPED_EARLY, type StreamWatcher, watchStep } from "./watcher.js";
 
 const ABORTED = "the application aborted the stream";
 
 export function observeIterator(
   iterator: object,
-  watcher: Watcher,
+  watcher: StreamWatcher,
   partial = (): string | undefined => undefined,
 ): void {
   const isGenerator = types.isGeneratorObject(iterator);
@@ -18,12 +18,12 @@ export function observeIterator(
     if (done) watcher.end(stopped ?? partial());
     else watcher.item(value);
   }
-  const takeStep: Patch = (original, ...args) => step(watcher, () => original(...args), report);
+  const takeStep: Patch = (original, ...args) => watchStep(watcher, () => original(...args), report);
   function reportReturn(result: IteratorResult<unknown>): void {
     stopped = STOPPED_EARLY;
     report(result);
   }
-  const leave: Patch = (original, ...args) => step(watcher, () => original(...args), reportReturn);
+  const leave: Patch = (original, ...args) => watchStep(watcher, () => original(...args), reportReturn);
   if (!hasMethod(iterator, "next")) throw new Error("its `next` is no plain method");
   watcher.patcher.patch(iterator, "next", takeStep);
   watcher.patcher.patch(iterator, "throw", takeStep);
@@ -32,7 +32,7 @@ export function observeIterator(
 }
 
 /** A vendor's stream, or any other object that hands out an async iterator. */
-export function observeIterable(iterable: object, watcher: Watcher): void {
+export function observeIterable(iterable: object, watcher: StreamWatcher): void {
   let reading = false;
   let aborted: string | undefined;
   // The streams of openai and Anthropic draw `tee()` from `iterator` directly.

@@ -3,11 +3,11 @@ import type { Readable } from "node:stream";
 import { isObjectOrFunction } from "../errors.js";
 import { dataProperty, hasMethod, types } from "../value/kinds.js";
 import { observeIterable, observeIterator } from "./iterator.js";
-import { endQuietly, STOPPED_EARLY, type Watcher } from "./watcher.js";
+import { endQuietly, STOPPED_EARLY, type StreamWatcher } from "./watcher.js";
 import { observeWebStream } from "./web-stream.js";
 
 /** Watches a stream in place. Nothing is read ahead or held back. Throws if the stream cannot be watched. */
-export function observe(stream: object, watcher: Watcher): void {
+export function observeStream(stream: object, watcher: StreamWatcher): void {
   if (hasMethod(stream, "getReader")) observeWebStream(stream as ReadableStream, watcher);
   else if (isNodeStream(stream)) observeNodeStream(stream, watcher);
   else if (types.isGeneratorObject(stream) || isIterator(stream)) observeIterator(stream, watcher);
@@ -19,7 +19,7 @@ function isNodeStream(stream: object): stream is Readable {
 }
 
 /** Whether it is a writable stream that has its reader already, such as a logger. Its data is not the stage's result. */
-export function isConduit(stream: object): boolean {
+export function isWriteThrough(stream: object): boolean {
   if (!isNodeStream(stream) || !hasMethod(stream, "write")) return false;
   const { flowing, pipes } = dataProperty(stream, "_readableState") as { flowing?: boolean; pipes?: unknown };
   return flowing === true || [pipes ?? []].flat().length > 0;
@@ -31,7 +31,7 @@ function isIterator(stream: object): boolean {
 }
 
 /** Every way of consuming a Readable goes through `emit`. A listener would set it flowing, or swallow its errors. */
-function observeNodeStream(stream: Readable, watcher: Watcher): void {
+function observeNodeStream(stream: Readable, watcher: StreamWatcher): void {
   if (stream.destroyed || stream.readableEnded) throw new Error("the stream has ended");
   watcher.patcher.patch(stream, "_read", (read, size) => watcher.within(() => read(size)));
   let gaveData = false;

@@ -9,10 +9,10 @@ import { types } from "../value/kinds.js";
 import { WithheldBytes } from "../withheld.js";
 import { ItemSink } from "./item-sink.js";
 import { Patcher } from "./patcher.js";
-import type { Watcher } from "./watcher.js";
+import type { StreamWatcher } from "./watcher.js";
 import { observeWebStream } from "./web-stream.js";
 
-export class StreamPart implements Watcher {
+export class StreamPart implements StreamWatcher {
   readonly patcher = new Patcher();
   readonly #call: StageCall;
   readonly #onReturn: (value: unknown) => void;

@@ -3,7 +3,7 @@ import { hasMethod, types } from "../value/kinds.js";
 import type { Patcher } from "./patcher.js";
 
 /** Told what the application pulls from a stream, before the application sees it. */
-export interface Watcher {
+export interface StreamWatcher {
   readonly patcher: Patcher;
   /** Runs the stream's own code as the work of the stage that made it. */
   within<Result>(fn: () => Result): Result;
@@ -25,7 +25,7 @@ export const IGNORING = { isWithin: false, item() {}, returned() {}, fail() {}, 
 export const STOPPED_EARLY = "the application stopped reading";
 
 /** Ends the stream when no read is waiting to receive an error. A failed write then shows in `closed.error`. */
-export function endQuietly(watcher: Watcher, partial: string): void {
+export function endQuietly(watcher: StreamWatcher, partial: string): void {
   try {
     watcher.end(partial);
   } catch {}
@@ -37,8 +37,8 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
 }
 
 /** Reports one step of an iterator or a reader, sync or async, and gives back what the step gave. */
-export function step(
-  watcher: Pick<Watcher, "within" | "fail" | "unobserved">,
+export function watchStep(
+  watcher: Pick<StreamWatcher, "within" | "fail" | "unobserved">,
   take: () => unknown,
   onResult: (result: IteratorResult<unknown>) => void,
 ): unknown {

@@ -1,9 +1,9 @@
 import { dataProperty } from "../value/kinds.js";
-import { endQuietly, STOPPED_EARLY, step, type Watcher } from "./watcher.js";
+import { endQuietly, STOPPED_EARLY, type StreamWatcher, watchStep } from "./watcher.js";
 
 const BYPASSED = "it was read in a way that shows no items, as by Readable.fromWeb on newer Nodes";
 
-export function observeWebStream(stream: ReadableStream, watcher: Watcher): void {
+export function observeWebStream(stream: ReadableStream, watcher: StreamWatcher): void {
   if (stream.locked) throw new Error("the stream is locked");
   const { patcher } = watcher;
   let cancelled = false;
@@ -42,7 +42,7 @@ export function observeWebStream(stream: ReadableStream, watcher: Watcher): void
     };
     patcher.patch(reader, "read", (read, ...args) => {
       sawRead = wasRead = true;
-      return step(readWatcher, () => read(...args), report);
+      return watchStep(readWatcher, () => read(...args), report);
     });
     // Node's own code may take a reader and never call its `read`.
     reader.closed?.then(

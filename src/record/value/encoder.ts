@@ -4,10 +4,10 @@ import { decodedClassName, isPlainObject, LIMITS, Placeholder } from "../../form
 import { nameOfField, namesOfItem } from "../../redact/index.js";
 import { overLimit } from "../errors.js";
 import { readBlob } from "./blob.js";
-import { fieldsOfLiteral, moreOf, type Property, propertiesOf } from "./fields.js";
+import { extraPropertiesOf, fieldsOfLiteral, type Property, propertiesOf } from "./fields.js";
 import { asBytes, bytesOfView, className, hasTag, isLive, isProxied, itemsOf, types } from "./kinds.js";
-import { Layout, type Member, objectText } from "./layout.js";
-import { Sharing } from "./sharing.js";
+import { type EncodedMember, ObjectLayout, objectText } from "./layout.js";
+import { SeenObjects } from "./sharing.js";
 import { type CutOptions, numberText, StringCutter } from "./strings.js";
 
 const { Blob, isUtf8 } = process.getBuiltinModule("node:buffer");
@@ -41,7 +41,7 @@ export class Encoder {
   /** The hook's answer for each object. It is asked once, so that an object that occurs twice gives the same data. */
   readonly #hooked = new Map<object, unknown>();
   readonly #ancestors: object[] = [];
-  #sharing = new Sharing(false);
+  #sharing = new SeenObjects(false);
   /** The name of the list or map that is being written, which may show that it holds credentials. */
   #holder: string | undefined;
   /** How many of the ancestors are instances, and how many are being walked for a second time. */
@@ -61,12 +61,12 @@ export class Encoder {
     } catch (thrown) {
       if (thrown !== NEEDS_REFERENCES) throw thrown;
       rewind();
-      this.#sharing = new Sharing(true);
+      this.#sharing = new SeenObjects(true);
       const text = this.#value(value, field);
       // There may be no reference after all, if the cycle lay inside an instance that became a placeholder.
       return text.includes('{"$ref":') ? `{"$shared":${text}}` : text;
     } finally {
-      this.#sharing = new Sharing(false);
+      this.#sharing = new SeenObjects(false);
       if (this.#hooked.size > 0) this.#hooked.clear();
     }
   }
@@ -284,17 +284,17 @@ export class Encoder {
   }
 
   /** `undefined` if the object must be a list of pairs: a key is ill-formed, or a cut could make two keys equal. */
-  #newLayout(fields: Property[]): Layout | undefined {
+  #newLayout(fields: Property[]): ObjectLayout | undefined {
     const keys = fields.map(([key]) => key);
     if (keys.some((key) => !key.isWellFormed() || this.strings.holdsSecret(key))) return undefined;
-    const layout = new Layout(keys);
+    const layout = new ObjectLayout(keys);
     this.#options.memo?.addLayout(layout);
     return layout;
   }
 
   /** The `$more` tag. A function in there, as in an error's cause, does not turn its holder into a placeholder. */
   #more(value: object, fields?: Property[]): string | undefined {
-    const more = moreOf(value, fields);
+    const more = extraPropertiesOf(value, fields);
     if (more.length === 0) return undefined;
     const instances = this.#instances;
     this.#instances = 0;
@@ -341,7 +341,7 @@ export function checkSize(bytes: number): void {
 /** A tag that has no text is left out. */
 type Tags = Record<string, string | undefined>;
 
-function membersOf(tags: Tags): Member[] {
+function membersOf(tags: Tags): EncodedMember[] {
   return Object.entries(tags).flatMap(([key, text]) => (text === undefined ? [] : { key, text }));
 }
 

@@ -39,7 +39,7 @@ export function fieldsOfLiteral(object: object): Property[] | undefined {
 }
 
 /** All that an object holds besides `fields`. A hidden property is named but not read, as it is often a client or a key. */
-export function moreOf(object: object, fields: readonly Property[] = []): Property[] {
+export function extraPropertiesOf(object: object, fields: readonly Property[] = []): Property[] {
   const more: Property[] = hasUnseenState(object) ? [PRIVATE] : [];
   for (const key of otherNames(object, fields)) {
     const isData = Object.prototype.propertyIsEnumerable.call(object, key) || OF_ERRORS.has(key);

@@ -1,25 +1,25 @@
 // The order in which an object's members are written. It depends on the keys alone, so similar objects share it.
 import { compareCodePoints } from "../../util/index.js";
 
-export interface Member {
+export interface EncodedMember {
   key: string;
   text: string;
 }
 
 /** A canonical JSON object, from members whose values are encoded already. */
-export function objectText(members: Member[]): string {
+export function objectText(members: EncodedMember[]): string {
   const sorted = members.sort((a, b) => compareCodePoints(a.key, b.key));
   return `{${sorted.map(({ key, text }) => `${JSON.stringify(key)}:${text}`).join()}}`;
 }
 
-export class Layout {
+export class ObjectLayout {
   readonly keys: readonly string[];
   /** The length of all the keys. */
   readonly size: number;
   /** The keys as they are written: a key that looks like a tag is escaped. */
   readonly #names: string[];
   /** The tag that gives the keys' own order, unless that is the sorted one. */
-  readonly #order: Member[];
+  readonly #order: EncodedMember[];
   /** A template of the object's text: what comes before each value, and the index of that value's key. */
   readonly #slots: { before: string; index: number }[] = [];
   readonly #end: string;
@@ -48,7 +48,7 @@ export class Layout {
     return text + this.#end;
   }
 
-  withTags(values: readonly string[], tags: Member[]): string {
+  withTags(values: readonly string[], tags: EncodedMember[]): string {
     return objectText([
       ...this.#names.map((key, index) => ({ key, text: values[index] as string })),
       ...this.#order,

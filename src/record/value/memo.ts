@@ -2,7 +2,7 @@
 // Only strings, keys and numbers are cached, never objects, since the application may change those between calls.
 import type { Secrets } from "../../redact/index.js";
 import type { Property } from "./fields.js";
-import type { Layout } from "./layout.js";
+import type { ObjectLayout } from "./layout.js";
 
 /** In characters. A full cache evicts nothing, which suits a history that is read from its start each time. */
 const CAPACITY = 2 ** 21;
@@ -19,11 +19,11 @@ interface CleanString {
 }
 
 /** Holds only strings and keys in which no secret was found by its shape or by its field's name. */
-export class Memo {
+export class EncoderCache {
   readonly #secrets: Secrets;
   readonly #strings = new Map<string, CleanString>();
   /** By their first key. */
-  readonly #layouts = new Map<string | undefined, Layout[]>();
+  readonly #layouts = new Map<string | undefined, ObjectLayout[]>();
   #lastNumbers: { numbers: Numbers; text: string } | undefined;
   #patternCount = 0;
   #room = CAPACITY;
@@ -42,14 +42,14 @@ export class Memo {
     if (this.#takeRoom(text.length)) this.#strings.set(text, clean);
   }
 
-  layoutOf(fields: readonly Property[]): Layout | undefined {
+  layoutOf(fields: readonly Property[]): ObjectLayout | undefined {
     this.#forgetIfStale();
-    const fits = ({ keys }: Layout): boolean =>
+    const fits = ({ keys }: ObjectLayout): boolean =>
       keys.length === fields.length && fields.every((field, i) => field[0] === keys[i]);
     return this.#layouts.get(fields[0]?.[0])?.find(fits);
   }
 
-  addLayout(layout: Layout): void {
+  addLayout(layout: ObjectLayout): void {
     const alike = this.#layouts.get(layout.keys[0]) ?? [];
     if (alike.length < MAX_LAYOUTS_PER_FIRST_KEY && this.#takeRoom(layout.size + ENTRY_COST * layout.keys.length)) {
       this.#layouts.set(layout.keys[0], [...alike, layout]);

@@ -2,7 +2,7 @@
 // number of each object.
 import { LIMITS } from "../../format/index.js";
 
-export class Sharing {
+export class SeenObjects {
   readonly usesReferences: boolean;
   readonly #met = new Set<object>();
   /** With references: the objects written so far, numbered in the order in which they were begun. */

@@ -1,7 +1,7 @@
 // The encoder's leaves: writes strings and bytes as JSON, with their secrets cut. encoder.ts walks the value.
 import { quoteText, type Span } from "../../format/index.js";
 import { mask, mergeSpans, type Secrets } from "../../redact/index.js";
-import type { Memo } from "./memo.js";
+import type { EncoderCache } from "./memo.js";
 
 /** Written for each cut byte. Canonical JSON never holds it raw, so the cuts' offsets can be read off afterwards. */
 export const CUT_MARK = "\x01";
@@ -9,7 +9,7 @@ export const CUT_MARK = "\x01";
 export interface CutOptions {
   secrets: Secrets;
   /** Must not be combined with `search`, which a remembered string would skip. */
-  memo?: Memo;
+  memo?: EncoderCache;
   /** Sees each string value, with its field's name and the byte spans of its secrets, and gives the spans to cut. */
   inspect?: (text: string, field: string | undefined, found: Span[]) => Span[];
   /** Searches each key and string for known secrets. Slow, so used only after a search of the whole has found one. */
