@@ -2,19 +2,19 @@
 import type { Field } from "../../../format/index.js";
 import { context, type Owner } from "../owner.js";
 
-type Method = (...args: unknown[]) => unknown;
+type HookedMethod = (...args: unknown[]) => unknown;
 
 /** Replaces a method, if `target` has it, without making it show up among the target's keys. */
 export function wrap<This extends object>(
   target: This,
   key: PropertyKey,
-  around: (original: Method, self: This, args: unknown[]) => unknown,
+  around: (original: HookedMethod, self: This, args: unknown[]) => unknown,
 ): void {
   const original: unknown = Reflect.get(target, key);
   if (typeof original !== "function") return;
   const enumerable = Object.getOwnPropertyDescriptor(target, key)?.enumerable ?? false;
   function wrapper(this: This, ...args: unknown[]): unknown {
-    return around(original as Method, this, args);
+    return around(original as HookedMethod, this, args);
   }
   Object.defineProperty(target, key, { value: wrapper, enumerable, writable: true, configurable: true });
 }
@@ -32,7 +32,7 @@ export function currentOwner(): Owner | undefined {
 }
 
 /** Calls a method with `owner` as the current owner. The application's own async context stays as it was. */
-export function applyAs(owner: Owner | undefined, method: Method, self: object, args: unknown[]): unknown {
+export function applyAs(owner: Owner | undefined, method: HookedMethod, self: object, args: unknown[]): unknown {
   if (owner === currentOwner()) return method.apply(self, args);
   return context().owners.run(owner, () => method.apply(self, args));
 }
