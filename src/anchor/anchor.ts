@@ -1,8 +1,8 @@
 // R8: publishing a run's head, or the newest batch of a store.
 
-import { type Directory, within } from "../files/index.js";
 import type { SealedRun } from "../format/index.js";
-import { type Batch, locateEvidence, readLedger, withLedger } from "../read/index.js";
+import type { Batch } from "../ledger/index.js";
+import { locateEvidence, type Store } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import { checkErased, checkProof } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
@@ -57,8 +57,9 @@ export class FindingsError extends AnchorError {
  */
 export async function anchor(location: string, options: AnchorOptions): Promise<AnchorResult> {
   const services = await namedServices(options);
-  const { store, id } = await locateEvidence(location);
-  const batches = id === undefined ? await readLedger(store) : [];
+  const { store, run } = await locateEvidence(location);
+  const id = run?.id;
+  const batches = id === undefined ? await store.ledger.batches() : [];
   const place =
     id === undefined ? newestBatch(store, batches) : { store, folder: id, head: await verifiedHead(store, id) };
   const present = options.again ? [] : await soundAnchors(place);
@@ -85,7 +86,7 @@ export async function anchor(location: string, options: AnchorOptions): Promise<
 }
 
 /** Each batch names the one before it, so the newest commits to them all. */
-function newestBatch(store: Directory, batches: Batch[]): Required<AnchorTarget> {
+function newestBatch(store: Store, batches: Batch[]): Required<AnchorTarget> {
   const batch = batches.at(-1);
   if (batch) return { store, folder: batch.folder, head: batch.digest };
   throw new AnchorError(
@@ -105,7 +106,7 @@ function madeBy(service: Service, anchors: StoredAnchor[]): StoredAnchor | undef
 }
 
 /** The batches after the last one that all of `services` have seen. */
-async function batchesNewTo(services: Service[], store: Directory, batches: Batch[]): Promise<Batch[]> {
+async function batchesNewTo(services: Service[], store: Store, batches: Batch[]): Promise<Batch[]> {
   let unseen = services;
   let from = batches.length;
   for (const { folder, digest } of batches.toReversed()) {
@@ -117,14 +118,14 @@ async function batchesNewTo(services: Service[], store: Directory, batches: Batc
   return batches.slice(from);
 }
 
-async function unverifiedAmong(store: Directory, runs: SealedRun[]): Promise<{ id: string; reason: string }[]> {
-  const reader = withLedger(store);
+async function unverifiedAmong(store: Store, runs: SealedRun[]): Promise<{ id: string; reason: string }[]> {
+  store.ledger.assumeExists();
   const unverified: { id: string; reason: string }[] = [];
   for (const { id, head } of runs) {
-    const erasure = await checkErased(within(reader, id), reader, id);
+    const erasure = await checkErased(store.run(id), id);
     if (erasure?.every(({ result }) => result !== "FAIL")) continue;
     try {
-      await verifiedHead(reader, id, head);
+      await verifiedHead(store, id, head);
     } catch (error) {
       if (!(error instanceof AnchorError)) throw error;
       unverified.push({ id, reason: error.message });

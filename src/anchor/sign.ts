@@ -1,14 +1,6 @@
-import {
-  addNumbered,
-  type Directory,
-  findNumbered,
-  mapBounded,
-  StoreError,
-  unlessOutage,
-  within,
-} from "../files/index.js";
+import { addNumbered, findNumbered, mapBounded, StoreError, unlessOutage } from "../files/index.js";
 import { SIGNATURES_FOLDER } from "../format/index.js";
-import { indexLedger, kindOf, locateRun, locateStore, readLedger, runFolders, withLedger } from "../read/index.js";
+import { locateRun, openStore, type RunHandle } from "../read/index.js";
 import { prepareSigner, type SignOptions } from "../record/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
 import { verifiedHead } from "./verified.js";
@@ -37,40 +29,36 @@ type Signer = ReturnType<typeof prepareSigner>;
 export async function sign(run: string, key: SignOptions): Promise<SignResult> {
   const signer = prepareSigner(key);
   const { store, id } = await locateRun(run);
-  return addSignature(store, id, await verifiedHead(store, id), signer);
+  return addSignature(store.run(id), await verifiedHead(store, id), signer);
 }
 
 /** Signs each closed run of a store that verifies and, if it is sealed, is the run that was sealed. */
 export async function signAll(location: string, key: SignOptions): Promise<SignAllResult> {
   const signer = prepareSigner(key);
-  const { store } = await locateStore(location);
-  const { entries } = indexLedger(await readLedger(store));
-  const reader = withLedger(store);
+  const store = await openStore(location);
+  const entries = await store.ledger.entries();
+  store.ledger.assumeExists();
   async function signOne(id: string): Promise<SignResult | SignAllResult["failed"][number] | undefined> {
     const { sealed, erased } = entries.get(id) ?? {};
-    if (erased || (await kindOf(within(store, id))) !== "closed") return undefined;
+    const run = store.run(id);
+    if (erased || (await run.kind()) !== "closed") return undefined;
     try {
       // A sealed run that has this signature is not verified again, so that a nightly call stays cheap.
-      const isSigned = sealed && (await findNumbered(store, `${id}/${SIGNATURES_FOLDER}`, toUtf8(signer(sealed.head))));
-      return await addSignature(
-        store,
-        id,
-        isSigned ? sealed.head : await verifiedHead(reader, id, sealed?.head),
-        signer,
-      );
+      const isSigned = sealed && (await findNumbered(run.files, SIGNATURES_FOLDER, toUtf8(signer(sealed.head))));
+      return await addSignature(run, isSigned ? sealed.head : await verifiedHead(store, id, sealed?.head), signer);
     } catch (error) {
       return unlessOutage({ run: id, reason: messageOf(error) })(error);
     }
   }
-  const outcomes = (await mapBounded(await runFolders(store), signOne)).flatMap((outcome) => outcome ?? []);
+  const outcomes = (await mapBounded(await store.ids(), signOne)).flatMap((outcome) => outcome ?? []);
   if (outcomes.length === 0) {
     throw new StoreError("no-run", `${location} is no run and holds no closed one. Give a run's folder, or a store.`);
   }
   return { signatures: outcomes.filter((one) => "head" in one), failed: outcomes.filter((one) => "reason" in one) };
 }
 
-async function addSignature(store: Directory, id: string, head: string, signer: Signer): Promise<SignResult> {
+async function addSignature({ id, files }: RunHandle, head: string, signer: Signer): Promise<SignResult> {
   const text = signer(head);
-  const { path, added } = await addNumbered(store, `${id}/${SIGNATURES_FOLDER}`, toUtf8(text));
-  return { run: id, head, key_id: JSON.parse(text).key_id, file: path, status: added ? "added" : "present" };
+  const { path, added } = await addNumbered(files, SIGNATURES_FOLDER, toUtf8(text));
+  return { run: id, head, key_id: JSON.parse(text).key_id, file: `${id}/${path}`, status: added ? "added" : "present" };
 }

@@ -1,8 +1,8 @@
 // Finishing OpenTimestamps proofs once their calendar has put them in a block.
 
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { type Directory, mapBounded, type OnProgress } from "../files/index.js";
-import { locateEvidence, readLedger, runFolders } from "../read/index.js";
+import { mapBounded, type OnProgress } from "../files/index.js";
+import { locateEvidence, type Store } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import {
   attestationsOf,
@@ -61,8 +61,8 @@ export interface UpgradeResult {
 export async function upgrade(location: string, options: UpgradeOptions): Promise<UpgradeResult> {
   const timeout = checkedTimeout(options.timeout);
   const named = new Map(options.calendars.map(serviceUrl).map((url) => [publicAddress(url), url]));
-  const { store, id } = await locateEvidence(location);
-  const folders = id === undefined ? await foldersOf(store) : [id];
+  const { store, run } = await locateEvidence(location);
+  const folders = run ? [run.id] : await foldersOf(store);
   const waiting = await mapBounded(folders, (folder) => pendingIn(store, folder), options.onProgress);
   const proofs: UpgradeOutcome[] = [];
   for (const pending of waiting.flat()) {
@@ -76,12 +76,12 @@ export async function upgrade(location: string, options: UpgradeOptions): Promis
   return { proofs };
 }
 
-async function foldersOf(store: Directory): Promise<string[]> {
-  return [...(await readLedger(store)).map(({ folder }) => folder), ...(await runFolders(store))];
+async function foldersOf(store: Store): Promise<string[]> {
+  return [...(await store.ledger.batches()).map(({ folder }) => folder), ...(await store.ids())];
 }
 
 /** The pending attestations that no proof in this folder has yet extended to a Bitcoin block. */
-async function pendingIn(store: Directory, folder: string): Promise<Pending[]> {
+async function pendingIn(store: Store, folder: string): Promise<Pending[]> {
   const proofs = (await anchorsAt({ store, folder })).filter(({ method }) => method === METHODS.opentimestamps);
   const promises = proofs.flatMap((anchor) => {
     const root = parseProof(anchor);
@@ -108,7 +108,7 @@ function blockOf(stamp: Stamp): number | undefined {
 }
 
 async function finish(
-  store: Directory,
+  store: Store,
   pending: Pending,
   calendar: URL,
   { timeout, bitcoinHeaders }: UpgradeOptions & { timeout: number },

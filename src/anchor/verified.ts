@@ -1,10 +1,10 @@
-import { type Reader, within } from "../files/index.js";
+import type { Store } from "../read/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { AnchorError } from "./errors.js";
 
 /** Returns a run's head, or throws unless it is closed and verifies: signing or anchoring it would vouch for damage. */
-export async function verifiedHead(store: Reader, id: string, sealedHead?: string): Promise<string> {
-  const checked = await verifyBeforeUse(within(store, id), store);
+export async function verifiedHead(store: Store, id: string, sealedHead?: string): Promise<string> {
+  const checked = await verifyBeforeUse(store.run(id));
   if ("head" in checked) {
     if (checked.head === (sealedHead ?? checked.head)) return checked.head;
     throw new AnchorError("not-verified", `Run ${id} is not the run that was sealed. \`stagewire verify\` says more.`);

@@ -5,14 +5,14 @@ import { AuditError } from "./errors.js";
 
 /** The calls to models that a run's stored bytes show, in chain order. Refuses a run that fails or was erased. */
 export async function listModelCalls(location: string): Promise<ListedModelCall[]> {
-  const { store, reader } = await locateRun(location);
-  const checked = await verifyBeforeUse(reader, store);
+  const handle = await locateRun(location);
+  const checked = await verifyBeforeUse(handle);
   if ("row" in checked && (checked.row.result === "FAIL" || checked.row.code === "run-erased")) {
     throw new AuditError(
       "not-verified",
       `${location} does not verify (${checked.reason}). \`stagewire verify\` says more.`,
     );
   }
-  const run = await readRun(reader);
+  const run = await readRun(handle.files);
   return (await mapBounded(run.records, (stored) => listedModelCalls(run, stored))).flat();
 }

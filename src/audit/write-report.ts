@@ -1,11 +1,11 @@
-import { isMissing, locate, type Reader, walk, within, withoutLitter, ZipError } from "../files/index.js";
+import { isMissing, locate, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
 import { LEDGER_FOLDER } from "../format/index.js";
-import { isPack, kindOf, REPORT_FILE, runFolders, withProofs } from "../read/index.js";
+import { isPack, kindOf, openFolder, REPORT_FILE, Store } from "../read/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
 import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml } from "../view/index.js";
 import { AuditError } from "./errors.js";
 import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
-import { planPack, selectByChoice } from "./pack/plan.js";
+import { planCopy, planPack, selectByChoice } from "./pack/plan.js";
 
 /** The page that was written, its size, and the files that were left out of it. */
 export interface ReportResult {
@@ -34,8 +34,8 @@ async function embed(sources: readonly string[], { onProgress }: OutputOptions):
   const embedding = new Embedding();
   const [only = "", ...others] = sources;
   const whole = others.length === 0 ? await wholeOf(only) : undefined;
-  const { reader, files, runs } = whole ?? (await chosenRuns(sources));
-  for await (const { path, bytes } of readEach(reader, files, onProgress)) {
+  const { files, runs } = whole ?? (await chosenRuns(sources));
+  for await (const { path, bytes } of readEach(files, onProgress)) {
     embedding.add(path, bytes);
     if (embedding.result() === undefined) break;
   }
@@ -48,7 +48,6 @@ async function embed(sources: readonly string[], { onProgress }: OutputOptions):
 }
 
 interface Files {
-  reader: Reader;
   files: PlannedFile[];
   runs?: string[];
 }
@@ -58,7 +57,7 @@ async function chosenRuns(sources: readonly string[]): Promise<Files> {
   const selection = await selectByChoice(sources);
   const { files } = await planPack({ ...selection, batches: [], ledger: new Map() });
   const runs = selection.runs.map(({ id }) => id);
-  return { reader: selection.store, files: files.map(({ from }) => ({ path: from, from })), runs };
+  return { files: files.map((file) => ({ ...file, path: file.path.slice(file.path.indexOf("/") + 1) })), runs };
 }
 
 /** The files of a pack or a store. `undefined` for anything else, which should then be a run. */
@@ -76,14 +75,20 @@ async function wholeOf(source: string): Promise<Files | undefined> {
       `${source} cannot be shown: it is not a zip. Give a run's folder, a store or a whole zip.`,
     );
   }
-  const reader = withoutLitter((await withProofs(found)).files);
-  const asItIs = (paths: string[]): Files => ({ reader, files: paths.map((path) => ({ path, from: path })) });
-  if (await isPack(reader)) return asItIs(await walk(reader));
-  if (await kindOf(reader)) return undefined;
-  // Only the runs and the ledger: other files in the folder are not evidence.
-  const paths = [await walk(reader, LEDGER_FOLDER)];
-  for (const id of await runFolders(reader)) {
-    if (await kindOf(within(reader, id))) paths.push(await walk(reader, id));
+  const { files: folder } = await openFolder(found);
+  if (await isPack(folder)) return { files: await filesIn(folder, "") };
+  if (await kindOf(folder)) return undefined;
+  // Only the runs and the ledger: whatever else lies in the folder is nobody's evidence.
+  const store = new Store(folder);
+  const planned = [await filesIn(folder, LEDGER_FOLDER)];
+  for (const id of await store.ids()) {
+    const run = store.run(id);
+    if (await run.kind()) planned.push(await planCopy(run, await walk(withoutLitter(run.files)), id));
   }
-  return paths.flat().length > 0 ? asItIs(paths.flat()) : undefined;
+  const files = planned.flat();
+  return files.length > 0 ? { files } : undefined;
+}
+
+async function filesIn(reader: Reader, folder: string): Promise<PlannedFile[]> {
+  return (await walk(withoutLitter(reader), folder)).map((path) => ({ path, reader, from: path }));
 }

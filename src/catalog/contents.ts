@@ -2,7 +2,7 @@
 
 import { type Directory, isMissing, ReadError, type Reader, unlessReadError } from "../files/index.js";
 import { LedgerError, listOf, matching, nullable, object, oneOf, satisfying } from "../format/index.js";
-import { readBatchHead } from "../read/index.js";
+import type { Store } from "../read/index.js";
 import { fromUtf8, toUtf8 } from "../util/index.js";
 import { CATALOG_FOLDER, type CatalogPart } from "./part.js";
 
@@ -58,16 +58,18 @@ export async function latestVersion(store: Reader): Promise<number> {
   return (entries ?? []).reduce((latest, { name }) => Math.max(latest, versionIn(name)), 0);
 }
 
-export async function readContents(store: Reader): Promise<CatalogVersion> {
-  const version = await latestVersion(store);
+export async function readContents(store: Store): Promise<CatalogVersion> {
+  const version = await latestVersion(store.files);
   if (version === 0) return { version, contents: NO_CONTENTS };
   try {
-    const contents = JSON.parse(fromUtf8(await store.read(`${CATALOG_FOLDER}/${contentsPath(version)}`, MOST_BYTES)));
+    const contents = JSON.parse(
+      fromUtf8(await store.files.read(`${CATALOG_FOLDER}/${contentsPath(version)}`, MOST_BYTES)),
+    );
     if (SHAPE(contents, new Set())) return { version };
-    const head = contents.batch === 0 ? undefined : await readBatchHead(store, contents.batch);
+    const head = contents.batch === 0 ? undefined : await store.ledger.statement(contents.batch);
     return (head?.digest ?? null) === contents.digest ? { version, contents } : { version };
   } catch (error) {
-    if (isMissing(error) && (await latestVersion(store)) !== version) return readContents(store);
+    if (isMissing(error) && (await latestVersion(store.files)) !== version) return readContents(store);
     if ([ReadError, LedgerError, SyntaxError, TypeError].some((Kind) => error instanceof Kind)) return { version };
     throw error;
   }

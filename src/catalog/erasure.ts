@@ -1,9 +1,9 @@
 // Finds the runs that an erasure by filter removes, and the runs that cite them.
 
-import type { Directory, OnProgress } from "../files/index.js";
-import type { Filters, RunRows, Unsearched } from "../read/index.js";
+import type { OnProgress } from "../files/index.js";
+import type { Filters, RunRows, Store, Unsearched } from "../read/index.js";
 import { compareCodePoints } from "../util/index.js";
-import { find } from "./find.js";
+import { findRuns } from "./find.js";
 import { scanRows } from "./scan.js";
 import { withSnapshot } from "./snapshot.js";
 
@@ -15,18 +15,18 @@ export interface Citing {
 
 /** A run is chosen only if its own files show that it passes. */
 export async function runsToErase(
-  store: Directory,
+  store: Store,
   filters: Filters,
   onProgress?: OnProgress,
 ): Promise<{ ids: string[]; unsearched: Unsearched[] }> {
-  const found = await find({ store }, { ...filters, limit: undefined, onProgress });
+  const found = await findRuns({ store }, { ...filters, limit: undefined, onProgress });
   return {
     ids: found.flatMap(({ listed, doubt }) => (doubt === undefined && listed.state !== "erased" ? listed.id : [])),
     unsearched: found.flatMap(({ listed, doubt }) => (doubt === undefined ? [] : { id: listed.id, reason: doubt })),
   };
 }
 
-export async function runsCiting(store: Directory, ids: readonly string[]): Promise<Citing[]> {
+export async function runsCiting(store: Store, ids: readonly string[]): Promise<Citing[]> {
   const cited = new Set(ids);
   if (cited.size === 0) return [];
   return withSnapshot({ store }, async (snapshot) => {

@@ -1,26 +1,26 @@
 // Finds runs. The catalog only narrows down which runs to open: every result comes from the run's own files.
 
-import { mapBounded, type OnProgress, type Reader, StoreError, within } from "../files/index.js";
+import { mapBounded, type OnProgress, type Reader, StoreError } from "../files/index.js";
 import {
   type Candidate,
   checkFilters,
+  compareRuns,
   type Filters,
+  type FoundRun,
   filteredColumns,
-  type Judged,
-  judgeCandidate,
+  findRun,
   type ListedRun,
+  type LocatedRuns,
   locateEvidence,
   looksInside,
   passesFilters,
   type Run,
   RunError,
-  type RunPlace,
   runAt,
-  type StorePlace,
   type Unsearched,
 } from "../read/index.js";
 import { compareCodePoints, groupBy } from "../util/index.js";
-import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, withSnapshot } from "./snapshot.js";
 
 /** Which runs to list, and in what order. A run must pass every filter. */
 export interface ListOptions extends Filters {
@@ -50,8 +50,7 @@ export async function* openRuns(
   const place = await locateEvidence(store);
   const runs = (await listAt(place, filters)).filter(({ state }) => state !== "erased");
   const isDamaged = ({ state }: ListedRun): boolean => state === "unreadable" || state === "deleted";
-  for (const { id } of runs.filter((run) => !isDamaged(run)))
-    yield await runAt({ id, reader: within(place.store, id) });
+  for (const { id } of runs.filter((run) => !isDamaged(run))) yield await runAt(place.store.run(id));
   const damaged = runs.find(isDamaged);
   if (damaged) {
     throw new RunError(
@@ -61,24 +60,19 @@ export async function* openRuns(
   }
 }
 
-async function listAt(place: RunPlace | StorePlace, options: ListOptions): Promise<ListedRun[]> {
+async function listAt(place: LocatedRuns, options: ListOptions): Promise<ListedRun[]> {
   const { limit } = options;
   if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
     throw new StoreError("bad-filter", "The limit must be a whole number above 0.");
   }
-  const found = await find(place, options);
+  const found = await findRuns(place, options);
   for (const { listed, doubt } of found)
     if (doubt !== undefined) options.onUnsearched?.({ id: listed.id, reason: doubt });
   return found.filter(({ isListed }) => isListed).map(({ listed }) => listed);
 }
 
-export interface Found extends Pick<Judged, "listed" | "doubt"> {
-  /** True if the run passes or is damaged. An undamaged run that the filters cannot judge is reported, not listed. */
-  isListed: boolean;
-}
-
-/** The matching and the undecided runs in list order, up to the last run that `limit` allows. */
-export async function find(place: RunPlace | StorePlace, options: ListOptions): Promise<Found[]> {
+/** As `store.runs`, but with an order and a limit, and using the catalog where that saves opening runs. */
+export async function findRuns(place: LocatedRuns, options: ListOptions): Promise<FoundRun[]> {
   checkFilters(options);
   const mayHelp = looksInside(options) || options.limit !== undefined || options.state !== undefined;
   if (mayHelp && !asksForDamage(options)) {
@@ -86,7 +80,7 @@ export async function find(place: RunPlace | StorePlace, options: ListOptions): 
     // Only the whole ledger says which batch had sealed an erased run.
     if (!found.some(({ listed }) => listed.state === "erased")) return found;
   }
-  return findIn(await withoutCatalog(place), options);
+  return inOrder(await place.store.runs(options, place.only, options.onProgress), options);
 }
 
 /** Whether the filter asks for a state that the catalog cannot know, since it shows runs as they were sealed. */
@@ -94,13 +88,10 @@ export function asksForDamage({ state }: Filters): boolean {
   return state === "unreadable" || state === "deleted" || state === "erased";
 }
 
-async function findIn(snapshot: CatalogSnapshot, options: ListOptions): Promise<Found[]> {
-  const { limit = Infinity, newestFirst = false, onProgress } = options;
-  async function read(candidate: Candidate): Promise<Found[]> {
-    const { listed, rows, doubt } = (await judgeCandidate(snapshot.store, candidate, options)) ?? {};
-    return listed ? [{ listed, doubt, isListed: doubt === undefined || !rows || rows.damage !== undefined }] : [];
-  }
-  const found: Found[][][] = [];
+async function findIn(snapshot: CatalogSnapshot, options: ListOptions): Promise<FoundRun[]> {
+  const { limit = Infinity, onProgress } = options;
+  const read = (run: Candidate): Promise<FoundRun[]> => findRun(snapshot.store.run(run.id).files, run, options);
+  const found: FoundRun[][][] = [];
   let wanted = limit;
   for await (const candidates of shortlists(snapshot, options)) {
     while (wanted > 0 && candidates.length > 0) {
@@ -111,7 +102,12 @@ async function findIn(snapshot: CatalogSnapshot, options: ListOptions): Promise<
     if (wanted <= 0) break;
   }
   found.push(await mapBounded(await snapshot.rest(), read, onProgress));
-  const all = found.flat(2).sort((a, b) => compareRuns(a.listed, b.listed, newestFirst));
+  return inOrder(found.flat(2), options);
+}
+
+/** Sorts the runs, and cuts the list after the last one that the limit allows. */
+function inOrder(found: FoundRun[], { limit = Infinity, newestFirst }: ListOptions): FoundRun[] {
+  const all = found.sort((a, b) => compareRuns(a.listed, b.listed, newestFirst));
   const last = all.filter(({ isListed }) => isListed)[limit - 1];
   return last ? all.slice(0, all.indexOf(last) + 1) : all;
 }
@@ -132,17 +128,4 @@ async function* shortlists(snapshot: CatalogSnapshot, options: ListOptions): Asy
     }
     yield ofDay.flat().sort((a, b) => compareRuns(a, b, newestFirst));
   }
-}
-
-/** Runs without a start come last either way. */
-function compareRuns<Time extends string | number>(
-  a: { id: string; started: Time | null },
-  b: typeof a,
-  newestFirst: boolean,
-): number {
-  if (a.started === null || b.started === null) {
-    return Number(a.started === null) - Number(b.started === null) || compareCodePoints(a.id, b.id);
-  }
-  const order = a.started === b.started ? compareCodePoints(a.id, b.id) : a.started < b.started ? -1 : 1;
-  return newestFirst ? -order : order;
 }

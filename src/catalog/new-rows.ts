@@ -24,6 +24,7 @@ export class NewRows {
   }
 }
 
+/** Keeps the files that were read, so that reading them again costs nothing. */
 export function cachingReader(run: Reader): Reader {
   const kept = new Map<string, Uint8Array>();
   let room = MOST_KEPT_BYTES;

@@ -1,8 +1,9 @@
 // Brings the catalog up to date with the ledger, in steps. Each step writes new parts, then the next version of the
 // contents, then deletes the files that this version does not name. A race or a crash leaves only unnamed files.
 
-import { type Directory, isDenied, mapBounded, type OnProgress, StoreError } from "../files/index.js";
-import { type Batch, judgeCandidate, type RunRows, readBatchAt, readBatchHead } from "../read/index.js";
+import { isDenied, mapBounded, type OnProgress, StoreError } from "../files/index.js";
+import type { Batch, Ledger } from "../ledger/index.js";
+import { judgeCandidate, type RunRows, type Store } from "../read/index.js";
 import { codeOf, groupBy, messageOf } from "../util/index.js";
 import {
   CONTENTS_FOLDER,
@@ -29,8 +30,7 @@ import { ALL_COLUMNS, TABLES } from "./tables.js";
 export interface UpdateOptions {
   /** Starts again from the runs' own files. */
   reindex?: boolean;
-  /** Batches and runs that the caller has just read, so that they are not read again. */
-  batches?: readonly Batch[];
+  /** The rows of runs that the caller has just read, so that they are not read again. */
   rows?: ReadonlyMap<string, RunRows>;
   onProgress?: OnProgress;
 }
@@ -42,7 +42,7 @@ const BATCHES_IN_STEP = 32;
 const RUNS_IN_STEP = 50_000;
 
 /** Returns the reason if obsolete files could not be deleted. */
-export async function updateCatalog(store: Directory, options: UpdateOptions = {}): Promise<string | undefined> {
+export async function updateCatalog(store: Store, options: UpdateOptions = {}): Promise<string | undefined> {
   let { reindex = false } = options;
   for (;;) {
     const { version, contents, litter, hasDrafts } = await survey(store);
@@ -58,13 +58,13 @@ export async function updateCatalog(store: Directory, options: UpdateOptions = {
       }
     } catch (error) {
       // Retry if `erase` deleted our draft, or another process replaced the parts that this step was reading.
-      const isOvertaken = (await latestVersion(store)) !== version;
+      const isOvertaken = (await latestVersion(store.files)) !== version;
       if (isOvertaken && (error instanceof DamagedCatalog || codeOf(error) === "ENOENT")) continue;
       if (!(error instanceof DamagedCatalog)) throw error;
       next = await emptied(store);
     }
     if (next === undefined) return refusal;
-    if (await writeContents(store, version + 1, next)) reindex = false;
+    if (await writeContents(store.files, version + 1, next)) reindex = false;
   }
 }
 
@@ -78,10 +78,10 @@ interface Survey {
   hasDrafts: boolean;
 }
 
-async function survey(store: Directory): Promise<Survey> {
+async function survey(store: Store): Promise<Survey> {
   const { version, contents } = await readContents(store);
-  const files = new Map((await store.walk(CATALOG_FOLDER)).map(({ path, bytes }) => [path, bytes]));
-  if ((await latestVersion(store)) !== version) return survey(store);
+  const files = new Map((await store.files.walk(CATALOG_FOLDER)).map(({ path, bytes }) => [path, bytes]));
+  if ((await latestVersion(store.files)) !== version) return survey(store);
   const named = new Set(contents?.parts.flatMap((part) => TABLES.map((table) => pathOf(part, table))));
   if (!contents || [...named].some((path) => files.get(path) !== parseFileName(path).bytes)) {
     return { version, litter: [], hasDrafts: false };
@@ -94,9 +94,9 @@ async function survey(store: Directory): Promise<Survey> {
   return { version, contents, litter: [...stale, ...outdated], hasDrafts: stale.length < others.length };
 }
 
-async function removeAll(store: Directory, paths: string[]): Promise<string | undefined> {
+async function removeAll(store: Store, paths: string[]): Promise<string | undefined> {
   try {
-    await mapBounded(paths, (path) => store.remove(`${CATALOG_FOLDER}/${path}`), undefined, 4);
+    await mapBounded(paths, (path) => store.files.remove(`${CATALOG_FOLDER}/${path}`), undefined, 4);
     return undefined;
   } catch (error) {
     if (isDenied(error)) return messageOf(error);
@@ -105,12 +105,12 @@ async function removeAll(store: Directory, paths: string[]): Promise<string | un
 }
 
 /** Tests whether deletes are allowed. If not, rewritten rows would count twice in tools that read every file. */
-async function refusalToDelete(store: Directory): Promise<string | undefined> {
-  await store.create(`${CATALOG_FOLDER}/probe`, new Uint8Array());
+async function refusalToDelete(store: Store): Promise<string | undefined> {
+  await store.files.create(`${CATALOG_FOLDER}/probe`, new Uint8Array());
   return removeAll(store, ["probe"]);
 }
 
-async function emptied(store: Directory): Promise<Contents> {
+async function emptied(store: Store): Promise<Contents> {
   const refusal = await refusalToDelete(store);
   if (refusal === undefined) return NO_CONTENTS;
   throw new StoreError(
@@ -120,25 +120,25 @@ async function emptied(store: Directory): Promise<Contents> {
 }
 
 async function withNextBatches(
-  store: Directory,
+  store: Store,
   version: number,
   contents: Contents,
   options: UpdateOptions,
 ): Promise<Contents | undefined> {
-  const batches = await nextBatches(store, contents.batch, options.batches);
+  const batches = await nextBatches(store.ledger, contents.batch);
   const last = batches.at(-1);
   if (last === undefined) return undefined;
   const erased = new Set(batches.flatMap(({ tombstones }) => tombstones.map((tombstone) => tombstone.erased)));
   const consult = new Set(batches.filter(({ tombstones }) => tombstones.length > 0).map(({ number }) => number));
   const sealed = batches.flatMap(({ number, runs }) => runs.map(({ id, head }) => ({ id, head, batch: number })));
   async function read({ id, head, batch }: (typeof sealed)[number]): Promise<RunRows[]> {
-    const rows = options.rows?.get(id) ?? (await judgeCandidate(store, { id, present: true }, {}))?.rows;
+    const rows = options.rows?.get(id) ?? (await judgeCandidate(store.run(id).files, { id, present: true }, {}))?.rows;
     if (rows?.run.head === head && rows.damage === undefined) return [{ ...rows, run: { ...rows.run, batch } }];
     consult.add(batch);
     return [];
   }
   const kept = sealed.filter(({ id }) => !erased.has(id));
-  const added = await writeParts(store, version, (await mapBounded(kept, read, options.onProgress)).flat());
+  const added = await writeParts(store.files, version, (await mapBounded(kept, read, options.onProgress)).flat());
   return {
     batch: last.number,
     digest: last.digest,
@@ -147,12 +147,11 @@ async function withNextBatches(
   };
 }
 
-async function nextBatches(store: Directory, after: number, known: readonly Batch[] = []): Promise<Batch[]> {
-  const isBacklog = (await readBatchHead(store, after + 1)) && (await readBatchHead(store, after + BATCHES_IN_STEP));
+async function nextBatches(ledger: Ledger, after: number): Promise<Batch[]> {
+  const isBacklog = (await ledger.statement(after + 1)) && (await ledger.statement(after + BATCHES_IN_STEP));
   const batches: Batch[] = [];
   for (let runs = 0; batches.length < (isBacklog ? BATCHES_IN_STEP : 1) && runs < RUNS_IN_STEP; ) {
-    const number = after + batches.length + 1;
-    const batch = known.findLast((each) => each.number === number) ?? (await readBatchAt(store, number));
+    const batch = await ledger.batch(after + batches.length + 1);
     if (batch === undefined) break;
     batches.push(batch);
     runs += batch.runs.length;
@@ -161,7 +160,7 @@ async function nextBatches(store: Directory, after: number, known: readonly Batc
 }
 
 async function withoutRuns(
-  store: Directory,
+  store: Store,
   version: number,
   parts: CatalogPart[],
   ids: Set<string>,
@@ -169,21 +168,17 @@ async function withoutRuns(
   if (ids.size === 0) return parts;
   const rest: CatalogPart[] = [];
   for (const part of parts) {
-    const reader = new PartReader(store, part);
+    const reader = new PartReader(store.files, part);
     if ((await reader.column("id")).some((id) => ids.has(id))) {
       const runs = (await reader.runs(ALL_COLUMNS)).filter(({ run }) => !ids.has(run.id));
-      rest.push(...(await writeParts(store, version, runs)));
+      rest.push(...(await writeParts(store.files, version, runs)));
     } else rest.push(part);
   }
   return rest;
 }
 
 /** Merges only parts of similar size, so that each row is rewritten a few times at most. */
-async function withSmallPartsMerged(
-  store: Directory,
-  version: number,
-  contents: Contents,
-): Promise<Contents | undefined> {
+async function withSmallPartsMerged(store: Store, version: number, contents: Contents): Promise<Contents | undefined> {
   const small = contents.parts.filter(({ rows }) => rows < FULL_ROWS);
   const alike = groupBy(small, ({ day, rows }) => `${day} ${Math.floor(Math.log(rows) / Math.log(MERGED_AT))}`);
   const rowsIn = (parts: CatalogPart[]): number => parts.reduce((sum, { rows }) => sum + rows, 0);
@@ -191,14 +186,14 @@ async function withSmallPartsMerged(
   if (due === undefined || (await refusalToDelete(store)) !== undefined) return undefined;
   const merged: CatalogPart[] = [];
   for (const part of due) if (rowsIn(merged) < FULL_ROWS) merged.push(part);
-  const runs = await mapBounded(merged, (part) => new PartReader(store, part).runs(ALL_COLUMNS));
+  const runs = await mapBounded(merged, (part) => new PartReader(store.files, part).runs(ALL_COLUMNS));
   const others = contents.parts.filter((part) => !merged.includes(part));
-  return { ...contents, parts: [...others, ...(await writeParts(store, version, runs.flat()))] };
+  return { ...contents, parts: [...others, ...(await writeParts(store.files, version, runs.flat()))] };
 }
 
 /** Removes erased runs' rows from every file of the catalog, or throws. Does nothing if there is no catalog. */
-export async function removeErasedRows(store: Directory): Promise<void> {
-  const entries = await store.list(CATALOG_FOLDER);
+export async function removeErasedRows(store: Store): Promise<void> {
+  const entries = await store.files.list(CATALOG_FOLDER);
   if (entries === undefined) return;
   // A killed writer's half-written files.
   const drafts = entries.map(({ name }) => name).filter((name) => name.startsWith("."));

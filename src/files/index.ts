@@ -7,9 +7,10 @@ export { type AnyLocation, isLocation, locate, locateOffline } from "./locate.js
 export { memoryReader, tableReader } from "./memory-reader.js";
 export { askForMarkers, markedRuns, markNew, unmark, wantsMarkers } from "./new-runs.js";
 export { addNumbered, findNumbered, numberedFiles, sweepErased } from "./numbered.js";
+export { ArchiveCache } from "./packed/cache.js";
 export { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
-export { archiveFile, isBesideArchive, withPackedRuns } from "./packed/store.js";
-export { type Located, type LocatedFolder, type LoneFile, partOf, readOnly } from "./place.js";
+export { archiveFile, isBesideArchive, type RunDirectory, runDirectory } from "./packed/run-directory.js";
+export { type Located, type LocatedFolder, type LoneFile, readOnly } from "./place.js";
 export { mapBounded, type OnProgress } from "./pool.js";
 export {
   type Directory,
@@ -21,11 +22,11 @@ export {
   ReadError,
   type ReadErrorCode,
   type Reader,
+  subdirectory,
   unlessReadError,
   within,
-  withPaths,
 } from "./reader.js";
 export type { FileContent, NewFile, RunWriter, Spool } from "./run-writer.js";
-export { openFiles, openStore, parseLocation, splitRunLocation, storeReader } from "./store.js";
+export { openDirectory, parseLocation, splitRunLocation, storeReader } from "./store.js";
 export { foldedPath, isLitter, isPlainPath, walk, withoutLitter, wrapperOf } from "./tree.js";
 export { ZIP_LIMITS, ZipError } from "./zip-reader.js";

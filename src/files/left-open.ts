@@ -1,4 +1,5 @@
 // A run on disk as `recover` needs it, in either form.
+
 import { appendFileSync, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MANIFEST_FILE, OPEN_FILE } from "../format/index.js";
@@ -8,10 +9,10 @@ import { folderStore } from "./folder-store.js";
 import { FolderWriter } from "./folder-writer.js";
 import { finishArchive } from "./packed/compress.js";
 import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
-import { isBesideArchive, withPackedRuns } from "./packed/store.js";
+import { isBesideArchive, runDirectory } from "./packed/run-directory.js";
 import { indexTar } from "./packed/tar-index.js";
 import { ArchiveWriter, hasArchive } from "./packed/writer.js";
-import { type Reader, within } from "./reader.js";
+import type { Reader } from "./reader.js";
 import type { RunWriter } from "./run-writer.js";
 import { readingAhead } from "./seekable.js";
 
@@ -32,7 +33,7 @@ export async function runOnDisk(path: string): Promise<RunOnDisk> {
   const dir = id === undefined || existsSync(`${path}/`) ? path : join(dirname(path), id);
   const journal = dir + ARCHIVE_SUFFIX.journal;
   if ((existsSync(journal) || hasArchive(dir)) && isBesideArchive(await folderReader(dir).list(""))) {
-    const read = (): Reader => within(withPackedRuns(folderStore(dirname(dir))), basename(dir));
+    const read = (): Reader => runDirectory(folderStore(dirname(dir)), basename(dir));
     return { dir, isPacked: true, journal, read, resume: () => resumeArchive(dir) };
   }
   const resume = async (): Promise<RunWriter | undefined> =>

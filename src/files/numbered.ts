@@ -16,49 +16,48 @@ export async function numberedFiles(reader: Reader, folder: string): Promise<{ n
 }
 
 /**
- * Adds the next free `N.json` to a folder such as `ID/anchors`, unless one there has the same bytes. If the run is
- * erased meanwhile, nothing is left of the file, and that is a `ReadError`.
+ * Adds the next free `N.json`, with N above `after`, to the `anchors` or `signatures` of a run or a batch. Nothing is
+ * added if a file there has the same bytes. If the run is erased meanwhile, it removes the file and throws.
  */
-export async function addNumbered(store: Directory, folder: string, bytes: Uint8Array): Promise<Numbered> {
-  const [adding] = await Promise.allSettled([addNext(store, folder, bytes)]);
-  const run = folder.slice(0, folder.lastIndexOf("/"));
+export async function addNumbered(owner: Directory, folder: string, bytes: Uint8Array, after = 0): Promise<Numbered> {
+  const [adding] = await Promise.allSettled([addNext(owner, folder, bytes, after)]);
   const mayHaveRaced = adding.status === "rejected" || adding.value.added;
-  if (mayHaveRaced && (await store.digest(`${run}/${ERASED_FILE}`).catch(unlessOutage(undefined)))) {
-    await sweepErased(store, run);
-    throw new ReadError("missing", `run ${run} was erased meanwhile`);
+  if (mayHaveRaced && (await owner.digest(ERASED_FILE).catch(unlessOutage(undefined)))) {
+    await sweepErased(owner);
+    throw new ReadError("missing", `run ${owner.location.split("/").at(-1)} was erased meanwhile`);
   }
   if (adding.status === "rejected") throw adding.reason;
   return adding.value;
 }
 
-/** Removes all of a run but the mark of its erasure. A sealer or signer may be adding a file as it goes. */
-export async function sweepErased(store: Directory, id: string, tries = 5): Promise<void> {
+/** Removes all of a run but the mark of its erasure. It retries, since a sealer or signer may be adding a file. */
+export async function sweepErased(run: Directory, tries = 5): Promise<void> {
   try {
-    await store.remove(id, ERASED_FILE);
+    await run.remove("", ERASED_FILE);
   } catch (error) {
     if (codeOf(error) !== "ENOTEMPTY" || tries === 1) throw error;
-    await sweepErased(store, id, tries - 1);
+    await sweepErased(run, tries - 1);
   }
 }
 
-/** The path of the file there that has these bytes. */
-export async function findNumbered(store: Reader, folder: string, bytes: Uint8Array): Promise<string | undefined> {
-  return sameAmong(store, await numberedFiles(store, folder), bytes);
+/** The path of the numbered file in `folder` that has these bytes. */
+export async function findNumbered(owner: Reader, folder: string, bytes: Uint8Array): Promise<string | undefined> {
+  return sameAmong(owner, await numberedFiles(owner, folder), bytes);
 }
 
-async function sameAmong(store: Reader, files: { path: string }[], bytes: Uint8Array): Promise<string | undefined> {
-  for (const { path } of files) if ((await store.digest(path)).digest === digestBytes(bytes)) return path;
+async function sameAmong(owner: Reader, files: { path: string }[], bytes: Uint8Array): Promise<string | undefined> {
+  for (const { path } of files) if ((await owner.digest(path)).digest === digestBytes(bytes)) return path;
   return undefined;
 }
 
-async function addNext(store: Directory, folder: string, bytes: Uint8Array): Promise<Numbered> {
-  let tried = 0;
+async function addNext(owner: Directory, folder: string, bytes: Uint8Array, after: number): Promise<Numbered> {
+  let tried = after;
   for (;;) {
-    const files = await numberedFiles(store, folder);
-    const same = await sameAmong(store, files, bytes);
+    const files = await numberedFiles(owner, folder);
+    const same = await sameAmong(owner, files, bytes);
     if (same) return { path: same, added: false };
     tried = Math.max(tried, files.at(-1)?.number ?? 0) + 1;
     const path = `${folder}/${tried}.json`;
-    if (await store.create(path, bytes)) return { path, added: true };
+    if (await owner.create(path, bytes)) return { path, added: true };
   }
 }

@@ -1,15 +1,16 @@
 // What a location that is text names. It is the user's own, so a link in it is followed.
+
 import { accessSync, constants, lstatSync, openAsBlob, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { isObject, LIMITS, MANIFEST_FILE, parseEvidence, versionOf } from "../format/index.js";
 import { codeOf } from "../util/index.js";
 import { folderStore } from "./folder-store.js";
 import { idOfArchive } from "./packed/names.js";
-import { isBesideArchive, withPackedRuns } from "./packed/store.js";
+import { isBesideArchive } from "./packed/run-directory.js";
 import { hasArchive } from "./packed/writer.js";
 import { type Located, type LocatedFolder, locateInFile, nothingAt, packedIn } from "./place.js";
 import { ReadError, type Reader } from "./reader.js";
-import { openStore, parseLocation } from "./store.js";
+import { openDirectory, parseLocation } from "./store.js";
 
 export async function locatePath(location: string): Promise<Located> {
   const { url, bucket } = parseLocation(location);
@@ -27,7 +28,7 @@ export async function locatePath(location: string): Promise<Located> {
 async function placeInBucket(url: string): Promise<LocatedFolder> {
   const isTop = parseLocation(url).prefix === "";
   const parent = async (): Promise<LocatedFolder | undefined> => (isTop ? undefined : placeInBucket(dirname(url)));
-  return { files: await openStore(url), name: basename(url), parent };
+  return { files: await openDirectory(url), name: basename(url), parent };
 }
 
 /** A folder, a packed run, a run's manifest, a zip, a folder inside a zip, or a lone file. */
@@ -64,7 +65,7 @@ function placeOnDisk(path: string): LocatedFolder {
   const real = realpathSync.native(path);
   const parent = async (): Promise<LocatedFolder | undefined> =>
     dirname(real) === real ? undefined : placeOnDisk(dirname(real));
-  return { files: withPackedRuns(folderStore(resolve(path))), name: basename(real), parent };
+  return { files: folderStore(resolve(path)), name: basename(real), parent };
 }
 
 /** A manifest may have been saved under another name. */

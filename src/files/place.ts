@@ -3,7 +3,7 @@
 import { StoreError } from "./errors.js";
 import { idOfArchive } from "./packed/names.js";
 import { readArchive } from "./packed/reader.js";
-import { withPackedRuns } from "./packed/store.js";
+import { archiveOfRun } from "./packed/run-directory.js";
 import { mapBounded } from "./pool.js";
 import { type Directory, ReadError, type Reader, within } from "./reader.js";
 import { readingAhead, seekableBlob } from "./seekable.js";
@@ -14,8 +14,8 @@ import { zipReader } from "./zip-reader.js";
 export interface LocatedFolder {
   files: Directory;
   name: string;
-  /** A packed run in a store: `files` is its part of the parent's. */
-  isPacked?: true;
+  /** Set if the location names a packed run in this folder, and not the folder itself. */
+  packedRun?: string;
   /** `undefined` at the top of a bucket, a zip or a `Reader`. */
   parent(): Promise<LocatedFolder | undefined>;
 }
@@ -28,7 +28,7 @@ export interface LoneFile {
 
 export type Located = LocatedFolder | LoneFile;
 
-/** Files that can only be read, as a store that says so when it is asked to change. */
+/** A `Directory` over files that cannot be changed, such as those of a zip. Writing to it throws. */
 export function readOnly(reader: Reader, location: string): Directory {
   const refuse = async (): Promise<never> => {
     throw new StoreError("store-refused", `${location} can only be read. Give the folder or bucket that it came from.`);
@@ -45,31 +45,20 @@ export function readOnly(reader: Reader, location: string): Directory {
 export function placeIn(top: Reader, location: string, path = ""): LocatedFolder {
   const slash = path.lastIndexOf("/");
   return {
-    files: withPackedRuns(readOnly(within(top, path), path === "" ? location : `${location}/${path}`)),
+    files: readOnly(within(top, path), path === "" ? location : `${location}/${path}`),
     name: path.slice(slash + 1),
     parent: async () => (path === "" ? undefined : placeIn(top, location, path.slice(0, Math.max(slash, 0)))),
   };
 }
 
-/** The packed run that `name`, its id or its file's name, means in that folder. */
+/** `parent` with its `packedRun` set, if `name` is the id or the file name of a packed run there. */
 export async function packedIn(parent: LocatedFolder | undefined, name: string): Promise<LocatedFolder | undefined> {
   for (const id of new Set([idOfArchive(name) ?? name, name])) {
-    const file = await parent?.files.archiveOf?.(id);
+    const file = parent && (await archiveOfRun(parent.files, id));
     if (!parent || file === undefined || (name !== id && name !== file)) continue;
-    return { files: partOf(parent.files, id), name: id, isPacked: true, parent: async () => parent };
+    return { ...parent, packedRun: id };
   }
   return undefined;
-}
-
-/** One folder of a store, as a store. */
-export function partOf(store: Directory, folder: string): Directory {
-  return {
-    ...within(store, folder),
-    location: `${store.location}/${folder}`,
-    create: (path, content) => store.create(`${folder}/${path}`, content),
-    remove: (path, except) => store.remove(`${folder}/${path}`, except),
-    walk: (path) => store.walk(path === "" ? folder : `${folder}/${path}`),
-  };
 }
 
 /** A zip or the folder `inner` of it, a packed run that stands alone, or else a lone file. */

@@ -8,7 +8,7 @@ import type { Seekable } from "./seekable.js";
 export interface Reader {
   /** The whole file. Refuses one of more than `maxBytes` without reading it. */
   read(path: string, maxBytes: number): Promise<Uint8Array>;
-  /** R1 in flat memory. */
+  /** The file's SHA-256 digest and its length, computed without holding the whole file. */
   digest(path: string): Promise<{ digest: string; bytes: number }>;
   /** The file in pieces. Without it, the cuts and set items of a file past `LIMITS.valueBytes` are NOT RUN. */
   stream?(path: string): AsyncIterable<Uint8Array>;
@@ -28,13 +28,11 @@ export interface Directory extends Reader {
   walk(folder: string): Promise<{ path: string; bytes: number }[]>;
   /** A file, or a folder with all in it but its entry `except`. A link is removed, never followed. */
   remove(path: string, except?: string): Promise<void>;
-  /** The entries of `list("")`, unsorted and perhaps twice. For a million, it takes a fraction of the time and memory. */
+  /** Visits the entries of `list("")` without building the list, which is far cheaper for a million of them. */
   eachEntry?(visit: (entry: FolderEntry) => void): void;
   /** Why the same `remove` would be refused, in a store that can lock files. */
   lockOn?(path: string, except?: string): Promise<string | undefined>;
-  /** The name of the file that holds this run, if it is packed. */
-  archiveOf?(id: string): Promise<string | undefined>;
-  /** Spares a bucket the write that tests its conditional writes, where they are known to hold. */
+  /** Skips the extra write that tests a bucket's support for conditional writes, where that is already known. */
   trustConditions?(): void;
 }
 
@@ -85,22 +83,33 @@ export function tooLarge(path: string, bytes: number, maxBytes: number): ReadErr
   return new ReadError("too-large", `${path} has ${bytes} bytes; the limit is ${maxBytes}`);
 }
 
-/** The files of `reader` under other paths. */
-export function withPaths(reader: Reader, realPath: (path: string) => string): Reader {
-  const stream = reader.stream?.bind(reader);
-  const seek = reader.seek?.bind(reader);
-  return {
-    ...(seek && { seek: (path) => seek(realPath(path)) }),
-    ...(stream && { stream: (path) => stream(realPath(path)) }),
-    read: async (path, maxBytes) => reader.read(realPath(path), maxBytes),
-    digest: async (path) => reader.digest(realPath(path)),
-    list: async (path) => reader.list(realPath(path)),
-  };
+/** The path of `path` inside `folder`. Either may be "". */
+export function joinPath(folder: string, path: string): string {
+  return path === "" || folder === "" ? folder + path : `${folder}/${path}`;
 }
 
 /** A reader of one folder of `reader`, or with "" of all of it. */
 export function within(reader: Reader, folder: string): Reader {
-  return withPaths(reader, (path) => (path === "" || folder === "" ? folder + path : `${folder}/${path}`));
+  const stream = reader.stream?.bind(reader);
+  const seek = reader.seek?.bind(reader);
+  return {
+    ...(seek && { seek: (path) => seek(joinPath(folder, path)) }),
+    ...(stream && { stream: (path) => stream(joinPath(folder, path)) }),
+    read: async (path, maxBytes) => reader.read(joinPath(folder, path), maxBytes),
+    digest: async (path) => reader.digest(joinPath(folder, path)),
+    list: async (path) => reader.list(joinPath(folder, path)),
+  };
+}
+
+/** As `within`, for a folder that may also be changed. */
+export function subdirectory(parent: Directory, folder: string): Directory {
+  return {
+    ...within(parent, folder),
+    location: `${parent.location}/${folder}`,
+    create: (path, content) => parent.create(joinPath(folder, path), content),
+    remove: (path, except) => parent.remove(joinPath(folder, path), except),
+    walk: (path) => parent.walk(joinPath(folder, path)),
+  };
 }
 
 /** A file in pieces, or whole from a reader that has no other way. */

@@ -5,7 +5,6 @@ import { MANIFEST_FILE } from "../format/index.js";
 import { StoreError } from "./errors.js";
 import { folderStore } from "./folder-store.js";
 import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
-import { withPackedRuns } from "./packed/store.js";
 import type { Directory, Reader } from "./reader.js";
 import { s3Store } from "./s3/store.js";
 
@@ -22,12 +21,7 @@ export function parseLocation(location: string): { url: string; bucket?: string;
 }
 
 /** Opens a folder or `s3://bucket/prefix`. With `create`, a folder that is not there is made. */
-export async function openStore(location: string, options: { create?: boolean } = {}): Promise<Directory> {
-  return withPackedRuns(await openFiles(location, options));
-}
-
-/** As `openStore`, but a packed run is the file that it is. */
-export async function openFiles(location: string, options: { create?: boolean } = {}): Promise<Directory> {
+export async function openDirectory(location: string, options: { create?: boolean } = {}): Promise<Directory> {
   const { url, bucket, prefix } = parseLocation(location);
   if (bucket !== undefined) return s3Store(url, bucket, prefix);
   if (options.create && !existsSync(url)) await mkdir(url, { recursive: true });
@@ -39,7 +33,7 @@ export async function openFiles(location: string, options: { create?: boolean } 
 
 /** A folder or `s3://bucket/prefix` for `verify`, which never connects by itself. */
 export function storeReader(location: string): Promise<Reader> {
-  return openFiles(location);
+  return openDirectory(location);
 }
 
 /** A run's folder, manifest or archive, as its store and its name there. Neither need exist. */

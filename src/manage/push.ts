@@ -6,15 +6,14 @@ import {
   isBucket,
   mapBounded,
   type OnProgress,
-  openFiles,
-  openStore,
+  openDirectory,
   parseLocation,
   ReadError,
   runOnDisk,
   StoreError,
   within,
 } from "../files/index.js";
-import { indexLedger, kindOf, LedgerSearch, openWholeStore, readLedger, runFolders } from "../read/index.js";
+import { kindOf, openStore, Store } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import { RunSender, type SendOutcome } from "./send-run.js";
 
@@ -54,33 +53,33 @@ export function pushTo(
   const { url } = parseLocation(location);
   let target: Directory | undefined;
   return async ({ dir }) => {
-    target ??= await openFiles(url, { create: true });
-    const [source, id] = [await openFiles(dirname(resolve(dir))), basename(resolve(dir))];
+    target ??= await openDirectory(url, { create: true });
+    const [source, id] = [await openDirectory(dirname(resolve(dir))), basename(resolve(dir))];
     if (remove) assertApart(source, target);
     const sender = new RunSender({ source, target }, id);
     const outcome = await sender.send();
     if (outcome === "unclosed") throw new StoreError("no-run", `${dir} has no manifest. Only a closed run is pushed.`);
     if (outcome === "erased") throw new StoreError("push-conflict", `Run ${id} was erased, so it is not pushed.`);
-    if (remove && !(await new LedgerSearch(source).batchOf(id))) await sender.removeLocal();
+    if (remove && !(await new Store(source).ledger.has(id))) await sender.removeLocal();
   };
 }
 
 /** Copies the closed runs in `from`, a local store or one run, to the store `to`. Repeat it to resume. */
 export async function push(from: string, to: string, options: PushOptions = {}): Promise<PushResult> {
   const { source, ids } = await localRuns(from);
-  const target = await openFiles((await openWholeStore(to, { create: true })).location);
+  const { files: target, ledger } = await openStore(to, { writable: true, create: true });
   if (options.remove) assertApart(source, target);
-  const [local, remote] = [indexLedger(await readLedger(source)), indexLedger(await readLedger(target))];
+  const [local, remote] = [await new Store(source).ledger.entries(), await ledger.entries()];
   const result: PushResult = { pushed: [], present: 0, unclosed: [], erased: [], failed: [] };
   const removed = new Set<string>();
 
   async function attempt(id: string): Promise<SendOutcome | { reason: string } | undefined> {
     if (!(await kindOf(within(source, id))) && !(await archiveFile(source, id))) return undefined;
-    if ([local, remote].some(({ entries }) => entries.get(id)?.erased)) return "erased";
+    if ([local, remote].some((entries) => entries.get(id)?.erased)) return "erased";
     try {
       const sender = new RunSender({ source, target }, id);
       const outcome = await sender.send();
-      if (options.remove && hasArrived(outcome) && !local.entries.has(id)) {
+      if (options.remove && hasArrived(outcome) && !local.has(id)) {
         await sender.removeLocal();
         removed.add(id);
       }
@@ -114,9 +113,10 @@ async function localRuns(from: string): Promise<{ source: Directory; ids: string
   const { url, bucket } = parseLocation(from);
   if (bucket !== undefined) throw new StoreError("bad-location", `Runs are pushed from a local folder, not ${from}.`);
   const { dir, isPacked } = await runOnDisk(url);
-  if (isPacked || (await kindOf(await openFiles(from))))
-    return { source: await openFiles(dirname(dir)), ids: [basename(dir)] };
-  return { source: await openFiles(from), ids: await runFolders(await openStore(from)) };
+  if (isPacked || (await kindOf(await openDirectory(from))))
+    return { source: await openDirectory(dirname(dir)), ids: [basename(dir)] };
+  const source = await openDirectory(from);
+  return { source, ids: await new Store(source).ids() };
 }
 
 /** Refuses to push a folder to itself: `remove` would delete the only copy. */

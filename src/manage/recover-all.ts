@@ -3,13 +3,13 @@ import {
   ARCHIVE_SUFFIX,
   mapBounded,
   type OnProgress,
-  openFiles,
   parseLocation,
+  type Reader,
   StoreError,
   within,
 } from "../files/index.js";
 import { isRunName } from "../format/index.js";
-import { kindOf, openWholeStore, runFolders } from "../read/index.js";
+import { kindOf, openStore } from "../read/index.js";
 import { compareCodePoints } from "../util/index.js";
 import { RecoverError, type RecoverErrorCode, type RecoverOptions, type RecoverResult, recover } from "./recover.js";
 
@@ -31,7 +31,7 @@ export async function recoverAll(
   const { url, bucket } = parseLocation(store);
   if (bucket !== undefined)
     throw new StoreError("bad-location", `Runs are recovered on the disk that recorded them, not in ${store}.`);
-  await openWholeStore(store);
+  const { files } = await openStore(store, { writable: true });
   const result: RecoverAllResult = { recovered: [], left: [] };
   async function attempt(id: string): Promise<void> {
     try {
@@ -42,18 +42,17 @@ export async function recoverAll(
       result.left.push({ id, code: error.code, reason: error.message });
     }
   }
-  await mapBounded(await unfinishedRuns(url), attempt, options.onProgress, 1);
+  await mapBounded(await unfinishedRuns(files), attempt, options.onProgress, 1);
   return result;
 }
 
 /** Goes by file names and opens no archive: a compressed archive with no journal is finished. */
-async function unfinishedRuns(location: string): Promise<string[]> {
-  const files = await openFiles(location);
+async function unfinishedRuns(files: Reader): Promise<string[]> {
   const ids = new Set<string>();
-  for (const id of await runFolders(files)) if ((await kindOf(within(files, id))) === "unclosed") ids.add(id);
   for (const { name, folder } of (await files.list("")) ?? []) {
     const suffix = [ARCHIVE_SUFFIX.journal, ARCHIVE_SUFFIX.plain].find((each) => name.endsWith(each));
     if (suffix && !folder) ids.add(name.slice(0, -suffix.length));
+    if (folder && isRunName(name) && (await kindOf(within(files, name))) === "unclosed") ids.add(name);
   }
   return [...ids].filter(isRunName).sort(compareCodePoints);
 }

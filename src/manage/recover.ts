@@ -5,7 +5,7 @@ import { appendFileSync, constants, existsSync, writeSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { ReadError, type RunOnDisk, runOnDisk, withOpenFile } from "../files/index.js";
 import { CLOSING_STAGE, MANIFEST_FILE, type Plan, StagewireError, type Tags } from "../format/index.js";
-import { kindOf, RunError, readRun, type StoredRecord, tagsOf } from "../read/index.js";
+import { kindOf, RunError, readRun, runIn, type StoredRecord, tagsOf } from "../read/index.js";
 import {
   Chain,
   closingDraft,
@@ -169,7 +169,7 @@ function addNote({ journal }: RunOnDisk, note: OpenFileNote): void {
 
 async function openUndamaged(run: RunOnDisk): ReturnType<typeof readRun> {
   const reader = run.read();
-  const checked = await verifyBeforeUse(reader);
+  const checked = await verifyBeforeUse(runIn(reader));
   if ("head" in checked || checked.row.result !== "FAIL") return readRun(reader);
   throw damaged(run.dir, `fails the check "${checked.row.name}" (${checked.row.detail})`);
 }

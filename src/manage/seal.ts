@@ -8,27 +8,16 @@ import {
   markedRuns,
   markNew,
   type OnProgress,
-  openFiles,
   ReadError,
-  type Reader,
+  subdirectory,
   unmark,
   within,
 } from "../files/index.js";
 import { ANCHORS_FOLDER, LEDGER_LIMITS, type SealedRun } from "../format/index.js";
-import {
-  type Batch,
-  inclusionProofs,
-  kindOf,
-  LedgerSearch,
-  leaveBookmark,
-  openWholeStore,
-  proofFiles,
-  withLedger,
-} from "../read/index.js";
-import { codeOf, messageOf } from "../util/index.js";
+import { type Batch, inclusionProofs, type Ledger, proofFiles } from "../ledger/index.js";
+import { kindOf, openStore, runIn, Store } from "../read/index.js";
+import { codeOf, compareCodePoints, messageOf } from "../util/index.js";
 import { checkMembership, verifyBeforeUse } from "../verify/index.js";
-import { appendBatch } from "./append.js";
-import { knownLedger, notIn, unsealedRuns } from "./unsealed.js";
 
 /** Which runs `seal` looks at, and what it rebuilds. */
 export interface SealOptions {
@@ -61,85 +50,90 @@ export interface SealResult {
 
 /** Adds the closed runs that verify and are not yet in the ledger. Safe to kill, to repeat and to run twice at once. */
 export async function seal(location: string, options: SealOptions = {}): Promise<SealResult> {
-  const store = await openWholeStore(location);
+  const store = await openStore(location, { writable: true });
+  const { ledger, files } = store;
+  ledger.assumeExists();
   const result: SealResult = { batches: [], head: null, restored: 0, unclosed: [], broken: [] };
-  const onlyNew = options.new && !options.restoreProofs;
-  let ledger = await knownLedger(store, onlyNew);
-  const ids = await unsealedRuns(store, ledger);
+  // Once the whole ledger has been read, its tail is all of it.
+  if (!options.new || options.restoreProofs) await ledger.batches();
+  const ids = await unsealedRuns(store);
   const rows = new NewRows();
   let waiting = await gather(store, ids, result, rows, options);
-  if ((waiting.length > 0 || ledger.last) && (await askForMarkers(store))) {
+  if ((waiting.length > 0 || (await ledger.head())) && (await askForMarkers(files))) {
     // Markers were only just turned on, so list again: a run that arrived since the first listing has no marker.
     const seen = new Set(ids);
-    const late = (await unsealedRuns(store, ledger)).filter((id) => !seen.has(id));
+    const late = (await unsealedRuns(store)).filter((id) => !seen.has(id));
     waiting = waiting.concat(await gather(store, late, result, rows, options));
   }
   const leftOut = [...result.unclosed, ...result.broken.map(({ id }) => id)];
 
   // No batch follows one whose proofs are unfinished, so only the last can lack any.
-  const files = await openFiles(location);
   const finishLast = async (all?: boolean): Promise<void> => {
-    const sealing = ledger.batches.filter(({ runs }) => runs.length > 0);
+    const sealing = (await ledger.tail()).batches.filter(({ runs }) => runs.length > 0);
     for (const batch of all ? sealing : sealing.slice(-1)) {
       result.restored += await writeProofs(files, batch, result, options);
     }
   };
   await finishLast(options.restoreProofs);
-  const sealed = new Set<string>();
   while (waiting.length > 0) {
     const runs = waiting.slice(0, LEDGER_LIMITS.leavesInBatch);
-    const batch = await appendBatch(store, ledger.last, { runs, tombstones: [] });
+    const batch = await ledger.append({ runs, tombstones: [] });
     if (batch) {
-      ledger = { ...ledger, batches: [...ledger.batches, batch], last: batch };
-      for (const { id } of runs) sealed.add(id);
       result.batches.push({ number: batch.number, digest: batch.digest, runs: runs.length });
       await writeProofs(files, batch, result, options);
       waiting = waiting.slice(runs.length);
     } else {
-      ledger = await knownLedger(store, onlyNew);
       waiting = await notIn(ledger, waiting, ({ id }) => id);
       await finishLast();
     }
   }
   result.broken = await withoutErased(files, result.broken);
-  if (ledger.last) {
-    const markersKept = await updateMarkers(files, leftOut, async (id) => sealed.has(id) || ledger.has(id));
+  const head = await ledger.head();
+  if (head) {
+    const markersKept = await updateMarkers(store, leftOut);
     if (markersKept && options.new) result.markersKept = markersKept;
-    await leaveBookmark(store, ledger.highest, ledger.batches);
+    await ledger.bookmark();
     const { reindex, onProgress } = options;
-    await updateCatalog(store, { reindex, batches: ledger.batches, rows: rows.byId, onProgress }).catch(
-      (error: unknown) => {
-        if (reindex || codeOf(error) === "store-unavailable") throw error;
-        result.uncatalogued = messageOf(error);
-      },
-    );
+    await updateCatalog(store, { reindex, rows: rows.byId, onProgress }).catch((error: unknown) => {
+      if (reindex || codeOf(error) === "store-unavailable") throw error;
+      result.uncatalogued = messageOf(error);
+    });
   }
-  return { ...result, head: ledger.last?.digest ?? null };
+  return { ...result, head: head?.digest ?? null };
+}
+
+/** After a bookmark, the markers name every run that is new, so the store need not be listed. */
+async function unsealedRuns(store: Store): Promise<string[]> {
+  const { bookmark } = await store.ledger.tail();
+  const ids = bookmark ? (await markedRuns(store.files)).sort(compareCodePoints) : await store.ids();
+  return notIn(store.ledger, ids, (id) => id);
+}
+
+async function notIn<Run>(ledger: Ledger, runs: Run[], idOf: (run: Run) => string): Promise<Run[]> {
+  const isThere = await mapBounded(runs, (run) => ledger.has(idOf(run)));
+  return runs.filter((_, at) => !isThere[at]);
 }
 
 /** Drops the runs that only look broken because they are being erased at this moment. */
 async function withoutErased(store: Directory, broken: SealResult["broken"]): Promise<SealResult["broken"]> {
-  const search = new LedgerSearch(store);
+  // Opened again, to see the tombstones that were added since the seal began.
+  const { ledger } = new Store(store);
   const isErased = await mapBounded(
     broken,
-    async ({ id }) => (await kindOf(within(store, id))) === "erased" && (await search.batchOf(id)) !== undefined,
+    async ({ id }) => (await kindOf(within(store, id))) === "erased" && ledger.has(id),
   );
   return broken.filter((_, at) => !isErased[at]);
 }
 
 /** Marks the runs that the ledger lacks, and unmarks the rest. Returns the reason if the store denies deletes. */
-async function updateMarkers(
-  store: Directory,
-  leftOut: string[],
-  isInLedger: (id: string) => Promise<boolean>,
-): Promise<string | undefined> {
+async function updateMarkers({ files: store, ledger }: Store, leftOut: string[]): Promise<string | undefined> {
   const marked = new Set(await markedRuns(store));
   await mapBounded(
     leftOut.filter((id) => !marked.has(id)),
     (id) => markNew(store, id),
   );
   try {
-    await mapBounded([...marked], async (id) => (await isInLedger(id)) && unmark(store, id));
+    await mapBounded([...marked], async (id) => (await ledger.has(id)) && unmark(store, id));
     return undefined;
   } catch (error) {
     if (!isDenied(error)) throw error;
@@ -148,14 +142,13 @@ async function updateMarkers(
 }
 
 async function gather(
-  store: Directory,
+  store: Store,
   ids: string[],
   result: SealResult,
   rows: NewRows,
   { onProgress }: SealOptions,
 ): Promise<SealedRun[]> {
-  const reader = withLedger(store);
-  const found = await mapBounded(ids, (id) => examine(reader, id, rows), onProgress);
+  const found = await mapBounded(ids, (id) => examine(store, id, rows), onProgress);
   const runs: SealedRun[] = [];
   for (const run of found) {
     if (run === undefined) continue;
@@ -168,14 +161,14 @@ async function gather(
 
 type Examined = SealedRun | { id: string; reason: string } | { id: string } | undefined;
 
-async function examine(store: Reader, id: string, rows: NewRows): Promise<Examined> {
-  const reader = cachingReader(within(store, id));
+async function examine(store: Store, id: string, rows: NewRows): Promise<Examined> {
+  const reader = cachingReader(store.run(id).files);
   const kind = await kindOf(reader);
   if (kind === undefined) return undefined;
   if (kind === "unclosed") return { id };
   if (kind === "erased") return { id, reason: "it is marked as erased, but the ledger has no tombstone for it" };
   // Verified without the store, so that a damaged or missing run that this one cites cannot keep it out of the ledger.
-  const run = await verifyBeforeUse(reader);
+  const run = await verifyBeforeUse(runIn(reader));
   if ("row" in run) return { id, reason: run.reason };
   if (run.id !== id) return { id, reason: `the folder holds run ${run.id}, and must be named after it` };
   for (const proof of await inclusionProofs(reader)) {
@@ -194,7 +187,7 @@ async function writeProofs(store: Directory, batch: Batch, result: SealResult, o
     try {
       // A proof must not bring back the folder of a run that was deleted or erased since.
       if ((await kindOf(within(store, id))) !== "closed") return false;
-      return (await addNumbered(store, `${id}/${ANCHORS_FOLDER}`, proofOf(id) as Uint8Array)).added;
+      return (await addNumbered(subdirectory(store, id), ANCHORS_FOLDER, proofOf(id) as Uint8Array)).added;
     } catch (error) {
       if (!(error instanceof ReadError) && codeOf(error) !== "EACCES" && codeOf(error) !== "EPERM") throw error;
       result.broken.push({ id, reason: `it is sealed, but its proof cannot be written: ${messageOf(error)}` });

@@ -1,4 +1,5 @@
 // Copies one closed run from a local store to another store.
+
 import { join } from "node:path";
 import {
   ARCHIVE_SUFFIX,
@@ -10,10 +11,10 @@ import {
   markNew,
   numberedFiles,
   ReadError,
+  type RunDirectory,
   StoreError,
   wantsMarkers,
   within,
-  withPackedRuns,
 } from "../files/index.js";
 import {
   ANCHORS_FOLDER,
@@ -26,30 +27,31 @@ import {
   RECORDS_FOLDER,
   SIGNATURES_FOLDER,
 } from "../format/index.js";
-import { kindOf, NUMBERED_FILE_BYTES, proofIn } from "../read/index.js";
+import { NUMBERED_FILE_BYTES, proofIn } from "../ledger/index.js";
+import { kindOf, Store } from "../read/index.js";
 import { readJournal, stateOfWriter } from "./journal.js";
 
 const FILES_AT_ONCE = 8;
 
 export type SendOutcome = "pushed" | "present" | "unclosed" | "erased";
 
-interface Sides {
-  source: Directory;
-  target: Directory;
+interface Sides<Files = Directory> {
+  source: Files;
+  target: Files;
 }
 
 export class RunSender {
   readonly #id: string;
-  /** `#files` shows both stores' raw files. `#runs` shows the same stores with each packed run as a folder. */
+  /** `#files` has both stores' raw files. `#runs` has this run's own files on each side, whether it is packed or not. */
   readonly #files: Sides;
-  readonly #runs: Sides;
+  readonly #runs: Sides<RunDirectory>;
   #isMarked = false;
 
   constructor(files: Sides, id: string) {
     if (!isRunName(id)) throw new ReadError("unsafe-path", `${JSON.stringify(id)} cannot name a run's folder`);
     this.#id = id;
     this.#files = files;
-    this.#runs = { source: withPackedRuns(files.source), target: withPackedRuns(files.target) };
+    this.#runs = { source: new Store(files.source).run(id).files, target: new Store(files.target).run(id).files };
   }
 
   async send(): Promise<SendOutcome> {
@@ -65,7 +67,7 @@ export class RunSender {
     await this.#mark();
     if ((await kindOf(within(target, id))) !== "erased") return "pushed";
     // It was erased while we were sending.
-    await this.#runs.target.remove(id, ERASED_FILE);
+    await this.#runs.target.remove("", ERASED_FILE);
     return "erased";
   }
 
@@ -78,7 +80,7 @@ export class RunSender {
     else await this.#compareEachFile();
     // The manifest goes last, so that the next push finishes a removal that was cut short.
     if (!archive) await source.remove(id, MANIFEST_FILE);
-    await this.#runs.source.remove(id);
+    await this.#runs.source.remove("");
   }
 
   async #isClosed(archive: string | undefined): Promise<boolean> {
@@ -86,7 +88,7 @@ export class RunSender {
     const journal = archive && readJournal(join(this.#files.source.location, this.#id + ARCHIVE_SUFFIX.journal));
     // A live writer is about to replace the file.
     if (journal && stateOfWriter(journal) === "alive") return false;
-    const entries = await this.#runs.source.list(this.#id);
+    const entries = await this.#runs.source.list("");
     return entries?.some(({ name }) => name === MANIFEST_FILE) ?? false;
   }
 
@@ -106,8 +108,8 @@ export class RunSender {
   /** Returns whether anything was sent. The manifest is sent last, so a run that has a manifest is complete. */
   async #sendFolder(): Promise<boolean> {
     const id = this.#id;
-    const local = await sizesIn(this.#runs.source, id);
-    const remote = await sizesIn(this.#runs.target, id);
+    const local = await sizesIn(this.#runs.source);
+    const remote = await sizesIn(this.#runs.target);
     const send = (path: string): Promise<void> => this.#sendFile(`${id}/${path}`);
 
     // Compare before sending, so that a different run with the same id gets none of our files.
@@ -115,10 +117,10 @@ export class RunSender {
     const settled = (path: string): boolean =>
       path !== MANIFEST_FILE && remote.has(MANIFEST_FILE) && remote.get(path) === local.get(path);
     const doubtful = files.filter((path) => remote.has(path) && !settled(path));
-    await forEachFile(doubtful, (path) => assertSameBytes(this.#runs, `${id}/${path}`));
+    await forEachFile(doubtful, (path) => this.#compareFile(path));
 
     const missing = files.filter((path) => !remote.has(path) && path !== MANIFEST_FILE);
-    if (missing[0] && (await this.#runs.target.archiveOf?.(id))) throw conflict(this.#files.target, id);
+    if (missing[0] && (await this.#runs.target.isPacked?.())) throw conflict(this.#files.target, id);
     if (!remote.has(MANIFEST_FILE)) await this.#mark();
     // Records first: they make the folder a run, which `ls` shows as unclosed until the manifest follows.
     const isRecord = (path: string): boolean => path.startsWith(`${RECORDS_FOLDER}/`);
@@ -142,8 +144,8 @@ export class RunSender {
   async #sendNumbered(): Promise<number> {
     const { source } = this.#files;
     let added = 0;
-    for (const folder of [`${this.#id}/${SIGNATURES_FOLDER}`, `${this.#id}/${ANCHORS_FOLDER}`]) {
-      for (const { path } of await numberedFiles(source, folder)) {
+    for (const folder of [SIGNATURES_FOLDER, ANCHORS_FOLDER]) {
+      for (const { path } of await numberedFiles(source, `${this.#id}/${folder}`)) {
         const bytes = await source.read(path, NUMBERED_FILE_BYTES);
         // Inclusion proofs stay behind: they name a batch of the local ledger, which the target does not have.
         if (proofIn(bytes) === undefined && (await addNumbered(this.#runs.target, folder, bytes)).added) added++;
@@ -154,8 +156,12 @@ export class RunSender {
 
   /** Compares file by file, for when the two stores hold the run in different forms (folder, tar, compressed tar). */
   async #compareEachFile(): Promise<void> {
-    const paths = [...(await sizesIn(this.#runs.source, this.#id)).keys()];
-    await forEachFile(paths.filter(isOwnFile), (path) => assertSameBytes(this.#runs, `${this.#id}/${path}`));
+    const paths = [...(await sizesIn(this.#runs.source)).keys()];
+    await forEachFile(paths.filter(isOwnFile), (path) => this.#compareFile(path));
+  }
+
+  async #compareFile(path: string): Promise<void> {
+    if (!(await haveSameBytes(this.#runs, path))) throw conflict(this.#files.target, `${this.#id}/${path}`);
   }
 
   async #mark(): Promise<void> {
@@ -172,8 +178,8 @@ async function archiveIn(store: Directory, id: string): Promise<string | undefin
   return isBesideArchive(await store.list(id)) ? archiveFile(store, id) : undefined;
 }
 
-async function sizesIn(store: Directory, id: string): Promise<Map<string, number>> {
-  return new Map((await store.walk(id)).map(({ path, bytes }) => [path, bytes]));
+async function sizesIn(run: Directory): Promise<Map<string, number>> {
+  return new Map((await run.walk("")).map(({ path, bytes }) => [path, bytes]));
 }
 
 function isOwnFile(path: string): boolean {
@@ -181,9 +187,13 @@ function isOwnFile(path: string): boolean {
   return path !== OPEN_FILE && !isNumbered;
 }
 
-async function assertSameBytes({ source, target }: Sides, path: string): Promise<void> {
+async function haveSameBytes({ source, target }: Sides, path: string): Promise<boolean> {
   const [ours, theirs] = await Promise.all([source.digest(path), target.digest(path)]);
-  if (ours.digest !== theirs.digest) throw conflict(target, path);
+  return ours.digest === theirs.digest;
+}
+
+async function assertSameBytes(sides: Sides, path: string): Promise<void> {
+  if (!(await haveSameBytes(sides, path))) throw conflict(sides.target, path);
 }
 
 function conflict(target: Directory, path: string): StoreError {

@@ -1,7 +1,6 @@
-import { listRuns } from "../catalog/index.js";
-import { mapBounded, within } from "../files/index.js";
+import { mapBounded } from "../files/index.js";
 import { claimText, EVALUATION, type PrmlClaim, PrmlError, type PrmlErrorCode, verdictOn } from "../format/index.js";
-import { isComplete, type ListedRun, locateRun, type RunPlace, readEvaluation, readRun } from "../read/index.js";
+import { isComplete, type ListedRun, locateRun, type RunHandle, readEvaluation, readRun } from "../read/index.js";
 import { messageOf, quoted } from "../util/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { loadAmendments } from "./amendments.js";
@@ -84,12 +83,12 @@ function observedValue(given: number | string): number {
 
 async function judgeRun(location: string, claim: PrmlClaim): Promise<Omit<ManifestReport, "amends">> {
   const place = await locateRun(location);
-  const checked = await verifyBeforeUse(place.reader, place.store);
+  const checked = await verifyBeforeUse(place);
   if ("row" in checked) {
     const detail = `${location} does not verify (${checked.reason}). \`stagewire verify\` says more.`;
     return { result: checked.row.result === "FAIL" ? "tampered" : "unmet", detail };
   }
-  const run = await readRun(place.reader);
+  const run = await readRun(place.files);
   const evaluation = await readEvaluation(run);
   if (evaluation === undefined) return { result: "unmet", detail: `${location} was not recorded by evaluate().` };
   const { claim: its, observed, verdict, problem } = evaluation;
@@ -127,17 +126,17 @@ export interface OtherTry {
  * The store's other runs with the same `claim_id`, and those that cannot be ruled out. A pass means little if it is
  * the best of ten, or if the bar was lowered until one passed.
  */
-async function otherTries({ store, id: own }: RunPlace, claim: PrmlClaim): Promise<OtherTry[]> {
+async function otherTries({ store, id: own }: RunHandle, claim: PrmlClaim): Promise<OtherTry[]> {
   async function judge({ id, started, state, stages }: ListedRun): Promise<OtherTry[]> {
     if (state === "erased" || state === "unreadable") return [{ id, started, note: `it is ${state}` }];
     if (state === "deleted") return [{ id, started, note: "it is in the ledger, but not here" }];
     if (id === own || !stages.includes(EVALUATION.startStage)) return [];
-    const reader = within(store, id);
-    const { claim: its, problem, ...result } = (await readEvaluation(await readRun(reader))) ?? {};
+    const run = store.run(id);
+    const { claim: its, problem, ...result } = (await readEvaluation(await readRun(run.files))) ?? {};
     if (its && its.id !== claim.id) return [];
-    const checked = await verifyBeforeUse(reader, store);
+    const checked = await verifyBeforeUse(run);
     const note = "row" in checked ? `it does not verify (${checked.reason})` : problem?.detail;
     return [{ id, started, claim: its, ...(note === undefined ? result : { note }) }];
   }
-  return (await mapBounded(await listRuns(store), judge)).flat();
+  return (await mapBounded(await store.runs(), ({ listed }) => judge(listed))).flat();
 }

@@ -27,27 +27,15 @@ export {
 } from "./filters.js";
 export { grep } from "./grep.js";
 export {
-  type Batch,
-  type BatchHead,
-  batchNumbers,
-  indexLedger,
-  type LedgerEntry,
-  readBatchAt,
-  readBatchHead,
-  readLedger,
-  scanLedger,
-} from "./ledger.js";
-export { idsIn, LedgerSearch, lastBookmark, leaveBookmark } from "./ledger-search.js";
-export { type Candidate, type Judged, judgeCandidate, type ListedRun } from "./list.js";
-export {
-  locateEvidence,
-  locateRun,
-  locateStore,
-  openWholeStore,
-  type RunPlace,
-  type StorePlace,
-  storeAround,
-} from "./locate.js";
+  type Candidate,
+  candidatesOf,
+  compareRuns,
+  type FoundRun,
+  findRun,
+  judgeCandidate,
+  type ListedRun,
+} from "./list.js";
+export { folderAsRun, type LocatedRuns, locateEvidence, locateRun, openFolder, openStore } from "./locate.js";
 export { type ReadCall, readCall } from "./model-call/call.js";
 export { type Said, saidInReply, saidInRequest } from "./model-call/conversation.js";
 export { parseJson } from "./model-call/json.js";
@@ -56,9 +44,11 @@ export { namedInstrument } from "./named-instrument.js";
 export { openRun, type RecordedStage, type Run, readRunAt, runAt } from "./open.js";
 export {
   CITED_FOLDER,
+  citedRun,
   type Draw,
   GUIDE_FILE,
   isPack,
+  ownRun,
   PACK_FILE,
   type PackMember,
   type PackStatement,
@@ -68,11 +58,10 @@ export {
   readStatement,
   SUMS_FILE,
 } from "./pack.js";
-export { asStore, citedRun, ownRun } from "./pack-views.js";
-export { inclusionProofs, NUMBERED_FILE_BYTES, proofFiles, proofIn, prover, withProofs } from "./proofs.js";
 export { type CallRow, OUTCOMES, type RunRow, type RunRows, rowsOf, type StageRow } from "./rows.js";
 export {
   isComplete,
+  kindOf,
   RunError,
   type RunErrorCode,
   readManifest,
@@ -83,8 +72,7 @@ export {
   type StoredRun,
   statedHead,
 } from "./run.js";
-export { readSideFiles, type SideFile } from "./side-files.js";
-export { type CoveringBatch, statementsOf, withLedger } from "./statements.js";
-export { isStore, kindOf, runFolders } from "./store.js";
+export { readSideFiles, type SideFile, sideFilesIn } from "./side-files.js";
+export { type AnyRun, isStore, RunHandle, runIn, Store } from "./store.js";
 export { tagsOf } from "./tags.js";
 export { readArguments, readInput } from "./values.js";

@@ -1,11 +1,13 @@
-import { type Reader, unlessOutage, within } from "../files/index.js";
-import { CLOSING_STAGE, type Outcome } from "../format/index.js";
-import { messageOf } from "../util/index.js";
+// Describes a run for a listing, and judges it by the filters.
+
+import { type Reader, unlessOutage } from "../files/index.js";
+import { CLOSING_STAGE, isRunName, type Outcome } from "../format/index.js";
+import type { LedgerEntry } from "../ledger/index.js";
+import { compareCodePoints, messageOf } from "../util/index.js";
 import { type Filters, looksInside, passesFilters, type RunState } from "./filters.js";
 import { grep } from "./grep.js";
 import { type RunRows, rowsOf } from "./rows.js";
-import { readRun, type StoredRun } from "./run.js";
-import { kindOf } from "./store.js";
+import { kindOf, readRun, type StoredRun } from "./run.js";
 
 /** What a run's files say of it. Nothing here is verified. */
 export interface ListedRun {
@@ -18,7 +20,7 @@ export interface ListedRun {
   outcome: Outcome["class"] | null;
   records: number;
   stages: string[];
-  /** Those that were asked for and those that answered. */
+  /** The models that were requested, and those that answered. */
   models: string[];
   head: string | null;
   /** The batch that seals it. */
@@ -36,9 +38,47 @@ export interface Candidate {
   erased?: { head: string | null; reason: string };
 }
 
-export interface Judged {
+/** A candidate for each name that may be a run and for each run of the ledger, or for `only` these. */
+export function candidatesOf(names: Set<string>, entries: Map<string, LedgerEntry>, only?: string[]): Candidate[] {
+  const ids = new Set(only ?? [...names, ...entries.keys()].filter(isRunName).sort(compareCodePoints));
+  return Array.from(ids, (id) => {
+    const { sealed, erased } = entries.get(id) ?? {};
+    return {
+      id,
+      present: names.has(id),
+      sealed: sealed && { head: sealed.head, batch: sealed.batch.number },
+      erased: erased?.tombstone,
+    };
+  });
+}
+
+export interface FoundRun extends Pick<Judged, "listed" | "doubt"> {
+  /** The run passes the filters, or is damaged. A sound run that they could not judge is only reported. */
+  isListed: boolean;
+}
+
+/** As `judgeCandidate`, but without the rows, which are too large to keep for every run. Gives one run or none. */
+export async function findRun(reader: Reader, candidate: Candidate, filters: Filters): Promise<FoundRun[]> {
+  const { listed, rows, doubt } = (await judgeCandidate(reader, candidate, filters)) ?? {};
+  return listed ? [{ listed, doubt, isListed: doubt === undefined || !rows || rows.damage !== undefined }] : [];
+}
+
+/** Orders runs by their start. Those without one come last, in both directions. */
+export function compareRuns<Time extends string | number>(
+  a: { id: string; started: Time | null },
+  b: typeof a,
+  newestFirst = false,
+): number {
+  if (a.started === null || b.started === null) {
+    return Number(a.started === null) - Number(b.started === null) || compareCodePoints(a.id, b.id);
+  }
+  const order = a.started === b.started ? compareCodePoints(a.id, b.id) : a.started < b.started ? -1 : 1;
+  return newestFirst ? -order : order;
+}
+
+interface Judged {
   listed: ListedRun;
-  /** Absent for a run that has none that can be read. */
+  /** Absent if the run's records cannot be read. */
   rows?: RunRows;
   /** Why the filters could neither find it nor rule it out. */
   doubt?: string;
@@ -46,11 +86,11 @@ export interface Judged {
 
 /** Reads a run from its files. `undefined` if it is no run, or the filters rule it out. */
 export async function judgeCandidate(
-  store: Reader,
+  reader: Reader,
   candidate: Candidate,
   filters: Filters,
 ): Promise<Judged | undefined> {
-  const { listed, rows, stored } = (await describe(store, candidate)) ?? {};
+  const { listed, rows, stored } = (await describe(reader, candidate)) ?? {};
   if (!listed || (filters.state !== undefined && listed.state !== filters.state)) return undefined;
   if (!rows || !stored) {
     if (!looksInside(filters)) return { listed };
@@ -63,7 +103,7 @@ export async function judgeCandidate(
 }
 
 async function describe(
-  store: Reader,
+  reader: Reader,
   { id, present, sealed, erased }: Candidate,
 ): Promise<{ listed: ListedRun; rows?: RunRows; stored?: StoredRun } | undefined> {
   const batch = sealed?.batch ?? null;
@@ -72,7 +112,6 @@ async function describe(
     return { listed: { id, state, ...nothing, head: sealed?.head ?? erased?.head ?? null, batch, note, tags: {} } };
   };
   if (erased) return bare("erased", erased.reason);
-  const reader = within(store, id);
   const kind = present && (await kindOf(reader));
   if (!kind) return sealed && bare("deleted", "the ledger seals it and has no tombstone for it");
   if (kind === "erased") return bare("unreadable", "it is marked as erased, but the ledger has no tombstone for it");

@@ -7,53 +7,69 @@ import {
   isMissing,
   type LocatedFolder,
   locate,
-  openStore,
+  memoryReader,
+  openDirectory,
   ReadError,
   type Reader,
   readOnly,
   StoreError,
   unlessOutage,
-  within,
-  withPaths,
 } from "../files/index.js";
 import { isRunName, LEDGER_FOLDER } from "../format/index.js";
 import { RUNS_FOLDER, readStatement } from "./pack.js";
-import { asStore } from "./pack-views.js";
-import { withProofs } from "./proofs.js";
-import { readManifest } from "./run.js";
-import { kindOf } from "./store.js";
+import { kindOf, readManifest } from "./run.js";
+import { type AnyRun, RunHandle, Store } from "./store.js";
 
-export interface StorePlace {
-  store: Directory;
-  id?: undefined;
-  /** Of a pack: the runs that it holds. Its ledger names others too. */
+/** The runs that a location means. */
+export interface LocatedRuns {
+  store: Store;
+  /** Set if the location is one run. */
+  run?: RunHandle;
+  /** Set if it means only some runs of the store: that one run, or those that a pack was made for. */
   only?: string[];
 }
 
-export interface RunPlace {
-  /** The folder that holds it. For a run that stands alone, one that holds nothing else. */
-  store: Directory;
-  /** Its name in that folder. */
-  id: string;
-  reader: Reader;
+/** A folder, or the inside of a packed run. */
+export interface OpenedFolder extends LocatedFolder {
+  /** Set if it is a packed run. */
+  run?: RunHandle;
 }
 
-/** A run, if that is what lies at `location`; else a store, or a pack as one. */
-export async function locateEvidence(location: AnyLocation): Promise<RunPlace | StorePlace> {
+export interface StoreOptions {
+  /** The store is to be changed, so it must be a folder or a bucket. */
+  writable?: boolean;
+  /** With `writable`: makes the folder if it is not there. */
+  create?: boolean;
+}
+
+/** Opens a whole store, or a pack as one. Giving one run's folder is an easy mistake, and throws. */
+export async function openStore(location: AnyLocation, options: StoreOptions = {}): Promise<Store> {
+  if (options.writable) {
+    const files = await openDirectory(location as string, options);
+    if (!(await isRun(files))) return new Store(files);
+  } else {
+    const { store, run } = await locateEvidence(location);
+    if (!run) return store;
+  }
+  throw new StoreError("no-store", `${nameOf(location)} is one run. Give the store: the folder that holds the runs.`);
+}
+
+/** Opens whichever lies at `location`: a run, a store or a pack. */
+export async function locateEvidence(location: AnyLocation): Promise<LocatedRuns> {
   const place = await folderAt(location);
   if (place === undefined) {
     throw new StoreError("no-store", `There is no folder ${nameOf(location)}. Give the folder that holds the runs.`);
   }
-  return evidenceAt(place);
+  return runsAt(place);
 }
 
-/** A run's folder or manifest, or a pack of one run. */
-export async function locateRun(location: AnyLocation): Promise<RunPlace> {
+/** Opens a run by its folder, archive or manifest, or the only run of a pack. */
+export async function locateRun(location: AnyLocation): Promise<RunHandle> {
   const place = await folderAt(location);
-  const found = place && (await evidenceAt(place));
-  if (found?.id !== undefined) return found;
+  const found = place && (await runsAt(place));
+  if (found?.run) return found.run;
   const [id, ...others] = found?.only ?? [];
-  if (found && id !== undefined && others.length === 0) return { ...found, id, reader: within(found.store, id) };
+  if (found && id !== undefined && others.length === 0) return found.store.run(id);
   await place?.files.list("").catch((cause: unknown) => {
     if (!(cause instanceof ReadError)) throw cause;
     throw new StoreError("no-run", `No run can be read at ${nameOf(location)}: ${cause.message}.`, { cause });
@@ -62,27 +78,21 @@ export async function locateRun(location: AnyLocation): Promise<RunPlace> {
   throw new StoreError("no-run", `There is no run at ${nameOf(location)}. Give a run's folder, such as ${example}.`);
 }
 
-/** For work on a whole store, where one run's folder is an easy mistake. */
-export async function locateStore(location: AnyLocation): Promise<StorePlace> {
-  const found = await locateEvidence(location);
-  if (found.id !== undefined) throw oneRun(nameOf(location));
-  return found;
+/** If the location names a packed run, opens it through its store. Any other folder is given as it is. */
+export async function openFolder({ packedRun, ...folder }: LocatedFolder): Promise<OpenedFolder> {
+  if (packedRun === undefined) return folder;
+  const run = (folder.name === RUNS_FOLDER ? await storeAt(folder) : new Store(folder.files)).run(packedRun);
+  return { files: run.files, name: packedRun, parent: async () => folder, run };
 }
 
-/** A store that is to be changed, so on disk or in a bucket. */
-export async function openWholeStore(location: string, options?: { create?: boolean }): Promise<Directory> {
-  const store = await openStore(location, options);
-  if (await isRun(store)) throw oneRun(location);
-  return store;
+/** Takes a folder to be a run, in the store that lies around it, if any. */
+export async function folderAsRun(place: OpenedFolder): Promise<AnyRun> {
+  if (place.run) return place.run;
+  const parent = await place.parent();
+  return new RunHandle(place.name, place.files, parent && (await storeAt(parent)));
 }
 
-/** The store that holds a run, where its ledger and the runs that it cites may be. */
-export async function storeAround(run: LocatedFolder): Promise<Directory | undefined> {
-  const parent = await run.parent();
-  return parent && (await storeAt(parent)).store;
-}
-
-async function folderAt(location: AnyLocation): Promise<LocatedFolder | undefined> {
+async function folderAt(location: AnyLocation): Promise<OpenedFolder | undefined> {
   if (!isLocation(location)) {
     throw new StoreError(
       "bad-location",
@@ -92,17 +102,25 @@ async function folderAt(location: AnyLocation): Promise<LocatedFolder | undefine
   const found = await locate(location).catch((error: unknown) => {
     if (!isMissing(error)) throw error;
   });
-  return found && "files" in found ? withProofs(found) : undefined;
+  return found && "files" in found ? openFolder(found) : undefined;
 }
 
-async function evidenceAt(place: LocatedFolder): Promise<RunPlace | StorePlace> {
-  const reader = place.files;
-  if (!(await isRun(reader))) return storeAt(place);
-  const store = await storeAround(place);
-  if (store) return { store, id: place.name, reader };
-  const recorded = (await readManifest(reader).catch(unlessOutage(undefined)))?.run_id;
+async function runsAt(place: OpenedFolder): Promise<LocatedRuns> {
+  if (!(await isRun(place.files))) {
+    const store = await storeAt(place);
+    return { store, only: store.pack?.runs.map(({ id }) => id) };
+  }
+  const { id, files, store } = await folderAsRun(place);
+  const run = store ? new RunHandle(id, files, store) : await loneRun(files);
+  return { store: run.store, run, only: [run.id] };
+}
+
+/** A run with no folder around it has no name either, so it goes by the id that it recorded. */
+async function loneRun(files: Directory): Promise<RunHandle> {
+  const recorded = (await readManifest(files).catch(unlessOutage(undefined)))?.run_id;
   const id = isRunName(recorded) ? recorded : "run";
-  return { store: readOnly(holding(id, reader), reader.location), id, reader };
+  const nothing = readOnly(memoryReader(new Map()), files.location);
+  return new Store(nothing, { lone: { id, files: readOnly(files, files.location) } }).run(id);
 }
 
 async function isRun(folder: Reader): Promise<boolean> {
@@ -113,33 +131,15 @@ async function isRun(folder: Reader): Promise<boolean> {
 }
 
 /** A pack, or its folder of runs, is seen as the store that it was drawn from. */
-async function storeAt(place: LocatedFolder): Promise<StorePlace> {
+async function storeAt(place: LocatedFolder): Promise<Store> {
   const above = place.name === RUNS_FOLDER ? await place.parent() : undefined;
   for (const { files } of above ? [place, above] : [place]) {
     const read = await readStatement(files);
-    if ("refusal" in read) continue;
-    const { statement } = read;
-    return { store: readOnly(asStore(files, statement), files.location), only: statement.runs.map(({ id }) => id) };
+    if ("statement" in read) return new Store(readOnly(files, files.location), { pack: read.statement });
   }
-  return { store: place.files };
-}
-
-/** A folder whose one entry is `run`. */
-function holding(id: string, run: Reader): Reader {
-  const isInside = (path: string): boolean => `${path}/`.startsWith(`${id}/`);
-  const files = withPaths(run, (path) => {
-    if (isInside(path)) return path.slice(id.length + 1);
-    throw new ReadError("missing", `${path} is missing`);
-  });
-  const list: Reader["list"] = async (path) =>
-    path === "" ? [{ name: id, folder: true }] : isInside(path) ? files.list(path) : undefined;
-  return { ...files, list };
+  return new Store(place.files);
 }
 
 function nameOf(location: AnyLocation): string {
   return typeof location === "string" ? location : "what was given";
-}
-
-function oneRun(location: string): StoreError {
-  return new StoreError("no-store", `${location} is one run. Give the store: the folder that holds the runs.`);
 }

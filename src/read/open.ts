@@ -2,10 +2,10 @@
 
 import type { Reader } from "../files/index.js";
 import { CLOSING_STAGE, type Outcome, outcomeOf } from "../format/index.js";
-import { locateRun, type RunPlace } from "./locate.js";
+import { locateRun } from "./locate.js";
 import { type ListedModelCall, listedModelCalls } from "./model-call/read.js";
-import { isComplete, RunError, readRun, type StoredRecord, type StoredRun } from "./run.js";
-import { kindOf } from "./store.js";
+import { isComplete, kindOf, RunError, readRun, type StoredRecord, type StoredRun } from "./run.js";
+import type { AnyRun } from "./store.js";
 import { tagsOf } from "./tags.js";
 import { readArguments, readInput, readNamed, readResult } from "./values.js";
 
@@ -57,8 +57,8 @@ export async function openRun(location: string | Blob | Reader): Promise<Run> {
   return runAt(await locateRun(location));
 }
 
-/** A run with its id, problems and all. */
-export async function readRunAt({ id, reader }: Omit<RunPlace, "store">): Promise<StoredRun & { id: string }> {
+/** Reads a run's chain, even a broken one, and gives the id that it recorded. Throws if the run was erased. */
+export async function readRunAt({ id, files: reader }: AnyRun): Promise<StoredRun & { id: string }> {
   if ((await kindOf(reader)) === "erased") {
     throw new RunError("erased-run", "This run was erased. `stagewire verify` says when and why.");
   }
@@ -67,8 +67,8 @@ export async function readRunAt({ id, reader }: Omit<RunPlace, "store">): Promis
   return { ...run, id: run.records[0]?.record.run_id ?? id };
 }
 
-export async function runAt(place: Omit<RunPlace, "store">): Promise<Run> {
-  const run = await readRunAt(place);
+export async function runAt(handle: AnyRun): Promise<Run> {
+  const run = await readRunAt(handle);
   const { id, manifest, records, problems } = run;
   if (problems.length > 0) {
     throw new RunError("altered-run", `The run ${id} was altered: ${problems[0]}. \`stagewire verify\` says more.`);

@@ -1,13 +1,15 @@
 // A pack's layout, and PACK.json, which says what it holds and why. See docs/packs.md.
 
-import { isPlainPath, type Reader } from "../files/index.js";
+import { isMissing, isPlainPath, ReadError, type Reader, within } from "../files/index.js";
 import {
+  ARTIFACTS_FOLDER,
   type Citation,
   type Decimal,
   DRAW_RULE,
   isDigest,
   isPlainObject,
   isSeed,
+  KEPT_FOLDER,
   LIMITS,
   ledgerTime,
   parseEvidence,
@@ -95,7 +97,7 @@ export async function readStatement(pack: Reader): Promise<{ statement: PackStat
   return { statement };
 }
 
-/** The oldest that can say it, so that as many releases as can will read the pack. */
+/** The oldest format that can express these terms, so that as many releases as possible can read the pack. */
 export function packFormatOf({ content, draw }: Pick<PackStatement, "content" | "draw">): PackStatement["format"] {
   return (content ?? draw?.since ?? draw?.until) ? NARROWED_PACK_FORMAT : PACK_FORMAT;
 }
@@ -113,4 +115,29 @@ function isRunList(runs: unknown): runs is PackMember[] {
 
 function isFolderName(name: unknown): name is string {
   return typeof name === "string" && isPlainPath(name) && !name.includes("/");
+}
+
+const CONTENT = new RegExp(`^(${ARTIFACTS_FOLDER}|${KEPT_FOLDER})/`);
+
+/** The files of a run that was drawn or chosen for the pack. */
+export function ownRun(pack: Reader, { content }: PackStatement, id: string): Reader {
+  const run = within(pack, `${RUNS_FOLDER}/${id}`);
+  return content ? withoutContent(run, "records and proofs") : run;
+}
+
+export function citedRun(pack: Reader, id: string): Reader {
+  return withoutContent(within(pack, `${CITED_FOLDER}/${id}`), "the records of a cited run");
+}
+
+/** Reports a missing artifact or input as `left-out`, and not as `missing`. One that is present is read as usual. */
+function withoutContent(run: Reader, held: string): Reader {
+  const excuse = (path: string) => (error: unknown) => {
+    if (!(isMissing(error) && CONTENT.test(path))) throw error;
+    throw new ReadError("left-out", `${path} is not in the pack, which holds only ${held}`);
+  };
+  return {
+    read: (path, maxBytes) => run.read(path, maxBytes).catch(excuse(path)),
+    digest: (path) => run.digest(path).catch(excuse(path)),
+    list: run.list,
+  };
 }

@@ -6,10 +6,12 @@ import {
   type AnyManifest,
   digestBytes,
   type Entry,
+  ERASED_FILE,
   LIMITS,
   MANIFEST_FILE,
   type Manifest,
   nodeName,
+  OPEN_FILE,
   parseManifest,
   parseRecord,
   RECORD_FORMAT,
@@ -43,6 +45,21 @@ export type RunErrorCode = "unreadable-run" | "altered-run" | "erased-run" | "fo
 
 /** A run that cannot be read as asked. */
 export class RunError extends StagewireError<RunErrorCode> {}
+
+export type FolderKind = "closed" | "unclosed" | "erased" | "unreadable";
+
+/** What the names in a run's folder say of it, unverified. `undefined` if the folder is absent or is no run. */
+export async function kindOf(folder: Reader): Promise<FolderKind | undefined> {
+  try {
+    const names = new Set((await folder.list(""))?.map(({ name }) => name));
+    if (names.has(ERASED_FILE)) return "erased";
+    if (names.has(MANIFEST_FILE)) return "closed";
+    return names.has(OPEN_FILE) || names.has(RECORDS_FOLDER) ? "unclosed" : undefined;
+  } catch (error) {
+    if (error instanceof ReadError) return "unreadable";
+    throw error;
+  }
+}
 
 /** Throws if not even one record can be read. */
 export async function readRun(reader: Reader): Promise<StoredRun> {

@@ -1,7 +1,7 @@
-// The numbered files in signatures/ and anchors/. No digest covers them, so each must speak for itself.
+// The numbered files in signatures/ and anchors/. No digest covers them, so each is checked by itself.
 
-import { ReadError, type Reader, withoutLitter } from "../files/index.js";
-import { isNumberedName, isPlainObject, parseEvidence } from "../format/index.js";
+import { isLitter, ReadError, type Reader } from "../files/index.js";
+import { ANCHORS_FOLDER, isNumberedName, isPlainObject, parseEvidence, SIGNATURES_FOLDER } from "../format/index.js";
 
 const MAX_SIDE_FILES = 1000;
 const MAX_FILE_BYTES = 128 * 1024;
@@ -11,17 +11,27 @@ type Problem = { problem: string; unreadable?: boolean };
 type Parsed = { content: Record<string, unknown> } | Problem;
 export type SideFile = { path: string } & Parsed;
 
+/** The signatures and anchors that are stored in a folder, such as a batch's. */
+export function sideFilesIn(folder: Reader): Record<"signatures" | "anchors", () => Promise<SideFile[]>> {
+  return {
+    signatures: () => readSideFiles(folder, SIGNATURES_FOLDER),
+    anchors: () => readSideFiles(folder, ANCHORS_FOLDER),
+  };
+}
+
 /** In the order in which they were written. */
 export async function readSideFiles(reader: Reader, folder: string): Promise<SideFile[]> {
-  const entries = (await withoutLitter(reader).list(folder).catch(problemOf)) ?? [];
-  if ("problem" in entries) return [{ path: folder, ...entries }];
+  const listed = (await reader.list(folder).catch(problemOf)) ?? [];
+  if ("problem" in listed) return [{ path: folder, ...listed }];
+  const entries = listed.filter(({ name }) => !isLitter(name));
   if (entries.length > MAX_SIDE_FILES) {
     return [{ path: folder, problem: `it has ${entries.length} files; the limit is ${MAX_SIDE_FILES}` }];
   }
   const files: SideFile[] = [];
   for (const name of entries.map(({ name }) => name).sort((a, b) => a.length - b.length || (a < b ? -1 : 1))) {
     const path = `${folder}/${name}`;
-    if (isNumberedName(name)) files.push({ path, ...(await reader.read(path, MAX_FILE_BYTES).then(parse, problemOf)) });
+    if (isNumberedName(name))
+      files.push({ path, ...(await reader.read(path, MAX_FILE_BYTES).then(parseSideFile, problemOf)) });
     else files.push({ path, problem: `${folder}/ may hold only 1.json, 2.json and so on` });
   }
   return files;
@@ -33,8 +43,8 @@ function problemOf(error: unknown): Problem {
   throw error;
 }
 
-/** What is signed is the head, not these bytes, so they need one meaning but not the canonical form. */
-function parse(bytes: Uint8Array): Parsed {
+/** A signature covers the run's head and not this file, so its JSON must be unambiguous but need not be canonical. */
+export function parseSideFile(bytes: Uint8Array): Parsed {
   const { value, fault } = parseEvidence(bytes);
   if (value === undefined || fault?.code === "byte-order-mark") return { problem: `it ${fault?.detail}` };
   return isPlainObject(value) && typeof value.format === "string"

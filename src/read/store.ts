@@ -1,38 +1,164 @@
-// Which of a store's entries are runs, and what their folders say of them before anything is checked.
+// `Store` lists runs and opens one. Whether a run is a folder, an archive or part of a pack is settled in `Store.run`.
 
-import { idOfArchive, ReadError, type Reader, within } from "../files/index.js";
-import { ERASED_FILE, isRunName, LEDGER_FOLDER, MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER } from "../format/index.js";
+import {
+  ArchiveCache,
+  type Directory,
+  type FolderEntry,
+  idOfArchive,
+  mapBounded,
+  numberedFiles,
+  type OnProgress,
+  type Reader,
+  type RunDirectory,
+  readOnly,
+  runDirectory,
+  subdirectory,
+  within,
+} from "../files/index.js";
+import { ANCHORS_FOLDER, isRunName, LEDGER_FOLDER, SIGNATURES_FOLDER } from "../format/index.js";
+import { Ledger } from "../ledger/index.js";
 import { compareCodePoints } from "../util/index.js";
+import type { Filters } from "./filters.js";
+import { type Candidate, candidatesOf, compareRuns, type FoundRun, findRun } from "./list.js";
+import { CITED_FOLDER, type PackStatement, RUNS_FOLDER } from "./pack.js";
+import { type FolderKind, kindOf } from "./run.js";
+import { parseSideFile, readSideFiles, type SideFile } from "./side-files.js";
 
-/** The folders that may be runs, in code point order. */
-export async function runFolders(store: Reader): Promise<string[]> {
-  const entries = (await store.list("")) ?? [];
-  return entries.flatMap(({ name, folder }) => (folder && isRunName(name) ? name : [])).sort(compareCodePoints);
+/** What a store holds, where it is not an ordinary folder of runs. */
+interface StoreLayout {
+  /** The folder is a pack, with its runs in `runs/` and `cited/`. */
+  pack?: PackStatement;
+  /** A run with no folder around it, as at the top of a zip. It is the store's only run. */
+  lone?: { id: string; files: Directory };
 }
 
-export type FolderKind = "closed" | "unclosed" | "erased" | "unreadable";
+/** Runs and their ledger: in a folder, a bucket, a zip or a pack. It caches what it reads, so open one for each task. */
+export class Store {
+  /** The files as they are stored. A packed run is one file here. */
+  readonly files: Directory;
+  readonly ledger: Ledger;
+  readonly pack: PackStatement | undefined;
+  readonly #lone: StoreLayout["lone"];
+  readonly #cited: Set<string>;
+  readonly #archives = new ArchiveCache();
 
-/** `undefined` for a folder that is absent or is no run. */
-export async function kindOf(folder: Reader): Promise<FolderKind | undefined> {
-  try {
-    const names = new Set((await folder.list(""))?.map(({ name }) => name));
-    if (names.has(ERASED_FILE)) return "erased";
-    if (names.has(MANIFEST_FILE)) return "closed";
-    return names.has(OPEN_FILE) || names.has(RECORDS_FOLDER) ? "unclosed" : undefined;
-  } catch (error) {
-    if (error instanceof ReadError) return "unreadable";
-    throw error;
+  constructor(files: Directory, { pack, lone }: StoreLayout = {}) {
+    this.files = files;
+    this.ledger = new Ledger(files);
+    this.pack = pack;
+    this.#lone = lone;
+    this.#cited = new Set(pack?.cited.map(({ id }) => id));
+  }
+
+  get location(): string {
+    return this.files.location;
+  }
+
+  /** Reads nothing yet, so the run need not exist: ask its `kind()`. */
+  run(id: string): RunHandle {
+    if (id === this.#lone?.id) return new RunHandle(id, this.#lone.files, this);
+    const folder = this.pack ? subdirectory(this.files, this.#cited.has(id) ? CITED_FOLDER : RUNS_FOLDER) : this.files;
+    return new RunHandle(id, runDirectory(folder, id, this.#archives), this);
+  }
+
+  /**
+   * The runs that pass the filters, oldest first, judged by their own files. Those that the ledger names and that are
+   * gone count too. For a large store, `findRuns` in catalog/ gives the same answer without opening every run.
+   */
+  async runs(filters: Filters = {}, only?: string[], onProgress?: OnProgress): Promise<FoundRun[]> {
+    const judge = (candidate: Candidate): Promise<FoundRun[]> =>
+      findRun(this.run(candidate.id).files, candidate, filters);
+    const found = await mapBounded(await this.candidates(only), judge, onProgress);
+    return found.flat().sort((a, b) => compareRuns(a.listed, b.listed));
+  }
+
+  /** Each run that is stored or is in the ledger, or `only` these. No run is opened. */
+  async candidates(only?: string[]): Promise<Candidate[]> {
+    const { entries } = await this.ledger.scan();
+    const names = new Set<string>();
+    await this.eachName((name) => names.add(name));
+    return candidatesOf(names, entries, only);
+  }
+
+  /** The ids of the folders and archives that may be runs, in code point order. */
+  async ids(): Promise<string[]> {
+    const names = new Set<string>();
+    await this.eachName((name) => names.add(name));
+    return [...names].filter(isRunName).sort(compareCodePoints);
+  }
+
+  /** Visits each folder's name and each archive's id, in no order and perhaps twice. It builds no list on a disk. */
+  async eachName(visit: (name: string) => unknown): Promise<void> {
+    function visitEntry({ name, folder }: FolderEntry): void {
+      const id = folder ? name : idOfArchive(name);
+      if (id !== undefined) visit(id);
+    }
+    if (this.#lone) visit(this.#lone.id);
+    else if (this.files.eachEntry) this.files.eachEntry(visitEntry);
+    else {
+      for (const folder of this.pack ? [RUNS_FOLDER, CITED_FOLDER] : [""]) {
+        (await this.files.list(folder))?.forEach(visitEntry);
+      }
+    }
   }
 }
 
-/** Whether this folder has a ledger, or else holds a run and is none itself. */
-export async function isStore(reader: Reader): Promise<boolean> {
-  if ((await reader.list(LEDGER_FOLDER)) !== undefined) return true;
-  if ((await kindOf(reader)) !== undefined) return false;
-  for (const id of await runFolders(reader)) {
-    const kind = await kindOf(within(reader, id));
+/** One run: its files, and the signatures, anchors and proof that vouch for it. Nothing here is verified. */
+export class RunHandle<Holder extends Store | undefined = Store> {
+  constructor(
+    /** Its name in the store. Anyone can rename a folder, so its records may give another id. */
+    readonly id: string,
+    readonly files: RunDirectory,
+    /** Where its ledger and the runs that it cites are looked for. */
+    readonly store: Holder,
+  ) {}
+
+  kind(): Promise<FolderKind | undefined> {
+    return kindOf(this.files);
+  }
+
+  signatures(): Promise<SideFile[]> {
+    return readSideFiles(this.files, SIGNATURES_FOLDER);
+  }
+
+  /** The files of `anchors/`, and among them the `proof()` of a packed run. */
+  async anchors(): Promise<SideFile[]> {
+    const stored = await readSideFiles(this.files, ANCHORS_FOLDER);
+    const proof = await this.proof();
+    return proof ? stored.toSpliced(proof.number - 1, 0, { path: proof.path, ...parseSideFile(proof.bytes) }) : stored;
+  }
+
+  /**
+   * The inclusion proof of a sealed packed run, derived from the ledger. A run in a folder has its proof in `anchors/`
+   * instead. `path` is where a copy of the run should hold it: the first free number, so that none is skipped.
+   */
+  async proof(): Promise<{ number: number; path: string; bytes: Uint8Array } | undefined> {
+    const bytes = (await this.files.isPacked?.()) && (await this.store?.ledger.prove(this.id));
+    if (!bytes) return undefined;
+    const taken = new Set((await numberedFiles(this.files, ANCHORS_FOLDER)).map(({ number }) => number));
+    let number = 1;
+    while (taken.has(number)) number++;
+    return { number, path: `${ANCHORS_FOLDER}/${number}.json`, bytes };
+  }
+}
+
+/** A run that may have no store around it. */
+export type AnyRun = RunHandle<Store | undefined>;
+
+/** The run whose files these are. Without a store, its citations and its place in a ledger are not looked at. */
+export function runIn(files: Reader, store?: Store): AnyRun {
+  return new RunHandle("run", readOnly(files, "The run"), store);
+}
+
+/** Whether this folder has a ledger, or else holds a run and is not a run itself. */
+export async function isStore(files: Reader): Promise<boolean> {
+  if ((await files.list(LEDGER_FOLDER)) !== undefined) return true;
+  if ((await kindOf(files)) !== undefined) return false;
+  const entries = (await files.list("")) ?? [];
+  if (entries.some(({ name, folder }) => !folder && idOfArchive(name))) return true;
+  for (const { name } of entries.filter(({ name, folder }) => folder && isRunName(name))) {
+    const kind = await kindOf(within(files, name));
     if (kind !== undefined && kind !== "unreadable") return true;
   }
-  // Its packed runs may all be damaged.
-  return (await reader.list(""))?.some(({ name, folder }) => !folder && idOfArchive(name)) ?? false;
+  return false;
 }

@@ -46,7 +46,7 @@ export async function scratchRun(
 }
 
 export async function readClosed({ dir }: Closed): Promise<StoredRun> {
-  return readRun((await locateRun(dir)).reader);
+  return readRun((await locateRun(dir)).files);
 }
 
 /** What there is to iterate, if `value` is a generator, a stream or a `Response` with an unread body. */

@@ -1,7 +1,7 @@
-// Nothing is signed, sealed, recovered, compared or run again before it has been through here.
+// The check that a run must pass before it is signed, sealed, recovered, compared or replayed.
 
-import type { Reader } from "../files/index.js";
 import type { SealedRun } from "../format/index.js";
+import type { AnyRun } from "../read/index.js";
 import { examineRun } from "./chain/run.js";
 import type { ReasonCode } from "./codes.js";
 import { type Row, summarize } from "./report.js";
@@ -16,8 +16,8 @@ export interface Objection {
 }
 
 /** The id, head and end of a closed run that passes, or else the row that stands in the way. */
-export async function verifyBeforeUse(reader: Reader, store?: Reader): Promise<SealedRun | Objection> {
-  const { rows, checked, run, ended } = await examineRun(reader, {}, store);
+export async function verifyBeforeUse(handle: AnyRun): Promise<SealedRun | Objection> {
+  const { rows, checked, run, ended } = await examineRun(handle, {});
   if (summarize(rows, checked).summary.result === "PASS" && run?.head)
     return { id: run.id, head: run.head, ...(ended && { ended }) };
   const row = (rows.find(({ result }) => result === "FAIL") ??

@@ -1,8 +1,7 @@
 // A run that is checked by itself, though its store may lie around it.
 
-import type { Reader } from "../files/index.js";
-import { batchFolder, LEDGER_FOLDER } from "../format/index.js";
-import { indexLedger, scanLedger } from "../read/index.js";
+import { batchFolder } from "../format/index.js";
+import type { AnyRun, Store } from "../read/index.js";
 import { answersOf, type Checked } from "./answers.js";
 import { type ExaminedRun, examineRun, type RunReport } from "./chain/run.js";
 import { erasedId } from "./ledger/erased.js";
@@ -13,8 +12,9 @@ import { checkRunRules, unsettledRules } from "./policy/run-rules.js";
 import { allSettled } from "./policy/verdict.js";
 import { notRun, type Row, summarize } from "./report.js";
 
-export async function verifyLoneRun(reader: Reader, options: CheckOptions, store?: Reader): Promise<RunReport> {
-  const examined = await examineRun(reader, options, store);
+export async function verifyLoneRun(handle: AnyRun, options: CheckOptions): Promise<RunReport> {
+  const { files: reader, store } = handle;
+  const examined = await examineRun(handle, options);
   const { run, ended, checked } = examined;
   const id = run?.id ?? (await erasedId(reader));
   const rows = [...examined.rows, ...(await checkEscape(examined, store))];
@@ -37,10 +37,10 @@ function stateOf({ run, rows }: ExaminedRun): Checked["state"] {
 }
 
 /** Whoever rewrites a sealed run drops its proof too, and that must not pass in silence. */
-async function checkEscape(examined: ExaminedRun, store?: Reader): Promise<Row[]> {
+async function checkEscape(examined: ExaminedRun, store?: Store): Promise<Row[]> {
   if (!examined.checked || stateOf(examined) !== "unsealed") return [];
   if (examined.rows.some(({ result }) => result === "FAIL")) return [];
-  if ((await store?.list(batchFolder(1)).catch(() => undefined)) === undefined) return [];
+  if ((await store?.files.list(batchFolder(1)).catch(() => undefined)) === undefined) return [];
   const detail =
     "the run holds no inclusion proof, so it was not compared with the ledger beside it. It is not sealed yet, or was " +
     "replaced; verify the store to tell";
@@ -50,15 +50,15 @@ async function checkEscape(examined: ExaminedRun, store?: Reader): Promise<Row[]
 async function checkOtherRules(
   policy: AuditPolicy,
   { id, erased }: { id?: string; erased: boolean },
-  store?: Reader,
+  store?: Store,
 ): Promise<Row[]> {
   const undrawn = unsettledRules(policy, ["draw"], "one run is no pack, so it has no draw");
   if (!LEDGER_RULES.some((rule) => policy[rule])) return undrawn;
   const why = "no ledger lies beside the run";
   if (id === undefined) return [...unsettledRules(policy, LEDGER_RULES, "nothing names the run"), ...undrawn];
-  if (store && (await store.list(LEDGER_FOLDER))) {
-    const { batches, faults } = await scanLedger(store);
-    const ledger = { batches, entries: indexLedger(batches).entries, sound: faults.length === 0 };
+  if (store && (await store.ledger.exists())) {
+    const { batches, entries, faults } = await store.ledger.scan();
+    const ledger = { batches, entries, sound: faults.length === 0 };
     return [...checkLedgerRules(policy, ledger, { only: id }), ...undrawn];
   }
   if (erased) return [...unsettledRules(policy, LEDGER_RULES, why), ...undrawn];

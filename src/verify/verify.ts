@@ -9,7 +9,7 @@ import {
   ZipError,
 } from "../files/index.js";
 import { LIMITS } from "../format/index.js";
-import { isPack, isStore, storeAround, withProofs } from "../read/index.js";
+import { folderAsRun, isPack, isStore, openFolder, Store } from "../read/index.js";
 import { verifyRecord } from "./chain/record.js";
 import type { RunReport } from "./chain/run.js";
 import { VerifyError } from "./errors.js";
@@ -40,7 +40,7 @@ export async function verify(source: string | Reader | Blob, options: VerifyOpti
 /** For a caller that finds the files itself, as in a bucket. */
 export async function verifyLocated(locating: Promise<Located>, options: CheckOptions): Promise<RunReport> {
   try {
-    const found = await withProofs(await locating);
+    const found = await locating;
     return await ("file" in found ? verifyFile(found, options) : verifyFolder(found, options));
   } catch (error) {
     if (error instanceof ZipError) return zipReport(error);
@@ -59,11 +59,12 @@ async function verifyFile({ file, name }: LoneFile, options: CheckOptions): Prom
   return verifyRecord(name, new Uint8Array(await file.arrayBuffer()), options);
 }
 
-async function verifyFolder(place: LocatedFolder, options: CheckOptions): Promise<RunReport> {
-  const reader = place.files;
-  if (await isPack(reader)) return verifyPack(reader, options);
-  if (await isStore(reader)) return verifyStore(reader, options);
-  return verifyLoneRun(reader, options, await storeAround(place));
+async function verifyFolder(located: LocatedFolder, options: CheckOptions): Promise<RunReport> {
+  const place = await openFolder(located);
+  const { files } = place;
+  if (await isPack(files)) return verifyPack(files, options);
+  if (await isStore(files)) return verifyStore(new Store(files), options);
+  return verifyLoneRun(await folderAsRun(place), options);
 }
 
 /** Reads the policy once, however many runs it is tried on. */

@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { updateCatalog } from "../../src/catalog/update.js";
 import { current, stage } from "../../src/entry/record.js";
 import { erase, seal } from "../../src/entry/store.js";
-import { openStore } from "../../src/files/store.js";
+import { openStore } from "../../src/read/locate.js";
+import { Store } from "../../src/read/store.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { slowTest } from "../support/slow.js";
 import { counts, ids, json, modelStage, note, record, tableFiles, tableRows } from "./support.js";
@@ -56,13 +57,13 @@ async function expectEachOnce(store: string, runs: number[]) {
 
 /** A store whose `method` fails from its `from`th change on. */
 async function failing(location: string, methods: string[], error: Error, from = 0) {
-  const store = await openStore(location);
+  const store = (await openStore(location)).files;
   let changes = 0;
   const failingMethod = (name: string) => [
     name,
     (...args) => (changes++ < from ? store[name](...args) : Promise.reject(error)),
   ];
-  return { ...store, ...Object.fromEntries(methods.map(failingMethod)) };
+  return new Store({ ...store, ...Object.fromEntries(methods.map(failingMethod)) });
 }
 
 test("seal writes the three tables by day, without prompts or answers", async () => {

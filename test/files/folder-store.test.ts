@@ -4,14 +4,14 @@ import { buffer } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { addNumbered } from "../../src/files/numbered.js";
-import { openFiles, openStore, parseLocation } from "../../src/files/store.js";
+import { openDirectory, parseLocation } from "../../src/files/store.js";
 import { locateRun } from "../../src/read/locate.js";
 import { storeOf } from "../manage/support.js";
 import { tempDir } from "../support/project.js";
 
 test("of many writers to one path, one wins and its bytes stay", async () => {
   const dir = tempDir();
-  const store = await openStore(dir);
+  const store = await openDirectory(dir);
   const won = await Promise.all(Array.from({ length: 16 }, (_, n) => store.create("a/b/c", Buffer.from(`${n}`))));
   expect(won.filter(Boolean)).toHaveLength(1);
   expect(String(await buffer(store.stream("a/b/c")))).toBe(`${won.indexOf(true)}`);
@@ -20,7 +20,7 @@ test("of many writers to one path, one wins and its bytes stay", async () => {
 
 test("numbered files from rival writers get one number each, and equal bytes are stored once", async () => {
   const dir = tempDir();
-  const store = await openStore(dir);
+  const store = await openDirectory(dir);
   const texts = ["a", "b", "a", "c", "b", "a"];
   await Promise.all(texts.map((text) => addNumbered(store, "r/anchors", Buffer.from(text))));
   const names = readdirSync(join(dir, "r/anchors"));
@@ -32,7 +32,7 @@ test("nothing is written, read or removed through a link or a path that leaves t
   const [dir, outside] = [tempDir(), tempDir()];
   writeFileSync(join(outside, "file"), "kept");
   symlinkSync(outside, join(dir, "link"));
-  const store = await openStore(dir);
+  const store = await openDirectory(dir);
   for (const attempt of [
     () => store.create("link/new/file", Buffer.from("x")),
     () => store.create("../file", Buffer.from("x")),
@@ -79,14 +79,14 @@ test("a run may be reached through a link, but a link in it cannot reach its nei
   const [dir, elsewhere] = [await storeOf("a", "b"), tempDir()];
   symlinkSync(join(dir, "a"), join(elsewhere, "latest"));
   symlinkSync("../b/MANIFEST.json", join(dir, "a/borrowed"));
-  const { id, store, reader } = await locateRun(join(elsewhere, "latest"));
+  const { id, store, files: reader } = await locateRun(join(elsewhere, "latest"));
   expect([id, store.location]).toEqual(["a", dir]);
   await expect(reader.read("borrowed", Infinity)).rejects.toMatchObject({ code: "unsafe-path" });
 });
 
 test("a draft that a rival eraser sweeps away counts as a taken name", async () => {
   const dir = tempDir();
-  const created = (await openFiles(dir)).create("a/ERASED.json", Buffer.from("mine"));
+  const created = (await openDirectory(dir)).create("a/ERASED.json", Buffer.from("mine"));
   const names = () => readdirSync(join(dir, "a"));
   while (names().length === 0) await setImmediate();
   for (const name of names()) rmSync(join(dir, "a", name));

@@ -4,8 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { parseMoment } from "../../src/cli/moment.js";
 import { current, run, stage } from "../../src/entry/record.js";
 import { erase, seal } from "../../src/entry/store.js";
-import { openStore } from "../../src/files/store.js";
-import { readLedger } from "../../src/read/ledger.js";
+import { openStore } from "../../src/read/locate.js";
 import { verify } from "../../src/verify/verify.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { check, failures, killWhen, numbered, record, runsWith, snapshot, storeOf } from "./support.js";
@@ -19,7 +18,7 @@ test("an erased run leaves only its marker, and verifies as NOT RUN with the rea
   expect(await stagewire("erase", join(dir, "a"), "--reason", reason)).toMatchObject({ code: 0 });
 
   expect(readdirSync(join(dir, "a"))).toEqual(["ERASED.json"]);
-  expect((await readLedger(await openStore(dir)))[1].tombstones).toEqual([
+  expect((await (await openStore(dir)).ledger.batches())[1].tombstones).toEqual([
     { ended: expect.any(String), erased: "a", head, reason },
   ]);
   const alone = await verify(join(dir, "a"));
@@ -70,7 +69,7 @@ test("an erasure that is killed is finished by repeating, with one tombstone for
   for (const failure of failures(await check(dir))) expect(failure).toMatch(/^erasure-unfinished/);
   await stagewire(...command);
   for (const id of ids) expect(readdirSync(join(dir, id))).toEqual(["ERASED.json"]);
-  expect((await readLedger(await openStore(dir))).map(({ tombstones }) => tombstones.length)).toEqual([60]);
+  expect((await (await openStore(dir)).ledger.batches()).map(({ tombstones }) => tombstones.length)).toEqual([60]);
 });
 
 test("content that comes back fails until it is erased again", async () => {

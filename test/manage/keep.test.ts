@@ -6,7 +6,7 @@ import { run, stage } from "../../src/entry/record.js";
 import { erase, seal } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
 import { addNumbered } from "../../src/files/numbered.js";
-import { openStore } from "../../src/files/store.js";
+import { openStore } from "../../src/read/locate.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { setClock } from "../verify/policy/support.js";
 import { failures, numbered, record, storeOf } from "./support.js";
@@ -66,14 +66,14 @@ test("an open run of another host is kept until it has been silent for an hour",
 
 test.each(["before", "after"])("a proof written just %s an erasure is not left in the erased run", async (when) => {
   const dir = await storeOf("a");
-  const store = await openStore(dir);
+  const store = (await openStore(dir)).run("a").files;
   const erasing = () => erase(dir, { ids: ["a"], reason: "asked" });
   async function create(path, content) {
     if (when === "after") return erasing().then(() => store.create(path, content));
     await erasing();
     throw Object.assign(new Error("the draft was swept away"), { code: "ENOENT" });
   }
-  await expect(addNumbered({ ...store, create }, "a/anchors", Buffer.from("{}"))).rejects.toThrow("erased meanwhile");
+  await expect(addNumbered({ ...store, create }, "anchors", Buffer.from("{}"))).rejects.toThrow("erased meanwhile");
   expect(readdirSync(join(dir, "a"))).toEqual(["ERASED.json"]);
 });
 

@@ -4,8 +4,8 @@ import { run } from "../../src/entry/record.js";
 import { erase, push, seal } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
 import { folderReader } from "../../src/files/folder-reader.js";
-import { readLedger } from "../../src/read/ledger.js";
-import { LedgerSearch } from "../../src/read/ledger-search.js";
+import { LedgerSearch } from "../../src/ledger/search.js";
+import { openStore } from "../../src/read/locate.js";
 import { recordPacked, shout } from "../files/tar.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { edit, failures, record, storeOf } from "./support.js";
@@ -15,7 +15,7 @@ const markers = (store: string) => readdirSync(`${store}/_new`).filter((name) =>
 /** The ids that it added. */
 async function sealNew(store: string, options = { new: true }) {
   const { batches } = await seal(store, options);
-  const ledger = await readLedger(folderReader(store));
+  const ledger = await (await openStore(store)).ledger.batches();
   return batches.flatMap(({ number }) => ledger[number - 1]!.runs.map(({ id }) => id));
 }
 

@@ -3,9 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { seal } from "../../src/entry/store.js";
-import { openStore } from "../../src/files/store.js";
-import { appendBatch } from "../../src/manage/append.js";
-import { readLedger } from "../../src/read/ledger.js";
+import { openStore } from "../../src/read/locate.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { check, edit, endOf, failures, killWhen, numbered, record, runsWith, snapshot, storeOf } from "./support.js";
 
@@ -69,7 +67,9 @@ test("unclosed and broken runs are named and left out, strays are ignored, and t
   expect(result.unclosed).toEqual(["open"]);
   expect(result.broken.map(({ id }) => id)).toEqual(["good copy", "tampered", "torn"]);
   expect(result.broken[0].reason).toMatch(/holds run good/);
-  expect((await readLedger(await openStore(dir))).flatMap(({ runs }) => runs.map(({ id }) => id))).toEqual(["good"]);
+  expect((await (await openStore(dir)).ledger.batches()).flatMap(({ runs }) => runs.map(({ id }) => id))).toEqual([
+    "good",
+  ]);
 });
 
 test("a run whose proof cannot be written does not hold up the others", async () => {
@@ -120,7 +120,7 @@ test("sealers at once put each run in one batch", async () => {
   const ids = numbered(20);
   const dir = await storeOf(...ids);
   const results = await Promise.all([seal(dir), seal(dir), seal(dir)]);
-  const ledger = await readLedger(await openStore(dir));
+  const ledger = await (await openStore(dir)).ledger.batches();
   expect(ledger.map(({ runs }) => runs.map(({ id }) => id))).toEqual([ids]);
   for (const result of results) expect(result).toMatchObject({ head: ledger[0].digest, broken: [] });
   for (const id of ids) expect(readdirSync(join(dir, id, "anchors"))).toEqual(["1.json"]);
@@ -128,10 +128,13 @@ test("sealers at once put each run in one batch", async () => {
 
 test("the loser of a race adds no batch and leaves no list", async () => {
   const dir = await storeOf("a");
+  const { ledger } = await openStore(dir);
+  expect(await ledger.head()).toBeUndefined();
   const { head } = await seal(dir);
   const before = snapshot(dir);
   const rival = { runs: [{ id: "b", head: head! }], tombstones: [] };
-  expect(await appendBatch(await openStore(dir), undefined, rival)).toBeUndefined();
+  expect(await ledger.append(rival)).toBeUndefined();
+  expect([(await ledger.head())?.digest, await ledger.has("a")]).toEqual([head, true]);
   expect(snapshot(dir)).toEqual(before);
 });
 

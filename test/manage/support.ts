@@ -4,8 +4,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { run, stage } from "../../src/entry/record.js";
-import { openStore } from "../../src/files/store.js";
 import { digestBytes } from "../../src/format/digest.js";
+import { openStore } from "../../src/read/locate.js";
 import { verifyStore } from "../../src/verify/ledger/store.js";
 import { cli, tempDir } from "../support/project.js";
 
@@ -28,7 +28,8 @@ export const endOf = (dir: string, id: string) =>
 
 export const numbered = (count: number) => Array.from({ length: count }, (_, n) => `run-${String(n).padStart(4, "0")}`);
 
-export const check = async (location: string, options = {}) => verifyStore(await openStore(location), options);
+export const check = async (location: string, options = {}) =>
+  verifyStore(await openStore(location, { writable: true }), options);
 
 type Rows = { rows: { result: string; code?: string; run?: string }[] };
 

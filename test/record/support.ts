@@ -15,7 +15,7 @@ export async function inspect(dir: string) {
   const report = await verify(dir, { require: [] });
   expect(report.rows.filter((row) => row.result === "FAIL")).toEqual([]);
   expect(report.summary.result).toBe("PASS");
-  const stored = await readRun((await locateRun(dir)).reader);
+  const stored = await readRun((await locateRun(dir)).files);
   const find = (node: string) =>
     stored.records.find((each) => each.node === node) ?? expect.fail(`no record of ${node}`);
   return {

@@ -1,5 +1,5 @@
-import type { Directory } from "../../files/index.js";
-import { type Batch, locateEvidence, readLedger, runFolders } from "../../read/index.js";
+import type { Batch } from "../../ledger/index.js";
+import { locateEvidence, type Store } from "../../read/index.js";
 import { AnchorError } from "../errors.js";
 import { anchorsAt } from "../place.js";
 import { type Review, type ReviewOptions, reviewRuns } from "./review.js";
@@ -8,8 +8,8 @@ import { type Review, type ReviewOptions, reviewRuns } from "./review.js";
 export async function review(location: string, options: ReviewOptions = {}): Promise<Review> {
   const place = await locateEvidence(location);
   const { store } = place;
-  if (place.id !== undefined) return reviewRuns(store, [place.id], [], options);
-  const [batches, folders] = [await readLedger(store), await runFolders(store)];
+  if (place.run) return reviewRuns(store, [place.run.id], [], options);
+  const [batches, folders] = [await store.ledger.batches(), await store.ids()];
   // A pack is about to be handed over, anchored or not.
   const anchored = options.all || place.only ? 0 : await countAnchored(store, batches);
   const past = new Set(batches.slice(0, anchored).flatMap(({ runs }) => runs.map(({ id }) => id)));
@@ -23,7 +23,7 @@ export async function review(location: string, options: ReviewOptions = {}): Pro
   );
 }
 
-async function countAnchored(store: Directory, batches: Batch[]): Promise<number> {
+async function countAnchored(store: Store, batches: Batch[]): Promise<number> {
   for (const { number, folder, digest } of batches.toReversed()) {
     if ((await anchorsAt({ store, folder, head: digest })).length > 0) return number;
   }

@@ -1,15 +1,16 @@
 // Scans everything that a head commits to for secrets and personal data, before the head is published for good.
 
-import { type Directory, type OnProgress, piecesOf, within } from "../../files/index.js";
+import { type OnProgress, piecesOf } from "../../files/index.js";
 import { contentCodings, isEdge, isSidePath, LIMITS, listFile } from "../../format/index.js";
+import type { Batch } from "../../ledger/index.js";
 import {
-  type Batch,
   bodyEntry,
   codingOf,
   fileOf,
-  kindOf,
   RunError,
+  type RunHandle,
   readRun,
+  type Store,
   type StoredRecord,
 } from "../../read/index.js";
 import { Secrets, SlidingWindow } from "../../redact/index.js";
@@ -42,7 +43,7 @@ export interface Review {
 }
 
 export async function reviewRuns(
-  store: Directory,
+  store: Store,
   ids: string[],
   batches: Batch[],
   options: ReviewOptions,
@@ -52,12 +53,12 @@ export async function reviewRuns(
   const totals = { runs: 0, files: 0, bytes: 0 };
   for (const [done, id] of ids.entries()) {
     options.onProgress?.(done, ids.length);
-    const kind = await kindOf(within(store, id));
+    const kind = await store.run(id).kind();
     if (kind === undefined) continue;
     totals.runs++;
     if (kind === "erased") scanner.skip(id, "the run was erased, and only its head remains");
     else {
-      const sizes = await scanRun(scanner, store, id);
+      const sizes = await scanRun(scanner, store.run(id));
       totals.files += sizes.length;
       for (const size of sizes) totals.bytes += size;
     }
@@ -73,22 +74,21 @@ export async function reviewRuns(
 }
 
 /** Gives the size of each file that it read. */
-async function scanRun(scanner: Scanner, store: Directory, id: string): Promise<number[]> {
-  const files = (await store.walk(id)).filter(({ path }) => !isSidePath(path));
-  const codings = await readRecords(scanner, store, id, new Set(files.map(({ path }) => path)));
-  for (const { path, bytes } of files) await scanFile(scanner, store, `${id}/${path}`, bytes, codings.get(path));
+async function scanRun(scanner: Scanner, run: RunHandle): Promise<number[]> {
+  const files = (await run.files.walk("")).filter(({ path }) => !isSidePath(path));
+  const codings = await readRecords(scanner, run, new Set(files.map(({ path }) => path)));
+  for (const { path, bytes } of files) await scanFile(scanner, run, path, bytes, codings.get(path));
   return files.map(({ bytes }) => bytes);
 }
 
 /** Reports what only the records tell, and gives the content coding of each body that has one. */
 async function readRecords(
   scanner: Scanner,
-  store: Directory,
-  id: string,
+  { id, files }: RunHandle,
   present: Set<string>,
 ): Promise<Map<string, string>> {
   try {
-    const { records, problems } = await readRun(within(store, id));
+    const { records, problems } = await readRun(files);
     if (problems.length > 0) scanner.skip(id, `not all of its records can be read: ${problems[0]}`);
     const entries = records.flatMap((stored) =>
       [...stored.record.inputs, ...stored.record.outputs].map((entry) => ({ stored, entry })),
@@ -126,13 +126,14 @@ function codingsOf({ record }: StoredRecord): [string, string][] {
 
 async function scanFile(
   scanner: Scanner,
-  store: Directory,
-  file: string,
+  { id, files }: RunHandle,
+  path: string,
   size: number,
   coding?: string,
 ): Promise<void> {
+  const file = `${id}/${path}`;
   const whole = size <= (coding ? LIMITS.valueBytes : WINDOW_BYTES);
-  for await (const bytes of whole ? [await store.read(file, LIMITS.valueBytes)] : windowsOf(piecesOf(store, file))) {
+  for await (const bytes of whole ? [await files.read(path, LIMITS.valueBytes)] : windowsOf(piecesOf(files, path))) {
     scanner.scanForKnown(bytes, { file });
     await scanner.scan(file, whole && coding ? decompressed(bytes, coding) : readingsOf(bytes));
   }

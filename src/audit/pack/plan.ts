@@ -1,6 +1,15 @@
 // Decides what goes into a pack.
+
 import { basename } from "node:path";
-import { type Directory, isLitter, mapBounded, type Reader, unlessOutage, walk, within } from "../../files/index.js";
+import {
+  type Directory,
+  isLitter,
+  mapBounded,
+  memoryReader,
+  type Reader,
+  unlessOutage,
+  walk,
+} from "../../files/index.js";
 import {
   ANCHORS_FOLDER,
   ARTIFACTS_FOLDER,
@@ -20,32 +29,31 @@ import {
   RECORDS_FOLDER,
   SIGNATURES_FOLDER,
 } from "../../format/index.js";
+import type { Batch, LedgerEntry } from "../../ledger/index.js";
 import {
-  type Batch,
   CITED_FOLDER,
   type Draw,
-  indexLedger,
-  kindOf,
-  type LedgerEntry,
   locateRun,
-  locateStore,
+  openStore,
   type PackMember,
   type PackStatement,
   packFormatOf,
   RUNS_FOLDER,
-  readLedger,
+  type RunHandle,
   readManifest,
   readRun,
+  type Store,
   statedHead,
 } from "../../read/index.js";
+import { compareCodePoints } from "../../util/index.js";
 import { populationAt } from "../../verify/index.js";
 import type { PlannedFile } from "../../view/index.js";
 import { AuditError } from "../errors.js";
 
 export interface Selection {
-  store: Directory;
+  store: Store;
   batches: Batch[];
-  ledger: Map<string, LedgerEntry>;
+  ledger: ReadonlyMap<string, LedgerEntry>;
   draw: Draw | null;
   /** How many runs the draw was from. */
   population?: number;
@@ -83,7 +91,7 @@ export async function selectByDraw(location: string, options: DrawOptions): Prom
     throw new AuditError("bad-count", "The count must be a whole number, 1 or more.");
   }
   const period = periodOf(options);
-  const { store, batches, ledger } = await withItsLedger((await locateStore(location)).store);
+  const { store, batches, ledger } = await withItsLedger(await openStore(location));
   const head = ledgerHead == null ? (batches.at(-1)?.digest ?? "") : normalizeDigest(ledgerHead);
   const draw: Draw = { rule: DRAW_RULE, seed, count: String(count), ledger_head: head, ...period };
   const population = populationAt(ledger, draw)?.runs;
@@ -121,39 +129,34 @@ export async function selectByChoice(locations: readonly string[]): Promise<Sele
     throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");
   }
   const ids = [...new Set(located.map(({ id }) => id))];
-  const runs = await mapBounded(ids, async (id) => ({ id, head: await statedHead(within(store, id)) }));
+  const runs = await mapBounded(ids, async (id) => ({ id, head: await statedHead(store.run(id).files) }));
   return { ...(await withItsLedger(store)), draw: null, runs };
 }
 
-async function withItsLedger(store: Directory): Promise<Pick<Selection, "store" | "batches" | "ledger">> {
-  const batches = await readLedger(store);
-  return { store, batches, ledger: indexLedger(batches).entries };
+async function withItsLedger(store: Store): Promise<Pick<Selection, "store" | "batches" | "ledger">> {
+  return { store, batches: await store.ledger.batches(), ledger: await store.ledger.entries() };
 }
 
 export async function planPack(selection: Selection, withContent = true): Promise<PackPlan> {
   const { store, batches, ledger, draw, runs: selected } = selection;
   async function stateOf(id: string): Promise<MemberState> {
     if (ledger.get(id)?.erased) return "erased";
-    return (await kindOf(within(store, id))) ? "included" : "missing";
+    return (await store.run(id).kind()) ? "included" : "missing";
   }
   const runs = await mapBounded(selected, async (run) => ({ ...run, state: await stateOf(run.id) }));
   const included = runs.flatMap(({ id, state }) => (state === "included" ? id : []));
   const cited = await citedBy(store, included, async (id) => (await stateOf(id)) === "included");
   const files = [
-    ...(await mapBounded(included, (id) => runFiles(store, id, RUNS_FOLDER, withContent))),
-    ...(await mapBounded(cited, ({ id }) => runFiles(store, id, CITED_FOLDER, false))),
-    ...(await mapBounded(batches, (batch) => batchFiles(store, batch))),
+    ...(await mapBounded(included, (id) => runFiles(store.run(id), RUNS_FOLDER, withContent))),
+    ...(await mapBounded(cited, ({ id }) => runFiles(store.run(id), CITED_FOLDER, false))),
+    ...(await mapBounded(batches, (batch) => batchFiles(store.files, batch))),
   ];
   const terms = { draw, ...(!withContent && { content: "left-out" as const }) };
   return { statement: { format: packFormatOf(terms), ...terms, runs: selected, cited }, runs, files: files.flat() };
 }
 
 /** The runs that these cite, and those that they cite in turn. */
-async function citedBy(
-  store: Directory,
-  ids: string[],
-  isThere: (id: string) => Promise<boolean>,
-): Promise<Citation[]> {
+async function citedBy(store: Store, ids: string[], isThere: (id: string) => Promise<boolean>): Promise<Citation[]> {
   const seen = new Set(ids);
   const cited: Citation[] = [];
   for (const id of seen) {
@@ -166,20 +169,30 @@ async function citedBy(
   return cited;
 }
 
-async function citationsOf(store: Directory, id: string): Promise<Citation[]> {
-  const run = await readRun(within(store, id)).catch(() => undefined);
+async function citationsOf(store: Store, id: string): Promise<Citation[]> {
+  const run = await readRun(store.run(id).files).catch(() => undefined);
   const citations = run?.records.flatMap(({ record }) => record.stagewire?.cites ?? []) ?? [];
   return citations.filter((citation) => isRunName(citation?.id) && isDigest(citation.head));
 }
 
-async function runFiles(store: Directory, id: string, folder: string, withContent: boolean): Promise<PlannedFile[]> {
-  let paths = await filesBelow(store, id);
-  if (!withContent) paths = await recordsAndProofs(within(store, id), paths);
+async function runFiles(run: RunHandle, folder: string, withContent: boolean): Promise<PlannedFile[]> {
+  let paths = await filesBelow(run.files, "");
+  if (!withContent) paths = await recordsAndProofs(run.files, paths);
   // Other verifiers look for the folder even where a run has no output.
   else if (!paths.some((path) => path.startsWith(`${ARTIFACTS_FOLDER}/`))) {
-    paths.push(...(await walk(within(store, id), ARTIFACTS_FOLDER)).filter((path) => path.endsWith("/")));
+    paths.push(...(await walk(run.files, ARTIFACTS_FOLDER)).filter((path) => path.endsWith("/")));
   }
-  return paths.map((path) => ({ path: `${folder}/${id}/${path}`, from: `${id}/${path}` }));
+  return planCopy(run, paths, `${folder}/${run.id}`);
+}
+
+/** Plans to copy these files of a run into the folder `to`. A packed run's proof becomes a file there. */
+export async function planCopy(run: RunHandle, paths: string[], to: string): Promise<PlannedFile[]> {
+  const files = paths.map((from): PlannedFile => ({ path: `${to}/${from}`, reader: run.files, from }));
+  const proof = await run.proof();
+  if (proof === undefined) return files;
+  const reader = memoryReader(new Map([[proof.path, proof.bytes]]));
+  const copy = { path: `${to}/${proof.path}`, reader, from: proof.path };
+  return [...files, copy].sort((a, b) => compareCodePoints(a.path, b.path));
 }
 
 /** An allow-list of files that hold no content, since other implementations keep inputs in folders of their own. */
@@ -193,7 +206,11 @@ async function recordsAndProofs(run: Reader, paths: string[]): Promise<string[]>
 /** Takes only the list that the statement names: a `seal` that lost a race may have left another in the folder. */
 async function batchFiles(store: Directory, { folder, statement }: Batch): Promise<PlannedFile[]> {
   const proofs = (await filesBelow(store, folder)).filter(isSidePath).map((path) => `${folder}/${path}`);
-  return [`${folder}/${BATCH_FILE}`, listFile(statement), ...proofs].map((path) => ({ path, from: path }));
+  return [`${folder}/${BATCH_FILE}`, listFile(statement), ...proofs].map((path) => ({
+    path,
+    reader: store,
+    from: path,
+  }));
 }
 
 async function filesBelow(store: Directory, folder: string): Promise<string[]> {

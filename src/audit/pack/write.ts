@@ -1,9 +1,9 @@
-import { type Directory, piecesOf } from "../../files/index.js";
+import { piecesOf } from "../../files/index.js";
 import { canonicalize, digestBytes } from "../../format/index.js";
 import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../read/index.js";
 import { createSha256, toUtf8 } from "../../util/index.js";
 import { formatSums } from "../../verify/index.js";
-import { Embedding, readEach, reportHtml } from "../../view/index.js";
+import { Embedding, type PlannedFile, readEach, reportHtml } from "../../view/index.js";
 import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
 import { guide } from "./guide.js";
 import { type DrawOptions, type PackPlan, planPack, type Selection, selectByChoice, selectByDraw } from "./plan.js";
@@ -47,7 +47,7 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
   const plan = await planPack(selection, content);
   return writeWhole(options, async (file) => {
     const zip = await zipWriter(file);
-    await fill(zip, selection.store, plan, options);
+    await fill(zip, plan, options);
     await zip.close();
     const { draw, population = 0 } = selection;
     return {
@@ -68,7 +68,7 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
 }
 
 /** Reads each file once, for the zip, its checksum and the report. */
-async function fill(zip: ZipFile, store: Directory, plan: PackPlan, { onProgress }: OutputOptions): Promise<void> {
+async function fill(zip: ZipFile, plan: PackPlan, { onProgress }: OutputOptions): Promise<void> {
   const digests = new Map<string, string>();
   const embedding = new Embedding();
 
@@ -78,9 +78,9 @@ async function fill(zip: ZipFile, store: Directory, plan: PackPlan, { onProgress
     await zip.add(path, bytes);
   }
 
-  async function* hashed(path: string, from: string): AsyncIterable<Uint8Array> {
+  async function* hashed({ path, reader, from }: PlannedFile): AsyncIterable<Uint8Array> {
     const state = createSha256();
-    for await (const chunk of piecesOf(store, from)) {
+    for await (const chunk of piecesOf(reader, from)) {
       state.update(chunk);
       yield chunk;
     }
@@ -89,11 +89,12 @@ async function fill(zip: ZipFile, store: Directory, plan: PackPlan, { onProgress
 
   await add(GUIDE_FILE, toUtf8(guide(plan.statement)));
   await add(PACK_FILE, canonicalize(plan.statement));
-  for await (const { path, from, bytes } of readEach(store, plan.files, onProgress)) {
+  for await (const file of readEach(plan.files, onProgress)) {
+    const { path, bytes } = file;
     if (bytes) await add(path, bytes);
     else {
       embedding.add(path, undefined);
-      await zip.add(path, hashed(path, from));
+      await zip.add(path, hashed(file));
     }
   }
   // The report cannot hold its own digest, so its copy of the list is one line shorter.

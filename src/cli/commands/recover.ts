@@ -1,4 +1,4 @@
-import { openStore } from "../../files/index.js";
+import { openDirectory } from "../../files/index.js";
 import { type RecoverAllResult, type RecoverResult, recover, recoverAll } from "../../manage/index.js";
 import { isStore } from "../../read/index.js";
 import { counted } from "../../util/index.js";
@@ -28,7 +28,7 @@ export default defineCommand({
 });
 
 function holdsRuns(location: string): Promise<boolean> {
-  return openStore(location).then(isStore, () => false);
+  return openDirectory(location).then(isStore, () => false);
 }
 
 function recoverView({ dir, state, records, gaps }: RecoverResult): string {

@@ -34,7 +34,7 @@ export default defineCommand({
 async function signAt(location: string, key: SignOptions): Promise<SignAllResult> {
   try {
     const place = await locateEvidence(location).catch(() => undefined);
-    if (place && place.id === undefined) return await signAll(location, key);
+    if (place && !place.run) return await signAll(location, key);
     return { signatures: [await sign(location, key)], failed: [] };
   } catch (error) {
     // One bad run must not leave the rest unsigned. A bad key or an outage would fail them all.

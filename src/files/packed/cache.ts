@@ -1,17 +1,21 @@
 // A run is read in many small steps, and its archive should be unpacked once for all of them.
+import { Semaphore } from "../pool.js";
 import type { Archive } from "./reader.js";
 
 const MOST_RUNS = 64;
 const MOST_BYTES = 96 * 2 ** 20;
+/** Bounds the memory that archives take while they are being unpacked. */
+const OPENED_AT_ONCE = 4;
 
 interface Held {
   opening: Promise<Archive | undefined>;
   weight: number;
 }
 
-/** Keeps what was found of the runs that were asked for last, be it an archive, none or a refusal. */
+/** A least-recently-used cache of archives, by run id. It also remembers that a run has none, or a damaged one. */
 export class ArchiveCache {
   readonly #held = new Map<string, Held>();
+  readonly unpacking = new Semaphore(OPENED_AT_ONCE);
 
   get(id: string, open: () => Promise<Archive | undefined>): Promise<Archive | undefined> {
     const held = this.#held.get(id) ?? this.#hold(open());

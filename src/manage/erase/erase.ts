@@ -1,19 +1,16 @@
 import { type Citing, removeErasedRows, runsCiting } from "../../catalog/index.js";
-import { mapBounded, type OnProgress, StoreError, within } from "../../files/index.js";
-import { isPlainObject, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
 import {
-  type Filters,
-  indexLedger,
-  looksInside,
-  openWholeStore,
-  readLedger,
-  statedHead,
-  type Unsearched,
-} from "../../read/index.js";
+  type Directory,
+  mapBounded,
+  type OnProgress,
+  StoreError,
+  sweepErased,
+  unlessOutage,
+} from "../../files/index.js";
+import { digestBytes, ERASED_FILE, isPlainObject, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
+import { type Filters, looksInside, openStore, type RunHandle, statedHead, type Unsearched } from "../../read/index.js";
 import { type AuditPolicy, type RootFile, readPolicy } from "../../verify/index.js";
-import { appendBatch } from "../append.js";
 import { type KeptRun, whyKept } from "./keep.js";
-import { removeContent } from "./remove.js";
 import { chosenRuns, endOf } from "./select.js";
 
 /** Which runs `erase` removes, and why. Choose them by `ids`, or by `before`, `filters` or both. */
@@ -68,28 +65,28 @@ export interface EraseResult {
 export async function erase(location: string, options: EraseOptions): Promise<EraseResult> {
   checkOptions(options);
   const policy = options.policy === undefined ? {} : await readPolicy(options.policy);
-  const store = await openWholeStore(location);
-  let ledger = await readLedger(store);
-  let { entries } = indexLedger(ledger);
-  const { ids, undated, unsearched } = await chosenRuns(store, entries, options);
-  const objections = await mapBounded(ids, (id) => whyKept(store, entries, id, policy), options.onProgress, 4);
+  const store = await openStore(location, { writable: true });
+  const { ledger } = store;
+  // A damaged ledger is refused before any run is looked at.
+  await ledger.batches();
+  const { ids, undated, unsearched } = await chosenRuns(store, options);
+  const objections = await mapBounded(ids, (id) => whyKept(store, id, policy), options.onProgress, 4);
   const erased = ids.filter((_, at) => objections[at] === undefined);
 
   while (!options.dryRun) {
+    const entries = await ledger.entries();
     const waiting = erased.filter((id) => !entries.get(id)?.erased).slice(0, LEDGER_LIMITS.leavesInBatch);
     if (waiting.length === 0) {
-      await removeContent(store, ledger, new Set(erased), options.onProgress);
+      await mapBounded(erased, (id) => removeContent(store.run(id)), options.onProgress, 4);
       await removeErasedRows(store);
       break;
     }
     const tombstones = await mapBounded(waiting, async (id): Promise<Tombstone> => {
-      const head = entries.get(id)?.sealed?.head ?? (await statedHead(within(store, id)));
-      const ended = await endOf(store, entries, id);
+      const head = entries.get(id)?.sealed?.head ?? (await statedHead(store.run(id).files));
+      const ended = await endOf(store, id);
       return { erased: id, head, reason: options.reason.trim(), ...(ended && { ended }) };
     });
-    const batch = await appendBatch(store, ledger.at(-1), { runs: [], tombstones });
-    ledger = batch ? [...ledger, batch] : await readLedger(store);
-    entries = indexLedger(ledger).entries;
+    await ledger.append({ runs: [], tombstones });
   }
   const found = unsearched && { unsearched, citing: await runsCiting(store, erased) };
   return {
@@ -97,8 +94,22 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
     undated,
     kept: objections.flatMap((run) => run ?? []),
     ...found,
-    head: ledger.at(-1)?.digest ?? null,
+    head: (await ledger.head())?.digest ?? null,
   };
+}
+
+/** The mark goes in first, so that at no moment does the run look merely damaged. */
+async function removeContent({ id, files, store }: RunHandle): Promise<void> {
+  await putMark(files, (await store.ledger.proveErasure(id)) as Uint8Array);
+  await sweepErased(files);
+}
+
+/** Replaces any other file that has the mark's name. */
+async function putMark(run: Directory, mark: Uint8Array): Promise<void> {
+  if (await run.create(ERASED_FILE, mark)) return;
+  if ((await run.digest(ERASED_FILE).catch(unlessOutage(undefined)))?.digest === digestBytes(mark)) return;
+  await run.remove(ERASED_FILE);
+  await run.create(ERASED_FILE, mark);
 }
 
 function checkOptions({ reason, ids, before, filters }: EraseOptions): void {

@@ -1,12 +1,14 @@
 // What stops a run from being erased. A tombstone cannot be taken back, so every check comes before it is written.
+
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type Directory, isBucket, runOnDisk } from "../../files/index.js";
+import { isBucket, runOnDisk } from "../../files/index.js";
 import { ERASED_FILE } from "../../format/index.js";
+import type { Store } from "../../read/index.js";
 import { parseDuration } from "../../util/index.js";
 import { type AuditPolicy, isHeld } from "../../verify/index.js";
 import { readJournal, stateOfWriter } from "../journal.js";
-import { type Entries, endOf } from "./select.js";
+import { endOf } from "./select.js";
 
 /** A writer on another host that has written nothing for this many milliseconds counts as dead. */
 const SILENCE = 3_600_000;
@@ -19,38 +21,29 @@ export interface KeptRun {
   reason: string;
 }
 
-export async function whyKept(
-  store: Directory,
-  entries: Entries,
-  id: string,
-  policy: AuditPolicy,
-): Promise<KeptRun | undefined> {
+export async function whyKept(store: Store, id: string, policy: AuditPolicy): Promise<KeptRun | undefined> {
   const kept = (cause: KeptRun["cause"], reason?: string): KeptRun | undefined =>
     reason ? { id, cause, reason } : undefined;
   return (
     kept("hold", isHeld(policy, id) ? "the policy holds it" : undefined) ??
-    kept("minRetention", await tooYoung(store, entries, id, policy)) ??
-    kept("open", await stillOpen(store, entries, id)) ??
-    kept("locked", await store.lockOn?.(id, ERASED_FILE))
+    kept("minRetention", await tooYoung(store, id, policy)) ??
+    kept("open", await stillOpen(store, id)) ??
+    kept("locked", await store.run(id).files.lockOn?.("", ERASED_FILE))
   );
 }
 
-async function tooYoung(
-  store: Directory,
-  entries: Entries,
-  id: string,
-  { minRetention }: AuditPolicy,
-): Promise<string | undefined> {
+async function tooYoung(store: Store, id: string, { minRetention }: AuditPolicy): Promise<string | undefined> {
+  const { sealed, erased } = await store.ledger.entry(id);
   // An erasure that has its tombstone can only be finished.
-  if (minRetention === undefined || entries.get(id)?.erased) return undefined;
-  const ended = (await endOf(store, entries, id)) ?? entries.get(id)?.sealed?.batch.time;
+  if (minRetention === undefined || erased) return undefined;
+  const ended = (await endOf(store, id)) ?? sealed?.batch.time;
   if (Date.now() - Date.parse(ended ?? "") >= parseDuration(minRetention)) return undefined;
   return `the policy keeps runs for ${minRetention}, and ${ended ? `it ended at ${ended}` : "its age cannot be read"}`;
 }
 
 /** An open run cannot be erased: its writer would go on adding files after the erasure. */
-async function stillOpen(store: Directory, entries: Entries, id: string): Promise<string | undefined> {
-  if (isBucket(store)) return undefined;
+async function stillOpen(store: Store, id: string): Promise<string | undefined> {
+  if (isBucket(store.files)) return undefined;
   const { journal: path } = await runOnDisk(join(store.location, id));
   const journal = readJournal(path);
   const state = journal && stateOfWriter(journal);
@@ -58,7 +51,6 @@ async function stillOpen(store: Directory, entries: Entries, id: string): Promis
   const { pid, host } = journal.header.writer;
   if (state === "alive") return `process ${pid} is still writing it. Erase it when it has closed`;
   const noted = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (Date.now() - Math.max(noted, Date.parse((await endOf(store, entries, id)) ?? "") || 0) > SILENCE)
-    return undefined;
+  if (Date.now() - Math.max(noted, Date.parse((await endOf(store, id)) ?? "") || 0) > SILENCE) return undefined;
   return `process ${pid} on ${host} wrote to it within the hour. If that has ended, run \`stagewire recover --force\` on it first`;
 }

@@ -1,6 +1,6 @@
 // A run may cite another by id and head. Where the store holds that run, its records must chain to that head.
 
-import { type Reader, unlessReadError, within } from "../../files/index.js";
+import { type Reader, unlessReadError } from "../../files/index.js";
 import {
   type Citation,
   digestBytes,
@@ -10,6 +10,7 @@ import {
   parseEvidence,
   parseManifest,
 } from "../../format/index.js";
+import type { Store } from "../../read/index.js";
 import { checkErased } from "../ledger/erased.js";
 import { pass } from "../report.js";
 import type { ExaminedRecord, Findings } from "./findings.js";
@@ -29,13 +30,13 @@ export class Citations {
     }
   }
 
-  async finish(store: Reader | undefined): Promise<void> {
+  async finish(store: Store | undefined): Promise<void> {
     const { findings } = this;
     for (const { id, head, file, as } of this.cited.values()) {
-      const run = store && within(store, id);
-      const manifest = await run?.read(MANIFEST_FILE, LIMITS.manifestBytes).catch(unlessReadError);
+      const run = store?.run(id);
+      const manifest = await run?.files.read(MANIFEST_FILE, LIMITS.manifestBytes).catch(unlessReadError);
       if (!run || !manifest) {
-        const erased = run && (await checkErased(run, store, id))?.every((row) => row.result !== "FAIL");
+        const erased = run && (await checkErased(run, id))?.every((row) => row.result !== "FAIL");
         const fate = erased ? "was erased" : "is not at hand";
         findings.notRun(
           "citations",
@@ -45,7 +46,7 @@ export class Citations {
         );
         continue;
       }
-      const problem = await chainProblem(run, manifest, { id, head });
+      const problem = await chainProblem(run.files, manifest, { id, head });
       if (problem) findings.fail("citations", "citation-mismatch", `${as} ${id} is in the store, but ${problem}`, file);
       else findings.rows.push(pass("citations", `${as} ${id} is in the store, and its records chain to ${head}`, file));
     }

@@ -1,6 +1,5 @@
-import type { Reader } from "../../files/index.js";
 import { ledgerTime, MANIFEST_FILE } from "../../format/index.js";
-import type { Completeness } from "../../read/index.js";
+import type { AnyRun, Completeness } from "../../read/index.js";
 import { checkErased } from "../ledger/erased.js";
 import type { CheckOptions, VerifyOptions } from "../options.js";
 import { checkProvenance } from "../provenance/check.js";
@@ -23,9 +22,10 @@ export interface ExaminedRun extends Pick<RunReport, "rows" | "run"> {
   ended?: string;
 }
 
-/** Runs every check except a policy's rules. `store` holds the run, the runs that it cites and the ledger. */
-export async function examineRun(reader: Reader, options: CheckOptions, store?: Reader): Promise<ExaminedRun> {
-  const erased = await checkErased(reader, store);
+/** Runs every check except a policy's rules. */
+export async function examineRun(handle: AnyRun, options: CheckOptions): Promise<ExaminedRun> {
+  const { files: reader, store } = handle;
+  const erased = await checkErased(handle);
   if (erased) return { rows: erased, checked: false };
   const findings = new Findings();
   const envelopes = new Envelopes(findings);
@@ -37,7 +37,7 @@ export async function examineRun(reader: Reader, options: CheckOptions, store?: 
   const complete = checkCompleteness(listing, completeness, options, findings);
   const head = manifest?.chain_head ?? null;
   const provenance = head
-    ? await checkProvenance({ reader, id, head, latestTime, records: files, store }, options)
+    ? await checkProvenance({ sideFiles: handle, id, head, latestTime, records: files, store }, options)
     : [];
   if (!manifest) reportUnclosed(files, options, findings);
 

@@ -2,7 +2,7 @@
 
 import type { Reader } from "../../files/index.js";
 import { ARTIFACTS_FOLDER, digestBytes, LIMITS, MANIFEST_FILE, parseEvidence, precedes } from "../../format/index.js";
-import type { Completeness } from "../../read/index.js";
+import type { Completeness, Store } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import type { VerifyOptions } from "../options.js";
 import { AdditionsCheck } from "./additions.js";
@@ -20,7 +20,7 @@ import { sourcesCheck } from "./sources.js";
 
 interface WalkContext extends Listing {
   reader: Reader;
-  store: Reader | undefined;
+  store: Store | undefined;
   options: VerifyOptions;
   envelopes: Envelopes;
   findings: Findings;

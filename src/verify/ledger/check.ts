@@ -1,16 +1,16 @@
-import { mapBounded, type Reader, within } from "../../files/index.js";
+import { mapBounded, within } from "../../files/index.js";
 import { LEDGER_FOLDER } from "../../format/index.js";
-import { type Batch, indexLedger, type LedgerEntry, scanLedger } from "../../read/index.js";
+import type { Batch, LedgerEntry } from "../../ledger/index.js";
+import { type Store, sideFilesIn } from "../../read/index.js";
 import type { VerifyOptions } from "../options.js";
-import type { Ledger } from "../policy/ledger-rules.js";
+import type { LedgerFacts } from "../policy/ledger-rules.js";
 import { checkProvenance } from "../provenance/check.js";
 import { DEFAULT_CLOCK_TOLERANCE } from "../provenance/roots.js";
 import { fail, ledgerRow, notRun, pass, type Row } from "../report.js";
 
 /** Checks the batches alone: their links, lists, roots, times and anchors. */
-export async function examineLedger(store: Reader, options: VerifyOptions): Promise<Ledger & { rows: Row[] }> {
-  const { batches, faults } = await scanLedger(store);
-  const { entries, conflicts } = indexLedger(batches);
+export async function examineLedger(store: Store, options: VerifyOptions): Promise<LedgerFacts & { rows: Row[] }> {
+  const { batches, entries, faults, conflicts } = await store.ledger.scan();
   const rows = [
     ...faults.map((fault) => ledgerRow("batches", fault, LEDGER_FOLDER)),
     ...conflicts.map((conflict) => fail("batches", "ledger-conflict", conflict, LEDGER_FOLDER)),
@@ -51,9 +51,10 @@ function checkTimes(batches: Batch[], { roots }: VerifyOptions): Row[] {
 }
 
 /** An anchor of one batch covers all before it, through the links. What follows the last is open to rewriting. */
-async function checkAnchors(store: Reader, batches: Batch[], { roots }: VerifyOptions): Promise<Row[]> {
+async function checkAnchors(store: Store, batches: Batch[], { roots }: VerifyOptions): Promise<Row[]> {
   const ofEach = await mapBounded(batches, async ({ digest, folder, time }) => {
-    const subject = { reader: within(store, folder), head: digest, latestTime: time, records: [], isBatch: true };
+    const sideFiles = sideFilesIn(within(store.files, folder));
+    const subject = { sideFiles, head: digest, latestTime: time, records: [], isBatch: true };
     const rows = (await checkProvenance(subject, { roots })).filter(({ code }) => code !== "unsigned");
     return rows.map((row) => ({ ...row, subject: [folder, row.subject ?? []].flat().join("/") }));
   });

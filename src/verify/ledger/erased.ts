@@ -7,7 +7,7 @@ import {
   parseTombstoneProof,
   type Tombstone,
 } from "../../format/index.js";
-import { statementsOf } from "../../read/index.js";
+import type { AnyRun } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { fail, ledgerRow, notRun, type Row } from "../report.js";
 
@@ -28,20 +28,17 @@ export async function erasedId(run: Reader): Promise<string | undefined> {
   return (await readErasure(run).catch(unlessOutage(undefined)))?.leaf.erased;
 }
 
-/**
- * Rows if this folder is an erased run, else `undefined`. `id` is the run that the folder is meant to hold.
- */
-export async function checkErased(run: Reader, store?: Reader, id?: string): Promise<Row[] | undefined> {
+/** Rows if the run was erased, else `undefined`. `id` is the run that its folder is meant to hold. */
+export async function checkErased({ files: run, store }: AnyRun, id?: string): Promise<Row[] | undefined> {
   try {
     const erasure = await readErasure(run);
     if (erasure === undefined) return undefined;
     const { batch, leaf } = erasure;
     if (leaf.erased !== (id ?? leaf.erased)) return [forged(`it is the tombstone of another run, ${leaf.erased}`)];
-    const statements = await statementsOf(store);
-    await statements?.confirm(batch);
+    const ledger = (await store?.ledger.exists()) ? store?.ledger : undefined;
+    await ledger?.confirm(batch);
     const rows = [erasedRow(leaf, batch.time, Number(batch.number))];
-    if (!statements)
-      rows.push(notRun("ledger", "ledger-absent", "no ledger lies beside the run to confirm its tombstone"));
+    if (!ledger) rows.push(notRun("ledger", "ledger-absent", "no ledger lies beside the run to confirm its tombstone"));
     if ((await run.list(""))?.some(({ name }) => name !== ERASED_FILE)) rows.push(unfinishedRow());
     return rows;
   } catch (error) {

@@ -1,6 +1,6 @@
-import type { Reader } from "../../files/index.js";
 import { digest, parseRunProof } from "../../format/index.js";
-import { type CoveringBatch, statementsOf } from "../../read/index.js";
+import type { CoveringBatch } from "../../ledger/index.js";
+import type { Store } from "../../read/index.js";
 import { fail, ledgerRow, notRun, pass, type Row } from "../report.js";
 
 export interface Membership {
@@ -14,7 +14,7 @@ export async function checkMembership(run: {
   proof: Uint8Array;
   id?: string;
   head: string;
-  store?: Reader;
+  store?: Store;
 }): Promise<Membership> {
   const rows: Row[] = [];
   try {
@@ -25,16 +25,16 @@ export async function checkMembership(run: {
     }
     const place = `leaf ${Number(index) + 1} of ${batch.leaves} in batch ${batch.number}`;
     rows.push(pass("inclusion", `the run is ${place}, whose digest is ${digest(batch)}`));
-    const statements = await statementsOf(run.store);
-    if (statements === undefined) {
+    const ledger = run.store?.ledger;
+    if (!ledger || !(await ledger.exists())) {
       rows.push(
         notRun("ledger", "ledger-absent", `no ledger lies beside the run to compare batch ${batch.number} with`),
       );
       return { rows, coveredBy: [] };
     }
-    await statements.confirm(batch);
+    await ledger.confirm(batch);
     rows.push(pass("ledger", `batch ${batch.number} is in the store's ledger`));
-    return { rows, coveredBy: await statements.coveredBy(Number(batch.number)) };
+    return { rows, coveredBy: await ledger.coveredBy(Number(batch.number)) };
   } catch (error) {
     return { rows: [...rows, ledgerRow(rows.length === 0 ? "inclusion" : "ledger", error)], coveredBy: [] };
   }

@@ -1,6 +1,7 @@
-import { mapBounded, type Reader, within } from "../../files/index.js";
+import { mapBounded } from "../../files/index.js";
 import { MANIFEST_FILE } from "../../format/index.js";
-import { kindOf, type LedgerEntry, runFolders, withLedger } from "../../read/index.js";
+import type { LedgerEntry } from "../../ledger/index.js";
+import { kindOf, type RunHandle, type Store } from "../../read/index.js";
 import { compareCodePoints } from "../../util/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
@@ -15,13 +16,13 @@ import { checkErased, erasedRow, unfinishedRow } from "./erased.js";
 import { passedRows, worthKeeping } from "./passes.js";
 
 /** Checks the ledger, every run that it names, and every run beside it. */
-export async function verifyStore(reader: Reader, options: CheckOptions = {}): Promise<Report> {
-  const store = withLedger(reader);
+export async function verifyStore(store: Store, options: CheckOptions = {}): Promise<Report> {
+  store.ledger.assumeExists();
   const { onProgress, ...runOptions } = options;
   const { policy = {} } = options;
   // The ledger first: a run that arrives meanwhile is then unsealed, not deleted.
   const ledger = await examineLedger(store, runOptions);
-  const folders = new Set(await runFolders(store));
+  const folders = new Set(await store.ids());
   const ids = [...new Set([...folders, ...ledger.entries.keys()])].sort(compareCodePoints);
 
   async function check(id: string): Promise<Checked[]> {
@@ -51,9 +52,9 @@ export async function verifyStore(reader: Reader, options: CheckOptions = {}): P
 }
 
 /** What leaves a store without a verdict, whatever its runs show. */
-async function obstaclesTo(store: Reader, closedRuns: number, { require = [], policy }: CheckOptions): Promise<Row[]> {
+async function obstaclesTo(store: Store, closedRuns: number, { require = [], policy }: CheckOptions): Promise<Row[]> {
   // Else a sound run could be laid over a broken store, or a sound store over a broken run, to get a PASS.
-  if ((await kindOf(store)) === "closed") {
+  if ((await kindOf(store.files)) === "closed") {
     const detail = `the folder has both a ledger and a run's ${MANIFEST_FILE}, and was checked only as a store`;
     return [notRun("files", "not-evidence", detail)];
   }
@@ -71,22 +72,22 @@ interface Member extends LedgerEntry {
 type Finding = Omit<Checked, "id">;
 
 /** `undefined` for a folder that is no run. */
-async function checkMember(store: Reader, member: Member, options: CheckOptions): Promise<Finding | undefined> {
+async function checkMember(store: Store, member: Member, options: CheckOptions): Promise<Finding | undefined> {
   const { id, stored, sealed, erased } = member;
-  const run = within(store, id);
-  const kind = stored ? await kindOf(run) : undefined;
+  const run = store.run(id);
+  const kind = stored ? await run.kind() : undefined;
   const listed = { head: sealed?.head ?? erased?.tombstone.head, ended: sealed?.ended ?? erased?.tombstone.ended };
   const unchecked = (state: Finding["state"], rows: Row[]): Finding => ({ state, ...listed, rows, checked: false });
   if (kind === "erased") {
     // A link to nowhere has the marker's name, but is no marker.
-    const rows = await checkErased(run, store, id);
+    const rows = await checkErased(run, id);
     if (rows) return unchecked("erased", rows);
   }
   if (erased) {
     const row = erasedRow(erased.tombstone, erased.batch.time, erased.batch.number);
     return unchecked("erased", stored ? [row, unfinishedRow()] : [row]);
   }
-  if (kind !== undefined && kind !== "unclosed") return checkClosed(store, member, options);
+  if (kind !== undefined && kind !== "unclosed") return checkClosed(run, member, options);
   if (sealed) {
     const detail = `batch ${sealed.batch.number} seals the run, but ${kind ? "its manifest" : "it"} is gone`;
     return unchecked("deleted", [fail("sealed", "run-deleted", detail)]);
@@ -95,12 +96,11 @@ async function checkMember(store: Reader, member: Member, options: CheckOptions)
   const wanted = options.require?.some((requirement) => requirement !== "artifacts");
   const detail = "the run has no manifest: it is still going or being pushed, or its process was killed";
   const rows = [(wanted ? fail : notRun)("closed", "run-unclosed", detail)];
-  return unchecked("unclosed", [...rows, ...(await checkRunRules(options.policy ?? {}, run, rows))]);
+  return unchecked("unclosed", [...rows, ...(await checkRunRules(options.policy ?? {}, run.files, rows))]);
 }
 
-async function checkClosed(store: Reader, { id, sealed }: Member, options: CheckOptions): Promise<Finding> {
-  const reader = within(store, id);
-  const { rows, checked, run, ended } = await examineRun(reader, options, store);
+async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: CheckOptions): Promise<Finding> {
+  const { rows, checked, run, ended } = await examineRun(handle, options);
   // A manifest that cannot be fetched, as from an archive tier, says nothing of the head.
   const unread = !run && rows.some(({ code }) => code === "unreadable");
   if (sealed && run?.head === sealed.head) rows.push(...checkEnd(sealed, checked ? ended : undefined));
@@ -115,6 +115,6 @@ async function checkClosed(store: Reader, { id, sealed }: Member, options: Check
     rows.push(notRun("inclusion", "inclusion-missing", detail));
   }
   if (!sealed && !proven) rows.push(notRun("sealed", "run-unsealed", "the run is in no batch yet"));
-  rows.push(...(await checkRunRules(options.policy ?? {}, reader, rows)));
+  rows.push(...(await checkRunRules(options.policy ?? {}, handle.files, rows)));
   return { state: sealed || proven ? "sealed" : "unsealed", head: run?.head, ended, rows, checked };
 }

@@ -1,11 +1,9 @@
-import { type Reader, withoutLitter } from "../../files/index.js";
-import { LEDGER_FOLDER } from "../../format/index.js";
+import { type Reader, readOnly, withoutLitter } from "../../files/index.js";
+import type { LedgerEntry } from "../../ledger/index.js";
 import {
-  asStore,
   CITED_FOLDER,
   citedRun,
   GUIDE_FILE,
-  type LedgerEntry,
   ownRun,
   PACK_FILE,
   type PackMember,
@@ -13,7 +11,8 @@ import {
   REPORT_FILE,
   RUNS_FOLDER,
   readStatement,
-  withLedger,
+  runIn,
+  Store,
 } from "../../read/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
@@ -38,7 +37,8 @@ export async function verifyPack(reader: Reader, options: CheckOptions = {}): Pr
   const { statement } = read;
   const { policy = {} } = options;
   const quiet = { ...options, onProgress: undefined };
-  const ledger = await examineLedger(pack, quiet);
+  const store = new Store(readOnly(pack, "The pack"), { pack: statement });
+  const ledger = await examineLedger(store, quiet);
   const selection = checkSelection(statement, ledger.entries);
   const ofPack = [
     ...selection,
@@ -48,8 +48,6 @@ export async function verifyPack(reader: Reader, options: CheckOptions = {}): Pr
     ...checkDrawRule(policy, statement.draw, selection[0]?.result === "PASS"),
   ];
 
-  const view = asStore(pack, statement);
-  const store = (await pack.list(LEDGER_FOLDER)) ? withLedger(view) : view;
   // A cited run is of another pipeline as a rule, so the rules on stages and calls are not for it.
   const require = options.require?.filter((requirement) => requirement !== "artifacts");
   const ofCited = { ...quiet, require, policy: { boundaries: policy.boundaries } };
@@ -105,7 +103,7 @@ async function checkContents(
 async function checkRun(
   { run: { id, head: stated }, reader, options }: { run: PackMember; reader: Reader; options: CheckOptions },
   { sealed, erased }: LedgerEntry = {},
-  store: Reader,
+  store: Store,
 ): Promise<Checked> {
   const { policy = {} } = options;
   const absent = (state: "erased" | "deleted", row: Row): Checked => {
@@ -123,7 +121,7 @@ async function checkRun(
     const detail = `run ${id} belongs in the pack but is not there, and the ledger does not say that it was erased`;
     return absent("deleted", fail("contents", "pack-run-missing", detail));
   }
-  const { rows, checked, run, ended } = await examineRun(reader, options, store);
+  const { rows, checked, run, ended } = await examineRun(runIn(reader, store), options);
   const head = run?.head ?? null;
   const wanted = sealed && sealed.head !== head ? sealed.head : stated;
   if (head !== wanted) {

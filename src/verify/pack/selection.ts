@@ -1,7 +1,8 @@
 // How a pack's runs came to be in it.
 
 import { drawRuns, type SealedRun } from "../../format/index.js";
-import type { Draw, LedgerEntry, PackMember, PackStatement } from "../../read/index.js";
+import type { LedgerEntry } from "../../ledger/index.js";
+import type { Draw, PackMember, PackStatement } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 

@@ -1,12 +1,14 @@
 // A policy's rules on the ledger (`minRetention`, `hold`, `extends`), and on how a pack was sampled (`draw`).
-import type { Batch, Draw, LedgerEntry } from "../../read/index.js";
+
+import type { Batch, LedgerEntry } from "../../ledger/index.js";
+import type { Draw } from "../../read/index.js";
 import { parseDuration, quoted } from "../../util/index.js";
 import { parseInstant } from "../provenance/time.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, isHeld } from "./policy.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 
-export interface Ledger {
+export interface LedgerFacts {
   batches: Batch[];
   entries: ReadonlyMap<string, LedgerEntry>;
   /** Every batch could be read, and is linked to the one before. */
@@ -20,7 +22,11 @@ export interface LedgerRuleScope {
   stored?: ReadonlySet<string>;
 }
 
-export function checkLedgerRules(policy: AuditPolicy, ledger: Ledger, { only, stored }: LedgerRuleScope = {}): Row[] {
+export function checkLedgerRules(
+  policy: AuditPolicy,
+  ledger: LedgerFacts,
+  { only, stored }: LedgerRuleScope = {},
+): Row[] {
   const { minRetention, hold, extends: head } = policy;
   const entries = [...ledger.entries].filter(([id]) => id === (only ?? id));
   const doubt = ledger.sound ? [] : [unsettled("the ledger does not verify")];

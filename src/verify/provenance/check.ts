@@ -1,8 +1,6 @@
 // Checks the files beside a chain: signatures show who made it, and anchors show by when it existed.
 
-import type { Reader } from "../../files/index.js";
-import { SIGNATURES_FOLDER } from "../../format/index.js";
-import { readSideFiles } from "../../read/index.js";
+import type { AnyRun, Store } from "../../read/index.js";
 import type { VerifyOptions } from "../options.js";
 import { fail, notRun, type Row } from "../report.js";
 import { AUTHORSHIP, checkSignature } from "./authorship.js";
@@ -10,16 +8,16 @@ import { checkAnchors, ORIGINALITY } from "./originality.js";
 import type { Roots } from "./roots.js";
 
 export interface ProvenanceSubject {
-  /** A run's or a batch's folder. */
-  reader: Reader;
+  /** Those of a run or of a batch. */
+  sideFiles: Pick<AnyRun, "signatures" | "anchors">;
   id?: string;
   head: string;
   /** The latest time that its records claim. */
   latestTime?: string;
   /** The record files. If no anchor passes, each gets an "unanchored" row (§6). */
   records?: string[];
-  /** The folder that holds the run and its ledger. */
-  store?: Reader;
+  /** The store that holds the run and its ledger. */
+  store?: Store;
   isBatch?: boolean;
 }
 
@@ -30,7 +28,7 @@ export async function checkProvenance(subject: ProvenanceSubject, options: Verif
   const stated = Date.parse(subject.latestTime ?? "");
   const { rows: originality, existedBy } = await checkAnchors({ ...subject, stated }, roots);
   const rows: Row[] = [];
-  for (const file of await readSideFiles(subject.reader, SIGNATURES_FOLDER)) {
+  for (const file of await subject.sideFiles.signatures()) {
     rows.push(await checkSignature(file, { head: subject.head, stated, existedBy }, roots));
   }
   if (require.includes("signed") && !rows.some(({ result }) => result === "PASS")) {

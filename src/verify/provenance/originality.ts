@@ -2,7 +2,7 @@
 
 import type { Reader } from "../../files/index.js";
 import { ANCHORS_FOLDER, BATCH_METHOD } from "../../format/index.js";
-import { readSideFiles } from "../../read/index.js";
+import { type AnyRun, readSideFiles, type Store } from "../../read/index.js";
 import { checkMembership, type Membership } from "../ledger/membership.js";
 import { fail, pass, type Row } from "../report.js";
 import { parseAnchor } from "./anchor-file.js";
@@ -14,10 +14,10 @@ import { formatDuration, formatInstant } from "./time.js";
 export const ORIGINALITY = "originality";
 
 interface AnchorSubject {
-  reader: Reader;
+  sideFiles: Pick<AnyRun, "anchors">;
   id?: string;
   head: string;
-  store?: Reader;
+  store?: Store;
   /** The latest time that the records claim. NaN if unknown. */
   stated: number;
   /** No tamper window is reported for a batch: its runs ended before it was made, so their windows are longer. */
@@ -33,7 +33,7 @@ export async function checkAnchors(subject: AnchorSubject, roots: Roots): Promis
     if (row.result === "PASS" && verdict.result === "PASS") existedBy = Math.min(existedBy, verdict.existedBy);
     rows.push({ ...row, subject: path });
   };
-  for (const file of await readSideFiles(subject.reader, ANCHORS_FOLDER)) {
+  for (const file of await subject.sideFiles.anchors()) {
     const anchor = parseAnchor(file, subject.head);
     if ("result" in anchor) report(anchor, file.path);
     else if (anchor.method !== BATCH_METHOD) report(await checkProof(anchor, roots), file.path);

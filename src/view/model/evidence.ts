@@ -1,11 +1,10 @@
 // Opens some files as a pack, a store or runs. Nothing here judges them: check.ts does.
 
-import { type LocatedFolder, locateOffline, type Reader, within, ZipError } from "../../files/index.js";
+import { type LocatedFolder, locateOffline, type Reader, ZipError } from "../../files/index.js";
 import { SIGNATURES_FOLDER } from "../../format/index.js";
 import {
   citedRun,
   type Draw,
-  indexLedger,
   isPack,
   isStore,
   kindOf,
@@ -13,9 +12,8 @@ import {
   readRun,
   readSideFiles,
   readStatement,
-  runFolders,
+  Store,
   type StoredRun,
-  scanLedger,
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { populationAt, type Report, zipReport } from "../../verify/index.js";
@@ -55,11 +53,12 @@ export async function openEvidence(source: EvidenceSource): Promise<Evidence> {
   const place = await placeOf(source);
   if ("summary" in place) return { source, place, kind: "pack", runs: [] };
   const { files } = place;
-  const inFolders = (ids: string[]): Promise<ShownRun[]> => openRuns(ids, (id) => within(files, id));
+  const store = new Store(files);
+  const inFolders = (ids: string[]): Promise<ShownRun[]> => openRuns(ids, (id) => store.run(id).files);
   if (source.runs) return { source, place, kind: "named", runs: await inFolders(source.runs) };
-  if (await isPack(files)) return { source, place, kind: "pack", ...(await openPack(files)) };
+  if (await isPack(files)) return { source, place, kind: "pack", ...(await openPack(store)) };
   if (await isStore(files)) {
-    const ids = await idsIn(files);
+    const ids = await idsIn(store);
     await assertNotPartOfPack(files, source.name, ids);
     return { source, place, kind: "store", runs: await inFolders(ids) };
   }
@@ -87,7 +86,7 @@ async function placeOf({ open, name = "" }: EvidenceSource): Promise<LocatedFold
   }
 }
 
-async function openPack(pack: Reader): Promise<Pick<Evidence, "runs" | "draw">> {
+async function openPack({ files: pack, ledger }: Store): Promise<Pick<Evidence, "runs" | "draw">> {
   const read = await readStatement(pack);
   if ("refusal" in read) return { runs: [] };
   const { statement } = read;
@@ -96,14 +95,14 @@ async function openPack(pack: Reader): Promise<Pick<Evidence, "runs" | "draw">> 
   const cited = await openRuns(ids(statement.cited), (id) => citedRun(pack, id));
   const runs = [...own, ...cited.map((shown): ShownRun => ({ ...shown, cited: true }))];
   if (statement.draw === null) return { runs };
-  const { entries } = indexLedger((await scanLedger(pack)).batches);
+  const { entries } = await ledger.scan();
   return { runs, draw: { ...statement.draw, population: populationAt(entries, statement.draw)?.runs.length } };
 }
 
 /** The store's run ids, including those that the ledger names but whose folders are gone. */
-async function idsIn(store: Reader): Promise<string[]> {
-  const ids = new Set(indexLedger((await scanLedger(store)).batches).entries.keys());
-  for (const id of await runFolders(store)) if (await kindOf(within(store, id))) ids.add(id);
+async function idsIn(store: Store): Promise<string[]> {
+  const ids = new Set((await store.ledger.scan()).entries.keys());
+  for (const id of await store.ids()) if (await store.run(id).kind()) ids.add(id);
   return [...ids].sort();
 }
 

@@ -2,7 +2,8 @@
 
 import { type Reader, within } from "../../files/index.js";
 import { LEDGER_FOLDER, MANIFEST_FILE } from "../../format/index.js";
-import { GUIDE_FILE, inclusionProofs, isPack, isStore, PACK_FILE, RUNS_FOLDER, SUMS_FILE } from "../../read/index.js";
+import { inclusionProofs } from "../../ledger/index.js";
+import { GUIDE_FILE, isPack, isStore, PACK_FILE, RUNS_FOLDER, SUMS_FILE } from "../../read/index.js";
 import { readTrusted, TRUSTED_KINDS, type TrustedKind } from "./trusted.js";
 import { inQuotes } from "./wording.js";
 

@@ -43,6 +43,8 @@ export class Embedding {
 /** A file to copy: where it is to stand, and where it is read from. */
 export interface PlannedFile {
   path: string;
+  /** The file is the path `from` of this reader. */
+  reader: Reader;
   from: string;
 }
 
@@ -51,7 +53,6 @@ const READ_AHEAD = 8;
 
 /** The files in order, each with its bytes unless it is too large to embed. */
 export async function* readEach(
-  reader: Reader,
   files: readonly PlannedFile[],
   onProgress?: (done: number, total: number) => void,
 ): AsyncIterable<PlannedFile & { bytes?: Uint8Array }> {
@@ -59,7 +60,7 @@ export async function* readEach(
     if (file.path.endsWith("/")) return { ...file, bytes: new Uint8Array() };
     try {
       const limit = ARTIFACT.test(file.path) ? EMBED_LIMITS.fileBytes : EMBED_LIMITS.recordBytes;
-      return { ...file, bytes: await reader.read(file.from, limit) };
+      return { ...file, bytes: await file.reader.read(file.from, limit) };
     } catch (error) {
       if (error instanceof ReadError && error.code === "too-large") return file;
       throw error;

@@ -81,7 +81,7 @@ async function bundle(dir, name) {
     export class NewRows { add() {} }
     export const removeErasedRows = 0, runsToErase = 0, runsCiting = 0;`;
   const leaveOut = (bundler) => bundler.onLoad({ filter: /src.catalog.index\.ts$/ }, () => ({ contents: empty }));
-  const files = ["store/seal", "storage/store", "catalog/contents", "catalog/part", "catalog/tables"];
+  const files = ["manage/seal", "read/locate", "catalog/contents", "catalog/part", "catalog/tables"];
   const outfile = join(dir, `${name}.mjs`);
   await build({
     stdin: { contents: files.map((file) => `export * from "./${file}.ts";`).join("\n"), resolveDir: here("../../src") },
@@ -106,7 +106,9 @@ async function grow(
 ) {
   const store = await openStore(location);
   const { version, contents } = await readContents(store);
-  const real = (await Promise.all(contents.parts.map((part) => new PartReader(store, part).runs(ALL_COLUMNS)))).flat();
+  const real = (
+    await Promise.all(contents.parts.map((part) => new PartReader(store.files, part).runs(ALL_COLUMNS)))
+  ).flat();
   const [model] = real;
   const parts = [];
   // As merging leaves them.
@@ -120,10 +122,10 @@ async function grow(
     // The runs that are looked for lie in every part.
     const share = real.splice(0, Math.ceil((real.length * runs.length) / (count - first)));
     const mixed = share.reduce((all, run, n) => all.toSpliced((n * runs.length) / share.length, 0, run), runs);
-    parts.push(...(await writeParts(store, version + 1, mixed)));
+    parts.push(...(await writeParts(store.files, version + 1, mixed)));
   }
-  await writeContents(store, version + 1, { ...contents, parts });
-  return (await store.walk("_catalog")).reduce((sum, { bytes }) => sum + bytes, 0);
+  await writeContents(store.files, version + 1, { ...contents, parts });
+  return (await store.files.walk("_catalog")).reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
 function madeUp({ run, stages, calls }, n, count) {

@@ -25,7 +25,7 @@ export async function opened(dir: string) {
     sent: async () => text(await stage("request").output("response.body")),
     /** All that the run holds, as one text. */
     async everything() {
-      const { reader } = await locateRun(dir);
+      const { files: reader } = await locateRun(dir);
       const files = records.flatMap(({ file, record }) => [
         file,
         ...[...record.inputs, ...record.outputs].flatMap((entry) => entry.file ?? []),

@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Deleter } from "../../../src/files/s3/delete.js";
-import { openStore } from "../../../src/files/store.js";
+import { openDirectory } from "../../../src/files/store.js";
 import { type Handler, serve } from "../../anchor/stand-ins/serve.js";
 import { exec, root, tempDir } from "../../support/project.js";
 import { useEndpoint } from "./minio.js";
@@ -12,7 +12,7 @@ async function storeAt(handler: Handler) {
   const server = await serve(handler);
   onTestFinished(server.close);
   useEndpoint(server.url);
-  return openStore("s3://bucket");
+  return openDirectory("s3://bucket");
 }
 
 test("a server that ignores conditional writes is refused", async () => {

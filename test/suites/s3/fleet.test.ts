@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { push } from "../../../src/entry/store.js";
-import { openStore } from "../../../src/files/store.js";
-import { readLedger } from "../../../src/read/ledger.js";
+import { openStore } from "../../../src/read/locate.js";
 import { startServices } from "../../anchor/stand-ins/index.js";
 import { check, failures, numbered, runsWith, snapshot, storeOf } from "../../manage/support.js";
 import { stagewireProcess, tempDir } from "../../support/project.js";
@@ -22,7 +21,7 @@ async function json(...args: string[]) {
 }
 
 async function remoteSnapshot(location: string) {
-  const store = await openStore(location);
+  const store = (await openStore(location)).files;
   const files = await store.walk("");
   return Object.fromEntries(
     await Promise.all(files.map(async ({ path }) => [path, (await store.digest(path)).digest])),
@@ -58,7 +57,7 @@ test("four writers lose nothing when the server is killed under them, and two se
   expect(await remoteSnapshot(location)).toEqual(Object.assign({}, ...writers.map(({ dir }) => snapshot(dir))));
 
   await Promise.all([json("seal", location), json("seal", location)]);
-  const ledger = await readLedger(await openStore(location));
+  const ledger = await (await openStore(location)).ledger.batches();
   expect(ledger.map((batch) => batch.runs.map(({ id }) => id))).toEqual([runs.map(({ id }) => id).sort()]);
   const report = await json("verify", location, "--require", "artifacts,complete");
   expect([runsWith(report, "run-unsealed"), runsWith(report, "inclusion-missing")]).toEqual([[], []]);

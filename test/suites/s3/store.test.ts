@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { erase, push } from "../../../src/entry/store.js";
 import { mapBounded } from "../../../src/files/pool.js";
-import { openStore } from "../../../src/files/store.js";
+import { openDirectory } from "../../../src/files/store.js";
 import { digestBytes } from "../../../src/format/digest.js";
 import { numbered, record, storeOf } from "../../manage/support.js";
 import { cli, exec, tempDir } from "../../support/project.js";
@@ -13,7 +13,7 @@ import { useMinio } from "./minio.js";
 const minio = useMinio();
 
 test("of many writers to one key, one wins and its bytes stay", async () => {
-  const store = await openStore((await minio.bucket()).location);
+  const store = await openDirectory((await minio.bucket()).location);
   const path = "a/grüße + %20 &<b>";
   const won = await Promise.all(numbered(16).map((text) => store.create(path, Buffer.from(text))));
   expect(won.filter(Boolean)).toHaveLength(1);
@@ -27,7 +27,7 @@ test("of many writers to one key, one wins and its bytes stay", async () => {
 
 test("a listing runs past one page, and stays inside its prefix", async () => {
   const { Bucket, location } = await minio.bucket();
-  const store = await openStore(location);
+  const store = await openDirectory(location);
   const names = numbered(1005);
   await mapBounded(names, (name) => store.create(`${name}/empty`, new Uint8Array()));
   await minio.s3.putObject({ Bucket, Key: "fleet/production/other/file", Body: "x" });
@@ -37,7 +37,7 @@ test("a listing runs past one page, and stays inside its prefix", async () => {
 
 test("a large file goes up in parts, and is not overwritten either", async () => {
   const { Bucket, location } = await minio.bucket();
-  const store = await openStore(location);
+  const store = await openDirectory(location);
   const [first, second] = ["first", "second"].map((name) => join(tempDir(), name));
   for (const file of [first, second]) writeFileSync(file, randomBytes(17 * 2 ** 20));
   expect([await store.create("a/big", { file: first }), await store.create("a/big", { file: second })]).toEqual([

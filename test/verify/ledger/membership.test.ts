@@ -2,11 +2,10 @@ import { cpSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { erase, seal } from "../../../src/entry/store.js";
-import { openStore } from "../../../src/files/store.js";
 import { canonicalize } from "../../../src/format/canonical.js";
 import { digest } from "../../../src/format/digest.js";
-import { appendBatch } from "../../../src/manage/append.js";
-import { prover } from "../../../src/read/proofs.js";
+import { prover } from "../../../src/ledger/proofs.js";
+import { openStore } from "../../../src/read/locate.js";
 import { checkMembership } from "../../../src/verify/ledger/membership.js";
 import { verify } from "../../../src/verify/verify.js";
 import { edit, failures, numbered, storeOf } from "../../manage/support.js";
@@ -19,7 +18,7 @@ test("every leaf of every small batch proves itself, and no other run", async ()
   const store = await openStore(tempDir());
   let batch;
   for (let size = 1; size <= 9; size++) {
-    batch = (await appendBatch(store, batch, leaves(numbered(size))))!;
+    batch = (await store.ledger.append(leaves(numbered(size))))!;
     for (const [index, run] of batch.runs.entries()) {
       const proof = prover(batch)(index);
       expect(codes(await checkMembership({ proof, ...run, store }))).toEqual(["PASS", "PASS"]);
@@ -32,7 +31,7 @@ test("every leaf of every small batch proves itself, and no other run", async ()
 
 test("no member of a proof can change", async () => {
   const store = await openStore(tempDir());
-  const batch = (await appendBatch(store, undefined, leaves(numbered(5))))!;
+  const batch = (await store.ledger.append(leaves(numbered(5))))!;
   const changes: [(proof: any) => unknown, string][] = [
     [(proof) => proof.path.pop(), "inclusion-invalid"],
     [(proof) => proof.path.push(digest("x")), "inclusion-invalid"],
@@ -60,10 +59,11 @@ test("a run is covered by its batch and by later anchored ones, as far as the li
   const dir = tempDir();
   const store = await openStore(dir);
   const batches = [];
-  for (const id of numbered(5)) batches.push((await appendBatch(store, batches.at(-1), leaves([id])))!);
+  for (const id of numbered(5)) batches.push((await store.ledger.append(leaves([id])))!);
   for (const index of [0, 2, 4]) mkdirSync(join(dir, batches[index].folder, "anchors"));
-  const run = { proof: prover(batches[1])(0), ...batches[1].runs[0], store };
-  const covering = async () => (await checkMembership(run)).coveredBy.map((batch) => batch.digest);
+  const run = { proof: prover(batches[1])(0), ...batches[1].runs[0] };
+  const covering = async () =>
+    (await checkMembership({ ...run, store: await openStore(dir) })).coveredBy.map((batch) => batch.digest);
   expect(await covering()).toEqual([1, 2, 4].map((index) => batches[index].digest));
   edit(join(dir, batches[3].folder, "BATCH.json"), (text) => text.replace(/"time":"\d{4}/, '"time":"2001'));
   expect(await covering()).toEqual([1, 2].map((index) => batches[index].digest));

@@ -2,10 +2,9 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, write
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { erase, seal } from "../../../src/entry/store.js";
+import { folderReader } from "../../../src/files/folder-reader.js";
 import { memoryReader } from "../../../src/files/memory-reader.js";
-import { openStore } from "../../../src/files/store.js";
-import { appendBatch } from "../../../src/manage/append.js";
-import { readLedger } from "../../../src/read/ledger.js";
+import { openStore } from "../../../src/read/locate.js";
 import { isStore } from "../../../src/read/store.js";
 import { verify } from "../../../src/verify/verify.js";
 import { check, edit, failures, numbered, record, runsWith, snapshot, storeOf } from "../../manage/support.js";
@@ -34,7 +33,7 @@ const backdate = (text: string) => text.replace(/"time":"\d{4}/, '"time":"2001')
 
 async function append(dir: string, leaves: object) {
   const store = await openStore(dir);
-  await appendBatch(store, (await readLedger(store)).at(-1), { runs: [], tombstones: [], ...leaves });
+  await store.ledger.append({ runs: [], tombstones: [], ...leaves });
 }
 
 const OTHER_HEAD = `sha256:${"0".repeat(64)}`;
@@ -178,7 +177,7 @@ test("a store is checked from memory as from disk", async () => {
 
 test("a folder is a store if it holds a run or a ledger", async () => {
   const dir = await storeOf("a");
-  const answers = [dir, join(dir, "a"), tempDir()].map(async (path) => isStore(await openStore(path)));
+  const answers = [dir, join(dir, "a"), tempDir()].map(async (path) => isStore(folderReader(path)));
   expect(await Promise.all(answers)).toEqual([true, false, false]);
 });
 

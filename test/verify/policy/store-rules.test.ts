@@ -7,9 +7,7 @@ import { exportRuns, sampleRuns } from "../../../src/entry/audit.js";
 import { run, stage } from "../../../src/entry/record.js";
 import { erase, seal } from "../../../src/entry/store.js";
 import { verify } from "../../../src/entry/verify.js";
-import { openStore } from "../../../src/files/store.js";
-import { appendBatch } from "../../../src/manage/append.js";
-import { readLedger } from "../../../src/read/ledger.js";
+import { openStore } from "../../../src/read/locate.js";
 import { services } from "../../anchor/support.js";
 import { unpack } from "../../audit/pack/fixtures.js";
 import { failures, record, runsWith, snapshot } from "../../manage/support.js";
@@ -33,7 +31,7 @@ async function quarter() {
 
 async function append(dir, leaves) {
   const store = await openStore(dir);
-  await appendBatch(store, (await readLedger(store)).at(-1), { runs: [], tombstones: [], ...leaves });
+  await store.ledger.append({ runs: [], tombstones: [], ...leaves });
 }
 
 function storeOfFirstRelease() {
@@ -71,7 +69,7 @@ describe("a period", () => {
 
   test("a ledger mixes old batches, whose runs go by the batch's time, with new ones", async () => {
     const dir = storeOfFirstRelease();
-    const old = await readLedger(await openStore(dir));
+    const old = await (await openStore(dir)).ledger.batches();
     setClock("2090-01-01");
     await record(dir, "new");
     await seal(dir);

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { anchor } from "../../../src/entry/anchor.js";
 import { folderReader, type Reader, verify } from "../../../src/entry/verify.js";
 import { seal } from "../../../src/manage/seal.js";
+import { sideFilesIn } from "../../../src/read/side-files.js";
 import { checkProvenance } from "../../../src/verify/provenance/check.js";
 import { editJson, readJson, recordRun, rowsOf, services, verdicts } from "../../anchor/support.js";
 import { tempDir } from "../../support/project.js";
@@ -39,7 +40,7 @@ test.each([
   async (latestTime, clockTolerance, result, detail) => {
     const { dir, head, roots } = await stampedRun("2030-01-01T12:00:00Z");
     const rows = await checkProvenance(
-      { reader: folderReader(dir), head, latestTime },
+      { sideFiles: sideFilesIn(folderReader(dir)), head, latestTime },
       { roots: { ...roots, clockTolerance } },
     );
     expect(rows[1]).toMatchObject({ result, detail: expect.stringMatching(detail) });

@@ -1,16 +1,17 @@
-// Finds a run in the ledger without reading all of it. Default ids rise with time, so `seal` leaves a bookmark in its
-// last batch: the highest such id so far. A wrong bookmark can hide a run's batch, but never prove one.
+// Finds a run in the ledger without reading every batch. Default ids are ULIDs, which rise with time. So `seal` leaves
+// a bookmark in its last batch, holding the highest such id so far, and a binary search of the bookmarks skips the
+// batches that are too old. A wrong bookmark can hide a run's batch, but cannot forge a proof.
 
 import { type Directory, type Reader, unlessReadError } from "../files/index.js";
 import { batchFolder, digestBytes, LEDGER_LIMITS, listFile } from "../format/index.js";
 import { fromUtf8, memoized, toUtf8 } from "../util/index.js";
-import { type Batch, batchNumbers, readBatchAt, readBatchHead } from "./ledger.js";
+import { type Batch, batchNumbers, type Leaves, readBatch, readBatchHead } from "./batch.js";
 
 const BOOKMARK_FILE = "HIGHEST_ID";
 const ULID = /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/;
 
-/** `earlier` is the bookmark before `batches`, the last of which gets the new one. */
-export async function leaveBookmark(store: Directory, earlier: string, batches: readonly Batch[]): Promise<void> {
+/** Bookmarks the last of `batches`. `earlier` is the highest id of the batches before them. */
+export async function writeBookmark(store: Directory, earlier: string, batches: readonly Batch[]): Promise<void> {
   const last = batches.at(-1);
   if (last === undefined || (await readBookmark(store, last.number)) !== undefined) return;
   const highest = batches.flatMap(idsIn).reduce((best, id) => (id > best && ULID.test(id) ? id : best), earlier);
@@ -26,7 +27,7 @@ export async function lastBookmark(store: Reader): Promise<{ number: number; hig
   return undefined;
 }
 
-/** "" where no id so far is a default one. */
+/** `undefined` if the batch has no bookmark, and "" if no id up to it is a ULID. */
 async function readBookmark(store: Reader, number: number): Promise<string | undefined> {
   const bytes = await store.read(`${batchFolder(number)}/${BOOKMARK_FILE}`, 26).catch(unlessReadError);
   if (bytes === undefined) return undefined;
@@ -34,11 +35,11 @@ async function readBookmark(store: Reader, number: number): Promise<string | und
   return id === "" || ULID.test(id) ? id : undefined;
 }
 
-export function idsIn({ runs, tombstones }: Pick<Batch, "runs" | "tombstones">): string[] {
+export function idsIn({ runs, tombstones }: Leaves): string[] {
   return runs.map(({ id }) => id).concat(tombstones.map(({ erased }) => erased));
 }
 
-/** The ledger as it was when this was first asked. It reads each list at most once. */
+/** Searches the batches that existed at the first look-up, and reads each list at most once. */
 export class LedgerSearch {
   readonly #store: Reader;
   readonly #batchOf = new Map<string, number>();
@@ -62,7 +63,7 @@ export class LedgerSearch {
     return this.#batchOf.get(id);
   }
 
-  /** By halving. */
+  /** Binary search. */
   async #firstThatMayHold(id: string, numbers: number[]): Promise<number> {
     let [low, high] = [0, numbers.length];
     while (low < high) {
@@ -74,7 +75,7 @@ export class LedgerSearch {
     return low;
   }
 
-  /** A batch of `erase`, or of release 0.1.0, has none of its own. */
+  /** The first bookmark in the range. Batches written by `erase`, or by release 0.1.0, have none. */
   async #bookmarkFrom(start: number, end: number, numbers: number[]): Promise<{ at: number; highest?: string }> {
     for (let at = start; at < end; at++) {
       const highest = await this.#bookmarkOf(numbers[at] as number);
@@ -84,9 +85,12 @@ export class LedgerSearch {
   }
 
   async #scan(number: number): Promise<void> {
-    for (const id of await idsAt(this.#store, number)) {
-      this.#batchOf.set(id, Math.min(number, this.#batchOf.get(id) ?? number));
-    }
+    this.add(number, await idsAt(this.#store, number));
+  }
+
+  /** Notes the runs of a batch, such as one that was appended after the first look-up. */
+  add(number: number, ids: string[]): void {
+    for (const id of ids) this.#batchOf.set(id, Math.min(number, this.#batchOf.get(id) ?? number));
   }
 }
 
@@ -98,7 +102,7 @@ async function idsAt(store: Reader, number: number): Promise<string[]> {
     const list = await store.read(listFile(head.statement), LEDGER_LIMITS.listBytes);
     if (digestBytes(list) === head.statement.list) return idsIn(JSON.parse(fromUtf8(list)));
   } catch {
-    // The full reading says what is wrong.
+    // `readBatch` throws an error that names the fault.
   }
-  return idsIn((await readBatchAt(store, number)) as Batch);
+  return idsIn(await readBatch(store, head));
 }
