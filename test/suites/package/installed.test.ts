@@ -54,12 +54,13 @@ test("the parsers of strangers' files are installed packages, so `npm audit` see
   }
 });
 
-test("verifying a run needs no other package, and loads neither a large library nor the recorder", async () => {
+test("verifying a run needs no package but @noble/hashes, and loads neither a large library nor the recorder", async () => {
   const dir = tempDir();
   const copy = join(dir, "node_modules/stagewire");
   const isNeeded = (path: string) =>
     !path.endsWith("vendor") && !(path.endsWith(".js") && readFileSync(path, "utf8").includes("// src/record/"));
   cpSync(installed, copy, { recursive: true, filter: isNeeded });
+  cpSync(join(consumer, "node_modules/@noble/hashes"), join(dir, "node_modules/@noble/hashes"), { recursive: true });
   const project = folderWith({ "minimal.js": minimal });
   const run = lastLine(await succeed(project, "node", ["minimal.js"]));
   expect(await succeed(project, "node", [join(copy, manifest.bin.stagewire), "verify", run])).toContain("PASS");
