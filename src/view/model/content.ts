@@ -1,4 +1,4 @@
-// Reads one value or message on demand. Altered bytes are returned too, always with the flag `altered`.
+// The one reader of values and messages. Altered bytes come back flagged: the page marks them, and `show` omits them.
 
 import { decodeContent, decodeValue, type Entry, LIMITS, type Message, wireBytes } from "../../format/index.js";
 import {
@@ -23,9 +23,16 @@ export interface ShownBytes {
   bytes: Uint8Array;
   /** The bytes are not those that were recorded, or the record that vouches for them was changed. */
   altered: boolean;
+  /** Says which file was altered, if the bytes themselves were. */
+  damage?: string;
 }
 
 export type DecodedBytes = ShownBytes & { value: unknown };
+
+export type DecodedContent = { form: "text"; text: string } | { form: "data"; data: unknown } | { form: "binary" };
+
+/** Entries with these roles are plain JSON that the format defines, not encoded values of the application. */
+const COLLECTIONS: Entry["role"][] = ["chunks", "set", "claims"];
 
 /** Caches what `make` returns for an object, for as long as that object lives. */
 export function cachedPerObject<Key extends object, Made>(make: (key: Key) => Made): (key: Key) => Made {
@@ -44,35 +51,54 @@ export function isRecordAltered({ run, stored }: RecordInRun): boolean {
   return run.manifest !== undefined && !listedDigests(run).has(stored.digest);
 }
 
-export async function readContent(place: RecordInRun, entry: Entry): Promise<ShownBytes> {
+export async function readContent(place: RecordInRun, entry: Entry, maxBytes?: number): Promise<ShownBytes> {
   try {
-    return { bytes: await readEntry(place.run, place.stored, entry), altered: isRecordAltered(place) };
+    return { bytes: await readEntry(place.run, place.stored, entry, maxBytes), altered: isRecordAltered(place) };
   } catch (error) {
-    if (error instanceof AlteredError && error.bytes) return { bytes: error.bytes, altered: true };
+    if (error instanceof AlteredError && error.bytes)
+      return { bytes: error.bytes, altered: true, damage: error.message };
     throw error;
   }
 }
 
 /** The decompressed body, or `undefined` if the message has none stored. */
-export async function readBody(place: RecordInRun, message: Message): Promise<ShownBytes | undefined> {
+export async function readBody(
+  place: RecordInRun,
+  message: Message,
+  maxBytes?: number,
+): Promise<ShownBytes | undefined> {
   const entry = bodyEntry(place.stored.record, message);
   if (entry === undefined) return undefined;
-  const { bytes, altered } = await readContent(place, entry);
+  const content = await readContent(place, entry, maxBytes);
   try {
-    return { bytes: decodeContent(bytes, codingOf(message)), altered };
+    return { ...content, bytes: decodeContent(content.bytes, codingOf(message)) };
   } catch (error) {
-    if (!altered) throw error;
-    return { bytes, altered };
+    if (!content.altered) throw error;
+    return content;
+  }
+}
+
+/** What an entry's decompressed bytes hold. Throws if they are not in the encoding that the entry names. */
+export function decodeEntry(entry: Entry, bytes: Uint8Array): DecodedContent {
+  if (entry.recipe !== "R4") return textOrBinary(bytes, entry);
+  const data = COLLECTIONS.includes(entry.role) ? JSON.parse(fromUtf8(bytes)) : decodeValue(entry, bytes, "shown");
+  return { form: "data", data };
+}
+
+function textOrBinary(bytes: Uint8Array, entry?: Entry): DecodedContent {
+  try {
+    // A partial value may end inside a character.
+    const stream = entry?.partial !== undefined;
+    return { form: "text", text: new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream }) };
+  } catch {
+    return { form: "binary" };
   }
 }
 
 /** Parsed JSON if the bytes are JSON, a string if they are other UTF-8, and otherwise the bytes themselves. */
-export function jsonOrTextOf(bytes: Uint8Array): unknown {
-  try {
-    return jsonOrText(fromUtf8(bytes));
-  } catch {
-    return bytes;
-  }
+function jsonOrTextOf(bytes: Uint8Array, entry?: Entry): unknown {
+  const decoded = textOrBinary(bytes, entry);
+  return decoded.form === "text" ? jsonOrText(decoded.text) : bytes;
 }
 
 export function jsonOrText(text: string): unknown {
@@ -82,8 +108,11 @@ export function jsonOrText(text: string): unknown {
 export async function readShown(place: RecordInRun, entry: Entry): Promise<DecodedBytes> {
   const content = await readContent(place, entry);
   try {
-    const value = decodeValue(entry, content.bytes, "shown");
-    return { ...content, value: entry.recipe === "R4" || entry.recipe === "R2" ? value : jsonOrTextOf(content.bytes) };
+    const decoded = decodeEntry(entry, content.bytes);
+    if (decoded.form === "binary") return { ...content, value: content.bytes };
+    if (decoded.form === "data") return { ...content, value: decoded.data };
+    // A string of the application stays a string, even if it looks like JSON.
+    return { ...content, value: entry.recipe === "R2" ? decoded.text : jsonOrText(decoded.text) };
   } catch (error) {
     // A changed byte may well break the encoding, and the reader should still see what is there now.
     if (!content.altered) throw error;
@@ -105,7 +134,7 @@ export async function readMessage(place: RecordInRun, message: Message): Promise
     altered = true;
   }
   const decoded = await readBody(place, message).catch(() => body);
-  const value = { head: message.head.trimEnd(), ...(decoded && { body: jsonOrTextOf(decoded.bytes) }) };
+  const value = { head: message.head.trimEnd(), ...(decoded && { body: jsonOrTextOf(decoded.bytes, entry) }) };
   return { bytes: wireBytes(message.head, body?.bytes ?? new Uint8Array(), framing), altered, value };
 }
 

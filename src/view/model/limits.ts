@@ -5,13 +5,14 @@ import {
   type Cut,
   type Entry,
   type Exchange,
+  type Gap,
   type Message,
   type OutsideCall,
   type StageRecord,
 } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { counted, without } from "../../util/index.js";
-import { entryName } from "./content.js";
+import { cachedPerObject, entryName } from "./content.js";
 import { inQuotes, sentence } from "./wording.js";
 
 export interface RunLimits {
@@ -21,44 +22,56 @@ export interface RunLimits {
   undeclaredStages: string[];
   /** Declared stages that have no record. */
   missing: { stage: string; optional: boolean }[];
+  /** The process died, and the run was closed afterwards. */
+  recovered: boolean;
+  gaps: Gap[];
+  boundaries: Boundary[];
   outsideCalls: OutsideCall[];
   /** Files that hold a secret which was learned after they were written. */
   lateSecrets: string[];
 }
 
-/** `recorded` names the stages that have a record. */
-export function limitsStatedIn(records: StageRecord[], recorded: string[]): RunLimits {
+/** Reads every record, since the last one repeats only one boundary for each kind and stage. */
+export const limitsOfRun = cachedPerObject((run: StoredRun): RunLimits => {
+  const records = run.records.map(({ record }) => record);
+  const recorded = distinct(records.map(({ stage }) => stage.name));
   const { declared_stages: declared = [], optional_stages: optional } = records.at(-1)?.coverage ?? {};
   return {
     declaresStages: declared.length > 0,
-    undeclaredStages: declared.length > 0 ? without(distinct(recorded), [...declared, CLOSING_STAGE]) : [],
+    undeclaredStages: declared.length > 0 ? without(recorded, [...declared, CLOSING_STAGE]) : [],
     missing: without(declared, recorded).map((stage) => ({ stage, optional: optional?.includes(stage) ?? false })),
+    recovered: records.some(({ stagewire }) => stagewire?.recovered),
+    gaps: distinct([...records.flatMap(({ emission }) => emission.gaps), ...(run.manifest?.gaps ?? [])]),
+    boundaries: boundariesOf(records),
     outsideCalls: records.flatMap(({ stagewire }) => stagewire?.outside_calls ?? []),
     lateSecrets: records.flatMap(({ stagewire }) => stagewire?.late_secrets ?? []),
   };
-}
+});
 
-/** The run's gaps, and the limits that its last record sums up, as sentences. */
-export function limitSentences({ records, manifest }: StoredRun): string[] {
-  const last = records.at(-1)?.record;
-  const limits = limitsStatedIn(last ? [last] : [], last?.coverage.emitting_stages ?? []);
+/** The run's limits as sentences. */
+export function limitSentences(run: StoredRun): string[] {
+  const limits = limitsOfRun(run);
   const lines = [
-    manifest === undefined && "The run never closed. It was still going, or its process died",
-    last?.stagewire?.recovered && "The process died, and the run was closed afterwards. What ran last is not known",
-    ...records
-      .flatMap(({ record }) => record.emission.gaps)
-      .map((gap) => `The record of ${inQuotes(gap.node ?? gap.stage)} has a gap: ${gap.reason}`),
+    run.manifest === undefined && "The run never closed. It was still going, or its process died",
+    limits.recovered && "The process died, and the run was closed afterwards. What ran last is not known",
+    ...limits.gaps.map((gap) => `The record of ${inQuotes(gap.node ?? gap.stage)} has a gap: ${gap.reason}`),
     ...limits.missing
       .filter(({ optional }) => !optional)
       .map(({ stage }) => `The stage ${inQuotes(stage)} was planned, but has no record`),
-    ...(last?.coverage.boundaries ?? [])
+    ...limits.undeclaredStages.map((stage) => `The stage ${inQuotes(stage)} has a record, but was not planned`),
+    ...limits.boundaries
       .filter(({ kind }) => kind !== "gap")
-      .map(({ kind, name, note }) => `${inQuotes(name)} reached something that is not recorded (${kind}): ${note}`),
+      .map(
+        ({ kind, name, note }) =>
+          `${name ? inQuotes(name) : "The run"} reached something that is not recorded (${kind}): ${note}`,
+      ),
     ...limits.outsideCalls.map(
       ({ count, method, origin }) => `No stage recorded ${counted(Number(count), `${method} request`)} to ${origin}`,
     ),
     ...limits.lateSecrets.map((file) => `The file ${file} holds a secret that was learned too late to cut`),
-    last && !limits.declaresStages && "The run did not say which stages it has, so one could be missing",
+    run.records.length > 0 &&
+      !limits.declaresStages &&
+      "The run did not say which stages it has, so one could be missing",
   ];
   return lines.filter((line) => typeof line === "string").map(sentence);
 }

@@ -1,6 +1,6 @@
 // The model of a whole run. `RunSummary` is also the documented output of `stagewire show RUN --json`.
 
-import { type Boundary, type Citation, type Gap, outcomeOf } from "../../format/index.js";
+import { type Citation, outcomeOf } from "../../format/index.js";
 import {
   type Evaluation,
   inStartingOrder,
@@ -10,7 +10,7 @@ import {
   tagsOf,
 } from "../../read/index.js";
 import { cachedPerObject } from "./content.js";
-import { boundariesOf, distinct, limitsStatedIn, type RunLimits } from "./limits.js";
+import { distinct, limitsOfRun, type RunLimits } from "./limits.js";
 import type { OpenedRun } from "./open.js";
 import { type StageSummary, summarizeStage } from "./stage.js";
 
@@ -21,7 +21,6 @@ export interface RunSummary extends RunLimits {
   closed: boolean;
   /** The run is closed and undamaged, and its last record says that it is complete. */
   complete: boolean;
-  recovered: boolean;
   tags: Record<string, string>;
   /** Present if `evaluate` recorded the run. */
   evaluation?: Evaluation;
@@ -29,8 +28,6 @@ export interface RunSummary extends RunLimits {
   cites: Citation[];
   /** Cited runs whose head was not recorded, so that nothing binds their content. */
   citesById: string[];
-  gaps: Gap[];
-  boundaries: Boundary[];
   stages: StageSummary[];
   problems: string[];
 }
@@ -38,10 +35,6 @@ export interface RunSummary extends RunLimits {
 export async function summarizeRun(run: OpenedRun): Promise<RunSummary> {
   const records = run.records.map(({ record }) => record);
   const additions = records.flatMap((record) => record.stagewire ?? []);
-  const { outsideCalls, lateSecrets, ...coverage } = limitsStatedIn(
-    records,
-    records.map(({ stage }) => stage.name),
-  );
   const claimsComplete = records.at(-1)?.coverage.completeness === "complete";
   const stages: StageSummary[] = [];
   for (const stored of run.records) stages.push(await summarizeStage(run, stored));
@@ -50,17 +43,12 @@ export async function summarizeRun(run: OpenedRun): Promise<RunSummary> {
     head: run.manifest?.chain_head ?? null,
     closed: run.manifest !== undefined,
     complete: run.manifest !== undefined && claimsComplete && run.problems.length === 0,
-    recovered: additions.some((ours) => ours.recovered),
     tags: tagsOf(run.records),
     evaluation: await readEvaluation(run),
     replayOf: additions[0]?.replay_of,
     cites: distinct(additions.flatMap((ours) => ours.cites ?? [])),
     citesById: distinct(additions.flatMap((ours) => ours.cites_by_id ?? [])),
-    ...coverage,
-    gaps: distinct([...records.flatMap((record) => record.emission.gaps), ...(run.manifest?.gaps ?? [])]),
-    boundaries: boundariesOf(records),
-    outsideCalls,
-    lateSecrets,
+    ...limitsOfRun(run),
     stages,
     problems: run.problems,
   };

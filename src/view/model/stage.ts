@@ -16,16 +16,10 @@ import {
   TRUST_CLASSES,
   type Trust,
 } from "../../format/index.js";
-import {
-  type ModelCall,
-  namedInstrument,
-  readModelCalls,
-  type StoredRecord,
-  type StoredRun,
-  sourcesOf,
-} from "../../read/index.js";
+import { namedInstrument, type ReadCall, type StoredRecord, type StoredRun, sourcesOf } from "../../read/index.js";
 import { boundariesOf, type Note, notesOf } from "./limits.js";
 import type { OpenedRun } from "./open.js";
+import { modelCallsOf } from "./turns.js";
 import { MAX_DECODED_BYTES, type ShownMessage, type ShownValue, ValueReader } from "./values.js";
 import { sentence } from "./wording.js";
 
@@ -53,7 +47,7 @@ export interface StageSummary extends StageHeading {
 export interface ExchangeSummary extends Pick<Exchange, "method" | "url" | "status" | "state" | "reason"> {
   /** From 1, as --exchange takes it. */
   number: number;
-  modelCall?: Omit<ModelCall, "exchange">;
+  modelCall?: ReadCall;
 }
 
 /** The stage calls and the runs that a stage call drew on. */
@@ -107,18 +101,17 @@ export function linksOf(stored: StoredRecord): StageLinks {
 
 export async function summarizeStage(run: StoredRun, stored: StoredRecord): Promise<StageSummary> {
   const { record } = stored;
-  const calls = await readModelCalls(run, stored, { maxBytes: MAX_DECODED_BYTES });
-  const callAt = new Map(calls.map(({ exchange, ...call }) => [exchange, call]));
+  const calls = await modelCallsOf({ run, stored }, { maxBytes: MAX_DECODED_BYTES, intactOnly: true });
+  const callOf = new Map(calls.map(({ exchange, call }) => [exchange, call]));
   return {
     ...headingOf(stored),
     trust: { inputs: trustOf(record, "input"), outputs: trustOf(record, "output") },
     started: record.time.started,
     ended: record.time.ended,
-    exchanges: (record.stagewire?.exchanges ?? []).map(({ method, url, status, state, reason }, i) => ({
-      number: i + 1,
-      ...{ method, url, status, state, reason },
-      modelCall: callAt.get(i),
-    })),
+    exchanges: (record.stagewire?.exchanges ?? []).map((exchange, i) => {
+      const { method, url, status, state, reason } = exchange;
+      return { number: i + 1, method, url, status, state, reason, modelCall: callOf.get(exchange) };
+    }),
     notes: notesOf(record),
   };
 }
@@ -180,7 +173,8 @@ function trustOf(record: StageRecord, side: "input" | "output"): Trust[] {
   return TRUST_CLASSES.filter((trust) => [...entries, ...withheld].some((value) => value.trust_class === trust));
 }
 
-function decodedConfig({ config }: Additions): unknown {
+/** The config as the application gave it or, if it cannot be decoded, as it is stored. */
+export function decodedConfig({ config }: Additions): unknown {
   try {
     return decodeData(config, "shown");
   } catch {

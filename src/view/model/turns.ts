@@ -1,5 +1,6 @@
-// A run's model calls as one conversation, in which each turn shows only the messages that are new in it.
+// A record's model calls, and a run's as one conversation, in which each turn shows only the messages that are new.
 
+import { unlessOutage } from "../../files/index.js";
 import type { Exchange, Message } from "../../format/index.js";
 import {
   inStartingOrder,
@@ -18,35 +19,42 @@ export interface ShownModelCall {
   stored: StoredRecord;
   exchange: Exchange;
   call: ReadCall;
-  sent: Said[];
-  reply: Said[];
+  /** The parsed body of the request. */
+  request: Parameters<typeof saidInRequest>[1];
   altered: Set<Message>;
   /** Why a body could not be read. */
   unread: string[];
 }
 
 export interface Turn extends ShownModelCall {
+  sent: Said[];
+  reply: Said[];
   /** The part of `sent` that is new. */
   fresh: Said[];
 }
 
-export async function modelCallsOf(place: RecordInRun): Promise<ShownModelCall[]> {
+/** With `intactOnly`, nothing is read from a body whose bytes were altered. */
+export async function modelCallsOf(
+  place: RecordInRun,
+  { maxBytes, intactOnly }: { maxBytes?: number; intactOnly?: boolean } = {},
+): Promise<ShownModelCall[]> {
   const calls: ShownModelCall[] = [];
   for (const exchange of place.stored.record.stagewire?.exchanges ?? []) {
     const altered = new Set<Message>();
     const unread: string[] = [];
     async function bytesOf(message?: Message): Promise<Uint8Array | undefined> {
       if (message === undefined) return undefined;
-      if (message.no_body && message.no_body !== "empty")
-        unread.push(`a body was ${message.no_body.replace("-", " ")}`);
-      const body = await readBody(place, message).catch((error) => void unread.push(messageOf(error)));
+      if (message.no_body === "empty") return new Uint8Array();
+      if (message.no_body) unread.push(`a body was ${message.no_body.replace("-", " ")}`);
+      const body = await readBody(place, message, maxBytes).catch((error) => {
+        unread.push(messageOf(error));
+        return unlessOutage(undefined)(error);
+      });
       if (body?.altered) altered.add(message);
-      return body?.bytes;
+      return intactOnly && body?.damage ? undefined : body?.bytes;
     }
-    const { call, request } = (await readCall(exchange, bytesOf).catch(() => undefined)) ?? {};
-    if (call === undefined) continue;
-    const [sent, reply] = [saidInRequest(call, request), saidInReply(call)];
-    calls.push({ stored: place.stored, exchange, call, sent, reply, altered, unread });
+    const { call, request } = (await readCall(exchange, bytesOf).catch(unlessOutage(undefined))) ?? {};
+    if (call) calls.push({ stored: place.stored, exchange, call, request, altered, unread });
   }
   return calls;
 }
@@ -55,7 +63,10 @@ export const turnsOf = cachedPerObject(async (run: StoredRun): Promise<Turn[]> =
   const calls: ShownModelCall[] = [];
   for (const stored of inStartingOrder(run.records)) calls.push(...(await modelCallsOf({ run, stored })));
   const history = new History();
-  return calls.map((call) => ({ ...call, fresh: history.add(call) }));
+  return calls.map((shown) => {
+    const [sent, reply] = [saidInRequest(shown.call, shown.request), saidInReply(shown.call)];
+    return { ...shown, sent, reply, fresh: history.add(sent, reply) };
+  });
 });
 
 /** Finds new messages by counting them. Comparing prefixes would fail, since agents trim and rewrite their history. */
@@ -64,7 +75,7 @@ class History {
   readonly #most = new Map<string, number>();
 
   /** Notes the call's messages, and returns those of its request that are new. */
-  add({ sent, reply }: ShownModelCall): Said[] {
+  add(sent: Said[], reply: Said[]): Said[] {
     const counts = new Map<string, number>();
     const isNew = ({ role, kind, tool, text }: Said): boolean => {
       const key = JSON.stringify([role, kind, tool]) + text;

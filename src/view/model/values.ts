@@ -1,22 +1,19 @@
-// All the values of one record, decoded within a memory budget. Altered bytes are reported, and never handed out.
+// All the values of one record, as content.ts reads them, within a memory budget. Altered bytes are left out.
 
 import { ReadError } from "../../files/index.js";
-import { decodeContent, decodeValue, type Entry, type Message, type Role, type Trust } from "../../format/index.js";
-import { bodyEntry, checkKept, codingOf, fileOf, readKept } from "../../read/index.js";
-import { fromUtf8, messageOf } from "../../util/index.js";
-import { entryName, type RecordInRun } from "./content.js";
+import { decodeContent, type Entry, type Message, type Role, type Trust } from "../../format/index.js";
+import { bodyEntry, checkKept, codingOf, fileOf } from "../../read/index.js";
+import { messageOf } from "../../util/index.js";
+import { type DecodedContent, decodeEntry, entryName, type RecordInRun, readContent } from "./content.js";
 
 /** Larger values and bodies are checked and named, but not decoded. */
 export const MAX_DECODED_BYTES = 32 * 2 ** 20;
 
 /** `damaged`: the file is missing, or is not the one that the record names. */
-type DecodedContent =
-  | { form: "text"; text: string }
-  | { form: "data"; data: unknown }
-  | { form: "binary" | "too-large" | "not-kept" }
-  | { form: "undecodable" | "damaged"; reason: string };
+type ShownContent =
+  DecodedContent | { form: "too-large" | "not-kept" } | { form: "undecodable" | "damaged"; reason: string };
 
-export type ShownValue = DecodedContent & {
+export type ShownValue = ShownContent & {
   name: string;
   role?: Role;
   trust: Trust;
@@ -32,9 +29,6 @@ export interface ShownMessage extends Pick<Message, "head" | "trailers"> {
   /** The decompressed body, or a string that says why there is none. */
   body: ShownValue | NonNullable<Message["no_body"]>;
 }
-
-/** Entries with these roles are plain JSON that the format defines, not encoded values of the application. */
-const COLLECTIONS: Entry["role"][] = ["chunks", "set", "claims"];
 
 export class ValueReader {
   readonly problems = new Set<string>();
@@ -72,46 +66,39 @@ export class ValueReader {
     return { head: message.head, body, trailers: message.trailers };
   }
 
-  private async read(entry: Entry, contentEncoding?: string): Promise<DecodedContent> {
+  private async read(entry: Entry, contentEncoding?: string): Promise<ShownContent> {
     const { run, stored } = this.place;
     const file = fileOf(stored, entry);
     if (file === undefined) return { form: "not-kept" };
-    const kept = { file, digest: entry.digest };
     const room = Math.min(MAX_DECODED_BYTES, this.budget);
     try {
-      const bytes = await readKept(run.reader, kept, room).catch((error) => {
-        if (error instanceof ReadError && error.code === "too-large") return checkKept(run.reader, kept);
-        throw error;
+      const content = await readContent(this.place, entry, room).catch(async (error) => {
+        if (!(error instanceof ReadError && error.code === "too-large")) throw error;
+        await checkKept(run.reader, { file, digest: entry.digest });
       });
-      return bytes ? this.decode(entry, bytes, contentEncoding, room) : { form: "too-large" };
+      if (!content) return { form: "too-large" };
+      return content.damage ? this.damaged(content.damage) : this.decode(entry, content.bytes, contentEncoding, room);
     } catch (error) {
       if (!(error instanceof ReadError)) throw error;
       // Another writer need not keep its outputs.
       if (error.code === "missing" && !stored.record.stagewire) return { form: "not-kept" };
-      this.problems.add(error.message);
-      return { form: "damaged", reason: error.message };
+      return this.damaged(error.message);
     }
   }
 
-  private decode(entry: Entry, stored: Uint8Array, contentEncoding: string | undefined, room: number): DecodedContent {
+  private damaged(reason: string): ShownContent {
+    this.problems.add(reason);
+    return { form: "damaged", reason };
+  }
+
+  private decode(entry: Entry, stored: Uint8Array, contentEncoding: string | undefined, room: number): ShownContent {
     try {
       const bytes = decodeContent(stored, contentEncoding);
       if (bytes.length > room) return { form: "too-large" };
       this.budget -= bytes.length;
-      if (entry.recipe !== "R4") return asText(bytes, entry.partial !== undefined);
-      const data = COLLECTIONS.includes(entry.role) ? JSON.parse(fromUtf8(bytes)) : decodeValue(entry, bytes, "shown");
-      return { form: "data", data };
+      return decodeEntry(entry, bytes);
     } catch (error) {
       return { form: "undecodable", reason: messageOf(error) };
     }
-  }
-}
-
-function asText(bytes: Uint8Array, partial: boolean): DecodedContent {
-  try {
-    // A partial body may end inside a character.
-    return { form: "text", text: new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: partial }) };
-  } catch {
-    return { form: "binary" };
   }
 }

@@ -1,8 +1,9 @@
 // Everything that one record says.
 import type { VNode } from "preact";
-import { decodeData, EDGE_PREFIX, type Entry, type Exchange, type StageRecord } from "../../format/index.js";
+import { type Entry, type Exchange, isEdge, type StageRecord } from "../../format/index.js";
+import { isBody } from "../../read/index.js";
 import { isRecordAltered, type RecordInRun, readRecordFile } from "../model/content.js";
-import { headingOf, linksOf, whyNotOk } from "../model/stage.js";
+import { decodedConfig, headingOf, linksOf, whyNotOk } from "../model/stage.js";
 import { turnsOf } from "../model/turns.js";
 import { formatTime, inQuotes, visible } from "../model/wording.js";
 import { BytesViewer } from "./bytes.js";
@@ -13,13 +14,13 @@ import { Digest, FactList, Fold, MarkedIfAltered, Notice } from "./marks.js";
 import { StageLink } from "./route.js";
 import { Text, Value } from "./value.js";
 
-const isValue = ({ name, role }: Entry): boolean =>
-  !name.startsWith(EDGE_PREFIX) && role !== "request" && role !== "response";
+const isValue = (entry: Entry): boolean => !isEdge(entry) && !isBody(entry);
 
 export function Stage({ place }: { place: RecordInRun }): VNode {
   const { run, stored } = place;
   const { record } = stored;
-  const { exchanges, config, input } = record.stagewire ?? {};
+  const ours = record.stagewire;
+  const { exchanges, input } = ours ?? {};
   const trouble = whyNotOk(stored);
   return (
     <div class="stage">
@@ -43,9 +44,7 @@ export function Stage({ place }: { place: RecordInRun }): VNode {
       {input && <EntryList place={place} entries={[input]} />}
       <Fold summary="Assertions and settings">
         <MarkedIfAltered altered={isRecordAltered(place)}>
-          <Value
-            value={{ assertions: record.assertions, ...(config ? { config: decodeData(config, "shown") } : {}) }}
-          />
+          <Value value={{ assertions: record.assertions, ...(ours?.config ? { config: decodedConfig(ours) } : {}) }} />
         </MarkedIfAltered>
       </Fold>
       <Fold summary={visible(stored.file)}>
