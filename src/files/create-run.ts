@@ -7,7 +7,7 @@ import { canBePacked } from "./packed/names.js";
 import { createRunArchive, hasArchive } from "./packed/writer.js";
 import type { RunWriter } from "./run-writer.js";
 
-/** Begins the run `dir`, with `header` in its journal. `undefined` if a run of either form has its id. */
+/** Begins the run `dir`, with `header` in its journal. `undefined` if a folder or an archive already has its id. */
 export function createRun(
   dir: string,
   header: string,

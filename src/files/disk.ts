@@ -1,4 +1,4 @@
-// What the writers of runs and stores do to a disk.
+// Small disk operations that the writers of runs and stores share.
 import { closeSync, fsyncSync, openSync, rmSync } from "node:fs";
 import { open } from "node:fs/promises";
 
@@ -15,7 +15,7 @@ export function withOpenFile<Result>(
   }
 }
 
-/** Makes the folder's entries outlast a loss of power. Windows cannot open a folder. */
+/** Flushes the folder's entries, so that they survive a power cut. Skipped on Windows, which cannot open a folder. */
 export function flushFolder(path: string): void {
   if (process.platform !== "win32") withOpenFile(path, "r", fsyncSync);
 }
@@ -27,7 +27,7 @@ export async function syncFolder(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** For what no record lists. The fault that keeps it there is reported by the write that met it. */
+/** Removes a file that no record lists, and ignores a failure: a later write will meet and report the same fault. */
 export function tryToRemove(path: string): void {
   try {
     rmSync(path, { recursive: true, force: true });

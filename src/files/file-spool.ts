@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync, renameSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import type { Spool } from "./run-writer.js";
 
-/** A temporary file for bytes too many to hold. It is renamed or copied into place with its record. */
+/** A temporary file for content that is too large for memory. It is renamed or copied into place with its record. */
 export class FileSpool implements Spool {
   readonly #path: string;
   #descriptor: number | undefined;
@@ -19,7 +19,7 @@ export class FileSpool implements Spool {
     return readSync(this.#open(), buffer, 0, buffer.length, position);
   }
 
-  /** For a spool that will be copied: it stays open, and a kill leaves nothing of it. */
+  /** Unlinks a spool that will be copied. Its descriptor stays open, and a killed process leaves no file behind. */
   unname(): void {
     unlinkSync(this.#path);
   }

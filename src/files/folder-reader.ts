@@ -9,8 +9,8 @@ import {
   realpathSync,
 } from "node:fs";
 import { join, sep } from "node:path";
-import { codeOf, createSha256 } from "../util/index.js";
-import { assertSafePath, ReadError, type Reader, tooLarge } from "./reader.js";
+import { createSha256 } from "../util/index.js";
+import { asReadError, assertSafePath, ReadError, type Reader, tooLarge } from "./reader.js";
 
 // Without O_NONBLOCK, opening a named pipe would wait for ever.
 const READ = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -125,13 +125,4 @@ function regularSize(path: string, descriptor: number): number {
   if (stats.isDirectory()) throw new ReadError("missing", `${path} is a folder, not a file`);
   if (!stats.isFile()) throw new ReadError("unreadable", `${path} is not a regular file`);
   return stats.size;
-}
-
-function asReadError(path: string, cause: unknown): ReadError {
-  if (cause instanceof ReadError) return cause;
-  const code = codeOf(cause);
-  if (code === "EISDIR") return new ReadError("missing", `${path} is a folder, not a file`, { cause });
-  return code === "ENOENT" || code === "ENOTDIR" || code === "ENAMETOOLONG"
-    ? new ReadError("missing", `${path} is missing`, { cause })
-    : new ReadError("unreadable", `${path} cannot be read (${code})`, { cause });
 }

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream, lstatSync, mkdirSync, opendirSync, readdirSync } from "node:fs";
+import { createReadStream, type Dir, lstatSync, mkdirSync, opendirSync, readdirSync } from "node:fs";
 import { link, open, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../util/index.js";
 import { syncFolder } from "./disk.js";
 import { folderReader } from "./folder-reader.js";
-import { assertSafePath, type Directory, ReadError } from "./reader.js";
+import { asReadError, assertSafePath, type Directory, ReadError } from "./reader.js";
 
-/** A file on its way to its name. One that a killed writer left is no part of the run. */
+/** Starts the name of a file that is still being written. A draft that a killed writer left is no part of the run. */
 const DRAFT_PREFIX = ".stagewire-draft-";
 
 export function folderStore(root: string): Directory {
-  /** Where `path` is, once no folder on the way has proved to be a link. Gives the folders that are not there. */
+  /** Resolves `path`, and throws if a folder on the way is a link. `absent` lists the folders that do not exist yet. */
   function descend(path: string): { target: string; absent: string[] } {
     assertSafePath(path);
     const names = path.split("/");
@@ -53,7 +53,7 @@ export function folderStore(root: string): Directory {
     },
 
     eachEntry(visit) {
-      const folder = opendirSync(root, { bufferSize: 1024 });
+      const folder = openListing(root);
       try {
         for (let entry = folder.readSync(); entry; entry = folder.readSync())
           visit({ name: entry.name, folder: entry.isDirectory() });
@@ -75,6 +75,14 @@ export function folderStore(root: string): Directory {
       for (const name of names) await rm(join(dirname(target), name), { recursive: true, force: true });
     },
   };
+}
+
+function openListing(root: string): Dir {
+  try {
+    return opendirSync(root, { bufferSize: 1024 });
+  } catch (error) {
+    throw asReadError("", error);
+  }
 }
 
 function filesBelow(folder: string, prefix: string): { path: string; bytes: number }[] {

@@ -3,7 +3,10 @@ import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
 
 const { nextTick } = process;
 
-/** Each async stage call leaves a note, so the last journal stays open for one tick. Only one: descriptors are few. */
+/**
+ * Each async stage call adds a note, so the last journal used stays open for one tick. Only one does, to save
+ * descriptors.
+ */
 let open: { journal: Journal; descriptor: number } | undefined;
 
 export class Journal {

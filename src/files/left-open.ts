@@ -23,7 +23,10 @@ export interface RunOnDisk {
   journal: string;
   /** Its files as they are now. */
   read(): Reader;
-  /** Only once its writer is dead. Gives no writer if the run had its manifest, and finishes what followed that. */
+  /**
+   * Call it only when the run's writer is dead. If the run has its manifest, this finishes closing it and gives no
+   * writer.
+   */
   resume(): Promise<RunWriter | undefined>;
 }
 

@@ -10,7 +10,7 @@ const FOLDER = "_new";
 const WANTED = `${FOLDER}/_wanted`;
 const NOTHING = new Uint8Array();
 
-/** `false` if that had been done before. */
+/** Makes recorders and pushers leave markers from now on. `false` if they were asked before. */
 export async function askForMarkers(store: Directory): Promise<boolean> {
   return !(await wantsMarkers(store)) && store.create(WANTED, NOTHING);
 }
@@ -26,7 +26,7 @@ export async function markNew(store: Directory, id: string): Promise<void> {
   await store.create(`${FOLDER}/${id}`, NOTHING);
 }
 
-/** For the recorder. A run is not given up for want of a marker: plain `seal` finds it. */
+/** The recorder's synchronous `markNew`. It ignores a failure, since a plain `seal` finds a run without a marker. */
 export function markNewOnDisk(dir: string, durable: boolean): void {
   const folder = `${dirname(dir)}/${FOLDER}`;
   if (!existsSync(folder)) return;

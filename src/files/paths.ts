@@ -1,4 +1,4 @@
-// What a location that is text names. It is the user's own, so a link in it is followed.
+// Finds what a path or an s3:// address names. The user gave it, so symbolic links in it are followed.
 
 import { accessSync, constants, lstatSync, openAsBlob, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
@@ -18,7 +18,7 @@ export async function locatePath(location: string): Promise<Located> {
   const place = await placeInBucket(basename(url) === MANIFEST_FILE ? dirname(url) : url);
   const entries = await place.files.list("");
   if (!isBesideArchive(entries)) return place;
-  // Credentials for an empty store need not reach what lies around it.
+  // The credentials may not allow a look at the prefix above. The location is then an empty store.
   const packed = await packedIn(await place.parent(), place.name).catch((error: unknown) => {
     if (codeOf(error) !== "store-refused") throw error;
   });

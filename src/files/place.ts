@@ -1,4 +1,4 @@
-// What a location names, and the part of finding it that needs neither a disk nor a bucket.
+// The types of what a location names, and finding it inside a zip, an archive or a `Reader`. Runs in a browser too.
 
 import { StoreError } from "./errors.js";
 import { idOfArchive } from "./packed/names.js";
@@ -75,7 +75,7 @@ async function locateArchive(file: Blob, location: string): Promise<LocatedFolde
   return placeIn(archive.files, location);
 }
 
-/** The one folder that may wrap all its contents need not be named. */
+/** If one folder wraps all of the zip's contents, `inner` may leave its name out. */
 async function locateInZip(zip: Reader, location: string, inner: string): Promise<LocatedFolder> {
   const wrapper = await wrapperOf(zip);
   for (const path of [[wrapper, inner].filter(Boolean).join("/"), inner]) {

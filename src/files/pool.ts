@@ -32,7 +32,7 @@ export async function mapBounded<Item, Result>(
   return results;
 }
 
-/** Lets only so many pieces of work go on at once. The others wait in order. */
+/** Limits how many tasks run at once. The others wait in order. */
 export class Semaphore {
   readonly #waiting: (() => void)[] = [];
   #free: number;

@@ -1,4 +1,5 @@
 import { StagewireError } from "../format/index.js";
+import { codeOf } from "../util/index.js";
 import type { Seekable } from "./seekable.js";
 
 /**
@@ -10,7 +11,7 @@ export interface Reader {
   read(path: string, maxBytes: number): Promise<Uint8Array>;
   /** The file's SHA-256 digest and its length, computed without holding the whole file. */
   digest(path: string): Promise<{ digest: string; bytes: number }>;
-  /** The file in pieces. Without it, the cuts and set items of a file past `LIMITS.valueBytes` are NOT RUN. */
+  /** Streams the file. Without this method, the checks inside a file larger than `LIMITS.valueBytes` are NOT RUN. */
   stream?(path: string): AsyncIterable<Uint8Array>;
   /** The file, to be read in parts. Without it, a packed run of more than 64 MiB cannot be read. */
   seek?(path: string): Promise<Seekable>;
@@ -26,7 +27,10 @@ export interface Directory extends Reader {
   create(path: string, content: Uint8Array | { file: string }): Promise<boolean>;
   /** Every file below a folder, by its path from that folder. */
   walk(folder: string): Promise<{ path: string; bytes: number }[]>;
-  /** A file, or a folder with all in it but its entry `except`. A link is removed, never followed. */
+  /**
+   * Removes a file or a folder. With `except`, it empties the folder but for that entry. A link is removed, never
+   * followed.
+   */
   remove(path: string, except?: string): Promise<void>;
   /** Visits the entries of `list("")` without building the list, which is far cheaper for a million of them. */
   eachEntry?(visit: (entry: FolderEntry) => void): void;
@@ -61,7 +65,7 @@ export function isMissing(error: unknown): boolean {
   return error instanceof ReadError && error.code === "missing";
 }
 
-/** Nothing is known of the file, so it is no finding about the evidence. */
+/** Whether the file could not be fetched at all. That says nothing for or against the evidence. */
 export function isUnreadable(error: unknown): boolean {
   return error instanceof ReadError && error.code === "unreadable";
 }
@@ -77,6 +81,16 @@ export function assertSafePath(path: string): void {
   if (/[\x00-\x1f\\:]|^\/|\/\/|\/$|(^|\/)\.\.?(\/|$)/.test(path)) {
     throw new ReadError("unsafe-path", `${JSON.stringify(path)} is not a plain path inside the folder`);
   }
+}
+
+/** A file system's error as a `ReadError`. */
+export function asReadError(path: string, cause: unknown): ReadError {
+  if (cause instanceof ReadError) return cause;
+  const code = codeOf(cause);
+  if (code === "EISDIR") return new ReadError("missing", `${path} is a folder, not a file`, { cause });
+  return code === "ENOENT" || code === "ENOTDIR" || code === "ENAMETOOLONG"
+    ? new ReadError("missing", `${path} is missing`, { cause })
+    : new ReadError("unreadable", `${path} cannot be read (${code})`, { cause });
 }
 
 export function tooLarge(path: string, bytes: number, maxBytes: number): ReadError {
@@ -112,7 +126,7 @@ export function subdirectory(parent: Directory, folder: string): Directory {
   };
 }
 
-/** A file in pieces, or whole from a reader that has no other way. */
+/** Streams a file, or yields it whole if the reader cannot stream. */
 export async function* piecesOf(reader: Reader, path: string): AsyncIterable<Uint8Array> {
   yield* reader.stream?.(path) ?? [await reader.read(path, Infinity)];
 }

@@ -1,11 +1,11 @@
 // All that the recorder needs of the place where a run goes. Files are only ever added.
 
-/** Holds bytes too many for memory, until they are committed or discarded. */
+/** Holds content that is too large for memory, until it is committed or discarded. */
 export interface Spool {
   write(bytes: Uint8Array): void;
   /** What was written, from `position`, into `buffer`. Returns how many bytes were read. */
   read(buffer: Uint8Array, position: number): number;
-  /** Harmless once it is committed. */
+  /** Does nothing once the spool is committed. */
   discard(): void;
 }
 
@@ -27,7 +27,7 @@ export interface RunWriter {
   openSpool(): Spool;
   /** Adds the files in order. The last appears whole, and only after the others. If this throws, none was added. */
   commit(files: readonly NewFile[]): void;
-  /** As a spool's `read`, of a committed file. */
+  /** Reads part of a committed file, as `Spool.read` does. */
   read(name: string, buffer: Uint8Array, position: number): number;
   /** Frees the spools, and drops the journal if the manifest was committed. */
   close(): Promise<void> | undefined;

@@ -16,7 +16,7 @@ export function seekableBlob(blob: Blob): Seekable {
   return { size: blob.size, read: async (start, end) => new Uint8Array(await blob.slice(start, end).arrayBuffer()) };
 }
 
-/** Small reads that follow each other become one of the file, which in a bucket is one request. */
+/** Reads ahead, so that consecutive small reads become one read of the file, or one request to a bucket. */
 export function readingAhead(file: Seekable): Seekable {
   let held: { from: number; bytes: Uint8Array } = { from: 0, bytes: new Uint8Array() };
   return {

@@ -36,7 +36,7 @@ export function storeReader(location: string): Promise<Reader> {
   return openDirectory(location);
 }
 
-/** A run's folder, manifest or archive, as its store and its name there. Neither need exist. */
+/** Splits the path of a run's folder, manifest or archive into its store and its id. Neither need exist. */
 export function splitRunLocation(location: string): { store: string; id: string } {
   const { url, bucket } = parseLocation(location);
   const folder = basename(url) === MANIFEST_FILE ? dirname(url) : url;

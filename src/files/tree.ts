@@ -68,7 +68,7 @@ export function isLitter(path: string): boolean {
   return path.split("/").some((name) => LITTER.test(name));
 }
 
-/** For a message. An archive from a stranger may have a name of any length. */
+/** Quotes and shortens a path for a message. An archive from a stranger may hold a name of any length. */
 export function quotedPath(path: string): string {
   return JSON.stringify(path.slice(0, 200));
 }

@@ -7,7 +7,7 @@ export interface Covering {
   record: StageRecord;
   /** The `stagewire` member, if it is of a version that we know. */
   ours: Additions | undefined;
-  /** Judged by §1 to §9 alone. */
+  /** The record is in the preview format, which only the base specification (§1 to §9) governs. */
   preview: boolean;
 }
 
@@ -15,7 +15,7 @@ export interface Covering {
 export class Completeness {
   readonly emitted = new Set<string>();
   private readonly undeclared = new Set<string>();
-  /** The kind of each, by how a row names it. */
+  /** The kind of each boundary, keyed by the name that a report gives it. */
   private readonly boundaries = new Map<string, string>();
   private gaps = 0;
   private last?: Covering;
@@ -33,7 +33,7 @@ export class Completeness {
       for (const { name, kind } of record.coverage.boundaries) this.boundaries.set(`${name}: ${kind}`, kind);
   }
 
-  /** Whether the records so far rule out that any later one says complete. */
+  /** Whether the records so far make it impossible for a later record to say that the run is complete. */
   get tainted(): boolean {
     return this.gaps > 0 || this.boundaries.size > 0 || this.undeclared.size > 0 || this.recovered;
   }

@@ -21,7 +21,7 @@ import type { StoredRecord, StoredRun } from "./run.js";
 type Digested = Pick<Kept, "file" | "digest">;
 
 export class AlteredError extends ReadError {
-  /** For a reader that shows them, marked as altered. */
+  /** The bytes that were found, for a viewer that shows them marked as altered. */
   readonly bytes: Uint8Array | undefined;
 
   constructor(file: string, bytes?: Uint8Array) {
@@ -63,7 +63,10 @@ export async function readEntry(
   return readKept(run.reader, { file, digest: entry.digest }, maxBytes);
 }
 
-/** The value as the application had it: before R2 normalised it, where the record keeps that. */
+/**
+ * The value as the application had it. If canonical JSON (R2) changed it, the record may keep the original, which is
+ * used.
+ */
 export async function readValue(run: StoredRun, stored: StoredRecord, entry: Entry): Promise<unknown> {
   if (entry.original) return fromUtf8(await readKept(run.reader, entry.original));
   return decodeValue(entry, await readEntry(run, stored, entry));

@@ -27,7 +27,7 @@ import type { StoredRecord, StoredRun } from "./run.js";
 export type LinkageCode =
   "malformed" | "chain-broken" | "chronology" | "manifest-mismatch" | "dataset-mismatch" | "verdict-mismatch";
 
-/** With a `verdict`, both linkage records hold, which is tier L2. Without one, `problem` says why. */
+/** A `verdict` means that the records link the result to the claim (PRML's tier L2). Without one, `problem` says why. */
 export interface Evaluation {
   /** Absent if the manifest in the run cannot be read. */
   claim?: PrmlClaim;
@@ -77,7 +77,7 @@ export async function readEvaluation(run: StoredRun): Promise<Evaluation | undef
   }
 }
 
-/** Checks 2 to 7 of the draft, in its order. */
+/** Checks 2 to 7 of PRML's draft on linkage, in the draft's order. */
 function checkLinkage(start: LinkageStart, final: LinkageFinal, claim: PrmlClaim, verdict: "pass" | "fail"): void {
   const { start_hash, result, ...repeated } = final;
   const checks: [holds: boolean, LinkageCode, string][] = [

@@ -63,7 +63,7 @@ export interface Columns {
   calls: (keyof CallRow)[];
 }
 
-/** By all filters but `state` and `grep`. Text says why the rows cannot tell. */
+/** Applies every filter except `state` and `grep`. A string is the reason why the rows cannot decide. */
 export function passesFilters(rows: RunRows, filters: Filters): boolean | string {
   const { since, until, tags } = filters;
   const started = rows.run.started ?? Number.NaN;
@@ -75,7 +75,7 @@ export function passesFilters(rows: RunRows, filters: Filters): boolean | string
 
 function hasTags({ run }: RunRows, wanted: Tags): boolean | string {
   const isOpen = run.head === null;
-  // Text without an escape holds each value as it is, so most runs are ruled out without parsing.
+  // JSON without escapes holds each value literally, so most runs are ruled out without parsing it.
   for (const name in wanted)
     if (!isOpen && !run.tags.includes(String(wanted[name])) && !run.tags.includes("\\")) return false;
   const tags: Tags = JSON.parse(run.tags);

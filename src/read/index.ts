@@ -11,7 +11,6 @@ export {
   readKept,
   readValue,
 } from "./content.js";
-export { inStartingOrder, sourcesOf } from "./edges.js";
 export { type Evaluation, readEvaluation } from "./evaluation.js";
 export {
   type Columns,
@@ -40,7 +39,6 @@ export { type ReadCall, readCall } from "./model-call/call.js";
 export { type Said, saidInReply, saidInRequest } from "./model-call/conversation.js";
 export { parseJson } from "./model-call/json.js";
 export { type ListedModelCall, listedModelCalls, type ModelCall, readModelCalls } from "./model-call/read.js";
-export { namedInstrument } from "./named-instrument.js";
 export { openRun, type RecordedStage, type Run, readRunAt, runAt } from "./open.js";
 export {
   CITED_FOLDER,
@@ -58,6 +56,7 @@ export {
   readStatement,
   SUMS_FILE,
 } from "./pack.js";
+export { inStartingOrder, namedInstrument, sourcesOf, tagsOf } from "./records.js";
 export { type CallRow, OUTCOMES, type RunRow, type RunRows, rowsOf, type StageRow } from "./rows.js";
 export {
   isComplete,
@@ -74,5 +73,4 @@ export {
 } from "./run.js";
 export { readSideFiles, type SideFile, sideFilesIn } from "./side-files.js";
 export { type AnyRun, isStore, RunHandle, runIn, Store } from "./store.js";
-export { tagsOf } from "./tags.js";
 export { readArguments, readInput } from "./values.js";

@@ -4,9 +4,9 @@ import type { Reader } from "../files/index.js";
 import { CLOSING_STAGE, type Outcome, outcomeOf } from "../format/index.js";
 import { locateRun } from "./locate.js";
 import { type ListedModelCall, listedModelCalls } from "./model-call/read.js";
+import { tagsOf } from "./records.js";
 import { isComplete, kindOf, RunError, readRun, type StoredRecord, type StoredRun } from "./run.js";
 import type { AnyRun } from "./store.js";
-import { tagsOf } from "./tags.js";
 import { readArguments, readInput, readNamed, readResult } from "./values.js";
 
 /** A run whose records chain to its head. Each value is checked against its digest when it is read. */

@@ -17,7 +17,10 @@ import {
 import { messageOf } from "../util/index.js";
 
 const PACK_FORMAT = "stagewire-pack/1";
-/** For a pack with a period or without content. There is no 2: a vector has it as the version that nobody reads. */
+/**
+ * For a pack with a period or without content. Version 2 is skipped, because a test vector uses it as an unknown
+ * version.
+ */
 const NARROWED_PACK_FORMAT = "stagewire-pack/3";
 export const PACK_FILE = "PACK.json";
 export const SUMS_FILE = "SHA256SUMS";

@@ -4,8 +4,8 @@ import { ReadError, unlessOutage } from "../files/index.js";
 import { type Exchange, type Message, type Outcome, outcomeOf } from "../format/index.js";
 import { readDecodedBody } from "./content.js";
 import { readCall } from "./model-call/call.js";
+import { tagsOf } from "./records.js";
 import { isComplete, type StoredRecord, type StoredRun } from "./run.js";
-import { tagsOf } from "./tags.js";
 
 /** Worst first. */
 export const OUTCOMES = ["error", "refused", "ok"] as const;
@@ -54,7 +54,7 @@ export interface CallRow {
   /** The one that answered, or else the one that was asked for. */
   model: string | null;
   requested_model: string | null;
-  /** As `Billed` means them. */
+  /** Token counts, as `Billed` defines them. */
   input_tokens: number | null;
   output_tokens: number | null;
   cached_input_tokens: number | null;

@@ -73,7 +73,10 @@ export async function readRun(reader: Reader): Promise<StoredRun> {
   return { reader, manifest, records, problems };
 }
 
-/** For a run of ours whose bytes have just passed `verify`. Checking them again would add a fifth to `seal`. */
+/**
+ * As `readRun`, without the checks, for a run that has just passed `verify`. Repeating them would slow `seal` by a
+ * fifth.
+ */
 export async function readVerifiedRun(reader: Reader): Promise<StoredRun> {
   const manifest: AnyManifest = JSON.parse(fromUtf8(await reader.read(MANIFEST_FILE, LIMITS.manifestBytes)));
   const records: StoredRecord[] = [];
@@ -167,7 +170,7 @@ function brokenLinks(chain: Link[], manifest: Manifest | undefined): string[] {
     if (manifest && manifest.chain[i]?.digest !== digest) return `${file} does not have the digest in the manifest`;
     const before = i === 0 ? null : chain[i - 1]?.digest;
     const listed = manifest?.chain[i - 1]?.digest ?? before;
-    // Where the record before this one was altered, that has been said.
+    // Compares with the manifest's digest, so that an altered record is not reported again through the next one.
     if (!stored || listed === undefined || stored.record.prev === listed) return [];
     return i === 0 ? `${file} follows a record that is not there` : `${file} does not follow ${chain[i - 1]?.file}`;
   });

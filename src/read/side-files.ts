@@ -37,8 +37,8 @@ export async function readSideFiles(reader: Reader, folder: string): Promise<Sid
   return files;
 }
 
-/** An outage of the storage is no finding about the run, so it is thrown on. */
-function problemOf(error: unknown): Problem {
+/** An outage says nothing about the run, so that error is rethrown. */
+export function problemOf(error: unknown): Problem {
   if (error instanceof ReadError) return { problem: error.message, unreadable: error.code === "unreadable" };
   throw error;
 }

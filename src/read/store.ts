@@ -22,7 +22,7 @@ import type { Filters } from "./filters.js";
 import { type Candidate, candidatesOf, compareRuns, type FoundRun, findRun } from "./list.js";
 import { CITED_FOLDER, type PackStatement, RUNS_FOLDER } from "./pack.js";
 import { type FolderKind, kindOf } from "./run.js";
-import { parseSideFile, readSideFiles, type SideFile } from "./side-files.js";
+import { parseSideFile, problemOf, readSideFiles, type SideFile } from "./side-files.js";
 
 /** What a store holds, where it is not an ordinary folder of runs. */
 interface StoreLayout {
@@ -68,23 +68,20 @@ export class Store {
   async runs(filters: Filters = {}, only?: string[], onProgress?: OnProgress): Promise<FoundRun[]> {
     const judge = (candidate: Candidate): Promise<FoundRun[]> =>
       findRun(this.run(candidate.id).files, candidate, filters);
-    const found = await mapBounded(await this.candidates(only), judge, onProgress);
-    return found.flat().sort((a, b) => compareRuns(a.listed, b.listed));
-  }
-
-  /** Each run that is stored or is in the ledger, or `only` these. No run is opened. */
-  async candidates(only?: string[]): Promise<Candidate[]> {
     const { entries } = await this.ledger.scan();
-    const names = new Set<string>();
-    await this.eachName((name) => names.add(name));
-    return candidatesOf(names, entries, only);
+    const found = await mapBounded(candidatesOf(await this.#names(), entries, only), judge, onProgress);
+    return found.flat().sort((a, b) => compareRuns(a.listed, b.listed));
   }
 
   /** The ids of the folders and archives that may be runs, in code point order. */
   async ids(): Promise<string[]> {
+    return [...(await this.#names())].filter(isRunName).sort(compareCodePoints);
+  }
+
+  async #names(): Promise<Set<string>> {
     const names = new Set<string>();
     await this.eachName((name) => names.add(name));
-    return [...names].filter(isRunName).sort(compareCodePoints);
+    return names;
   }
 
   /** Visits each folder's name and each archive's id, in no order and perhaps twice. It builds no list on a disk. */
@@ -123,8 +120,9 @@ export class RunHandle<Holder extends Store | undefined = Store> {
 
   /** The files of `anchors/`, and among them the `proof()` of a packed run. */
   async anchors(): Promise<SideFile[]> {
+    const proof = await this.proof().catch(problemOf);
+    if (proof && "problem" in proof) return [{ path: ANCHORS_FOLDER, ...proof }];
     const stored = await readSideFiles(this.files, ANCHORS_FOLDER);
-    const proof = await this.proof();
     return proof ? stored.toSpliced(proof.number - 1, 0, { path: proof.path, ...parseSideFile(proof.bytes) }) : stored;
   }
 

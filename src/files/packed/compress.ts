@@ -1,4 +1,4 @@
-// Gives a closed archive its final form, in the thread pool.
+// Compresses a closed archive, in the thread pool.
 import { renameSync, writeFileSync } from "node:fs";
 import { readFile, unlink, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -9,7 +9,9 @@ import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
 
 /** Half of Node's thread pool, which the application needs too. */
 const AT_ONCE = 2;
-/** A run that waits holds its name, not its bytes. One more than this stays plain. */
+/**
+ * The longest queue for compression. A queued run holds no bytes in memory, and a run past the limit stays a plain tar.
+ */
 const MOST_WAITING = 10_000;
 /** A file of this size is written in less time than it takes to hand it to the thread pool. */
 const SMALL_BYTES = 2 ** 19;
@@ -17,7 +19,7 @@ const QUALITY = 2;
 /** An agent sends its history again each turn, and only a large window finds the repeats. */
 const WINDOW_BITS = 24;
 
-/** Whatever fails, and wherever a kill comes, one whole archive is there. */
+/** Replaces the tar with its compressed form. Whichever step fails or is killed, one whole archive remains. */
 export async function finishArchive(dir: string, size: number, durable: boolean): Promise<void> {
   const turns = processWide("compressions", () => new Semaphore(AT_ONCE));
   try {
@@ -49,7 +51,7 @@ async function replaceByCompressed(dir: string, size: number, durable: boolean):
   }
 }
 
-/** Whole, since streams would cost a small run more than its compression does. */
+/** Compresses in one call, since setting up streams would cost a small run more than the compression does. */
 async function compress(from: string, to: string, size: number, flush: boolean): Promise<void> {
   // Loaded on use, to keep it out of the recorder's import time.
   const { brotliCompress, constants } = process.getBuiltinModule("node:zlib");

@@ -8,9 +8,9 @@ import {
   SIGNATURES_FOLDER,
 } from "../../format/index.js";
 
-/** What follows the run's id, in the order in which the files come to be. */
+/** The suffixes after the run's id, in the order in which the files are created. */
 export const ARCHIVE_SUFFIX = {
-  /** What `OPEN.jsonl` is to a folder. It is there until the archive has its final form. */
+  /** The journal, like `OPEN.jsonl` in a run's folder. It is removed once the archive has its final form. */
   journal: ".tar.open",
   plain: ".tar",
   draft: ".tar.br.tmp",

@@ -1,4 +1,4 @@
-// A packed run's file as the folder that it unpacks to.
+// Reads the files inside a packed run's archive.
 import { MANIFEST_FILE, RECORDS_FOLDER, unbrotli } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import { tableReader } from "../memory-reader.js";
@@ -16,7 +16,7 @@ export interface Archive {
   files: Reader;
   /** The size of each file, by its path. */
   sizes: { path: string; bytes: number }[];
-  /** About what it takes of memory. */
+  /** Roughly how many bytes of memory it holds. */
   weight: number;
 }
 
@@ -36,7 +36,7 @@ export async function readArchive(file: Seekable, name: string, isCompressed: bo
   const tar = isCompressed ? await decompress(file, name) : file;
   const { entries, isEnded } = await indexTar(tar, name);
   if (!isEnded && isCompressed) throw new ReadError("unreadable", `${name} was cut short before it was compressed`);
-  // A run is closed once its tar has an end, and is a run from its first byte.
+  // A tar without its end blocks is an unclosed run, so its manifest does not count. Even an empty tar is a run.
   if (!isEnded) entries.delete(MANIFEST_FILE);
   if (!isEnded || entries.size === 0) entries.set(`${RECORDS_FOLDER}/`, { start: 0, size: 0, end: 0 });
 

@@ -1,4 +1,5 @@
-// Where a tar's entries lie. The library reads each header; this holds the whole to what every tool unpacks alike.
+// Finds where a tar's entries lie. The library parses each header; this file refuses what tools would unpack
+// differently.
 import type { TarHeader } from "modern-tar";
 import { messageOf } from "../../util/index.js";
 import { ReadError } from "../reader.js";
@@ -34,7 +35,7 @@ export async function indexTar(tar: Seekable, name: string): Promise<TarIndex> {
   const entries = new Map<string, TarEntry>();
   const admit = admission(name);
 
-  /** The library has no call for one header, so it is shown a block more each time, until it names an entry. */
+  /** The library cannot parse a single header, so it is given one more block at a time until it reports an entry. */
   async function headerAt(at: number): Promise<{ header: TarHeader; blocks: Uint8Array } | undefined> {
     for (let length = TAR_BLOCK; at + length <= tar.size; length += TAR_BLOCK) {
       if (length > MOST_HEADER_BYTES)
@@ -85,7 +86,7 @@ function isZeros(bytes: Uint8Array): boolean {
   return bytes.every((byte) => byte === 0);
 }
 
-/** Judges each entry as it is met, and gives its path. The top folder's is "". */
+/** Makes a function that checks each entry in turn and gives its path. The top folder's path is "". */
 function admission(name: string): (header: TarHeader, blocks: Uint8Array) => string {
   /** By folded path: an entry, or a folder that entries imply. */
   const seen = new Map<string, { path: string; kind: "file" | "folder" | "implied" }>();

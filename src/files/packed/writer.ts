@@ -34,7 +34,7 @@ export function createRunArchive(dir: string, header: string, durable: boolean):
   return new ArchiveWriter(dir, durable);
 }
 
-/** In this order, since the plain one goes only once the other is there. */
+/** Looks for the plain tar first, since that is removed only after the compressed one exists. */
 export function hasArchive(dir: string): boolean {
   return existsSync(dir + ARCHIVE_SUFFIX.plain) || existsSync(dir + ARCHIVE_SUFFIX.compressed);
 }
@@ -80,7 +80,8 @@ export class ArchiveWriter implements RunWriter {
   commit(files: readonly NewFile[]): void {
     const entries = this.#end === 0 ? FIRST_ENTRIES.concat(files) : files;
     const hasManifest = this.#hasManifest || files.at(-1)?.name === MANIFEST_FILE;
-    // From the manifest on, nothing counts before the tar's end, which `close` flushes.
+    // No flush is needed from the manifest on: the manifest counts only once `close` has written and flushed the tar's
+    // end.
     this.#append((descriptor) => this.#writeEntries(descriptor, entries), this.#durable && !hasManifest);
     this.#hasManifest = hasManifest;
   }
@@ -105,7 +106,7 @@ export class ArchiveWriter implements RunWriter {
     await finishArchive(this.#dir, this.#end, this.#durable);
   }
 
-  /** `write` gives the new end. */
+  /** `write` returns the position at which the archive now ends. */
   #append(write: (descriptor: number) => number, flush: boolean): void {
     withOpenFile(this.#file, "r+", (descriptor) => {
       if (this.#isTorn) ftruncateSync(descriptor, this.#end);

@@ -12,7 +12,7 @@ interface Version {
 
 export class Deleter {
   readonly #bucket: Bucket;
-  /** The keys below a folder's, where there are no versions to list. */
+  /** Lists the keys below a folder, for a server that has no versions. */
   readonly #keysBelow: (key: string) => Promise<string[]>;
   #hasVersions: boolean;
   #mayDelete: Promise<boolean> | undefined;
@@ -21,11 +21,14 @@ export class Deleter {
   constructor(bucket: Bucket, keysBelow: (key: string) => Promise<string[]>) {
     this.#bucket = bucket;
     this.#keysBelow = keysBelow;
-    // The name of an S3 Express directory bucket ends so.
+    // This suffix marks an S3 Express directory bucket.
     this.#hasVersions = !bucket.Bucket.endsWith("--x-s3");
   }
 
-  /** A key with all below it, but for `spared`. Every version, since a plain delete only hides the bytes. */
+  /**
+   * Deletes a key and all below it, except `spared`. It deletes every version, since a plain delete only hides the
+   * bytes.
+   */
   async remove(key: string, spared?: string): Promise<void> {
     const { s3, Bucket } = this.#bucket;
     const versions = await this.#versions(key, spared);
@@ -69,7 +72,7 @@ export class Deleter {
     try {
       return this.#hasVersions && Boolean((await s3.getObjectLockConfiguration({ Bucket })).ObjectLockConfiguration);
     } catch (error) {
-      // Where we may not ask the bucket, its objects can still tell.
+      // Without permission to read the bucket's lock settings, each object is asked instead.
       if (statusOf(error) === 403) return true;
       if (statusOf(error) === 404 || isUnsupported(error)) return false;
       throw error;

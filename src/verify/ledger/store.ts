@@ -2,18 +2,17 @@ import { mapBounded } from "../../files/index.js";
 import { MANIFEST_FILE } from "../../format/index.js";
 import type { LedgerEntry } from "../../ledger/index.js";
 import { kindOf, type RunHandle, type Store } from "../../read/index.js";
-import { compareCodePoints } from "../../util/index.js";
+import { compareCodePoints, counted, groupBy } from "../../util/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
 import type { CheckOptions } from "../options.js";
 import { checkLedgerRules } from "../policy/ledger-rules.js";
 import { RUN_RULES } from "../policy/policy.js";
 import { checkRunRules, unsettledRules } from "../policy/run-rules.js";
-import { allSettled } from "../policy/verdict.js";
-import { fail, notRun, type Report, type Row, summarize } from "../report.js";
+import { allSettled, ruleOf } from "../policy/verdict.js";
+import { fail, notRun, pass, type Report, type Row, type RunAnswers, summarize, type Totals } from "../report.js";
 import { checkEnd, examineLedger } from "./check.js";
 import { checkErased, erasedRow, unfinishedRow } from "./erased.js";
-import { passedRows, worthKeeping } from "./passes.js";
 
 /** Checks the ledger, every run that it names, and every run beside it. */
 export async function verifyStore(store: Store, options: CheckOptions = {}): Promise<Report> {
@@ -117,4 +116,36 @@ async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: C
   if (!sealed && !proven) rows.push(notRun("sealed", "run-unsealed", "the run is in no batch yet"));
   rows.push(...(await checkRunRules(options.policy ?? {}, handle.files, rows)));
   return { state: sealed || proven ? "sealed" : "unsealed", head: run?.head, ended, rows, checked };
+}
+
+/** The rows of one run that a store's report needs. */
+function worthKeeping(rows: Row[]): Row[] {
+  const unanchored = rows.find(({ code }) => code === "unanchored");
+  const kept = rows.filter((row) => {
+    if (row.result !== "PASS") return row.code !== "unanchored";
+    return row.name === "authorship" || row.name === "originality" || ruleOf(row);
+  });
+  // It is said of each record, and is true of all or none.
+  return unanchored ? [...kept, { ...unanchored, subject: undefined }] : kept;
+}
+
+/** `rows` are those that were kept of all runs. */
+function passedRows(rows: Row[], runs: RunAnswers[], { worst_window: worst }: Totals): Row[] {
+  const whole = (state: string, how: string): Row[] => {
+    const number = runs.filter((run) => run.state === state && run.consistency === "PASS").length;
+    return number > 0 ? [pass("runs", `${counted(number, `${state} run`)} ${number === 1 ? "is" : "are"} ${how}`)] : [];
+  };
+  const passed = rows.filter(({ result }) => result === "PASS");
+  // The words of a signature's row may hold the run's own times.
+  const alike = groupBy(passed, (row) =>
+    row.name === "originality" ? row.name : `${row.name} ${row.detail.split(ruleOf(row) ? "\n" : ";")[0]}`,
+  );
+  const summed = [...alike.values()].map((group) => {
+    const runs = counted(new Set(group.map(({ run }) => run)).size, "run");
+    const { name, detail, run } = group[0];
+    const widest = group.find((row) => row.run === worst?.run && row.window === worst?.seconds);
+    if (widest) return pass(name, `${runs}, of which ${widest.run} has the worst window: ${widest.detail}`);
+    return pass(name, ruleOf(group[0]) ? `${runs}: ${detail}` : `${runs}, such as ${run}: ${detail}`);
+  });
+  return [...whole("sealed", "whole, with the head that the ledger has"), ...whole("unsealed", "whole"), ...summed];
 }

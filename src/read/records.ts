@@ -1,0 +1,31 @@
+// What a run's records say of each other and of the run: edges, order, instruments and tags.
+import { EDGE_PREFIX, isEdge, type StageRecord, type Tags } from "../format/index.js";
+
+/**
+ * The nodes whose results a stage call used, in our records and in other writers'. Being next in the chain is not an
+ * edge.
+ */
+export function sourcesOf({ record }: { record: StageRecord }): string[] {
+  const cited = record.inputs.filter(isEdge);
+  const edges = record.stagewire?.edges ?? [];
+  return [...new Set([...cited.map(({ name }) => name.slice(EDGE_PREFIX.length)), ...edges.map(({ from }) => from)])];
+}
+
+/**
+ * Sorts by start time. Records without one, such as the closing record and other writers', come last in the given
+ * order.
+ */
+export function inStartingOrder<T extends { record: StageRecord }>(records: readonly T[]): T[] {
+  const rank = ({ record }: T): number => Number(record.stagewire?.call ?? Number.MAX_SAFE_INTEGER);
+  return records.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** A run's tags, from its records in chain order. A later value replaces an earlier one. */
+export function tagsOf(records: readonly { record: StageRecord }[]): Tags {
+  return Object.fromEntries(records.flatMap(({ record }) => Object.entries(record.stagewire?.tags ?? {})));
+}
+
+/** The name of the tool or model, where one stage serves many and its instrument says which. */
+export function namedInstrument({ record: { instrument, stage } }: { record: StageRecord }): string | undefined {
+  return ["tool", "model"].includes(stage.name) && instrument.id !== stage.name ? instrument.id : undefined;
+}
