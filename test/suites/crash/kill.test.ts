@@ -47,7 +47,7 @@ it.each(["folder", "packed"])("loses no finished stage of a %s run in 100 kills 
       const finished = said.filter((line) => line.startsWith(`${id} finished`)).length;
       const before = (await verify(dir)).summary.result;
       const onDisk = await locateRun(dir).then(
-        ({ reader }) => recordFiles(reader),
+        ({ files }) => recordFiles(files),
         () => undefined,
       );
       // Killed while the run was being made: nothing had begun.
