@@ -3,6 +3,8 @@ import { describe, expect, test } from "vitest";
 import { answer, callStage, chunkStage, claimStage, load, setStage } from "../../../scripts/vectors/chains.js";
 import { altered, forge, headOf, inFolders, sha256 } from "../../../scripts/vectors/forge.js";
 import { memoryReader, ReadError, verify } from "../../../src/entry/verify.js";
+import { openStore } from "../../../src/read/locate.js";
+import { runIn } from "../../../src/read/store.js";
 import { verifyLoneRun } from "../../../src/verify/lone-run.js";
 import { check, codes, setting } from "../support.js";
 
@@ -335,7 +337,8 @@ describe("a citation", () => {
     return one({ ours: { [member]: member === "cites" ? [citation] : citation } }, { id: "query" });
   };
   const rowsWith = async (runs, files = query()) => {
-    const { rows } = await verifyLoneRun(memoryReader(files), {}, memoryReader(inFolders(runs)));
+    const store = await openStore(memoryReader(inFolders(runs)));
+    const { rows } = await verifyLoneRun(runIn(memoryReader(files), store), {});
     return rows.filter((row) => row.name === "citations").map((row) => row.code ?? row.result);
   };
 
