@@ -106,7 +106,11 @@ describe("--grep", () => {
         },
       ],
     };
-    for (const [id, [fn, options]] of Object.entries(runs)) await record(store, id, fn, options);
+    for (const [id, [fn, options]] of Object.entries(runs)) {
+      await record(store, id, fn, options);
+      // Runs that start in the same millisecond are listed by id.
+      await new Promise((resume) => setTimeout(resume, 2));
+    }
     await record(store, "list", () => note(["Zoë St", "rauß"]));
     await seal(store);
     expect(await json("ls", store, "--grep", "zoë strauß")).toMatchObject({
