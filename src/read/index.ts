@@ -35,8 +35,8 @@ export {
   type ListedRun,
 } from "./list.js";
 export { folderAsRun, type LocatedRuns, locateEvidence, locateRun, openFolder, openStore } from "./locate.js";
-export { type ReadCall, readCall } from "./model-call/call.js";
-export { type Said, saidInReply, saidInRequest } from "./model-call/conversation.js";
+export { type ParsedCall, readCall } from "./model-call/call.js";
+export { type MessagePart, replyMessageParts, requestMessageParts } from "./model-call/conversation.js";
 export { parseJson } from "./model-call/json.js";
 export { type ListedModelCall, listedModelCalls, type ModelCall, readModelCalls } from "./model-call/read.js";
 export { openRun, type RecordedStage, type Run, readRunAt, runAt } from "./open.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { saidInReply, saidInRequest } from "../../src/read/model-call/conversation.js";
+import { replyMessageParts, requestMessageParts } from "../../src/read/model-call/conversation.js";
 
 const call = (api: string, more = {}) => ({ api, streamed: false, parameters: {}, ...more }) as any;
 const city = { city: "Oslo" };
@@ -54,23 +54,23 @@ test.each(
     },
   }),
 )("%s reads as the same conversation", (api, request) => {
-  const said = saidInRequest(call(api), request);
+  const said = requestMessageParts(call(api), request);
   expect(said).toEqual([
     { role: "system", kind: "text", text: "Be brief." },
     { role: "user", kind: "text", text: "Rain?" },
     { role: "assistant", kind: "tool-call", tool: "weather", text: '{"city":"Oslo"}' },
     { role: "tool", kind: "tool-result", tool: "weather", text: '{"rain":true}' },
   ]);
-  expect(saidInReply(call(api, { toolCalls: [openAiCall.function] }))).toEqual([said[2]]);
+  expect(replyMessageParts(call(api, { toolCalls: [openAiCall.function] }))).toEqual([said[2]]);
 });
 
 test("what is not text is named, a bare prompt is the user's, and an embedding says nothing", () => {
   const messages = [{ role: "user", content: [{ type: "image_url", image_url: { url: "data:" } }] }, null];
-  expect(saidInRequest(call("openai-chat"), { messages })).toEqual([
+  expect(requestMessageParts(call("openai-chat"), { messages })).toEqual([
     { role: "user", kind: "other", text: "image_url" },
   ]);
-  expect(saidInRequest(call("ollama-generate"), { prompt: "Hi" })).toEqual([
+  expect(requestMessageParts(call("ollama-generate"), { prompt: "Hi" })).toEqual([
     { role: "user", kind: "text", text: "Hi" },
   ]);
-  expect(saidInRequest(call("openai-embeddings"), { input: "Hi" })).toEqual([]);
+  expect(requestMessageParts(call("openai-embeddings"), { input: "Hi" })).toEqual([]);
 });

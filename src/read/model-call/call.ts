@@ -11,7 +11,7 @@ import { OLLAMA } from "./ollama.js";
 import { OPENAI } from "./openai.js";
 
 /** A member is absent where the stored bytes do not give it. */
-export interface ReadCall extends ModelAnswer {
+export interface ParsedCall extends ModelAnswer {
   api: ModelApi;
   streamed: boolean;
   requestedModel?: string;
@@ -34,7 +34,7 @@ const MODEL_IN_PATH = /\/model\/(.+)\/(?:converse|invoke)|\/(?:models|deployment
 export async function readCall(
   exchange: Exchange,
   readBody: (message?: Message) => Promise<Uint8Array | undefined>,
-): Promise<{ call: ReadCall; billed?: Billed; request?: Record<string, unknown> } | undefined> {
+): Promise<{ call: ParsedCall; billed?: Billed; request?: Record<string, unknown> } | undefined> {
   const path = new URL(exchange.url).pathname.replace(/\/$/, "");
   const candidates = DIALECTS.filter((candidate) => candidate.path.test(path));
   if (exchange.method !== "POST" || candidates.length === 0) return undefined;

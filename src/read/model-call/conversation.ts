@@ -1,10 +1,10 @@
 // Reads a model call as a conversation. The vendors' JSON shapes do not clash, so one reader serves them all.
 import { isPlainObject } from "../../format/index.js";
-import type { ReadCall } from "./call.js";
+import type { ParsedCall } from "./call.js";
 import { asText, at, list, parseJson, string } from "./json.js";
 
 /** One piece of a message. `other` is a piece that is not text, such as an image, and `text` is then its type. */
-export interface Said {
+export interface MessagePart {
   /** `system`, `user`, `assistant` or `tool`, whatever the vendor calls those. Any other role is kept unchanged. */
   role: string;
   kind: "text" | "tool-call" | "tool-result" | "other";
@@ -13,7 +13,7 @@ export interface Said {
   tool?: string;
 }
 
-type Piece = Omit<Said, "role"> & { id?: unknown };
+type Piece = Omit<MessagePart, "role"> & { id?: unknown };
 
 const ROLES = new Map([
   ["developer", "system"],
@@ -22,7 +22,7 @@ const ROLES = new Map([
 ]);
 
 /** What a request says to the model, in order. Nothing for a call that is no conversation, such as an embedding. */
-export function saidInRequest({ api }: ReadCall, request: Record<string, unknown> = {}): Said[] {
+export function requestMessageParts({ api }: ParsedCall, request: Record<string, unknown> = {}): MessagePart[] {
   if (/embeddings|transcriptions/.test(api)) return [];
   const system = request.system ?? request.instructions ?? request.systemInstruction ?? request.system_instruction;
   const history = request.messages ?? request.contents ?? request.input ?? request.prompt ?? request.inputText;
@@ -34,7 +34,7 @@ export function saidInRequest({ api }: ReadCall, request: Record<string, unknown
   ];
   const tools = new Map<unknown, string | undefined>();
   return messages.flatMap((message) =>
-    piecesOfMessage(message).map(({ id, ...piece }): Said => {
+    piecesOfMessage(message).map(({ id, ...piece }): MessagePart => {
       if (piece.kind === "tool-call" && id !== undefined) tools.set(id, piece.tool);
       if (piece.kind === "tool-result") return { ...piece, role: "tool", tool: piece.tool ?? tools.get(id) };
       return { ...piece, role: piece.kind === "tool-call" ? "assistant" : roleOf(message) };
@@ -42,7 +42,7 @@ export function saidInRequest({ api }: ReadCall, request: Record<string, unknown
   );
 }
 
-export function saidInReply({ text, toolCalls = [] }: ReadCall): Said[] {
+export function replyMessageParts({ text, toolCalls = [] }: ParsedCall): MessagePart[] {
   const calls = toolCalls.map(({ name, arguments: given }) => toolCall(name, given));
   return [...piecesOf(text), ...calls].map(({ id: _, ...piece }) => ({ ...piece, role: "assistant" }));
 }

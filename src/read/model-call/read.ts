@@ -4,9 +4,9 @@ import { ReadError, unlessOutage } from "../../files/index.js";
 import type { Message } from "../../format/index.js";
 import { readDecodedBody } from "../content.js";
 import type { StoredRecord, StoredRun } from "../run.js";
-import { type ReadCall, readCall } from "./call.js";
+import { type ParsedCall, readCall } from "./call.js";
 
-export interface ModelCall extends ReadCall {
+export interface ModelCall extends ParsedCall {
   /** The exchange's position in the record's `exchanges`, from 0. */
   exchange: number;
 }

@@ -1,7 +1,13 @@
 // What a run was asked and what it answered. No record says which those are, so each comes with where it was found.
 
 import { type Entry, isPlainObject } from "../../format/index.js";
-import { inStartingOrder, type StoredRecord, type StoredRun, saidInReply, saidInRequest } from "../../read/index.js";
+import {
+  inStartingOrder,
+  replyMessageParts,
+  requestMessageParts,
+  type StoredRecord,
+  type StoredRun,
+} from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { cachedPerObject, entryName, objectsIn, type RecordInRun, readShown } from "./content.js";
 import { modelCallsOf } from "./turns.js";
@@ -75,7 +81,9 @@ function requestLine(head: GistPart, body?: GistPart): GistPart | undefined {
 async function firstUserMessage(run: StoredRun, records: StoredRecord[]): Promise<GistPart | undefined> {
   for (const stored of records) {
     for (const { call, request, altered, exchange } of await modelCallsOf({ run, stored })) {
-      const value = saidInRequest(call, request).findLast(({ role, kind }) => role === "user" && kind === "text")?.text;
+      const value = requestMessageParts(call, request).findLast(
+        ({ role, kind }) => role === "user" && kind === "text",
+      )?.text;
       if (value)
         return {
           value,
@@ -116,7 +124,7 @@ async function answered(run: StoredRun): Promise<GistPart | undefined> {
 }
 
 async function lastReply(place: RecordInRun): Promise<GistPart | undefined> {
-  const last = (await modelCallsOf(place)).findLast(({ call }) => saidInReply(call).length > 0);
+  const last = (await modelCallsOf(place)).findLast(({ call }) => replyMessageParts(call).length > 0);
   if (last === undefined) return undefined;
   const { call, exchange, altered } = last;
   return {

@@ -16,7 +16,7 @@ import {
   TRUST_CLASSES,
   type Trust,
 } from "../../format/index.js";
-import { namedInstrument, type ReadCall, type StoredRecord, type StoredRun, sourcesOf } from "../../read/index.js";
+import { namedInstrument, type ParsedCall, type StoredRecord, type StoredRun, sourcesOf } from "../../read/index.js";
 import { boundariesOf, type Note, notesOf } from "./limits.js";
 import type { OpenedRun } from "./open.js";
 import { modelCallsOf } from "./turns.js";
@@ -47,7 +47,7 @@ export interface StageSummary extends StageHeading {
 export interface ExchangeSummary extends Pick<Exchange, "method" | "url" | "status" | "state" | "reason"> {
   /** From 1, as --exchange takes it. */
   number: number;
-  modelCall?: ReadCall;
+  modelCall?: ParsedCall;
 }
 
 /** The stage calls and the runs that a stage call drew on. */

@@ -4,13 +4,13 @@ import { unlessOutage } from "../../files/index.js";
 import type { Exchange, Message } from "../../format/index.js";
 import {
   inStartingOrder,
-  type ReadCall,
+  type MessagePart,
+  type ParsedCall,
   readCall,
-  type Said,
+  replyMessageParts,
+  requestMessageParts,
   type StoredRecord,
   type StoredRun,
-  saidInReply,
-  saidInRequest,
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { cachedPerObject, type RecordInRun, readBody } from "./content.js";
@@ -18,19 +18,19 @@ import { cachedPerObject, type RecordInRun, readBody } from "./content.js";
 export interface ShownModelCall {
   stored: StoredRecord;
   exchange: Exchange;
-  call: ReadCall;
+  call: ParsedCall;
   /** The parsed body of the request. */
-  request: Parameters<typeof saidInRequest>[1];
+  request: Parameters<typeof requestMessageParts>[1];
   altered: Set<Message>;
   /** Why a body could not be read. */
   unread: string[];
 }
 
 export interface Turn extends ShownModelCall {
-  sent: Said[];
-  reply: Said[];
+  sent: MessagePart[];
+  reply: MessagePart[];
   /** The part of `sent` that is new. */
-  fresh: Said[];
+  fresh: MessagePart[];
 }
 
 /** With `intactOnly`, nothing is read from a body whose bytes were altered. */
@@ -64,7 +64,7 @@ export const turnsOf = cachedPerObject(async (run: StoredRun): Promise<Turn[]> =
   for (const stored of inStartingOrder(run.records)) calls.push(...(await modelCallsOf({ run, stored })));
   const history = new History();
   return calls.map((shown) => {
-    const [sent, reply] = [saidInRequest(shown.call, shown.request), saidInReply(shown.call)];
+    const [sent, reply] = [requestMessageParts(shown.call, shown.request), replyMessageParts(shown.call)];
     return { ...shown, sent, reply, fresh: history.add(sent, reply) };
   });
 });
@@ -75,9 +75,9 @@ class History {
   readonly #most = new Map<string, number>();
 
   /** Notes the call's messages, and returns those of its request that are new. */
-  add(sent: Said[], reply: Said[]): Said[] {
+  add(sent: MessagePart[], reply: MessagePart[]): MessagePart[] {
     const counts = new Map<string, number>();
-    const isNew = ({ role, kind, tool, text }: Said): boolean => {
+    const isNew = ({ role, kind, tool, text }: MessagePart): boolean => {
       const key = JSON.stringify([role, kind, tool]) + text;
       const count = (counts.get(key) ?? 0) + 1;
       counts.set(key, count);

@@ -1,6 +1,6 @@
 // Model calls, as who said what.
 import type { VNode } from "preact";
-import type { Said, StoredRun } from "../../read/index.js";
+import type { MessagePart, StoredRun } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import { jsonOrText } from "../model/content.js";
 import { type Turn, turnsOf } from "../model/turns.js";
@@ -79,7 +79,7 @@ export function TurnBody({ turn }: { turn: Turn }): VNode {
   );
 }
 
-function Lines({ lines }: { lines: Said[] }): VNode {
+function Lines({ lines }: { lines: MessagePart[] }): VNode {
   const [shown, more] = usePaged(lines, 20);
   return (
     <>
