@@ -2,8 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { inspect, isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
-import { isPlainObject } from "../format/index.js";
-import { fromUtf8 } from "../util/index.js";
+import { fromUtf8, isPlainObject } from "../util/index.js";
 
 /** One place at which two values differ, with what stood there in each. */
 export interface Change {

@@ -1,5 +1,6 @@
 // How the inputs, outputs and outcomes of two stage calls differ, and where that cannot be known.
-import { type Entry, isPlainObject, outcomeOf, type Role, type StageRecord } from "../format/index.js";
+import { type Entry, outcomeOf, type Role, type StageRecord } from "../format/index.js";
+import { isPlainObject } from "../util/index.js";
 import { type Change, textOf } from "./changes.js";
 import type { StageFilter } from "./ignore.js";
 import {

@@ -1,7 +1,7 @@
 // Walks two decoded values side by side. What is ignored or unknown is made equal on both sides, so every change that
 // is left is real. Each unknown place is reported as a `Doubt`.
-import { extraProperties, isHiddenProperty, isPlainObject, LIMITS, Placeholder } from "../format/index.js";
-import { fitsWildcards } from "../util/index.js";
+import { extraProperties, isHiddenProperty, LIMITS, Placeholder } from "../format/index.js";
+import { fitsWildcards, isPlainObject } from "../util/index.js";
 import { type Change, changesBetween, memberPath, parsedJson, render } from "./changes.js";
 import type { StageFilter } from "./ignore.js";
 import { escapedKey, mayBeOneClass, plainLevel } from "./plain.js";

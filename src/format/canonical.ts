@@ -1,4 +1,4 @@
-import { compareCodePoints, toUtf8 } from "../util/index.js";
+import { compareCodePoints, isPlainObject, toUtf8 } from "../util/index.js";
 import { FormatError, type FormatErrorCode } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
@@ -80,13 +80,6 @@ function quote(text: string, path: Path, lenient: boolean): string {
 /** On well-formed text, JSON.stringify escapes exactly what Python's json.dumps(ensure_ascii=False) does. */
 export function quoteText(text: string): string {
   return NOT_PLAIN.test(text) ? JSON.stringify(text.toWellFormed()) : `"${text}"`;
-}
-
-/** Also true for another realm's plain objects, such as those of a test runner's sandbox. */
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== "object" || value === null) return false;
-  const prototype = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 function refusal(code: FormatErrorCode, path: Path, problem: string): FormatError {

@@ -1,7 +1,7 @@
 // The ledger as it is stored, and strict readers for it. See docs/ledger.md.
 
-import { fromUtf8 } from "../util/index.js";
-import { canonicalText, isPlainObject } from "./canonical.js";
+import { fromUtf8, isPlainObject } from "../util/index.js";
+import { canonicalText } from "./canonical.js";
 import { digest, digestHex } from "./digest.js";
 import { StagewireError } from "./errors.js";
 import type { Decimal } from "./kept.js";

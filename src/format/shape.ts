@@ -1,7 +1,6 @@
 // Small validators that compose. They allocate nothing unless a value is wrong.
 
-import { listed, quoted } from "../util/index.js";
-import { isPlainObject } from "./canonical.js";
+import { isPlainObject, listed, quoted } from "../util/index.js";
 import { isDigest } from "./digest.js";
 import type { Fault, FaultCode } from "./fault.js";
 

@@ -1,6 +1,5 @@
 // Reads the value encoding: JavaScript data as canonical JSON, with nothing lost. docs/value-encoding.md has the tags.
-import { compareCodePoints, fromBase64, fromUtf8, messageOf } from "../util/index.js";
-import { isPlainObject } from "./canonical.js";
+import { compareCodePoints, fromBase64, fromUtf8, isPlainObject, messageOf } from "../util/index.js";
 import { FormatError } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import type { BytesType, Entry } from "./record.js";

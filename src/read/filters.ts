@@ -1,7 +1,8 @@
 // The one set of filters, for `ls`, `usage`, `erase` and `openRuns`.
 
 import { StoreError } from "../files/index.js";
-import { isPlainObject, type Outcome, type Tags } from "../format/index.js";
+import type { Outcome, Tags } from "../format/index.js";
+import { isPlainObject } from "../util/index.js";
 import type { CallRow, RunRows } from "./rows.js";
 
 export const RUN_STATES = ["sealed", "unsealed", "unclosed", "erased", "deleted", "unreadable"] as const;

@@ -7,14 +7,13 @@ import {
   type Decimal,
   DRAW_RULE,
   isDigest,
-  isPlainObject,
   isSeed,
   KEPT_FOLDER,
   LIMITS,
   ledgerTime,
   parseEvidence,
 } from "../format/index.js";
-import { messageOf } from "../util/index.js";
+import { isPlainObject, messageOf } from "../util/index.js";
 
 const PACK_FORMAT = "stagewire-pack/1";
 /**

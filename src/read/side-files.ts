@@ -1,7 +1,8 @@
 // The numbered files in signatures/ and anchors/. No digest covers them, so each is checked by itself.
 
 import { isLitter, ReadError, type Reader } from "../files/index.js";
-import { ANCHORS_FOLDER, isNumberedName, isPlainObject, parseEvidence, SIGNATURES_FOLDER } from "../format/index.js";
+import { ANCHORS_FOLDER, isNumberedName, parseEvidence, SIGNATURES_FOLDER } from "../format/index.js";
+import { isPlainObject } from "../util/index.js";
 
 const MAX_SIDE_FILES = 1000;
 const MAX_FILE_BYTES = 128 * 1024;

@@ -6,6 +6,7 @@ export * from "./errors.js";
 export * from "./lists.js";
 export * from "./memoized.js";
 export * from "./method.js";
+export * from "./objects.js";
 export * from "./process-wide.js";
 export * from "./sha256.js";
 export * from "./terminal.js";

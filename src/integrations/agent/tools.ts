@@ -1,8 +1,7 @@
 // Tools of any framework, each known by the method through which its framework calls it.
 
-import { isPlainObject } from "../../format/index.js";
 import { current, RecordError, type StageOptions, types } from "../../record/index.js";
-import { errorWithCode, type Method } from "../../util/index.js";
+import { errorWithCode, isPlainObject, type Method } from "../../util/index.js";
 import { type CallAsStage, canCall, stageFailer, stageWith, withMethods } from "./stages.js";
 
 /** The OpenAI Agents SDK catches what a tool throws, and gives the model a text that starts so. */

@@ -7,8 +7,9 @@ import {
   sweepErased,
   unlessOutage,
 } from "../../files/index.js";
-import { digestBytes, ERASED_FILE, isPlainObject, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
+import { digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
 import { type Filters, looksInside, openStore, type RunHandle, statedHead, type Unsearched } from "../../read/index.js";
+import { isPlainObject } from "../../util/index.js";
 import { type AuditPolicy, type RootFile, readPolicy } from "../../verify/index.js";
 import { type KeptRun, whyKept } from "./keep.js";
 import { chosenRuns, endOf } from "./select.js";

@@ -1,6 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { isPlainObject } from "../../format/index.js";
-import { fromBase64 } from "../../util/index.js";
+import { fromBase64, isPlainObject } from "../../util/index.js";
 import { at, parseJson, string } from "./json.js";
 
 // Lenient, since a partial body may end inside a character.

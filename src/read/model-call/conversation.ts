@@ -1,5 +1,5 @@
 // Reads a model call as a conversation. The vendors' JSON shapes do not clash, so one reader serves them all.
-import { isPlainObject } from "../../format/index.js";
+import { isPlainObject } from "../../util/index.js";
 import type { ParsedCall } from "./call.js";
 import { asText, at, list, parseJson, string } from "./json.js";
 

@@ -1,6 +1,5 @@
 // Looking into a vendor's JSON, in which any member may be missing or of another type.
-import { isPlainObject } from "../../format/index.js";
-import { groupBy } from "../../util/index.js";
+import { groupBy, isPlainObject } from "../../util/index.js";
 
 export function at(json: unknown, ...path: string[]): unknown {
   return path.reduce((value, key) => (isPlainObject(value) ? value[key] : undefined), json);

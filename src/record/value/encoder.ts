@@ -1,7 +1,8 @@
 // Walks a value and writes the encoding that format/value.ts reads, straight to canonical text. strings.ts writes the
 // strings and bytes that the walk meets, and cuts their secrets.
-import { decodedClassName, isPlainObject, LIMITS, Placeholder } from "../../format/index.js";
+import { decodedClassName, LIMITS, Placeholder } from "../../format/index.js";
 import { nameOfField, namesOfItem } from "../../redact/index.js";
+import { isPlainObject } from "../../util/index.js";
 import { overLimit } from "../errors.js";
 import { readBlob } from "./blob.js";
 import { extraPropertiesOf, fieldsOfLiteral, type Property, propertiesOf } from "./fields.js";

@@ -2,7 +2,6 @@
 import {
   closedObject,
   isDigest,
-  isPlainObject,
   isSeed,
   listOf,
   type Misfit,
@@ -13,7 +12,7 @@ import {
   satisfying,
   TRUST_CLASSES,
 } from "../../format/index.js";
-import { messageOf, parseDuration, quoted } from "../../util/index.js";
+import { isPlainObject, messageOf, parseDuration, quoted } from "../../util/index.js";
 import { VerifyError } from "../errors.js";
 import { type RootFile, rootFileText } from "../provenance/roots.js";
 import { parseInstant } from "../provenance/time.js";

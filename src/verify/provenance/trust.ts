@@ -1,5 +1,6 @@
 // The trust file lists every signing key that was ever used, each with the period in which it was valid.
-import { isDigest, isPlainObject } from "../../format/index.js";
+import { isDigest } from "../../format/index.js";
+import { isPlainObject } from "../../util/index.js";
 import { type RootFile, rootFileJson, rootParser } from "./roots.js";
 import { parseInstant } from "./time.js";
 

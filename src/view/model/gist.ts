@@ -1,6 +1,6 @@
 // What a run was asked and what it answered. No record says which those are, so each comes with where it was found.
 
-import { type Entry, isPlainObject } from "../../format/index.js";
+import type { Entry } from "../../format/index.js";
 import {
   inStartingOrder,
   replyMessageParts,
@@ -8,7 +8,7 @@ import {
   type StoredRecord,
   type StoredRun,
 } from "../../read/index.js";
-import { messageOf } from "../../util/index.js";
+import { isPlainObject, messageOf } from "../../util/index.js";
 import { cachedPerObject, entryName, objectsIn, type RecordInRun, readShown } from "./content.js";
 import { modelCallsOf } from "./turns.js";
 import { inQuotes } from "./wording.js";

@@ -1,6 +1,5 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
-import { isPlainObject } from "../../../format/index.js";
-import { equalBytes, messageOf, sha256Hex } from "../../../util/index.js";
+import { equalBytes, isPlainObject, messageOf, sha256Hex } from "../../../util/index.js";
 import { type Roots, rootFileJson, rootParser } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";
 import { attestationsOf, parseOts, type Stamp } from "./ots-file.js";
