@@ -1,5 +1,4 @@
-import { dayExists } from "../format/index.js";
-import { parseDuration } from "../util/index.js";
+import { dayExists, parseDuration } from "../util/index.js";
 import { UsageError } from "./command.js";
 
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?$/i;

@@ -1,13 +1,12 @@
 // Parses one record or manifest, and checks what needs no other file: its version, canonical form and members.
 
-import { quoted } from "../util/index.js";
+import { precedes, quoted } from "../util/index.js";
 import type { Fault } from "./fault.js";
 import { parseEvidence } from "./json.js";
 import { ADDITIONS_VERSION } from "./layout.js";
 import type { AnyManifest, StageRecord } from "./record.js";
 import { MANIFEST, RECORD, type Rules } from "./schema.js";
 import { faultOf, isObject } from "./shape.js";
-import { precedes } from "./timestamp.js";
 import { versionOf } from "./versions.js";
 
 export interface ParsedFile<T> {

@@ -1,7 +1,7 @@
 // A claim is revised by a new manifest that names the hash of the last (§6).
 
-import { PrmlError, precedes } from "../format/index.js";
-import { sha256Hex } from "../util/index.js";
+import { PrmlError } from "../format/index.js";
+import { precedes, sha256Hex } from "../util/index.js";
 import { loadManifest, type ManifestFile } from "./files.js";
 
 /** Loads a manifest and its amendments, given in any order. Returns them oldest first; the last is in force. */

@@ -12,7 +12,6 @@ import {
   type PrmlClaim,
   type PrmlDocument,
   PrmlError,
-  precedes,
   prmlManifestOf,
   prmlText,
   readPrml,
@@ -20,7 +19,7 @@ import {
   VERDICT_CODES,
   verdictOn,
 } from "../format/index.js";
-import { listed, sha256Hex } from "../util/index.js";
+import { listed, precedes, sha256Hex } from "../util/index.js";
 import { readEntry } from "./content.js";
 import type { StoredRecord, StoredRun } from "./run.js";
 

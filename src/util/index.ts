@@ -1,7 +1,6 @@
 // Helpers that know nothing of stagewire.
 export * from "./bytes.js";
 export * from "./deferred.js";
-export * from "./duration.js";
 export * from "./errors.js";
 export * from "./lists.js";
 export * from "./memoized.js";

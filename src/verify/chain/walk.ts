@@ -1,9 +1,9 @@
 // One pass over a run's records. Only what later records can cite stays in memory.
 
 import type { Reader } from "../../files/index.js";
-import { ARTIFACTS_FOLDER, digestBytes, LIMITS, MANIFEST_FILE, parseEvidence, precedes } from "../../format/index.js";
+import { ARTIFACTS_FOLDER, digestBytes, LIMITS, MANIFEST_FILE, parseEvidence } from "../../format/index.js";
 import type { Completeness, Store } from "../../read/index.js";
-import { counted } from "../../util/index.js";
+import { counted, precedes } from "../../util/index.js";
 import type { VerifyOptions } from "../options.js";
 import { AdditionsCheck } from "./additions.js";
 import { ArtifactCheck } from "./artifacts.js";

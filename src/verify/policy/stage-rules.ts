@@ -1,8 +1,8 @@
 // Rules on which stage calls a run has, in what order, and what they were given.
 
-import { isEdge, outcomeOf, precedes, TRUST_CLASSES, type Trust } from "../../format/index.js";
+import { isEdge, outcomeOf, TRUST_CLASSES, type Trust } from "../../format/index.js";
 import type { StoredRecord } from "../../read/index.js";
-import { listed, quoted } from "../../util/index.js";
+import { listed, precedes, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import type { AuditPolicy } from "./policy.js";
 import type { RunEvidence } from "./run-evidence.js";
