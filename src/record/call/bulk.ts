@@ -4,8 +4,8 @@ import type { Spool } from "../../files/index.js";
 import { merkleRoot, type SetList } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
 import type { HashedContent } from "../chain/run-files.js";
-import { ByteSink } from "../disk/byte-sink.js";
 import type { OpenRun } from "../run/open-run.js";
+import { ByteSink } from "../streams/byte-sink.js";
 import { listSnapshot, MEDIA_TYPES, snapshot, snapshotBytes } from "../value/snapshot.js";
 import { type DraftEntry, withhold } from "./part.js";
 

@@ -5,7 +5,7 @@ import { digestBytes, type Exchange, type Message, type Recipe, type Trust } fro
 import { cutsAt, mask, spanOf } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
 import type { RunFiles } from "../chain/run-files.js";
-import type { WithheldData } from "../withheld.js";
+import type { WithheldData } from "../run/withheld.js";
 import { contentCoding, readableBody } from "./body.js";
 import type { DraftEntry } from "./part.js";
 import type { CallEntries } from "./parts.js";

@@ -14,9 +14,9 @@ import type { Secrets } from "../../redact/index.js";
 import { messageOf, unlessEmpty } from "../../util/index.js";
 import { type HashedContent, lengthOf, type RunFiles } from "../chain/run-files.js";
 import type { ValueLink, ValueOrigin } from "../run/lineage.js";
+import type { WithheldData } from "../run/withheld.js";
 import type { Encoding } from "../value/encoder.js";
 import { recut, type Snapshot, snapshot } from "../value/snapshot.js";
-import type { WithheldData } from "../withheld.js";
 
 export type EntrySide = "input" | "output";
 

@@ -12,16 +12,16 @@ import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } 
 import { closingDraft } from "../chain/closing-draft.js";
 import { headerLine } from "../chain/open-file.js";
 import { RunFiles } from "../chain/run-files.js";
-import { lateSecrets } from "../disk/late-secrets.js";
 import { misuse, RecordError, warn, writeFailure } from "../errors.js";
 import type { Encoding } from "../value/encoder.js";
 import { types } from "../value/kinds.js";
 import { EncoderCache } from "../value/memo.js";
-import { WithheldData } from "../withheld.js";
+import { lateSecrets } from "./late-secrets.js";
 import { type CallNode, Lineage } from "./lineage.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
 import { checkTags, RunTags } from "./tags.js";
+import { WithheldData } from "./withheld.js";
 
 export interface OpenCall {
   /** Whether the run need not wait for it. */

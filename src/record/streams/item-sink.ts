@@ -3,10 +3,10 @@
 import type { Cut } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import { type DraftEntry, holdsWithheld, withhold } from "../call/part.js";
-import { ByteSink } from "../disk/byte-sink.js";
 import type { OpenRun } from "../run/open-run.js";
 import { type FinishedItems, ItemList } from "../value/item-list.js";
 import { MEDIA_TYPES } from "../value/snapshot.js";
+import { ByteSink } from "./byte-sink.js";
 
 export class ItemSink {
   readonly #run: OpenRun;

@@ -1,10 +1,10 @@
 // What a run has withheld, held in memory only, so that no later stage writes a copy of it.
-import type { Span } from "../format/index.js";
-import { asBuffer, isIdentifying, Matcher, mask, spellings, unquoted, withheldTexts } from "../redact/index.js";
-import { fromUtf8 } from "../util/index.js";
-import type { Encoding } from "./value/encoder.js";
-import { childObjects } from "./value/kinds.js";
-import { type Snapshot, snapshot } from "./value/snapshot.js";
+import type { Span } from "../../format/index.js";
+import { asBuffer, isIdentifying, Matcher, mask, spellings, unquoted, withheldTexts } from "../../redact/index.js";
+import { fromUtf8 } from "../../util/index.js";
+import type { Encoding } from "../value/encoder.js";
+import { childObjects } from "../value/kinds.js";
+import { type Snapshot, snapshot } from "../value/snapshot.js";
 
 const { isUtf8 } = process.getBuiltinModule("node:buffer");
 
