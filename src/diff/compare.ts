@@ -4,10 +4,10 @@ import { isPlainObject } from "../util/index.js";
 import { type Change, textOf } from "./changes.js";
 import type { StageFilter } from "./ignore.js";
 import {
-  type EntrySide,
   encodingOf,
   isServed,
   originalDigestOf,
+  type PartSide,
   partsOf,
   type RecordedCall,
   type RecordedPart,
@@ -42,7 +42,7 @@ interface Differences {
 export async function compareParts(
   a: RecordedCall,
   b: RecordedCall,
-  side: EntrySide,
+  side: PartSide,
   filter?: StageFilter,
 ): Promise<PartComparison[]> {
   const [partsA, partsB] = [partsOf(a, side), partsOf(b, side)];

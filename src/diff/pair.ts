@@ -3,7 +3,7 @@
 import { CLOSING_STAGE } from "../format/index.js";
 import { inStartingOrder, sourcesOf } from "../read/index.js";
 import { groupBy } from "../util/index.js";
-import { type EntrySide, originalDigestOf, partsOf, type RecordedCall } from "./parts.js";
+import { originalDigestOf, type PartSide, partsOf, type RecordedCall } from "./parts.js";
 
 export interface CallPair {
   a?: RecordedCall;
@@ -28,7 +28,7 @@ export function byParent(calls: RecordedCall[]): Map<string, RecordedCall[]> {
   return groupBy(calls, ({ record }) => record.stagewire?.parent ?? "");
 }
 
-const digests = (call: RecordedCall, side: EntrySide): (string | undefined)[] =>
+const digests = (call: RecordedCall, side: PartSide): (string | undefined)[] =>
   [...partsOf(call, side).values()].map(originalDigestOf);
 
 /** Both lists are `inOrder`, and so is the result. */

@@ -32,7 +32,7 @@ export interface RecordedPart {
   lacking?: { code: UnusableCode; reason: string };
 }
 
-export type EntrySide = "input" | "output";
+export type PartSide = "input" | "output";
 
 const NOT_COMPARED: (Role | undefined)[] = ["request", "response", "edge", "parent"];
 
@@ -41,7 +41,7 @@ export function stageCallsOf(run: StoredRun): RecordedCall[] {
 }
 
 /** Keyed so that the matching part of another call has the same key. */
-export function partsOf({ record }: StoredRecord, side: EntrySide): Map<string, RecordedPart> {
+export function partsOf({ record }: StoredRecord, side: PartSide): Map<string, RecordedPart> {
   const { withheld = [], not_recorded = [] } = record.stagewire ?? {};
   const lacking = (list: typeof withheld | typeof not_recorded, code: UnusableCode, reason: string): RecordedPart[] =>
     list.filter((item) => item.side === side).map((item) => ({ ...item, lacking: { code, reason } }));

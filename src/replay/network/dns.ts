@@ -2,7 +2,7 @@
 import dgram from "node:dgram";
 import dns from "node:dns";
 import { isIP } from "node:net";
-import type { AnyFunction, Patches } from "./patches.js";
+import type { Patchable, Patches } from "./patches.js";
 import type { ReplayServer } from "./server.js";
 
 export function refuseLookups(patches: Patches, server: ReplayServer): void {
@@ -22,7 +22,7 @@ export function refuseLookups(patches: Patches, server: ReplayServer): void {
 }
 
 export function refuseDatagrams(patches: Patches, server: ReplayServer): void {
-  const send: AnyFunction = (...args) => failLater(args, server.refuse("a UDP datagram"));
+  const send: Patchable = (...args) => failLater(args, server.refuse("a UDP datagram"));
   patches.replace(dgram.Socket.prototype, "send", () => send);
 }
 

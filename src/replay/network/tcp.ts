@@ -2,7 +2,7 @@
 import { Socket, type TcpNetConnectOpts } from "node:net";
 import tls, { TLSSocket } from "node:tls";
 import type { Callers } from "./callers.js";
-import type { AnyFunction, Patches } from "./patches.js";
+import type { Patchable, Patches } from "./patches.js";
 import type { Peer, ReplayServer } from "./server.js";
 
 type ConnectOptions = tls.ConnectionOptions & { hostname?: string };
@@ -32,7 +32,7 @@ export function calledByHttpClient(): boolean {
 }
 
 export function divertConnections(patches: Patches, server: ReplayServer): void {
-  const connect = Socket.prototype.connect as AnyFunction;
+  const connect = Socket.prototype.connect as Patchable;
   const dial = (socket: Socket, to: Peer, allowed: boolean): Socket =>
     allowed
       ? (connect.call(socket, { path: server.listenFor(socket, to) }) as Socket)
