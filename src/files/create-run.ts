@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { codeOf } from "../util/index.js";
 import { createRunFolder } from "./folder-writer.js";
+import { PRIVATE_MODES } from "./modes.js";
 import { markNewOnDisk } from "./new-runs.js";
 import { canBePacked } from "./packed/names.js";
 import { createRunArchive, hasArchive } from "./packed/writer.js";
@@ -21,7 +22,7 @@ export function createRun(
     return create(dir, header, how.durable);
   } catch (error) {
     if (codeOf(error) !== "ENOENT" || existsSync(dirname(dir))) throw error;
-    mkdirSync(dirname(dir), { recursive: true });
+    mkdirSync(dirname(dir), { recursive: true, mode: PRIVATE_MODES.folder });
     return create(dir, header, how.durable);
   }
 }

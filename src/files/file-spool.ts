@@ -6,8 +6,8 @@ export class FileSpool implements Spool {
   readonly #path: string;
   #descriptor: number | undefined;
 
-  constructor(path: string) {
-    this.#descriptor = openSync(path, "wx+");
+  constructor(path: string, mode: number) {
+    this.#descriptor = openSync(path, "wx+", mode);
     this.#path = path;
   }
 

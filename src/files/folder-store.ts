@@ -5,6 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { codeOf } from "../util/index.js";
 import { syncFolder } from "./disk.js";
 import { folderReader } from "./folder-reader.js";
+import { modesIn } from "./modes.js";
 import { asReadError, assertSafePath, type Directory, ReadError } from "./reader.js";
 
 /** Starts the name of a file that is still being written. A draft that a killed writer left is no part of the run. */
@@ -34,11 +35,12 @@ export function folderStore(root: string): Directory {
     // A hard link is the one call that both refuses a taken name and shows the file only when it is whole.
     async create(path, content) {
       const { target, absent } = descend(path);
-      mkdirSync(dirname(target), { recursive: true });
+      const modes = modesIn(root);
+      mkdirSync(dirname(target), { recursive: true, mode: modes.folder });
       // In the run's own folder, so that `erase` takes it along, and never in `anchors/`, which allows only N.json.
       const draft = join(root, path.slice(0, path.indexOf("/") + 1), DRAFT_PREFIX + randomUUID());
       try {
-        await writeDurably(draft, content instanceof Uint8Array ? content : createReadStream(content.file));
+        await writeDurably(draft, content instanceof Uint8Array ? content : createReadStream(content.file), modes.file);
         await link(draft, target);
       } catch (error) {
         if (codeOf(error) === "EEXIST") return false;
@@ -97,8 +99,12 @@ function filesBelow(folder: string, prefix: string): { path: string; bytes: numb
   });
 }
 
-async function writeDurably(file: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
-  const handle = await open(file, "wx");
+async function writeDurably(
+  file: string,
+  content: Uint8Array | AsyncIterable<Uint8Array>,
+  mode: number,
+): Promise<void> {
+  const handle = await open(file, "wx", mode);
   try {
     await writeFile(handle, content);
     await handle.sync();

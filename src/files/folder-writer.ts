@@ -6,33 +6,37 @@ import { codeOf } from "../util/index.js";
 import { flushFolder, tryToRemove, withOpenFile } from "./disk.js";
 import { FileSpool } from "./file-spool.js";
 import { Journal } from "./journal.js";
+import { type FileModes, modesIn } from "./modes.js";
 import type { FileContent, NewFile, RunWriter, Spool } from "./run-writer.js";
 
 const PENDING_FILE = "pending.tmp";
 
 /** Making the folder is what claims the run's id. `undefined` if another run has it. `header` begins the journal. */
 export function createRunFolder(dir: string, header: string, durable: boolean): RunWriter | undefined {
+  const modes = modesIn(dirname(dir));
   try {
-    mkdirSync(dir);
+    mkdirSync(dir, modes.folder);
   } catch (error) {
     if (codeOf(error) === "EEXIST") return undefined;
     throw error;
   }
-  writeFileSync(`${dir}/${OPEN_FILE}`, `${header}\n`, { flush: durable });
-  return new FolderWriter(dir, durable);
+  writeFileSync(`${dir}/${OPEN_FILE}`, `${header}\n`, { flush: durable, mode: modes.file });
+  return new FolderWriter(dir, durable, modes);
 }
 
 /** For the folder of a new run, or of one that was left open. */
 export class FolderWriter implements RunWriter {
   readonly #dir: string;
   readonly #durable: boolean;
+  readonly #modes: FileModes;
   readonly #journal: Journal;
   readonly #folders = new Set(["."]);
   readonly #spools: FileSpool[] = [];
   #hasManifest = false;
 
-  constructor(dir: string, durable: boolean) {
+  constructor(dir: string, durable: boolean, modes = modesIn(dirname(dir))) {
     this.#dir = dir;
+    this.#modes = modes;
     this.#durable = durable;
     this.#journal = new Journal(this.#path(OPEN_FILE));
     for (const folder of [RECORDS_FOLDER, ARTIFACTS_FOLDER]) this.#makeFolder(folder);
@@ -44,7 +48,7 @@ export class FolderWriter implements RunWriter {
   }
 
   openSpool(): Spool {
-    const spool = new FileSpool(this.#path(`spool-${this.#spools.length + 1}.tmp`));
+    const spool = new FileSpool(this.#path(`spool-${this.#spools.length + 1}.tmp`), this.#modes.file);
     this.#spools.push(spool);
     return spool;
   }
@@ -90,7 +94,7 @@ export class FolderWriter implements RunWriter {
   #makeFolder(folder: string): string {
     try {
       // Not recursive: a run whose folder was removed must not make it again.
-      mkdirSync(this.#path(folder));
+      mkdirSync(this.#path(folder), this.#modes.folder);
     } catch (error) {
       if (codeOf(error) !== "EEXIST") throw error;
     }
@@ -101,7 +105,8 @@ export class FolderWriter implements RunWriter {
   #write(name: string, content: FileContent, sameAs: string | undefined): void {
     const path = this.#path(name);
     if ("spool" in content) (content.spool as FileSpool).moveTo(path);
-    else if (!(sameAs && tryToLink(this.#path(sameAs), path))) writeFileSync(path, content.bytes);
+    else if (!(sameAs && tryToLink(this.#path(sameAs), path)))
+      writeFileSync(path, content.bytes, { mode: this.#modes.file });
     if (this.#durable) withOpenFile(path, "r+", fsyncSync);
   }
 

@@ -5,6 +5,7 @@ export { folderReader } from "./folder-reader.js";
 export { type RunOnDisk, runOnDisk } from "./left-open.js";
 export { type AnyLocation, isLocation, locate, locateOffline } from "./locate.js";
 export { memoryReader, tableReader } from "./memory-reader.js";
+export { modesIn } from "./modes.js";
 export { askForMarkers, markedRuns, markNew, unmark, wantsMarkers } from "./new-runs.js";
 export { addNumbered, findNumbered, numberedFiles, sweepErased } from "./numbered.js";
 export { ArchiveCache } from "./packed/cache.js";

@@ -1,5 +1,6 @@
 // The file that a run's notes are appended to.
 import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
+import { PRIVATE_MODES } from "./modes.js";
 
 const { nextTick } = process;
 
@@ -19,7 +20,7 @@ export class Journal {
   add(line: string, flush: boolean): void {
     if (open?.journal !== this) {
       closeJournal();
-      open = { journal: this, descriptor: openSync(this.#path, "a") };
+      open = { journal: this, descriptor: openSync(this.#path, "a", PRIVATE_MODES.file) };
       nextTick(closeJournal);
     }
     writeFileSync(open.descriptor, `${line}\n`);

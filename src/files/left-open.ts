@@ -7,6 +7,7 @@ import { tryToRemove } from "./disk.js";
 import { folderReader } from "./folder-reader.js";
 import { folderStore } from "./folder-store.js";
 import { FolderWriter } from "./folder-writer.js";
+import { modesIn } from "./modes.js";
 import { finishArchive } from "./packed/compress.js";
 import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
 import { isBesideArchive, runDirectory } from "./packed/run-directory.js";
@@ -51,7 +52,7 @@ async function resumeArchive(dir: string): Promise<RunWriter | undefined> {
   }
   const name = basename(dir) + ARCHIVE_SUFFIX.plain;
   // The kill may have come between the journal and the tar.
-  if (!hasArchive(dir)) appendFileSync(dir + ARCHIVE_SUFFIX.plain, "");
+  if (!hasArchive(dir)) appendFileSync(dir + ARCHIVE_SUFFIX.plain, "", { mode: modesIn(dirname(dir)).file });
   const tar = await (folderReader(dirname(dir)) as Required<Reader>).seek(name);
   const { entries, isEnded } = await indexTar(readingAhead(tar), name);
   if (!entries.has(MANIFEST_FILE)) return new ArchiveWriter(dir, true, entries);

@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isRunName } from "../format/index.js";
 import { flushFolder } from "./disk.js";
+import { modesIn } from "./modes.js";
 import { type Directory, isMissing } from "./reader.js";
 
 const FOLDER = "_new";
@@ -31,7 +32,7 @@ export function markNewOnDisk(dir: string, durable: boolean): void {
   const folder = `${dirname(dir)}/${FOLDER}`;
   if (!existsSync(folder)) return;
   try {
-    writeFileSync(`${folder}/${basename(dir)}`, NOTHING, { flag: "wx" });
+    writeFileSync(`${folder}/${basename(dir)}`, NOTHING, { flag: "wx", mode: modesIn(folder).file });
     if (durable) flushFolder(folder);
   } catch {}
 }

@@ -4,6 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import { MANIFEST_FILE } from "../format/index.js";
 import { StoreError } from "./errors.js";
 import { folderStore } from "./folder-store.js";
+import { PRIVATE_MODES } from "./modes.js";
 import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
 import type { Directory, Reader } from "./reader.js";
 import { s3Store } from "./s3/store.js";
@@ -24,7 +25,7 @@ export function parseLocation(location: string): { url: string; bucket?: string;
 export async function openDirectory(location: string, options: { create?: boolean } = {}): Promise<Directory> {
   const { url, bucket, prefix } = parseLocation(location);
   if (bucket !== undefined) return s3Store(url, bucket, prefix);
-  if (options.create && !existsSync(url)) await mkdir(url, { recursive: true });
+  if (options.create && !existsSync(url)) await mkdir(url, { recursive: true, mode: PRIVATE_MODES.folder });
   if (!statSync(url, { throwIfNoEntry: false })?.isDirectory()) {
     throw new StoreError("no-store", `There is no folder ${location}. Give the folder that holds the runs.`);
   }

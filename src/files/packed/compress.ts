@@ -4,6 +4,7 @@ import { readFile, unlink, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, processWide } from "../../util/index.js";
 import { syncFolder, tryToRemove } from "../disk.js";
+import { modesIn } from "../modes.js";
 import { Semaphore } from "../pool.js";
 import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
 
@@ -65,6 +66,7 @@ async function compress(from: string, to: string, size: number, flush: boolean):
       error ? reject(error) : resolve(result),
     ),
   );
-  if (bytes.length <= SMALL_BYTES && !flush) writeFileSync(to, bytes);
-  else await writeFile(to, bytes, { flush });
+  const mode = modesIn(dirname(to)).file;
+  if (bytes.length <= SMALL_BYTES && !flush) writeFileSync(to, bytes, { mode });
+  else await writeFile(to, bytes, { flush, mode });
 }

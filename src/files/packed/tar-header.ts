@@ -38,7 +38,7 @@ function block(name: string, size: number, type: string): Buffer {
   };
   const checksum =
     put(0, name) +
-    put(FIELD.mode, type === TYPE.folder ? "0000755" : "0000644") +
+    put(FIELD.mode, type === TYPE.folder ? "0000700" : "0000600") +
     put(FIELD.owner, "0000000") +
     put(FIELD.group, "0000000") +
     put(FIELD.size, octal(size, 11)) +

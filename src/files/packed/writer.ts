@@ -6,6 +6,7 @@ import { codeOf } from "../../util/index.js";
 import { flushFolder, tryToRemove, withOpenFile } from "../disk.js";
 import { FileSpool } from "../file-spool.js";
 import { Journal } from "../journal.js";
+import { modesIn, PRIVATE_MODES } from "../modes.js";
 import type { NewFile, RunWriter, Spool } from "../run-writer.js";
 import { finishArchive } from "./compress.js";
 import { ARCHIVE_SUFFIX } from "./names.js";
@@ -20,11 +21,12 @@ const FIRST_ENTRIES: NewFile[] = [{ name: RECORDS_FOLDER }, { name: ARTIFACTS_FO
 /** Making the journal is what claims the run's id. `undefined` if another run has it. */
 export function createRunArchive(dir: string, header: string, durable: boolean): RunWriter | undefined {
   const journal = dir + ARCHIVE_SUFFIX.journal;
+  const mode = modesIn(dirname(dir)).file;
   try {
     // Not flushed: `recover` can take what it says from the first record.
-    writeFileSync(journal, `${header}\n`, { flag: "wx" });
+    writeFileSync(journal, `${header}\n`, { flag: "wx", mode });
     if (existsSync(dir) || hasArchive(dir)) return void unlinkSync(journal);
-    writeFileSync(dir + ARCHIVE_SUFFIX.plain, "");
+    writeFileSync(dir + ARCHIVE_SUFFIX.plain, "", { mode });
   } catch (error) {
     if (codeOf(error) === "EEXIST") return undefined;
     if (!hasArchive(dir)) tryToRemove(journal);
@@ -71,7 +73,7 @@ export class ArchiveWriter implements RunWriter {
   }
 
   openSpool(): Spool {
-    const spool = new FileSpool(`${this.#file}.spool-${this.#spools.length + 1}.tmp`);
+    const spool = new FileSpool(`${this.#file}.spool-${this.#spools.length + 1}.tmp`, PRIVATE_MODES.file);
     this.#spools.push(spool);
     spool.unname();
     return spool;
