@@ -1,5 +1,5 @@
 // Small disk operations that the writers of runs and stores share.
-import { closeSync, fsyncSync, openSync, rmSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, rmSync, writevSync } from "node:fs";
 import { open } from "node:fs/promises";
 
 export function withOpenFile<Result>(
@@ -32,4 +32,12 @@ export function tryToRemove(path: string): void {
   try {
     rmSync(path, { recursive: true, force: true });
   } catch {}
+}
+
+/** Gives the position after the bytes. A disk that is filling up takes a part, and refuses only the next write. */
+export function writeAt(descriptor: number, pieces: Uint8Array[], position: number): number {
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  const written = writevSync(descriptor, pieces, position);
+  if (written === length) return position + length;
+  return writeAt(descriptor, [Buffer.concat(pieces).subarray(written)], position + written);
 }

@@ -69,6 +69,14 @@ export class Redactor {
     yield this.#window.bytes;
   }
 
+  /** For bytes that have ended: cuts them and frees their memory. `finish` then gives a spool. */
+  moveToSpool(brokenOff: boolean): void {
+    this.#cutWindow(brokenOff);
+    if (this.isDiscarded) return;
+    this.#spill(this.#window.bytes);
+    this.#window.empty();
+  }
+
   /** `brokenOff`: the stream stopped short, so it may end inside a secret. */
   finish(brokenOff: boolean): RedactedBytes {
     this.#cutWindow(brokenOff);
@@ -76,7 +84,7 @@ export class Redactor {
     const facts = { cuts: cutsAt(mergeSpans(this.#cuts)), partial: this.#partial };
     if (!this.#spilled) return { bytes: this.#window.bytes, ...facts };
     const { spool, hash } = this.#spilled;
-    this.#spill(this.#window.bytes);
+    if (this.#window.bytes.length > 0) this.#spill(this.#window.bytes);
     return { spool, length: this.length, digest: `sha256:${hash.hex()}`, ...facts };
   }
 

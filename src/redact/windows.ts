@@ -46,6 +46,13 @@ export class SlidingWindow {
     this.offset += dropped;
   }
 
+  /** Drops all, and frees the window's memory. */
+  empty(): void {
+    this.offset += this.#length;
+    this.#length = 0;
+    this.#space = EMPTY;
+  }
+
   #append(bytes: Uint8Array): void {
     const length = this.#length + bytes.length;
     if (length > this.#space.length) {

@@ -104,6 +104,15 @@ export class CapturedExchange implements LiveExchange {
     }
   }
 
+  get bodyBytes(): number {
+    return this.request.bodyLength + this.response.bodyLength;
+  }
+
+  moveToSpool(): void {
+    this.request.moveToSpool();
+    this.response.moveToSpool();
+  }
+
   finalize(): FinalExchange {
     this.capturing = false;
     const { transport, method } = this.intent;

@@ -105,6 +105,15 @@ export class CapturedMessage {
     }
   }
 
+  /** Call once no more can come. */
+  moveToSpool(): void {
+    try {
+      this.#body?.moveToSpool(!this.whole);
+    } catch (error) {
+      this.#loseBody(error);
+    }
+  }
+
   /** `stopped` says why the message is not whole, if it is not. */
   finalizeBody(stopped: string): FinalBody {
     const body = this.#body;

@@ -32,6 +32,10 @@ export interface LiveExchange {
   readonly brokeOff: boolean;
   /** Called once, synchronously, when the transport is done with it and before the application sees that. */
   onEnd?: () => void;
+  /** Of both bodies, so far. */
+  readonly bodyBytes: number;
+  /** Frees the memory of an ended exchange's bodies. Never throws. */
+  moveToSpool(): void;
   /** Stops capture and gives what came so far, with secrets cut. Synchronous. Never throws. Called at most once. */
   finalize(): FinalExchange;
 }

@@ -1,12 +1,12 @@
 // Writes a run as one tar that grows by a record at a time.
-import { existsSync, fdatasyncSync, ftruncateSync, readSync, unlinkSync, writeFileSync, writevSync } from "node:fs";
+import { existsSync, fdatasyncSync, ftruncateSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { ARTIFACTS_FOLDER, MANIFEST_FILE, RECORDS_FOLDER } from "../../format/index.js";
 import { codeOf } from "../../util/index.js";
-import { flushFolder, tryToRemove, withOpenFile } from "../disk.js";
-import { FileSpool } from "../file-spool.js";
+import { flushFolder, tryToRemove, withOpenFile, writeAt } from "../disk.js";
+import { SharedSpoolFile } from "../file-spool.js";
 import { Journal } from "../journal.js";
-import { modesIn, PRIVATE_MODES } from "../modes.js";
+import { modesIn } from "../modes.js";
 import type { NewFile, RunWriter, Spool } from "../run-writer.js";
 import { finishArchive } from "./compress.js";
 import { ARCHIVE_SUFFIX } from "./names.js";
@@ -49,7 +49,7 @@ export class ArchiveWriter implements RunWriter {
   readonly #journal: Journal;
   readonly #earlier: ReadonlyMap<string, TarEntry> | undefined;
   readonly #places = new Map<string, { start: number; length: number }>();
-  readonly #spools: FileSpool[] = [];
+  readonly #spools: SharedSpoolFile;
   /** Where the last whole commit ends. */
   #end: number;
   /** Whether a failed commit may have left bytes past that. */
@@ -62,6 +62,7 @@ export class ArchiveWriter implements RunWriter {
     this.#file = dir + ARCHIVE_SUFFIX.plain;
     this.#durable = durable;
     this.#journal = new Journal(dir + ARCHIVE_SUFFIX.journal);
+    this.#spools = new SharedSpoolFile(`${this.#file}.spool-1.tmp`);
     this.#earlier = written;
     this.#end = [...(written?.values() ?? [])].at(-1)?.end ?? 0;
     this.#isTorn = written !== undefined;
@@ -73,10 +74,7 @@ export class ArchiveWriter implements RunWriter {
   }
 
   openSpool(): Spool {
-    const spool = new FileSpool(`${this.#file}.spool-${this.#spools.length + 1}.tmp`, PRIVATE_MODES.file);
-    this.#spools.push(spool);
-    spool.unname();
-    return spool;
+    return this.#spools.openSpool();
   }
 
   commit(files: readonly NewFile[]): void {
@@ -96,7 +94,7 @@ export class ArchiveWriter implements RunWriter {
 
   /** The run is closed on disk when this returns. The promise waits for its compression. */
   async close(): Promise<void> {
-    for (const spool of this.#spools.splice(0)) spool.discard();
+    this.#spools.close();
     this.#places.clear();
     if (!this.#hasManifest) return;
     try {
@@ -141,7 +139,7 @@ export class ArchiveWriter implements RunWriter {
       if (content && "bytes" in content) pieces.push(content.bytes);
       else if (content) {
         flush();
-        written = copySpool(content.spool, descriptor, written);
+        written = copySpool(content, descriptor, written);
       }
       pieces.push(END_OF_ARCHIVE.subarray(0, paddingOf(length)));
       this.#places.set(name, { start: end + header.length, length });
@@ -152,16 +150,8 @@ export class ArchiveWriter implements RunWriter {
   }
 }
 
-/** Gives the position after the bytes. A disk that is filling up takes a part, and refuses only the next write. */
-function writeAt(descriptor: number, pieces: Uint8Array[], position: number): number {
-  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
-  const written = writevSync(descriptor, pieces, position);
-  if (written === length) return position + length;
-  return writeAt(descriptor, [Buffer.concat(pieces).subarray(written)], position + written);
-}
-
-function copySpool(spool: Spool, descriptor: number, start: number): number {
-  const buffer = Buffer.allocUnsafe(COPY_BYTES);
+function copySpool({ spool, length }: { spool: Spool; length: number }, descriptor: number, start: number): number {
+  const buffer = Buffer.allocUnsafe(Math.min(COPY_BYTES, length));
   let at = start;
   for (let read = spool.read(buffer, 0); read > 0; read = spool.read(buffer, at - start)) {
     at = writeAt(descriptor, [buffer.subarray(0, read)], at);

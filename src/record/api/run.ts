@@ -1,5 +1,5 @@
 import { context } from "../../capture/index.js";
-import { deferred } from "../../util/index.js";
+import { deferred, processWide } from "../../util/index.js";
 import { badArgument, RecordError, warn, writeFailure } from "../errors.js";
 import { announce, closeWhenDone, type StopWaiting } from "../run/closing.js";
 import { OpenRun } from "../run/open-run.js";
@@ -42,17 +42,30 @@ export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => O
       stopWaiting?.(because);
     });
   }
+  function giveUp(): void {
+    if (stopWaiting) return;
+    opened?.addGap("never-ended", "its function was waiting for a promise that can never settle");
+    stopWaiting = close();
+  }
   try {
     // Awaited inside, so that a lazy thenable starts its work in the run.
-    const value = await context().owners.run(scope, async () => await fn(input));
+    const result = context().owners.run(scope, async () => await fn(input));
+    if (opened) unreachableResults().register(result, giveUp, giveUp);
+    const value = await result;
     if (scope) followGenerator(scope, value);
     return { value, id: settings.id, dir: settings.dir, closed };
   } catch (error) {
     if (opened) opened.thrown = { error };
     throw error;
   } finally {
+    if (opened) unreachableResults().unregister(giveUp);
     stopWaiting ??= close();
   }
+}
+
+/** A pending promise is collected only once nothing can settle it. Its run would otherwise stay in memory for good. */
+function unreachableResults(): FinalizationRegistry<() => void> {
+  return processWide("unreachable-results", () => new FinalizationRegistry((giveUp) => giveUp()));
 }
 
 /** Under `fail-open`, a run whose folder cannot be made has only an error. */

@@ -8,8 +8,9 @@ import type { OpenRun } from "../run/open-run.js";
 import { ByteSink } from "../streams/byte-sink.js";
 import { listSnapshot, MEDIA_TYPES, snapshot, snapshotBytes } from "../value/snapshot.js";
 import { type DraftEntry, withhold } from "./part.js";
+import type { CallEntries } from "./parts.js";
 
-export function fillSet(run: OpenRun, part: DraftEntry, values: Iterable<unknown>): void {
+export function fillSet(run: OpenRun, parts: CallEntries, part: DraftEntry, values: Iterable<unknown>): void {
   const sink = new ByteSink({ openSpool: () => run.openSpool() });
   const items: SetList["items"] = [];
   let cut = false;
@@ -26,6 +27,7 @@ export function fillSet(run: OpenRun, part: DraftEntry, values: Iterable<unknown
       placeholders += item.placeholders ?? 0;
     }
     if (part.withheld) return;
+    sink.spoolUnless(parts);
     const root = merkleRoot(items.map(({ digest }) => digest));
     part.stored = { ...listSnapshot({ items }, run.secrets), cuts: cut ? [{ reason: "secret" }] : [], placeholders };
     part.set = {
@@ -62,7 +64,7 @@ export function fillFromSink(part: DraftEntry, sink: ByteSink, secrets: Secrets)
   }
 }
 
-export async function fillFile(run: OpenRun, part: DraftEntry, path: string): Promise<void> {
+export async function fillFile(run: OpenRun, parts: CallEntries, part: DraftEntry, path: string): Promise<void> {
   if (part.withheld) return;
   const sink = byteSinkFor(run, part);
   try {
@@ -70,6 +72,7 @@ export async function fillFile(run: OpenRun, part: DraftEntry, path: string): Pr
       if (!run.listening) throw new Error("the run closed first");
       sink.write(block);
     }
+    sink.spoolUnless(parts);
     fillFromSink(part, sink, run.secrets);
   } catch (error) {
     sink.discard();

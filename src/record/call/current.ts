@@ -108,7 +108,7 @@ export function currentOf(result: CallResult): Current & Serving {
       if (part === undefined) return;
       const done = call.waitFor();
       try {
-        await fillFile(run, part, path);
+        await fillFile(run, parts, part, path);
       } catch (error) {
         failed(error, (problem) => Object.assign(part as DraftEntry, { problem }));
       } finally {
@@ -127,7 +127,7 @@ export function currentOf(result: CallResult): Current & Serving {
       if (!isObjectOrFunction(items) || !(Symbol.iterator in items))
         throw badArgument("The items of set()", "an iterable", items);
       const part = parts.add("output", "set", checkText("A set's name", name), listLabel("The label of set()", label));
-      fillSet(run, part, items);
+      fillSet(run, parts, part, items);
     }),
     claims: guarded("output", "claims", (claims, label) => {
       spans().addClaims(claims, listLabel("The label of claims()", label));

@@ -7,6 +7,9 @@ import type { CallNode, ValueOrigin } from "../run/lineage.js";
 import type { OpenRun } from "../run/open-run.js";
 import { type DraftEntry, discardPart, type EntrySide, takeSnapshot, withhold } from "./part.js";
 
+/** What a call keeps in memory of its finished bodies, files and sets. The rest waits for the record on disk. */
+const MAX_HELD_BYTES = 8 * 2 ** 20;
+
 export class CallEntries {
   readonly all: DraftEntry[] = [];
   readonly #run: OpenRun;
@@ -15,6 +18,7 @@ export class CallEntries {
   readonly #inputClasses = new Set<Trust>();
   readonly #byDigest = new Map<string, DraftEntry>();
   #hadWithheldInput = false;
+  #heldBytes = 0;
   readonly #names = { input: new UniqueNames(), output: new UniqueNames() };
 
   constructor(run: OpenRun, node: CallNode, undeclared: (what: string) => void) {
@@ -29,6 +33,13 @@ export class CallEntries {
 
   get hasWithheldInput(): boolean {
     return this.#hadWithheldInput || this.all.some(({ side, withheld }) => side === "input" && withheld);
+  }
+
+  /** Whether this many more finished bytes may stay in memory. If so, they are counted. */
+  mayHold(bytes: number): boolean {
+    if (this.#heldBytes + bytes > MAX_HELD_BYTES) return false;
+    this.#heldBytes += bytes;
+    return true;
   }
 
   /** Drops the bytes, once the record is written. */

@@ -113,6 +113,7 @@ export class StageCall implements Owner, OpenCall {
     this.exchanges.push(exchange);
     this.#sender ??= withheldTexts().beginSending();
     exchange.onEnd = () => {
+      if (!this.contents.parts.mayHold(exchange.bodyBytes)) exchange.moveToSpool();
       watchForStall(this, exchange);
       this.#writeIfReady();
     };

@@ -28,6 +28,11 @@ export class ByteSink {
     this.#redactor.append(bytes);
   }
 
+  /** Call after the last write. Moves the bytes to a spool, unless the call has room for them. */
+  spoolUnless(call: { mayHold(bytes: number): boolean }): void {
+    if (!call.mayHold(this.#redactor.length)) this.#redactor.moveToSpool(false);
+  }
+
   /** `undefined` if the bytes were discarded. */
   finish(brokenOff = false): (HashedContent & { cuts: Cut[] }) | undefined {
     const { partial: _, ...content } = this.#redactor.finish(brokenOff);

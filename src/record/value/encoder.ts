@@ -6,10 +6,11 @@ import { isPlainObject } from "../../util/index.js";
 import { overLimit } from "../errors.js";
 import { readBlob } from "./blob.js";
 import { extraPropertiesOf, fieldsOfLiteral, type Property, propertiesOf } from "./fields.js";
-import { asBytes, bytesOfView, className, hasTag, isLive, isProxied, itemsOf, types } from "./kinds.js";
+import { asBytes, bytesOfView, className, dataProperty, hasTag, isLive, isProxied, itemsOf, types } from "./kinds.js";
 import { type EncodedMember, ObjectLayout, objectText } from "./layout.js";
+import { estimateText, NUMBERS_IN_BLOCK, type Numbers, numbersText, numberText } from "./numbers.js";
 import { SeenObjects } from "./sharing.js";
-import { type CutOptions, numberText, StringCutter } from "./strings.js";
+import { type CutOptions, StringCutter } from "./strings.js";
 
 const { Blob, isUtf8 } = process.getBuiltinModule("node:buffer");
 
@@ -88,6 +89,7 @@ export class Encoder {
     this.#spend(2);
     switch (typeof value) {
       case "string":
+        checkTextSize(value.length);
         return this.strings.value(value, field, this.#holder);
       case "number":
         return this.strings.secretNumber(value) ?? `{"$n":"${numberText(value)}"}`;
@@ -156,6 +158,7 @@ export class Encoder {
   }
 
   #list(list: unknown[]): string {
+    this.#checkRoomFor(list.length, (index) => dataProperty(list, index));
     this.#spend(list.length * 2);
     this.#sharing.begin(list);
     const items = itemsOf(list);
@@ -172,7 +175,23 @@ export class Encoder {
     return this.strings.value(item, ...namesOfItem(this.#holder, previous));
   }
 
-  #numbers(numbers: (number | bigint)[]): string {
+  /** Refuses a long list that cannot fit, before any of it is copied. */
+  #checkRoomFor(length: number, itemAt: (index: number) => unknown): void {
+    if (length > NUMBERS_IN_BLOCK) checkTextSize(this.#spent + estimateText(length, itemAt));
+  }
+
+  #typedNumbers(array: NodeJS.TypedArray): string {
+    const length = Reflect.get(Uint8Array.prototype, "length", array);
+    this.#checkRoomFor(length, (index) => array[index]);
+    const blocks: string[] = [];
+    for (let start = 0; start < length; start += NUMBERS_IN_BLOCK) {
+      const size = Math.min(NUMBERS_IN_BLOCK, length - start);
+      blocks.push(this.#numbers(Array.from({ length: size }, (_, i) => array[start + i] as number)));
+    }
+    return blocks.join();
+  }
+
+  #numbers(numbers: Numbers): string {
     const text = this.#options.memo?.numbers(numbers, numbersText) ?? numbersText(numbers);
     this.#spend(text.length);
     return text;
@@ -189,9 +208,7 @@ export class Encoder {
     }
     if (types.isTypedArray(value)) {
       this.#sharing.begin(value);
-      const length = Reflect.get(Uint8Array.prototype, "length", value);
-      checkSize(2 * length);
-      const numbers = this.#numbers(Array.from({ length }, (_, i) => value[i] as number));
+      const numbers = this.#typedNumbers(value);
       return `{"$typed":"${numbers}","type":"${Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value)}"}`;
     }
     if (types.isDate(value))
@@ -330,8 +347,21 @@ export class Encoder {
   #spend(bytes: number): void {
     this.#spent += bytes;
     if (this.#repeats > 0) this.#sharing.addRepeated(bytes);
-    checkSize(this.#spent);
+    checkTextSize(this.#spent);
   }
+}
+
+/** No heap is too small for a text of this size. */
+const ALWAYS_FITS = 2 ** 22;
+let roomInHeap: number | undefined;
+
+/** The text is built in the application's heap, in several copies, so a small heap lowers the limit. */
+function checkTextSize(bytes: number): void {
+  checkSize(bytes);
+  if (bytes <= ALWAYS_FITS) return;
+  roomInHeap ??= Math.floor(process.getBuiltinModule("node:v8").getHeapStatistics().heap_size_limit / 4);
+  if (bytes <= roomInHeap) return;
+  throw overLimit(`it is larger than ${roomInHeap} bytes, a quarter of the heap; record it as a set or a file`);
 }
 
 export function checkSize(bytes: number): void {
@@ -347,9 +377,3 @@ function membersOf(tags: Tags): EncodedMember[] {
 }
 
 const tagsText = (tags: Tags): string => objectText(membersOf(tags));
-
-function numbersText(numbers: readonly (number | bigint)[]): string {
-  const plain = numbers.every((number) => Number.isFinite(number) && !Object.is(number, -0));
-  // For an embedding, JSON.stringify is three times as fast as join.
-  return plain ? JSON.stringify(numbers).slice(1, -1) : numbers.map(numberText).join();
-}

@@ -3,14 +3,13 @@
 import type { Secrets } from "../../redact/index.js";
 import type { Property } from "./fields.js";
 import type { ObjectLayout } from "./layout.js";
+import type { Numbers } from "./numbers.js";
 
 /** In characters. A full cache evicts nothing, which suits a history that is read from its start each time. */
 const CAPACITY = 2 ** 21;
 const MAX_NUMBERS = 2 ** 14;
 const ENTRY_COST = 64;
 const MAX_LAYOUTS_PER_FIRST_KEY = 8;
-
-type Numbers = readonly (number | bigint)[];
 
 interface CleanString {
   field: string | undefined;

@@ -2,6 +2,7 @@
 import { quoteText, type Span } from "../../format/index.js";
 import { mask, mergeSpans, type Secrets } from "../../redact/index.js";
 import type { EncoderCache } from "./memo.js";
+import { numberText } from "./numbers.js";
 
 /** Written for each cut byte. Canonical JSON never holds it raw, so the cuts' offsets can be read off afterwards. */
 export const CUT_MARK = "\x01";
@@ -97,5 +98,3 @@ export class StringCutter {
     return this.#options.search ? this.#options.secrets.findKnown(Buffer.from(text)) : [];
   }
 }
-
-export const numberText = (value: number | bigint): string => (Object.is(value, -0) ? "-0" : String(value));

@@ -77,7 +77,7 @@ export default async function measure({ dir, processes, size, show, target }) {
 
 /** `seal` and the catalog's own functions. No option turns the catalog off, so `without` is built with an empty one. */
 async function bundle(dir, name) {
-  const empty = `export const remembering = (run) => run, updateCatalog = async () => {};
+  const empty = `export const cachingReader = (run) => run, updateCatalog = async () => {};
     export class NewRows { add() {} }
     export const removeErasedRows = 0, runsToErase = 0, runsCiting = 0;`;
   const leaveOut = (bundler) => bundler.onLoad({ filter: /src.catalog.index\.ts$/ }, () => ({ contents: empty }));

@@ -54,6 +54,9 @@ describe("the size of a value", () => {
 
   it.each([
     ["bytes", `Buffer.alloc(${LIMITS.valueBytes + 1})`],
+    ["100 MB of embeddings in one array", "new Float32Array(16_384 * 1536).fill(0.123)"],
+    ["the same in rows", "Array.from({ length: 16_384 }, (_, row) => new Float32Array(1536).fill(row + 0.123))"],
+    ["a plain array of numbers", "new Array(2e7).fill(1 / 3)"],
     ["a huge sparse array", "new Array(2 ** 31)"],
     ["one string many times", `new Array(300).fill("x".repeat(${MiB}))`],
   ])("is declared as not recorded past it, for %s", async (_, value) => {

@@ -42,6 +42,14 @@ export class CodedBody {
     this.#pending.slide();
   }
 
+  moveToSpool(brokenOff: boolean): void {
+    this.learn();
+    this.#pending.empty();
+    this.#decoder.close();
+    this.#search = new BodySearch(this.owner.secrets, this.mediaType);
+    this.#kept.moveToSpool(brokenOff);
+  }
+
   finish(brokenOff: boolean): RedactedBytes {
     this.learn();
     if (!this.decoded && (brokenOff || this.#generation !== this.owner.secrets.generation)) {

@@ -1,0 +1,71 @@
+// What a long stage or a lost run may keep of the application's memory and descriptors.
+import { expect, it } from "vitest";
+import { cli, exec, root, tempDir } from "../../support/project.js";
+
+const PRELUDE = `import { current, run, stage } from "stagewire";
+  const dir = process.argv[1];
+  const descriptors = () => fs.readdirSync("/proc/self/fd").length;
+  async function heldMB() {
+    for (let round = 0; round < 4; round++) gc(), await new Promise((done) => setTimeout(done, 50));
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    return (heapUsed + arrayBuffers) / 1e6;
+  }
+  const end = (result) => (console.log(JSON.stringify(result)), process.exit());`;
+
+async function inChild(program, dir = tempDir()) {
+  const flags = ["--expose-gc", "--input-type=module", "-e", PRELUDE + program, dir];
+  const { code, stdout, stderr } = await exec(process.execPath, flags, { cwd: root });
+  expect(code, stderr).toBe(0);
+  expect((await exec(process.execPath, [cli, "verify", dir])).code).toBe(0);
+  return JSON.parse(stdout);
+}
+
+it.each([
+  ["pages", 'await (await fetch(url + "/" + at)).arrayBuffer()'],
+  ["compressed pages", 'await (await fetch(url + "/gzip/" + at)).arrayBuffer()'],
+  ["files", "await current().file(file)"],
+  ["sets", 'current().set("set-" + at, [at + page])'],
+])("a stage's finished %s hold neither memory nor descriptors", async (_, step) => {
+  for (const packed of [false, true]) {
+    const { grownMB, opened, complete } = await inChild(`
+      const page = "lorem ipsum ".repeat(40_000), file = ${JSON.stringify(`${tempDir()}/page.txt`)};
+      fs.writeFileSync(file, page);
+      const zipped = zlib.gzipSync(page, { level: 0 });
+      const server = http.createServer((request, response) =>
+        request.url.includes("gzip") ? response.setHeader("content-encoding", "gzip").end(zipped) : response.end(request.url + page));
+      await new Promise((ready) => server.listen(0, "127.0.0.1", ready));
+      const url = "http://127.0.0.1:" + server.address().port;
+      const crawl = stage("crawl", async () => {
+        const before = [await heldMB(), descriptors()];
+        for (let at = 0; at < 200; at++) ${step};
+        return { grownMB: (await heldMB()) - before[0], opened: descriptors() - before[1] };
+      });
+      const { value, closed } = await run({ dir, stages: [crawl], packed: ${packed} }, () => crawl());
+      end({ ...value, complete: (await closed).complete });`);
+    // The 200 pages are 96 MB.
+    expect(grownMB).toBeLessThan(30);
+    expect(opened).toBeLessThan(10);
+    expect(complete).toBe(true);
+  }
+});
+
+it("a run that nothing can end is closed and let go, and one that can still end is left open", async () => {
+  const { grownMB, closed, waiting } = await inChild(`
+    const hang = stage("hang", () => new Promise(() => {}));
+    const closed = [];
+    let answer;
+    const wait = stage("wait", () => new Promise((resolve) => (answer = resolve)));
+    const slow = run({ dir, stages: [wait], packed: true }, wait);
+    const before = await heldMB();
+    for (let at = 0; at < 300; at++) {
+      const onClose = ({ complete }) => closed.push(complete);
+      run({ dir, stages: [hang], packed: true, closeTimeout: 10, input: at + "x".repeat(1e5), onClose }, hang);
+    }
+    for (let tries = 0; closed.length < 300 && tries < 200; tries++) await heldMB();
+    const grownMB = (await heldMB()) - before;
+    answer();
+    end({ grownMB, closed, waiting: (await (await slow).closed).complete });`);
+  expect(closed).toEqual(new Array(300).fill(false));
+  expect(grownMB).toBeLessThan(15);
+  expect(waiting).toBe(true);
+});
