@@ -7,7 +7,7 @@ import { fromUtf8, toUtf8 } from "../util/index.js";
 import { CATALOG_FOLDER, type CatalogPart } from "./part.js";
 
 export const CONTENTS_FOLDER = "contents";
-const CATALOG_FORMAT = "stagewire-catalog/1";
+const CATALOG_FORMAT = "stagewire-catalog/2";
 const MOST_BYTES = 2 ** 28;
 
 export interface Contents {

@@ -1,3 +1,4 @@
+export { type ChangesOptions, listChanges, type SetupChange } from "./changes.js";
 export { type Citing, runsCiting, runsToErase } from "./erasure.js";
 export { type ListOptions, listRuns, openRuns } from "./find.js";
 export { cachingReader, NewRows } from "./new-rows.js";

@@ -6,6 +6,7 @@ export const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
   show: () => import("./commands/show.js"),
   ls: () => import("./commands/ls.js"),
   usage: () => import("./commands/usage.js"),
+  changes: () => import("./commands/changes.js"),
   sql: () => import("./commands/sql.js"),
   recover: () => import("./commands/recover.js"),
   rederive: () => import("./commands/rederive.js"),

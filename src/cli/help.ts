@@ -22,7 +22,7 @@ export function commandHelp(name: string, command: Command): string {
 /** What each command is for, in the order in which people come to need them. */
 const JOBS = {
   "Check and read": ["verify", "show", "report"],
-  "Find and count": ["ls", "usage", "sql"],
+  "Find and count": ["ls", "usage", "changes", "sql"],
   "Debug and test": ["replay", "rederive", "diff"],
   "Keep a store": ["push", "seal", "recover", "erase"],
   "Prove who and when": ["keygen", "sign", "review", "anchor", "upgrade"],

@@ -1,6 +1,6 @@
 // Finds the changes in a call's instrument, settings, model or requests that may explain a change in its output.
 
-import { decodeData, type Json } from "../format/index.js";
+import { decodeData, isSourceVersion, type Json } from "../format/index.js";
 import { type ModelCall, readDecodedBody, readModelCalls } from "../read/index.js";
 import { type Change, changesBetween } from "./changes.js";
 import { encodingOf, type RecordedCall } from "./parts.js";
@@ -37,11 +37,10 @@ export function recordedPinOf({ record }: RecordedCall): RecordedPin {
   return { ...record.instrument, config: record.stagewire?.config, encoding: encodingOf(record) };
 }
 
-/** A version made from the function's source is not compared: it misses closures, and changes with a minifier. */
-const isSourceDigest = ({ version }: RecordedPin): boolean => version.startsWith("source-sha256:");
-
 export function pinCauses(a: RecordedPin, b: RecordedPin): Cause[] {
-  const version = isSourceDigest(a) || isSourceDigest(b) ? [] : scalar(`${a.id} version`, a.version, b.version);
+  // A version made from the function's source is not compared: it misses closures, and changes with a minifier.
+  const version =
+    isSourceVersion(a.version) || isSourceVersion(b.version) ? [] : scalar(`${a.id} version`, a.version, b.version);
   return [
     ...causesOf("instrument", [...scalar("id", a.id, b.id), ...version]),
     ...causesOf("setting", a.config_digest === b.config_digest ? [] : settingChanges(a, b)),

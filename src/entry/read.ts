@@ -1,4 +1,4 @@
-export { type ListOptions, openRuns } from "../catalog/index.js";
+export { type ChangesOptions, type ListOptions, listChanges, openRuns, type SetupChange } from "../catalog/index.js";
 export { ReadError, type ReadErrorCode, type Reader, StoreError, type StoreErrorCode } from "../files/index.js";
 export { Placeholder, StagewireError } from "../format/index.js";
 export {

@@ -14,7 +14,7 @@ const BESIDE_THE_CHAIN = [
   "stagewire-pack/1",
   "stagewire-pack/3",
   "stagewire-report/1",
-  "stagewire-catalog/1",
+  "stagewire-catalog/2",
 ];
 
 /** The formats that this package writes and reads. `0.N` stands for any minor version. `reads` only ever grows. */
@@ -27,6 +27,7 @@ export const FORMATS: { readonly writes: readonly string[]; readonly reads: read
     "stage-receipt-chain/0.N",
     ...BESIDE_THE_CHAIN,
     "stagewire-batch-list/1",
+    "stagewire-catalog/1",
     FIRST_VALUE_ENCODING,
     "onetrace-trust/0.1",
     "prml/0.1",
@@ -44,4 +45,9 @@ export function versionOf(format: unknown, family: "stage-receipt" | "stage-rece
   if (name !== family) return undefined;
   if (major !== "0" || rest !== "") return "unknown";
   return minor === "0-preview" ? "preview" : "draft";
+}
+
+/** Whether an instrument's version is the digest of its function's source, as for a stage that names no instrument. */
+export function isSourceVersion(version: string): boolean {
+  return version.startsWith("source-sha256:");
 }

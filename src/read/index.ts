@@ -56,7 +56,7 @@ export {
   readStatement,
   SUMS_FILE,
 } from "./pack.js";
-export { inStartingOrder, namedInstrument, sourcesOf, tagsOf } from "./records.js";
+export { decodedConfig, inStartingOrder, namedInstrument, sourcesOf, tagsOf, trustOf } from "./records.js";
 export { type CallRow, OUTCOMES, type RunRow, type RunRows, rowsOf, type StageRow } from "./rows.js";
 export {
   isComplete,
@@ -71,6 +71,7 @@ export {
   type StoredRun,
   statedHead,
 } from "./run.js";
+export type { SetupItem } from "./setup.js";
 export { readSideFiles, type SideFile, sideFilesIn } from "./side-files.js";
 export { type AnyRun, isStore, RunHandle, runIn, Store } from "./store.js";
 export { readArguments, readInput } from "./values.js";

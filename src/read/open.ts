@@ -1,10 +1,10 @@
 // `stagewire/read`: runs as an application sees them.
 
 import type { Reader } from "../files/index.js";
-import { CLOSING_STAGE, type Outcome, outcomeOf } from "../format/index.js";
+import { CLOSING_STAGE, type Outcome, outcomeOf, type Trust } from "../format/index.js";
 import { locateRun } from "./locate.js";
 import { type ListedModelCall, listedModelCalls } from "./model-call/read.js";
-import { tagsOf } from "./records.js";
+import { decodedConfig, tagsOf, trustOf } from "./records.js";
 import { isComplete, kindOf, RunError, readRun, type StoredRecord, type StoredRun } from "./run.js";
 import type { AnyRun } from "./store.js";
 import { readArguments, readInput, readNamed, readResult } from "./values.js";
@@ -37,6 +37,12 @@ export interface RecordedStage {
   parent: string | undefined;
   /** `ok` if it returned, `refused` if it threw a refusal, and `error` for any other failure. */
   outcome: Outcome["class"];
+  /** What did the work. `config` is its settings, which another writer's record does not hold. */
+  instrument: { id: string; kind: string; version: string; config: unknown };
+  /** The trust classes among its inputs and among its outputs, weakest first. */
+  trust: { inputs: Trust[]; outputs: Trust[] };
+  /** The other runs that it cites. `head` is `null` for one that it cites by id alone. */
+  cites: { id: string; head: string | null }[];
   /** What it was called with. A value that was not kept is a `Placeholder`. */
   args(): Promise<unknown[]>;
   /** What it returned, or of a stream the items that were read. `undefined` if it threw. */
@@ -85,12 +91,21 @@ export async function runAt(handle: AnyRun): Promise<Run> {
 }
 
 function stageOf(run: StoredRun, stored: StoredRecord): RecordedStage {
-  const { stage, stagewire } = stored.record;
+  const { record } = stored;
+  const { stage, stagewire, instrument } = record;
   return {
     node: stored.node,
     name: stage.name,
     parent: stagewire?.parent,
-    outcome: outcomeOf(stored.record).class,
+    outcome: outcomeOf(record).class,
+    instrument: {
+      id: instrument.id,
+      kind: instrument.kind,
+      version: instrument.version,
+      config: stagewire && decodedConfig(stagewire, "whole"),
+    },
+    trust: { inputs: trustOf(record, "input"), outputs: trustOf(record, "output") },
+    cites: [...(stagewire?.cites ?? []), ...(stagewire?.cites_by_id ?? []).map((id) => ({ id, head: null }))],
     args: () => readArguments(run, stored),
     result: () => readResult(run, stored),
     input: (name) => readNamed(run, stored, "input", name),

@@ -1,5 +1,14 @@
 // What a run's records say of each other and of the run: edges, order, instruments and tags.
-import { EDGE_PREFIX, isEdge, type StageRecord, type Tags } from "../format/index.js";
+import {
+  type Additions,
+  decodeData,
+  EDGE_PREFIX,
+  isEdge,
+  type StageRecord,
+  type Tags,
+  TRUST_CLASSES,
+  type Trust,
+} from "../format/index.js";
 
 /**
  * The nodes whose results a stage call used, in our records and in other writers'. Being next in the chain is not an
@@ -28,4 +37,20 @@ export function tagsOf(records: readonly { record: StageRecord }[]): Tags {
 /** The name of the tool or model, where one stage serves many and its instrument says which. */
 export function namedInstrument({ record: { instrument, stage } }: { record: StageRecord }): string | undefined {
   return ["tool", "model"].includes(stage.name) && instrument.id !== stage.name ? instrument.id : undefined;
+}
+
+/** The trust classes on one side of a record, weakest first. */
+export function trustOf(record: StageRecord, side: "input" | "output"): Trust[] {
+  const entries = record[`${side}s`].filter((entry) => !isEdge(entry));
+  const withheld = record.stagewire?.withheld?.filter((value) => value.side === side) ?? [];
+  return TRUST_CLASSES.filter((trust) => [...entries, ...withheld].some((value) => value.trust_class === trust));
+}
+
+/** The config as the application gave it or, if it cannot be decoded, as it is stored. */
+export function decodedConfig({ config }: Additions, form: "whole" | "shown" = "shown"): unknown {
+  try {
+    return decodeData(config, form);
+  } catch {
+    return config;
+  }
 }

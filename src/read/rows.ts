@@ -6,6 +6,7 @@ import { readDecodedBody } from "./content.js";
 import { readCall } from "./model-call/call.js";
 import { tagsOf } from "./records.js";
 import { isComplete, type StoredRecord, type StoredRun } from "./run.js";
+import { plainSettings, Setup } from "./setup.js";
 
 /** Worst first. */
 export const OUTCOMES = ["error", "refused", "ok"] as const;
@@ -24,6 +25,8 @@ export interface RunRow {
   tags: string;
   /** A JSON list of the ids of the runs that it cites or replays. */
   cites: string;
+  /** A JSON list of `SetupItem`s. */
+  setup: string;
   /** How many rows it has in `stages`, and in `calls`. */
   records: number;
   exchanges: number;
@@ -34,6 +37,9 @@ export interface StageRow {
   node: string;
   stage: string;
   instrument: string;
+  version: string;
+  /** The instrument's settings as JSON. */
+  config: string;
   outcome: Outcome["class"];
   started: number;
   ended: number;
@@ -73,8 +79,10 @@ export interface RunRows {
 export async function rowsOf(id: string, run: StoredRun, batch: number | null = null): Promise<RunRows> {
   const stages = run.records.map((stored) => stageRow(id, stored));
   const calls: CallRow[] = [];
+  const setup = new Setup();
   let damage: string | undefined;
   for (const stored of run.records) {
+    setup.addInstrument(stored.record);
     const readBody = async (message?: Message): Promise<Uint8Array | undefined> =>
       message &&
       readDecodedBody(run, stored, message).catch((error: unknown) => {
@@ -84,6 +92,8 @@ export async function rowsOf(id: string, run: StoredRun, batch: number | null = 
     for (const [index, exchange] of (stored.record.stagewire?.exchanges ?? []).entries()) {
       const reading = await readCall(exchange, readBody).catch(unlessOutage(undefined));
       calls.push(callRow(id, stored, index, exchange, reading));
+      const { requestedModel, answeringModel } = reading?.call ?? {};
+      setup.addModel(stored.record.stage.name, nameOf(requestedModel), nameOf(answeringModel));
     }
   }
 
@@ -98,6 +108,7 @@ export async function rowsOf(id: string, run: StoredRun, batch: number | null = 
     complete: isComplete(run),
     tags: JSON.stringify(tagsOf(run.records)),
     cites: JSON.stringify([...new Set(run.records.flatMap(citedIds))]),
+    setup: String(setup),
     records: stages.length,
     exchanges: calls.length,
   };
@@ -118,6 +129,8 @@ function stageRow(id: string, { node, record }: StoredRecord): StageRow {
     node,
     stage: stage.name,
     instrument: instrument.id,
+    version: instrument.version,
+    config: JSON.stringify(plainSettings(record)),
     outcome: outcomeOf(record).class,
     started,
     ended,

@@ -6,17 +6,22 @@ import {
   type Assertions,
   type Boundary,
   CLOSING_STAGE,
-  decodeData,
   type Exchange,
   isEdge,
   type Outcome,
   outcomeOf,
   type RecordedInstrument,
-  type StageRecord,
-  TRUST_CLASSES,
   type Trust,
 } from "../../format/index.js";
-import { namedInstrument, type ParsedCall, type StoredRecord, type StoredRun, sourcesOf } from "../../read/index.js";
+import {
+  decodedConfig,
+  namedInstrument,
+  type ParsedCall,
+  type StoredRecord,
+  type StoredRun,
+  sourcesOf,
+  trustOf,
+} from "../../read/index.js";
 import { boundariesOf, type Note, notesOf } from "./limits.js";
 import type { OpenedRun } from "./open.js";
 import { modelCallsOf } from "./turns.js";
@@ -165,19 +170,4 @@ export function whyNotOk({ record }: StoredRecord): string | undefined {
 export function stageTitle(stored: StoredRecord): string {
   if (stored.record.stage.name === CLOSING_STAGE) return "End of the run";
   return [stored.node, namedInstrument(stored)].filter(Boolean).join(" · ");
-}
-
-function trustOf(record: StageRecord, side: "input" | "output"): Trust[] {
-  const entries = record[`${side}s`].filter((entry) => !isEdge(entry));
-  const withheld = record.stagewire?.withheld?.filter((value) => value.side === side) ?? [];
-  return TRUST_CLASSES.filter((trust) => [...entries, ...withheld].some((value) => value.trust_class === trust));
-}
-
-/** The config as the application gave it or, if it cannot be decoded, as it is stored. */
-export function decodedConfig({ config }: Additions): unknown {
-  try {
-    return decodeData(config, "shown");
-  } catch {
-    return config;
-  }
 }

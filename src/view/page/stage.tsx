@@ -1,9 +1,9 @@
 // Everything that one record says.
 import type { VNode } from "preact";
 import { type Entry, type Exchange, isEdge, type StageRecord } from "../../format/index.js";
-import { isBody } from "../../read/index.js";
+import { decodedConfig, isBody } from "../../read/index.js";
 import { isRecordAltered, type RecordInRun, readRecordFile } from "../model/content.js";
-import { decodedConfig, headingOf, linksOf, whyNotOk } from "../model/stage.js";
+import { headingOf, linksOf, whyNotOk } from "../model/stage.js";
 import { turnsOf } from "../model/turns.js";
 import { formatTime, inQuotes, visible } from "../model/wording.js";
 import { BytesViewer } from "./bytes.js";
