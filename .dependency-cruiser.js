@@ -8,6 +8,7 @@ const ROWS = [
   ["view"],
   ["manage", "catalog", "diff"],
   ["verify"],
+  ["lineage"],
   ["read"],
   ["ledger"],
   ["record"],
@@ -53,7 +54,7 @@ const rules = [
   {
     name: "readers-without-recorder",
     comment: "These folders also run in a browser. Move what both sides need into format/.",
-    from: { path: inside(["ledger", "read", "verify"]) },
+    from: { path: inside(["ledger", "read", "lineage", "verify"]) },
     to: { path: inside(["record", "capture"]) },
   },
   {

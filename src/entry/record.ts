@@ -1,6 +1,7 @@
 export { FORMATS, type Policy, StagewireError, type Trust } from "../format/index.js";
 export {
   bind,
+  type ChunkOptions,
   type Claim,
   type Closed,
   type Current,

@@ -1,4 +1,6 @@
 // The JSON documents that are stored for outputs with the roles `chunks`, `set` and `claims`.
+import { concatBytes, toUtf8 } from "../util/index.js";
+import { digestBytes } from "./digest.js";
 import type { Decimal, Recipe } from "./kept.js";
 
 export const OFFSET_UNIT = "utf8-byte";
@@ -16,8 +18,22 @@ export interface StoredSpan {
 export interface ChunkList {
   unit: typeof OFFSET_UNIT;
   recipe: "R3";
-  /** `sequence` counts from "0". */
-  chunks: (StoredSpan & { sequence: Decimal })[];
+  /** The one document that all of the chunks lie in. `version` is the digest of its text, and so each `parent`. */
+  document?: { name: string; version: string };
+  chunks: StoredChunk[];
+}
+
+export interface StoredChunk extends StoredSpan {
+  /** Counts from "0". */
+  sequence: Decimal;
+  /** For a widened chunk of a document: its `halvedDigest`, which is the digest that a vector store's copy has. */
+  as_split?: string;
+}
+
+/** The digest of a widened span as it was given: UTF-8 has U+FFFD for the half of a character at either end. */
+export function halvedDigest(widened: Uint8Array, atStart: boolean, atEnd: boolean): string {
+  const inner = widened.subarray(atStart ? 4 : 0, widened.length - (atEnd ? 4 : 0));
+  return digestBytes(concatBytes([toUtf8(atStart ? "\ufffd" : ""), inner, toUtf8(atEnd ? "\ufffd" : "")]));
 }
 
 /** The items of a set, in the order in which the entry's `content` joins them. Their digests are the Merkle leaves. */

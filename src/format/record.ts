@@ -138,6 +138,8 @@ export interface Entry {
   position?: Decimal;
   /** The JavaScript type that raw bytes had in the application. */
   type?: BytesType;
+  /** Marks the chunk list of one document. The name is in the list, so that a record can be shared without it. */
+  document?: "true";
   /** Line endings or a byte-order mark were normalised (R2). A rederivable stage then also keeps the `original`. */
   normalised?: "true";
   original?: Kept;

@@ -41,6 +41,7 @@ const ENTRY_ADDITIONS = {
   label: optional(text),
   position: optional(decimal),
   type: optional(text),
+  document: marker,
   normalised: marker,
   original: optional(object("original.", kept)),
   cuts,
@@ -132,7 +133,8 @@ const spanned = { unit: oneOf(OFFSET_UNIT), recipe: oneOf("R3") };
 
 export const CHUNK_LIST = object("chunks.", {
   ...spanned,
-  chunks: listOf(object("chunks[].", { ...span, sequence: decimal })),
+  document: optional(object("chunks.document.", { name: text, version: digestForm })),
+  chunks: listOf(object("chunks[].", { ...span, sequence: decimal, as_split: optional(digestForm) })),
 });
 
 export const SET_LIST = object("set.", {

@@ -57,7 +57,7 @@ export {
   SUMS_FILE,
 } from "./pack.js";
 export { decodedConfig, inStartingOrder, namedInstrument, sourcesOf, tagsOf, trustOf } from "./records.js";
-export { type CallRow, OUTCOMES, type RunRow, type RunRows, rowsOf, type StageRow } from "./rows.js";
+export { type CallRow, citedIds, OUTCOMES, type RunRow, type RunRows, rowsOf, type StageRow } from "./rows.js";
 export {
   isComplete,
   kindOf,

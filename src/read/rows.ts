@@ -115,7 +115,7 @@ export async function rowsOf(id: string, run: StoredRun, batch: number | null = 
   return { run: row, stages, calls, damage };
 }
 
-function citedIds({ record }: StoredRecord): string[] {
+export function citedIds({ record }: StoredRecord): string[] {
   const { replay_of = [], cites = [], cites_by_id = [] } = record.stagewire ?? {};
   return [...[replay_of, cites].flat().map(({ id }) => id), ...cites_by_id];
 }

@@ -54,6 +54,11 @@ export class Store {
     return this.files.location;
   }
 
+  /** Whether this is one run with no folder around it. */
+  get isLoneRun(): boolean {
+    return this.#lone !== undefined;
+  }
+
   /** Reads nothing yet, so the run need not exist: ask its `kind()`. */
   run(id: string): RunHandle {
     if (id === this.#lone?.id) return new RunHandle(id, this.#lone.files, this);

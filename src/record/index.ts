@@ -1,6 +1,7 @@
 export type { Definition } from "./api/definition.js";
 export { drain } from "./api/drain.js";
 export type {
+  ChunkOptions,
   Claim,
   Closed,
   Current,

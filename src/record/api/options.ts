@@ -146,6 +146,12 @@ export interface Closed {
   error?: Error;
 }
 
+/** The label of a list of chunks, and the document that they are from. */
+export interface ChunkOptions extends LabelOptions {
+  /** The document's name, such as its path. A run that later retrieves one of these chunks then has it as a source. */
+  document?: string;
+}
+
 /** One statement of an answer, and how it fared against the sources. */
 export interface Claim {
   /** The statement. */
@@ -177,10 +183,15 @@ export interface Current {
   /** Records a file by the digest of its bytes (recipe R1), read as a stream. */
   file(path: string, label?: Trust | FileOptions): Promise<void>;
   /**
-   * Records pieces of a text by their places in it (recipe R3). `parent` is the text itself, and the spans are string
-   * indices. Calls under one name add to one list.
+   * Records pieces of a text by their places in it (recipe R3). `pieces` are the chunks' own texts, or spans of
+   * string indices. Calls under one name add to one list, but each `document` has a list of its own.
    */
-  chunks(name: string, parent: string, spans: { start: number; end: number }[], label?: Label): void;
+  chunks(
+    name: string,
+    text: string,
+    pieces: readonly string[] | readonly { start: number; end: number }[],
+    label?: Trust | ChunkOptions,
+  ): void;
   /** Records a set of items, with a Merkle root over their digests (recipes R4 and R5). */
   set(name: string, items: Iterable<unknown>, label?: Label): void;
   /** Records checked statements, each with its place in a source, and the total for each result. */

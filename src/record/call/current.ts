@@ -4,7 +4,7 @@ import { type Citation, isDigest, isPortableName, type NotRecorded, StagewireErr
 import { messageOf } from "../../util/index.js";
 import { checkFlag, checkText } from "../api/checks.js";
 import { checkLabel } from "../api/labels.js";
-import type { Current, FileOptions, Label, LabelOptions, Release } from "../api/options.js";
+import type { ChunkOptions, Current, FileOptions, Label, LabelOptions, Release } from "../api/options.js";
 import { badArgument, isObjectOrFunction, RecordError } from "../errors.js";
 import type { OpenRun } from "../run/open-run.js";
 import { dataProperty } from "../value/kinds.js";
@@ -73,8 +73,8 @@ export function currentOf(result: CallResult): Current & Serving {
   const spans = (): SpanLists => (contents.spans ??= new SpanLists(parts, run.secrets));
 
   /** The label of a set, or of a list of chunks or claims, defaults to that of the stage's result. */
-  function listLabel(what: string, label: Label | undefined): LabelOptions {
-    const own = checkLabel(what, label);
+  function listLabel(what: string, label: Label | undefined, moreKeys?: string[]): LabelOptions {
+    const own = checkLabel(what, label, moreKeys);
     const { trust = definition.output.trust, withhold = definition.output.withhold } = own;
     return { ...own, trust, withhold };
   }
@@ -115,13 +115,12 @@ export function currentOf(result: CallResult): Current & Serving {
         done();
       }
     },
-    chunks: guarded("output", "chunks", (name, parent, pieces, label) => {
-      spans().addChunks(
-        checkText("The name of chunks()", name),
-        parent,
-        pieces,
-        listLabel("The label of chunks()", label),
-      );
+    chunks: guarded("output", "chunks", (name, text, pieces, label) => {
+      const checked = listLabel("The label of chunks()", label, ["document"]);
+      const { document } = isObjectOrFunction(label) ? (label as ChunkOptions) : {};
+      if (document !== undefined) checkText("The `document` of chunks()", document);
+      const reason = spans().addChunks(checkText("The name of chunks()", name), text, pieces, checked, document);
+      if (reason) contents.notRecorded.push({ side: "output", name: "chunks", reason });
     }),
     set: guarded("output", "set", (name, items, label) => {
       if (!isObjectOrFunction(items) || !(Symbol.iterator in items))

@@ -43,6 +43,8 @@ export interface DraftEntry {
   /** Makes the bytes when the record is written, from `parents` as they are then. */
   compose?: () => Snapshot;
   parents?: DraftEntry[];
+  /** Set for the chunk list of a named document. */
+  document?: "true";
   /** Text that runs across the items of a stream. */
   joinedTexts?: Uint8Array[];
   /** Set for a file that is recorded by its digest alone. */
@@ -123,6 +125,7 @@ export function storePart(part: DraftEntry, { files, stem, keepsOriginals }: Des
     media_type: content.mediaType,
     recipe: content.recipe,
     file,
+    document: part.document,
     kept: part.digestOnly ? "false" : undefined,
     cuts: unlessEmpty(content.cuts),
     partial: part.partial,

@@ -1,12 +1,16 @@
 // Chunks and claims: lists of byte ranges (recipe R3) in texts that the record keeps.
 import {
   byteSpans,
+  type ChunkList,
   CLAIM_RESULTS,
   type ClaimTotals,
   claimTotals,
   digestBytes,
+  halvedDigest,
+  normalizeText,
   OFFSET_UNIT,
   type Span,
+  type StoredChunk,
   type StoredSpan,
 } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
@@ -17,10 +21,13 @@ import { badArgument } from "../errors.js";
 import { listSnapshot, type Snapshot, snapshot } from "../value/snapshot.js";
 import type { DraftEntry } from "./part.js";
 import type { CallEntries } from "./parts.js";
+import { placePieces } from "./pieces.js";
 
 interface Located extends Span {
   parent: DraftEntry;
-  widened: boolean;
+  /** Whether the span as given began, or ended, inside a character. */
+  splitsFirst: boolean;
+  splitsLast: boolean;
 }
 
 export class SpanLists {
@@ -41,16 +48,47 @@ export class SpanLists {
     return claims && !claims.part.withheld && !claims.part.problem ? claimTotals(claims.list) : undefined;
   }
 
-  addChunks(name: string, parent: string, spans: Span[], label: LabelOptions): void {
-    const located = this.#locate(parent, checkList("The spans of chunks()", spans));
-    let list = this.#chunkLists.get(name);
+  /** Gives what must be declared, if some of the pieces are not in the text. The others are recorded all the same. */
+  addChunks(
+    name: string,
+    text: string,
+    pieces: readonly (string | Span)[],
+    label: LabelOptions,
+    document?: string,
+  ): string | undefined {
+    const places = this.#place(checkParent(text), checkList("The pieces of chunks()", pieces as (string | Span)[]));
+    const located = places.filter((place) => place !== undefined);
+    // A document with no chunk is kept too: it is the version that makes its earlier chunks stale.
+    const source = document === undefined ? undefined : { name: document, text: this.#parentPart(text) };
+    const key = JSON.stringify([name, document, source?.text.name]);
+    let list = this.#chunkLists.get(key);
     if (list === undefined) {
       const chunks: Located[] = [];
-      list = { chunks, part: this.#listPart("chunks", name, label, () => chunkList(chunks, this.#secrets)) };
-      this.#chunkLists.set(name, list);
+      list = { chunks, part: this.#listPart("chunks", name, label, () => chunkList(chunks, source, this.#secrets)) };
+      if (source) list.part.document = "true";
+      this.#chunkLists.set(key, list);
     }
     for (const chunk of located) list.chunks.push(chunk);
-    if (located[0]) list.part.parents?.push(located[0].parent);
+    const parent = source?.text ?? located[0]?.parent;
+    if (parent) list.part.parents?.push(parent);
+    if (located.length === places.length) return undefined;
+    const first = places.indexOf(undefined) + 1;
+    const lost = `${places.length - located.length} of ${places.length} pieces are not in their text`;
+    return `${lost}, so ${list.part.name} lacks them; the first is number ${first}`;
+  }
+
+  #place(text: string, pieces: readonly (string | Span)[]): (Located | undefined)[] {
+    if (pieces.every(isSpan)) return this.#locate(text, pieces);
+    if (!pieces.every((piece) => typeof piece === "string")) {
+      const odd = pieces.find((piece) => typeof piece !== "string");
+      throw badArgument("The pieces of chunks()", "all strings, such as each pageContent, or all { start, end }", odd);
+    }
+    // Both sides are normalised, since some splitters change line endings and some cut between CR and LF.
+    const normal = normalizeText(text);
+    const places = placePieces(normal, pieces.map(normalizeText));
+    const found = places.filter((place) => place !== undefined);
+    const located = this.#locate(text, found, normal).values();
+    return places.map((place) => place && located.next().value);
   }
 
   addClaims(claims: Claim[], label: LabelOptions): void {
@@ -73,26 +111,28 @@ export class SpanLists {
     const unchecked = result === "couldn't-check";
     if (unchecked || reason !== undefined) checkText(`The reason of a claim that is ${result}`, reason);
     if (unchecked && parent === undefined) return { text, result, reason };
-    return { text, result, reason, at: this.#locate(parent, [{ start, end } as Span])[0] };
+    return { text, result, reason, at: this.#locate(checkParent(parent), [{ start, end } as Span])[0] };
   }
 
-  #locate(given: unknown, spans: readonly Span[]): Located[] {
-    if (typeof given !== "string") throw badArgument("A span's parent", "the text that it points into", given);
-    const text = given.toWellFormed();
+  /** The spans are indices into `indexed`, which is `given` with or without normalising. */
+  #locate(given: string, spans: readonly Span[], indexed = given): Located[] {
+    const text = indexed.toWellFormed();
     // UTF-8 has no offset inside a character, so a span that cuts a surrogate pair takes the whole of it, and says so.
     const splits = (index: number): number => Number(splitsCharacter(text, index));
     const whole = spans.map(({ start, end }) => ({ start: start - splits(start), end: end + splits(end) }));
     const offsets = byteSpans(text, whole);
     if (spans.length === 0) return [];
-    const parent = this.#parentPart(text);
+    const parent = this.#parentPart(given);
     return spans.map(({ start, end }, i) => ({
       ...(offsets[i] as Span),
       parent,
-      widened: splits(start) + splits(end) > 0,
+      splitsFirst: splitsCharacter(text, start),
+      splitsLast: splitsCharacter(text, end),
     }));
   }
 
-  #parentPart(text: string): DraftEntry {
+  #parentPart(given: string): DraftEntry {
+    const text = given.toWellFormed();
     let part = this.#parents.get(text);
     if (part === undefined) {
       part =
@@ -124,18 +164,43 @@ export class SpanLists {
   }
 }
 
-function chunkList(chunks: readonly Located[], secrets: Secrets): Snapshot {
-  const listed = chunks.map((chunk, i) => ({ ...storedSpan(chunk), sequence: String(i) }));
-  return listSnapshot({ unit: OFFSET_UNIT, recipe: "R3", chunks: listed }, secrets);
+function checkParent(given: unknown): string {
+  if (typeof given !== "string") throw badArgument("A span's parent", "the text that it points into", given);
+  return given;
 }
 
-function storedSpan({ parent, start, end, widened }: Located): StoredSpan {
-  const { bytes, digest } = parent.snapshot as Snapshot;
+function isSpan(piece: unknown): piece is Span {
+  return typeof piece === "object" && piece !== null && "start" in piece;
+}
+
+function chunkList(
+  located: readonly Located[],
+  source: { name: string; text: DraftEntry } | undefined,
+  secrets: Secrets,
+): Snapshot {
+  const chunks = located.map((chunk, i) => {
+    const stored: StoredChunk = { ...storedSpan(chunk), sequence: String(i) };
+    if (source && stored.widened) stored.as_split = halvedDigest(bytesOf(chunk), chunk.splitsFirst, chunk.splitsLast);
+    return stored;
+  });
+  const list: ChunkList = { unit: OFFSET_UNIT, recipe: "R3", chunks };
+  if (!source) return listSnapshot(list, secrets);
+  const document = { name: secrets.cutText(source.name), version: (source.text.snapshot as Snapshot).digest };
+  const taken = listSnapshot({ ...list, document }, secrets);
+  if (document.name !== source.name.toWellFormed()) taken.cuts.push({ reason: "secret" });
+  return taken;
+}
+
+function bytesOf({ parent, start, end }: Located): Uint8Array {
+  return (parent.snapshot as Snapshot).bytes.subarray(start, end);
+}
+
+function storedSpan(at: Located): StoredSpan {
   const span = {
-    parent: digest,
-    start: String(start),
-    end: String(end),
-    digest: digestBytes(bytes.subarray(start, end)),
+    parent: (at.parent.snapshot as Snapshot).digest,
+    start: String(at.start),
+    end: String(at.end),
+    digest: digestBytes(bytesOf(at)),
   };
-  return widened ? { ...span, widened: "true" } : span;
+  return at.splitsFirst || at.splitsLast ? { ...span, widened: "true" } : span;
 }

@@ -10,6 +10,7 @@ import {
   digestHex,
   type Entry,
   faultOf,
+  halvedDigest,
   isObject,
   LIMITS,
   merkleRoot,
@@ -91,7 +92,16 @@ export class CollectionCheck {
     if (!list) return;
     const odd = list.chunks.findIndex((chunk, i) => chunk.sequence !== String(i));
     if (odd >= 0) this.findings.fail("spans", "span-mismatch", `chunk ${odd} is out of sequence`, entry.file);
-    await this.checkSpans(list.chunks, parents, entry.file as string);
+    const file = entry.file as string;
+    const version = list.document?.version;
+    if ((version === undefined) !== (entry.document === undefined)) {
+      this.findings.fail("spans", "span-mismatch", "it and its entry disagree on whether it names a document", file);
+    } else if (version !== undefined && list.chunks.some(({ parent }) => parent !== version)) {
+      this.findings.fail("spans", "span-mismatch", "one of its chunks is not in its document", file);
+    } else if (version !== undefined && !parents.has(version)) {
+      this.findings.fail("closure", "unresolved-reference", `the document ${version} is not in the record`, file);
+    }
+    await this.checkSpans(list.chunks, parents, file);
   }
 
   private async addClaims(entry: Entry, parents: Parents): Promise<ClaimList | undefined> {
@@ -126,7 +136,7 @@ export class CollectionCheck {
         continue;
       }
       this.counts.spans += own.length;
-      const wrong = own.find((span) => !holds(content, Number(span.start), Number(span.end), span.digest));
+      const wrong = own.find((span) => !holds(content, span));
       if (!wrong) continue;
       const detail = `bytes ${wrong.start}..${wrong.end} of ${parent.file} do not have the digest ${wrong.digest}`;
       this.findings.fail("spans", "span-mismatch", detail, file);
@@ -149,8 +159,12 @@ export class CollectionCheck {
   }
 }
 
-function holds(bytes: Uint8Array, start: number, end: number, digest: string): boolean {
-  return start <= end && end <= bytes.length && digestBytes(bytes.subarray(start, end)) === digest;
+function holds(parent: Uint8Array, span: StoredSpan & { as_split?: string }): boolean {
+  const [start, end] = [Number(span.start), Number(span.end)];
+  const bytes = parent.subarray(start, end);
+  if (start > end || end > parent.length || digestBytes(bytes) !== span.digest) return false;
+  const isHalved = (atStart: boolean, atEnd: boolean): boolean => halvedDigest(bytes, atStart, atEnd) === span.as_split;
+  return span.as_split === undefined || isHalved(true, false) || isHalved(false, true) || isHalved(true, true);
 }
 
 function areTotalsOf(claims: ClaimList["claims"], stated: unknown): boolean {

@@ -1,0 +1,21 @@
+export {
+  type ChunkIndex,
+  type IndexedChunk,
+  type IndexedDocument,
+  type IndexScope,
+  joinIndexes,
+  MemoryIndex,
+  storeIndex,
+  type UnseenRun,
+} from "./chunk-index.js";
+export {
+  documentLists,
+  documentsOf,
+  entryWithDigest,
+  type IngestedDocument,
+  type RunTimes,
+  readDocument,
+  timesOf,
+} from "./ingested.js";
+export { chooseChunks, type LinkedSource, missingIngests, resolveSources, type Source } from "./sources.js";
+export { type PlacedClaim, type RunUses, USES, type Use, usesOf } from "./uses.js";
