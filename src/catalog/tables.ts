@@ -15,6 +15,7 @@ const SCHEMAS = {
     tags: "STRING",
     cites: "STRING",
     setup: "STRING",
+    missing_calls: "STRING",
     records: "INT32",
     exchanges: "INT32",
   } satisfies Schema<RunRow>,
@@ -46,6 +47,9 @@ const SCHEMAS = {
     cached_input_tokens: "INT32",
     cache_write_tokens: "INT32",
     cache_write_1h_tokens: "INT32",
+    job: "STRING",
+    job_result: "INT32",
+    job_results_file: "STRING",
   } satisfies Schema<CallRow>,
 } as const;
 

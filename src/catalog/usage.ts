@@ -15,6 +15,7 @@ import {
 } from "../read/index.js";
 import { compareCodePoints, DAY, memoized } from "../util/index.js";
 import { asksForDamage } from "./find.js";
+import { Jobs, type KeyedCall } from "./jobs.js";
 import { dayOf } from "./part.js";
 import { loadPricing } from "./prices.js";
 import { scanRows } from "./scan.js";
@@ -44,12 +45,15 @@ export interface UsageRow {
   unpriced: number;
   /** Calls without token counts, such as those that failed or broke off. */
   uncounted: number;
+  /** Those of the uncounted calls that went to an API which is not known. */
+  unknownApi: number;
 }
 
 export interface UsageReport {
   rows: UsageRow[];
-  total: UsageRow;
-  /** Runs that are missing from the figures, wholly or in part. */
+  /** `complete` is false if tokens may be missing: a run is in `unsearched`, or an uncounted call may have been billed. */
+  total: UsageRow & { complete: boolean };
+  /** Runs that are or may be missing from the figures, wholly or in part. */
   unsearched: Unsearched[];
 }
 
@@ -63,45 +67,80 @@ const COUNTED = [
   "cached_input_tokens",
   "cache_write_tokens",
   "cache_write_1h_tokens",
+  "status",
+  "requested_model",
+  "job",
+  "job_result",
+  "job_results_file",
 ] as const;
 
 /** The filters choose runs. `stage` and `model` also choose among their calls. */
 export async function usageOf(location: string | Blob | Reader, options: UsageOptions = {}): Promise<UsageReport> {
   checkFilters(options);
   const { stage, model, by = "model", onProgress } = options;
-  const { keyOf, columns } = grouping(by);
+  const { keyOf, isByModel, columns } = grouping(by);
   const place = await locateEvidence(location);
   const costOf = await loadPricing();
 
   async function addUp(snapshot: CatalogSnapshot): Promise<UsageReport> {
     const tallies = new Map<string | null, Tally>();
     const total = new Tally();
+    const jobs = new Jobs();
+    const doubts = new Map<string, string>();
+    function count({ call, key }: KeyedCall): void {
+      if ((stage !== undefined && !sameName(call.stage, stage)) || (model !== undefined && !usesModel(call, model)))
+        return;
+      const cost = costOf(call);
+      tallies.set(key, (tallies.get(key) ?? new Tally()).add(call, cost));
+      total.add(call, cost);
+    }
     function take({ run, calls }: RunRows): void {
+      if (run.missing_calls !== null) doubts.set(run.id, run.missing_calls);
       for (const call of calls) {
         if (call.api === null) continue;
-        if ((stage !== undefined && !sameName(call.stage, stage)) || (model !== undefined && !usesModel(call, model)))
-          continue;
-        const key = keyOf(call, run);
-        const tally = tallies.get(key) ?? new Tally();
-        const cost = costOf(call);
-        tallies.set(key, tally.add(call, cost));
-        total.add(call, cost);
+        const keyed = { call, key: keyOf(call, run) };
+        if (model !== undefined && (call.model ?? call.job) === null)
+          doubts.set(run.id, "one of its calls names no model");
+        if (call.job === null) count(keyed);
+        else jobs.add(call.job, keyed);
       }
     }
-    const calls = [...COUNTED, ...(columns.calls ?? []), ...(stage === undefined ? [] : (["stage"] as const))];
-    const unsearched = await scanRows(snapshot, { filters: options, columns: { ...columns, calls }, take, onProgress });
+    const unread = await scanRows(snapshot, {
+      // A run that shows no call to this model may still lack one, or hold the results of a job.
+      filters: options.outcome === undefined ? { ...options, model: undefined } : options,
+      columns: {
+        run: ["id", "missing_calls", ...(columns.run ?? [])],
+        calls: [...COUNTED, ...(columns.calls ?? []), ...(stage === undefined ? [] : (["stage"] as const))],
+      },
+      take,
+      onProgress,
+    });
+    for (const { call, key } of jobs.calls()) count({ call, key: isByModel ? call.model : key });
+    for (const { id, reason } of unread) doubts.set(id, reason);
+    const unsearched = [...doubts].sort(([a], [b]) => compareCodePoints(a, b)).map(([id, reason]) => ({ id, reason }));
     const sorted = [...tallies].sort(([a], [b]) => (a === null ? 1 : b === null ? -1 : compareCodePoints(a, b)));
-    return { rows: sorted.map(([key, tally]) => tally.row(key)), total: total.row(null), unsearched };
+    return {
+      rows: sorted.map(([key, tally]) => tally.row(key)),
+      total: { ...total.row(null), complete: unsearched.length === 0 && !total.mayLackTokens },
+      unsearched,
+    };
   }
   return asksForDamage(options) ? addUp(await withoutCatalog(place)) : withSnapshot(place, addUp);
 }
 
-function grouping(by: string): { keyOf(call: CallRow, run: RunRow): string | null; columns: Partial<Columns> } {
+interface Grouping {
+  keyOf(call: CallRow, run: RunRow): string | null;
+  /** Set if the key is the model, which for a job only its results may say. */
+  isByModel?: true;
+  columns: Partial<Columns>;
+}
+
+function grouping(by: string): Grouping {
   const [, kind, tag] = /^(model$|day$|stage$|tag:(?=.))(.*)/is.exec(by.trim()) ?? [];
   const nameOfDay = memoized((day: number) => dayOf(day * DAY));
   switch (kind?.toLowerCase()) {
     case "model":
-      return { keyOf: (call) => call.model, columns: {} };
+      return { keyOf: (call) => call.model, isByModel: true, columns: {} };
     case "day":
       return { keyOf: (call) => nameOfDay(Math.floor(call.started / DAY)), columns: {} };
     case "stage":
@@ -124,6 +163,9 @@ class Tally {
   private cacheWrite = 0;
   private unpriced = 0;
   private uncounted = 0;
+  private unknownApi = 0;
+  /** Whether an uncounted call may have been billed. One that the vendor refused was not. */
+  mayLackTokens = false;
   /** Summed as integers, so that the total does not depend on the order of the calls. */
   private nanodollars = 0;
 
@@ -133,14 +175,17 @@ class Tally {
     this.output += call.output_tokens ?? 0;
     this.cachedInput += call.cached_input_tokens ?? 0;
     this.cacheWrite += call.cache_write_tokens ?? 0;
-    if (call.input_tokens === null && call.output_tokens === null) this.uncounted++;
-    else if (cost === undefined) this.unpriced++;
+    if (call.api === "unknown") this.unknownApi++;
+    if (call.input_tokens === null && call.output_tokens === null) {
+      this.uncounted++;
+      this.mayLackTokens ||= !String(call.status).startsWith("4");
+    } else if (cost === undefined) this.unpriced++;
     else this.nanodollars += Math.round(cost * 1e9);
     return this;
   }
 
   row(key: string | null): UsageRow {
-    const { calls, input, output, cachedInput, cacheWrite, unpriced, uncounted } = this;
+    const { calls, input, output, cachedInput, cacheWrite, unpriced, uncounted, unknownApi } = this;
     const knownCost = calls > unpriced + uncounted ? this.nanodollars / 1e9 : null;
     return {
       key,
@@ -153,6 +198,7 @@ class Tally {
       knownCost,
       unpriced,
       uncounted,
+      unknownApi,
     };
   }
 }

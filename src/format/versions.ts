@@ -27,6 +27,7 @@ export const FORMATS: { readonly writes: readonly string[]; readonly reads: read
     "stage-receipt-chain/0.N",
     ...BESIDE_THE_CHAIN,
     "stagewire-batch-list/1",
+    // Its rows are never used: a query reads the runs themselves, until the next seal builds the catalog again.
     "stagewire-catalog/1",
     FIRST_VALUE_ENCODING,
     "onetrace-trust/0.1",

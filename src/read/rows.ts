@@ -2,8 +2,10 @@
 
 import { ReadError, unlessOutage } from "../files/index.js";
 import { type Exchange, type Message, type Outcome, outcomeOf } from "../format/index.js";
-import { readDecodedBody } from "./content.js";
-import { readCall } from "./model-call/call.js";
+import { bodyEntry, readDecodedBody } from "./content.js";
+import { readCharges } from "./model-call/charges.js";
+import type { Charge } from "./model-call/dialect.js";
+import { whyCallsMayBeMissing } from "./model-call/missing.js";
 import { tagsOf } from "./records.js";
 import { isComplete, type StoredRecord, type StoredRun } from "./run.js";
 import { plainSettings, Setup } from "./setup.js";
@@ -27,6 +29,8 @@ export interface RunRow {
   cites: string;
   /** A JSON list of `SetupItem`s. */
   setup: string;
+  /** Why it may have made a model call that has no row. */
+  missing_calls: string | null;
   /** How many rows it has in `stages`, and in `calls`. */
   records: number;
   exchanges: number;
@@ -45,6 +49,7 @@ export interface StageRow {
   ended: number;
 }
 
+/** An exchange has one row, or one for each of its charges if it has several. */
 export interface CallRow {
   run_id: string;
   node: string;
@@ -66,6 +71,10 @@ export interface CallRow {
   cached_input_tokens: number | null;
   cache_write_tokens: number | null;
   cache_write_1h_tokens: number | null;
+  /** As `Charge` defines them. */
+  job: string | null;
+  job_result: number | null;
+  job_results_file: string | null;
 }
 
 export interface RunRows {
@@ -90,10 +99,12 @@ export async function rowsOf(id: string, run: StoredRun, batch: number | null = 
         return unlessOutage(undefined)(error);
       });
     for (const [index, exchange] of (stored.record.stagewire?.exchanges ?? []).entries()) {
-      const reading = await readCall(exchange, readBody).catch(unlessOutage(undefined));
-      calls.push(callRow(id, stored, index, exchange, reading));
-      const { requestedModel, answeringModel } = reading?.call ?? {};
-      setup.addModel(stored.record.stage.name, nameOf(requestedModel), nameOf(answeringModel));
+      const { state, response } = exchange;
+      const isWhole = state === "complete" && !(response && bodyEntry(stored.record, response)?.partial);
+      const charges = await readCharges(exchange, readBody, isWhole).catch(unlessOutage(undefined));
+      for (const charge of charges?.length ? charges : [{}]) calls.push(callRow(id, stored, index, exchange, charge));
+      const { requestedModel, model } = (exchange.method === "POST" && charges?.[0]) || {};
+      setup.addModel(stored.record.stage.name, nameOf(requestedModel), nameOf(model));
     }
   }
 
@@ -109,6 +120,7 @@ export async function rowsOf(id: string, run: StoredRun, batch: number | null = 
     tags: JSON.stringify(tagsOf(run.records)),
     cites: JSON.stringify([...new Set(run.records.flatMap(citedIds))]),
     setup: String(setup),
+    missing_calls: whyCallsMayBeMissing(run) ?? null,
     records: stages.length,
     exchanges: calls.length,
   };
@@ -142,7 +154,7 @@ function callRow(
   { node, record }: StoredRecord,
   index: number,
   exchange: Exchange,
-  { call, billed }: Partial<Awaited<ReturnType<typeof readCall>>> = {},
+  { api, model, requestedModel, billed, job, result, resultsFile }: Partial<Charge>,
 ): CallRow {
   return {
     run_id: id,
@@ -153,14 +165,17 @@ function callRow(
     ended: Date.parse(exchange.ended ?? "") || null,
     origin: URL.canParse(exchange.url) ? new URL(exchange.url).origin : "",
     status: countOf(Number(exchange.status)),
-    api: call?.api ?? null,
-    model: nameOf(call?.answeringModel ?? call?.requestedModel),
-    requested_model: nameOf(call?.requestedModel),
+    api: api ?? null,
+    model: nameOf(model ?? requestedModel),
+    requested_model: nameOf(requestedModel),
     input_tokens: countOf(billed?.input),
     output_tokens: countOf(billed?.output),
     cached_input_tokens: countOf(billed?.cachedInput),
     cache_write_tokens: countOf(billed?.cacheWrite),
     cache_write_1h_tokens: countOf(billed?.cacheWriteHour),
+    job: nameOf(job),
+    job_result: countOf(result),
+    job_results_file: nameOf(resultsFile),
   };
 }
 
@@ -170,6 +185,6 @@ function countOf(number = Number.NaN): number | null {
   return Number.isInteger(number) && number >= 0 && number < 2 ** 31 ? number : null;
 }
 
-function nameOf(model: string | undefined): string | null {
-  return model?.slice(0, 1024).toWellFormed() ?? null;
+function nameOf(name: string | undefined): string | null {
+  return name?.slice(0, 1024).toWellFormed() ?? null;
 }

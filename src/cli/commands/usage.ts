@@ -37,7 +37,8 @@ export default defineCommand({
 const COST_NOTE = "Cost is an estimate in US dollars, from list prices for tokens.";
 
 function usageTable({ rows, total }: UsageReport, by: string): string {
-  if (rows.length === 0) return "No model calls.";
+  if (rows.length === 0)
+    return total.complete ? "No model calls." : "No model calls were found, but some may be missing.";
   const line = (row: UsageRow, key: string): string[] => [
     safeLine(key),
     ...[row.calls, row.input, row.cachedInput, row.output].map(grouped),
@@ -63,6 +64,10 @@ function usageTable({ rows, total }: UsageReport, by: string): string {
     ...(total.uncounted > 0
       ? [`The tokens and cost leave out ${counted(total.uncounted, "call")} with no token counts.`]
       : []),
+    ...(total.unknownApi > 0
+      ? [`Of those, ${grouped(total.unknownApi)} went to an API that stagewire cannot read.`]
+      : []),
+    ...(total.complete ? [] : ["The total is not complete: more tokens may have been billed."]),
   ].join("\n");
 }
 
@@ -83,6 +88,7 @@ const CSV_COLUMNS = [
   "knownCost",
   "unpriced",
   "uncounted",
+  "unknownApi",
 ] satisfies (keyof UsageRow)[];
 
 function usageCsv({ rows }: UsageReport): unknown[][] {

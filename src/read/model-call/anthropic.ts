@@ -1,5 +1,8 @@
+import { BEDROCK_USAGE_HEADERS } from "./bedrock.js";
 import {
   type Billed,
+  type Charge,
+  chargesFor,
   type Dialect,
   type ModelAnswer,
   toolCalls,
@@ -7,12 +10,20 @@ import {
   usage,
   withCacheInInput,
 } from "./dialect.js";
-import { at, groupsBy, joined, last, latest, list, number, string } from "./json.js";
+import { at, groupsBy, joined, last, latest, list, number, string, sum } from "./json.js";
 
-const shared = { api: "anthropic-messages", content: ["messages", "system"], read, billed } as const;
+const shared = {
+  usageHeaders: BEDROCK_USAGE_HEADERS,
+  api: "anthropic-messages",
+  content: ["messages", "system"],
+  read,
+  billed,
+  consulted,
+} as const;
+const MESSAGES: Dialect = { ...shared, path: /\/messages$/ };
 
 export const ANTHROPIC: Dialect[] = [
-  { ...shared, path: /\/messages$/ },
+  MESSAGES,
   { ...shared, path: /\/anthropic\/models\/(?!count-tokens).+awPredict$/, unmistakable: true },
   { ...shared, path: /\/model\/.*anthropic\..+\/invoke(-with-response-stream)?$/, unmistakable: true },
   // A Bedrock inference profile does not name its model.
@@ -45,9 +56,44 @@ function read(parts: readonly unknown[]): ModelAnswer {
   };
 }
 
+export function readMessage(message: unknown): Charge[] {
+  return chargesFor(MESSAGES, [message]);
+}
+
+/** The top-level counts leave out compaction. */
 function billed(counts: Usage, parts: readonly unknown[]): Billed {
+  const compactions = billedFor(iterationsOf(parts, "compaction"));
   const cacheWriteHour = number(latest(messagesIn(parts), "usage", "cache_creation", "ephemeral_1h_input_tokens"));
-  return { ...withCacheInInput(counts), cacheWriteHour };
+  const own: Billed = { ...withCacheInInput(counts), cacheWriteHour };
+  const names = Object.keys(compactions) as (keyof Billed)[];
+  return Object.fromEntries(names.map((name) => [name, sum([own[name], compactions[name]])]));
+}
+
+/** They also leave out an advisor, and a model that had begun to answer before a fallback took over. */
+function consulted(parts: readonly unknown[]): Pick<Charge, "model" | "billed">[] {
+  const fallback = latest(iterationsOf(parts, "fallback_message"), "model");
+  const declined = iterationsOf(parts, "message").filter(
+    (each) => fallback && (at(each, "model") ?? fallback) !== fallback && at(each, "output_tokens"),
+  );
+  return [...iterationsOf(parts, "advisor_message"), ...declined].map((each) => ({
+    model: string(at(each, "model")),
+    billed: billedFor([each]),
+  }));
+}
+
+function iterationsOf(parts: readonly unknown[], type: string): unknown[] {
+  return list(latest(messagesIn(parts), "usage", "iterations")).filter((each) => at(each, "type") === type);
+}
+
+function billedFor(iterations: unknown[]): Billed {
+  const count = (...path: string[]): number | undefined => sum(iterations.map((each) => at(each, ...path)));
+  const counts = withCacheInInput({
+    input: count("input_tokens"),
+    output: count("output_tokens"),
+    cachedInput: count("cache_read_input_tokens"),
+    cacheWrite: count("cache_creation_input_tokens"),
+  });
+  return { ...counts, cacheWriteHour: count("cache_creation", "ephemeral_1h_input_tokens") };
 }
 
 function messagesIn(parts: readonly unknown[]): unknown[] {

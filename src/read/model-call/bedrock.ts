@@ -1,6 +1,22 @@
-import { type Dialect, type ModelAnswer, toolCalls, usage, withCacheInInput } from "./dialect.js";
-import { at, defined, groupsBy, joined, latest, list, string } from "./json.js";
+import {
+  type Billed,
+  type Dialect,
+  type ModelAnswer,
+  toolCalls,
+  type Usage,
+  usage,
+  withCacheInInput,
+} from "./dialect.js";
+import { at, defined, groupsBy, joined, latest, list, string, sum } from "./json.js";
 import { readChoices } from "./openai.js";
+
+/** InvokeModel gives these for every model, whatever that model's own JSON holds. */
+export const BEDROCK_USAGE_HEADERS = {
+  input: "x-amzn-bedrock-input-token-count",
+  output: "x-amzn-bedrock-output-token-count",
+  cachedInput: "x-amzn-bedrock-cache-read-input-token-count",
+  cacheWrite: "x-amzn-bedrock-cache-write-input-token-count",
+};
 
 export const BEDROCK: Dialect[] = [
   {
@@ -8,7 +24,7 @@ export const BEDROCK: Dialect[] = [
     path: /\/model\/.+\/converse(-stream)?$/,
     content: ["messages", "system", "promptVariables"],
     read: readConverse,
-    billed: withCacheInInput,
+    billed,
   },
   // InvokeModel passes on each model's own JSON. Claude's is read in anthropic.ts.
   {
@@ -23,8 +39,13 @@ export const BEDROCK: Dialect[] = [
       "texts",
       "images",
       "inputs",
+      "message",
+      "query",
+      "documents",
+      "taskType",
       "singleEmbeddingParams",
     ],
+    usageHeaders: BEDROCK_USAGE_HEADERS,
     read: (parts) => ({
       ...readPlain(parts),
       ...defined(readChoices(parts)),
@@ -33,6 +54,11 @@ export const BEDROCK: Dialect[] = [
     billed: (counts, parts) => (latest(parts, "choices") ? counts : withCacheInInput(counts)),
   },
 ];
+
+function billed(counts: Usage, parts: readonly unknown[]): Billed {
+  const forAnHour = list(latest(parts, "usage", "cacheDetails")).filter((each) => at(each, "ttl") === "1h");
+  return { ...withCacheInInput(counts), cacheWriteHour: sum(forAnHour.map((each) => at(each, "inputTokens"))) };
+}
 
 function readConverse(parts: readonly unknown[]): ModelAnswer {
   const blocks = [...list(latest(parts, "output", "message", "content")), ...streamedBlocks(parts)];

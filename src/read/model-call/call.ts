@@ -1,11 +1,22 @@
 // One exchange as a call to a model: which API it speaks, and what was asked and answered.
 import { type Exchange, fieldValue, type Message, parseHead } from "../../format/index.js";
 import { ANTHROPIC } from "./anthropic.js";
+import { BATCHES } from "./batches.js";
 import { BEDROCK } from "./bedrock.js";
 import { parseReply, parseRequest } from "./body.js";
 import { COHERE } from "./cohere.js";
-import type { Billed, Dialect, ModelAnswer, ModelApi } from "./dialect.js";
+import {
+  type Charge,
+  chargesFor,
+  type Dialect,
+  type ModelAnswer,
+  type ModelApi,
+  type Usage,
+  usage,
+} from "./dialect.js";
+import { GATEWAY } from "./gateway.js";
 import { GEMINI } from "./gemini.js";
+import { jobStartedBy } from "./jobs.js";
 import { at, defined, last, latest, string } from "./json.js";
 import { OLLAMA } from "./ollama.js";
 import { OPENAI } from "./openai.js";
@@ -24,38 +35,71 @@ export interface ParsedCall extends ModelAnswer {
 }
 
 /** Order matters: the first dialect that matches is used. */
-export const DIALECTS: readonly Dialect[] = [...OPENAI, ...ANTHROPIC, ...GEMINI, ...BEDROCK, ...COHERE, ...OLLAMA];
+export const DIALECTS: readonly Dialect[] = [
+  ...OPENAI,
+  ...ANTHROPIC,
+  ...GEMINI,
+  ...BEDROCK,
+  ...COHERE,
+  ...OLLAMA,
+  ...BATCHES,
+  ...GATEWAY,
+];
 
 const REQUEST_ID_FIELDS = ["x-request-id", "request-id", "apim-request-id", "x-amzn-requestid", "x-goog-request-id"];
 // A model's name in a Bedrock path may contain a colon. In a Google path, a colon ends the name.
 const MODEL_IN_PATH = /\/model\/(.+)\/(?:converse|invoke)|\/(?:models|deployments)\/([^/:]+)/;
 
+export type ReadBody = (message?: Message) => Promise<Uint8Array | undefined>;
+
 /** `undefined` for an exchange that is no model call. Bodies are read only if the path is a model API's. */
 export async function readCall(
   exchange: Exchange,
-  readBody: (message?: Message) => Promise<Uint8Array | undefined>,
-): Promise<{ call: ParsedCall; billed?: Billed; request?: Record<string, unknown> } | undefined> {
-  const path = new URL(exchange.url).pathname.replace(/\/$/, "");
+  readBody: ReadBody,
+): Promise<{ call: ParsedCall; charges: Charge[]; request?: Record<string, unknown> } | undefined> {
+  const path = pathOf(exchange);
   const candidates = DIALECTS.filter((candidate) => candidate.path.test(path));
   if (exchange.method !== "POST" || candidates.length === 0) return undefined;
   const request = await parseRequest(await readBody(exchange.request), fieldOf(exchange.request, ["content-type"]));
-  const dialect = candidates.find((candidate) => isCallTo(candidate, path, request));
+  const modelInHead = ({ modelHeaders }: Dialect): string | undefined =>
+    modelHeaders && fieldOf(exchange.request, modelHeaders);
+  const dialect = candidates.find((each) => (each.modelHeaders ? modelInHead(each) : isCallTo(each, path, request)));
   if (dialect === undefined) return undefined;
 
   const { parts, streamed } = parseReply(await readBody(exchange.response));
   const isSetting = ([name]: [string, unknown]): boolean => name !== "model" && !dialect.content.includes(name);
   // Bedrock and Cohere give an error as a bare `message`.
   const refusal = Number(exchange.status) >= 400 ? string(latest(parts, "message")) : undefined;
+  const answer = dialect.read(parts);
+  const requestedModel =
+    modelInHead(dialect) ?? dialect.modelOf?.(request ?? {}) ?? string(request?.model) ?? modelIn(path);
   const call = defined({
     api: dialect.api,
     streamed: streamed ?? (request?.stream === true || /:stream|-stream$/.test(path)),
-    requestedModel: string(request?.model) ?? modelIn(path),
+    requestedModel,
     parameters: Object.fromEntries(Object.entries(request ?? {}).filter(isSetting)),
     requestId: fieldOf(exchange.response, REQUEST_ID_FIELDS),
-    ...dialect.read(parts),
+    ...answer,
+    usage: usage({ ...usageInHead(dialect, exchange.response), ...answer.usage }),
     error: last(parts, errorMessage) ?? refusal,
   });
-  return { call, request, billed: call.usage && (dialect.billed?.(call.usage, parts) ?? call.usage) };
+  const [own, ...consulted] = chargesFor(dialect, parts, call);
+  const job = jobStartedBy(dialect, request, call.responseId);
+  return {
+    call,
+    request,
+    charges: [{ ...own, requestedModel, job }, ...consulted],
+  };
+}
+
+export function pathOf({ url }: Exchange): string {
+  return new URL(url).pathname.replace(/\/$/, "");
+}
+
+function usageInHead({ usageHeaders = {} }: Dialect, response: Message | undefined): Usage {
+  return Object.fromEntries(
+    Object.entries(usageHeaders).map(([name, header]) => [name, Number(fieldOf(response, [header]))]),
+  );
 }
 
 /** Other services have paths such as `/messages` too, so a readable request must also hold a prompt. */
@@ -67,18 +111,22 @@ function isCallTo(dialect: Dialect, path: string, request: Record<string, unknow
   );
 }
 
-function modelIn(path: string): string | undefined {
+export function modelIn(path: string): string | undefined {
   const [, bedrock, other] = MODEL_IN_PATH.exec(path) ?? [];
   return bedrock?.replace(/%3A/gi, ":").replace(/%2F/gi, "/") ?? other;
 }
 
 /** The value of the first of these headers that the message has. */
-function fieldOf(message: Message | undefined, names: string[]): string | undefined {
+export function fieldOf(message: Message | undefined, names: string[]): string | undefined {
   const head = message && parseHead(message);
   return head && names.map((name) => fieldValue(head, name)).find(Boolean);
 }
 
 function errorMessage(part: unknown): string | undefined {
-  const error = at(part, "error") ?? at(part, "response", "error") ?? (at(part, "type") === "error" ? part : undefined);
+  const error =
+    at(part, "error") ??
+    at(part, "response", "error") ??
+    at(part, "x_groq", "error") ??
+    (at(part, "type") === "error" ? part : undefined);
   return string(at(error, "message")) ?? string(error);
 }

@@ -1,8 +1,15 @@
 import { type Billed, type Dialect, type ModelAnswer, toolCalls, type Usage, usage } from "./dialect.js";
-import { at, groupsBy, joined, latest, string } from "./json.js";
+import { at, groupsBy, joined, latest, list, string } from "./json.js";
 
 export const COHERE: Dialect[] = [
   { api: "cohere-chat", path: /\/v2\/chat$/, content: ["messages", "documents"], read: readChat, billed },
+  {
+    api: "cohere-chat",
+    path: /\/v1\/chat$/,
+    accepts: (request) => "model" in request && ("message" in request || "tool_results" in request),
+    content: ["message", "chat_history", "preamble", "documents", "tool_results"],
+    read: readFirstChat,
+  },
   {
     api: "cohere-embeddings",
     path: /\/v[12]\/embed$/,
@@ -37,6 +44,19 @@ function readChat(parts: readonly unknown[]): ModelAnswer {
         })),
     ),
     finishReason: string(latest(bodies, "finish_reason")),
+  };
+}
+
+/** Version 1 of the API. A stream's last event repeats the whole answer. */
+function readFirstChat(parts: readonly unknown[]): ModelAnswer {
+  const answer = latest(parts, "response") ?? (at(parts[0], "event_type") === undefined ? parts[0] : undefined);
+  const pieces = parts.filter((part) => at(part, "event_type") === "text-generation");
+  return {
+    responseId: string(at(answer, "response_id")),
+    usage: tokens(at(answer, "meta", "billed_units")),
+    text: string(at(answer, "text")) ?? joined(pieces.map((piece) => at(piece, "text"))),
+    toolCalls: toolCalls(list(at(answer, "tool_calls")), "parameters"),
+    finishReason: string(latest(parts, "finish_reason")),
   };
 }
 

@@ -23,9 +23,10 @@ const ROLES = new Map([
 
 /** What a request says to the model, in order. Nothing for a call that is no conversation, such as an embedding. */
 export function requestMessageParts({ api }: ParsedCall, request: Record<string, unknown> = {}): MessagePart[] {
-  if (/embeddings|transcriptions/.test(api)) return [];
+  if (/embeddings|transcriptions|rerank|batch/.test(api)) return [];
   const system = request.system ?? request.instructions ?? request.systemInstruction ?? request.system_instruction;
-  const history = request.messages ?? request.contents ?? request.input ?? request.prompt ?? request.inputText;
+  const history =
+    request.messages ?? request.contents ?? request.input ?? request.prompt ?? request.inputText ?? request.message;
   const documents = list(request.documents).map((document) => ({ role: "document", content: asText(document) }));
   const messages = [
     { role: "system", content: at(system, "parts") ?? system },
@@ -73,10 +74,17 @@ function piecesOf(block: unknown): Piece[] {
   if (!isPlainObject(block)) return [{ kind: "text", text: asText(block) }];
   if (typeof block.text === "string") return piecesOf(block.text);
   const type = string(block.type) ?? Object.keys(block)[0] ?? "";
-  const call = block.functionCall ?? block.function_call ?? block.toolUse ?? (/(tool_use|_call)$/.test(type) && block);
+  const call =
+    block.functionCall ?? block.function_call ?? block.toolUse ?? (/(tool_use|[_-]call)$/.test(type) && block);
   if (call) {
     const given = at(call, "arguments") ?? at(call, "input") ?? at(call, "args") ?? at(call, "action");
-    return [toolCall(at(call, "name") ?? type, given, at(call, "call_id") ?? at(call, "toolUseId") ?? at(call, "id"))];
+    return [
+      toolCall(
+        at(call, "name") ?? at(call, "toolName") ?? type,
+        given,
+        at(call, "call_id") ?? at(call, "toolUseId") ?? at(call, "id"),
+      ),
+    ];
   }
   const isResult = /(tool_result|_call_output)$/.test(type);
   const result = block.functionResponse ?? block.function_response ?? block.toolResult ?? (isResult && block);

@@ -7,7 +7,12 @@ export type ModelApi =
   | "openai-responses"
   | "openai-embeddings"
   | "openai-transcriptions"
+  | "openai-images"
+  | "openai-batch"
   | "anthropic-messages"
+  | "anthropic-batch"
+  | "gemini-interactions"
+  | "gemini-batch"
   | "gemini-generate"
   | "gemini-embeddings"
   | "vertex-embeddings"
@@ -17,7 +22,9 @@ export type ModelApi =
   | "cohere-embeddings"
   | "ollama-chat"
   | "ollama-generate"
-  | "ollama-embeddings";
+  | "ollama-embeddings"
+  | "rerank"
+  | "ai-gateway";
 
 /** Token counts as the vendor gave them. */
 export interface Usage {
@@ -36,6 +43,21 @@ export interface Usage {
 export interface Billed extends Pick<Usage, "input" | "output" | "cachedInput" | "cacheWrite"> {
   /** The part of `cacheWrite` that is kept for an hour, at a higher price. */
   cacheWriteHour?: number;
+}
+
+/** One model's part of the bill for an exchange. */
+export interface Charge {
+  api: ModelApi | "unknown";
+  /** The one that answered. */
+  model?: string;
+  requestedModel?: string;
+  billed?: Billed;
+  /** The id of the background response or batch, which several exchanges may report. For a file, the file's id. */
+  job?: string;
+  /** Its number among the results of a batch, from 1. */
+  result?: number;
+  /** The id of the file that holds the job's results. */
+  resultsFile?: string;
 }
 
 /** A call that the model asked for, or that its vendor ran. */
@@ -65,12 +87,32 @@ export interface Dialect {
   unmistakable?: true;
   /** Whether a request to that path is a call. By default, one that names a model and holds a prompt. */
   accepts?(request: Record<string, unknown>): boolean;
+  /** The request headers that name the model. A request without one is no call. */
+  modelHeaders?: string[];
+  /** The model that a request asks for, where that is not its member `model`. */
+  modelOf?(request: Record<string, unknown>): string | undefined;
   /** The request's members that hold the prompt, as opposed to settings. */
   content: readonly string[];
   /** `parts` is the one JSON document of a plain response, or each event of a stream. */
   read(parts: readonly unknown[]): ModelAnswer;
+  /** The response headers that hold the counts which its body may lack. */
+  usageHeaders?: { [Name in keyof Usage]: string };
+  /** The other models that the vendor ran for this call, and bills apart. */
+  consulted?(parts: readonly unknown[]): Pick<Charge, "model" | "billed">[];
   /** Converts the counts, for a vendor that counts in another way. */
   billed?(counts: Usage, parts: readonly unknown[]): Billed;
+}
+
+/** The charge for the model that answered, then those for the models that it consulted. */
+export function chargesFor(
+  dialect: Dialect,
+  parts: readonly unknown[],
+  answer = dialect.read(parts),
+): [Charge, ...Charge[]] {
+  const { api } = dialect;
+  const billed = answer.usage && (dialect.billed?.(answer.usage, parts) ?? answer.usage);
+  const others = dialect.consulted?.(parts) ?? [];
+  return [{ api, model: answer.answeringModel, billed }, ...others.map((other) => ({ api, ...other }))];
 }
 
 /** For vendors whose `input` counts only the tokens that no cache touched. */

@@ -1,15 +1,39 @@
-import { type Billed, type Dialect, firstChoice, type ModelAnswer, toolCalls, type Usage, usage } from "./dialect.js";
-import { at, joined, latest, list, string, sum } from "./json.js";
+import {
+  type Billed,
+  type Charge,
+  chargesFor,
+  type Dialect,
+  firstChoice,
+  type ModelAnswer,
+  toolCalls,
+  type Usage,
+  usage,
+} from "./dialect.js";
+import { at, groupsBy, joined, latest, list, string, sum } from "./json.js";
+
+const GENERATE: Dialect = {
+  api: "gemini-generate",
+  path: /:(generateContent|streamGenerateContent)$/,
+  unmistakable: true,
+  content: ["contents", "systemInstruction", "system_instruction"],
+  read,
+  billed: (counts, parts) => billed(counts, latest(parts, "usageMetadata", "toolUsePromptTokenCount")),
+};
+
+const INTERACTIONS: Dialect = {
+  api: "gemini-interactions",
+  path: /\/interactions$/,
+  accepts: (request) =>
+    ("model" in request || "agent" in request) && ("input" in request || "previous_interaction_id" in request),
+  modelOf: (request) => string(request.agent),
+  content: ["input", "system_instruction"],
+  read: readSteps,
+  billed: (counts, parts) => billed(counts, latest(interactionsIn(parts), "usage", "total_tool_use_tokens")),
+};
 
 export const GEMINI: Dialect[] = [
-  {
-    api: "gemini-generate",
-    path: /:(generateContent|streamGenerateContent)$/,
-    unmistakable: true,
-    content: ["contents", "systemInstruction", "system_instruction"],
-    read,
-    billed,
-  },
+  GENERATE,
+  INTERACTIONS,
   {
     api: "gemini-embeddings",
     path: /:(embedContent|batchEmbedContents)$/,
@@ -46,9 +70,49 @@ function read(parts: readonly unknown[]): ModelAnswer {
 }
 
 /** Gemini counts thoughts apart from the output, and tool results apart from the input. */
-function billed(counts: Usage, parts: readonly unknown[]): Billed {
-  const fromTools = latest(parts, "usageMetadata", "toolUsePromptTokenCount");
+function billed(counts: Usage, fromTools: unknown): Billed {
   return { ...counts, input: sum([counts.input, fromTools]), output: sum([counts.output, counts.reasoning]) };
+}
+
+export function readGenerated(response: unknown): Charge {
+  return chargesFor(GENERATE, [response])[0];
+}
+
+export function readInteraction(parts: readonly unknown[]): Charge {
+  return chargesFor(INTERACTIONS, parts)[0];
+}
+
+function interactionsIn(parts: readonly unknown[]): unknown[] {
+  return parts.map((part) => at(part, "interaction") ?? part);
+}
+
+function readSteps(parts: readonly unknown[]): ModelAnswer {
+  const states = interactionsIn(parts);
+  const events = parts.filter((part) => at(part, "index") !== undefined);
+  const streamed = groupsBy(events, (event) => at(event, "index")).map((group) => {
+    const step = latest(group, "step");
+    const deltas = group.map((event) => at(event, "delta"));
+    const given = joined(deltas.map((delta) => at(delta, "arguments"))) ?? at(step, "arguments");
+    return { ...Object(step), content: [...list(at(step, "content")), ...deltas], arguments: given };
+  });
+  const steps = streamed.length > 0 ? streamed : list(latest(states, "steps"));
+  const outputs = steps.filter((step) => at(step, "type") === "model_output");
+  const calls = steps.filter((step) => string(at(step, "type"))?.endsWith("_call"));
+  const count = (name: string): unknown => latest(states, "usage", name);
+  return {
+    answeringModel: string(latest(states, "model")),
+    responseId: string(latest(states, "id")),
+    usage: usage({
+      input: count("total_input_tokens"),
+      output: count("total_output_tokens"),
+      total: count("total_tokens"),
+      cachedInput: count("total_cached_tokens"),
+      reasoning: count("total_thought_tokens"),
+    }),
+    text: joined(outputs.flatMap((step) => list(at(step, "content"))).map((piece) => at(piece, "text"))),
+    toolCalls: toolCalls(calls.map((call) => ({ name: at(call, "type"), ...Object(call) }))),
+    finishReason: string(latest(states, "status")),
+  };
 }
 
 /** Vertex gives a token count for each embedded text. */

@@ -1,8 +1,18 @@
 // OpenAI's APIs, which many other vendors copy.
-import { type Billed, type Dialect, firstChoice, type ModelAnswer, toolCalls, type Usage, usage } from "./dialect.js";
+import {
+  type Billed,
+  type Charge,
+  type Dialect,
+  firstChoice,
+  type ModelAnswer,
+  toolCalls,
+  type Usage,
+  usage,
+} from "./dialect.js";
 import { at, groupsBy, joined, last, latest, list, string, sum } from "./json.js";
 
 const shared = { read: readChoices, billed: withReasoningInOutput };
+const inputOnly = { read: readEnvelope, billed: ({ input, total }: Usage): Billed => ({ input: input ?? total }) };
 const RESPONSES_CONTENT = ["input", "instructions", "prompt"];
 
 export const OPENAI: Dialect[] = [
@@ -20,7 +30,21 @@ export const OPENAI: Dialect[] = [
     read: readResponse,
     billed: withReasoningInOutput,
   },
-  { api: "openai-embeddings", path: /\/embeddings$/, content: ["input"], read: readEnvelope },
+  // Voyage has the two longer names.
+  {
+    api: "openai-embeddings",
+    path: /\/(multimodal|contextualized)?embeddings$/,
+    content: ["input", "inputs"],
+    ...inputOnly,
+  },
+  { api: "rerank", path: /\/rerank$/, content: ["query", "documents"], ...inputOnly },
+  {
+    api: "openai-images",
+    path: /\/images\/(generations|edits|variations)$/,
+    unmistakable: true,
+    content: ["prompt", "image", "image[]", "images", "mask"],
+    read: readEnvelope,
+  },
   {
     api: "openai-transcriptions",
     path: /\/audio\/(transcriptions|translations)$/,
@@ -60,10 +84,22 @@ function readEnvelope(parts: readonly unknown[]): ModelAnswer {
   };
 }
 
-/** xAI leaves reasoning out of the output count, which shows when input, output and reasoning add up to the total. */
+/**
+ * xAI and Gemini leave reasoning out of the output count, so it shows only in the total. Some hosts of Claude leave
+ * the cached tokens out of the input count in the same way.
+ */
 function withReasoningInOutput(counts: Usage): Billed {
-  const { input, output, reasoning, total } = counts;
-  return sum([input, output, reasoning]) === total ? { ...counts, output: sum([output, reasoning]) } : counts;
+  const { input, output = 0, total = 0, cachedInput, cacheWrite, reasoning } = counts;
+  if (input === undefined || total <= input + output) return counts;
+  const rest = total - input - output;
+  const isCache = rest !== reasoning && rest === sum([cachedInput, cacheWrite]);
+  return isCache ? { ...counts, input: input + rest } : { ...counts, output: output + rest };
+}
+
+/** The model and the counts in a whole answer of any of these APIs. */
+export function readOpenAiBody(body: unknown): Pick<Charge, "model" | "billed"> {
+  const { answeringModel, usage: counts } = readEnvelope([body]);
+  return { model: answeringModel, billed: counts && withReasoningInOutput(counts) };
 }
 
 /** `content` is a string or a list of parts. A spoken answer has a transcript. */
