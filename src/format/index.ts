@@ -3,6 +3,7 @@
 export * from "./brotli.js";
 export * from "./canonical.js";
 export * from "./collections.js";
+export * from "./completeness.js";
 export * from "./content-coding.js";
 export * from "./digest.js";
 export * from "./draw.js";

@@ -227,7 +227,9 @@ async function close(
     for (const gap of gaps.values()) chain.addGap(gap);
     const instance = last?.stage.name === CLOSING_STAGE ? "2" : undefined;
     const additions = { recovered: "true", tags: unwrittenTags(records, notes) } as const;
-    chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft({ class: "ok" }, additions));
+    // The run ended when it was last seen at work, however much later it is recovered.
+    const ended = Date.parse(last?.time.ended ?? header.started) || Date.now();
+    chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft(ended, { class: "ok" }, additions));
   }
   const { head } = chain.close("true");
   await files.close();

@@ -1,4 +1,4 @@
-export { Completeness, type Covering } from "./completeness.js";
+export { Completeness, type Covering } from "../format/index.js";
 export {
   AlteredError,
   bodyEntry,

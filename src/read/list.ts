@@ -18,6 +18,8 @@ export interface ListedRun {
   ended: string | null;
   /** The worst among its records. */
   outcome: Outcome["class"] | null;
+  /** As `verify --require complete` means it. `null` if its records cannot be read. */
+  complete: boolean | null;
   records: number;
   stages: string[];
   /** The models that were requested, and those that answered. */
@@ -108,7 +110,7 @@ async function describe(
 ): Promise<{ listed: ListedRun; rows?: RunRows; stored?: StoredRun } | undefined> {
   const batch = sealed?.batch ?? null;
   const bare = (state: RunState, note: string | null): { listed: ListedRun } => {
-    const nothing = { started: null, ended: null, outcome: null, records: 0, stages: [], models: [] };
+    const nothing = { started: null, ended: null, outcome: null, complete: null, records: 0, stages: [], models: [] };
     return { listed: { id, state, ...nothing, head: sealed?.head ?? erased?.head ?? null, batch, note, tags: {} } };
   };
   if (erased) return bare("erased", erased.reason);
@@ -136,6 +138,7 @@ function listedRun({ run, stages, calls }: RunRows, state: RunState, note: strin
     started: inUtc(run.started),
     ended: inUtc(run.ended),
     outcome: run.outcome,
+    complete: run.complete,
     records: run.records,
     stages: [...new Set(stages.map(({ stage }) => stage))].filter((stage) => stage !== CLOSING_STAGE),
     models: [...new Set(calls.flatMap((call) => [call.requested_model ?? [], call.model ?? []].flat()))],

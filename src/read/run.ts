@@ -4,6 +4,7 @@ import { isMissing, ReadError, type Reader, unlessOutage } from "../files/index.
 import {
   ADDITIONS_VERSION,
   type AnyManifest,
+  Completeness,
   digestBytes,
   type Entry,
   ERASED_FILE,
@@ -21,7 +22,6 @@ import {
   versionOf,
 } from "../format/index.js";
 import { fromUtf8 } from "../util/index.js";
-import { Completeness } from "./completeness.js";
 
 export interface StoredRun {
   reader: Reader;

@@ -42,3 +42,14 @@ function instant(time: string): { minute: number; seconds: number } {
   const [, date, minute, second, fraction = "", zone = ""] = TIME_WITH_ZONE.exec(time) ?? [];
   return { minute: Date.parse(`${date}T${minute}:00${zone.toUpperCase()}`), seconds: Number(second + fraction) };
 }
+
+/** Gives whole milliseconds since 1970. */
+export type Clock = () => number;
+
+/** A clock that starts at the system's time and then only goes forward, even if the system's clock is set. */
+export function monotonicClock(): Clock {
+  const offset = Date.now() - performance.now();
+  let latest = Number.NEGATIVE_INFINITY;
+  // A test's fake timers can set `performance.now()` back.
+  return () => (latest = Math.max(latest, Math.floor(offset + performance.now())));
+}

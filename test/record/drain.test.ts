@@ -35,7 +35,9 @@ test.each([
   const [closed] = await drain({ timeout: 5 });
   const recorded = await opened(closed!.dir);
   expect(recorded).toMatchObject({ closed: true, complete: false, outcomes: { step: "ok" } });
-  expect(JSON.stringify(recorded.record("stagewire.close").emission.gaps)).toContain("drain()");
+  const { emission, outcome } = recorded.record(recorded.stages[1]?.node ?? "stagewire.close");
+  expect(JSON.stringify(emission.gaps)).toContain("drain()");
+  expect(outcome.status).toBe("never-ended");
   later.open();
   expect(await (await running).closed).toEqual(closed);
   expect(closes).toHaveLength(1);

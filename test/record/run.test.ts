@@ -17,12 +17,15 @@ describe("coverage", () => {
     ["a declared stage did not run", { stages: [a, b, "c"] }, false],
     ["an undeclared stage ran", { stages: [a] }, false],
     ["an optional stage ran", { stages: [a], optional: [b] }, true],
-    ["an optional stage was skipped", { stages: [a, b], optional: ["c"] }, false],
-  ])("when %s", async (_, options, complete) => {
+    ["an optional stage was skipped", { stages: [a, b], optional: ["c"] }, true],
+  ])("when %s", async (when, options, complete) => {
     const recorded = await record(() => [a(), b()], options);
     expect(recorded.closed.complete).toBe(complete);
     expect(recorded.record("a").coverage).toMatchObject({ emitting_stages: ["a"] });
-    expect(recorded.record("b").coverage.completeness).toBe(complete ? "complete" : "incomplete");
+    // The record itself says complete only once every declared stage has run, as the specification has it.
+    expect(recorded.record("b").coverage.completeness).toBe(
+      complete && !when.endsWith("skipped") ? "complete" : "incomplete",
+    );
   });
 
   it("is never complete past a boundary, and does not grow with each one", async () => {

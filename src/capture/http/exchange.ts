@@ -42,7 +42,8 @@ export class CapturedExchange implements LiveExchange {
   /** False once it has ended or been finalized. Transports then pass it nothing more. */
   capturing = true;
   failed = false;
-  readonly #startedAt = Date.now();
+  readonly #now: () => number;
+  readonly #startedAt: number;
   #endedAt?: number;
   #stopped?: string;
 
@@ -51,6 +52,8 @@ export class CapturedExchange implements LiveExchange {
     readonly owner: Owner,
     readonly intent: RequestIntent,
   ) {
+    this.#now = owner.now ?? Date.now;
+    this.#startedAt = this.#now();
     this.method = intent.method;
     this.origin = intent.origin;
     this.request = new CapturedMessage(owner, "request");
@@ -72,7 +75,7 @@ export class CapturedExchange implements LiveExchange {
   end(stopped?: string): void {
     if (!this.capturing) return;
     this.capturing = false;
-    this.#endedAt = Date.now();
+    this.#endedAt = this.#now();
     this.#stopped = stopped;
     guarded(this.owner, () => this.onEnd?.());
   }

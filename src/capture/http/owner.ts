@@ -11,6 +11,8 @@ export interface Owner extends CutRules {
   readonly listening: boolean;
   /** False if bodies are withheld or unwanted: then no byte of one is held, hashed or spooled. */
   readonly keepsBodies: boolean;
+  /** Its run's clock. Default: the system's. */
+  readonly now?: () => number;
   /** Called once for each exchange, as it is created. */
   adopt(exchange: LiveExchange): void;
   /** Somewhere for a body that outgrows memory. May throw, as may the spool's methods. */

@@ -51,6 +51,7 @@ function runsTable(runs: ListedRun[]): string {
     ["STARTED", ({ started }) => started?.replace(/\.\d+Z$/, "Z") ?? ""],
     ["STATE", ({ state }) => state],
     ["OUTCOME", ({ outcome }) => outcome ?? ""],
+    ["COMPLETE", ({ complete }) => (complete === null ? "" : complete ? "yes" : "no")],
     ["STAGES", ({ stages }) => abridged(stages)],
     ["MODELS", ({ models }) => abridged(models)],
     ["TAGS", ({ tags }) => pairsOf(tags).join(" ")],
@@ -77,6 +78,7 @@ const CSV_COLUMNS = [
   "head",
   "batch",
   "note",
+  "complete",
 ] satisfies (keyof ListedRun)[];
 
 function runsCsv(runs: ListedRun[]): unknown[][] {

@@ -67,6 +67,10 @@ export class RunScope implements Owner {
     return this.#owner.keep;
   }
 
+  get now(): Owner["now"] {
+    return this.#run.now;
+  }
+
   get secrets(): Owner["secrets"] {
     return this.#run.secrets;
   }

@@ -19,7 +19,7 @@ export class CallContents {
   readonly node: CallNode = { name: "" };
   readonly stage: StageName;
   readonly order: number;
-  readonly started = Date.now();
+  readonly started: number;
   readonly traceId = activeTraceId();
   readonly instrument: PinnedInstrument;
   readonly parts: CallEntries;
@@ -40,6 +40,7 @@ export class CallContents {
   /** Under `strict` this throws, before the stage's function has run or the run has counted the call. */
   constructor(run: OpenRun, definition: Definition, parent: CallContents | undefined, args: readonly unknown[]) {
     this.run = run;
+    this.started = run.now();
     this.definition = definition;
     this.parent = parent;
     this.parts = new CallEntries(run, this.node, (what) => this.#undeclared(what));

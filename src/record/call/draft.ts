@@ -65,7 +65,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
   for (const each of notRecorded) each.reason = cleaner("not_recorded")(each.reason);
 
   return {
-    time: { started: isoTime(call.started), ended: isoTime(Math.max(call.started, Date.now())) },
+    time: { started: isoTime(call.started), ended: isoTime(run.now()) },
     instrument: {
       id: instrument.id,
       kind: instrument.kind,

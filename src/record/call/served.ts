@@ -44,6 +44,7 @@ export class ServedRequest {
     this.request.message.addFields(fields);
     learnFromUrl(call.run.secrets, url);
     call.waitForExchanges();
+    call.run.lingers = true;
     // Both messages are added at the end, when the run has learned the most secrets and withheld data.
     call.onFinish.push(() => {
       const { parts } = call.contents;

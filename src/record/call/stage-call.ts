@@ -96,6 +96,10 @@ export class StageCall implements Owner, OpenCall {
     return this.run.secrets;
   }
 
+  get now(): Owner["now"] {
+    return this.run.now;
+  }
+
   get listening(): boolean {
     return this.run.listening;
   }
@@ -197,7 +201,7 @@ export class StageCall implements Owner, OpenCall {
     this.#finish("throw", "the stage threw");
   }
 
-  /** The run is closing, so the call becomes a gap. If it has returned, it also gets a record of what was seen. */
+  /** The run is closing, so the call becomes a gap, and gets a record of what was seen so far. */
   abandon(reason: string): void {
     if (!this.accepts("abandon")) return;
     if (this.#isUnused) {
@@ -222,17 +226,14 @@ export class StageCall implements Owner, OpenCall {
 
   #finish(event: "complete" | "throw" | "abandon", because: string): void {
     const { contents } = this;
-    const hasResult = this.#state === "returned";
     this.#advance(event);
     const exchanges = this.exchanges.splice(0).map((exchange) => exchange.finalize());
     this.#advance("collected");
     for (const finish of this.onFinish.splice(0)) finish(because);
-    if (hasResult || contents.thrown) {
-      this.failure = this.run.write(contents.node, contents.stage, (stem) => {
-        if (this.#sender) withholdShared(contents, exchanges, this.#sender);
-        return draftOf(contents, exchanges, stem);
-      });
-    }
+    this.failure = this.run.write(contents.node, contents.stage, (stem) => {
+      if (this.#sender) withholdShared(contents, exchanges, this.#sender);
+      return draftOf(contents, exchanges, stem);
+    });
     if (this.#sender) withheldTexts().endSending(this.#sender);
     // Free all bytes now, since a timer or socket made in the stage can keep this object alive for long.
     exchanges.forEach(discardExchange);

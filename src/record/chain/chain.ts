@@ -5,6 +5,7 @@ import {
   type Boundary,
   type ChainLink,
   CLOSING_STAGE,
+  Completeness,
   type Coverage,
   digestBytes,
   EDGE_PREFIX,
@@ -53,7 +54,7 @@ export interface WrittenRecord {
 
 export interface ChainEnd {
   head: string;
-  completeness: Coverage["completeness"];
+  complete: boolean;
 }
 
 export class Chain {
@@ -64,6 +65,7 @@ export class Chain {
   readonly #edges: { from: string; to: string }[] = [];
   readonly #gaps: Gap[] = [];
   #undeclaredGaps: PendingGap[] = [];
+  #completeness = new Completeness();
   #coverage: Coverage;
   #planDigest = "";
   #manifestBytes = 0;
@@ -163,6 +165,7 @@ export class Chain {
     for (const gap of record.emission.gaps) this.#gaps.push(gap);
     this.#undeclaredGaps = [];
     this.#coverage = record.coverage;
+    this.#completeness.add({ record, ours: record.stagewire, preview: false });
     this.#planDigest = record.instrument.manifest_digest;
   }
 
@@ -181,7 +184,9 @@ export class Chain {
     };
     this.#files.commit(MANIFEST_FILE, Buffer.from(JSON.stringify(manifest)));
     this.#links.length = this.#edges.length = 0;
-    return { head, completeness: this.#coverage.completeness };
+    const complete = this.#completeness.shortfalls(manifest).length === 0;
+    this.#completeness = new Completeness();
+    return { head, complete };
   }
 }
 

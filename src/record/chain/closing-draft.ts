@@ -6,16 +6,17 @@ import {
   type Outcome,
   VALUE_ENCODING,
 } from "../../format/index.js";
-import { unlessEmpty } from "../../util/index.js";
+import { isoTime, unlessEmpty } from "../../util/index.js";
 import type { Draft, OwnAdditions } from "./chain.js";
 
 /** The closing record, which holds what no stage's record does: late gaps and tags, outside calls, the run's own error. */
 export function closingDraft(
+  time: number,
   outcome: Outcome,
   additions: Omit<OwnAdditions, "config">,
   undeclared: string[] = [],
 ): Draft {
-  const now = new Date().toISOString();
+  const now = isoTime(time);
   const boundary = (kind: string, note: string): Boundary[] => [{ kind, name: CLOSING_STAGE, note }];
   return {
     time: { started: now, ended: now },

@@ -13,9 +13,9 @@ const RUN_ENDED = "the run ended";
 /** Closes the run now, with the reason that its open calls' gaps will give. */
 export type StopWaiting = (because: string) => void;
 
-/** Closes the run when it is idle. If it is idle already, the manifest is on disk before this returns. */
+/** Closes the run when it is idle. If it is idle already and does not linger, the manifest is on disk before this returns. */
 export function closeWhenDone(run: OpenRun, onClosed: (closed: Closed) => void): StopWaiting {
-  if (run.isIdle) {
+  if (run.isIdle && !run.lingers) {
     closeNow(run, RUN_ENDED, onClosed);
     return () => {};
   }
@@ -31,6 +31,7 @@ export function closeWhenDone(run: OpenRun, onClosed: (closed: Closed) => void):
   waitingRuns().add(stopWaiting);
   // The caller of the stage that has just ended may be about to start another.
   run.onChange = () => run.isIdle && setImmediate(() => run.onChange && run.isIdle && stopWaiting(RUN_ENDED));
+  run.onChange();
   return stopWaiting;
 }
 
@@ -53,8 +54,8 @@ function closeNow(run: OpenRun, because: string, onClosed: (closed: Closed) => v
     run.error ??= error as Error;
   };
   try {
-    const { head, completeness } = run.close(because);
-    Object.assign(closed, { head, complete: completeness === "complete" });
+    const { head, complete } = run.close(because);
+    Object.assign(closed, { head, complete });
     if (sign) run.files.commit(`${SIGNATURES_FOLDER}/1.json`, Buffer.from(sign(head)));
   } catch (error) {
     failed(error);

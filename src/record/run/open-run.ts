@@ -4,7 +4,7 @@ import { context, type LiveExchange, type Owner, startCapture } from "../../capt
 import { createRun, type Spool } from "../../files/index.js";
 import { CLOSING_STAGE, type GapCode, type OutsideCall } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
-import { codeOf, messageOf, unlessEmpty } from "../../util/index.js";
+import { type Clock, codeOf, messageOf, monotonicClock, unlessEmpty } from "../../util/index.js";
 import type { Settings } from "../api/settings.js";
 import { Failures, type Thrown, WITHHELD_MESSAGE } from "../call/outcome.js";
 import type { DraftEntry } from "../call/part.js";
@@ -40,7 +40,10 @@ export class OpenRun implements Owner {
   readonly lineage = new Lineage();
   readonly withheldData = new WithheldData();
   readonly failures: Failures;
+  readonly now: Clock;
   listening = true;
+  /** Whether it stays open until the next `setImmediate`, for work that follows at once. */
+  lingers = false;
   /** What the run's function threw. */
   thrown: Thrown;
   /** The first fault in recording. */
@@ -59,7 +62,8 @@ export class OpenRun implements Owner {
   readonly #warned = new Set<string>();
 
   /** Throws if the folder cannot be made. */
-  constructor(settings: Settings, input: unknown) {
+  constructor(settings: Settings, input: unknown, now = monotonicClock()) {
+    this.now = now;
     const { id, dir, policy, declared, optional } = settings;
     const terms = { run_id: id, policy, declared_stages: declared, optional_stages: optional };
     this.settings = settings;
@@ -266,6 +270,6 @@ export class OpenRun implements Owner {
       late_secrets: late,
     };
     const outcome = failure?.outcome ?? { class: "ok" };
-    this.#append({ name: CLOSING_STAGE }, () => closingDraft(outcome, additions, this.settings.undeclared));
+    this.#append({ name: CLOSING_STAGE }, () => closingDraft(this.now(), outcome, additions, this.settings.undeclared));
   }
 }

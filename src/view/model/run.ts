@@ -4,6 +4,7 @@ import { type Citation, outcomeOf } from "../../format/index.js";
 import {
   type Evaluation,
   inStartingOrder,
+  isComplete,
   readEvaluation,
   type StoredRecord,
   type StoredRun,
@@ -19,7 +20,7 @@ export interface RunSummary extends RunLimits {
   /** `null` until the run has closed. */
   head: string | null;
   closed: boolean;
-  /** The run is closed and undamaged, and its last record says that it is complete. */
+  /** As `verify --require complete` means it. */
   complete: boolean;
   tags: Record<string, string>;
   /** Present if `evaluate` recorded the run. */
@@ -35,14 +36,13 @@ export interface RunSummary extends RunLimits {
 export async function summarizeRun(run: OpenedRun): Promise<RunSummary> {
   const records = run.records.map(({ record }) => record);
   const additions = records.flatMap((record) => record.stagewire ?? []);
-  const claimsComplete = records.at(-1)?.coverage.completeness === "complete";
   const stages: StageSummary[] = [];
   for (const stored of run.records) stages.push(await summarizeStage(run, stored));
   return {
     id: run.id,
     head: run.manifest?.chain_head ?? null,
     closed: run.manifest !== undefined,
-    complete: run.manifest !== undefined && claimsComplete && run.problems.length === 0,
+    complete: isComplete(run),
     tags: tagsOf(run.records),
     evaluation: await readEvaluation(run),
     replayOf: additions[0]?.replay_of,

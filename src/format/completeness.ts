@@ -1,6 +1,7 @@
 // The one meaning of "complete": that of `verify --require complete`.
-import { type Additions, type AnyManifest, CLOSING_STAGE, type StageRecord } from "../format/index.js";
 import { counted, listed, without } from "../util/index.js";
+import { CLOSING_STAGE } from "./layout.js";
+import type { Additions, AnyManifest, StageRecord } from "./record.js";
 
 /** What is known of a record once it is parsed. */
 export interface Covering {
@@ -39,7 +40,7 @@ export class Completeness {
   }
 
   /** Why the run is not complete. Skipped optional stages and boundaries of the forgiven kinds are no reason. */
-  shortfalls(manifest: AnyManifest, forgivenKinds: readonly string[] = []): string[] {
+  shortfalls(manifest: Pick<AnyManifest, "gaps" | "boundaries">, forgivenKinds: readonly string[] = []): string[] {
     if (!this.last) return ["it has no record"];
     const { record, ours, preview } = this.last;
     const { declared_stages, optional_stages = [], emitting_stages, completeness } = record.coverage;
