@@ -6,6 +6,8 @@ import { StoreError } from "../errors.js";
 export interface Bucket {
   s3: S3;
   Bucket: string;
+  /** An S3 Express directory bucket, which has no versions and refuses Content-MD5. */
+  isExpress: boolean;
   /** Never a `ReadError`: a store that does not answer must not make a run look damaged. */
   failure(action: string, cause: unknown): StoreError;
   asking<T>(action: string, request: Promise<T>): Promise<T>;
@@ -16,7 +18,7 @@ export async function connect(location: string, Bucket: string): Promise<Bucket>
   const s3 = new sdk.S3({
     // A server of one's own seldom has a DNS name for each bucket.
     forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL),
-    // Every write carries Content-MD5, which all servers know.
+    // Each write names its own checksum, since not all servers know the SDK's default.
     requestChecksumCalculation: "WHEN_REQUIRED",
     // By default the SDK waits for ever on a server that has gone silent.
     requestHandler: { connectionTimeout: 30_000, socketTimeout: 60_000 },
@@ -40,7 +42,7 @@ export async function connect(location: string, Bucket: string): Promise<Bucket>
 
   const asking = <T>(action: string, request: Promise<T>): Promise<T> =>
     request.catch((cause: unknown) => Promise.reject(failure(action, cause)));
-  return { s3, Bucket, failure, asking };
+  return { s3, Bucket, isExpress: Bucket.endsWith("--x-s3"), failure, asking };
 }
 
 async function loadSdk(location: string): Promise<typeof import("@aws-sdk/client-s3")> {

@@ -1,5 +1,5 @@
 // Deleting from a bucket for good, and finding out beforehand whether it can be done.
-import type { ListObjectVersionsOutput } from "@aws-sdk/client-s3";
+import type { HeadObjectOutput, ListObjectVersionsOutput } from "@aws-sdk/client-s3";
 import { mapBounded } from "../pool.js";
 import { type Bucket, statusOf } from "./client.js";
 
@@ -21,8 +21,7 @@ export class Deleter {
   constructor(bucket: Bucket, keysBelow: (key: string) => Promise<string[]>) {
     this.#bucket = bucket;
     this.#keysBelow = keysBelow;
-    // This suffix marks an S3 Express directory bucket.
-    this.#hasVersions = !bucket.Bucket.endsWith("--x-s3");
+    this.#hasVersions = !bucket.isExpress;
   }
 
   /**
@@ -43,16 +42,26 @@ export class Deleter {
 
   /** Why a permission or Object Lock would stop `remove`, if it would. */
   async lockOn(key: string, spared?: string): Promise<string | undefined> {
-    const { s3, Bucket } = this.#bucket;
     this.#mayDelete ??= this.#tryDeleting(`${key}/.stagewire-no-such-file`);
     if (!(await this.#mayDelete)) return "these credentials may not list and delete its versions";
     this.#mayLock ??= this.#hasObjectLock();
     if (!(await this.#mayLock)) return undefined;
     const versions = (await this.#versions(key, spared)).filter(({ VersionId, isMarker }) => VersionId && !isMarker);
-    const heads = await mapBounded(versions, ({ Key, VersionId }) => s3.headObject({ Bucket, Key, VersionId }));
+    const heads = await mapBounded(versions, (version) => this.#lockOf(version));
     if (heads.some((head) => head.ObjectLockLegalHoldStatus === "ON")) return "Object Lock has a legal hold on it";
     const until = heads.reduce((latest, head) => Math.max(latest, Number(head.ObjectLockRetainUntilDate ?? 0)), 0);
     return until > Date.now() ? `Object Lock retains it until ${new Date(until).toISOString()}` : undefined;
+  }
+
+  /** Naming a version needs `s3:GetObjectVersion`, which only a bucket with Object Lock has to grant. */
+  async #lockOf({ Key, VersionId, IsLatest }: Version): Promise<HeadObjectOutput> {
+    const { s3, Bucket } = this.#bucket;
+    try {
+      return await s3.headObject({ Bucket, Key, VersionId: IsLatest ? undefined : VersionId });
+    } catch (error) {
+      if (statusOf(error) === 404 || (statusOf(error) === 403 && !IsLatest)) return {};
+      throw error;
+    }
   }
 
   /** Naming a version, though none is there, keeps a versioned bucket from adding a delete marker. */

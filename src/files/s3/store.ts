@@ -79,7 +79,7 @@ export async function s3Store(location: string, bucketName: string, prefix: stri
     const put = (): Promise<boolean> =>
       asking(
         `write ${path}`,
-        ifAbsent(() => s3.putObject({ Bucket, Key, ...withMd5(content), IfNoneMatch: "*" })),
+        ifAbsent(() => s3.putObject({ Bucket, Key, ...withChecksum(bucket, content), IfNoneMatch: "*" })),
       );
     const created = await put();
     // Some servers ignore the condition. Writing the same bytes twice finds that out, and harms nothing.
@@ -116,7 +116,11 @@ export async function s3Store(location: string, bucketName: string, prefix: stri
   };
 }
 
-function withMd5(Body: Uint8Array): { Body: Uint8Array; ContentMD5: string } {
+function withChecksum(
+  { isExpress }: Bucket,
+  Body: Uint8Array,
+): { Body: Uint8Array; ContentMD5?: string; ChecksumSHA256?: string } {
+  if (isExpress) return { Body, ChecksumSHA256: createHash("sha256").update(Body).digest("base64") };
   return { Body, ContentMD5: createHash("md5").update(Body).digest("base64") };
 }
 
@@ -132,17 +136,20 @@ async function ifAbsent(write: () => Promise<unknown>, tries = 5): Promise<boole
   }
 }
 
-function putInParts({ s3, Bucket }: Bucket, Key: string, file: string, size: number): Promise<boolean> {
+function putInParts(bucket: Bucket, Key: string, file: string, size: number): Promise<boolean> {
+  const { s3, Bucket } = bucket;
+  const ChecksumAlgorithm = bucket.isExpress ? "SHA256" : undefined;
   return ifAbsent(async () => {
-    const { UploadId } = await s3.createMultipartUpload({ Bucket, Key });
+    const { UploadId } = await s3.createMultipartUpload({ Bucket, Key, ChecksumAlgorithm });
     const upload = { Bucket, Key, UploadId };
     try {
-      const Parts: { PartNumber: number; ETag?: string }[] = [];
+      const Parts: { PartNumber: number; ETag?: string; ChecksumSHA256?: string }[] = [];
       const highWaterMark = Math.max(PART_BYTES, Math.ceil(size / MOST_PARTS));
       for await (const part of createReadStream(file, { highWaterMark })) {
         const PartNumber = Parts.length + 1;
-        const { ETag } = await s3.uploadPart({ ...upload, PartNumber, ...withMd5(part) });
-        Parts.push({ PartNumber, ETag });
+        const checked = withChecksum(bucket, part);
+        const { ETag } = await s3.uploadPart({ ...upload, PartNumber, ...checked });
+        Parts.push({ PartNumber, ETag, ChecksumSHA256: checked.ChecksumSHA256 });
       }
       await s3.completeMultipartUpload({ ...upload, MultipartUpload: { Parts }, IfNoneMatch: "*" });
     } catch (error) {
