@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import type { OnProgress } from "../files/index.js";
+import { type OnProgress, removeOnExit } from "../files/index.js";
 import { MANIFEST_FILE, RECORDS_FOLDER } from "../format/index.js";
 import { PACK_FILE, SUMS_FILE } from "../read/index.js";
 import { codeOf } from "../util/index.js";
@@ -63,39 +63,4 @@ function assertOutsideEvidence(out: string): void {
     const message = `${out} would lie inside the ${kind} ${folder}. Name a file outside it, with --out.`;
     throw new AuditError("output-unwritable", message);
   }
-}
-
-// Unfinished files hold users' data, so they are removed when the process ends.
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-const drafts = new Set<string>();
-
-/** Removes `file` if the process exits or is interrupted before the returned function is called. */
-export function removeOnExit(file: string): () => void {
-  if (drafts.size === 0) {
-    process.on("exit", removeAll);
-    // Prepended, so that `interrupted` counts an application's `once` listener before Node removes it.
-    for (const signal of SIGNALS) process.prependListener(signal, interrupted);
-  }
-  drafts.add(file);
-  return () => {
-    drafts.delete(file);
-    if (drafts.size === 0) stopListening();
-  };
-}
-
-function interrupted(signal: NodeJS.Signals): void {
-  // An application that handles the signal decides for itself whether to end.
-  if (process.listenerCount(signal) > 1) return;
-  removeAll();
-  stopListening();
-  process.kill(process.pid, signal);
-}
-
-function removeAll(): void {
-  for (const file of drafts) rmSync(file, { force: true });
-}
-
-function stopListening(): void {
-  process.off("exit", removeAll);
-  for (const signal of SIGNALS) process.off(signal, interrupted);
 }

@@ -2,7 +2,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type OnProgress, type Reader, StoreError } from "../files/index.js";
+import { type OnProgress, type Reader, removeOnExit, StoreError } from "../files/index.js";
 import { locateEvidence, type RunRows, type Unsearched } from "../read/index.js";
 import { codeOf, groupBy, messageOf } from "../util/index.js";
 import { dayOf } from "./part.js";
@@ -44,6 +44,7 @@ export async function querySql(
   const place = await locateEvidence(location);
   const duckDb = await loadDuckDb();
   const scratch = await mkdtemp(join(tmpdir(), "stagewire-sql-"));
+  const release = removeOnExit(scratch);
   try {
     return await withSnapshot(place, async (snapshot) => {
       const folder = await mkdtemp(join(scratch, "tables-"));
@@ -52,6 +53,7 @@ export async function querySql(
     });
   } finally {
     await rm(scratch, { recursive: true, force: true });
+    release();
   }
 }
 
