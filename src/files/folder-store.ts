@@ -28,7 +28,7 @@ export function folderStore(root: string): Directory {
     return { target: join(root, path), absent };
   }
 
-  return {
+  const store: Directory = {
     ...folderReader(root),
     location: root,
 
@@ -46,6 +46,9 @@ export function folderStore(root: string): Directory {
         if (codeOf(error) === "EEXIST") return false;
         // Another eraser has put its marker here, and swept this draft away with the run.
         if (codeOf(error) === "ENOENT" && lstatSync(target, { throwIfNoEntry: false })) return false;
+        // An eraser has removed the draft, since it cannot tell one that is being written from one that a kill left.
+        const wasSwept = codeOf(error) === "ENOENT" && (error as NodeJS.ErrnoException).syscall === "link";
+        if (wasSwept && !path.includes("/")) return await store.create(path, content);
         throw error;
       } finally {
         await rm(draft, { force: true });
@@ -77,6 +80,14 @@ export function folderStore(root: string): Directory {
       for (const name of names) await rm(join(dirname(target), name), { recursive: true, force: true });
     },
   };
+  return store;
+}
+
+/** Removes the drafts at the top of a store. Each may be a whole packed run, which a killed `push` left. */
+export async function removeDrafts(store: Directory): Promise<void> {
+  const drafts: string[] = [];
+  store.eachEntry?.(({ name }) => name.startsWith(DRAFT_PREFIX) && drafts.push(name));
+  for (const name of drafts) await store.remove(name);
 }
 
 function openListing(root: string): Dir {

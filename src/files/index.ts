@@ -2,7 +2,8 @@ export { createRun } from "./create-run.js";
 export { withOpenFile } from "./disk.js";
 export { isDenied, StoreError, type StoreErrorCode, unlessOutage } from "./errors.js";
 export { folderReader } from "./folder-reader.js";
-export { type RunOnDisk, runOnDisk } from "./left-open.js";
+export { removeDrafts } from "./folder-store.js";
+export { isOnDisk, type RunOnDisk, runOnDisk } from "./left-open.js";
 export { type AnyLocation, isLocation, locate, locateOffline } from "./locate.js";
 export { memoryReader, tableReader } from "./memory-reader.js";
 export { modesIn } from "./modes.js";
@@ -27,6 +28,7 @@ export {
   unlessReadError,
   within,
 } from "./reader.js";
+export { removeOnExit } from "./remove-on-exit.js";
 export type { FileContent, NewFile, RunWriter, Spool } from "./run-writer.js";
 export { openDirectory, parseLocation, splitRunLocation, storeReader } from "./store.js";
 export { foldedPath, isLitter, isPlainPath, walk, withoutLitter, wrapperOf } from "./tree.js";

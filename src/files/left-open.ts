@@ -31,6 +31,11 @@ export interface RunOnDisk {
   resume(): Promise<RunWriter | undefined>;
 }
 
+/** Whether the run `dir` is there in any form, open or closed. */
+export function isOnDisk(dir: string): boolean {
+  return existsSync(dir + ARCHIVE_SUFFIX.journal) || hasArchive(dir) || existsSync(dir);
+}
+
 /** `path` is absolute. It may be that of a packed run's file. */
 export async function runOnDisk(path: string): Promise<RunOnDisk> {
   const id = idOfArchive(basename(path));

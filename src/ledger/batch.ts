@@ -102,6 +102,7 @@ export async function writeBatch(
   store: Directory,
   last: BatchHead | undefined,
   { runs, tombstones }: Leaves,
+  mayCommit?: () => Promise<boolean>,
 ): Promise<Batch | undefined> {
   const number = (last?.number ?? 0) + 1;
   const list = canonicalize({ format: LIST_FORMAT, runs, tombstones } satisfies BatchList);
@@ -118,6 +119,8 @@ export async function writeBatch(
   };
   const folder = batchFolder(number);
   await store.create(listFile(statement), list);
+  // The list stays, since a rival may be committing the very same one.
+  if (mayCommit && !(await mayCommit())) return undefined;
   await store.create(`${folder}/${BATCH_FILE}`, canonicalize(statement));
   // Read back: a retried request can be refused because its own first attempt got through.
   const winner = await readBatchHead(store, number);
@@ -125,4 +128,18 @@ export async function writeBatch(
   // A bucket may deny deletes, and a list that no statement names does no harm.
   if (winner && winner.statement.list !== statement.list) await store.remove(listFile(statement)).catch(() => {});
   return undefined;
+}
+
+/** The runs in every list of a batch's folder, whether or not a statement has committed it yet. */
+export async function listedRuns(store: Reader, number: number): Promise<string[]> {
+  const folder = batchFolder(number);
+  const ids: string[][] = [];
+  for (const { name } of (await store.list(folder)) ?? []) {
+    if (!/^[\da-f]{64}\.json$/.test(name)) continue;
+    const bytes = await store.read(`${folder}/${name}`, LEDGER_LIMITS.listBytes).catch((error: unknown) => {
+      if (!isMissing(error)) throw error;
+    });
+    if (bytes) ids.push(parseList(bytes).runs.map(({ id }) => id));
+  }
+  return ids.flat();
 }

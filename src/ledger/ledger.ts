@@ -6,6 +6,7 @@ import {
   type BatchHead,
   batchNumbers,
   type Leaves,
+  listedRuns,
   readBatch,
   readBatchHead,
   writeBatch,
@@ -126,6 +127,16 @@ export class Ledger {
     return (await this.#firstBatchOf(id)) !== undefined;
   }
 
+  /** As `has`, and also sees the batches that others have added since, or are adding at this moment. */
+  async mayHave(id: string): Promise<boolean> {
+    const known = (await this.head())?.number ?? 0;
+    if (await this.has(id)) return true;
+    for (const number of await batchNumbers(this.#files)) {
+      if (number > known && (await listedRuns(this.#files, number)).includes(id)) return true;
+    }
+    return false;
+  }
+
   /** A run's inclusion proof, as a file for `anchors/`. `undefined` if no sound batch seals the run. */
   async prove(id: string): Promise<Uint8Array | undefined> {
     try {
@@ -160,9 +171,12 @@ export class Ledger {
     return this.#coveredBy(number);
   }
 
-  /** Adds a batch after `head()`. If another writer got there first, it catches up and gives `undefined`. */
-  async append(leaves: Leaves): Promise<Batch | undefined> {
-    const batch = await writeBatch(this.#files, await this.head(), leaves);
+  /**
+   * Adds a batch after `head()`. If another writer got there first, it catches up and gives `undefined`. So it does if
+   * `mayCommit` refuses, which is asked once `mayHave` shows the batch's runs to every process.
+   */
+  async append(leaves: Leaves, mayCommit?: () => Promise<boolean>): Promise<Batch | undefined> {
+    const batch = await writeBatch(this.#files, await this.head(), leaves, mayCommit);
     if (batch === undefined) {
       this.#search = new LedgerSearch(this.#files);
       this.#scan &&= this.#scanAll();

@@ -15,6 +15,7 @@ import {
 } from "../files/index.js";
 import { kindOf, openStore, Store } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
+import { unlessSealed } from "./leaving.js";
 import { RunSender, type SendOutcome } from "./send-run.js";
 
 const RUNS_AT_ONCE = 4;
@@ -60,7 +61,7 @@ export function pushTo(
     const outcome = await sender.send();
     if (outcome === "unclosed") throw new StoreError("no-run", `${dir} has no manifest. Only a closed run is pushed.`);
     if (outcome === "erased") throw new StoreError("push-conflict", `Run ${id} was erased, so it is not pushed.`);
-    if (remove && !(await new Store(source).ledger.has(id))) await sender.removeLocal();
+    if (remove) await unlessSealed(new Store(source), id, () => sender.removeLocal());
   };
 }
 
@@ -69,7 +70,8 @@ export async function push(from: string, to: string, options: PushOptions = {}):
   const { source, ids } = await localRuns(from);
   const { files: target, ledger } = await openStore(to, { writable: true, create: true });
   if (options.remove) assertApart(source, target);
-  const [local, remote] = [await new Store(source).ledger.entries(), await ledger.entries()];
+  const localStore = new Store(source);
+  const [local, remote] = [await localStore.ledger.entries(), await ledger.entries()];
   const result: PushResult = { pushed: [], present: 0, unclosed: [], erased: [], failed: [] };
   const removed = new Set<string>();
 
@@ -79,10 +81,8 @@ export async function push(from: string, to: string, options: PushOptions = {}):
     try {
       const sender = new RunSender({ source, target }, id);
       const outcome = await sender.send();
-      if (options.remove && hasArrived(outcome) && !local.has(id)) {
-        await sender.removeLocal();
-        removed.add(id);
-      }
+      const mayGo = options.remove && hasArrived(outcome);
+      if (mayGo && (await unlessSealed(localStore, id, () => sender.removeLocal()))) removed.add(id);
       return outcome;
     } catch (error) {
       if (error instanceof ReadError || codeOf(error) === "push-conflict") return { reason: messageOf(error) };

@@ -3,7 +3,9 @@ import {
   addNumbered,
   askForMarkers,
   type Directory,
+  isBucket,
   isDenied,
+  isOnDisk,
   mapBounded,
   markedRuns,
   markNew,
@@ -18,6 +20,7 @@ import { type Batch, inclusionProofs, type Ledger, proofFiles } from "../ledger/
 import { kindOf, openStore, runIn, Store } from "../read/index.js";
 import { codeOf, compareCodePoints, messageOf } from "../util/index.js";
 import { checkMembership, verifyBeforeUse } from "../verify/index.js";
+import { leavingRuns } from "./leaving.js";
 
 /** Which runs `seal` looks at, and what it rebuilds. */
 export interface SealOptions {
@@ -77,17 +80,26 @@ export async function seal(location: string, options: SealOptions = {}): Promise
   await finishLast(options.restoreProofs);
   while (waiting.length > 0) {
     const runs = waiting.slice(0, LEDGER_LIMITS.leavesInBatch);
-    const batch = await ledger.append({ runs, tombstones: [] });
+    let going = new Set<string>();
+    const batch = await ledger.append({ runs, tombstones: [] }, async () => {
+      going = goingAmong(files, runs);
+      return going.size === 0;
+    });
     if (batch) {
       result.batches.push({ number: batch.number, digest: batch.digest, runs: runs.length });
       await writeProofs(files, batch, result, options);
       waiting = waiting.slice(runs.length);
     } else {
-      waiting = await notIn(ledger, waiting, ({ id }) => id);
+      const staying = waiting.filter(({ id }) => !going.has(id));
+      waiting = await notIn(ledger, staying, ({ id }) => id);
       await finishLast();
     }
   }
-  result.broken = await withoutErased(files, result.broken);
+  const gone = goingAmong(files, result.broken);
+  result.broken = await withoutErased(
+    files,
+    result.broken.filter(({ id }) => !gone.has(id)),
+  );
   const head = await ledger.head();
   if (head) {
     const markersKept = await updateMarkers(store, leftOut);
@@ -114,6 +126,17 @@ async function notIn<Run>(ledger: Ledger, runs: Run[], idOf: (run: Run) => strin
   return runs.filter((_, at) => !isThere[at]);
 }
 
+/** The runs that `push --remove` is taking away, or has taken. It removes nothing from a bucket. */
+function goingAmong(store: Directory, runs: { id: string }[]): Set<string> {
+  // In this order, since a remover withdraws its intent only once the run is gone.
+  const isLeaving = leavingRuns(store);
+  return new Set(runs.map(({ id }) => id).filter((id) => isLeaving(id) || isGone(store, id)));
+}
+
+function isGone(store: Directory, id: string): boolean {
+  return !isBucket(store) && !isOnDisk(`${store.location}/${id}`);
+}
+
 /** Drops the runs that only look broken because they are being erased at this moment. */
 async function withoutErased(store: Directory, broken: SealResult["broken"]): Promise<SealResult["broken"]> {
   // Opened again, to see the tombstones that were added since the seal began.
@@ -125,15 +148,22 @@ async function withoutErased(store: Directory, broken: SealResult["broken"]): Pr
   return broken.filter((_, at) => !isErased[at]);
 }
 
-/** Marks the runs that the ledger lacks, and unmarks the rest. Returns the reason if the store denies deletes. */
+/** Leaves markers for just the store's runs that the ledger lacks. Returns the reason if the store denies deletes. */
 async function updateMarkers({ files: store, ledger }: Store, leftOut: string[]): Promise<string | undefined> {
   const marked = new Set(await markedRuns(store));
   await mapBounded(
     leftOut.filter((id) => !marked.has(id)),
     (id) => markNew(store, id),
   );
+  async function clear(id: string): Promise<void> {
+    if (await ledger.has(id)) return unmark(store, id);
+    if (!isGone(store, id)) return;
+    await unmark(store, id);
+    // A push may have brought it just now.
+    if (!isGone(store, id)) await markNew(store, id);
+  }
   try {
-    await mapBounded([...marked], async (id) => (await ledger.has(id)) && unmark(store, id));
+    await mapBounded([...marked], clear);
     return undefined;
   } catch (error) {
     if (!isDenied(error)) throw error;

@@ -7,12 +7,14 @@ import {
   archiveFile,
   type Directory,
   isBesideArchive,
+  isBucket,
   mapBounded,
   markNew,
   numberedFiles,
   ReadError,
   type RunDirectory,
   StoreError,
+  unmark,
   wantsMarkers,
   within,
 } from "../files/index.js";
@@ -81,6 +83,7 @@ export class RunSender {
     // The manifest goes last, so that the next push finishes a removal that was cut short.
     if (!archive) await source.remove(id, MANIFEST_FILE);
     await this.#runs.source.remove("");
+    await unmark(source, id);
   }
 
   async #isClosed(archive: string | undefined): Promise<boolean> {
@@ -170,7 +173,8 @@ export class RunSender {
     // The `seal` that turned markers on has already checked that the server honours conditional writes.
     target.trustConditions?.();
     await markNew(target, this.#id);
-    this.#isMarked = true;
+    // On a disk, `seal` clears the marker of a run that has not arrived, so it is set again afterwards.
+    this.#isMarked = isBucket(target);
   }
 }
 

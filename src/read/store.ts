@@ -59,6 +59,11 @@ export class Store {
     return this.#lone !== undefined;
   }
 
+  /** The same store with nothing cached, to see what other processes have done since. */
+  reopen(): Store {
+    return new Store(this.files, { pack: this.pack, lone: this.#lone });
+  }
+
   /** Reads nothing yet, so the run need not exist: ask its `kind()`. */
   run(id: string): RunHandle {
     if (id === this.#lone?.id) return new RunHandle(id, this.#lone.files, this);

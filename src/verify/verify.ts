@@ -64,7 +64,11 @@ async function verifyFolder(located: LocatedFolder, options: CheckOptions): Prom
   const { files } = place;
   if (await isPack(files)) return verifyPack(files, options);
   if (await isStore(files)) return verifyStore(new Store(files), options);
-  return verifyLoneRun(await folderAsRun(place), options);
+  const report = await verifyLoneRun(await folderAsRun(place), options);
+  if (report.summary.result !== "FAIL") return report;
+  // A run that is erased while it is read looks damaged.
+  const again = await folderAsRun(await openFolder(located));
+  return (await again.kind()) === "erased" ? verifyLoneRun(again, options) : report;
 }
 
 /** Reads the policy once, however many runs it is tried on. */

@@ -33,12 +33,37 @@ export type SampleOptions = DrawOptions & PackOptions;
 
 /** Draws runs from a store's ledger by the rule in docs/packs.md, and packs them for an auditor. */
 export async function sampleRuns(store: string, options: SampleOptions): Promise<PackResult> {
-  return writePack(await selectByDraw(store, options), options);
+  let { ledgerHead } = options;
+  return writeSettledPack(async () => {
+    const selection = await selectByDraw(store, { ...options, ledgerHead });
+    // An erasure moves the head, and must not change the draw.
+    ledgerHead = selection.draw?.ledger_head;
+    return selection;
+  }, options);
 }
 
 /** Packs the given runs of one store. The pack says that they were chosen. */
 export async function exportRuns(runs: readonly string[], options: PackOptions): Promise<PackResult> {
-  return writePack(await selectByChoice(runs), options);
+  return writeSettledPack(() => selectByChoice(runs), options);
+}
+
+/** Starts again if a run is erased while it is being packed, since the pack would show it as damaged. */
+async function writeSettledPack(select: () => Promise<Selection>, options: PackOptions): Promise<PackResult> {
+  for (;;) {
+    const selection = await select();
+    try {
+      return await writePack(selection, options);
+    } catch (error) {
+      if (!(await anyErasedSince(selection, selection.runs)) && !(error instanceof ErasedMeanwhile)) throw error;
+    }
+  }
+}
+
+class ErasedMeanwhile extends Error {}
+
+async function anyErasedSince({ store, batches }: Selection, runs: readonly { id: string }[]): Promise<boolean> {
+  const later = await store.reopen().ledger.entriesAfter(batches.at(-1)?.number ?? 0, []);
+  return runs.some(({ id }) => later.get(id)?.erased);
 }
 
 async function writePack(selection: Selection, options: PackOptions): Promise<PackResult> {
@@ -47,7 +72,9 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
   const plan = await planPack(selection, content);
   return writeWhole(options, async (file) => {
     const zip = await zipWriter(file);
-    await fill(zip, plan, options);
+    await fill(zip, plan, options).finally(async () => {
+      if (await anyErasedSince(selection, [...plan.runs, ...plan.statement.cited])) throw new ErasedMeanwhile();
+    });
     await zip.close();
     const { draw, population = 0 } = selection;
     return {

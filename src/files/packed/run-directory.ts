@@ -1,7 +1,14 @@
 // The files of one run, whether it is a folder or is packed. A packed run is an archive, and perhaps a folder of the
 // same name that holds what was added later: signatures, anchors, or the mark of an erasure.
 
-import { ANCHORS_FOLDER, ERASED_FILE, SIGNATURES_FOLDER } from "../../format/index.js";
+import {
+  ANCHORS_FOLDER,
+  ERASED_FILE,
+  MANIFEST_FILE,
+  OPEN_FILE,
+  RECORDS_FOLDER,
+  SIGNATURES_FOLDER,
+} from "../../format/index.js";
 import {
   type Directory,
   type FolderEntry,
@@ -14,17 +21,17 @@ import {
   subdirectory,
   unlessReadError,
 } from "../reader.js";
-import { isLitter } from "../tree.js";
 import { ArchiveCache } from "./cache.js";
 import { ARCHIVE_SUFFIX, canBePacked } from "./names.js";
 import { type Archive, openArchive } from "./reader.js";
 
 const BESIDE = new Set([SIGNATURES_FOLDER, ANCHORS_FOLDER, ERASED_FILE]);
+const MARKS_OF_A_RUN = new Set([MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER]);
 const FORMS = [ARCHIVE_SUFFIX.compressed, ARCHIVE_SUFFIX.plain];
 
-/** Whether a folder holds only what may be added to a packed run. If it holds more, the folder itself is the run. */
+/** Whether a folder leaves the run to the archive of its name. A stray file in it must not hide that archive. */
 export function isBesideArchive(entries: FolderEntry[] = []): boolean {
-  return entries.every(({ name }) => BESIDE.has(name) || name.startsWith(".") || isLitter(name));
+  return !entries.some(({ name }) => MARKS_OF_A_RUN.has(name));
 }
 
 export interface RunDirectory extends Directory {
@@ -50,7 +57,8 @@ export function runDirectory(store: Directory, id: string, cache = new ArchiveCa
   /** The archive's files if `path` belongs there, or else the folder. */
   async function holderOf(path: string): Promise<Reader> {
     const packed = path === ERASED_FILE ? undefined : await archive();
-    const mayBeBeside = BESIDE.has(path.split("/", 1)[0] as string);
+    const top = path.split("/", 1)[0] as string;
+    const mayBeBeside = BESIDE.has(top) || !(await packed?.files.list(""))?.some(({ name }) => name === top);
     return packed && (!mayBeBeside || packed.sizes.some((file) => file.path === path)) ? packed.files : folder;
   }
 
@@ -74,7 +82,8 @@ export function runDirectory(store: Directory, id: string, cache = new ArchiveCa
     async list(path) {
       if (path === "") return listTop();
       const packed = await archive();
-      if (packed && !BESIDE.has(path)) return packed.files.list(path);
+      if (packed && !BESIDE.has(path))
+        return (await holderOf(path)) === folder ? folder.list(path) : packed.files.list(path);
       return merged(await packed?.files.list(path), await folder.list(path));
     },
 

@@ -7,7 +7,8 @@ import {
   parseTombstoneProof,
   type Tombstone,
 } from "../../format/index.js";
-import type { AnyRun } from "../../read/index.js";
+import { isErasing } from "../../ledger/index.js";
+import type { AnyRun, Store } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { fail, ledgerRow, notRun, type Row } from "../report.js";
 
@@ -39,7 +40,7 @@ export async function checkErased({ files: run, store }: AnyRun, id?: string): P
     await ledger?.confirm(batch);
     const rows = [erasedRow(leaf, batch.time, Number(batch.number))];
     if (!ledger) rows.push(notRun("ledger", "ledger-absent", "no ledger lies beside the run to confirm its tombstone"));
-    if ((await run.list(""))?.some(({ name }) => name !== ERASED_FILE)) rows.push(unfinishedRow());
+    if ((await run.list(""))?.some(({ name }) => name !== ERASED_FILE)) rows.push(await unfinishedRow(store));
     return rows;
   } catch (error) {
     if (isUnreadable(error)) return [notRun("erased", "unreadable", messageOf(error), ERASED_FILE)];
@@ -52,7 +53,11 @@ export function erasedRow({ erased, reason }: Tombstone, time: string, batch: nu
   return notRun("erased", "run-erased", `run ${erased} was erased at ${time}, in batch ${batch}: ${reason}`);
 }
 
-export function unfinishedRow(): Row {
+export async function unfinishedRow(store: Store | undefined): Promise<Row> {
+  if (store && (await isErasing(store.files))) {
+    const detail = "the run is being erased. If `stagewire erase` was interrupted, run it again";
+    return notRun("erased", "erasure-unfinished", detail);
+  }
   return fail(
     "erased",
     "erasure-unfinished",

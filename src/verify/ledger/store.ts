@@ -25,10 +25,10 @@ export async function verifyStore(store: Store, options: CheckOptions = {}): Pro
   const ids = [...new Set([...folders, ...ledger.entries.keys()])].sort(compareCodePoints);
 
   async function check(id: string): Promise<Checked[]> {
-    const found = await checkMember(store, { id, stored: folders.has(id), ...ledger.entries.get(id) }, runOptions);
-    return found ? [{ ...found, id, rows: worthKeeping(found.rows).map((row) => ({ ...row, run: id })) }] : [];
+    return checkKept(store, { id, stored: folders.has(id), ...ledger.entries.get(id) }, runOptions);
   }
   const members = new Map((await mapBounded(ids, check, onProgress)).flat().map((member) => [member.id, member]));
+  await checkFailedAgain(store, members, runOptions);
 
   const ofStore = [...ledger.rows, ...unsettledRules(policy, ["draw"], "a store is no pack, so it has no draw")];
   const stored = new Set([...members.values()].flatMap(({ id, state }) => (state === "deleted" ? [] : id)));
@@ -45,9 +45,39 @@ export async function verifyStore(store: Store, options: CheckOptions = {}): Pro
   const checked =
     rows.length > 0 &&
     obstacles.length === 0 &&
+    ofRuns.every(({ code }) => code !== "erasure-unfinished") &&
     ledger.rows.every(({ code }) => code !== "ledger-version") &&
     closed.every((member) => member.checked);
   return { ...summarize(rows, checked && allSettled(rows)), totals, runs };
+}
+
+async function checkKept(store: Store, member: Member, options: CheckOptions): Promise<Checked[]> {
+  const { id } = member;
+  const found = await checkMember(store, member, options);
+  return found ? [{ ...found, id, rows: worthKeeping(found.rows).map((row) => ({ ...row, run: id })) }] : [];
+}
+
+/** A run that is erased or pushed away while it is read looks damaged. So a FAIL must hold on the store as it is now. */
+async function checkFailedAgain(first: Store, members: Map<string, Checked>, options: CheckOptions): Promise<void> {
+  for (let before: number | undefined; ; ) {
+    const failed = [...members.values()].filter(({ rows }) => rows.some(({ result }) => result === "FAIL"));
+    if (failed.length === 0) return;
+    const store = first.reopen();
+    store.ledger.assumeExists();
+    const { batches, entries } = await store.ledger.scan();
+    // Only a further erasure can have disturbed the last round.
+    const erasures = batches.filter(({ tombstones }) => tombstones.length > 0).length;
+    if (erasures === before) return;
+    before = erasures;
+    const folders = new Set(await store.ids());
+    const known = (await first.ledger.scan()).entries;
+    await mapBounded(failed, async ({ id }) => {
+      const member = { id, stored: folders.has(id), ...known.get(id), ...entries.get(id) };
+      const [found] = await checkKept(store, member, options);
+      if (found) members.set(id, found);
+      else members.delete(id);
+    });
+  }
 }
 
 /** What leaves a store without a verdict, whatever its runs show. */
@@ -84,7 +114,7 @@ async function checkMember(store: Store, member: Member, options: CheckOptions):
   }
   if (erased) {
     const row = erasedRow(erased.tombstone, erased.batch.time, erased.batch.number);
-    return unchecked("erased", stored ? [row, unfinishedRow()] : [row]);
+    return unchecked("erased", stored ? [row, await unfinishedRow(store)] : [row]);
   }
   if (kind !== undefined && kind !== "unclosed") return checkClosed(run, member, options);
   if (sealed) {
