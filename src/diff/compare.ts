@@ -185,8 +185,23 @@ export function compareOutcomes({ record: a }: RecordedCall, { record: b }: Reco
   }
   const hasCuts = [a, b].some(({ stagewire }) => stagewire?.cut_from?.includes("outcome"));
   const { changes, doubts } = compareValues(name, before, after, { hasCuts });
+  if (changes.length === 0) {
+    const ofCauses = compareCauses(a, b, hasCuts);
+    changes.push(...ofCauses.changes);
+    doubts.push(...ofCauses.doubts);
+  }
   if (before?.startsWith("error: never-ended")) doubts.push({ code: "not-recorded", reason: "it never ended" });
   if (before?.endsWith("… (shortened)"))
     doubts.push({ code: "not-recorded", reason: "the error's text was shortened" });
   return conclude({ name }, { changes, doubts });
+}
+
+function compareCauses(a: StageRecord, b: StageRecord, hasCuts: boolean): { changes: Change[]; doubts: Doubt[] } {
+  const [before, after] = [a, b].map(({ stagewire }) => stagewire?.error?.cause);
+  // The cause of a broken connection is the socket's own error, which names ports and differs in a replay.
+  const brokeOff = [a, b].every(({ stagewire }) => stagewire?.exchanges?.some(({ state }) => state !== "complete"));
+  if (brokeOff || (before === undefined && after === undefined)) return { changes: [], doubts: [] };
+  if (before !== undefined && after !== undefined) return compareValues("outcome.cause", before, after, { hasCuts });
+  // Releases up to 0.2.0 recorded no cause.
+  return { changes: [], doubts: [{ code: "not-recorded", reason: "only one run has the error's cause" }] };
 }

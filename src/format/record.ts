@@ -185,7 +185,7 @@ export interface Additions {
   /** Members of this record, other than entries and exchanges, from which a secret was cut. */
   cut_from?: string[];
   /** What the stage threw or, in the closing record, what the run's function threw. */
-  error?: { name: string; message: string };
+  error?: { name: string; message: string; cause?: string };
   /** Closing record only: HTTP calls in the run but in no stage, or whose stage is unknown. */
   outside_calls?: OutsideCall[];
   /** Closing record only: files that hold a secret which was learned after they were written. */

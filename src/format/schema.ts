@@ -120,7 +120,7 @@ function additionsShape(entry: Shape): Shape {
     withheld: maybeList("withheld[].", { ...absence, trust_class: optional(oneOf(...TRUST_CLASSES)) }),
     not_recorded: maybeList("not_recorded[].", absence),
     cut_from: optional(listOf(text)),
-    error: optional(object("error.", { name: text, message: text })),
+    error: optional(object("error.", { name: text, message: text, cause: optional(text) })),
     outside_calls: maybeList("outside_calls[].", { method: text, origin: text, owner: text, count: decimal }),
     late_secrets: optional(listOf(text)),
     promised: marker,

@@ -16,6 +16,7 @@ export type {
 } from "./api/options.js";
 export { run } from "./api/run.js";
 export { bind, current, definitionOf, stage } from "./api/stage.js";
+export { navigationOf } from "./call/navigation.js";
 export { type RequestHead, SERVE, ServedRequest, type Serving } from "./call/served.js";
 export { Chain, type PendingGap } from "./chain/chain.js";
 export { closingDraft } from "./chain/closing-draft.js";

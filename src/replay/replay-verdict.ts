@@ -1,9 +1,9 @@
 // Whether a replay came out as the run did. A run keeps its stages' outputs and its errors, not its return value.
 
-import { compareStages, differs, type IgnoreRules, type StageDiff } from "../diff/index.js";
+import { compareStages, differs, type IgnoreRules, isServed, type StageDiff } from "../diff/index.js";
 import { CLOSING_STAGE } from "../format/index.js";
 import type { StoredRun } from "../read/index.js";
-import type { Closed } from "../record/index.js";
+import { type Closed, navigationOf } from "../record/index.js";
 import { cutText } from "../redact/index.js";
 import { counted, messageOf } from "../util/index.js";
 import { servedRecord } from "./input.js";
@@ -81,6 +81,8 @@ export function completionRows({ records }: StoredRun, completion: Completion): 
     const thrown = records.find(({ record }) => record.stage.name === CLOSING_STAGE)?.record.stagewire?.error;
     return thrown ? row(`the pipeline returned, where the run threw: ${thrown.message}`) : [];
   }
+  // That is the response, which the record of the request is compared by.
+  if (navigationOf(completion.error) && records.some(({ record }) => isServed(record))) return [];
   const message = cutText(messageOf(completion.error));
   const recorded = records.some(({ record: { stagewire, outcome } }) => {
     const known = stagewire?.error?.message ?? (outcome.class === "refused" ? outcome.reason : undefined);

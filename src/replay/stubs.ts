@@ -117,11 +117,11 @@ function errorOf({ record }: RecordedCall): Error | undefined {
   const outcome = outcomeOf(record);
   if (outcome.class === "ok") return undefined;
   if (outcome.class === "refused") return new Refusal(outcome.reason);
-  const { name = "Error", message = outcome.body } = record.stagewire?.error ?? {};
+  const { name = "Error", message = outcome.body, cause } = record.stagewire?.error ?? {};
   const status = /^\d{3}$/.test(outcome.status)
     ? { status: Number(outcome.status) }
     : outcome.status !== name && { code: outcome.status };
-  return Object.assign(new Error(message), { name }, status);
+  return Object.assign(new Error(message, cause === undefined ? {} : { cause }), { name }, status);
 }
 
 /** `asyncGenerator` is `undefined` unless the stage is a generator function. Other streams come back as web streams. */

@@ -95,7 +95,7 @@ describe("a thenable", () => {
   it("that nobody awaits neither runs nor holds the run open, and is a placeholder", async () => {
     const query = { then: vi.fn() };
     const recorded = await record(() => void returning(query), { stages: ["s"] });
-    expect([recorded.closed.complete, recorded.entry("s", "result").placeholders]).toEqual([true, "1"]);
+    expect([recorded.closed.complete, recorded.entry("s", "result").placeholders]).toEqual([false, "1"]);
     expect(query.then).not.toHaveBeenCalled();
   });
 

@@ -31,6 +31,8 @@ export class CapturedMessage {
   #mediaType = "";
   #body?: Redactor | CodedBody;
   #withheld: boolean;
+  /** Why its body could not be stored, such as a full disk. */
+  storeError: unknown;
   #bodyLost = false;
   #framing?: string;
   #framingLost = false;
@@ -185,6 +187,7 @@ export class CapturedMessage {
   #loseBody(error: unknown): void {
     const why =
       error instanceof UnsearchableError ? `it cannot be searched for secrets: ${error.message}` : describeError(error);
+    if (!(error instanceof UnsearchableError)) this.storeError = error;
     this.#bodyLost = true;
     this.inexact = `its body was not kept (${why})`;
     this.discard();

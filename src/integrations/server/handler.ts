@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { bytesOf, symbolNamed } from "../../capture/index.js";
-import { clearTimeout, RecordError, replaySource, setTimeout } from "../../record/index.js";
+import { clearTimeout, navigationOf, RecordError, replaySource, setTimeout } from "../../record/index.js";
 import { watchNodeHttp } from "./node-http.js";
 import { checkOptions, OpenRequest, openRequest, type RequestOptions } from "./request.js";
 
@@ -40,7 +40,11 @@ function answer(open: OpenRequest, handle: () => unknown, watch: (response: Resp
     return response;
   };
   const failed = (error: unknown): never => {
-    open.fail(error);
+    const navigation = navigationOf(error);
+    if (navigation) {
+      open.respond(navigation.status, navigation.fields);
+      open.end();
+    } else open.fail(error);
     throw error;
   };
   let returned: Partial<PromiseLike<unknown>> | undefined;

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { TLSSocket } from "node:tls";
 import { fieldsOf } from "../../capture/index.js";
+import { watchFrameworkErrors } from "./framework-errors.js";
 import { watchNodeHttp } from "./node-http.js";
 import { checkOptions, OpenRequest, openRequest, type RequestOptions } from "./request.js";
 
@@ -24,11 +25,15 @@ export function recordMiddleware<Incoming extends AnyRequest = AnyRequest>(
     const open = openRequest(options, {
       method: request.method ?? "GET",
       url: urlOf(request),
-      fields: fieldsOf(request.rawHeaders).filter(([name]) => !name.startsWith(":")),
+      // A Lambda adapter parses no socket, and sets only `headers`.
+      fields: fieldsOf(request.rawHeaders?.length ? request.rawHeaders : request.headers).filter(
+        ([name]) => !name.startsWith(":"),
+      ),
     });
     if (open === undefined) return next();
     if (!(open instanceof OpenRequest)) return void open.catch(next);
     watchNodeHttp(open, request, unwrapped(outgoing));
+    watchFrameworkErrors(request, (error) => open.caught(error));
     try {
       open.served.call.within(next);
     } catch (error) {
@@ -45,7 +50,7 @@ function unwrapped<Raw extends object>(wrapped: Wrapped<Raw>): Raw {
 function urlOf(request: IncomingMessage & { originalUrl?: string }): string {
   // Express takes a router's own path off `url`.
   const target = request.originalUrl ?? request.url ?? "/";
-  const scheme = (request.socket as TLSSocket).encrypted ? "https" : "http";
+  const scheme = (request.socket as TLSSocket | undefined)?.encrypted ? "https" : "http";
   const host = request.headers.host ?? request.headers[":authority"] ?? "localhost";
   return target.startsWith("/") ? `${scheme}://${host}${target}` : target;
 }

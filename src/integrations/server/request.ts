@@ -71,6 +71,7 @@ export class OpenRequest {
   readonly #stage = current();
   readonly #release = this.#stage.hold();
   #isOver = false;
+  #caught: { error: unknown; brokeResponse: boolean } | undefined;
 
   constructor(served: ServedRequest) {
     this.served = served;
@@ -89,10 +90,17 @@ export class OpenRequest {
     if (!this.#stop()) return undefined;
     this.served.response.end();
     const { status = 0 } = this.served;
-    // A framework catches what its handlers throw, and this is all that shows of it.
-    if (status >= 500) this.#release.fail(errorWithCode(String(status), `The response has the status ${status}.`));
+    const caught = this.#caught;
+    if (caught && (status >= 500 || caught.brokeResponse)) this.#release.fail(caught.error);
+    else if (status >= 500) this.#release.fail(errorWithCode(String(status), `The response has the status ${status}.`));
     else this.#release();
     return this.served.call.failure;
+  }
+
+  /** The framework has caught a handler's error. Its response will show whether that failed the request. */
+  caught(error: unknown): void {
+    if (this.served.call.isDone) this.served.failedLate(error);
+    else this.#caught ??= { error, brokeResponse: this.served.status !== undefined };
   }
 
   fail(error: unknown): void {
@@ -103,12 +111,21 @@ export class OpenRequest {
   /** The client has gone. The run stays open a while, since the handler may go on, as with a refund that it has begun. */
   hangUp(cause?: unknown): void {
     if (!this.#stop() || this.served.call.isDone) return;
+    // A framework closes the connection itself when a handler throws after its response has begun.
+    if (this.#caught?.brokeResponse) {
+      this.fail(this.#caught.error);
+      return;
+    }
     this.#stage.boundary("connection-closed", "the handler was not seen to end, so later work may be missing");
     const endIfQuiet = (): void => {
       if (this.served.call.isDone) return;
       if (this.served.wasBusy() || this.isHandling) timer.refresh().unref();
       else
-        this.fail(cause ?? errorWithCode("connection-closed", "The connection closed before the response was whole."));
+        this.fail(
+          this.#caught?.error ??
+            cause ??
+            errorWithCode("connection-closed", "The connection closed before the response was whole."),
+        );
     };
     this.served.wasBusy();
     const timer = setTimeout(endIfQuiet, QUIET_MS);

@@ -20,7 +20,7 @@ import { recordExchange } from "./exchanges.js";
 import type { CutText } from "./facts.js";
 import { configJson } from "./instrument.js";
 import { WITHHELD_MESSAGE } from "./outcome.js";
-import { asNotRecorded, asWithheld, type DraftEntry, finalizePart, storePart } from "./part.js";
+import { asNotRecorded, asWithheld, type DraftEntry, finalizePart, losesProxy, PROXY_NOTE, storePart } from "./part.js";
 
 export function draftOf(call: CallContents, finals: readonly FinalExchange[], stem: string): Draft {
   const { run, definition, instrument } = call;
@@ -55,6 +55,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
   // A stream that was consumed some other way than by pulling is still whole in its exchanges.
   const isLoss = ({ side, role }: NotRecorded): boolean => side !== "edge" && (role !== "items" || finals.length === 0);
   if (notRecorded.some(isLoss)) call.addBoundary("not-recorded", "part of the stage was not recorded");
+  else if (call.parts.all.some(losesProxy)) call.addBoundary("not-recorded", PROXY_NOTE);
   const cleanNote = cleaner("coverage");
   const boundaries = call.boundaries.map((each) => ({
     ...each,

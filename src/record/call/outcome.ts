@@ -1,14 +1,17 @@
 // What a throw becomes in a record.
 
 import type { FinalExchange } from "../../capture/index.js";
-import type { Outcome, Withheld } from "../../format/index.js";
+import type { Additions, Outcome, Withheld } from "../../format/index.js";
+import { isPlainObject } from "../../util/index.js";
 import type { IsRefusal } from "../api/options.js";
 import { isObjectOrFunction, REFUSAL } from "../errors.js";
-import { className, dataProperty, hasTag, types } from "../value/kinds.js";
+import { className, dataProperty, hasTag, isProxied, types } from "../value/kinds.js";
 import { readableBody } from "./body.js";
 import type { CutText } from "./facts.js";
+import { navigationOf } from "./navigation.js";
 
 const MAX_TEXT = 8192;
+const MAX_CAUSES = 8;
 const WITHHELD_TEXT = "(withheld)";
 export const WITHHELD_MESSAGE: Withheld = { side: "error", name: "message", reason: "it may quote withheld data" };
 
@@ -17,7 +20,7 @@ export type Thrown = { error: unknown } | undefined;
 
 export interface DescribedError {
   outcome: Outcome;
-  error: { name: string; message: string };
+  error: NonNullable<Additions["error"]>;
   withheld: boolean;
   cut: boolean;
 }
@@ -53,6 +56,7 @@ export class Failures {
     const wasRefused = earlier?.outcome.class === "refused";
     const refused =
       wasRefused ||
+      navigationOf(thrown) !== undefined ||
       quietProperty(thrown, REFUSAL) === true ||
       [site.isRefusal, this.#isRefusal].some((test) => passes(thrown, test));
     const addsNothing = earlier?.withheld || (!site.withholdsText && site.exchanges.length === 0);
@@ -100,7 +104,30 @@ function describeFailure(thrown: unknown, refused: boolean, site: Site, cutText:
     };
   }
 
-  return { outcome, error: { name, message }, withheld: site.withholdsText, cut };
+  const causes = causesOf(thrown, cutText);
+  const error = { name, message, cause: causes.length > 0 ? prose(causes.join("; caused by ")) : undefined };
+  return { outcome, error, withheld: site.withholdsText, cut };
+}
+
+/** A text for each link in the chain of an error's `cause`: a message, or else the plain members of an object. */
+function causesOf(thrown: unknown, cutText: CutText): string[] {
+  const texts: string[] = [];
+  let cause = quietProperty(thrown, "cause");
+  for (; cause !== undefined && texts.length < MAX_CAUSES; cause = quietProperty(cause, "cause")) {
+    const holder = cause;
+    const names = isObjectOrFunction(holder) && isPlainData(holder) ? Object.keys(holder) : ["code"];
+    const members = names.flatMap((name) => {
+      const text = textOf(quietProperty(holder, name));
+      return text === undefined || name === "message" ? [] : `${name}=${cutText(text, name)}`;
+    });
+    const message = textOf(isObjectOrFunction(holder) ? quietProperty(holder, "message") : holder) ?? [];
+    texts.push([message, members].flat().join(" ") || "(no message)");
+  }
+  return texts;
+}
+
+function isPlainData(value: object): boolean {
+  return !isProxied(value) && isPlainObject(value);
 }
 
 /** The exchange whose status the error names or, if it names none, a last one that failed. */

@@ -10,7 +10,7 @@ import {
   type Trust,
   type Withheld,
 } from "../../format/index.js";
-import type { Secrets } from "../../redact/index.js";
+import { asBuffer, type Secrets } from "../../redact/index.js";
 import { messageOf, unlessEmpty } from "../../util/index.js";
 import { type HashedContent, lengthOf, type RunFiles } from "../chain/run-files.js";
 import type { ValueLink, ValueOrigin } from "../run/lineage.js";
@@ -144,4 +144,12 @@ export function asWithheld({ side, name, role, position, trust, withheld = "" }:
 
 export function asNotRecorded({ side, name, role, position, problem = "" }: DraftEntry): NotRecorded {
   return { side, name, role, position, reason: problem };
+}
+
+export const PROXY_NOTE = "an output holds a Proxy, which cannot be read without running its code";
+
+/** Whether an output's data lies behind a Proxy. A Proxy among the inputs is more likely a client. */
+export function losesProxy({ side, snapshot, withheld }: DraftEntry): boolean {
+  if (side !== "output" || withheld || !snapshot?.placeholders) return false;
+  return asBuffer(snapshot.bytes).includes('{"$placeholder":"proxy"}');
 }

@@ -5,6 +5,7 @@ import { type Field, parseHead } from "../../format/index.js";
 import { EVENT_TYPE, learnFromUrl } from "../../redact/index.js";
 import { WEAKEST } from "../api/labels.js";
 import type { LabelOptions } from "../api/options.js";
+import { writeFailure } from "../errors.js";
 import { WithheldBytes } from "../run/withheld.js";
 import { Patcher } from "../streams/patcher.js";
 import { IGNORING, type StreamWatcher } from "../streams/watcher.js";
@@ -74,6 +75,11 @@ export class ServedRequest {
     this.response.message.addFields(fields);
   }
 
+  /** The handler threw after its response was whole. If the run is still open, that becomes the run's own error. */
+  failedLate(error: unknown): void {
+    this.call.run.thrown ??= { error };
+  }
+
   /** Whether another stage call of the run is open, or one has begun since this was last asked. */
   wasBusy(): boolean {
     const { begun, open } = this.call.run.calls;
@@ -124,6 +130,10 @@ class ServedBody {
     const { contents, run } = this.#call;
     this.#learnWithheld();
     const final = message.finalize(message.finalizeBody(stopped));
+    if (message.storeError && run.settings.policy === "fail-closed") {
+      this.#call.failure ??= writeFailure(`The ${this.#label.name}`, run.settings.dir, message.storeError);
+      run.error ??= this.#call.failure;
+    }
     const head = addHead(headersOf(final));
     head.snapshot?.cuts.push(...(final.head_cuts ?? []).map(({ reason }) => ({ reason })));
     if (message.bodyLength === 0 && !this.#lost && !this.#label.withhold) return;

@@ -230,10 +230,11 @@ export class StageCall implements Owner, OpenCall {
     const exchanges = this.exchanges.splice(0).map((exchange) => exchange.finalize());
     this.#advance("collected");
     for (const finish of this.onFinish.splice(0)) finish(because);
-    this.failure = this.run.write(contents.node, contents.stage, (stem) => {
+    const failure = this.run.write(contents.node, contents.stage, (stem) => {
       if (this.#sender) withholdShared(contents, exchanges, this.#sender);
       return draftOf(contents, exchanges, stem);
     });
+    this.failure ??= failure;
     if (this.#sender) withheldTexts().endSending(this.#sender);
     // Free all bytes now, since a timer or socket made in the stage can keep this object alive for long.
     exchanges.forEach(discardExchange);

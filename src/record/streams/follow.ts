@@ -6,6 +6,7 @@ import type { Method } from "../../util/index.js";
 import type { CallResult } from "../call/result.js";
 import { className, dataProperty, types } from "../value/kinds.js";
 import { Patcher } from "./patcher.js";
+import { WATCHED_PROMISE, warnIfUnhandled } from "./unhandled.js";
 import { isThenable } from "./watcher.js";
 
 export function followResult(result: CallResult, returned: unknown): unknown {
@@ -14,8 +15,7 @@ export function followResult(result: CallResult, returned: unknown): unknown {
   if (!isAsync && (types.isPromise(returned) || isThenable(returned))) call.contents.promised = true;
   if (isPlainPromise(returned)) {
     const recorded = afterRecord(result, returned, (value) => value);
-    // Any promise but an async function's may have a handler already, so ours must not cause an unhandled rejection.
-    if (!isAsync) recorded.catch(() => {});
+    if (!isAsync) warnIfUnhandled(recorded, call);
     return recorded;
   }
   if (isThenable(returned)) watchThenable(result, returned);
@@ -50,7 +50,10 @@ const STARTERS = ["exec", "execute", "withResponse", "asResponse", Symbol.asyncI
 function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void {
   const { call } = result;
   const patcher = new Patcher();
-  const unawaited = (): void => result.settle(new Placeholder("promise", className(thenable)));
+  function unawaited(reason = "the query was not seen to run, and may have run as a copy"): void {
+    call.contents.notRecorded.push({ side: "output", name: "awaited", reason });
+    result.settle(new Placeholder("promise", className(thenable)));
+  }
 
   function start(work: () => unknown): unknown {
     patcher.restore();
@@ -80,9 +83,7 @@ function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void
     }
   } catch {
     patcher.restore();
-    const reason = "the thenable is frozen or widely shared";
-    call.contents.notRecorded.push({ side: "output", name: "awaited", reason });
-    unawaited();
+    unawaited("the thenable is frozen or widely shared");
     return;
   }
   call.noteOpen();
@@ -119,5 +120,9 @@ function handlers(result: CallResult, onValue: unknown, onError: unknown): Metho
 function isPlainPromise(value: unknown): value is Promise<unknown> {
   if (!types.isPromise(value)) return false;
   const prototype = Object.getPrototypeOf(value);
-  return prototype === Promise.prototype || Object.getPrototypeOf(Object.getPrototypeOf(prototype)) === null;
+  return (
+    prototype === Promise.prototype ||
+    prototype === WATCHED_PROMISE ||
+    Object.getPrototypeOf(Object.getPrototypeOf(prototype)) === null
+  );
 }

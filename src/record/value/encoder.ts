@@ -5,6 +5,7 @@ import { nameOfField, namesOfItem } from "../../redact/index.js";
 import { isPlainObject } from "../../util/index.js";
 import { overLimit } from "../errors.js";
 import { readBlob } from "./blob.js";
+import { looksLikeClient } from "./clients.js";
 import { extraPropertiesOf, fieldsOfLiteral, type Property, propertiesOf } from "./fields.js";
 import { asBytes, bytesOfView, className, dataProperty, hasTag, isLive, isProxied, itemsOf, types } from "./kinds.js";
 import { type EncodedMember, ObjectLayout, objectText } from "./layout.js";
@@ -29,8 +30,8 @@ export type Encoding = Pick<EncoderOptions, "secrets" | "memo" | "hook">;
 const NEEDS_REFERENCES = Symbol("needs references");
 
 /**
- * The second restart. A class instance is written as data until a function or a stream turns up in it, which shows it to
- * be a client or the like. This is thrown to the outermost instance, which drops its text and becomes a placeholder.
+ * The second restart. A class instance is written as data until a stream turns up in it, or a function if it looks like a
+ * client. This is thrown to the outermost client, or else the nearest instance, which becomes a placeholder.
  */
 const NOT_DATA = Symbol("not data");
 
@@ -49,6 +50,8 @@ export class Encoder {
   /** How many of the ancestors are instances, and how many are being walked for a second time. */
   #instances = 0;
   #repeats = 0;
+  /** How many of the ancestors look like clients. */
+  #clients = 0;
   #spent = 0;
 
   constructor(options: EncoderOptions) {
@@ -102,7 +105,7 @@ export class Encoder {
       case "symbol":
         return this.#placeholder("symbol");
       case "function":
-        return this.#notData("function");
+        return this.#clients > 0 ? this.#notData("function") : this.#placeholder("function");
       default:
         return value === null ? "null" : this.#nested(value as object, field);
     }
@@ -270,19 +273,22 @@ export class Encoder {
     if (fields.length === 0 && decodedClassName(value) === undefined) return this.#placeholder("opaque", name);
     const rewind = this.#checkpoint();
     this.#sharing.begin(value);
+    const isClient = Number(looksLikeClient(name, fields));
     this.#instances++;
+    this.#clients += isClient;
     try {
       return this.#fieldsAndMore(value, fields, this.strings.quote(name));
     } catch (thrown) {
       if (thrown !== NOT_DATA) throw thrown;
       // Learn a client's API key even so, since the key may turn up elsewhere in the run.
       for (const [key, held] of fields) if (typeof held === "string") this.#options.secrets.findInField(held, key);
-      if (this.#instances > 1) throw thrown;
+      if (this.#clients > isClient) throw thrown;
       rewind();
       this.#sharing.drop(value);
       return this.#placeholder("instance", name);
     } finally {
       this.#instances--;
+      this.#clients -= isClient;
     }
   }
 
@@ -314,13 +320,14 @@ export class Encoder {
   #more(value: object, fields?: Property[]): string | undefined {
     const more = extraPropertiesOf(value, fields);
     if (more.length === 0) return undefined;
-    const instances = this.#instances;
-    this.#instances = 0;
+    const [instances, clients] = [this.#instances, this.#clients];
+    this.#instances = this.#clients = 0;
     const streams = this.live.length;
     try {
       return this.#pairs(more);
     } finally {
       this.#instances = instances;
+      this.#clients = clients;
       this.live.length = streams;
     }
   }

@@ -1,0 +1,52 @@
+// Express and Fastify catch what a handler throws, so the recorder has to be told of it.
+import type { IncomingMessage } from "node:http";
+import { type Method, processWide } from "../../util/index.js";
+
+type OnError = (error: unknown) => void;
+
+interface ExpressApp {
+  /** Express 4, whose `router` throws. */
+  _router?: { stack?: object[] };
+  router?: { stack?: object[] };
+}
+
+const listeners = (): WeakMap<object, OnError> =>
+  processWide("framework-errors", () => {
+    const byRequest = new WeakMap<object, OnError>();
+    const { subscribe } = process.getBuiltinModule("node:diagnostics_channel");
+    subscribe("tracing:fastify.request.handler:error", (message) => {
+      const { request, error } = message as { request?: { raw: object }; error: unknown };
+      if (request) byRequest.get(request.raw)?.(error);
+    });
+    return byRequest;
+  });
+
+/** Calls `onError` with each error that a later handler of this request throws, or passes to `next`. */
+export function watchFrameworkErrors(request: IncomingMessage & { app?: ExpressApp }, onError: OnError): void {
+  listeners().set(request, onError);
+  const { app } = request;
+  const layer = typeof app === "function" ? routerOf(app)?.stack?.[0] : undefined;
+  if (layer) watchExpressLayers(Object.getPrototypeOf(layer));
+}
+
+const routerOf = (app: ExpressApp): ExpressApp["router"] => app._router ?? app.router;
+
+/** Express has no hook for errors, but each handler is called by a `Layer`, which gives whatever it throws to `next`. */
+function watchExpressLayers(prototype: Record<string, Method | undefined>): void {
+  const watched = processWide("express-layers", () => new WeakSet<object>());
+  if (watched.has(prototype)) return;
+  watched.add(prototype);
+  for (const name of ["handleRequest", "handle_request"]) {
+    const handle = prototype[name];
+    if (typeof handle !== "function") continue;
+    prototype[name] = function (this: unknown, request: object, response: unknown, next: Method): unknown {
+      const onError = listeners().get(request);
+      const watchedNext = (error: unknown): unknown => {
+        // These two words skip handlers, and are no errors.
+        if (error && error !== "route" && error !== "router") onError?.(error);
+        return next(error);
+      };
+      return handle.call(this, request, response, onError ? watchedNext : next);
+    };
+  }
+}
