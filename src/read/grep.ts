@@ -12,6 +12,8 @@ import type { StoredRecord, StoredRun } from "./run.js";
 /** How many layers of JSON within JSON are parsed. A tool's arguments inside a body are the second. */
 const MAX_LAYERS = 4;
 const MAX_DEPTH = 1000;
+/** A shorter text, such as an order's number, would be found by chance in some digest of many runs. */
+const SHORTEST_IN_DIGEST = 7;
 const decoder = new TextDecoder();
 
 /** Whether the run holds `text`, in any letter case. If it was not found but may be there, returns the reason. */
@@ -89,8 +91,7 @@ class Search {
   }
 
   private findsInText(text: string, layer: number): boolean {
-    // A short number would be found in some digest of nearly every run.
-    if (isDigest(text as unknown)) return false;
+    if (this.wanted.length < SHORTEST_IN_DIGEST && isDigest(text as unknown)) return false;
     if (folded(text).includes(this.wanted)) return true;
     if (layer === MAX_LAYERS) return false;
     // JSON without an escape hides nothing.

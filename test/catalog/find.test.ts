@@ -120,6 +120,13 @@ describe("--grep", () => {
     expect(await ids(store, "--grep", "sha256")).toEqual([]);
   });
 
+  test("finds a digest or its start, but no short number in one", async () => {
+    const [store, version] = [tempDir(), `sha256:${"4711abcd".repeat(8)}`];
+    await record(store, "a", () => note([{ version }]));
+    for (const text of [version, version.slice(7, 14)]) expect(await ids(store, "--grep", text)).toEqual(["a"]);
+    expect(await ids(store, "--grep", "4711")).toEqual([]);
+  });
+
   test("says which runs it could not search", async () => {
     const [store, ask] = [tempDir(), await modelStage("ask", { wire: { withhold: true } })];
     await record(store, "withheld", () => ask("m", { text: "needle" }));
