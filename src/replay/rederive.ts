@@ -10,8 +10,8 @@ import {
   stageCallsOf,
 } from "../diff/index.js";
 import type { OnProgress, Reader } from "../files/index.js";
-import type { Entry } from "../format/index.js";
-import { readArguments, readValue } from "../read/index.js";
+import { CLOSING_STAGE, type Entry } from "../format/index.js";
+import { readArguments, readValue, type StoredRun } from "../read/index.js";
 import { VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type ExportedStage, exportedStages, type Hooks, hooksOf, loadExports, type UserCode } from "./module.js";
 import { judgeReceipt, type ReceiptFinding, receiptNotRun } from "./receipt-verdict.js";
@@ -46,12 +46,15 @@ export async function rederive(
   // A receipt that makes HTTP calls needs its real API key, and dotenv would not overwrite a placeholder.
   const connects = calls.some((call) => isReceipt(call) && call.record.stagewire?.exchanges);
   const rows: RederiveReport["rows"] = [];
+  const receiptRows: typeof rows = [];
   await withEnvironment(connects ? [] : VENDOR_KEYS, async () => {
     const exports = await loadExports(code);
     await withScratchFolder(async (dir) => {
       const context = { ...hooksOf(exports, options), stages: exportedStages(exports), children: byParent(calls), dir };
       for (const call of calls) {
-        rows.push({ name: "rederive", subject: call.node, ...(await rederiveCall(call, context)) });
+        const row = { name: "rederive", subject: call.node, ...(await rederiveCall(call, context)) };
+        rows.push(row);
+        if (isReceipt(call)) receiptRows.push(row);
         options.onProgress?.(rows.length, calls.length);
       }
     });
@@ -59,9 +62,18 @@ export async function rederive(
   for (const { stage, node, reason } of source.run.manifest?.gaps ?? []) {
     if (calls.some((call) => call.node === node)) continue;
     const finding = receiptNotRun("gap", `it has no whole record: ${reason}`);
-    rows.push({ name: "rederive", subject: node ?? stage, ...finding });
+    const row = { name: "rederive", subject: node ?? stage, ...finding };
+    rows.push(row);
+    if (mayBeReceipt(stage, source.run)) receiptRows.push(row);
   }
-  return checkReport(source.citation, rows);
+  const untested = receiptRows.filter(({ result }) => result === "NOT-RUN");
+  return checkReport(source.citation, rows, untested);
+}
+
+/** For a call that has no record. Only the run's plan can say that its stage promises nothing. */
+function mayBeReceipt(stage: string, { records }: StoredRun): boolean {
+  const planned = records[0]?.record.stagewire?.plan?.stages.find(({ name }) => name === stage);
+  return stage !== CLOSING_STAGE && planned?.pin?.rederivable !== "false";
 }
 
 function isReceipt({ record }: RecordedCall): boolean {

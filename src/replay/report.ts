@@ -44,8 +44,12 @@ export interface CheckReport<Code extends string> {
   summary: Report["summary"];
 }
 
-/** The summary can be PASS only if some row passed and every output could be compared. */
-export function checkReport<Code extends string>(run: Citation, rows: CheckRow<Code>[]): CheckReport<Code> {
-  const checked = rows.some(({ result }) => result === "PASS") && !rows.some(({ code }) => code === "not-compared");
+/** The summary can be PASS only if some row passed, and none is among those that left something `untested`. */
+export function checkReport<Code extends string>(
+  run: Citation,
+  rows: CheckRow<Code>[],
+  untested = rows.filter(({ code }) => code === "not-compared"),
+): CheckReport<Code> {
+  const checked = rows.some(({ result }) => result === "PASS") && untested.length === 0;
   return { run, ...summarize(rows, checked) };
 }

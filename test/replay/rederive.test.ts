@@ -142,6 +142,17 @@ test("what cannot be called again is NOT RUN, with its reason, and is not called
   expect(fn).not.toHaveBeenCalled();
 });
 
+test("a receipt that could not be tested leaves no verdict, and a declared stage does not", async () => {
+  const [kept, declared] = [stage("kept", () => 1, receipt()), stage("declared", () => 2)];
+  const split = (size: number) =>
+    stage("split", () => size, { rederivable: true, instrument: { id: "split", version: "1", config: { size } } });
+  const { dir } = await record(() => [kept(), declared(), split(10)()]);
+  const resultWith = async (stages: object) => (await rederive(dir, { kept, ...stages })).summary.result;
+  expect(await resultWith({ split: split(10) })).toBe("PASS");
+  expect(await resultWith({ split: split(5) })).toBe("NOT-RUN");
+  expect(await resultWith({})).toBe("NOT-RUN");
+});
+
 test("a changed pin is named, and of two stages with one name the matching one is taken", async () => {
   const top = (topK, version) => stage("top", () => topK, receipt({ topK, rank() {} }, version));
   const { dir } = await record(() => top(5)());

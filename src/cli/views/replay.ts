@@ -24,7 +24,8 @@ function rowLines({ rows }: Report): string[] {
 export function rederiveView(report: Report): string {
   const { pass, fail, not_run, result } = report.summary;
   const totals = `${counted(pass, "receipt")} held, ${fail} failed, ${not_run} not run`;
-  const verdict = result === "NOT-RUN" ? "no receipt could be called again" : totals;
+  const untested = pass > 0 ? `not every receipt could be tested; ${totals}` : "no receipt could be called again";
+  const verdict = result === "NOT-RUN" ? untested : totals;
   return [...rowLines(report), "", `${label(result)}: ${verdict}.`].join("\n");
 }
 
