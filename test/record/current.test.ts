@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { current, digestOf, stage } from "../../src/entry/record.js";
 import { digestBytes } from "../../src/format/digest.js";
@@ -103,6 +103,30 @@ describe("current()", () => {
     expect(recorded.record("s").outputs[0].name).toBe("scan-one.bin");
   });
 
+  it.each([10, 2 ** 25])("keeps a file of %i bytes that is removed after a call that nobody awaits", async (size) => {
+    const [path, bytes] = [`${tempDir()}/upload`, Buffer.alloc(size, "Refunds take 41 days. ")];
+    writeFileSync(path, bytes);
+    const recorded = await inStage(() => {
+      current().file(path);
+      rmSync(path);
+    });
+    expect(recorded.record("s").inputs[0].digest).toBe(digestBytes(bytes));
+  });
+
+  it("never records a later version of a file: it keeps a small one, and declares a large one", async () => {
+    const path = `${tempDir()}/upload`;
+    const overwritten = () => {
+      current().file(path, { keep: false });
+      writeFileSync(path, "14 days");
+    };
+    writeFileSync(path, "41 days");
+    expect((await inStage(overwritten)).record("s").inputs[0].digest).toBe(digestBytes("41 days"));
+    truncateSync(path, 2 ** 30);
+    const large = await inStage(overwritten, { stages: ["s"] });
+    expect(large.record("s").stagewire.not_recorded[0].reason).toMatch(/written while/);
+    expect(large.closed.complete).toBe(false);
+  });
+
   const misuses: [string, () => unknown, RegExp][] = [
     ["a span outside its text", () => current().chunks("c", "abc", [{ start: 1, end: 9 }]), /end <= 3/],
     ["a claim without its span", () => current().claims([{ text: "x", result: "supported" }]), /parent/],
@@ -113,6 +137,8 @@ describe("current()", () => {
     ],
     ["a reserved fact", () => current().assert({ undeclared: [] }), /recorder sets/],
     ["a set that is no iterable", () => current().set("s", 5 as any), /iterable/],
+    ["a missing file that nobody awaits", () => void current().file("no-such-file"), /ENOENT/],
+    ["a folder for a file", () => current().file("."), /not a regular file/],
     ["a missing file", () => current().file("no-such-file"), /ENOENT/],
   ];
 

@@ -180,7 +180,7 @@ export interface Current {
   input(name: string, value: unknown, label?: Label): void;
   /** Records one more value that the stage made, beside its result. */
   output(name: string, value: unknown, label?: Label): void;
-  /** Records a file by the digest of its bytes (recipe R1), read as a stream. */
+  /** Records a file as it is now, by the digest of its bytes (recipe R1). Await it before you write to a large file. */
   file(path: string, label?: Trust | FileOptions): Promise<void>;
   /**
    * Records pieces of a text by their places in it (recipe R3). `pieces` are the chunks' own texts, or spans of

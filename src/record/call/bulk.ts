@@ -1,5 +1,4 @@
 // Sets and files: recorded as they are read, in constant memory.
-import { createReadStream } from "node:fs";
 import type { Spool } from "../../files/index.js";
 import { merkleRoot, type SetList } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
@@ -61,21 +60,5 @@ export function fillFromSink(part: DraftEntry, sink: ByteSink, secrets: Secrets)
   else {
     part.snapshot = snapshotBytes(content.bytes, "R1", secrets, []);
     part.snapshot.cuts = content.cuts;
-  }
-}
-
-export async function fillFile(run: OpenRun, parts: CallEntries, part: DraftEntry, path: string): Promise<void> {
-  if (part.withheld) return;
-  const sink = byteSinkFor(run, part);
-  try {
-    for await (const block of createReadStream(path, { highWaterMark: 2 ** 18 })) {
-      if (!run.listening) throw new Error("the run closed first");
-      sink.write(block);
-    }
-    sink.spoolUnless(parts);
-    fillFromSink(part, sink, run.secrets);
-  } catch (error) {
-    sink.discard();
-    throw error;
   }
 }

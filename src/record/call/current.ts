@@ -9,8 +9,9 @@ import { badArgument, isObjectOrFunction, RecordError } from "../errors.js";
 import type { OpenRun } from "../run/open-run.js";
 import { dataProperty } from "../value/kinds.js";
 import { snapshot } from "../value/snapshot.js";
-import { fillFile, fillSet } from "./bulk.js";
+import { fillSet } from "./bulk.js";
 import { Facts } from "./facts.js";
+import { fillFile } from "./file.js";
 import type { DraftEntry } from "./part.js";
 import type { CallResult } from "./result.js";
 import { SERVE, ServedRequest, type Serving } from "./served.js";
@@ -92,6 +93,19 @@ export function currentOf(result: CallResult): Current & Serving {
     return Object.assign(part, { digestOnly });
   }
 
+  function recordFile(part: DraftEntry, path: string): Promise<void> {
+    const declare = (error: unknown): void => failed(error, (problem) => Object.assign(part, { problem }));
+    try {
+      const rest = fillFile(run, parts, part, path)?.catch(declare).finally(call.waitFor());
+      // The record declares the failure. A promise that nobody awaits must not end the process.
+      rest?.catch(nothing);
+      if (rest) return rest;
+    } catch (error) {
+      declare(error);
+    }
+    return Promise.resolve();
+  }
+
   return {
     ...currentOfRun(run),
     input: guarded("input", "input", (name, value, label) => {
@@ -100,20 +114,13 @@ export function currentOf(result: CallResult): Current & Serving {
     output: guarded("output", "output", (name, value, label) => {
       parts.addOutput("value", checkText("An output's name", name), value, checkLabel("The label of output()", label));
     }),
-    async file(path, label) {
+    // Not async: a failure is thrown at once, so that it fails the stage even if nobody awaits the promise.
+    file(path, label) {
       let part: DraftEntry | undefined;
       guarded("input", "file", () => {
         part = addFile(path, label);
       })();
-      if (part === undefined) return;
-      const done = call.waitFor();
-      try {
-        await fillFile(run, parts, part, path);
-      } catch (error) {
-        failed(error, (problem) => Object.assign(part as DraftEntry, { problem }));
-      } finally {
-        done();
-      }
+      return part ? recordFile(part, path) : Promise.resolve();
     },
     chunks: guarded("output", "chunks", (name, text, pieces, label) => {
       const checked = listLabel("The label of chunks()", label, ["document"]);
