@@ -1,3 +1,4 @@
+export { Decoder } from "./http/body/decoder.js";
 export { startCapture } from "./http/capture.js";
 export { CapturedMessage } from "./http/message.js";
 export { context, type FinalExchange, type FinalMessage, type LiveExchange, type Owner } from "./http/owner.js";

@@ -5,11 +5,13 @@ import { ARTIFACTS_FOLDER, MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER } from "../f
 import { codeOf } from "../util/index.js";
 import { flushFolder, tryToRemove, withOpenFile } from "./disk.js";
 import { FileSpool } from "./file-spool.js";
+import { DRAFT_FOLDER, replaceByDraft } from "./folder-replace.js";
 import { Journal } from "./journal.js";
 import { type FileModes, modesIn } from "./modes.js";
 import type { FileContent, NewFile, RunWriter, Spool } from "./run-writer.js";
 
 const PENDING_FILE = "pending.tmp";
+const COPY_BYTES = 2 ** 20;
 
 /** Making the folder is what claims the run's id. `undefined` if another run has it. `header` begins the journal. */
 export function createRunFolder(dir: string, header: string, durable: boolean): RunWriter | undefined {
@@ -81,6 +83,17 @@ export class FolderWriter implements RunWriter {
     );
   }
 
+  replace(fill: (copy: RunWriter) => void): void {
+    const draft = this.#path(DRAFT_FOLDER);
+    try {
+      mkdirSync(draft, this.#modes.folder);
+      fill(new FolderWriter(draft, this.#durable, this.#modes));
+      replaceByDraft(this.#dir, this.#modes.folder);
+    } finally {
+      tryToRemove(draft);
+    }
+  }
+
   close(): undefined {
     for (const spool of this.#spools.splice(0)) spool.discard();
     this.#folders.clear();
@@ -104,9 +117,11 @@ export class FolderWriter implements RunWriter {
 
   #write(name: string, content: FileContent, sameAs: string | undefined): void {
     const path = this.#path(name);
-    if ("spool" in content) (content.spool as FileSpool).moveTo(path);
-    else if (!(sameAs && tryToLink(this.#path(sameAs), path)))
-      writeFileSync(path, content.bytes, { mode: this.#modes.file });
+    if ("spool" in content && content.spool instanceof FileSpool) content.spool.moveTo(path);
+    else if (!(sameAs && tryToLink(this.#path(sameAs), path))) {
+      if ("bytes" in content) writeFileSync(path, content.bytes, { mode: this.#modes.file });
+      else copyToFile(content.spool, path, this.#modes.file);
+    }
     if (this.#durable) withOpenFile(path, "r+", fsyncSync);
   }
 
@@ -122,6 +137,12 @@ export class FolderWriter implements RunWriter {
   #path(name: string): string {
     return `${this.#dir}/${name}`;
   }
+}
+
+function copyToFile(spool: Spool, path: string, mode: number): void {
+  const buffer = Buffer.allocUnsafe(COPY_BYTES);
+  for (let at = 0, read = spool.read(buffer, 0); read > 0; at += read, read = spool.read(buffer, at))
+    writeFileSync(path, buffer.subarray(0, read), { flag: at === 0 ? "w" : "a", mode });
 }
 
 /** Not every file system has hard links, and each caps their number. */

@@ -5,6 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { MANIFEST_FILE, OPEN_FILE } from "../format/index.js";
 import { tryToRemove } from "./disk.js";
 import { folderReader } from "./folder-reader.js";
+import { finishReplacing } from "./folder-replace.js";
 import { folderStore } from "./folder-store.js";
 import { FolderWriter } from "./folder-writer.js";
 import { modesIn } from "./modes.js";
@@ -22,6 +23,8 @@ export interface RunOnDisk {
   isPacked: boolean;
   /** The path of its journal, which may not be there. */
   journal: string;
+  /** Finishes or drops a rewrite of the run that was broken off. Call it only when the run's writer is dead. */
+  settle(): void;
   /** Its files as they are now. */
   read(): Reader;
   /**
@@ -43,11 +46,19 @@ export async function runOnDisk(path: string): Promise<RunOnDisk> {
   const journal = dir + ARCHIVE_SUFFIX.journal;
   if ((existsSync(journal) || hasArchive(dir)) && isBesideArchive(await folderReader(dir).list(""))) {
     const read = (): Reader => runDirectory(folderStore(dirname(dir)), basename(dir));
-    return { dir, isPacked: true, journal, read, resume: () => resumeArchive(dir) };
+    const settle = (): void => tryToRemove(dir + ARCHIVE_SUFFIX.draft);
+    return { dir, isPacked: true, journal, settle, read, resume: () => resumeArchive(dir) };
   }
   const resume = async (): Promise<RunWriter | undefined> =>
     existsSync(join(dir, MANIFEST_FILE)) ? undefined : new FolderWriter(dir, true);
-  return { dir, isPacked: false, journal: join(dir, OPEN_FILE), read: () => folderReader(dir), resume };
+  return {
+    dir,
+    isPacked: false,
+    journal: join(dir, OPEN_FILE),
+    settle: () => finishReplacing(dir),
+    read: () => folderReader(dir),
+    resume,
+  };
 }
 
 async function resumeArchive(dir: string): Promise<RunWriter | undefined> {

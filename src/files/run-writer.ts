@@ -1,4 +1,4 @@
-// All that the recorder needs of the place where a run goes. Files are only ever added.
+// All that the recorder needs of the place where a run goes. Files are only ever added, or all replaced at once.
 
 /** Holds content that is too large for memory, until it is committed or discarded. */
 export interface Spool {
@@ -29,6 +29,11 @@ export interface RunWriter {
   commit(files: readonly NewFile[]): void;
   /** Reads part of a committed file, as `Spool.read` does. */
   read(name: string, buffer: Uint8Array, position: number): number;
+  /**
+   * Replaces all the committed files by those that `fill` commits to the writer that it is given. Until `fill` returns,
+   * `read` gives the old ones. Whenever the process is killed, `recover` finds all of the old files or all of the new.
+   */
+  replace(fill: (copy: RunWriter) => void): void;
   /** Frees the spools, and drops the journal if the manifest was committed. */
   close(): Promise<void> | undefined;
 }

@@ -67,6 +67,7 @@ async function recoverRun(run: RunOnDisk, options: RecoverOptions): Promise<Reco
   if (isPacked && !readJournal(run.journal)) await restoreJournal(run);
   assertDead(dir, journalOf(run), options);
   return whileClaimed(run, async ({ header, notes }) => {
+    run.settle();
     const { records } = await openUndamaged(run);
     const writer = await run.resume();
     if (writer === undefined) return alreadyClosed(run);
@@ -226,7 +227,8 @@ async function close(
   if (last?.stagewire?.recovered === undefined) {
     for (const gap of gaps.values()) chain.addGap(gap);
     const instance = last?.stage.name === CLOSING_STAGE ? "2" : undefined;
-    const additions = { recovered: "true", tags: unwrittenTags(records, notes) } as const;
+    const late_secrets = notes.findLast(({ late }) => late && late.head === records.at(-1)?.digest)?.late?.files;
+    const additions = { recovered: "true", late_secrets, tags: unwrittenTags(records, notes) } as const;
     // The run ended when it was last seen at work, however much later it is recovered.
     const ended = Date.parse(last?.time.ended ?? header.started) || Date.now();
     chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft(ended, { class: "ok" }, additions));

@@ -66,8 +66,13 @@ export class Secrets {
     if (typeof secret === "string") this.#keep(secret);
     else {
       this.#patterns.push(globalCopy(secret));
-      this.#generation = this.#shared.tick();
+      this.ageWrittenFiles();
     }
+  }
+
+  /** Marks all that has been searched so far as due for another search. */
+  ageWrittenFiles(): void {
+    this.#noteLearned(this.#shared.tick());
   }
 
   /** A credential that this run sends or fetches. It is cut from the whole run, and from others if it looks random. */
@@ -151,6 +156,13 @@ export class Secrets {
     const bytes = Buffer.from(whole);
     const spans = [...this.findInField(whole, name, holder), ...this.findValues(bytes)];
     return spans.length === 0 ? whole : mask(bytes, spans).toString();
+  }
+
+  /** For a text that has been cut before: overwrites only what is known by value or by pattern. */
+  cutKnown(text: string): string {
+    const bytes = Buffer.from(text);
+    const spans = this.findKnown(bytes);
+    return spans.length === 0 ? text : mask(bytes, spans).toString();
   }
 
   /** Frees the secrets of a closed run, whose async context may live on for long. */

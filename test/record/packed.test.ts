@@ -67,7 +67,7 @@ it("holds long names, large streams and a secret that came late", async () => {
     },
     { packed: true, stages: [blocks] },
   );
-  expect(recorded.record("stagewire.close").stagewire.late_secrets).toHaveLength(1);
+  expect(tarOf(recorded.dir).includes(secret)).toBe(false);
   expect(statSync(`${recorded.dir}.tar.br`).size).toBeLessThan(2.1 * block.length);
 });
 

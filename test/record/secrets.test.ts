@@ -128,30 +128,28 @@ describe("a secret that nobody named", () => {
     expect(await recorded.read("echo")).toEqual({ password: "*******", text: "a hunter2 joke" });
   });
 
-  it("is declared if the run had written it already", async () => {
+  it("is cut from what the run had written already", async () => {
     const [key, warned] = [canary(), warnings()];
     const recorded = await record(() => [echo(`early ${key}`), echo({ apiKey: key })]);
-    expect(recorded.record("stagewire.close").stagewire.late_secrets).toEqual(["artifacts/01-echo/result"]);
-    expect(await warned()).toMatchObject([{ code: "late-secret" }]);
+    expect(await recorded.read("echo")).toBe(`early ${stars(key)}`);
+    expect(await warned()).toEqual([]);
   });
 
   it("is cut from an earlier result that is handed on under a credential's name", async () => {
     const key = canary();
     const use = stage("use", () => 1, { inputs: [{ name: "apiKey" }] });
-    const warned = warnings();
     const recorded = await record(() => use(echo(key)));
     expect(await recorded.read("use", "apiKey")).toBe(stars(key));
-    expect(await warned()).toMatchObject([{ code: "late-secret" }]);
+    expect(allBytes(recorded.dir)).not.toContain(key);
   });
 
   it("is cut from an earlier result that is handed on once it is known, which then cites no equal bytes", async () => {
     const [key, prose] = [canary(), "A text that is long enough to be an edge: "];
     const use = stage("use", () => 1);
-    const warned = warnings();
     const recorded = await record(() => use({ apiKey: key }, echo(prose + key)));
     expect(await recorded.read("use", "arg1")).toBe(prose + stars(key));
     expect(recorded.record("use").stagewire.edges).toBeUndefined();
-    expect(await warned()).toMatchObject([{ code: "late-secret" }]);
+    expect(allBytes(recorded.dir)).not.toContain(key);
   });
 
   it("leaves ordinary data alone", async () => {

@@ -7,7 +7,7 @@ import { looksRandom } from "../../src/redact/looks.js";
 import { Secrets } from "../../src/redact/secrets.js";
 import { CAPACITY } from "../../src/redact/shared.js";
 import { WINDOW_BYTES } from "../../src/redact/windows.js";
-import { allBytes, record, warnings } from "../record/support.js";
+import { allBytes, record } from "../record/support.js";
 import { tempDir } from "../support/project.js";
 import { chunk, chunkedHead, LAST_CHUNK, ok, rawServer } from "../support/raw-server.js";
 import { hex, noise, stars, TOKENS } from "./samples.js";
@@ -104,10 +104,10 @@ describe("a guess", () => {
     expect(value).not.toHaveBeenCalled();
   });
 
-  test("is declared late if another run made it known first", async () => {
-    const [apiKey, warned] = [hex(32), warnings()];
-    await record(() => [echo(`early ${apiKey}`), new Secrets().guess(apiKey), echo({ apiKey })]);
-    expect(await warned()).toMatchObject([{ code: "late-secret" }]);
+  test("is cut from earlier files if another run made it known first", async () => {
+    const apiKey = hex(32);
+    const { dir } = await record(() => [echo(`early ${apiKey}`), new Secrets().guess(apiKey), echo({ apiKey })]);
+    expect(allBytes(dir)).not.toContain(apiKey);
   });
 });
 

@@ -1,5 +1,14 @@
 // Writes a run as one tar that grows by a record at a time.
-import { existsSync, fdatasyncSync, ftruncateSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  existsSync,
+  fdatasyncSync,
+  ftruncateSync,
+  readSync,
+  renameSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { ARTIFACTS_FOLDER, MANIFEST_FILE, RECORDS_FOLDER } from "../../format/index.js";
 import { codeOf } from "../../util/index.js";
@@ -44,7 +53,7 @@ export function hasArchive(dir: string): boolean {
 /** It opens the file for each write, so that an open run holds no descriptor and notices a removed folder. */
 export class ArchiveWriter implements RunWriter {
   readonly #dir: string;
-  readonly #file: string;
+  #file: string;
   readonly #durable: boolean;
   readonly #journal: Journal;
   readonly #earlier: ReadonlyMap<string, TarEntry> | undefined;
@@ -90,6 +99,25 @@ export class ArchiveWriter implements RunWriter {
     const { start, length } = this.#places.get(name) ?? { start: 0, length: 0 };
     const wanted = Math.max(0, Math.min(buffer.length, length - position));
     return withOpenFile(this.#file, "r", (descriptor) => readSync(descriptor, buffer, 0, wanted, start + position));
+  }
+
+  replace(fill: (copy: RunWriter) => void): void {
+    const copy = new ArchiveWriter(this.#dir, false);
+    copy.#file = this.#dir + ARCHIVE_SUFFIX.draft;
+    try {
+      writeFileSync(copy.#file, "", { mode: modesIn(dirname(this.#dir)).file });
+      fill(copy);
+      if (this.#durable) withOpenFile(copy.#file, "r+", fdatasyncSync);
+      // This throws if the run was erased meanwhile, so that it does not come back.
+      accessSync(this.#file);
+      renameSync(copy.#file, this.#file);
+    } finally {
+      tryToRemove(copy.#file);
+    }
+    this.#end = copy.#end;
+    this.#places.clear();
+    for (const [name, place] of copy.#places) this.#places.set(name, place);
+    if (this.#durable) flushFolder(dirname(this.#dir));
   }
 
   /** The run is closed on disk when this returns. The promise waits for its compression. */

@@ -12,6 +12,7 @@ import type { CallEntries } from "./parts.js";
 export function fillSet(run: OpenRun, parts: CallEntries, part: DraftEntry, values: Iterable<unknown>): void {
   const sink = new ByteSink({ openSpool: () => run.openSpool() });
   const items: SetList["items"] = [];
+  const searched = run.secrets.generation;
   let cut = false;
   let placeholders = 0;
   try {
@@ -28,7 +29,12 @@ export function fillSet(run: OpenRun, parts: CallEntries, part: DraftEntry, valu
     if (part.withheld) return;
     sink.spoolUnless(parts);
     const root = merkleRoot(items.map(({ digest }) => digest));
-    part.stored = { ...listSnapshot({ items }, run.secrets), cuts: cut ? [{ reason: "secret" }] : [], placeholders };
+    part.stored = {
+      ...listSnapshot({ items }, run.secrets),
+      cuts: cut ? [{ reason: "secret" }] : [],
+      placeholders,
+      searched,
+    };
     part.set = {
       merkle: { root, leaves: String(items.length), odd_leaf: "promote", recipe: "R5" },
       content: sink.finish() as HashedContent,

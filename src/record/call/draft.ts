@@ -13,6 +13,7 @@ import {
 } from "../../format/index.js";
 import { isoTime, messageOf, unlessEmpty } from "../../util/index.js";
 import type { Draft } from "../chain/chain.js";
+import { exemption } from "../chain/run-files.js";
 import type { CallNode, ValueLink } from "../run/lineage.js";
 import { recut } from "../value/snapshot.js";
 import type { CallContents } from "./contents.js";
@@ -33,6 +34,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
 
   settleParts(call);
   const exchanges = recordExchanges(call, finals);
+  if (definition.wire.withhold === false) run.files.exemptions.add(exemption(stem, "wire"));
   const isReceipt = definition.rederivable && call.downgrade === undefined;
   const { inputs, outputs, withheld, notRecorded } = storeParts(call, stem, isReceipt);
   const { edges, inputs: citedRecords } = edgesOf(call);

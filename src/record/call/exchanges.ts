@@ -2,13 +2,13 @@
 
 import type { FinalExchange, FinalMessage } from "../../capture/index.js";
 import { digestBytes, type Exchange, type Message, type Recipe, type Trust } from "../../format/index.js";
-import { cutsAt, mask, spanOf } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
 import type { RunFiles } from "../chain/run-files.js";
 import type { WithheldData } from "../run/withheld.js";
 import { contentCoding, readableBody } from "./body.js";
 import type { DraftEntry } from "./part.js";
 import type { CallEntries } from "./parts.js";
+import { WITHOUT_BODY, withoutWithheld, withoutWithheldUrl } from "./withheld-messages.js";
 
 export interface WireTerms {
   files: RunFiles;
@@ -36,13 +36,7 @@ export function recordExchange(final: FinalExchange, number: number, terms: Wire
     fillFromBody(part, { ...rest, body }, "R7");
     if (body && !withheld) return withFraming({ ...message, body: part.name }, framing);
     part.withheld = withheld ?? "the stage withholds its bodies";
-    return {
-      ...message,
-      no_body: "withheld",
-      body_exact: "false",
-      decoded: undefined,
-      inexact: "its body is withheld",
-    };
+    return { ...message, ...WITHOUT_BODY };
   }
 
   function withFraming(message: Message, framing: FinalMessage["framing"]): Message {
@@ -75,25 +69,6 @@ export function containsWithheld(message: FinalMessage | undefined, withheldData
   const bytes = readableBody(message);
   // What cannot be searched may hold it.
   return bytes === undefined || withheldData.covers({ bytes, digest: digestBytes(bytes) });
-}
-
-/** A request's target, and the value of each header that does not frame the message. */
-const FREE_TEXT =
-  /(?<=^[A-Z]+ )\S+(?= HTTP)|(?<=^(?!(?::(?:method|status|scheme|authority)|host|content-(?:length|type|encoding)|transfer-encoding):):?[\w-]+: )[^\r\n]+/gim;
-
-function withoutWithheldUrl(url: string, withheldData: WithheldData): string {
-  if (!withheldData.isPastLimit) return withheldData.cutText(url);
-  return url.replace(/(?<=^\w+:\/\/[^/]*\/).+/, (path) => withheldData.cutText(path));
-}
-
-function withoutWithheld(message: Message, withheldData: WithheldData): Message {
-  const head = Buffer.from(message.head, "latin1");
-  const spans = withheldData.isPastLimit
-    ? Array.from(message.head.matchAll(FREE_TEXT), spanOf)
-    : withheldData.find(head);
-  if (spans.length === 0) return message;
-  const head_cuts = [...(message.head_cuts ?? []), ...cutsAt(spans, "withheld")];
-  return { ...message, head: Buffer.from(mask(head, spans)).toString("latin1"), head_cuts };
 }
 
 export function discardExchange({ request, response }: FinalExchange): void {

@@ -3,7 +3,7 @@ import { type Assertions, type Json, VALUE_ENCODING } from "../../format/index.j
 import { namesOfItem, type Secrets } from "../../redact/index.js";
 import { badArgument, misuse } from "../errors.js";
 
-const RESERVED = ["constants", "undeclared", "trace_id", "claim_totals", "value_encoding"];
+export const RESERVED_FACTS = ["constants", "undeclared", "trace_id", "claim_totals", "value_encoding"];
 const MAX_DEPTH = 64;
 
 /** Cuts secrets and withheld data from a text. `name` is its field's name, and `holder` that of its list or map. */
@@ -54,7 +54,7 @@ function entriesOf(what: string, object: unknown): [string, Json][] {
   if (typeof object !== "object" || object === null || Array.isArray(object))
     throw badArgument(what, "an object", object);
   const entries = Object.entries(toJson(object, 0) as Record<string, Json>);
-  const taken = entries.find(([name]) => RESERVED.includes(name));
+  const taken = entries.find(([name]) => RESERVED_FACTS.includes(name));
   if (taken) throw misuse(`${what} may not use the name "${taken[0]}", which the recorder sets.`);
   return entries;
 }

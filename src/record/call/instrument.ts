@@ -1,5 +1,5 @@
 // A stage's instrument as a record states it.
-import { digestBytes, type Json, Placeholder, type PlannedStage } from "../../format/index.js";
+import { digestBytes, type Json, Placeholder, type Plan, type PlannedStage } from "../../format/index.js";
 import type { Secrets } from "../../redact/index.js";
 import { fromUtf8, messageOf } from "../../util/index.js";
 import type { Definition } from "../api/definition.js";
@@ -15,6 +15,7 @@ export interface PinnedInstrument {
   config: Snapshot;
 }
 
+const pinnedConfigs = new WeakMap<Pin, Snapshot>();
 const lastSeen = new WeakMap<Definition, { encoded: string; pinned: PinnedInstrument }>();
 
 /** A config is the caller's object and may change between calls, so it is read at each. */
@@ -51,5 +52,23 @@ export function configJson(config: Snapshot): Json {
 
 export function pinOf(definition: Definition, secrets: Secrets): Pin {
   const { id, version, config } = instrumentOf(definition, secrets);
-  return { config_digest: config.digest, id, rederivable: definition.rederivable ? "true" : "false", version };
+  const pin: Pin = {
+    config_digest: config.digest,
+    id,
+    rederivable: definition.rederivable ? "true" : "false",
+    version,
+  };
+  pinnedConfigs.set(pin, config);
+  return pin;
+}
+
+/** The plan, with the secrets that were learned since cut from the settings that it pins. */
+export function recutPlan(plan: Plan, secrets: Secrets): Plan {
+  const stages = plan.stages.map((stage) => {
+    const config = stage.pin && pinnedConfigs.get(stage.pin);
+    return stage.pin && config
+      ? { ...stage, pin: { ...stage.pin, config_digest: recut(config, secrets).digest } }
+      : stage;
+  });
+  return { ...plan, stages };
 }

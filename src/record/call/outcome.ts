@@ -12,7 +12,7 @@ import { navigationOf } from "./navigation.js";
 
 const MAX_TEXT = 8192;
 const MAX_CAUSES = 8;
-const WITHHELD_TEXT = "(withheld)";
+export const WITHHELD_TEXT = "(withheld)";
 export const WITHHELD_MESSAGE: Withheld = { side: "error", name: "message", reason: "it may quote withheld data" };
 
 /** Wrapped, since anything can be thrown, even `undefined`. */

@@ -12,7 +12,7 @@ import {
 } from "../../format/index.js";
 import { asBuffer, type Secrets } from "../../redact/index.js";
 import { messageOf, unlessEmpty } from "../../util/index.js";
-import { type HashedContent, lengthOf, type RunFiles } from "../chain/run-files.js";
+import { exemption, type HashedContent, lengthOf, type RunFiles } from "../chain/run-files.js";
 import type { ValueLink, ValueOrigin } from "../run/lineage.js";
 import type { WithheldData } from "../run/withheld.js";
 import type { Encoding } from "../value/encoder.js";
@@ -110,6 +110,7 @@ export function storePart(part: DraftEntry, { files, stem, keepsOriginals }: Des
   const { snapshot, set } = part;
   const content = (snapshot ?? part.stored) as StoredContent;
   const original = keepsOriginals ? snapshot?.original : undefined;
+  if (part.withhold === false) files.exemptions.add(exemption(stem, part.side, part.name));
   let file: string | undefined;
   if (!part.digestOnly)
     file =

@@ -68,6 +68,8 @@ export class Chain {
   #completeness = new Completeness();
   #coverage: Coverage;
   #planDigest = "";
+  /** As the first record has it. */
+  plan: Plan = { stages: [] };
   #manifestBytes = 0;
 
   constructor(terms: RunTerms, files: RunFiles, plan: () => Plan) {
@@ -79,6 +81,11 @@ export class Chain {
 
   get isEmpty(): boolean {
     return this.#links.length === 0;
+  }
+
+  /** The digest of the last record. */
+  get head(): string {
+    return (this.#links.at(-1) as ChainLink).digest;
   }
 
   get hasUndeclaredGaps(): boolean {
@@ -145,7 +152,8 @@ export class Chain {
   }
 
   #open(first: Draft, stem: string): void {
-    first.additions.plan = this.#plan();
+    this.plan = this.#plan();
+    first.additions.plan = this.plan;
     this.#planDigest = digestBytes(lenientCanonicalText(first.additions.plan));
     // Verifiers assume that a run with no artifacts folder keeps no outputs, so the first record always gets one.
     this.#files.addArtifactFolder(stem);
@@ -169,8 +177,13 @@ export class Chain {
     this.#planDigest = record.instrument.manifest_digest;
   }
 
+  /** Forgets the records, so that `advance` can be given those that replace them. */
+  restart(): void {
+    this.#links.length = this.#edges.length = this.#gaps.length = this.#manifestBytes = 0;
+  }
+
   close(recovered?: "true"): ChainEnd {
-    const head = (this.#links.at(-1) as ChainLink).digest;
+    const { head } = this;
     const manifest = {
       anchor: UNANCHORED,
       chain: this.#links,

@@ -29,6 +29,8 @@ export interface OpenFileNote {
   reason?: string;
   /** Tags that no record held yet. */
   tags?: Tags;
+  /** Files that hold a secret or withheld data, for as long as the chain has this head. */
+  late?: { files: string[]; head: string };
   /** The writer has given up, though its process may live on. */
   abandoned?: true;
   /** A process that is recovering the run. */

@@ -18,13 +18,21 @@ export interface WrittenFile {
   searched: number;
   /** Its content coding, if it is a compressed body. */
   coding?: string;
+  digest?: string;
   length: number;
+}
+
+/** Names an entry of the record `stem`, or with the side "wire" all of its exchanges. The run's own have no stem. */
+export function exemption(stem: string, side: string, name = ""): string {
+  return `${stem}/${side}/${name}`;
 }
 
 export class RunFiles {
   readonly writer: RunWriter;
   readonly secrets: Secrets;
   readonly written: WrittenFile[] = [];
+  /** What a label keeps even if it holds withheld data, as `exemption` spells it. */
+  readonly exemptions = new Set<string>();
   readonly #fileByDigest = new Map<string, string>();
   /** The files of the record that is being made. */
   #pending: (NewFile & { content?: Partial<HashedContent> })[] = [];
@@ -65,8 +73,8 @@ export class RunFiles {
     const written: WrittenFile[] = [];
     for (const { name: file, content, sameAs } of files) {
       if (content === undefined || sameAs) continue;
-      const { searched = generation, coding } = content;
-      written.push({ file, searched, coding, length: lengthOf(content) });
+      const { searched = generation, coding, digest } = content;
+      written.push({ file, searched, coding, digest, length: lengthOf(content) });
     }
     const total = written.reduce((sum, { length }) => sum + length, this.#bytes);
     if (total > LIMITS.bytesInRun)
@@ -86,6 +94,7 @@ export class RunFiles {
   /** Also frees what an open run needs, since timers and sockets made in the run can keep it alive long after. */
   close(): Promise<void> | undefined {
     this.#fileByDigest.clear();
+    this.exemptions.clear();
     this.written.length = 0;
     return this.writer.close();
   }

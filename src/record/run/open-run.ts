@@ -13,10 +13,10 @@ import { closingDraft } from "../chain/closing-draft.js";
 import { headerLine } from "../chain/open-file.js";
 import { RunFiles } from "../chain/run-files.js";
 import { misuse, RecordError, warn, writeFailure } from "../errors.js";
+import { rewriteIfLate } from "../rewrite/rewrite.js";
 import type { Encoding } from "../value/encoder.js";
 import { types } from "../value/kinds.js";
 import { EncoderCache } from "../value/memo.js";
-import { lateSecrets } from "./late-secrets.js";
 import { type CallNode, Lineage } from "./lineage.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
@@ -38,7 +38,7 @@ export class OpenRun implements Owner {
   readonly encoding: Encoding;
   readonly files: RunFiles;
   readonly lineage = new Lineage();
-  readonly withheldData = new WithheldData();
+  readonly withheldData = new WithheldData(() => this.secrets.ageWrittenFiles());
   readonly failures: Failures;
   readonly now: Clock;
   listening = true;
@@ -223,6 +223,7 @@ export class OpenRun implements Owner {
       for (const call of [...open.filter(({ isIdle }) => isIdle), ...open]) call.abandon(because);
       this.listening = false;
       this.#appendClosingRecord();
+      rewriteIfLate(this.#chain, this.files, this.withheldData);
       return this.#chain.close();
     } catch (cause) {
       this.files.note({ abandoned: true });
@@ -244,17 +245,14 @@ export class OpenRun implements Owner {
     if (this.withheldData.isPastLimit) {
       warn(
         "withheld-limit",
-        `Run ${this.settings.id} withheld more than can be tracked, so all that followed was withheld too.`,
+        `Run ${this.settings.id} withheld more than can be tracked, so all of its content was withheld.`,
       );
     }
-    const late = unlessEmpty(lateSecrets(this.files));
     const outside = unlessEmpty(
       [...this.#outsideCalls.values()].map((each) => ({ ...each, origin: this.secrets.cutText(each.origin) })),
     );
     const isBehind = this.#chain.isEmpty || this.#chain.hasUndeclaredGaps || this.#tags.hasUnwritten;
-    if (!unrecorded && !late && !outside && !isBehind) return;
-    if (late)
-      warn("late-secret", `Run ${this.settings.id} holds a secret that was learned too late. Name it in \`secrets\`.`);
+    if (!unrecorded && !outside && !isBehind) return;
     const failure =
       unrecorded &&
       this.failures.describe(unrecorded.error, {
@@ -267,7 +265,6 @@ export class OpenRun implements Owner {
       cut_from: failure?.cut ? ["outcome"] : undefined,
       withheld: failure?.withheld ? [WITHHELD_MESSAGE] : undefined,
       outside_calls: outside,
-      late_secrets: late,
     };
     const outcome = failure?.outcome ?? { class: "ok" };
     this.#append({ name: CLOSING_STAGE }, () => closingDraft(this.now(), outcome, additions, this.settings.undeclared));

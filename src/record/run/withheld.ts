@@ -28,6 +28,13 @@ export class WithheldData {
   #matcher: Matcher | undefined;
   #characters = 0;
 
+  readonly #onLearn: () => void;
+
+  /** `onLearn` is called when a label has withheld something new. */
+  constructor(onLearn = (): void => {}) {
+    this.#onLearn = onLearn;
+  }
+
   get isEmpty(): boolean {
     return this.#digests.size === 0 && !this.isPastLimit;
   }
@@ -42,7 +49,9 @@ export class WithheldData {
   /** Tracks a value labelled `withhold`: its bytes, its objects, and each text in it that could identify someone. */
   add(taken: Snapshot, value?: unknown): void {
     const { bytes, recipe } = taken;
+    const known = this.#digests.size;
     this.addWhole(taken);
+    if (this.#digests.size > known) this.#onLearn();
     for (const object of objectsOf(value)) this.#objects.add(object);
     if (recipe === "R4") this.#addJson(fromUtf8(bytes));
     else if (isUtf8(bytes)) this.addText(asBuffer(bytes).toString(), MIN_WHOLE_LENGTH);
@@ -77,6 +86,7 @@ export class WithheldData {
     this.isPastLimit ||= this.#texts.size >= MAX_TEXTS || this.#characters > MAX_CHARACTERS;
     if (this.isPastLimit) return;
     this.#texts.add(text);
+    this.#onLearn();
     this.#matcher ??= new Matcher();
     for (const spelling of spellings(text)) {
       this.#matcher.add(spelling);

@@ -1,6 +1,6 @@
-import { JoinedFields, type Secrets, SpanCursor } from "../../redact/index.js";
+import { JoinedFields, Secrets, SpanCursor } from "../../redact/index.js";
 import { checkSize, Encoder, type Encoding } from "./encoder.js";
-import { encodeAgain, fromEncoder, recut, reencode, type Snapshot } from "./snapshot.js";
+import { fromEncoder, recut, reencode, type Snapshot } from "./snapshot.js";
 
 const BATCH_BYTES = 2 ** 20;
 /** About what a string costs beyond its text. */
@@ -25,6 +25,10 @@ export class ItemList {
   /** The size of this batch and of all before it. */
   totalBytes: number;
   readonly #fields = new JoinedFields();
+  /** The strings of the item that is being encoded. */
+  readonly #pieces: [field: string | undefined, text: string][] = [];
+  /** Each item's lane, once any has an index. */
+  #lanes: string[] | undefined;
   readonly #encoder: Encoder;
   readonly #items: string[] = [];
   readonly #secrets: Secrets;
@@ -39,11 +43,19 @@ export class ItemList {
       // Cuts nothing yet: with one piece of a secret gone, the rest could not be found.
       inspect: (text, field, found) => {
         this.#holdsSecret ||= found.length > 0;
-        this.#fields.add(field, text);
+        this.#pieces.push([field, text]);
         return [];
       },
     });
     this.totalBytes = earlierBytes;
+  }
+
+  /** The text of each field, joined across the items. */
+  static joinedTextsOf(items: readonly unknown[]): Buffer[] {
+    if (items.length === 0) return [];
+    const list = new ItemList({ secrets: new Secrets() });
+    for (const item of items) list.add(item);
+    return list.#fields.texts().map((text) => Buffer.from(text));
   }
 
   get isEmpty(): boolean {
@@ -56,11 +68,25 @@ export class ItemList {
 
   /** Throws past the limit on size; the items so far stay. */
   add(item: unknown): void {
+    this.#pieces.length = 0;
     const text = this.#encoder.encode(item);
     this.totalBytes += Buffer.byteLength(text) + 1;
     checkSize(this.totalBytes);
     this.#held += text.length + ITEM_OVERHEAD;
+    this.#join(laneOf(text));
     this.#items.push(text);
+  }
+
+  #join(lane: string): void {
+    if (lane !== "" && this.#lanes === undefined) {
+      this.#lanes = this.#items.map(() => "");
+      for (const [field, { text }] of [...this.#fields]) this.#fields.add(inLane(field, ""), text);
+    }
+    this.#lanes?.push(lane);
+    for (const [field, text] of this.#pieces) {
+      this.#fields.add(field, text);
+      if (this.#lanes) this.#fields.add(inLane(field, lane), text);
+    }
   }
 
   finish({ brokenOff, before, after }: Surroundings): FinishedItems {
@@ -82,24 +108,43 @@ export class ItemList {
     if (!holdsSecret) return { snapshot: recut(whole, secrets), joinedTexts };
 
     const cursors = new Map<string | undefined, SpanCursor>();
-    for (const [field, { text }] of storedFields(whole, secrets)) {
+    for (const [field, { text }] of storedFields(whole, secrets, this.#lanes)) {
       const { at, bytes } = widen(field, text);
       cursors.set(field, new SpanCursor(secrets.find(bytes, brokenOff), at));
     }
-    const snapshot = reencode(whole, secrets, (text, field, found) =>
-      found.concat(cursors.get(field)?.next(Buffer.byteLength(text)) ?? []),
+    const snapshot = reencode(whole, secrets, (text, field, found, item) =>
+      found.concat(
+        keysOf(field, this.#lanes?.[item]).flatMap((key) => cursors.get(key)?.next(Buffer.byteLength(text)) ?? []),
+      ),
     );
     return { snapshot, joinedTexts };
   }
 }
 
+const INDEX = /"index":[^\d,]{0,12}[1-9]\d?(?!\d)/g;
+
+/**
+ * Choices and tool calls are interleaved, and told apart by their index. An index may also merely count the items, so
+ * each field is joined both within its lane and across all lanes.
+ */
+function laneOf(encodedItem: string): string {
+  return encodedItem.includes('"index":') ? (encodedItem.match(INDEX)?.join() ?? "") : "";
+}
+
+function inLane(field: string | undefined, lane: string): string {
+  return `${field}\0${lane}`;
+}
+
+function keysOf(field: string | undefined, lane: string | undefined): (string | undefined)[] {
+  return lane === undefined ? [field] : [field, inLane(field, lane)];
+}
+
 /** The strings in the order in which `reencode` will meet them, which may differ from that of the live items. */
-function storedFields(taken: Snapshot, secrets: Secrets): JoinedFields {
+function storedFields(taken: Snapshot, secrets: Secrets, lanes: string[] | undefined): JoinedFields {
   const fields = new JoinedFields();
-  const inspect = (text: string, field: string | undefined): [] => {
-    fields.add(field, text);
+  reencode(taken, secrets, (text, field, _, item) => {
+    for (const key of keysOf(field, lanes?.[item])) fields.add(key, text);
     return [];
-  };
-  encodeAgain(new Encoder({ secrets, search: true, inspect }), taken);
+  });
   return fields;
 }

@@ -14,7 +14,7 @@ import {
   type Span,
 } from "../../format/index.js";
 import { cutsAt, mask, mergeSpans, Secrets, vaultSecrets } from "../../redact/index.js";
-import { checkSize, Encoder, type EncoderOptions, type Encoding } from "./encoder.js";
+import { checkSize, Encoder, type Encoding } from "./encoder.js";
 import { asBytes } from "./kinds.js";
 import { CUT_MARK } from "./strings.js";
 
@@ -132,20 +132,25 @@ export function recut(taken: Snapshot, secrets: Secrets): Snapshot {
   return { ...taken, bytes, digest: digestBytes(bytes), cuts: [...taken.cuts, ...cutsAt(spans)], searched: generation };
 }
 
+/** As the encoder's `inspect`, and is also told which item of a list the string lies in. */
+type InspectItem = (text: string, field: string | undefined, found: Span[], item: number) => Span[];
+
 /** Decodes the value and encodes it again, cutting string by string, since a cut in the JSON text itself could break it. */
-export function reencode(taken: Snapshot, secrets: Secrets, inspect?: EncoderOptions["inspect"]): Snapshot {
-  const encoder = new Encoder({ secrets, search: true, inspect });
-  const again = fromEncoder(encoder, encodeAgain(encoder, taken));
+export function reencode(taken: Snapshot, secrets: Secrets, inspect?: InspectItem): Snapshot {
+  let item = 0;
+  const encoder = new Encoder({ secrets, search: true, inspect: inspect && ((...string) => inspect(...string, item)) });
+  function encodeItem(value: unknown, index: number): string {
+    item = index;
+    return encoder.encode(value);
+  }
+  const value = decodeValue(taken, taken.bytes);
+  const text = taken.isItems ? `[${(value as unknown[]).map(encodeItem).join()}]` : encoder.encode(value);
+  const again = fromEncoder(encoder, text);
   // Earlier cuts are stars now, so they were not found again. Their offsets hold only if the length is unchanged.
   const inPlace = again.bytes.length === taken.bytes.length;
   const earlier = inPlace ? taken.cuts : taken.cuts.map(({ reason }): Cut => ({ reason }));
   const cuts = new Map([...earlier, ...again.cuts].map((cut) => [`${cut.start}-${cut.end}`, cut]));
   return { ...again, cuts: [...cuts.values()], searched: secrets.generation, live: taken.live, isItems: taken.isItems };
-}
-
-export function encodeAgain(encoder: Encoder, taken: Snapshot): string {
-  const value = decodeValue(taken, taken.bytes);
-  return taken.isItems ? `[${(value as unknown[]).map((item) => encoder.encode(item)).join()}]` : encoder.encode(value);
 }
 
 /** A list of digests and offsets, whose texts are cut already. */

@@ -137,13 +137,13 @@ describe("a run", () => {
     expect((await review(dir)).findings).toMatchObject([{ rule: "email", places: [{ within: "br" }] }]);
   });
 
-  test("gives away a secret that the recorder learned too late, to a process that never knew it", async () => {
+  test("holds no secret that the recorder learned late", async () => {
     const value = noise("late", 20);
     const [first, second] = [stage("first", (text: string) => text.length), stage("second", (_: object) => 1)];
     const { dir, closed } = await run({ dir: tempDir() }, () => first(`say ${value}`) + second({ apiKey: value }));
     await closed;
     const { findings } = JSON.parse((await stagewireProcess("review", dir, "--json")).stdout);
-    expect(findings).toMatchObject([{ kind: "secret", rule: "late-secret" }]);
+    expect(findings).toEqual([]);
   });
 
   test("is read across the windows of a large file", async () => {
