@@ -4,6 +4,7 @@ import type { Command } from "./command.js";
 export const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
   verify: () => import("./commands/verify.js"),
   show: () => import("./commands/show.js"),
+  sources: () => import("./commands/sources.js"),
   ls: () => import("./commands/ls.js"),
   usage: () => import("./commands/usage.js"),
   changes: () => import("./commands/changes.js"),

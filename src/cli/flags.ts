@@ -5,6 +5,8 @@ export const FORCE_FLAG = switchFlag("Replace the file if it exists");
 
 export const NO_CONTENT_FLAG = switchFlag("Pack records and proofs only: no prompt, document or answer");
 
+export const SOURCES_FLAG = valueFlag("LOCATION", "The store that holds the ingests, if it is another");
+
 export function outFlag(defaultName: string): Flag & { type: "string" } {
   return valueFlag("FILE", `The file to write (default: ${defaultName})`);
 }

@@ -1,6 +1,15 @@
-export { type ChangesOptions, type ListOptions, listChanges, openRuns, type SetupChange } from "../catalog/index.js";
+export {
+  type ChangesOptions,
+  type ListOptions,
+  listChanges,
+  listSources,
+  openRuns,
+  type SetupChange,
+  type SourcesOptions,
+} from "../catalog/index.js";
 export { ReadError, type ReadErrorCode, type Reader, StoreError, type StoreErrorCode } from "../files/index.js";
 export { Placeholder, StagewireError } from "../format/index.js";
+export type { Source, SourceList, Use } from "../lineage/index.js";
 export {
   type Filters,
   type ListedModelCall,

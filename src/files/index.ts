@@ -17,6 +17,7 @@ export { mapBounded, type OnProgress } from "./pool.js";
 export {
   type Directory,
   type FolderEntry,
+  isAbsent,
   isBucket,
   isMissing,
   isUnreadable,

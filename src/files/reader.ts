@@ -65,6 +65,11 @@ export function isMissing(error: unknown): boolean {
   return error instanceof ReadError && error.code === "missing";
 }
 
+/** Whether the file is missing, or was knowingly left out of this copy. */
+export function isAbsent(error: unknown): boolean {
+  return error instanceof ReadError && (error.code === "missing" || error.code === "left-out");
+}
+
 /** Whether the file could not be fetched at all. That says nothing for or against the evidence. */
 export function isUnreadable(error: unknown): boolean {
   return error instanceof ReadError && error.code === "unreadable";

@@ -36,6 +36,12 @@ export function halvedDigest(widened: Uint8Array, atStart: boolean, atEnd: boole
   return digestBytes(concatBytes([toUtf8(atStart ? "\ufffd" : ""), inner, toUtf8(atEnd ? "\ufffd" : "")]));
 }
 
+/** Whether `digest` is one of the digests that a span which was widened to these bytes can have had. */
+export function isHalvedDigest(widened: Uint8Array, digest: string): boolean {
+  const fits = (atStart: boolean, atEnd: boolean): boolean => halvedDigest(widened, atStart, atEnd) === digest;
+  return fits(true, false) || fits(false, true) || fits(true, true);
+}
+
 /** The items of a set, in the order in which the entry's `content` joins them. Their digests are the Merkle leaves. */
 export interface SetList {
   items: { digest: string; bytes: Decimal; recipe: Recipe }[];

@@ -1,5 +1,5 @@
 // Looks chunks up by digest. The index here reads a store's runs; the catalog has one that answers from its tables.
-import { mapBounded, unlessOutage } from "../files/index.js";
+import { isAbsent, mapBounded, unlessOutage } from "../files/index.js";
 import type { Span } from "../format/index.js";
 import { type Candidate, candidatesOf, readRun, type Store, type StoredRun } from "../read/index.js";
 import { messageOf } from "../util/index.js";
@@ -22,6 +22,8 @@ export interface UnseenRun {
   id: string;
   /** Follows the id in a sentence, such as "was erased". */
   reason: string;
+  /** It is known to be one. */
+  isIngest?: boolean;
 }
 
 export interface IndexScope {
@@ -62,10 +64,13 @@ export class MemoryIndex implements ChunkIndex {
         append(this.#documents, document, of);
         for (const { digest, start, end } of chunks) append(this.#chunks, digest, { of, start, end });
       } catch (error) {
+        // A pack leaves out the lists of the documents that its runs did not use.
+        if (!this.seesLaterIngests && isAbsent(error)) continue;
         problem ??= unlessOutage(messageOf(error))(error);
       }
     }
-    if (problem) this.unseen.push({ id, reason: `cannot be read in full: ${problem}` });
+    if (problem)
+      this.unseen.push({ id, reason: `cannot be read in full: ${problem}`, isIngest: documentLists(run).length > 0 });
     return this;
   }
 
@@ -95,9 +100,11 @@ function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void
 /** Reads the store's runs, or `only` these, when it is first asked. */
 export function storeIndex(store: Store, only?: string[]): ChunkIndex {
   return joinIndexes(async () => {
-    const index = new MemoryIndex(store.pack === undefined && !store.isLoneRun);
+    const index = new MemoryIndex(!store.isExcerpt);
     const { entries } = await store.ledger.scan();
-    const candidates = candidatesOf(new Set(only ?? (await store.ids())), entries, only);
+    const ids = only ?? (await store.ids());
+    // A pack's ledger names all the runs of its store.
+    const candidates = candidatesOf(new Set(ids), entries, store.isExcerpt ? ids : only);
     await mapBounded(candidates, (candidate) => addCandidate(index, store, candidate));
     return [index];
   });

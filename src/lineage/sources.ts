@@ -77,18 +77,34 @@ function isStale(
   return !keptVersion && !holders.some(({ run, document }) => run === latest.run && document === source.document);
 }
 
-/** Why a chunk that the index lacks may have been ingested all the same. Empty if the index has every ingest. */
-export async function missingIngests({ cites }: Pick<RunUses, "cites">, index: ChunkIndex): Promise<string[]> {
-  const { unseen, hasIngests, seesLaterIngests } = await index.scope();
+/** Why the index lacks runs that are, or may be, this run's ingests. */
+export async function lostIngests(
+  { cites, ended }: Pick<RunUses, "cites" | "ended">,
+  index: ChunkIndex,
+): Promise<string[]> {
   const reasons = new Map<string, string>();
   for (const id of cites) if (!(await index.holds(id))) reasons.set(id, `the cited run ${id} is not at hand`);
-  for (const { id, reason } of unseen) {
-    reasons.set(
-      id,
-      cites.includes(id) ? `the cited run ${id} ${reason}` : `the run ${id}, which may be an ingest, ${reason}`,
-    );
+  for (const { id, reason, isIngest } of (await index.scope()).unseen) {
+    if (cites.includes(id)) reasons.set(id, `the cited run ${id} ${reason}`);
+    else if (beganAfter(id, ended)) continue;
+    else reasons.set(id, isIngest ? `the ingest ${id} ${reason}` : `the run ${id}, which may be an ingest, ${reason}`);
   }
-  if (reasons.size > 0) return [...reasons.values()];
+  return [...reasons.values()];
+}
+
+const ULID_DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+
+/** Of a run that is gone, only the id tells when it began: a ULID starts with its time. */
+function beganAfter(id: string, time: number): boolean {
+  if (!/^0[0-9A-HJKMNP-TV-Z]{25}$/.test(id)) return false;
+  return [...id.slice(0, 10)].reduce((made, digit) => made * 32 + ULID_DIGITS.indexOf(digit), 0) > time;
+}
+
+/** Why a chunk that the index lacks may have been ingested all the same. Empty if the index has every ingest. */
+export async function missingIngests(uses: Pick<RunUses, "cites" | "ended">, index: ChunkIndex): Promise<string[]> {
+  const lost = await lostIngests(uses, index);
+  if (lost.length > 0) return lost;
+  const { hasIngests, seesLaterIngests } = await index.scope();
   if (!hasIngests) return ["no ingest that names a document is at hand"];
   return seesLaterIngests ? [] : ["the store's other ingests are not at hand"];
 }

@@ -23,6 +23,8 @@ export interface RunUses extends Pick<RunTimes, "started" | "ended"> {
   claims: PlacedClaim[];
   /** Why there may be more: a file of the run is missing or altered. */
   damage?: string;
+  /** The same for its claims alone. */
+  claimsDamage?: string;
 }
 
 /** A claim that has a span. */
@@ -37,12 +39,13 @@ export interface PlacedClaim {
 
 export async function usesOf(id: string, run: StoredRun): Promise<RunUses> {
   const reading = new RunReading(run);
+  const ofClaims = new RunReading(run);
   const tally = new Tally(documentLists(run).length > 0);
   const traffic = new Map<StoredRecord, ModelTraffic>();
   for (const stored of run.records) {
     const own = await reading.modelTraffic(stored);
     for (const request of own.requests.splice(0)) tally.addPrompt(request);
-    for (const claim of await reading.claims(stored)) tally.addClaim(claim);
+    for (const claim of await ofClaims.claims(stored)) tally.addClaim(claim);
     traffic.set(stored, own);
   }
   for (const list of documentLists(run)) {
@@ -55,7 +58,15 @@ export async function usesOf(id: string, run: StoredRun): Promise<RunUses> {
   for (const [stored, own] of traffic) await addRecord(tally, reading, stored, own);
   const { started, ended } = timesOf(run);
   const cites = [...new Set(run.records.flatMap(citedIds))];
-  return { id, started, ended, cites, ...tally.finish(), damage: reading.damage };
+  return {
+    id,
+    started,
+    ended,
+    cites,
+    ...tally.finish(),
+    damage: ofClaims.damage ?? reading.damage,
+    claimsDamage: ofClaims.damage,
+  };
 }
 
 async function addRecord(

@@ -30,6 +30,8 @@ interface StoreLayout {
   pack?: PackStatement;
   /** A run with no folder around it, as at the top of a zip. It is the store's only run. */
   lone?: { id: string; files: Directory };
+  /** It holds only some of the files of some of a store's runs, as a report does. */
+  excerpt?: boolean;
 }
 
 /** Runs and their ledger: in a folder, a bucket, a zip or a pack. It caches what it reads, so open one for each task. */
@@ -38,14 +40,17 @@ export class Store {
   readonly files: Directory;
   readonly ledger: Ledger;
   readonly pack: PackStatement | undefined;
+  /** Whether it is known to hold only some runs of a store, and perhaps only some of their files. */
+  readonly isExcerpt: boolean;
   readonly #lone: StoreLayout["lone"];
   readonly #cited: Set<string>;
   readonly #archives = new ArchiveCache();
 
-  constructor(files: Directory, { pack, lone }: StoreLayout = {}) {
+  constructor(files: Directory, { pack, lone, excerpt = false }: StoreLayout = {}) {
     this.files = files;
     this.ledger = new Ledger(files);
     this.pack = pack;
+    this.isExcerpt = excerpt || pack !== undefined || lone !== undefined;
     this.#lone = lone;
     this.#cited = new Set(pack?.cited.map(({ id }) => id));
   }
@@ -54,14 +59,9 @@ export class Store {
     return this.files.location;
   }
 
-  /** Whether this is one run with no folder around it. */
-  get isLoneRun(): boolean {
-    return this.#lone !== undefined;
-  }
-
   /** The same store with nothing cached, to see what other processes have done since. */
   reopen(): Store {
-    return new Store(this.files, { pack: this.pack, lone: this.#lone });
+    return new Store(this.files, { pack: this.pack, lone: this.#lone, excerpt: this.isExcerpt });
   }
 
   /** Reads nothing yet, so the run need not exist: ask its `kind()`. */

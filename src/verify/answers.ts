@@ -18,6 +18,7 @@ const SHORTFALLS: Record<Requirement, (ReasonCode | undefined)[]> = {
   artifacts: ["artifact-not-kept", "pack-run-erased"],
   complete: ["incomplete", "unclosed", "run-unclosed"],
   signed: ["signature-required", "unclosed", "run-unclosed"],
+  sourced: ["claim-unsourced", "unclosed", "run-unclosed"],
   anchored: ["anchor-required", "unclosed", "run-unclosed"],
 };
 

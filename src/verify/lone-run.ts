@@ -4,6 +4,7 @@ import { batchFolder } from "../format/index.js";
 import type { AnyRun, Store } from "../read/index.js";
 import { answersOf, type Checked } from "./answers.js";
 import { type ExaminedRun, examineRun, type RunReport } from "./chain/run.js";
+import { unlessSourced } from "./chain/sourced.js";
 import { erasedId } from "./ledger/erased.js";
 import type { CheckOptions } from "./options.js";
 import { checkLedgerRules } from "./policy/ledger-rules.js";
@@ -18,6 +19,7 @@ export async function verifyLoneRun(handle: AnyRun, options: CheckOptions): Prom
   const { run, ended, checked } = examined;
   const id = run?.id ?? (await erasedId(reader));
   const rows = [...examined.rows, ...(await checkEscape(examined, store))];
+  if (run?.closed) rows.push(...unlessSourced(rows, options));
   if (options.policy) {
     rows.push(...(await checkRunRules(options.policy, reader, rows)));
     rows.push(...(await checkOtherRules(options.policy, { id, erased: !run }, store)));

@@ -6,10 +6,11 @@ import {
   locateOffline,
   ReadError,
   type Reader,
+  unlessReadError,
   ZipError,
 } from "../files/index.js";
 import { LIMITS } from "../format/index.js";
-import { folderAsRun, isPack, isStore, openFolder, Store } from "../read/index.js";
+import { folderAsRun, isPack, isStore, locateEvidence, openFolder, Store } from "../read/index.js";
 import { verifyRecord } from "./chain/record.js";
 import type { RunReport } from "./chain/run.js";
 import { VerifyError } from "./errors.js";
@@ -34,7 +35,15 @@ export async function verify(source: string | Reader | Blob, options: VerifyOpti
   }
   checkRequirements(options.require);
   const read = await withPolicyRead(options);
-  return verifyLocated(locateOffline(source), read);
+  const sourceStore = options.sources === undefined ? undefined : await openSources(options.sources);
+  return verifyLocated(locateOffline(source), { ...read, sourceStore });
+}
+
+async function openSources(location: string | Reader | Blob): Promise<Store> {
+  const found = isLocation(location) ? await locateOffline(location).catch(unlessReadError) : undefined;
+  const runs = found && "files" in found ? await locateEvidence(found.files) : undefined;
+  if (runs && !runs.run) return runs.store;
+  throw new VerifyError("bad-source", "`sources` takes the store that holds the ingests: a path, a zip or a Reader.");
 }
 
 /** For a caller that finds the files itself, as in a bucket. */

@@ -8,4 +8,5 @@ export { Embedding, type PlannedFile, readEach } from "./report/embedding.js";
 export { reportHtml } from "./report/html.js";
 export { nearestJson } from "./text/json.js";
 export { runText } from "./text/run.js";
+export { sourcesText } from "./text/sources.js";
 export { stageText } from "./text/stage.js";

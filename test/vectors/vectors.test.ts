@@ -61,6 +61,8 @@ test("each value that a release stored decodes, and encodes to the same bytes to
 
 /** These come from the reader, not from anything stored. Tests of the readers provoke them. */
 const NOT_FROM_FILES = ["unreadable", "pack-file-left-out"];
+/** A release adds their vectors, and then this list must be emptied. */
+const UNRELEASED = ["claim-unsourced", "no-claims", "sources-unknown"];
 
 test("every reason code has a vector", () => {
   const expectations = list("index.json").flatMap((vector) => [vector.expect, vector.in_browser ?? {}]);
@@ -69,7 +71,7 @@ test("every reason code has a vector", () => {
     Object.keys(REASON_CODES)
       .filter((code) => !shown.has(code))
       .sort(),
-  ).toEqual(NOT_FROM_FILES.toSorted());
+  ).toEqual([...NOT_FROM_FILES, ...UNRELEASED].toSorted());
 });
 
 test("every file belongs to a vector", () => {

@@ -1,4 +1,6 @@
 import { pipeline } from "node:stream/promises";
+import { openTracer } from "../../catalog/index.js";
+import { asSourceList, type SourceList, type Traced } from "../../lineage/index.js";
 import { codeOf, safeText } from "../../util/index.js";
 import {
   detailStage,
@@ -10,6 +12,7 @@ import {
   rawBytes,
   runText,
   SIDES,
+  sourcesText,
   stageText,
   summarizeRun,
 } from "../../view/index.js";
@@ -22,6 +25,7 @@ import {
   UsageError,
   valueFlag,
 } from "../command.js";
+import { SOURCES_FLAG } from "../flags.js";
 import { print, printJson, printNotice } from "../terminal.js";
 
 const FLAGS = {
@@ -29,6 +33,7 @@ const FLAGS = {
   raw: switchFlag("Write the stage's HTTP exchanges as the socket carried them"),
   exchange: valueFlag("N", "With --raw: only this exchange, from 1"),
   side: valueFlag("SIDE", "With --raw: only the request, or only the response"),
+  sources: SOURCES_FLAG,
   json: JSON_FLAG,
 } as const;
 
@@ -45,6 +50,7 @@ export default defineCommand({
   async run([location, stage], flags) {
     const choice = rawChoice(stage, flags);
     const run = await openToShow(location as string);
+    const { handle } = run;
     const report = <T extends { problems: string[] }>(
       shown: T,
       text: (shown: T, full: boolean) => string,
@@ -53,11 +59,24 @@ export default defineCommand({
       else print(text(shown, flags.full ?? false));
       return shown.problems.length > 0 ? 1 : 0;
     };
-    if (stage === undefined) return report(await summarizeRun(run), runText);
+    if (stage === undefined) {
+      const summary = await summarizeRun(run);
+      const tracer = await openTracer(handle.store, flags);
+      if (flags.json) return report({ ...summary, ...shownSources(await tracer.trace(handle.id, run)) }, runText);
+      // The run is printed first, since finding its sources may mean reading the whole store.
+      const code = report(summary, runText);
+      const traced = await tracer.trace(handle.id, run);
+      if (traced.isRelevant) print(`\n${sourcesText(traced, flags.full ?? false)}`);
+      return code;
+    }
     const stored = findStage(run, stage);
     return choice ? writeRaw(await rawBytes(run, stored, choice)) : report(await detailStage(run, stored), stageText);
   },
 });
+
+function shownSources(traced: Traced): Partial<SourceList> {
+  return traced.isRelevant ? asSourceList(traced) : {};
+}
 
 function rawChoice(stage: string | undefined, flags: FlagValues<typeof FLAGS>): RawChoice | undefined {
   const { raw, exchange, json } = flags;

@@ -1,4 +1,5 @@
 import { locate } from "../../files/index.js";
+import { openStore } from "../../read/index.js";
 import { commaSeparated } from "../../util/index.js";
 import {
   checkRequirements,
@@ -8,6 +9,7 @@ import {
   withPolicyRead,
 } from "../../verify/index.js";
 import { defineCommand, EXIT_CODES, JSON_FLAG, listFlag, switchFlag, UsageError } from "../command.js";
+import { SOURCES_FLAG } from "../flags.js";
 import { print, printJson, withProgress } from "../terminal.js";
 import { POLICY_FLAG, policyFrom, rootsFrom, TRUST_FLAGS } from "../trust-flags.js";
 import { verifyView } from "../views/verify.js";
@@ -19,6 +21,7 @@ export default defineCommand({
   flags: {
     require: listFlag("LIST", `Fail if any of these is missing: ${REQUIREMENTS.join(",")}`),
     policy: { ...POLICY_FLAG, help: "Your own rules, in YAML or JSON: models, stages, retention and more" },
+    sources: SOURCES_FLAG,
     ...TRUST_FLAGS,
     verbose: switchFlag("Print every row"),
     json: JSON_FLAG,
@@ -40,8 +43,9 @@ export default defineCommand({
       roots: await rootsFrom(flags),
       policy: await policyFrom(flags.policy),
     });
+    const sourceStore = flags.sources === undefined ? undefined : await openStore(flags.sources);
     const report = await withProgress("Verifying", (onProgress) =>
-      verifyLocated(locate(path), { ...options, onProgress }),
+      verifyLocated(locate(path), { ...options, sourceStore, onProgress }),
     );
     if (flags.json) printJson(report);
     else print(flags.csv ? await workpaper(report) : verifyView(report, flags.verbose === true));

@@ -18,7 +18,16 @@ export const RESULT_LABELS = {
   "NOT-RUN": ["yellow", "NOT RUN"],
 } as const;
 /** Rows whose detail a reader must compare with what they know, or would otherwise never see. */
-const ALWAYS_SHOWN = new Set(["authorship", "originality", "citations", "inclusion", "batches", "runs", "draw"]);
+const ALWAYS_SHOWN = new Set([
+  "authorship",
+  "originality",
+  "citations",
+  "inclusion",
+  "batches",
+  "runs",
+  "draw",
+  "sourced",
+]);
 /** Reason codes for which the summary lists the affected runs by id. */
 const NAMING_RUNS = new Set<string | undefined>(["run-unsealed", "run-unclosed"]);
 const MOST_FAILURES = 5;

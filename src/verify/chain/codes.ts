@@ -71,4 +71,7 @@ export const CHAIN_CODES = {
   "citation-mismatch": "The store holds the cited run, but not with the cited head.",
   "citation-not-held": "The cited run is not in the store.",
   "citation-without-head": "A run is cited by its id alone, so nothing binds its content.",
+  "claim-unsourced": "A supported or contradicted claim lies in no chunk of a recorded document.",
+  "sources-unknown": "A claim could not be traced, since it or an ingest that could hold its chunk is not at hand.",
+  "no-claims": "Sources are required, but no claim is supported or contradicted.",
 } as const;

@@ -10,7 +10,7 @@ import {
   digestHex,
   type Entry,
   faultOf,
-  halvedDigest,
+  isHalvedDigest,
   isObject,
   LIMITS,
   merkleRoot,
@@ -163,8 +163,7 @@ function holds(parent: Uint8Array, span: StoredSpan & { as_split?: string }): bo
   const [start, end] = [Number(span.start), Number(span.end)];
   const bytes = parent.subarray(start, end);
   if (start > end || end > parent.length || digestBytes(bytes) !== span.digest) return false;
-  const isHalved = (atStart: boolean, atEnd: boolean): boolean => halvedDigest(bytes, atStart, atEnd) === span.as_split;
-  return span.as_split === undefined || isHalved(true, false) || isHalved(false, true) || isHalved(true, true);
+  return span.as_split === undefined || isHalvedDigest(bytes, span.as_split);
 }
 
 function areTotalsOf(claims: ClaimList["claims"], stated: unknown): boolean {

@@ -2,11 +2,12 @@ import { digestBytes } from "../../format/index.js";
 import type { CheckOptions } from "../options.js";
 import { type Requirement, RULES } from "../policy/policy.js";
 import { unsettledRules } from "../policy/run-rules.js";
-import { type Report, summarize } from "../report.js";
+import { notRun, type Report, summarize } from "../report.js";
 import { AdditionsCheck } from "./additions.js";
 import { checkOwnCoverage } from "./coverage.js";
 import { Envelopes } from "./envelope.js";
 import { Findings } from "./findings.js";
+import { SOURCED } from "./sourced.js";
 
 const NEEDS_THE_RUN: [name: string, Requirement | undefined, what: string][] = [
   ["links", undefined, "its place in a chain"],
@@ -37,5 +38,6 @@ export function verifyRecord(file: string, bytes: Uint8Array, options: CheckOpti
     findings.absent(required, name, "single-record", `one record alone cannot show ${what}`, file);
   }
   const rules = unsettledRules(options.policy ?? {}, RULES, "it needs the whole run");
+  if (options.require?.includes(SOURCED)) rules.push(notRun(SOURCED, "single-record", "it needs the whole run", file));
   return summarize([...findings.rows, ...rules], findings.checked && rules.length === 0);
 }

@@ -7,6 +7,7 @@ import type { Report } from "../report.js";
 import { Envelopes } from "./envelope.js";
 import { Findings } from "./findings.js";
 import { type Listing, listRecords } from "./listing.js";
+import { checkSourced } from "./sourced.js";
 import { walkChain } from "./walk.js";
 
 /** The report of `verify`. For a single run, it also says which run that is. */
@@ -40,6 +41,8 @@ export async function examineRun(handle: AnyRun, options: CheckOptions): Promise
     ? await checkProvenance({ sideFiles: handle, id, head, latestTime, records: files, store }, options)
     : [];
   if (!manifest) reportUnclosed(files, options, findings);
+  else if (id !== undefined && options.require?.includes("sourced"))
+    findings.rows.push(...(await checkSourced(handle, id, options)));
 
   const run = id === undefined ? undefined : { id, head, closed: manifest !== undefined, complete };
   return { rows: findings.rows.concat(provenance), checked: findings.checked, run, ended: ledgerTime(latestTime) };

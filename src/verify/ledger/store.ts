@@ -5,6 +5,7 @@ import { kindOf, type RunHandle, type Store } from "../../read/index.js";
 import { compareCodePoints, counted, groupBy } from "../../util/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
+import { SOURCED, unlessSourced } from "../chain/sourced.js";
 import type { CheckOptions } from "../options.js";
 import { checkLedgerRules } from "../policy/ledger-rules.js";
 import { RUN_RULES } from "../policy/policy.js";
@@ -41,7 +42,13 @@ export async function verifyStore(store: Store, options: CheckOptions = {}): Pro
   const obstacles = await obstaclesTo(store, closed.length, options);
   const ofRuns = [...members.values()].flatMap(({ rows }) => rows);
   const exceptions = ofRuns.filter(({ result }) => result !== "PASS");
-  const rows = [...ofStore, ...passedRows(ofRuns, runs, totals), ...exceptions, ...obstacles];
+  const rows = [
+    ...ofStore,
+    ...passedRows(ofRuns, runs, totals),
+    ...exceptions,
+    ...obstacles,
+    ...unlessSourced(ofRuns, options),
+  ];
   const checked =
     rows.length > 0 &&
     obstacles.length === 0 &&
@@ -153,7 +160,7 @@ function worthKeeping(rows: Row[]): Row[] {
   const unanchored = rows.find(({ code }) => code === "unanchored");
   const kept = rows.filter((row) => {
     if (row.result !== "PASS") return row.code !== "unanchored";
-    return row.name === "authorship" || row.name === "originality" || ruleOf(row);
+    return row.name === "authorship" || row.name === "originality" || row.name === SOURCED || ruleOf(row);
   });
   // It is said of each record, and is true of all or none.
   return unanchored ? [...kept, { ...unanchored, subject: undefined }] : kept;

@@ -16,6 +16,7 @@ import {
 } from "../../read/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
+import { unlessSourced } from "../chain/sourced.js";
 import { checkEnd, examineLedger } from "../ledger/check.js";
 import { erasedRow } from "../ledger/erased.js";
 import type { CheckOptions } from "../options.js";
@@ -49,7 +50,7 @@ export async function verifyPack(reader: Reader, options: CheckOptions = {}): Pr
   ];
 
   // A cited run is of another pipeline as a rule, so the rules on stages and calls are not for it.
-  const require = options.require?.filter((requirement) => requirement !== "artifacts");
+  const require = options.require?.filter((requirement) => requirement !== "artifacts" && requirement !== "sourced");
   const ofCited = { ...quiet, require, policy: { boundaries: policy.boundaries } };
   const inPack = [
     ...statement.runs.map((run) => ({ run, reader: ownRun(pack, statement, run.id), options: quiet })),
@@ -65,6 +66,7 @@ export async function verifyPack(reader: Reader, options: CheckOptions = {}): Pr
     (members.find(({ id }) => id === row.run)?.rows ?? ofPack).push(row);
 
   const rows = [...ofPack, ...members.flatMap(({ id, rows }) => rows.map((row) => ({ ...row, run: id })))];
+  rows.push(...unlessSourced(rows, options));
   // An erasure is accounted for, but a pack of nothing else has shown nothing.
   const own = members.filter(({ state }) => state !== "cited" && state !== "erased");
   const checked = own.length > 0 && own.every((member) => member.checked) && allSettled(rows);

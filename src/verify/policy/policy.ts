@@ -1,7 +1,7 @@
 import type { Trust } from "../../format/index.js";
 import { fitsWildcards } from "../../util/index.js";
 
-export const REQUIREMENTS = ["artifacts", "complete", "signed", "anchored"] as const;
+export const REQUIREMENTS = ["artifacts", "complete", "signed", "anchored", "sourced"] as const;
 /** Something whose absence `verify` can be told to count as a FAIL. */
 export type Requirement = (typeof REQUIREMENTS)[number];
 

@@ -37,7 +37,11 @@ function checkRequire(required: readonly string[], rows: Row[], doubt?: string):
     const row = rows.find((row) => isShortfall(row, requirement));
     return row ? broken(`${requirement} is required, but ${row.detail}`) : [];
   });
-  const exceptions = unmet.length === 0 && doubt ? [unsettled(doubt)] : unmet;
+  const untraced = required.includes("sourced")
+    ? rows.find(({ name, result }) => name === "sourced" && result === "NOT-RUN")
+    : undefined;
+  const why = doubt ?? (untraced && `sourced is required, but ${untraced.detail}`);
+  const exceptions = unmet.length === 0 && why ? [unsettled(why)] : unmet;
   return ruleRows("require", exceptions, `what is required is there: ${required.join(", ") || "nothing"}`);
 }
 

@@ -31,7 +31,7 @@ export function ruleOf({ name }: Row): Rule | undefined {
   return name.startsWith(PREFIX) ? (name.slice(PREFIX.length) as Rule) : undefined;
 }
 
-/** A rule that could not be settled leaves the whole without a verdict. */
+/** A rule that could not be settled, or a claim that could not be traced, leaves the whole without a verdict. */
 export function allSettled(rows: Row[]): boolean {
-  return !rows.some((row) => row.result === "NOT-RUN" && ruleOf(row));
+  return !rows.some((row) => row.result === "NOT-RUN" && (ruleOf(row) || row.name === "sourced"));
 }

@@ -1,12 +1,13 @@
 import { StagewireError } from "../../format/index.js";
-import { locateRun, readRunAt, type StoredRecord } from "../../read/index.js";
+import { locateRun, type RunHandle, readRunAt, type StoredRecord } from "../../read/index.js";
 
 export class ShowError extends StagewireError<"no-stage" | "no-exchange"> {}
 
 export type OpenedRun = Awaited<ReturnType<typeof readRunAt>>;
 
-export async function openToShow(location: string): Promise<OpenedRun> {
-  return readRunAt(await locateRun(location));
+export async function openToShow(location: string): Promise<OpenedRun & { handle: RunHandle }> {
+  const handle = await locateRun(location);
+  return { ...(await readRunAt(handle)), handle };
 }
 
 /** `name` is a node, such as `tool#2`, or else a record's index. */

@@ -57,7 +57,7 @@ test.each([
   ["__proto__: {}", "line 1: __proto__ is not a member"],
   [
     "require:\n  - complete\n  - sined",
-    'line 3: require takes one of artifacts, complete, signed, anchored, not "sined"',
+    'line 3: require takes one of artifacts, complete, signed, anchored, sourced, not "sined"',
   ],
   ["models:\nstages: [a]", "line 1: models takes a list"],
   ["before:\n  refund: approve", "line 2: before.refund takes a list"],
