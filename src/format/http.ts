@@ -9,6 +9,10 @@ export interface Exchange {
   method: string;
   /** Absolute, with the same cuts as the request's head. */
   url: string;
+  /** The server, if `url` names another: the origin of an HTTP/2 session, or `unix:` and a socket's path. */
+  peer?: string;
+  /** The origin that was dialled in place of the server: a proxy, or wherever a custom connector went. */
+  via?: string;
   started: string;
   /** Absent if the exchange was still open when its record was written. */
   ended?: string;

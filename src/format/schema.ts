@@ -109,6 +109,8 @@ function additionsShape(entry: Shape): Shape {
       transport: text,
       method: text,
       url: text,
+      peer: optional(text),
+      via: optional(text),
       started: timestamp,
       ended: optional(timestamp),
       status: optional(decimal),

@@ -1,5 +1,6 @@
 // Finding secrets in a body that is not compressed.
 import type { Span } from "../format/index.js";
+import { findInBase64Events } from "./base64-events.js";
 import { secretsInField } from "./fields.js";
 import { JoinedFields } from "./joined-fields.js";
 import { recogniseBytes } from "./recognise.js";
@@ -22,6 +23,9 @@ export function findInBody(secrets: Secrets, bytes: Buffer, mediaType: string, b
     ...inFormFields(secrets, bytes, mediaType),
     ...secrets.find(bytes, brokenOff),
     ...(EVENT_TYPE.test(mediaType) ? splitAcrossEvents(secrets, bytes, brokenOff) : []),
+    ...(mediaType === AWS_EVENTS
+      ? findInBase64Events(bytes, (lines) => findInBody(secrets, lines, "application/x-ndjson", brokenOff))
+      : []),
   ]);
   return mediaType === AWS_EVENTS && spans.length > 0 ? mergeSpans(spans.concat(checksumsOver(bytes, spans))) : spans;
 }

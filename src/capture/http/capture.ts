@@ -1,7 +1,11 @@
 import { processWide } from "../../util/index.js";
+import { hookModules } from "../modules.js";
+import { GRPC_HOOKS } from "../queues/grpc.js";
+import { P_QUEUE_HOOKS } from "../queues/p-queue.js";
 import { captureNodeHttp } from "./transports/node-http.js";
 import { captureNodeHttp2 } from "./transports/node-http2.js";
 import { captureUndici } from "./transports/undici.js";
+import { UNDICI_POOL_HOOK } from "./transports/undici-queue.js";
 
 /**
  * Installs the transport hooks, once for the process. The first `run` calls it. Never throws: it returns why any
@@ -19,7 +23,12 @@ export function startCapture(): readonly string[] {
 }
 
 function hookTransports(): string[] {
-  const transports = { undici: captureUndici, "node:http": captureNodeHttp, "node:http2": captureNodeHttp2 };
+  const transports = {
+    undici: captureUndici,
+    "node:http": captureNodeHttp,
+    "node:http2": captureNodeHttp2,
+    "a library's queue": () => hookModules([UNDICI_POOL_HOOK, ...P_QUEUE_HOOKS, ...GRPC_HOOKS]),
+  };
   return Object.entries(transports).flatMap(([name, install]) => {
     try {
       install();

@@ -22,6 +22,7 @@ export interface RequestIntent {
   fields: Field[];
 }
 
+const WHOLE_URL = /^https?:\/\//i;
 const STILL_OPEN = "it was still open when the record was written";
 const NOT_CONNECTED = "the connection had not opened, so none of it was sent";
 const NOT_CAPTURED: FinalMessage = {
@@ -38,6 +39,8 @@ export class CapturedExchange implements LiveExchange {
   readonly response: CapturedMessage;
   /** Of the final response. */
   status?: number;
+  peer?: string;
+  via?: string;
   onEnd?: () => void;
   /** False once it has ended or been finalized. Transports then pass it nothing more. */
   capturing = true;
@@ -56,6 +59,8 @@ export class CapturedExchange implements LiveExchange {
     this.#startedAt = this.#now();
     this.method = intent.method;
     this.origin = intent.origin;
+    // Only a proxy is sent a whole URL.
+    if (WHOLE_URL.test(intent.target) && !`${intent.target}/`.startsWith(`${intent.origin}/`)) this.via = intent.origin;
     this.request = new CapturedMessage(owner, "request");
     this.response = new CapturedMessage(owner, "response");
     learnFromFields(owner.secrets, intent.fields, "request");
@@ -96,6 +101,12 @@ export class CapturedExchange implements LiveExchange {
     };
   }
 
+  /** The response has ended while part of the request was still waiting to be sent. */
+  markRefusedEarly(): void {
+    this.request.whole = false;
+    this.request.inexact ??= "the response ended before all of it had been sent";
+  }
+
   /** Runs a hook's work on this exchange. After a fault, bytes may have been missed, so capture stops there. */
   observe(work: () => void): void {
     if (!this.capturing) return;
@@ -122,6 +133,8 @@ export class CapturedExchange implements LiveExchange {
     const known = {
       transport,
       method,
+      ...(this.peer && { peer: this.owner.secrets.cutText(this.peer) }),
+      ...(this.via && { via: this.owner.secrets.cutText(this.via) }),
       started: isoTime(this.#startedAt),
       ...(this.#endedAt !== undefined && { ended: isoTime(this.#endedAt) }),
       ...(this.status !== undefined && { status: String(this.status) }),
@@ -164,6 +177,6 @@ export class CapturedExchange implements LiveExchange {
     const { origin, target } = this.intent;
     if (target.startsWith("/")) return origin + target;
     // A plain proxy is sent the whole URL. CONNECT and `OPTIONS *` name none.
-    return /^https?:\/\//i.test(target) ? target : origin;
+    return WHOLE_URL.test(target) ? target : origin;
   }
 }

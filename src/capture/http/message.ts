@@ -9,7 +9,7 @@ import {
   type Redactor,
 } from "../../redact/index.js";
 import { CodedBody, plainBody } from "./body/coded.js";
-import { UnsearchableError } from "./body/decoder.js";
+import { GRPC_CODING, UnsearchableError } from "./body/decoder.js";
 import { describeError, type FinalMessage, type Owner, reportFault } from "./owner.js";
 
 const MAX_FRAMING_BYTES = 16 * 2 ** 20;
@@ -178,6 +178,7 @@ export class CapturedMessage {
     const type = /^[\w.+-]{1,64}\/[\w.+-]{1,127}/.exec(this.field("content-type") ?? "");
     this.#mediaType = type?.[0] ?? "application/octet-stream";
     const codings = contentCodings(`${this.field("content-encoding") ?? ""},${this.field("transfer-encoding") ?? ""}`);
+    if ((this.field("grpc-encoding") ?? "identity") !== "identity") codings.unshift(GRPC_CODING);
     if (codings.length === 0) return plainBody(this.owner, this.#mediaType.toLowerCase());
     const body = new CodedBody(this.owner, this.#mediaType.toLowerCase(), codings);
     if (this.keepsDecoded) body.keepDecoded();

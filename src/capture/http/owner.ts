@@ -25,6 +25,9 @@ export interface LiveExchange {
   readonly method: string;
   /** Scheme, host and port. */
   readonly origin: string;
+  /** As in a record's exchange. Both are known by the time that it ends. */
+  readonly peer?: string;
+  readonly via?: string;
   /** Its secrets are not cut, so it must never be stored. */
   readonly url: string;
   readonly ended: boolean;

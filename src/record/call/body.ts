@@ -9,10 +9,11 @@ export function contentCoding(message: Pick<Message, "head" | "head_form">): str
 /** The body as the application would read it, if it fits in one window and can be decoded. */
 export function readableBody(message: FinalMessage | undefined): Uint8Array | undefined {
   const body = message?.body;
-  if (body === undefined || ("spool" in body && body.length > WINDOW_BYTES)) return undefined;
+  if (!message || body === undefined || ("spool" in body && body.length > WINDOW_BYTES)) return undefined;
+  if (!message.decoded && /^grpc-encoding: (?!identity)/im.test(message.head)) return undefined;
   try {
     const [bytes = new Uint8Array()] = "bytes" in body ? [body.bytes] : readWindows(body.spool, body.length);
-    return message?.decoded ? bytes : decodeContent(bytes, message && contentCoding(message));
+    return message.decoded ? bytes : decodeContent(bytes, contentCoding(message));
   } catch {
     return undefined;
   }

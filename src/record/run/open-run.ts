@@ -196,7 +196,16 @@ export class OpenRun implements Owner {
   }
 
   adopt(exchange: LiveExchange): void {
-    this.#countOutside(exchange.method, exchange.origin, "no-stage");
+    const { method, origin } = exchange;
+    this.#countOutside(method, origin, "no-stage");
+    exchange.onEnd = () => {
+      for (const hop of new Set([
+        exchange.via,
+        exchange.peer,
+        URL.canParse(exchange.url) && new URL(exchange.url).origin,
+      ]))
+        if (hop && hop !== origin) this.#countOutside(method, hop, "no-stage");
+    };
   }
 
   openSpool(): Spool {

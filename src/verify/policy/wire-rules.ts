@@ -14,7 +14,10 @@ export function checkOrigins(allowed: readonly string[], run: RunEvidence, polic
   for (const { node, file, record } of run.records) {
     const { exchanges = [], outside_calls = [] } = record.stagewire ?? {};
     const origins = new Set(
-      [...exchanges.map(({ url }) => url), ...outside_calls.map(({ origin }) => origin)].map(originOf),
+      [
+        ...exchanges.flatMap(({ url, peer = url, via }) => (via ? [via, peer] : peer)),
+        ...outside_calls.map(({ origin }) => origin),
+      ].map(originOf),
     );
     const caller = outside_calls.length > 0 ? "code outside any stage" : quoted(node);
     for (const origin of origins) {
@@ -104,7 +107,7 @@ function modelIn(body: Uint8Array | undefined): string | undefined {
 }
 
 function originOf(url: string): string {
-  return URL.canParse(url) ? new URL(url).origin : url;
+  return URL.canParse(url) && !url.startsWith("unix:") ? new URL(url).origin : url;
 }
 
 /** The ways in which a run may have called out with no exchange to show for it. */

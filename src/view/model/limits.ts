@@ -131,7 +131,7 @@ export function messageNotes(message: Message, side: string): Note[] {
     ...cutNotes(message.head_cuts, `${side} head`),
     ...cutNotes(message.trailer_cuts, `${side} trailers`),
     ...cutNotes(message.framing?.cuts, `${side} framing`),
-    ...noteIf(message.head_form !== "wire", "inexact", `the ${side} head is decoded fields, not wire bytes`),
+    ...noteIf(message.head_form !== "wire", "inexact", decodedHeadText(side)),
     ...noteIf(message.decoded, "inexact", `the ${side} body was decompressed, to cut a secret from it`),
     ...noteIf(!saidAlready && message.inexact, "inexact", `${side}: ${message.inexact}`),
     ...noteIf(message.unsearched, "unsearched", `${side} body: ${message.unsearched}`),
@@ -139,6 +139,8 @@ export function messageNotes(message: Message, side: string): Note[] {
     ...noteIf(message.no_body === "not-recorded", "not-recorded", `${side} body`),
   ];
 }
+
+export const decodedHeadText = (side: string): string => `the ${side} head is decoded fields, not wire bytes`;
 
 export function stateNotes({ state, reason }: Exchange): Note[] {
   return noteIf(state === "partial", "partial", `the exchange did not finish: ${reason ?? "no reason given"}`);

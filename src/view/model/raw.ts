@@ -4,7 +4,7 @@ import { piecesOf, ReadError } from "../../files/index.js";
 import { type Message, reframe } from "../../format/index.js";
 import { bodyEntry, checkKept, readKept, type StoredRecord } from "../../read/index.js";
 import { toLatin1 } from "../../util/index.js";
-import { entryNotes, messageNotes, type Note, stateNotes } from "./limits.js";
+import { decodedHeadText, entryNotes, messageNotes, type Note, stateNotes } from "./limits.js";
 import { type OpenedRun, ShowError } from "./open.js";
 
 export const SIDES = ["request", "response"] as const;
@@ -21,7 +21,7 @@ export interface RawBytes {
   problems: string[];
   /** Each way in which the bytes differ from all that the socket carried. */
   notes: (Note & { exchange: number })[];
-  /** Whether the bytes are exactly what the socket carried, allowing for declared cuts and an early end. */
+  /** Whether the bytes are exactly what the socket carried, allowing for declared cuts, an early end and HTTP/2's decoded heads. */
   exact: boolean;
   bytes(): AsyncIterable<Uint8Array>;
 }
@@ -51,7 +51,9 @@ export async function rawBytes(run: OpenedRun, stored: StoredRecord, choice: Raw
   return {
     problems,
     notes,
-    exact: notes.every(({ kind }) => kind === "cut" || kind === "partial"),
+    exact: notes.every(
+      ({ kind, text }) => kind === "cut" || kind === "partial" || SIDES.map(decodedHeadText).includes(text),
+    ),
     async *bytes() {
       for (const { message, bodyFile, framing } of parts) {
         const body = bodyFile === undefined ? [] : piecesOf(run.reader, bodyFile);

@@ -49,7 +49,8 @@ export interface StageSummary extends StageHeading {
   notes: Note[];
 }
 
-export interface ExchangeSummary extends Pick<Exchange, "method" | "url" | "status" | "state" | "reason"> {
+export interface ExchangeSummary
+  extends Pick<Exchange, "method" | "url" | "peer" | "via" | "status" | "state" | "reason"> {
   /** From 1, as --exchange takes it. */
   number: number;
   modelCall?: ParsedCall;
@@ -114,8 +115,8 @@ export async function summarizeStage(run: StoredRun, stored: StoredRecord): Prom
     started: record.time.started,
     ended: record.time.ended,
     exchanges: (record.stagewire?.exchanges ?? []).map((exchange, i) => {
-      const { method, url, status, state, reason } = exchange;
-      return { number: i + 1, method, url, status, state, reason, modelCall: callOf.get(exchange) };
+      const { method, url, peer, via, status, state, reason } = exchange;
+      return { number: i + 1, method, url, peer, via, status, state, reason, modelCall: callOf.get(exchange) };
     }),
     notes: notesOf(record),
   };

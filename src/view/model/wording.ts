@@ -39,3 +39,8 @@ export function inQuotes(name: unknown): string {
 export function shortDigest(digest: string): string {
   return digest.replace(/^(sha256:[0-9a-f]{12})[0-9a-f]{52}$/, "$1…");
 }
+
+/** What follows an exchange's URL if its connection went elsewhere. */
+export function routeText({ peer, via }: { peer?: string; via?: string }): string {
+  return `${peer ? ` at ${peer}` : ""}${via ? ` via ${via}` : ""}`;
+}

@@ -5,7 +5,7 @@ import { decodedConfig, isBody } from "../../read/index.js";
 import { isRecordAltered, type RecordInRun, readRecordFile } from "../model/content.js";
 import { headingOf, linksOf, whyNotOk } from "../model/stage.js";
 import { turnsOf } from "../model/turns.js";
-import { formatTime, inQuotes, visible } from "../model/wording.js";
+import { formatTime, inQuotes, routeText, visible } from "../model/wording.js";
 import { BytesViewer } from "./bytes.js";
 import { TurnBody } from "./conversation.js";
 import { EntryList, Messages } from "./entries.js";
@@ -118,7 +118,7 @@ function Exchanges({ place, exchanges }: { place: RecordInRun; exchanges: Exchan
         return (
           <div key={at} class="turn">
             <p>
-              <code>{visible(`${exchange.method} ${exchange.url}`)}</code>{" "}
+              <code>{visible(`${exchange.method} ${exchange.url}${routeText(exchange)}`)}</code>{" "}
               <b>{visible(exchange.status ?? "no response")}</b>
             </p>
             {turn && <TurnBody turn={turn} />}

@@ -4,6 +4,7 @@ import type { Outcome } from "../../format/index.js";
 import { duration, grouped, paint, safeLine } from "../../util/index.js";
 import type { Note } from "../model/limits.js";
 import type { ExchangeSummary, StageSummary } from "../model/stage.js";
+import { routeText } from "../model/wording.js";
 
 export const dim = (text: string): string => paint("dim", text);
 
@@ -41,10 +42,11 @@ export function outcomeWord(outcome: Outcome): string {
 export const timeTaken = ({ started, ended }: StageSummary): string =>
   duration(Date.parse(ended) - Date.parse(started));
 
-export function exchangeLine({ method, url, status, state, reason }: ExchangeSummary, full: boolean): string {
+export function exchangeLine(exchange: ExchangeSummary, full: boolean): string {
+  const { method, url, status, state, reason } = exchange;
   const trouble =
     state === "complete" ? "" : paint("yellow", `${state}${reason ? `: ${shortLine(reason, full)}` : ""}`);
-  return `${safeLine(method)} ${shortLine(url, full)} → ${[status, trouble].filter(Boolean).join(", ")}`;
+  return `${safeLine(method)} ${shortLine(url, full)}${safeLine(routeText(exchange))} → ${[status, trouble].filter(Boolean).join(", ")}`;
 }
 
 export function noteLine({ kind, text }: Note, full: boolean): string {

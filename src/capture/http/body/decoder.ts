@@ -1,5 +1,9 @@
 // Decompresses a body chunk by chunk, synchronously and in flat memory. zlib's public API is either synchronous or
 // streaming, never both, so this drives its private handle.
+import { GrpcLayer } from "./grpc.js";
+
+/** Stands in a list of codings for the compression of each gRPC message. */
+export const GRPC_CODING = "grpc messages";
 
 /** The part of a zlib stream that its own synchronous calls use. */
 interface Engine {
@@ -33,14 +37,20 @@ function factory(name: string | undefined): (() => Engine) | undefined {
 }
 
 export class Decoder {
-  readonly #layers: Layer[];
+  readonly #layers: (Layer | GrpcLayer)[];
   #allowance = FREE_BYTES;
 
   constructor(codings: readonly string[]) {
-    const known = codings.every((coding) => Object.hasOwn(FACTORIES, coding) && factory(FACTORIES[coding]));
+    const known = codings.every(
+      (coding) => coding === GRPC_CODING || (Object.hasOwn(FACTORIES, coding) && factory(FACTORIES[coding])),
+    );
     if (!known || codings.length > MAX_CODINGS)
       throw new UnsearchableError("this Node cannot decode its content coding");
-    this.#layers = codings.map((coding) => new Layer(coding)).reverse();
+    this.#layers = codings
+      .map((coding) =>
+        coding === GRPC_CODING ? new GrpcLayer((why) => new UnsearchableError(why)) : new Layer(coding),
+      )
+      .reverse();
   }
 
   /** Whether some of the input would not decode. The output up to that point was still yielded. */

@@ -42,6 +42,12 @@ export function symbolNamed(holder: object, description: string): symbol | undef
   return Object.getOwnPropertySymbols(holder).find((symbol) => symbol.description === description);
 }
 
+/** The value that `holder` keeps under such a symbol. */
+export function member(holder: object | undefined, description: string): unknown {
+  const key = holder && (symbolNamed(holder, description) ?? symbolNamed(Object.getPrototypeOf(holder), description));
+  return key && Reflect.get(holder, key);
+}
+
 /** The bytes for the arguments of a stream's `write` or `push`, or `undefined` if the stream will refuse them. */
 export function bytesOf(chunk: unknown, encoding?: unknown): Buffer | undefined {
   if (Buffer.isBuffer(chunk)) return chunk;

@@ -3,14 +3,17 @@ import { errorMonitor } from "node:events";
 import type { ClientRequest } from "node:http";
 import type { Socket } from "node:net";
 import { CapturedExchange } from "../exchange.js";
-import { guarded, type Owner, reportFault } from "../owner.js";
+import { guarded, type Owner } from "../owner.js";
 import { applyAs, currentOwner, fieldsOf, wrap } from "./hooks.js";
-import { ignoreWrites, isRealSocket, tapOf } from "./socket-tap.js";
+import { originFrom, proxyOrigin } from "./route.js";
+import { declareMock, ignoreWrites, isRealSocket, tapOf } from "./socket-tap.js";
 
 /** What is known of a request while it waits for a socket. */
 interface Pending {
   owner: Owner | undefined;
   port?: unknown;
+  /** The proxy that its agent names. */
+  proxy?: string;
   hasSocket?: boolean;
   exchange?: CapturedExchange;
 }
@@ -27,6 +30,12 @@ export function captureNodeHttp(): void {
     const result = addRequest.apply(agent, args);
     if (!pending.hasSocket) guarded(pending.owner, () => open(request, pending));
     return result;
+  });
+  // An agent need not extend Node's. If it then fails to connect, only the making of the head shows the request.
+  wrap(http.ClientRequest.prototype, "_implicitHeader", (makeHead, request, args) => {
+    const pending = pendingOf(request);
+    if (!pending.hasSocket) guarded(pending.owner, () => open(request, pending));
+    return makeHead.apply(request, args);
   });
   wrap(http.ClientRequest.prototype, "onSocket", (onSocket, request, args) => {
     const pending = pendingOf(request);
@@ -55,6 +64,17 @@ function open(request: ClientRequest, pending: Pending): CapturedExchange | unde
   // Unlike a listener for `error`, this one leaves an unhandled error unhandled.
   request.on(errorMonitor, (error: unknown) => exchange.fail(error));
   request.prependListener("close", () => exchange.end("its connection was closed"));
+  const socketPath: unknown = Reflect.get(request, "socketPath");
+  if (socketPath) exchange.peer = `unix:${socketPath}`;
+  const noteProxy = (proxy: unknown): void =>
+    exchange.observe(() => {
+      if (exchange.via !== pending.proxy) return;
+      pending.proxy = proxyOrigin(proxy);
+      exchange.via = pending.proxy;
+    });
+  // The agents of the proxy-agent family hold their proxy, or announce the one that they chose.
+  noteProxy(Object.getOwnPropertyDescriptor(Reflect.get(request, "agent") ?? {}, "proxy")?.value);
+  request.on("proxy", (event) => noteProxy(event?.proxy));
   pending.exchange = exchange;
   return exchange;
 }
@@ -63,9 +83,9 @@ function attach(request: ClientRequest, pending: Pending, socket: Socket | undef
   if (socket) ignoreWrites(socket);
   if (!pending.owner?.listening) return;
   if (socket && !isRealSocket(socket)) {
-    const why = `a call to ${originOf(request, pending.port)} did not go to a network socket (a mock?), and was not recorded`;
-    reportFault(pending.owner, why);
-    pending.exchange?.end("it did not go to a network socket");
+    // When a proxy refuses a tunnel, its agent hands the client the answer on a socket that cannot be written to.
+    if (pending.exchange?.via && !socket.writable) tapOf(socket).carryRefusal(pending.exchange);
+    else declareMock(pending.owner, originOf(request, pending.port), pending.exchange);
     return;
   }
   const exchange = open(request, pending);
@@ -73,14 +93,14 @@ function attach(request: ClientRequest, pending: Pending, socket: Socket | undef
   if (!exchange || !socket || request.destroyed) return;
   const tap = tapOf(socket);
   tap.reset();
+  // The socket knows better than the agent, which may have passed its proxy by.
+  if (socket.remotePort !== undefined && exchange.via === pending.proxy) exchange.via = undefined;
   tap.carry(exchange);
   if (socket.connecting) socket.once("encrypted" in socket ? "secureConnect" : "connect", exchange.markUnsent());
 }
 
 /** Where the connection goes. The port in the `host` header is used only if a custom agent hid the real one. */
 function originOf(request: ClientRequest, port: unknown): string {
-  const host = request.host.includes(":") && !request.host.startsWith("[") ? `[${request.host}]` : request.host;
   const stated = port ?? /:(\d+)$/.exec(String(request.getHeader("host")))?.[1];
-  const origin = `${request.protocol}//${host}${stated ? `:${stated}` : ""}`;
-  return URL.canParse(origin) ? new URL(origin).origin : origin;
+  return originFrom(request.protocol, request.host, stated);
 }

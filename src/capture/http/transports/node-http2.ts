@@ -1,10 +1,12 @@
 // node:http2, which the AWS SDK and gRPC use, and on which undici's HTTP/2 rests.
-import type { ClientHttp2Stream } from "node:http2";
+import type { ClientHttp2Stream, Http2Session } from "node:http2";
+import type { Socket } from "node:net";
 import { CapturedExchange } from "../exchange.js";
 import { hasBody } from "../http1.js";
 import type { CapturedMessage } from "../message.js";
 import { guarded, type Owner, reportFault } from "../owner.js";
-import { bytesOf, currentOwner, fieldsOf, watch, wrap } from "./hooks.js";
+import { bytesOf, currentOwner, fieldsOf, member, watch, wrap } from "./hooks.js";
+import { noteRoute } from "./route.js";
 import { takeStartingRequest } from "./undici.js";
 
 /** Another wrapper of `request` may pass it on to a second session, and so through ours twice. */
@@ -22,7 +24,9 @@ export function captureNodeHttp2(): void {
       guarded(owner, () => {
         if (!stream || seen.has(stream)) return;
         seen.add(stream);
-        if (owner?.listening) tapStream(stream, ofUndici ? ofUndici.send() : open(owner, stream));
+        if (!owner?.listening) return;
+        if (ofUndici) letBodyArrive(stream);
+        tapStream(stream, ofUndici ? ofUndici.send() : open(owner, stream));
       });
     }
   });
@@ -59,6 +63,44 @@ function tapStream(stream: ClientHttp2Stream, exchange: CapturedExchange | undef
   exchange?.observe(() => {
     tapRequest(stream, exchange);
     tapResponse(stream, exchange);
+    noteSession(stream.session as Http2Session, exchange);
+  });
+}
+
+/** A request's `:authority` is only a header. The session says which server gets it. */
+function noteSession(session: Http2Session, exchange: CapturedExchange): void {
+  const socket = member(session, "socket") as Socket | undefined;
+  const authority = member(session, "authority");
+  const server = `${member(session, "protocol")}//${authority}`;
+  if (exchange.intent.transport === "node:http2" && URL.canParse(server)) {
+    const { origin } = new URL(server);
+    if (origin !== exchange.origin) exchange.peer = origin;
+  }
+  // gRPC looks a name up by itself, and dials the address.
+  if (socket) noteRoute(exchange, socket, exchange.request.field("content-type")?.startsWith("application/grpc"));
+}
+
+/**
+ * A client cancels a redirect or an error that it will retry as soon as it sees the head. Node would then drop the body,
+ * though it came in the same packet. So such a head is announced once the packet has been read, or with the next event.
+ */
+function letBodyArrive(stream: ClientHttp2Stream): void {
+  const { NGHTTP2_FLAG_END_STREAM } = process.getBuiltinModule("node:http2").constants;
+  let announce: (() => void) | undefined;
+  function flush(): void {
+    const due = announce;
+    announce = undefined;
+    due?.();
+  }
+  wrap(stream, "emit", (emit, self, args) => {
+    const [event, headers, flags] = args as [string, Record<string, unknown>, number];
+    flush();
+    const mayBeCancelled = event === "response" && Number(headers[":status"]) >= 300;
+    if (!mayBeCancelled || flags & NGHTTP2_FLAG_END_STREAM) return emit.apply(self, args);
+    announce = () => emit.apply(self, args);
+    // Not the global one, which a test's fake timers may have replaced.
+    process.getBuiltinModule("node:timers").setImmediate(flush);
+    return true;
   });
 }
 
@@ -115,6 +157,7 @@ function tapResponse(stream: ClientHttp2Stream, exchange: CapturedExchange): voi
       else if (chunk === null && whole === undefined) {
         // A reset also ends the readable side, but only after it has closed the stream.
         whole = !stream.closed && !stream.destroyed;
+        if (stream.writableLength > 0 && stream.state.localClose !== 1) exchange.markRefusedEarly();
         if (whole) process.nextTick(() => exchange.observe(end));
       }
     }),

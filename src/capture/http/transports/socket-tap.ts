@@ -2,8 +2,9 @@
 import type { Socket } from "node:net";
 import type { CapturedExchange } from "../exchange.js";
 import { Http1Reader } from "../http1.js";
-import { reportFault } from "../owner.js";
+import { type Owner, reportFault } from "../owner.js";
 import { bytesOf, watch } from "./hooks.js";
+import { noteRoute } from "./route.js";
 
 const taps = new WeakMap<Socket, SocketTap>();
 const MISCOUNTED = "the socket counted other bytes than were seen";
@@ -22,6 +23,26 @@ export function ignoreWrites(socket: Socket): void {
 /** Mocks such as msw's and nock's hand the client a socket with no connection behind it. */
 export function isRealSocket(socket: Socket): boolean {
   return Boolean(Reflect.get(socket, "_handle")) || socket.destroyed;
+}
+
+export function declareMock(owner: Owner, origin: string, exchange: CapturedExchange | undefined): void {
+  reportFault(owner, `a call to ${origin} did not go to a network socket (a mock?), and was not recorded`);
+  if (!exchange) return;
+  exchange.request.inexact = "none of it was seen to be sent";
+  exchange.via = undefined;
+  exchange.end("it did not go to a network socket");
+}
+
+interface Handle {
+  _parent?: Handle;
+  writeQueueSize?: number;
+}
+
+/** `writableLength` would not do: under TLS it still counts a write for a moment after the system has taken it. */
+function hasUnsentBytes(socket: Socket): boolean {
+  let handle: Handle | undefined = Reflect.get(socket, "_handle");
+  while (handle?._parent) handle = handle._parent;
+  return Boolean(handle?.writeQueueSize);
 }
 
 class SocketTap {
@@ -49,6 +70,13 @@ class SocketTap {
 
   carryRequest(exchange: CapturedExchange): void {
     this.#sending = new Http1Reader(exchange, "request");
+    noteRoute(exchange, this.socket);
+  }
+
+  /** For a socket on which an agent replays a proxy's refusal to open a tunnel. The request itself goes nowhere. */
+  carryRefusal(exchange: CapturedExchange): void {
+    exchange.response.inexact = "it is a proxy's answer to CONNECT, as far as the agent had read it";
+    this.#awaited = [new Http1Reader(exchange, "response")];
   }
 
   ignoreWrites(): void {
@@ -79,6 +107,11 @@ class SocketTap {
     let reader = this.#awaited[0];
     if (!reader) return;
     const bytes = bytesOf(chunk, encoding);
+    if (bytes?.length && this.socket.bytesRead === 0 && isRealSocket(this.socket)) {
+      // Newer mocks answer on a real socket that never connects.
+      for (const { exchange } of this.#awaited.splice(0)) declareMock(exchange.owner, exchange.origin, exchange);
+      return;
+    }
     this.#read += bytes?.length ?? 0;
     for (let at = 0; reader; reader = this.#awaited[0]) {
       const current = reader;
@@ -101,6 +134,7 @@ class SocketTap {
     if (this.socket.bytesRead !== this.#read) exchange.response.inexact ??= MISCOUNTED;
     const checkable = exchange.request.whole && !Number.isNaN(this.#written) && !this.socket.destroyed;
     if (checkable && this.socket.bytesWritten !== this.#written) exchange.request.inexact ??= MISCOUNTED;
+    if (exchange.request.bodyLength > 0 && hasUnsentBytes(this.socket)) exchange.markRefusedEarly();
     if (exchange.status === 101) {
       reportFault(
         exchange.owner,

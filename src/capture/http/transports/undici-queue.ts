@@ -1,5 +1,6 @@
 // Finds the owner of a request that waited in a pool's queue. undici creates the request when a connection comes free,
 // in the context of the exchange that freed it. So the owner is noted on entering the pool, and restored on leaving.
+import type { ModuleHook } from "../../modules.js";
 import { context, guarded, type Owner } from "../owner.js";
 import { applyAs, currentOwner, symbolNamed, wrap } from "./hooks.js";
 
@@ -10,7 +11,6 @@ interface Entry {
 }
 
 const GLOBAL_DISPATCHERS = ["undici.globalDispatcher.1", "undici.globalDispatcher.2"].map((key) => Symbol.for(key));
-const POOL_MODULE = /[\\/]lib[\\/](dispatcher[\\/])?pool-base\.js$/;
 
 const entries = new WeakMap<object, Entry>();
 const hooked = new WeakSet<object>();
@@ -23,14 +23,12 @@ export function isInSenderContext(): boolean {
   return context().witnesses.size === 0 || !isDraining();
 }
 
-/** Hooks the pools of each copy of undici that is loaded, without loading any. */
-export function hookLoadedUndici(): void {
-  const { _cache: modules } = process.getBuiltinModule("node:module") as unknown as {
-    _cache: NodeJS.Dict<NodeJS.Module>;
-  };
-  for (const file of Object.keys(modules)) {
-    if (POOL_MODULE.test(file)) hookDispatcher(modules[file]?.exports?.PoolBase?.prototype);
-  }
+export const UNDICI_POOL_HOOK: ModuleHook = {
+  file: /[\\/]lib[\\/](dispatcher[\\/])?pool-base\.js$/,
+  hook: (exports) => hookDispatcher(exports.PoolBase?.prototype),
+};
+
+export function hookGlobalDispatchers(): void {
   for (const key of GLOBAL_DISPATCHERS) hookDispatcher(Reflect.get(globalThis, key));
 }
 

@@ -3,9 +3,9 @@
 import type { Socket } from "node:net";
 import { CapturedExchange } from "../exchange.js";
 import { context, guarded, type Owner } from "../owner.js";
-import { applyAs, bytesOf, currentOwner, fieldsOf, symbolNamed, watch, wrap } from "./hooks.js";
+import { applyAs, bytesOf, currentOwner, fieldsOf, member, symbolNamed, watch, wrap } from "./hooks.js";
 import { ignoreWrites, tapOf } from "./socket-tap.js";
-import { hookDispatcher, hookLoadedUndici, hookNewDispatchers, isInSenderContext } from "./undici-queue.js";
+import { hookDispatcher, hookGlobalDispatchers, hookNewDispatchers, isInSenderContext } from "./undici-queue.js";
 
 interface Request {
   origin: string | URL;
@@ -80,7 +80,7 @@ export function captureUndici(): void {
   on("request:trailers", completed);
   on("request:error", ({ exchange }, { error }) => exchange?.fail(error));
   hookNewDispatchers();
-  hookLoadedUndici();
+  hookGlobalDispatchers();
 }
 
 /** If undici is about to open an HTTP/2 stream, the request that it is for. */
@@ -195,9 +195,4 @@ function originOf({ origin }: Request): string {
 function speaksHttp2(socket: Socket, client: object | undefined): boolean {
   const session = member(client, "http context") as { version?: string } | undefined;
   return session?.version === "h2" || Reflect.get(socket, "alpnProtocol") === "h2";
-}
-
-function member(holder: object | undefined, description: string): unknown {
-  const key = holder && (symbolNamed(holder, description) ?? symbolNamed(Object.getPrototypeOf(holder), description));
-  return key && Reflect.get(holder, key);
 }
