@@ -4,7 +4,7 @@ import { current, RecordError, type StageOptions } from "../../record/index.js";
 import { errorWithCode, type Method } from "../../util/index.js";
 import { canCall, stageFailer, stageWith, withMethods } from "./stages.js";
 
-const CALLS = ["doGenerate", "doStream", "doEmbed", "doRerank"];
+const CALLS = ["doGenerate", "doStream", "doEmbed", "doRerank", "doDecide", "doEvaluate", "doExtract"];
 const UNFINISHED = ["error", "interrupted", "unknown"];
 
 interface Part {

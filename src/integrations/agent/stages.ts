@@ -11,6 +11,8 @@ interface Defaults {
   config?: object;
   input: Trust;
   output: Trust;
+  /** Which throws are the framework's control flow. */
+  isRefusal?: (thrown: unknown) => boolean;
 }
 
 /** Calls `fn(...args)` as a stage. What a record must not hold, such as a signal, stays in the closure of `fn`. */
@@ -22,9 +24,12 @@ export function stageWith(defaults: Defaults, options: StageOptions = {}): CallA
   // A local server's model may have no name, and a model may ask for any tool. Neither may fail the call.
   const instrument = { kind: name, version: "unversioned", config, ...options.instrument, id: id.trim() || "unnamed" };
   stage(name, () => {}, { ...options, instrument: options.instrument && instrument } as StageOptions);
+  const isRefusal = (thrown: unknown): boolean => defaults.isRefusal?.(thrown) || options.isRefusal?.(thrown) === true;
   return (fn, ...args) => {
     const inputs = args.map((_, i) => labelled(options.inputs?.[i], input));
-    return stage(name, fn, { ...options, instrument, inputs, output: labelled(options.output, output) })(...args);
+    return stage(name, fn, { ...options, isRefusal, instrument, inputs, output: labelled(options.output, output) })(
+      ...args,
+    );
   };
 }
 
@@ -61,4 +66,14 @@ export function withMethods<Target extends object>(
       return isInherited && !callsItself ? member.bind(target) : member;
     },
   });
+}
+
+/** A copy of a plain object with some members replaced. Unlike a spread, it keeps hidden members and getters. */
+export function copyWith(target: object, replaced: PropertyDescriptorMap): object {
+  const members: PropertyDescriptorMap = Object.getOwnPropertyDescriptors(target);
+  for (const [name, member] of Object.entries(replaced)) {
+    const { enumerable = true } = members[name] ?? {};
+    members[name] = { enumerable, configurable: true, ...("value" in member && { writable: true }), ...member };
+  }
+  return Object.create(Object.getPrototypeOf(target), members);
 }

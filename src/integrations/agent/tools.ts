@@ -2,7 +2,9 @@
 
 import { current, RecordError, type StageOptions, types } from "../../record/index.js";
 import { errorWithCode, isPlainObject, type Method } from "../../util/index.js";
-import { type CallAsStage, canCall, stageFailer, stageWith, withMethods } from "./stages.js";
+import { isControlFlow, stageLangChainTool } from "./langchain.js";
+import { stageFunctionTool, stageLocalTool } from "./openai-agents.js";
+import { type CallAsStage, canCall, copyWith, stageFailer, stageWith, withMethods } from "./stages.js";
 
 /** The OpenAI Agents SDK catches what a tool throws, and gives the model a text that starts so. */
 const CAUGHT = "An error occurred while running the tool.";
@@ -14,26 +16,29 @@ const CAUGHT = "An error occurred while running the tool.";
  */
 export function stageTools<Tools>(tools: Tools, options?: StageOptions): Tools {
   function stageOf(id: string): CallAsStage {
-    const asStage = stageWith({ stage: "tool", id, input: "model-generated", output: "externally-sourced" }, options);
+    const asStage = stageWith(
+      { stage: "tool", id, input: "model-generated", output: "externally-sourced", isRefusal: isControlFlow },
+      options,
+    );
     return (call, ...args) => (current().runId === undefined ? call() : asStage(failingOnReport(call), ...args));
   }
   // An MCP client's tools are not known yet, and its options must not fail only when one is called.
   stageOf("tool");
   if (isMcpClient(tools)) return stageClient(tools, stageOf) as Tools;
-  if (Array.isArray(tools)) return tools.map((tool) => stageTool(tool, Object(tool).name, stageOf)) as Tools;
+  if (Array.isArray(tools)) return tools.map((tool) => stageTool(tool, Object(tool).name, stageOf, options)) as Tools;
   if (!isPlainObject(tools) || canCall(tools, "invoke") || "inputSchema" in tools) {
     throw new RecordError(
       "bad-argument",
       "stageTools() takes an object or array of tools, or an MCP client. Give one tool as { name: tool }, and await a promise first.",
     );
   }
-  const staged = Object.entries(tools).map(([key, tool]) => [key, stageTool(tool, key, stageOf)]);
+  const staged = Object.entries(tools).map(([key, tool]) => [key, stageTool(tool, key, stageOf, options)]);
   return Object.setPrototypeOf(Object.fromEntries(staged), Object.getPrototypeOf(tools));
 }
 
 type StageOf = (name: string) => CallAsStage;
 
-function stageTool(tool: unknown, key: unknown, stageOf: StageOf): unknown {
+function stageTool(tool: unknown, key: unknown, stageOf: StageOf, options?: StageOptions): unknown {
   const named = (name: unknown): CallAsStage => {
     if (typeof name === "string" && name.trim() !== "") return stageOf(name);
     throw new RecordError("bad-argument", "A tool has no name. Give stageTools() an object, as in { name: tool }.");
@@ -48,31 +53,38 @@ function stageTool(tool: unknown, key: unknown, stageOf: StageOf): unknown {
     throw new RecordError("bad-argument", `The tool ${JSON.stringify(key ?? "")} must be a function or a tool object.`);
   }
   const { name } = tool as { name?: unknown };
-  // LangChain: `invoke`, `stream` and `batch` all end in `_call`, with the parsed input.
-  if (canCall(tool, "_call")) {
-    return withMethods(tool, new Map([["_call", withInputAt(0, tool, tool._call, named(name))]]), {
-      callsItself: true,
-    });
-  }
+  if (canCall(tool, "_call")) return stageLangChainTool(tool, named(name));
   // A LangChain runnable takes its input first. OpenAI Agents gives the run's context first.
   if (canCall(tool, "invoke")) {
-    const invoke = withInputAt("lc_runnable" in tool ? 0 : 1, tool, tool.invoke, named(name));
-    return isPlainObject(tool)
-      ? { ...tool, invoke }
-      : withMethods(tool, new Map([["invoke", invoke]]), { callsItself: true });
+    const isRunnable = "lc_runnable" in tool;
+    if (isPlainObject(tool) && !isRunnable) return stageFunctionTool(tool, named(name), options);
+    const invoke = withInputAt(isRunnable ? 0 : 1, tool, tool.invoke, named(name));
+    return withMethods(tool, new Map([["invoke", invoke]]), { callsItself: true });
   }
-  // The AI SDK.
-  if (canCall(tool, "execute")) {
-    const execute = withInputAt(0, tool, tool.execute, named(key));
-    return isPlainObject(tool) ? { ...tool, execute } : withMethods(tool, new Map([["execute", execute]]));
+  if (canCall(tool, "execute")) return stageAiSdkTool(tool, named(key));
+  // If the vendor or the browser runs it, only the model's record can show it.
+  return stageLocalTool(tool as Record<string, unknown>, () => named(name ?? key)) ?? tool;
+}
+
+function stageAiSdkTool(tool: Record<"execute", Method>, asStage: CallAsStage): object {
+  const execute = withInputAt(0, tool, tool.execute, asStage);
+  if (!isPlainObject(tool)) return withMethods(tool, new Map([["execute", execute]]));
+  const replaced: PropertyDescriptorMap = { execute: { value: execute } };
+  // A tool that calls others, as in code mode, is run as the new tool that its `bind` makes.
+  const { experimental_toolCaller: caller } = tool as { experimental_toolCaller?: unknown };
+  if (canCall(caller, "bind")) {
+    const bind: Method = (...args) => {
+      const bound = caller.bind(...args);
+      return canCall(bound, "execute") ? stageAiSdkTool(bound, asStage) : bound;
+    };
+    replaced.experimental_toolCaller = { value: copyWith(caller, { bind: { value: bind } }) };
   }
-  // The vendor or the browser runs it, so only the model's record can show it.
-  return tool;
+  return copyWith(tool, replaced);
 }
 
 /** A framework's other arguments are its own: the whole conversation, a signal, callbacks. */
 function withInputAt(position: number, tool: object, method: Method, asStage: CallAsStage): Method {
-  return (...args) => asStage(() => method.apply(tool, args), args[position]);
+  return new Proxy(method, { apply: (_, _self, args) => asStage(() => method.apply(tool, args), args[position]) });
 }
 
 function isMcpClient(value: unknown): value is Record<string, Method> {
@@ -115,8 +127,20 @@ function failingOnReport(call: () => unknown): Method {
 
 function reportedFailure(result: unknown): string | undefined {
   if (typeof result === "string") return result.startsWith(CAUGHT) ? result : undefined;
-  if (types.isProxy(result) || !isPlainObject(result)) return undefined;
-  if (Object.getOwnPropertyDescriptor(result, "isError")?.value !== true) return undefined;
-  const { content } = result as { content?: unknown };
+  // A LangChain tool may give its message and an artifact as a pair.
+  const message = !types.isProxy(result) && Array.isArray(result) ? ownValue(result, "0") : result;
+  if (ownValue(message, "status") === "error" && ownValue(message, "tool_call_id") !== undefined)
+    return textOf(message);
+  return ownValue(result, "isError") === true ? textOf(result) : undefined;
+}
+
+function textOf(result: unknown): string {
+  const content = ownValue(result, "content");
+  if (typeof content === "string") return content;
   return Array.isArray(content) ? content.flatMap((item) => item?.text ?? []).join("\n") : "";
+}
+
+/** Runs no getter and no Proxy trap. */
+function ownValue(value: unknown, name: string): unknown {
+  return types.isProxy(value) ? undefined : Object.getOwnPropertyDescriptor(Object(value), name)?.value;
 }
