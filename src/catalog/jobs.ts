@@ -18,9 +18,15 @@ interface Job {
 
 export class Jobs {
   readonly #byId = new Map<string, Job>();
+  /** Requests that were billed by themselves. Fetching their job later adds nothing. */
+  readonly #direct: KeyedCall[] = [];
 
   add(id: string, report: KeyedCall): void {
     const { call } = report;
+    if (call.job_result === 0) {
+      this.#direct.push(report);
+      return;
+    }
     const job = this.#byId.get(id) ?? { first: report, fullest: call, resultsFile: null, results: new Map() };
     this.#byId.set(id, job);
     job.first = earlier(job.first, report);
@@ -34,8 +40,10 @@ export class Jobs {
     const files = new Set(
       [...this.#byId].flatMap(([id, { resultsFile }]) => (resultsFile === id ? [] : [resultsFile])),
     );
+    const billed = new Set(this.#direct.map(({ call }) => call.job));
+    yield* this.#direct;
     for (const [id, job] of this.#byId) {
-      if (files.has(id)) continue;
+      if (files.has(id) || billed.has(id)) continue;
       const file = job.resultsFile === null ? undefined : this.#byId.get(job.resultsFile);
       const results = file?.results.size ? file.results : job.results;
       const { call: start, key } = job.first;

@@ -22,7 +22,7 @@ const HEADERS = names(`
   request-id x-request-id apim-request-id x-ms-request-id x-amz-request-id x-amzn-requestid cf-ray cf-cache-status
   traceparent x-should-retry x-envoy-upstream-service-time
   openai-beta openai-model openai-processing-ms openai-version anthropic-beta anthropic-version
-  x-goog-api-client x-pinecone-api-version x-ms-region
+  x-goog-api-client x-pinecone-api-version x-ms-region ai-language-model-id ai-model-id
   amz-sdk-invocation-id amz-sdk-request x-amz-date x-amz-user-agent x-amzn-errortype grpc-encoding grpc-status
 `);
 const HEADER_FAMILIES = /^(x-stainless-|(x-|anthropic-)?rate-?limit(-|$)|x-amzn-bedrock-.*(count|latency|type)$)/;

@@ -55,6 +55,13 @@ test("fetching a stored response again adds nothing", async () => {
   expect(total).toMatchObject({ calls: 1, input: 50, complete: true });
 });
 
+test("each request of an interaction is billed, and fetching it adds nothing", async () => {
+  const state = { id: "i1", model: "m", status: "completed", usage: { total_input_tokens: 50 } };
+  const hop: Talk = ["/v1beta/interactions", { model: "m", input: "Hi" }, state];
+  const total = await totalOf(hop, hop, ["/v1beta/interactions/i1", undefined, state]);
+  expect(total).toMatchObject({ calls: 2, input: 100, complete: true });
+});
+
 const batch = { id: "batch_1", object: "batch", model: "gpt-4o-mini" };
 const usage = { input_tokens: 2000, output_tokens: 200 };
 const result = {

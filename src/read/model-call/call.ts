@@ -72,7 +72,7 @@ export async function readCall(
   const refusal = Number(exchange.status) >= 400 ? string(latest(parts, "message")) : undefined;
   const answer = dialect.read(parts);
   const requestedModel =
-    modelInHead(dialect) ?? dialect.modelOf?.(request ?? {}) ?? string(request?.model) ?? modelIn(path);
+    unlessCut(modelInHead(dialect)) ?? dialect.modelOf?.(request ?? {}) ?? string(request?.model) ?? modelIn(path);
   const call = defined({
     api: dialect.api,
     streamed: streamed ?? (request?.stream === true || /:stream|-stream$/.test(path)),
@@ -88,12 +88,17 @@ export async function readCall(
   return {
     call,
     request,
-    charges: [{ ...own, requestedModel, job }, ...consulted],
+    charges: [{ ...own, requestedModel, ...job }, ...consulted],
   };
 }
 
 export function pathOf({ url }: Exchange): string {
   return new URL(url).pathname.replace(/\/$/, "");
+}
+
+/** Releases up to 0.2.0 overwrote the gateway's headers with asterisks. */
+function unlessCut(value: string | undefined): string | undefined {
+  return value?.startsWith("*") ? undefined : value;
 }
 
 function usageInHead({ usageHeaders = {} }: Dialect, response: Message | undefined): Usage {

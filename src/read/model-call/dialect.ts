@@ -54,7 +54,7 @@ export interface Charge {
   billed?: Billed;
   /** The id of the background response or batch, which several exchanges may report. For a file, the file's id. */
   job?: string;
-  /** Its number among the results of a batch, from 1. */
+  /** Its number among the results of a batch, from 1. 0 for a request that is billed by itself. */
   result?: number;
   /** The id of the file that holds the job's results. */
   resultsFile?: string;

@@ -29,11 +29,12 @@ export const JOB_ROUTES: readonly JobRoute[] = [
   { path: /\/files\/([^/:]+)(?:\/content|:download)$/, read: resultsFile },
 ];
 
-/** The id by which later requests may fetch this call's answer. */
-export function jobStartedBy({ api }: Dialect, request: unknown, responseId?: string): string | undefined {
-  // A fetched interaction does not say whether it ran in the background, so each is a job.
-  const isJob = api.endsWith("-batch") || api === "gemini-interactions" || at(request, "background") === true;
-  return isJob ? lastSegment(responseId) : undefined;
+/** The job, if later requests may fetch this call's answer and would count it again. */
+export function jobStartedBy({ api }: Dialect, request: unknown, responseId?: string): Pick<Charge, "job" | "result"> {
+  const job = lastSegment(responseId);
+  if (api.endsWith("-batch") || at(request, "background") === true) return { job };
+  // A fetched interaction does not say whether it ran in the background. One that did not may take several requests.
+  return api === "gemini-interactions" ? { job, result: 0 } : {};
 }
 
 /** A response that was not made in the background is counted where it was asked for. */
