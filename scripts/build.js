@@ -38,6 +38,7 @@ const VENDORED = {
   "@secretlint/core": "secretlint",
   "@secretlint/secretlint-rule-preset-recommend": "secretlint-rules",
   "@zip.js/zip.js/lib/zip-core-native.js": "zip",
+  "age-encryption": "age",
   hyparquet: "hyparquet",
   "hyparquet-writer": "hyparquet-writer",
 };

@@ -17,6 +17,7 @@ export const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
   sign: () => import("./commands/sign.js"),
   seal: () => import("./commands/seal.js"),
   erase: () => import("./commands/erase.js"),
+  rekey: () => import("./commands/rekey.js"),
   review: () => import("./commands/review.js"),
   anchor: () => import("./commands/anchor.js"),
   upgrade: () => import("./commands/upgrade.js"),

@@ -1,9 +1,11 @@
 import { createRequire } from "node:module";
 import { parseArgs } from "node:util";
+import { withKeys } from "../files/index.js";
 import { FORMATS, StagewireError } from "../format/index.js";
 import { codeOf, messageOf, safeText } from "../util/index.js";
 import { type Command, type FlagValues, UsageError } from "./command.js";
 import { COMMANDS } from "./commands.js";
+import { KEY_FLAGS } from "./flags.js";
 import { commandHelp, overview, usageLine } from "./help.js";
 import { print, printJson } from "./terminal.js";
 
@@ -48,18 +50,19 @@ async function runCommand(name: string, args: string[]): Promise<number> {
       positionals.length < least ? `${command.operands[positionals.length]} is missing` : "Too many arguments";
     throw new UsageError(`${problem}.\nUsage: ${usageLine(name, command)}\nExample: ${command.examples[0]}`);
   }
-  return command.run(positionals, values);
+  const { identity, keys, ...flags } = values;
+  return withKeys({ identity, keys }, () => command.run(positionals, flags));
 }
 
 function parse(
   name: string,
   command: Command,
   args: string[],
-): { values: FlagValues<Command["flags"]>; positionals: string[] } {
+): { values: FlagValues<Command["flags"]> & FlagValues<typeof KEY_FLAGS>; positionals: string[] } {
   try {
     return parseArgs({
       args: withNegativeValues(args),
-      options: { ...command.flags, help: { type: "boolean", short: "h" } },
+      options: { ...command.flags, ...KEY_FLAGS, help: { type: "boolean", short: "h" } },
       allowPositionals: true,
     }) as never;
   } catch (error) {

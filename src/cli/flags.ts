@@ -21,3 +21,9 @@ export const TIMEOUT_FLAG = valueFlag("SECONDS", "For each call (default 30)");
 export function timeoutFrom(seconds: string | undefined): number | undefined {
   return seconds === undefined ? undefined : Number(seconds) * 1000;
 }
+
+/** Every command takes these, and none reads them: `dispatch` applies them to all that the command opens. */
+export const KEY_FLAGS = {
+  identity: valueFlag("FILE", "The age identity that opens encrypted runs (or STAGEWIRE_IDENTITY)"),
+  keys: valueFlag("LOCATION", "Where the store's keys are (or STAGEWIRE_KEYS; default STORE/_keys)"),
+};

@@ -1,5 +1,6 @@
-import type { Command } from "./command.js";
+import type { Command, Flag } from "./command.js";
 import { COMMANDS } from "./commands.js";
+import { KEY_FLAGS } from "./flags.js";
 import { table } from "./terminal.js";
 
 export function usageLine(name: string, command: Command): string {
@@ -7,7 +8,7 @@ export function usageLine(name: string, command: Command): string {
 }
 
 export function commandHelp(name: string, command: Command): string {
-  const flags = Object.entries(command.flags).map(([flag, { value, multiple, help }]) => [
+  const flags = Object.entries<Flag>({ ...command.flags, ...KEY_FLAGS }).map(([flag, { value, multiple, help }]) => [
     `  --${flag}${value ? ` ${value}` : ""}`,
     multiple ? `${help} (repeatable)` : help,
   ]);
@@ -24,7 +25,7 @@ const JOBS = {
   "Check and read": ["verify", "show", "sources", "report"],
   "Find and count": ["ls", "usage", "changes", "sql"],
   "Debug and test": ["replay", "rederive", "diff"],
-  "Keep a store": ["push", "seal", "recover", "erase"],
+  "Keep a store": ["push", "seal", "recover", "erase", "rekey"],
   "Prove who and when": ["keygen", "sign", "review", "anchor", "upgrade"],
   "Hand over for audit": ["sample", "export", "prml"],
 };

@@ -7,7 +7,15 @@ export {
   type SetupChange,
   type SourcesOptions,
 } from "../catalog/index.js";
-export { ReadError, type ReadErrorCode, type Reader, StoreError, type StoreErrorCode } from "../files/index.js";
+export {
+  type KeyAccess,
+  ReadError,
+  type ReadErrorCode,
+  type Reader,
+  StoreError,
+  type StoreErrorCode,
+  withKeys,
+} from "../files/index.js";
 export { Placeholder, StagewireError } from "../format/index.js";
 export type { Source, SourceList, Use } from "../lineage/index.js";
 export {

@@ -1,5 +1,12 @@
 export type { Citing } from "../catalog/index.js";
-export { type OnProgress, StoreError, type StoreErrorCode, storeReader } from "../files/index.js";
+export {
+  type KeyAccess,
+  type OnProgress,
+  StoreError,
+  type StoreErrorCode,
+  storeReader,
+  withKeys,
+} from "../files/index.js";
 export {
   type EraseOptions,
   type EraseResult,
@@ -14,8 +21,11 @@ export {
   type RecoverErrorCode,
   type RecoverOptions,
   type RecoverResult,
+  type RekeyOptions,
+  type RekeyResult,
   recover,
   recoverAll,
+  rekey,
   type SealOptions,
   type SealResult,
   seal,

@@ -4,25 +4,30 @@ import { codeOf } from "../util/index.js";
 import { createRunFolder } from "./folder-writer.js";
 import { PRIVATE_MODES } from "./modes.js";
 import { markNewOnDisk } from "./new-runs.js";
+import { type Encryption, keyFileOf, prepareKeys } from "./packed/encrypt.js";
 import { canBePacked } from "./packed/names.js";
 import { createRunArchive, hasArchive } from "./packed/writer.js";
 import type { RunWriter } from "./run-writer.js";
 
-/** Begins the run `dir`, with `header` in its journal. `undefined` if a folder or an archive already has its id. */
+/** Begins the run `dir`, with `header` in its journal. `undefined` if a folder, an archive or a key already has its id. */
 export function createRun(
   dir: string,
   header: string,
-  how: { packed: boolean; durable: boolean },
+  how: { packed: boolean; durable: boolean; encrypt?: Encryption },
 ): RunWriter | undefined {
   const packed = how.packed && canBePacked(basename(dir));
   if (!packed && hasArchive(dir)) return undefined;
+  if (how.encrypt) {
+    if (existsSync(keyFileOf(dir, how.encrypt))) return undefined;
+    prepareKeys(dir, how.encrypt);
+  }
   const create = packed ? createRunArchive : createRunFolder;
   markNewOnDisk(dir, how.durable);
   try {
-    return create(dir, header, how.durable);
+    return create(dir, header, how.durable, how.encrypt);
   } catch (error) {
     if (codeOf(error) !== "ENOENT" || existsSync(dirname(dir))) throw error;
     mkdirSync(dirname(dir), { recursive: true, mode: PRIVATE_MODES.folder });
-    return create(dir, header, how.durable);
+    return create(dir, header, how.durable, how.encrypt);
   }
 }

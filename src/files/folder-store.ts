@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, type Dir, lstatSync, mkdirSync, opendirSync, readdirSync } from "node:fs";
-import { link, open, rm, writeFile } from "node:fs/promises";
+import { link, open, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../util/index.js";
 import { syncFolder } from "./disk.js";
@@ -10,6 +10,8 @@ import { asReadError, assertSafePath, type Directory, ReadError } from "./reader
 
 /** Starts the name of a file that is still being written. A draft that a killed writer left is no part of the run. */
 const DRAFT_PREFIX = ".stagewire-draft-";
+/** Ends the name of the folder that holds the new bytes of a file while it is replaced. */
+export const REPLACEMENT_SUFFIX = ".new";
 
 export function folderStore(root: string): Directory {
   /** Resolves `path`, and throws if a folder on the way is a link. `absent` lists the folders that do not exist yet. */
@@ -55,6 +57,23 @@ export function folderStore(root: string): Directory {
       }
       await Promise.all([target, ...absent].map((entry) => syncFolder(dirname(entry))));
       return true;
+    },
+
+    // Whoever deletes the file, then the replacement, then the file again, is sure that it stays away.
+    async replace(path, bytes) {
+      const { target } = descend(path);
+      const replacement = target + REPLACEMENT_SUFFIX;
+      const own = `${replacement}/${randomUUID()}`;
+      try {
+        mkdirSync(replacement, { recursive: true, mode: modesIn(dirname(target)).folder });
+        await writeFile(own, bytes, { flush: true, mode: modesIn(dirname(target)).file });
+        if (lstatSync(target, { throwIfNoEntry: false })) await rename(own, target);
+        await syncFolder(dirname(target));
+      } catch (error) {
+        if (codeOf(error) !== "ENOENT" || lstatSync(target, { throwIfNoEntry: false })) throw error;
+      } finally {
+        await rm(replacement, { recursive: true, force: true });
+      }
     },
 
     eachEntry(visit) {

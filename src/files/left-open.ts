@@ -10,10 +10,11 @@ import { folderStore } from "./folder-store.js";
 import { FolderWriter } from "./folder-writer.js";
 import { modesIn } from "./modes.js";
 import { finishArchive } from "./packed/compress.js";
+import { dropKeyOfDraft, encryptionNoted, prepareKeys } from "./packed/encrypt.js";
 import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
 import { isBesideArchive, runDirectory } from "./packed/run-directory.js";
 import { indexTar } from "./packed/tar-index.js";
-import { ArchiveWriter, hasArchive } from "./packed/writer.js";
+import { ArchiveWriter, hasArchive, hasFinalArchive } from "./packed/writer.js";
 import type { Reader } from "./reader.js";
 import type { RunWriter } from "./run-writer.js";
 import { readingAhead } from "./seekable.js";
@@ -25,6 +26,8 @@ export interface RunOnDisk {
   journal: string;
   /** Finishes or drops a rewrite of the run that was broken off. Call it only when the run's writer is dead. */
   settle(): void;
+  /** Whether it has its encrypted form by now. It is then closed, and only an identity can read it. */
+  isEncrypted(): boolean;
   /** Its files as they are now. */
   read(): Reader;
   /**
@@ -46,8 +49,16 @@ export async function runOnDisk(path: string): Promise<RunOnDisk> {
   const journal = dir + ARCHIVE_SUFFIX.journal;
   if ((existsSync(journal) || hasArchive(dir)) && isBesideArchive(await folderReader(dir).list(""))) {
     const read = (): Reader => runDirectory(folderStore(dirname(dir)), basename(dir));
-    const settle = (): void => tryToRemove(dir + ARCHIVE_SUFFIX.draft);
-    return { dir, isPacked: true, journal, settle, read, resume: () => resumeArchive(dir) };
+    const isEncrypted = (): boolean => existsSync(dir + ARCHIVE_SUFFIX.encrypted);
+    return {
+      dir,
+      isPacked: true,
+      isEncrypted,
+      journal,
+      settle: () => settleArchive(dir),
+      read,
+      resume: () => resumeArchive(dir),
+    };
   }
   const resume = async (): Promise<RunWriter | undefined> =>
     existsSync(join(dir, MANIFEST_FILE)) ? undefined : new FolderWriter(dir, true);
@@ -56,13 +67,20 @@ export async function runOnDisk(path: string): Promise<RunOnDisk> {
     isPacked: false,
     journal: join(dir, OPEN_FILE),
     settle: () => finishReplacing(dir),
+    isEncrypted: () => false,
     read: () => folderReader(dir),
     resume,
   };
 }
 
+function settleArchive(dir: string): void {
+  const encrypt = encryptionNoted(dir);
+  if (encrypt) dropKeyOfDraft(dir, encrypt);
+  tryToRemove(dir + ARCHIVE_SUFFIX.draft);
+}
+
 async function resumeArchive(dir: string): Promise<RunWriter | undefined> {
-  if (existsSync(dir + ARCHIVE_SUFFIX.compressed)) {
+  if (hasFinalArchive(dir)) {
     for (const suffix of [ARCHIVE_SUFFIX.plain, ARCHIVE_SUFFIX.journal]) tryToRemove(dir + suffix);
     return undefined;
   }
@@ -71,7 +89,10 @@ async function resumeArchive(dir: string): Promise<RunWriter | undefined> {
   if (!hasArchive(dir)) appendFileSync(dir + ARCHIVE_SUFFIX.plain, "", { mode: modesIn(dirname(dir)).file });
   const tar = await (folderReader(dirname(dir)) as Required<Reader>).seek(name);
   const { entries, isEnded } = await indexTar(readingAhead(tar), name);
-  if (!entries.has(MANIFEST_FILE)) return new ArchiveWriter(dir, true, entries);
-  await (isEnded ? finishArchive(dir, tar.size, true) : new ArchiveWriter(dir, true, entries).close());
+  const encrypt = encryptionNoted(dir);
+  if (encrypt) prepareKeys(dir, encrypt);
+  const writer = new ArchiveWriter(dir, true, entries, encrypt);
+  if (!entries.has(MANIFEST_FILE)) return writer;
+  await (isEnded && !encrypt ? finishArchive(dir, tar.size, true) : writer.close());
   return undefined;
 }

@@ -64,6 +64,12 @@ export async function packedIn(parent: LocatedFolder | undefined, name: string):
 /** A zip or the folder `inner` of it, a packed run that stands alone, or else a lone file. */
 export async function locateInFile(file: Blob, location: string, inner = ""): Promise<Located> {
   if (inner === "" && /\.tar(\.br)?$/i.test(location)) return locateArchive(file, location);
+  if (inner === "" && /\.tar\.br\.age$/i.test(location)) {
+    throw new StoreError(
+      "no-keys",
+      `${location} is an encrypted run, and can be read only in its store, with its key.`,
+    );
+  }
   const isZip = /\.zip$/i.test(location) || (await file.slice(0, 2).text()) === "PK";
   if (isZip) return locateInZip(await zipReader(file), location, inner);
   if (inner === "") return { file, name: fileNameOf(location) };

@@ -19,12 +19,14 @@ export interface Reader {
   list(path: string): Promise<FolderEntry[] | undefined>;
 }
 
-/** A folder that may be changed: on disk or in a bucket. Files are only ever added or removed. */
+/** A folder that may be changed: on disk or in a bucket. Evidence is only ever added or removed. */
 export interface Directory extends Reader {
   /** For messages: an absolute path, or `s3://bucket/prefix`. */
   location: string;
   /** Atomic and durable. If the path is taken, changes nothing and gives `false`. */
   create(path: string, content: Uint8Array | { file: string }): Promise<boolean>;
+  /** Swaps a file's bytes at once, and leaves no earlier version. It never makes a file that is not there. */
+  replace?(path: string, bytes: Uint8Array): Promise<void>;
   /** Every file below a folder, by its path from that folder. */
   walk(folder: string): Promise<{ path: string; bytes: number }[]>;
   /**
@@ -36,6 +38,8 @@ export interface Directory extends Reader {
   eachEntry?(visit: (entry: FolderEntry) => void): void;
   /** Why the same `remove` would be refused, in a store that can lock files. */
   lockOn?(path: string, except?: string): Promise<string | undefined>;
+  /** Whether the store itself has a legal hold on this file. */
+  hasLegalHold?(path: string): Promise<boolean>;
   /** Skips the extra write that tests a bucket's support for conditional writes, where that is already known. */
   trustConditions?(): void;
 }
@@ -53,10 +57,11 @@ export interface FolderEntry {
 /**
  * `left-out`: knowingly absent from this copy of a run, as from a pack or a report.
  * `altered`: the file does not have the digest that its record gives.
+ * `undecryptable`: an encrypted run is damaged, or its key is damaged or gone.
  * `ambiguous`: two tools could unpack the archive differently.
  */
 export type ReadErrorCode =
-  "missing" | "left-out" | "altered" | "unsafe-path" | "too-large" | "unreadable" | "ambiguous";
+  "missing" | "left-out" | "altered" | "unsafe-path" | "too-large" | "unreadable" | "ambiguous" | "undecryptable";
 
 /** A file of the evidence could not be handed out. `code` says why. */
 export class ReadError extends StagewireError<ReadErrorCode> {}
@@ -128,6 +133,8 @@ export function subdirectory(parent: Directory, folder: string): Directory {
     create: (path, content) => parent.create(joinPath(folder, path), content),
     remove: (path, except) => parent.remove(joinPath(folder, path), except),
     walk: (path) => parent.walk(joinPath(folder, path)),
+    replace: parent.replace && (async (path, bytes) => parent.replace?.(joinPath(folder, path), bytes)),
+    lockOn: async (path, except) => parent.lockOn?.(joinPath(folder, path), except),
   };
 }
 

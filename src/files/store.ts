@@ -5,7 +5,7 @@ import { MANIFEST_FILE } from "../format/index.js";
 import { StoreError } from "./errors.js";
 import { folderStore } from "./folder-store.js";
 import { PRIVATE_MODES } from "./modes.js";
-import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
+import { idOfArchive } from "./packed/names.js";
 import type { Directory, Reader } from "./reader.js";
 import { s3Store } from "./s3/store.js";
 
@@ -42,7 +42,7 @@ export function splitRunLocation(location: string): { store: string; id: string 
   const { url, bucket } = parseLocation(location);
   const folder = basename(url) === MANIFEST_FILE ? dirname(url) : url;
   // An id may itself end in ".tar", and a bucket cannot be asked from here.
-  const isFile = bucket === undefined ? !existsSync(`${folder}/`) : folder.endsWith(ARCHIVE_SUFFIX.compressed);
+  const isFile = bucket === undefined ? !existsSync(`${folder}/`) : /\.tar\.br(\.age)?$/.test(folder);
   const id = (isFile && idOfArchive(basename(folder))) || basename(folder);
   if (!/^s3:\/\/[^/]+$/.test(folder)) return { store: dirname(folder), id };
   throw new StoreError("no-run", `There is no run at ${location}. Give a run's folder, such as runs/RUN_ID.`);

@@ -7,6 +7,7 @@ const BESIDE_THE_CHAIN = [
   ANCHOR_FORMAT,
   VALUE_ENCODING,
   "stagewire-open/1",
+  "stagewire-encrypted/1",
   "stagewire-trust/1",
   "stagewire-batch/1",
   "stagewire-batch-list/2",

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import {
   archiveFile,
+  currentAccess,
   type Directory,
   isBucket,
   mapBounded,
@@ -24,6 +25,8 @@ const RUNS_AT_ONCE = 4;
 export interface PushOptions {
   /** Deletes each local run once it has been read back from the store. A run that a local ledger seals is kept. */
   remove?: boolean;
+  /** The folder or `s3://bucket/prefix` for the keys of encrypted runs, which are not pushed without it. */
+  keys?: string;
   /** Called as the work goes on, with how much is done and how much there is. */
   onProgress?: OnProgress;
 }
@@ -48,16 +51,17 @@ export interface PushResult {
 /** For the `push` option of `run`. If it rejects, the run stays on disk for `push` to send later. */
 export function pushTo(
   location: string,
-  { remove }: Pick<PushOptions, "remove"> = {},
+  { remove, keys }: Pick<PushOptions, "remove" | "keys"> = {},
 ): (run: { id: string; dir: string }) => Promise<void> {
   // Parsed here, so that a mistyped location fails at start-up and not after the first run.
   const { url } = parseLocation(location);
+  const keysUrl = keys === undefined ? undefined : parseLocation(keys).url;
   let target: Directory | undefined;
   return async ({ dir }) => {
     target ??= await openDirectory(url, { create: true });
     const [source, id] = [await openDirectory(dirname(resolve(dir))), basename(resolve(dir))];
     if (remove) assertApart(source, target);
-    const sender = new RunSender({ source, target }, id);
+    const sender = new RunSender({ source, target }, id, keysUrl);
     const outcome = await sender.send();
     if (outcome === "unclosed") throw new StoreError("no-run", `${dir} has no manifest. Only a closed run is pushed.`);
     if (outcome === "erased") throw new StoreError("push-conflict", `Run ${id} was erased, so it is not pushed.`);
@@ -79,7 +83,7 @@ export async function push(from: string, to: string, options: PushOptions = {}):
     if (!(await kindOf(within(source, id))) && !(await archiveFile(source, id))) return undefined;
     if ([local, remote].some((entries) => entries.get(id)?.erased)) return "erased";
     try {
-      const sender = new RunSender({ source, target }, id);
+      const sender = new RunSender({ source, target }, id, options.keys ?? currentAccess().keys);
       const outcome = await sender.send();
       const mayGo = options.remove && hasArrived(outcome);
       if (mayGo && (await unlessSealed(localStore, id, () => sender.removeLocal()))) removed.add(id);

@@ -30,7 +30,7 @@ export interface RecoverOptions {
 /** A run after `recover`: its head, how many records it has, and its gaps. */
 export interface RecoverResult {
   dir: string;
-  /** `closed`: it had a manifest already, and nothing was changed. */
+  /** `closed`: it had a manifest already, and its chain was not changed. If it is encrypted, it is not read, and `head` is empty. */
   state: "recovered" | "closed";
   head: string;
   /** The stage records that it holds. */
@@ -64,11 +64,11 @@ async function recoverRun(run: RunOnDisk, options: RecoverOptions): Promise<Reco
   const { dir, isPacked } = run;
   // A packed run that has its manifest may still wait to be compressed.
   if (!(isPacked && existsSync(run.journal)) && (await isClosed(run))) return alreadyClosed(run);
-  if (isPacked && !readJournal(run.journal)) await restoreJournal(run);
+  if (isPacked && !run.isEncrypted() && !readJournal(run.journal)) await restoreJournal(run);
   assertDead(dir, journalOf(run), options);
   return whileClaimed(run, async ({ header, notes }) => {
     run.settle();
-    const { records } = await openUndamaged(run);
+    const { records } = run.isEncrypted() ? { records: [] } : await openUndamaged(run);
     const writer = await run.resume();
     if (writer === undefined) return alreadyClosed(run);
     const gaps = undeclaredGaps(records, notes);
@@ -78,10 +78,11 @@ async function recoverRun(run: RunOnDisk, options: RecoverOptions): Promise<Reco
 }
 
 async function isClosed(run: RunOnDisk): Promise<boolean> {
-  return (await kindOf(run.read())) === "closed";
+  return run.isEncrypted() || (await kindOf(run.read())) === "closed";
 }
 
 async function alreadyClosed(run: RunOnDisk): Promise<RecoverResult> {
+  if (run.isEncrypted()) return { dir: run.dir, state: "closed", head: "", records: 0, gaps: [] };
   const { manifest, records } = await readRun(run.read());
   return {
     dir: run.dir,

@@ -6,6 +6,7 @@ import {
   addNumbered,
   archiveFile,
   type Directory,
+  encryptionNoted,
   isBesideArchive,
   isBucket,
   mapBounded,
@@ -14,6 +15,7 @@ import {
   ReadError,
   type RunDirectory,
   StoreError,
+  subdirectory,
   unmark,
   wantsMarkers,
   within,
@@ -32,6 +34,7 @@ import {
 import { NUMBERED_FILE_BYTES, proofIn } from "../ledger/index.js";
 import { kindOf, Store } from "../read/index.js";
 import { readJournal, stateOfWriter } from "./journal.js";
+import { type SentKey, sendKey } from "./send-key.js";
 
 const FILES_AT_ONCE = 8;
 
@@ -47,13 +50,20 @@ export class RunSender {
   /** `#files` has both stores' raw files. `#runs` has this run's own files on each side, whether it is packed or not. */
   readonly #files: Sides;
   readonly #runs: Sides<RunDirectory>;
+  readonly #keys: string | undefined;
+  #sentKey: SentKey | undefined;
   #isMarked = false;
 
-  constructor(files: Sides, id: string) {
+  /** `keys` is where the target's keys go. An encrypted run is not sent without it. */
+  constructor(files: Sides, id: string, keys?: string) {
     if (!isRunName(id)) throw new ReadError("unsafe-path", `${JSON.stringify(id)} cannot name a run's folder`);
     this.#id = id;
     this.#files = files;
-    this.#runs = { source: new Store(files.source).run(id).files, target: new Store(files.target).run(id).files };
+    this.#keys = keys;
+    this.#runs = {
+      source: new Store(files.source, { access: {} }).run(id).files,
+      target: new Store(files.target, { access: { keys } }).run(id).files,
+    };
   }
 
   async send(): Promise<SendOutcome> {
@@ -82,12 +92,19 @@ export class RunSender {
     else await this.#compareEachFile();
     // The manifest goes last, so that the next push finishes a removal that was cut short.
     if (!archive) await source.remove(id, MANIFEST_FILE);
+    // The payload before its key, so that the run never looks as if its key were lost.
+    if (isPayload(archive)) await source.remove(archive);
+    await this.#sentKey?.local?.remove(id);
     await this.#runs.source.remove("");
     await unmark(source, id);
   }
 
   async #isClosed(archive: string | undefined): Promise<boolean> {
-    if (archive?.endsWith(ARCHIVE_SUFFIX.compressed)) return true;
+    if (archive && !archive.endsWith(ARCHIVE_SUFFIX.plain)) return true;
+    // A run that is yet to be encrypted must not leave in clear.
+    if (encryptionNoted(join(this.#files.source.location, this.#id))) return false;
+    // Its journal is gone if it was encrypted just now.
+    if (await this.#runs.source.isEncrypted?.()) return false;
     const journal = archive && readJournal(join(this.#files.source.location, this.#id + ARCHIVE_SUFFIX.journal));
     // A live writer is about to replace the file.
     if (journal && stateOfWriter(journal) === "alive") return false;
@@ -100,6 +117,7 @@ export class RunSender {
     const { target } = this.#files;
     const remote = await archiveIn(target, this.#id);
     const isAbsent = remote === undefined && isBesideArchive(await target.list(this.#id));
+    if (isPayload(archive) || isPayload(remote)) return this.#sendEncrypted(archive, remote, isAbsent);
     if (isAbsent) {
       await this.#mark();
       await this.#sendFile(archive);
@@ -108,9 +126,23 @@ export class RunSender {
     return (await this.#sendNumbered()) > 0 || isAbsent;
   }
 
+  /** Compares stored bytes only, since a recording host has no identity. The key goes first, so it is never missed. */
+  async #sendEncrypted(archive: string, remote: string | undefined, isAbsent: boolean): Promise<boolean> {
+    const { source, target } = this.#files;
+    if (!isAbsent && remote !== archive) throw conflict(target, this.#id);
+    if (!isAbsent) await assertSameBytes(this.#files, archive);
+    this.#sentKey = await sendKey(source, target, this.#keys, this.#id);
+    if (isAbsent) {
+      await this.#mark();
+      await this.#sendFile(archive);
+    }
+    return (await this.#sendNumbered(true)) > 0 || isAbsent || this.#sentKey.isNew;
+  }
+
   /** Returns whether anything was sent. The manifest is sent last, so a run that has a manifest is complete. */
   async #sendFolder(): Promise<boolean> {
     const id = this.#id;
+    if (await this.#runs.target.isEncrypted?.()) throw conflict(this.#files.target, id);
     const local = await sizesIn(this.#runs.source);
     const remote = await sizesIn(this.#runs.target);
     const send = (path: string): Promise<void> => this.#sendFile(`${id}/${path}`);
@@ -144,14 +176,17 @@ export class RunSender {
   }
 
   /** Sends signatures and anchors, and returns how many were new. Matched by content, as each store numbers its own. */
-  async #sendNumbered(): Promise<number> {
-    const { source } = this.#files;
+  async #sendNumbered(isEncrypted = false): Promise<number> {
+    const { source, target } = this.#files;
+    const owner = isEncrypted ? subdirectory(target, this.#id) : this.#runs.target;
     let added = 0;
     for (const folder of [SIGNATURES_FOLDER, ANCHORS_FOLDER]) {
-      for (const { path } of await numberedFiles(source, `${this.#id}/${folder}`)) {
+      for (const { number, path } of await numberedFiles(source, `${this.#id}/${folder}`)) {
         const bytes = await source.read(path, NUMBERED_FILE_BYTES);
         // Inclusion proofs stay behind: they name a batch of the local ledger, which the target does not have.
-        if (proofIn(bytes) === undefined && (await addNumbered(this.#runs.target, folder, bytes)).added) added++;
+        if (proofIn(bytes) !== undefined) continue;
+        // The lower numbers may be taken inside the payload.
+        if ((await addNumbered(owner, folder, bytes, isEncrypted ? number - 1 : 0)).added) added++;
       }
     }
     return added;
@@ -176,6 +211,10 @@ export class RunSender {
     // On a disk, `seal` clears the marker of a run that has not arrived, so it is set again afterwards.
     this.#isMarked = isBucket(target);
   }
+}
+
+function isPayload(archive: string | undefined): archive is `${string}.age` {
+  return archive?.endsWith(ARCHIVE_SUFFIX.encrypted) ?? false;
 }
 
 async function archiveIn(store: Directory, id: string): Promise<string | undefined> {

@@ -5,6 +5,8 @@ import {
   type Directory,
   type FolderEntry,
   idOfArchive,
+  type KeyAccess,
+  Keyring,
   mapBounded,
   numberedFiles,
   type OnProgress,
@@ -13,6 +15,7 @@ import {
   readOnly,
   runDirectory,
   subdirectory,
+  withEncryptedCatalog,
   within,
 } from "../files/index.js";
 import { ANCHORS_FOLDER, isRunName, LEDGER_FOLDER, SIGNATURES_FOLDER } from "../format/index.js";
@@ -32,6 +35,8 @@ interface StoreLayout {
   lone?: { id: string; files: Directory };
   /** It holds only some of the files of some of a store's runs, as a report does. */
   excerpt?: boolean;
+  /** In place of the identity and the keys of the present task. */
+  access?: KeyAccess;
 }
 
 /** Runs and their ledger: in a folder, a bucket, a zip or a pack. It caches what it reads, so open one for each task. */
@@ -39,6 +44,7 @@ export class Store {
   /** The files as they are stored. A packed run is one file here. */
   readonly files: Directory;
   readonly ledger: Ledger;
+  readonly keyring: Keyring;
   readonly pack: PackStatement | undefined;
   /** Whether it is known to hold only some runs of a store, and perhaps only some of their files. */
   readonly isExcerpt: boolean;
@@ -46,8 +52,9 @@ export class Store {
   readonly #cited: Set<string>;
   readonly #archives = new ArchiveCache();
 
-  constructor(files: Directory, { pack, lone, excerpt = false }: StoreLayout = {}) {
-    this.files = files;
+  constructor(files: Directory, { pack, lone, excerpt = false, access }: StoreLayout = {}) {
+    this.keyring = new Keyring(files, access);
+    this.files = withEncryptedCatalog(files, this.keyring);
     this.ledger = new Ledger(files);
     this.pack = pack;
     this.isExcerpt = excerpt || pack !== undefined || lone !== undefined;
@@ -68,7 +75,7 @@ export class Store {
   run(id: string): RunHandle {
     if (id === this.#lone?.id) return new RunHandle(id, this.#lone.files, this);
     const folder = this.pack ? subdirectory(this.files, this.#cited.has(id) ? CITED_FOLDER : RUNS_FOLDER) : this.files;
-    return new RunHandle(id, runDirectory(folder, id, this.#archives), this);
+    return new RunHandle(id, runDirectory(folder, id, this.#archives, this.keyring), this);
   }
 
   /**

@@ -6,6 +6,7 @@ import {
   locateOffline,
   ReadError,
   type Reader,
+  StoreError,
   unlessReadError,
   ZipError,
 } from "../files/index.js";
@@ -53,9 +54,11 @@ export async function verifyLocated(locating: Promise<Located>, options: CheckOp
     return await ("file" in found ? verifyFile(found, options) : verifyFolder(found, options));
   } catch (error) {
     if (error instanceof ZipError) return zipReport(error);
+    if (error instanceof StoreError && (error.code === "no-identity" || error.code === "no-keys"))
+      return summarize([notRun("files", error.code, error.message)], false);
     if (!(error instanceof ReadError)) throw error;
     const { code, message } = error;
-    if (code === "too-large" || code === "unsafe-path" || code === "ambiguous")
+    if (code === "too-large" || code === "unsafe-path" || code === "ambiguous" || code === "undecryptable")
       return summarize([fail("files", code, message)]);
     return summarize([notRun("files", code === "missing" ? "not-evidence" : "unreadable", message)], false);
   }

@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
+import { KEY_FLAGS } from "../../src/cli/flags.js";
 import { stagewire } from "../support/project.js";
 
 /** The words of each `stagewire` call in a line of shell, up to a pipe, a redirection, a comment or the next command. */
@@ -16,7 +17,7 @@ function callsIn(line: string) {
 
 async function assertUsable([name, ...args]: string[]) {
   const { flags, operands } = (await COMMANDS[name]()).default;
-  const { positionals } = parseArgs({ args, options: flags, allowPositionals: true });
+  const { positionals } = parseArgs({ args, options: { ...flags, ...KEY_FLAGS }, allowPositionals: true });
   expect(positionals.length).toBeGreaterThanOrEqual(operands.filter((operand) => !operand.startsWith("[")).length);
   if (!operands.join().includes("...")) expect(positionals.length).toBeLessThanOrEqual(operands.length);
 }

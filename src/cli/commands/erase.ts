@@ -9,6 +9,9 @@ import { printNotice, printResult, withProgress } from "../terminal.js";
 import { POLICY_FLAG, policyFrom } from "../trust-flags.js";
 import { failedRunLines, ledgerHeadLine, titledList, unsearchedLines } from "../views/sections.js";
 
+const KEYS_NOTICE =
+  "The key of each encrypted run was deleted. A copy of the keys, as in a backup, would still open a copy of the run.";
+
 export default defineCommand({
   summary: "Remove runs on purpose, leaving a tombstone for each in the ledger",
   operands: ["RUN..."],
@@ -53,7 +56,10 @@ export default defineCommand({
   },
 });
 
-function eraseView({ erased, undated, kept, unsearched, citing = [], head }: EraseResult, dryRun: boolean): string {
+function eraseView(
+  { erased, encrypted = [], undated, kept, unsearched, citing = [], head }: EraseResult,
+  dryRun: boolean,
+): string {
   return [
     // A dry run is read to decide, so it names every run.
     ...titledList(
@@ -61,6 +67,7 @@ function eraseView({ erased, undated, kept, unsearched, citing = [], head }: Era
       erased,
       dryRun ? Infinity : undefined,
     ),
+    ...(encrypted.length > 0 && !dryRun ? [KEYS_NOTICE] : []),
     ...(erased.length + kept.length === 0 ? ["Nothing to erase."] : []),
     ...titledList(`Kept ${counted(undated.length, "run")} whose age cannot be read`, undated),
     ...failedRunLines(`Kept ${counted(kept.length, "run")} that cannot be erased now`, kept),

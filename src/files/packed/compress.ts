@@ -1,11 +1,12 @@
-// Compresses a closed archive, in the thread pool.
-import { renameSync, writeFileSync } from "node:fs";
+// Gives a closed archive its final form: compressed, and perhaps encrypted.
+import { renameSync, unlinkSync, writeFileSync } from "node:fs";
 import { readFile, unlink, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, processWide } from "../../util/index.js";
-import { syncFolder, tryToRemove } from "../disk.js";
+import { flushFolder, syncFolder, tryToRemove } from "../disk.js";
 import { modesIn } from "../modes.js";
 import { Semaphore } from "../pool.js";
+import { ArchiveEncrypter, dropKeyOfDraft, type Encryption, keyFileOf } from "./encrypt.js";
 import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
 
 /** Half of Node's thread pool, which the application needs too. */
@@ -22,13 +23,52 @@ const WINDOW_BITS = 24;
 
 /** Replaces the tar with its compressed form. Whichever step fails or is killed, one whole archive remains. */
 export async function finishArchive(dir: string, size: number, durable: boolean): Promise<void> {
-  const turns = processWide("compressions", () => new Semaphore(AT_ONCE));
+  const turns = compressions();
   try {
     if (size > MOST_COMPRESSED_BYTES || turns.waiting >= MOST_WAITING) return;
     await turns.take(() => replaceByCompressed(dir, size, durable));
   } finally {
     tryToRemove(dir + ARCHIVE_SUFFIX.journal);
   }
+}
+
+/**
+ * Replaces the tar with an encrypted payload and its key. Unlike compression, this is never skipped. If it fails, the
+ * journal stays, so that `recover` tries again and `push` leaves the run alone.
+ */
+export async function encryptArchive(dir: string, size: number, durable: boolean, how: Encryption): Promise<void> {
+  const [draft, encrypted] = [dir + ARCHIVE_SUFFIX.draft, dir + ARCHIVE_SUFFIX.encrypted];
+  const encrypter = new ArchiveEncrypter(dir, how, durable);
+  try {
+    if (size <= SMALL_BYTES) encrypter.writeNow(brotliParams(size));
+    else await compressions().take(() => encrypter.writeStreaming(brotliParams(size)));
+    renameSync(draft, encrypted);
+  } catch (error) {
+    dropKeyOfDraft(dir, how);
+    tryToRemove(draft);
+    throw error;
+  }
+  if (durable) flushFolder(dirname(dir));
+  try {
+    unlinkSync(dir + ARCHIVE_SUFFIX.plain);
+  } catch (error) {
+    // The run was erased meanwhile, and must not come back.
+    if (codeOf(error) === "ENOENT") for (const file of [keyFileOf(dir, how), encrypted]) tryToRemove(file);
+    throw error;
+  }
+  tryToRemove(dir + ARCHIVE_SUFFIX.journal);
+}
+
+function compressions(): Semaphore {
+  return processWide("compressions", () => new Semaphore(AT_ONCE));
+}
+
+function brotliParams(size: number): Record<number, number> {
+  const { constants } = process.getBuiltinModule("node:zlib");
+  return {
+    [constants.BROTLI_PARAM_QUALITY]: QUALITY,
+    [constants.BROTLI_PARAM_LGWIN]: Math.min(Math.ceil(Math.log2(size)) + 1, WINDOW_BITS),
+  };
 }
 
 async function replaceByCompressed(dir: string, size: number, durable: boolean): Promise<void> {
@@ -55,11 +95,8 @@ async function replaceByCompressed(dir: string, size: number, durable: boolean):
 /** Compresses in one call, since setting up streams would cost a small run more than the compression does. */
 async function compress(from: string, to: string, size: number, flush: boolean): Promise<void> {
   // Loaded on use, to keep it out of the recorder's import time.
-  const { brotliCompress, constants } = process.getBuiltinModule("node:zlib");
-  const params = {
-    [constants.BROTLI_PARAM_QUALITY]: QUALITY,
-    [constants.BROTLI_PARAM_LGWIN]: Math.min(Math.ceil(Math.log2(size)) + 1, WINDOW_BITS),
-  };
+  const { brotliCompress } = process.getBuiltinModule("node:zlib");
+  const params = brotliParams(size);
   const tar = await readFile(from);
   const bytes = await new Promise<Buffer>((resolve, reject) =>
     brotliCompress(tar, { params, chunkSize: Math.min(size, 2 ** 17) }, (error, result) =>

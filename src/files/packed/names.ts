@@ -15,7 +15,12 @@ export const ARCHIVE_SUFFIX = {
   plain: ".tar",
   draft: ".tar.br.tmp",
   compressed: ".tar.br",
+  /** In place of the compressed form: an age file without its header, which is the run's key. */
+  encrypted: ".tar.br.age",
 } as const;
+
+/** The forms in which a run can be read. */
+export const ARCHIVE_FORMS = [ARCHIVE_SUFFIX.compressed, ARCHIVE_SUFFIX.plain, ARCHIVE_SUFFIX.encrypted];
 
 /** A compressed archive is unpacked in memory, so a larger run stays plain, and a larger expansion is refused. */
 export const MOST_COMPRESSED_BYTES = 64 * 2 ** 20;
@@ -29,8 +34,7 @@ export function canBePacked(id: string): boolean {
 
 /** The run that a file of this name holds, if it is named like an archive. */
 export function idOfArchive(name: string): string | undefined {
-  const { compressed, plain } = ARCHIVE_SUFFIX;
-  const suffix = name.endsWith(compressed) ? compressed : plain;
-  const id = name.endsWith(suffix) ? name.slice(0, -suffix.length) : undefined;
+  const suffix = ARCHIVE_FORMS.find((form) => name.endsWith(form));
+  const id = suffix ? name.slice(0, -suffix.length) : undefined;
   return id !== undefined && canBePacked(id) ? id : undefined;
 }

@@ -9,12 +9,14 @@ import {
   RECORDS_FOLDER,
   SIGNATURES_FOLDER,
 } from "../../format/index.js";
+import { Keyring } from "../age/keyring.js";
+import { KEY_SUFFIX } from "../age/names.js";
+import { isDenied } from "../errors.js";
 import {
   type Directory,
   type FolderEntry,
   isBucket,
   isMissing,
-  joinPath,
   piecesOf,
   ReadError,
   type Reader,
@@ -22,12 +24,14 @@ import {
   unlessReadError,
 } from "../reader.js";
 import { ArchiveCache } from "./cache.js";
-import { ARCHIVE_SUFFIX, canBePacked } from "./names.js";
-import { type Archive, openArchive } from "./reader.js";
+import { ARCHIVE_FORMS, ARCHIVE_SUFFIX, canBePacked } from "./names.js";
+import { type Archive, openArchive, readArchive } from "./reader.js";
 
 const BESIDE = new Set([SIGNATURES_FOLDER, ANCHORS_FOLDER, ERASED_FILE]);
 const MARKS_OF_A_RUN = new Set([MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER]);
-const FORMS = [ARCHIVE_SUFFIX.compressed, ARCHIVE_SUFFIX.plain];
+const { compressed, plain, encrypted } = ARCHIVE_SUFFIX;
+/** On a disk, a final form may take the tar's place between two looks. */
+const FORMS_ON_DISK = [compressed, encrypted, plain, compressed, encrypted];
 
 /** Whether a folder leaves the run to the archive of its name. A stray file in it must not hide that archive. */
 export function isBesideArchive(entries: FolderEntry[] = []): boolean {
@@ -37,20 +41,34 @@ export function isBesideArchive(entries: FolderEntry[] = []): boolean {
 export interface RunDirectory extends Directory {
   /** Whether the run's records are in an archive. */
   isPacked?(): Promise<boolean>;
+  /** Whether its payload is stored. This needs no key. */
+  isEncrypted?(): Promise<boolean>;
 }
 
-/** The run `id` of the folder `store`. Nothing is read until it is asked for. `remove("")` removes both its forms. */
-export function runDirectory(store: Directory, id: string, cache = new ArchiveCache()): RunDirectory {
+/** The run `id` of the folder `store`. Nothing is read until it is asked for. `remove("")` removes all its forms, and its key. */
+export function runDirectory(
+  store: Directory,
+  id: string,
+  cache = new ArchiveCache(),
+  keyring = new Keyring(store),
+): RunDirectory {
   const folder = subdirectory(store, id);
-  const lockOn: Directory["lockOn"] = async (path, except) => store.lockOn?.(joinPath(id, path), except);
-  if (!canBePacked(id)) return { ...folder, lockOn };
+  if (!canBePacked(id)) return folder;
+
+  const isEncrypted = (): Promise<boolean> => isThere(store, id + encrypted);
+
+  async function open(name: string): Promise<Archive> {
+    if (name !== id + encrypted) return openArchive(store, name);
+    if (!(await isEncrypted())) throw new ReadError("missing", `${name} is missing`);
+    return readArchive(await keyring.unpack(id, name), name, false);
+  }
 
   /** `listed` saves listing the folder again. */
   function archive(listed?: FolderEntry[]): Promise<Archive | undefined> {
     return cache.get(id, async () => {
       const entries = listed ?? (await folder.list("").catch(unlessReadError));
       if (!isBesideArchive(entries) || entries?.some(isErasureMark)) return undefined;
-      return cache.unpacking.take(() => firstFound(store, id, (name) => openArchive(store, name)));
+      return cache.unpacking.take(() => firstFound(store, id, open));
     });
   }
 
@@ -68,7 +86,10 @@ export function runDirectory(store: Directory, id: string, cache = new ArchiveCa
     if (!entries?.some(isErasureMark)) return merged(await (await archive(entries ?? []))?.files.list(""), entries);
     // An archive that an erasure has yet to remove must show.
     const name = await archiveFile(store, id);
-    return name === undefined ? entries : [...entries, { name, folder: false }];
+    const left = name === undefined || name === id + encrypted ? [] : [{ name, folder: false }];
+    if ((await keyring.isInUse()) && (await keyring.header(id))) left.push({ name: id + KEY_SUFFIX, folder: false });
+    // Without its key a payload holds nothing, and a locked bucket may keep it, with its signatures and anchors.
+    return [...(name === id + encrypted ? entries.filter(isErasureMark) : entries), ...left];
   }
 
   return {
@@ -97,21 +118,35 @@ export function runDirectory(store: Directory, id: string, cache = new ArchiveCa
     create: async (path, content) => (await holderOf(path)) === folder && folder.create(path, content),
 
     async remove(path, except) {
+      const mayStay = path === "" && (await isEncrypted());
+      if (mayStay || (path === "" && (await keyring.isInUse()))) await keyring.remove(id);
+      const removeFile = async (name: string, spared?: string): Promise<void> => {
+        const isOptional = mayStay && except === ERASED_FILE && (name === id || name === id + encrypted);
+        if (isOptional && (await store.lockOn?.(name, spared))) return;
+        await store.remove(name, spared).catch((error: unknown) => {
+          if (!(isOptional && isDenied(error))) throw error;
+        });
+      };
       // Only a disk has a journal or a draft. A folder with such a name is another run.
-      const suffixes = isBucket(store) ? FORMS : Object.values(ARCHIVE_SUFFIX);
+      const suffixes = isBucket(store) ? ARCHIVE_FORMS : Object.values(ARCHIVE_SUFFIX);
       for (const suffix of path === "" ? suffixes : []) {
-        if (!(await store.list(id + suffix).catch(unlessReadError))) await store.remove(id + suffix);
+        if (!(await store.list(id + suffix).catch(unlessReadError))) await removeFile(id + suffix);
       }
-      await folder.remove(path, except);
+      await (path === "" ? removeFile(id, except) : folder.remove(path, except));
       cache.forget(id);
     },
 
     async lockOn(path, except) {
-      let lock = await lockOn(path, except);
-      for (const suffix of path === "" ? FORMS : []) lock ??= await store.lockOn?.(id + suffix);
+      if (path === "" && (await isEncrypted())) {
+        // Deleting the key would get round a hold that the bucket has on the payload.
+        return (await store.hasLegalHold?.(id + encrypted)) ? "Object Lock has a legal hold on it" : keyring.lockOn(id);
+      }
+      let lock = await folder.lockOn?.(path, except);
+      for (const suffix of path === "" ? [compressed, plain] : []) lock ??= await store.lockOn?.(id + suffix);
       return lock;
     },
 
+    isEncrypted,
     isPacked: () => archive().then(Boolean, (error: unknown) => unlessReadError(error) ?? true),
   };
 }
@@ -126,12 +161,19 @@ export async function archiveOfRun(store: Directory, id: string): Promise<string
 /** The name of the archive with this id, whatever lies beside it. The archive is not opened. */
 export async function archiveFile(store: Directory, id: string): Promise<string | undefined> {
   if (!canBePacked(id)) return undefined;
-  return firstFound(store, id, async (name) => {
-    await store.read(name, 0).catch((error: unknown) => {
-      if (isMissing(error) || !(error instanceof ReadError)) throw error;
-    });
-    return name;
-  });
+  for (const name of namesToTry(store, id)) if (await isThere(store, name)) return name;
+  return undefined;
+}
+
+function isThere(store: Reader, name: string): Promise<boolean> {
+  return store.read(name, 0).then(
+    () => true,
+    (error: unknown) => unlessReadError(error) ?? !isMissing(error),
+  );
+}
+
+function namesToTry(store: Directory, id: string): string[] {
+  return (isBucket(store) ? ARCHIVE_FORMS : FORMS_ON_DISK).map((suffix) => id + suffix);
 }
 
 async function firstFound<T>(
@@ -139,10 +181,9 @@ async function firstFound<T>(
   id: string,
   tryFile: (name: string) => Promise<T>,
 ): Promise<T | undefined> {
-  // On a disk, the compressed file may take the other's place between two looks.
-  for (const suffix of isBucket(store) ? FORMS : [...FORMS, ARCHIVE_SUFFIX.compressed]) {
+  for (const name of namesToTry(store, id)) {
     try {
-      return await tryFile(id + suffix);
+      return await tryFile(name);
     } catch (error) {
       if (!isMissing(error)) throw error;
     }

@@ -17,7 +17,8 @@ import { SharedSpoolFile } from "../file-spool.js";
 import { Journal } from "../journal.js";
 import { modesIn } from "../modes.js";
 import type { NewFile, RunWriter, Spool } from "../run-writer.js";
-import { finishArchive } from "./compress.js";
+import { encryptArchive, finishArchive } from "./compress.js";
+import { type Encryption, encryptionNote } from "./encrypt.js";
 import { ARCHIVE_SUFFIX } from "./names.js";
 import { paddingOf, TAR_BLOCK, tarHeader } from "./tar-header.js";
 import type { TarEntry } from "./tar-index.js";
@@ -28,12 +29,18 @@ const END_OF_ARCHIVE = new Uint8Array(2 * TAR_BLOCK);
 const FIRST_ENTRIES: NewFile[] = [{ name: RECORDS_FOLDER }, { name: ARTIFACTS_FOLDER }];
 
 /** Making the journal is what claims the run's id. `undefined` if another run has it. */
-export function createRunArchive(dir: string, header: string, durable: boolean): RunWriter | undefined {
+export function createRunArchive(
+  dir: string,
+  header: string,
+  durable: boolean,
+  encrypt?: Encryption,
+): RunWriter | undefined {
   const journal = dir + ARCHIVE_SUFFIX.journal;
   const mode = modesIn(dirname(dir)).file;
   try {
-    // Not flushed: `recover` can take what it says from the first record.
-    writeFileSync(journal, `${header}\n`, { flag: "wx", mode });
+    // `recover` can take the header from the first record, so only the recipients need a flush.
+    const lines = encrypt ? `${header}\n${encryptionNote(encrypt)}\n` : `${header}\n`;
+    writeFileSync(journal, lines, { flag: "wx", mode, flush: durable && encrypt !== undefined });
     if (existsSync(dir) || hasArchive(dir)) return void unlinkSync(journal);
     writeFileSync(dir + ARCHIVE_SUFFIX.plain, "", { mode });
   } catch (error) {
@@ -42,12 +49,16 @@ export function createRunArchive(dir: string, header: string, durable: boolean):
     throw error;
   }
   if (durable) flushFolder(dirname(dir));
-  return new ArchiveWriter(dir, durable);
+  return new ArchiveWriter(dir, durable, undefined, encrypt);
 }
 
 /** Looks for the plain tar first, since that is removed only after the compressed one exists. */
 export function hasArchive(dir: string): boolean {
-  return existsSync(dir + ARCHIVE_SUFFIX.plain) || existsSync(dir + ARCHIVE_SUFFIX.compressed);
+  return existsSync(dir + ARCHIVE_SUFFIX.plain) || hasFinalArchive(dir);
+}
+
+export function hasFinalArchive(dir: string): boolean {
+  return existsSync(dir + ARCHIVE_SUFFIX.compressed) || existsSync(dir + ARCHIVE_SUFFIX.encrypted);
 }
 
 /** It opens the file for each write, so that an open run holds no descriptor and notices a removed folder. */
@@ -55,6 +66,7 @@ export class ArchiveWriter implements RunWriter {
   readonly #dir: string;
   #file: string;
   readonly #durable: boolean;
+  readonly #encrypt: Encryption | undefined;
   readonly #journal: Journal;
   readonly #earlier: ReadonlyMap<string, TarEntry> | undefined;
   readonly #places = new Map<string, { start: number; length: number }>();
@@ -66,7 +78,8 @@ export class ArchiveWriter implements RunWriter {
   #hasManifest: boolean;
 
   /** `written` is for an archive that was left open: its whole entries. What lies past them is dropped. */
-  constructor(dir: string, durable: boolean, written?: ReadonlyMap<string, TarEntry>) {
+  constructor(dir: string, durable: boolean, written?: ReadonlyMap<string, TarEntry>, encrypt?: Encryption) {
+    this.#encrypt = encrypt;
     this.#dir = dir;
     this.#file = dir + ARCHIVE_SUFFIX.plain;
     this.#durable = durable;
@@ -127,6 +140,7 @@ export class ArchiveWriter implements RunWriter {
     if (!this.#hasManifest) return;
     try {
       this.#append((descriptor) => writeAt(descriptor, [END_OF_ARCHIVE], this.#end), this.#durable);
+      if (this.#encrypt) return await encryptArchive(this.#dir, this.#end, this.#durable, this.#encrypt);
     } catch (error) {
       this.note(JSON.stringify({ abandoned: true }));
       throw error;

@@ -40,6 +40,12 @@ export class Deleter {
     }
   }
 
+  async removeEarlierVersions(Key: string): Promise<void> {
+    const { s3, Bucket } = this.#bucket;
+    const earlier = (await this.#listVersions(Key))?.filter((version) => version.Key === Key && !version.IsLatest);
+    await mapBounded(earlier ?? [], ({ VersionId }) => s3.deleteObject({ Bucket, Key, VersionId }));
+  }
+
   /** Why a permission or Object Lock would stop `remove`, if it would. */
   async lockOn(key: string, spared?: string): Promise<string | undefined> {
     this.#mayDelete ??= this.#tryDeleting(`${key}/.stagewire-no-such-file`);

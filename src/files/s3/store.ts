@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
+import type { HeadObjectOutput } from "@aws-sdk/client-s3";
 import { digestStream } from "../../format/index.js";
 import { compareCodePoints, concatBytes } from "../../util/index.js";
 import { StoreError } from "../errors.js";
@@ -91,6 +92,10 @@ export async function s3Store(location: string, bucketName: string, prefix: stri
     return created;
   }
 
+  function head(path: string): Promise<HeadObjectOutput | undefined> {
+    return asking(`read ${path}`, s3.headObject({ Bucket, Key: keyOf(path) }).catch(unlessAbsent));
+  }
+
   return {
     location,
     create,
@@ -101,6 +106,15 @@ export async function s3Store(location: string, bucketName: string, prefix: stri
       size: (await asking(`read ${path}`, s3.headObject({ Bucket, Key: keyOf(path) }))).ContentLength ?? 0,
       read: (start, end) => read(path, end - start, `bytes=${start}-${end - 1}`),
     }),
+    async replace(path, bytes) {
+      const Key = keyOf(path);
+      const found = await head(path);
+      if (found === undefined) return;
+      const put = s3.putObject({ Bucket, Key, ...withChecksum(bucket, bytes), IfMatch: found.ETag });
+      await asking(`write ${path}`, put.catch(unlessAbsent));
+      await asking(`delete earlier versions of ${path}`, deleter.removeEarlierVersions(Key));
+    },
+    hasLegalHold: async (path) => (await head(path))?.ObjectLockLegalHoldStatus === "ON",
     trustConditions() {
       conditionsHold = true;
     },
@@ -114,6 +128,10 @@ export async function s3Store(location: string, bucketName: string, prefix: stri
     lockOn: (path, except) =>
       asking(`look for locks on ${path}`, deleter.lockOn(keyOf(path), except && keyOf(`${path}/${except}`))),
   };
+}
+
+function unlessAbsent(error: unknown): undefined {
+  if (statusOf(error) !== 404) throw error;
 }
 
 function withChecksum(

@@ -50,7 +50,14 @@ export function openRequest(
   };
   const request = stage("request", begin, { instrument: INSTRUMENT, output: "externally-sourced" });
   const replay = replaySource();
-  const aside = replay && { dir: replay.scratch, packed: false, sign: undefined, push: undefined, onClose: undefined };
+  const aside = replay && {
+    dir: replay.scratch,
+    packed: false,
+    encrypt: undefined,
+    sign: undefined,
+    push: undefined,
+    onClose: undefined,
+  };
   const running = run(
     { ...options, packed, ...aside, stages: Array.isArray(stages) ? [request, ...stages] : stages },
     () => {

@@ -11,6 +11,7 @@ import { digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../f
 import { type Filters, looksInside, openStore, type RunHandle, statedHead, type Unsearched } from "../../read/index.js";
 import { isPlainObject } from "../../util/index.js";
 import { type AuditPolicy, type RootFile, readPolicy } from "../../verify/index.js";
+import { encryptedAmong } from "./encrypted.js";
 import { type KeptRun, whyKept } from "./keep.js";
 import { chosenRuns, endOf } from "./select.js";
 
@@ -50,6 +51,8 @@ export type EraseOptions = {
 export interface EraseResult {
   /** The erased runs, including any whose erasure an earlier call left unfinished. */
   erased: string[];
+  /** Those of them that were encrypted. A copy of their keys, as in a backup, would still open a copy of them. */
+  encrypted?: string[];
   /** Runs that `before` could not judge, since they have no record whose time can be read. They are kept. */
   undated: string[];
   /** Runs that were asked for, but may not or cannot be erased. They get no tombstone. */
@@ -71,6 +74,7 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
   // A damaged ledger is refused before any run is looked at.
   await ledger.batches();
   const { ids, undated, unsearched } = await chosenRuns(store, options);
+  const encrypted = new Set(await encryptedAmong(store, ids));
   const objections = await mapBounded(ids, (id) => whyKept(store, id, policy), options.onProgress, 4);
   const erased = ids.filter((_, at) => objections[at] === undefined);
 
@@ -92,6 +96,7 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
   const found = unsearched && { unsearched, citing: await runsCiting(store, erased) };
   return {
     erased,
+    ...(encrypted.size > 0 && { encrypted: erased.filter((id) => encrypted.has(id)) }),
     undated,
     kept: objections.flatMap((run) => run ?? []),
     ...found,

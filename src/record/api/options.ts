@@ -118,6 +118,13 @@ export interface RunOptions<In = undefined> {
   durable?: boolean;
   /** Keep the run as one compressed file, `<dir>/<id>.tar.br`, in place of a folder. Its location stays `<dir>/<id>`. */
   packed?: boolean;
+  /** Keep the run packed and encrypted, as `<dir>/<id>.tar.br.age`. It is in clear on this disk until it closes. */
+  encrypt?: {
+    /** The public keys of age, `age1…`, that may read it. */
+    to: readonly string[];
+    /** The folder for the run's key, which erasing the run deletes. Default: `<dir>/_keys`. */
+    keys?: string;
+  };
   /** Signs the chain's head when the run closes. */
   sign?: SignOptions;
   /** Ships the closed run, as `pushTo` of `stagewire/store` does. */

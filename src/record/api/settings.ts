@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { resolve } from "node:path";
 import { ulid } from "ulid";
 import type { Owner } from "../../capture/index.js";
+import type { Encryption } from "../../files/index.js";
 import type { Plan, Policy, Tags } from "../../format/index.js";
 import { MAX_SECRET_LENGTH, type Secrets } from "../../redact/index.js";
 import { pinOf } from "../call/instrument.js";
@@ -14,6 +15,7 @@ import { MAX_TIMER } from "../timers.js";
 import { types } from "../value/kinds.js";
 import { checkFlag, checkFunction, checkKeys, checkList, checkMilliseconds, checkText } from "./checks.js";
 import { type Definition, storedDefinition } from "./definition.js";
+import { encryptionOf } from "./encrypt-option.js";
 import { checkLabel } from "./labels.js";
 import type { LabelOptions, RunOptions, StageRef } from "./options.js";
 
@@ -37,6 +39,7 @@ const OPTIONS: (keyof RunOptions)[] = [
   "closeTimeout",
   "durable",
   "packed",
+  "encrypt",
   "sign",
   "push",
   "onClose",
@@ -49,6 +52,7 @@ export interface Settings extends Pick<RunOptions, "encode" | "isRefusal" | "pus
   strict: boolean;
   durable: boolean;
   packed: boolean;
+  encrypt?: Encryption;
   closeTimeout: number;
   secrets: (string | RegExp)[];
   keep: Owner["keep"];
@@ -87,7 +91,8 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
     policy,
     strict,
     durable: checkFlag("durable", options.durable) ?? false,
-    packed: checkFlag("packed", options.packed) ?? false,
+    packed: checkFlag("packed", options.packed) ?? options.encrypt !== undefined,
+    encrypt: encryptionOf(options, id),
     closeTimeout: Math.min(closeTimeout, MAX_TIMER),
     secrets: secretsOf(options.secrets),
     keep: keepOf(options.keep),
