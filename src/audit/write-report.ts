@@ -1,11 +1,16 @@
+import { openTracer, type SourcesOptions } from "../catalog/index.js";
 import { isMissing, locate, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
 import { LEDGER_FOLDER } from "../format/index.js";
 import { isPack, kindOf, openFolder, REPORT_FILE, Store } from "../read/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
-import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml } from "../view/index.js";
+import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml, SOURCES_FOLDER } from "../view/index.js";
 import { AuditError } from "./errors.js";
 import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
-import { planCopy, planPack, selectByChoice } from "./pack/plan.js";
+import { usedDocuments } from "./pack/documents.js";
+import { excerptOf, planCopy, planPack, selectByChoice } from "./pack/plan.js";
+
+/** Where a page is written, and where the ingests of its runs are. */
+export interface ReportOptions extends OutputOptions, SourcesOptions {}
 
 /** The page that was written, its size, and the files that were left out of it. */
 export interface ReportResult {
@@ -16,12 +21,12 @@ export interface ReportResult {
 }
 
 /**
- * Writes one HTML page that verifies and shows `sources`: some runs of one store, or a whole store, pack or zip.
+ * Writes one HTML page that verifies and shows `paths`: some runs of one store, or a whole store, pack or zip.
  * With none, the page is a checker for what is dropped on it.
  */
-export async function writeReport(sources: readonly string[], options: OutputOptions): Promise<ReportResult> {
+export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<ReportResult> {
   assertWritable(options);
-  const evidence = sources.length > 0 ? await embed(sources, options) : undefined;
+  const evidence = paths.length > 0 ? await embed(paths, options) : undefined;
   const html = toUtf8(await reportHtml(evidence));
   return writeWhole(options, async (file) => {
     await file.writeFile(html);
@@ -30,12 +35,12 @@ export async function writeReport(sources: readonly string[], options: OutputOpt
   });
 }
 
-async function embed(sources: readonly string[], { onProgress }: OutputOptions): Promise<Embedded> {
+async function embed(paths: readonly string[], options: ReportOptions): Promise<Embedded> {
   const embedding = new Embedding();
-  const [only = "", ...others] = sources;
-  const whole = others.length === 0 ? await wholeOf(only) : undefined;
-  const { files, runs } = whole ?? (await chosenRuns(sources));
-  for await (const { path, bytes } of readEach(files, onProgress)) {
+  const [only = "", ...others] = paths;
+  const whole = others.length === 0 ? await wholeOf(only, options) : undefined;
+  const { files, runs } = whole ?? (await chosenRuns(paths, options));
+  for await (const { path, bytes } of readEach(files, options.onProgress)) {
     embedding.add(path, bytes);
     if (embedding.result() === undefined) break;
   }
@@ -53,15 +58,15 @@ interface Files {
 }
 
 /** The runs and the records that they cite, laid out as in their store. The ledger stays out: it names every run. */
-async function chosenRuns(sources: readonly string[]): Promise<Files> {
-  const selection = await selectByChoice(sources);
-  const { files } = await planPack({ ...selection, batches: [], ledger: new Map() });
+async function chosenRuns(paths: readonly string[], options: SourcesOptions): Promise<Files> {
+  const selection = await selectByChoice(paths);
+  const { files } = await planPack({ ...selection, batches: [], ledger: new Map() }, options);
   const runs = selection.runs.map(({ id }) => id);
   return { files: files.map((file) => ({ ...file, path: file.path.slice(file.path.indexOf("/") + 1) })), runs };
 }
 
 /** The files of a pack or a store. `undefined` for anything else, which should then be a run. */
-async function wholeOf(source: string): Promise<Files | undefined> {
+async function wholeOf(source: string, options: SourcesOptions): Promise<Files | undefined> {
   const found = await locate(source).catch((cause: unknown) => {
     if (!isMissing(cause) && !(cause instanceof ZipError)) throw cause;
     const problem = isMissing(cause)
@@ -76,7 +81,13 @@ async function wholeOf(source: string): Promise<Files | undefined> {
     );
   }
   const { files: folder } = await openFolder(found);
-  if (await isPack(folder)) return { files: await filesIn(folder, "") };
+  if (await isPack(folder)) {
+    if (options.sources === undefined) return { files: await filesIn(folder, "") };
+    throw new AuditError(
+      "bad-selection",
+      "A pack is shown as it is. Give its sources to `sample` or `export` instead.",
+    );
+  }
   if (await kindOf(folder)) return undefined;
   // Only the runs and the ledger: whatever else lies in the folder is nobody's evidence.
   const store = new Store(folder);
@@ -84,6 +95,12 @@ async function wholeOf(source: string): Promise<Files | undefined> {
   for (const id of await store.ids()) {
     const run = store.run(id);
     if (await run.kind()) planned.push(await planCopy(run, await walk(withoutLitter(run.files)), id));
+  }
+  if (options.sources !== undefined) {
+    const { ingests } = await usedDocuments(store, await store.ids(), await openTracer(store, options));
+    for (const { id, store: holder, files } of ingests.values()) {
+      if (holder.location !== store.location) planned.push(await excerptOf(holder.run(id), SOURCES_FOLDER, files));
+    }
   }
   const files = planned.flat();
   return files.length > 0 ? { files } : undefined;

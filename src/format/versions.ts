@@ -14,6 +14,7 @@ const BESIDE_THE_CHAIN = [
   "stagewire-inclusion/1",
   "stagewire-pack/1",
   "stagewire-pack/3",
+  "stagewire-pack/4",
   "stagewire-report/1",
   "stagewire-catalog/2",
 ];

@@ -19,6 +19,7 @@ export interface Traced {
   isSettled: boolean;
   /** Whether anything suggests that the run works with documents. */
   isRelevant: boolean;
+  hasIngests: boolean;
 }
 
 /** A source's document, in its ingest. */
@@ -69,7 +70,7 @@ export class Tracer {
     const isSettled = !isLost && (sources.length > 0 || doubts.length === 0);
     const { hasIngests, unseen } = await index.scope();
     const isRelevant = sources.length + uses.claims.length > 0 || hasIngests || unseen.some(({ isIngest }) => isIngest);
-    return { uses, sources, missing, doubts, isSettled, isRelevant };
+    return { uses, sources, missing, doubts, isSettled, isRelevant, hasIngests };
   }
 
   async #indexWith(id: string, run: StoredRun): Promise<ChunkIndex> {

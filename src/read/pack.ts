@@ -21,16 +21,19 @@ const PACK_FORMAT = "stagewire-pack/1";
  * version.
  */
 const NARROWED_PACK_FORMAT = "stagewire-pack/3";
+/** For a pack that holds the ingests of its runs. */
+const SOURCED_PACK_FORMAT = "stagewire-pack/4";
+const PACK_FORMATS: unknown[] = [PACK_FORMAT, NARROWED_PACK_FORMAT, SOURCED_PACK_FORMAT];
 export const PACK_FILE = "PACK.json";
 export const SUMS_FILE = "SHA256SUMS";
 export const GUIDE_FILE = "README.txt";
 export const REPORT_FILE = "report.html";
 export const RUNS_FOLDER = "runs";
-/** Runs that the pack's runs cite, without their artifacts. */
+/** Runs that the pack's runs cite, and their ingests. The only artifacts here are the documents that were used. */
 export const CITED_FOLDER = "cited";
 
 export interface PackStatement {
-  format: typeof PACK_FORMAT | typeof NARROWED_PACK_FORMAT;
+  format: typeof PACK_FORMAT | typeof NARROWED_PACK_FORMAT | typeof SOURCED_PACK_FORMAT;
   /** No run has its artifacts or kept inputs. */
   content?: "left-out";
   /** `null` if the runs were chosen. */
@@ -38,6 +41,10 @@ export interface PackStatement {
   /** In the order drawn or chosen, erased and missing ones included. */
   runs: PackMember[];
   cited: Citation[];
+  /** The ids of those in `cited` that ingested a document which a run used. */
+  ingests?: string[];
+  /** The ids of those in `cited` that are from another store, and so of another ledger than the pack's. */
+  elsewhere?: string[];
 }
 
 export interface Draw {
@@ -81,8 +88,8 @@ export async function readStatement(pack: Reader): Promise<{ statement: PackStat
     return malformed(`cannot be read: ${messageOf(error)}`);
   }
   if (!isPlainObject(json) || typeof json.format !== "string") return malformed("names no format");
-  if (json.format !== PACK_FORMAT && json.format !== NARROWED_PACK_FORMAT) {
-    const detail = `the pack is in the format ${JSON.stringify(json.format)}; this version reads ${PACK_FORMAT} and ${NARROWED_PACK_FORMAT}`;
+  if (!PACK_FORMATS.includes(json.format)) {
+    const detail = `the pack is in the format ${JSON.stringify(json.format)}; this version reads ${PACK_FORMATS.join(", ")}`;
     return { refusal: { code: "pack-version-unknown", detail } };
   }
   if (json.draw !== null && !isDraw(json.draw))
@@ -94,13 +101,24 @@ export async function readStatement(pack: Reader): Promise<{ statement: PackStat
   if (content !== "left-out" || [draw?.since, draw?.until].some((time) => time !== ledgerTime(time))) {
     return malformed("has a `content`, `since` or `until` of the wrong form");
   }
+  const cited = new Set(statement.cited.map(({ id }) => id));
+  const isAmongCited = (ids: unknown = []): boolean => Array.isArray(ids) && ids.every((id) => cited.has(id));
+  if (!isAmongCited(statement.ingests) || !isAmongCited(statement.elsewhere)) {
+    return malformed("has an `ingests` or `elsewhere` that is no list of cited runs");
+  }
   if (packFormatOf(statement) !== statement.format)
     return malformed(`should name the format ${packFormatOf(statement)}`);
   return { statement };
 }
 
 /** The oldest format that can express these terms, so that as many releases as possible can read the pack. */
-export function packFormatOf({ content, draw }: Pick<PackStatement, "content" | "draw">): PackStatement["format"] {
+export function packFormatOf({
+  content,
+  draw,
+  ingests,
+  elsewhere,
+}: Omit<PackStatement, "format" | "runs" | "cited">): PackStatement["format"] {
+  if (ingests ?? elsewhere) return SOURCED_PACK_FORMAT;
   return (content ?? draw?.since ?? draw?.until) ? NARROWED_PACK_FORMAT : PACK_FORMAT;
 }
 
@@ -128,7 +146,10 @@ export function ownRun(pack: Reader, { content }: PackStatement, id: string): Re
 }
 
 export function citedRun(pack: Reader, id: string): Reader {
-  return withoutContent(within(pack, `${CITED_FOLDER}/${id}`), "the records of a cited run");
+  return withoutContent(
+    within(pack, `${CITED_FOLDER}/${id}`),
+    "the records of a cited run, and the documents that were used",
+  );
 }
 
 /** Reports a missing artifact or input as `left-out`, and not as `missing`. One that is present is read as usual. */

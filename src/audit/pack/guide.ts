@@ -73,7 +73,7 @@ const CLOSING = `
 These steps show that the records agree with each other and with that head. They
 do not show that the records are true, who made them, or when. Signatures and
 anchors speak to the last two: stagewire verify checks them against keys and
-roots that you supply. cited/ holds only the records of runs that these cite.
+roots that you supply. cited/ holds the records of runs that these cite.
 `;
 
 /** What a pack without content still tells its reader. */
@@ -86,6 +86,11 @@ the records' own.
 ${RECORDS_HOLD.replace(" URLs, ", " URLs,\n")}
 `;
 
-export function guide({ draw, content }: PackStatement): string {
-  return OPENING + (draw ? DRAWN : CHOSEN) + CLOSING + (content ? NO_CONTENT : "");
+const DOCUMENTS = `It also holds the records of their ingests, with the text and the chunk list of
+each document that they used. stagewire verify --require sourced traces each
+claim to its document.
+`;
+
+export function guide({ draw, content, ingests }: PackStatement): string {
+  return OPENING + (draw ? DRAWN : CHOSEN) + CLOSING + (content ? NO_CONTENT : ingests ? DOCUMENTS : "");
 }

@@ -1,6 +1,7 @@
 // Decides what goes into a pack.
 
 import { basename } from "node:path";
+import { openTracer, type SourcesOptions } from "../../catalog/index.js";
 import {
   type Directory,
   isLitter,
@@ -45,10 +46,11 @@ import {
   type Store,
   statedHead,
 } from "../../read/index.js";
-import { compareCodePoints } from "../../util/index.js";
+import { compareCodePoints, unlessEmpty } from "../../util/index.js";
 import { populationAt } from "../../verify/index.js";
 import type { PlannedFile } from "../../view/index.js";
 import { AuditError } from "../errors.js";
+import { type UsedDocuments, usedDocuments } from "./documents.js";
 
 export interface Selection {
   store: Store;
@@ -62,7 +64,7 @@ export interface Selection {
 
 export type MemberState = "included" | "erased" | "missing";
 
-export interface PackPlan {
+export interface PackPlan extends Pick<UsedDocuments, "documents" | "untraced"> {
   statement: PackStatement;
   runs: (PackMember & { state: MemberState })[];
   /** A path that ends in a slash is an empty folder. */
@@ -137,7 +139,11 @@ async function withItsLedger(store: Store): Promise<Pick<Selection, "store" | "b
   return { store, batches: await store.ledger.batches(), ledger: await store.ledger.entries() };
 }
 
-export async function planPack(selection: Selection, withContent = true): Promise<PackPlan> {
+export async function planPack(
+  selection: Selection,
+  options: SourcesOptions & { content?: boolean },
+): Promise<PackPlan> {
+  const withContent = options.content !== false;
   const { store, batches, ledger, draw, runs: selected } = selection;
   async function stateOf(id: string): Promise<MemberState> {
     if (ledger.get(id)?.erased) return "erased";
@@ -145,25 +151,57 @@ export async function planPack(selection: Selection, withContent = true): Promis
   }
   const runs = await mapBounded(selected, async (run) => ({ ...run, state: await stateOf(run.id) }));
   const included = runs.flatMap(({ id, state }) => (state === "included" ? id : []));
-  const cited = await citedBy(store, included, async (id) => (await stateOf(id)) === "included");
+  const tracer = await openTracer(store, options);
+  const { ingests, documents, untraced } = await usedDocuments(store, included, tracer);
+  async function storeOf(id: string): Promise<Store | undefined> {
+    const state = await stateOf(id);
+    return state === "included" ? store : state === "missing" ? tracer.storeOf(id) : undefined;
+  }
+  const cited = await citedBy(store, included, storeOf);
+  for (const ingest of ingests.values())
+    if (!included.includes(ingest.id) && !cited.has(ingest.id)) cited.set(ingest.id, ingest);
+  const citedFiles = ({ id, store }: CitedRun): Promise<PlannedFile[]> =>
+    excerptOf(store.run(id), CITED_FOLDER, withContent ? ingests.get(id)?.files : undefined);
   const files = [
-    ...(await mapBounded(included, (id) => runFiles(store.run(id), RUNS_FOLDER, withContent))),
-    ...(await mapBounded(cited, ({ id }) => runFiles(store.run(id), CITED_FOLDER, false))),
+    ...(await mapBounded(included, (id) => (withContent ? runFiles : excerptOf)(store.run(id), RUNS_FOLDER))),
+    ...(await mapBounded([...cited.values()], citedFiles)),
     ...(await mapBounded(batches, (batch) => batchFiles(store.files, batch))),
   ];
-  const terms = { draw, ...(!withContent && { content: "left-out" as const }) };
-  return { statement: { format: packFormatOf(terms), ...terms, runs: selected, cited }, runs, files: files.flat() };
+  const citedIds = (test: (run: CitedRun) => boolean): string[] | undefined =>
+    unlessEmpty([...cited.values()].filter(test).map(({ id }) => id));
+  const [ingestIds, elsewhere] = [
+    citedIds(({ id }) => ingests.has(id)),
+    citedIds((run) => run.store.location !== store.location),
+  ];
+  const terms = {
+    draw,
+    ...(!withContent && { content: "left-out" as const }),
+    ...(ingestIds && { ingests: ingestIds }),
+    ...(elsewhere && { elsewhere }),
+  };
+  const citations = Array.from(cited.values(), ({ id, head }) => ({ id, head }));
+  const statement = { format: packFormatOf(terms), ...terms, runs: selected, cited: citations };
+  return { statement, runs, files: files.flat(), documents: withContent ? documents : [], untraced };
 }
 
-/** The runs that these cite, and those that they cite in turn. */
-async function citedBy(store: Store, ids: string[], isThere: (id: string) => Promise<boolean>): Promise<Citation[]> {
+interface CitedRun extends Citation {
+  store: Store;
+}
+
+/** The runs that these cite, and those that they cite in turn, by id. */
+async function citedBy(
+  store: Store,
+  ids: string[],
+  storeOf: (id: string) => Promise<Store | undefined>,
+): Promise<Map<string, CitedRun>> {
   const seen = new Set(ids);
-  const cited: Citation[] = [];
-  for (const id of seen) {
-    for (const citation of await citationsOf(store, id)) {
-      if (seen.has(citation.id) || !(await isThere(citation.id))) continue;
-      seen.add(citation.id);
-      cited.push({ id: citation.id, head: citation.head });
+  const cited = new Map<string, CitedRun>();
+  for (const citing of seen) {
+    for (const { id, head } of await citationsOf(cited.get(citing)?.store ?? store, citing)) {
+      const holder = seen.has(id) ? undefined : await storeOf(id);
+      if (!holder) continue;
+      seen.add(id);
+      cited.set(id, { id, head, store: holder });
     }
   }
   return cited;
@@ -175,11 +213,21 @@ async function citationsOf(store: Store, id: string): Promise<Citation[]> {
   return citations.filter((citation) => isRunName(citation?.id) && isDigest(citation.head));
 }
 
-async function runFiles(run: RunHandle, folder: string, withContent: boolean): Promise<PlannedFile[]> {
-  let paths = await filesBelow(run.files, "");
-  if (!withContent) paths = await recordsAndProofs(run.files, paths);
+/** A run's records and proofs, and of its content only the files in `also`. */
+export async function excerptOf(run: RunHandle, folder: string, also?: ReadonlySet<string>): Promise<PlannedFile[]> {
+  const paths = await filesBelow(run.files, "");
+  const kept = new Set(await recordsAndProofs(run.files, paths));
+  return planCopy(
+    run,
+    paths.filter((path) => kept.has(path) || also?.has(path)),
+    `${folder}/${run.id}`,
+  );
+}
+
+async function runFiles(run: RunHandle, folder: string): Promise<PlannedFile[]> {
+  const paths = await filesBelow(run.files, "");
   // Other verifiers look for the folder even where a run has no output.
-  else if (!paths.some((path) => path.startsWith(`${ARTIFACTS_FOLDER}/`))) {
+  if (!paths.some((path) => path.startsWith(`${ARTIFACTS_FOLDER}/`))) {
     paths.push(...(await walk(run.files, ARTIFACTS_FOLDER)).filter((path) => path.endsWith("/")));
   }
   return planCopy(run, paths, `${folder}/${run.id}`);

@@ -1,3 +1,4 @@
+import type { SourcesOptions } from "../../catalog/index.js";
 import { piecesOf } from "../../files/index.js";
 import { canonicalize, digestBytes } from "../../format/index.js";
 import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../read/index.js";
@@ -5,6 +6,7 @@ import { createSha256, toUtf8 } from "../../util/index.js";
 import { formatSums } from "../../verify/index.js";
 import { Embedding, type PlannedFile, readEach, reportHtml } from "../../view/index.js";
 import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
+import type { PackedDocument } from "./documents.js";
 import { guide } from "./guide.js";
 import { type DrawOptions, type PackPlan, planPack, type Selection, selectByChoice, selectByDraw } from "./plan.js";
 import { type ZipFile, zipWriter } from "./zip-writer.js";
@@ -18,12 +20,16 @@ export interface PackResult {
   content: boolean;
   /** In the order drawn or chosen. An erased or missing run stays listed, and no other run takes its place. */
   runs: { id: string; head: string | null; state: "included" | "erased" | "missing" }[];
-  /** The runs of which the pack holds only the records. */
+  /** The runs that these cite, and their ingests. The pack holds their records, and `documents`. */
   cited: { id: string; head: string }[];
+  /** The documents that the runs used. Empty without content. */
+  documents: PackedDocument[];
+  /** The runs that may have used a document which the pack lacks, and why. */
+  untraced: { id: string; reason: string }[];
 }
 
 /** Where a pack is written, and whether it holds the runs' content. */
-export interface PackOptions extends OutputOptions {
+export interface PackOptions extends OutputOptions, SourcesOptions {
   /** `false` packs records and proofs only: no prompt, document or answer. */
   content?: boolean;
 }
@@ -69,7 +75,7 @@ async function anyErasedSince({ store, batches }: Selection, runs: readonly { id
 async function writePack(selection: Selection, options: PackOptions): Promise<PackResult> {
   assertWritable(options);
   const content = options.content !== false;
-  const plan = await planPack(selection, content);
+  const plan = await planPack(selection, options);
   return writeWhole(options, async (file) => {
     const zip = await zipWriter(file);
     await fill(zip, plan, options).finally(async () => {
@@ -90,6 +96,8 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
       content,
       runs: plan.runs.map(({ id, head, state }) => ({ id, head, state })),
       cited: plan.statement.cited,
+      documents: plan.documents,
+      untraced: plan.untraced,
     };
   });
 }

@@ -1,7 +1,7 @@
 import { writeReport } from "../../audit/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { FORCE_FLAG, outFlag } from "../flags.js";
+import { FORCE_FLAG, outFlag, SOURCES_FLAG } from "../flags.js";
 import { print, printJson, safeLine, withProgress } from "../terminal.js";
 
 const OUT = "report.html";
@@ -9,14 +9,16 @@ const OUT = "report.html";
 export default defineCommand({
   summary: "Write one offline HTML page that verifies and shows runs, a store or a pack",
   operands: ["[PATH...]"],
-  flags: { out: outFlag(OUT), force: FORCE_FLAG, json: JSON_FLAG },
+  flags: { sources: SOURCES_FLAG, out: outFlag(OUT), force: FORCE_FLAG, json: JSON_FLAG },
   examples: [
     "stagewire report runs/RUN_ID",
     "stagewire report audit.zip --out mine.html",
     "stagewire report --out checker.html",
   ],
-  async run(paths, { out = OUT, force, json }) {
-    const result = await withProgress("Embedding file", (onProgress) => writeReport(paths, { out, force, onProgress }));
+  async run(paths, { sources, out = OUT, force, json }) {
+    const result = await withProgress("Embedding file", (onProgress) =>
+      writeReport(paths, { sources, out, force, onProgress }),
+    );
     if (json) {
       printJson(result);
       return 0;

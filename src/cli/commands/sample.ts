@@ -1,6 +1,6 @@
 import { sampleRuns } from "../../audit/index.js";
 import { defineCommand, JSON_FLAG, UsageError, valueFlag } from "../command.js";
-import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag } from "../flags.js";
+import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag, SOURCES_FLAG } from "../flags.js";
 import { periodFrom } from "../moment.js";
 import { printResult, withProgress } from "../terminal.js";
 import { packView } from "../views/pack.js";
@@ -17,6 +17,7 @@ export default defineCommand({
     since: valueFlag("WHEN", "Draw from the runs that ended at or after this date"),
     until: valueFlag("WHEN", "Draw from the runs that ended before this date"),
     "no-content": NO_CONTENT_FLAG,
+    sources: SOURCES_FLAG,
     out: outFlag(OUT),
     force: FORCE_FLAG,
     json: JSON_FLAG,
@@ -27,13 +28,13 @@ export default defineCommand({
     'stagewire sample s3://evidence/runs --count 25 --seed "$SEED" --ledger-head "$HEAD" --out q3.zip',
   ],
   async run([store = ""], flags) {
-    const { count, seed, "ledger-head": ledgerHead, "no-content": noContent, out = OUT, force, json } = flags;
+    const { count, seed, "ledger-head": ledgerHead, "no-content": noContent, sources, out = OUT, force, json } = flags;
     if (count === undefined || seed === undefined) {
       throw new UsageError("Give --count N and --seed TEXT. Both should come from the auditor.");
     }
     const terms = { count: Number(count), seed, ledgerHead, ...periodFrom(flags) };
     const result = await withProgress("Packing file", (onProgress) =>
-      sampleRuns(store, { ...terms, content: !noContent, out, force, onProgress }),
+      sampleRuns(store, { ...terms, content: !noContent, sources, out, force, onProgress }),
     );
     printResult(result, json, () => packView(result));
     return result.runs.some(({ state }) => state === "missing") ? 1 : 0;

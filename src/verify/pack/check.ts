@@ -58,7 +58,8 @@ export async function verifyPack(reader: Reader, options: CheckOptions = {}): Pr
   ];
   const members: Checked[] = [];
   for (const each of inPack) {
-    const member = await checkRun(each, ledger.entries.get(each.run.id), store);
+    const isElsewhere = each.options === ofCited && statement.elsewhere?.includes(each.run.id);
+    const member = await checkRun(each, ledger.entries.get(each.run.id), isElsewhere ? undefined : store);
     members.push(each.options === ofCited ? { ...member, state: "cited" } : member);
     options.onProgress?.(members.length, inPack.length);
   }
@@ -105,7 +106,7 @@ async function checkContents(
 async function checkRun(
   { run: { id, head: stated }, reader, options }: { run: PackMember; reader: Reader; options: CheckOptions },
   { sealed, erased }: LedgerEntry = {},
-  store: Store,
+  store: Store | undefined,
 ): Promise<Checked> {
   const { policy = {} } = options;
   const absent = (state: "erased" | "deleted", row: Row): Checked => {

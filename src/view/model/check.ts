@@ -51,9 +51,9 @@ export async function checkEvidence(evidence: Evidence, options: VerifyOptions):
   return { result: report.summary.result, rows, runs, keys, hasPolicy: options.policy !== undefined };
 }
 
-async function reportOn({ place, source }: Evidence, given: VerifyOptions): Promise<Report> {
+async function reportOn({ place, source, sourceStore }: Evidence, given: VerifyOptions): Promise<Report> {
   if ("summary" in place) return place;
-  const options = await withPolicyRead(given);
+  const options = { ...(await withPolicyRead(given)), sourceStore };
   const verify = (folder: LocatedFolder): Promise<Report> => verifyLocated(Promise.resolve(folder), options);
   if (source.runs === undefined) return verify(place);
   // As `stagewire verify STORE/ID` for each.

@@ -1,7 +1,8 @@
 // Opens some files as a pack, a store or runs. Nothing here judges them: check.ts does.
 
-import { type LocatedFolder, locateOffline, type Reader, ZipError } from "../../files/index.js";
+import { type LocatedFolder, locateOffline, type Reader, subdirectory, ZipError } from "../../files/index.js";
 import { SIGNATURES_FOLDER } from "../../format/index.js";
+import { Tracer } from "../../lineage/index.js";
 import {
   citedRun,
   type Draw,
@@ -17,6 +18,7 @@ import {
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { populationAt, type Report, zipReport } from "../../verify/index.js";
+import { SOURCES_FOLDER } from "../report/embedded.js";
 import { inQuotes } from "./wording.js";
 import { adviceOnFile, adviceOnFolder, assertNotPartOfPack, WrongInputError } from "./wrong-input.js";
 
@@ -35,6 +37,9 @@ export interface Evidence {
   runs: ShownRun[];
   /** The files, or the verdict on a zip that is refused as a whole. */
   place: LocatedFolder | Report;
+  /** A report's copy of the ingests, where they do not lie in a whole store. */
+  sourceStore?: Store;
+  tracer?: Tracer;
   /** `population` is absent if the ledger does not have the draw's head. */
   draw?: Draw & { population?: number };
 }
@@ -50,6 +55,21 @@ export interface ShownRun {
 }
 
 export async function openEvidence(source: EvidenceSource): Promise<Evidence> {
+  const evidence = await openRunsOf(source);
+  const { place, kind } = evidence;
+  if ("summary" in place) return evidence;
+  if (kind === "run") return { ...evidence, tracer: new Tracer({}) };
+  const read = kind === "pack" ? await readStatement(place.files) : undefined;
+  const store = new Store(place.files, {
+    pack: read && "statement" in read ? read.statement : undefined,
+    excerpt: kind !== "store",
+  });
+  const hasOwnFolder = kind === "store" && (await place.files.list(SOURCES_FOLDER)) !== undefined;
+  const sources = hasOwnFolder ? new Store(subdirectory(place.files, SOURCES_FOLDER), { excerpt: true }) : undefined;
+  return { ...evidence, sourceStore: kind === "named" ? store : sources, tracer: new Tracer({ store, sources }) };
+}
+
+async function openRunsOf(source: EvidenceSource): Promise<Evidence> {
   const place = await placeOf(source);
   if ("summary" in place) return { source, place, kind: "pack", runs: [] };
   const { files } = place;

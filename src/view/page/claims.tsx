@@ -1,38 +1,37 @@
 // An answer's claims, each beside the passage that it was checked against.
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { claimTotals, type Entry, type Span, type StoredClaim, type StoredSpan } from "../../format/index.js";
+import { claimTotals, type Entry, type StoredClaim, type StoredSpan } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { claimLists, readCited, readClaims } from "../model/claims.js";
 import type { RecordInRun } from "../model/content.js";
+import { passagesOfClaim, type TracedRun } from "../model/sources.js";
 import { sentence, visible } from "../model/wording.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { CannotShow, Mark, MarkedIfAltered, Section, type Tone, TrustLabel } from "./marks.js";
+import { DocumentCaption, Quote } from "./passage.js";
 import { StageLink } from "./route.js";
-import { MAX_SHOWN_CHARACTERS } from "./value.js";
+import { InDocument } from "./sources.js";
 
 const RESULTS = new Map<string, [Tone, string]>([
   ["supported", ["pass", "Supported"]],
   ["contradicted", ["fail", "Contradicted"]],
   ["couldn't-check", ["caution", "Could not be checked"]],
 ]);
-/** How many bytes of context are shown on each side of a passage. */
-const CONTEXT = 110;
 
-export function Claims({ run }: { run: StoredRun }): VNode | null {
+export function Claims({ run, traced }: { run: StoredRun; traced?: TracedRun }): VNode | null {
   const [shown, more] = usePaged(claimLists(run), 5);
   if (shown.length === 0) return null;
   return (
     <Section title="Why: claims and their sources">
       {shown.map(({ stored, entry }, at) => (
-        <ClaimList key={at} place={{ run, stored }} entry={entry} />
+        <ClaimList key={at} place={{ run, stored }} entry={entry} traced={traced} />
       ))}
       {more}
     </Section>
   );
 }
 
-function ClaimList({ place, entry }: { place: RecordInRun; entry: Entry }): VNode {
+function ClaimList({ place, entry, traced }: { place: RecordInRun; entry: Entry; traced?: TracedRun }): VNode {
   const { value, error } = useLoaded(() => readClaims(place, entry), [entry]);
   const [claims, more] = usePaged(value?.claims ?? [], 20);
   const totals = Object.entries(claimTotals(value?.claims ?? []))
@@ -47,7 +46,7 @@ function ClaimList({ place, entry }: { place: RecordInRun; entry: Entry }): VNod
       </p>
       <ol class="claims">
         {claims.map((claim, at) => (
-          <Claim key={at} place={place} claim={claim} />
+          <Claim key={at} place={place} claim={claim} index={at} traced={traced} />
         ))}
       </ol>
       {more}
@@ -55,7 +54,14 @@ function ClaimList({ place, entry }: { place: RecordInRun; entry: Entry }): VNod
   );
 }
 
-function Claim({ place, claim: { result, text, span, reason } }: { place: RecordInRun; claim: StoredClaim }): VNode {
+interface ClaimProps {
+  place: RecordInRun;
+  claim: StoredClaim;
+  index: number;
+  traced?: TracedRun;
+}
+
+function Claim({ place, claim: { result, text, span, reason }, index, traced }: ClaimProps): VNode {
   const [tone, label] = RESULTS.get(result) ?? ["none", visible(result)];
   return (
     <li>
@@ -66,7 +72,7 @@ function Claim({ place, claim: { result, text, span, reason } }: { place: Record
         </p>
       </div>
       {span ? (
-        <Source place={place} span={span} />
+        <Passages place={place} span={span} index={index} traced={traced} />
       ) : (
         <p class="quiet">{visible(sentence(reason ?? "no reason given"))}</p>
       )}
@@ -74,49 +80,54 @@ function Claim({ place, claim: { result, text, span, reason } }: { place: Record
   );
 }
 
-function Source({ place, span }: { place: RecordInRun; span: StoredSpan }): VNode | null {
-  const { value: cited, error } = useLoaded(() => readCited(place, span.parent), [span]);
-  const [isWhole, setWhole] = useState(false);
-  const quote = useRef<HTMLQuoteElement>(null);
-  useLayoutEffect(() => {
-    if (isWhole) quote.current?.querySelector("mark")?.scrollIntoView({ block: "nearest" });
-  }, [isWhole]);
-  if (error !== undefined) return <CannotShow why={error} />;
-  if (cited === undefined) return null;
-  const passage = { start: Number(span.start), end: Number(span.end) };
-  const isMore = passage.start > CONTEXT || passage.end + CONTEXT < cited.bytes.length;
+/** The span inside each document that has it, or else inside the text that the stage was given. */
+function Passages({ place, span, index, traced }: Omit<ClaimProps, "claim"> & { span: StoredSpan }): VNode {
+  const claim = { node: place.stored.node, index, span };
+  const { value: passages } = useLoaded(async () => traced && passagesOfClaim(traced, claim), [traced, span]);
+  if (!passages?.length) {
+    return (
+      <figure>
+        <AsCited place={place} span={span} isNamed />
+        {passages && <p class="caption">It is in no ingested document that is here.</p>}
+      </figure>
+    );
+  }
+  const hasText = passages.some(({ bytes }) => bytes);
   return (
-    <figure>
-      <figcaption>
-        <b>{visible(cited.name ?? "A source that the run does not name")}</b>{" "}
-        <TrustLabel trust={cited.entry.trust_class} />
-      </figcaption>
-      <MarkedIfAltered altered={cited.altered}>
-        <blockquote ref={quote} class="text" dir="auto">
-          <Excerpt bytes={cited.bytes} span={passage} context={isWhole ? MAX_SHOWN_CHARACTERS / 2 : CONTEXT} />
-        </blockquote>
-      </MarkedIfAltered>
-      {isMore && (
-        <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
-          {isWhole ? "Show less" : "Show the whole text"}
-        </button>
+    <div class="passages">
+      {passages.length > 1 && (
+        <p class="caption">This passage is in {passages.length} documents. The run may have had it from any of them.</p>
       )}
-    </figure>
+      {passages.map((passage, at) => (
+        <figure key={at}>
+          <DocumentCaption source={passage.source} />
+          {(hasText || passage.problem) && <InDocument passage={passage} />}
+        </figure>
+      ))}
+      {!hasText && (
+        <figure>
+          <AsCited place={place} span={span} />
+          <p class="caption">As the run had it. The document's text is not in this copy.</p>
+        </figure>
+      )}
+    </div>
   );
 }
 
-/** A span of UTF-8, marked, with up to `context` bytes of its text on each side. */
-function Excerpt({ bytes, span, context }: { bytes: Uint8Array; span: Span; context: number }): VNode {
-  const cut = (from: number, to: number): string => visible(new TextDecoder().decode(bytes.subarray(from, to)));
-  const before = cut(Math.max(0, span.start - context), span.start);
-  const end = Math.min(span.end, span.start + MAX_SHOWN_CHARACTERS);
-  const after = cut(end, end + context);
-  // The cut may fall inside a character or a word, so drop the first and the last word.
+function AsCited({ place, span, isNamed }: { place: RecordInRun; span: StoredSpan; isNamed?: boolean }): VNode | null {
+  const { value: cited, error } = useLoaded(() => readCited(place, span.parent), [span]);
+  if (error !== undefined) return <CannotShow why={error} />;
+  if (cited === undefined) return null;
+  const passage = { start: Number(span.start), end: Number(span.end) };
   return (
     <>
-      {span.start > context ? `…${before.replace(/^\S{0,30}/, "")}` : before}
-      <mark>{cut(span.start, end)}</mark>
-      {end + context < bytes.length ? `${after.replace(/\S{0,30}$/, "")}…` : after}
+      {isNamed && (
+        <figcaption>
+          <b>{visible(cited.name ?? "A source that the run does not name")}</b>{" "}
+          <TrustLabel trust={cited.entry.trust_class} />
+        </figcaption>
+      )}
+      <Quote bytes={cited.bytes} span={passage} altered={cited.altered} whole="text" />
     </>
   );
 }

@@ -8,6 +8,7 @@ import { inQuotes, visible } from "../model/wording.js";
 import { Checks } from "./checks.js";
 import { useLoaded } from "./hooks.js";
 import { ErrorBoundary, Notice } from "./marks.js";
+import { ShownRunIds } from "./passage.js";
 import type { OnSource } from "./picker.js";
 import { linkTo, useRoute } from "./route.js";
 import { RunScreen } from "./run.js";
@@ -87,7 +88,9 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
       </section>
       <ErrorBoundary key={at}>
         {open ? (
-          <RunScreen shown={open} rows={checkedRun?.rows} route={route} />
+          <ShownRunIds.Provider value={runs.map(({ id }) => id)}>
+            <RunScreen shown={open} rows={checkedRun?.rows} route={route} tracer={evidence.tracer} />
+          </ShownRunIds.Provider>
         ) : (
           runs.length > 0 && <RunList runs={runs} checked={whole} filters={filters} onFilters={setFilters} />
         )}

@@ -1,6 +1,7 @@
 // One run: what was asked and answered, why, and how it went.
 import type { VNode } from "preact";
 import { claimText, outcomeOf } from "../../format/index.js";
+import type { Tracer } from "../../lineage/index.js";
 import { readEvaluation, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { isInconsistency, type Row } from "../../verify/index.js";
 import { isRecordAltered } from "../model/content.js";
@@ -15,10 +16,18 @@ import { Conversation } from "./conversation.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { CannotShow, Digest, ErrorBoundary, Mark, MarkedIfAltered, Notice, Section } from "./marks.js";
 import { type Route, ShownRunId, StageLink } from "./route.js";
+import { Sources } from "./sources.js";
 import { Timeline } from "./timeline.js";
 import { Text, Value } from "./value.js";
 
-export function RunScreen({ shown: { id, run }, rows, route }: { shown: ShownRun; rows?: Row[]; route: Route }): VNode {
+interface RunProps {
+  shown: ShownRun;
+  rows?: Row[];
+  route: Route;
+  tracer?: Tracer;
+}
+
+export function RunScreen({ shown: { id, run, cited }, rows, route, tracer }: RunProps): VNode {
   if (run === undefined) {
     const erased = rows?.find(({ code }) => code === "pack-run-erased" || code === "run-erased");
     return <Notice>{erased ? visible(sentence(erased.detail)) : "This run has no records that can be shown."}</Notice>;
@@ -28,7 +37,7 @@ export function RunScreen({ shown: { id, run }, rows, route }: { shown: ShownRun
       <Evaluation run={run} hasFailed={rows?.some(isInconsistency) ?? false} otherwise={<Gist run={run} />} />
       <Troubles run={run} />
       <ErrorBoundary>
-        <Claims run={run} />
+        <ClaimsAndSources id={id} run={run} tracer={cited ? undefined : tracer} />
       </ErrorBoundary>
       <ErrorBoundary>
         <Conversation run={run} />
@@ -36,6 +45,17 @@ export function RunScreen({ shown: { id, run }, rows, route }: { shown: ShownRun
       <Timeline run={run} rows={rows} route={route} />
       <Unseen run={run} />
     </ShownRunId.Provider>
+  );
+}
+
+function ClaimsAndSources({ id, run, tracer }: { id: string; run: StoredRun; tracer?: Tracer }): VNode {
+  const { value } = useLoaded(async () => tracer && { ...(await tracer.trace(id, run)), tracer }, [run]);
+  const traced = value?.hasIngests ? value : undefined;
+  return (
+    <>
+      <Claims run={run} traced={traced} />
+      {traced && <Sources traced={traced} />}
+    </>
   );
 }
 

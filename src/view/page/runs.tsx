@@ -1,6 +1,7 @@
 // The list of runs, with its search and filters.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { documentLists } from "../../lineage/index.js";
 import { grep } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import { type CheckedEvidence, type CheckedRun, resultOf } from "../model/check.js";
@@ -123,7 +124,9 @@ function RunRow({ shown, isDoubted }: { shown: ShownRun | CheckedRun; isDoubted:
         </a>
         {gist?.answered && <Line found={gist.answered} guessed="Last result" />}
         <p class="byline">
-          {cited && <b>Cited by another run</b>}
+          {cited && (
+            <b>{run && documentLists(run).length > 0 ? "An ingest that another run used" : "Cited by another run"}</b>
+          )}
           {started && <span>{formatTime(started)}</span>}
           <code>{visible(id)}</code>
           <TagList shown={shown} />

@@ -6,6 +6,8 @@ import { fromBase64 } from "../../util/index.js";
 export const REPORT_FORMAT = "stagewire-report/1";
 /** The id of the page's element that holds the JSON. */
 export const EVIDENCE_ELEMENT = "evidence";
+/** In the report of a whole store: the ingests that its runs used, where those are in another store. */
+export const SOURCES_FOLDER = "_sources";
 
 export interface Embedded {
   format: typeof REPORT_FORMAT;
