@@ -18,6 +18,7 @@ import {
   RunError,
   runAt,
   type Unsearched,
+  valuesOf,
 } from "../read/index.js";
 import { compareCodePoints, groupBy } from "../util/index.js";
 import { type CatalogSnapshot, withSnapshot } from "./snapshot.js";
@@ -85,12 +86,12 @@ export async function findRuns(place: LocatedRuns, options: ListOptions): Promis
 
 /** Whether the filter asks for a state that the catalog cannot know, since it shows runs as they were sealed. */
 export function asksForDamage({ state }: Filters): boolean {
-  return state === "unreadable" || state === "deleted" || state === "erased";
+  return valuesOf(state).some((each) => each === "unreadable" || each === "deleted" || each === "erased");
 }
 
 async function findIn(snapshot: CatalogSnapshot, options: ListOptions): Promise<FoundRun[]> {
   const { limit = Infinity, onProgress } = options;
-  const read = (run: Candidate): Promise<FoundRun[]> => findRun(snapshot.store.run(run.id).files, run, options);
+  const read = (run: Candidate): Promise<FoundRun[]> => findRun(snapshot.store.run(run.id), run, options);
   const found: FoundRun[][][] = [];
   let wanted = limit;
   for await (const candidates of shortlists(snapshot, options)) {

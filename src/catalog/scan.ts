@@ -32,8 +32,7 @@ export async function scanRows(
 ): Promise<Unsearched[]> {
   const unsearched: Unsearched[] = [];
   async function read(candidate: Candidate): Promise<void> {
-    const { listed, rows, doubt } =
-      (await judgeCandidate(snapshot.store.run(candidate.id).files, candidate, filters)) ?? {};
+    const { listed, rows, doubt } = (await judgeCandidate(snapshot.store.run(candidate.id), candidate, filters)) ?? {};
     if (rows && doubt === undefined) take(rows);
     const reason = doubt ?? (listed?.state === "unreadable" ? String(listed.note) : rows?.damage);
     if (reason !== undefined) unsearched.push({ id: candidate.id, reason });

@@ -2,7 +2,7 @@
 
 import { LedgerError } from "../format/index.js";
 import type { LedgerEntry } from "../ledger/index.js";
-import { type Candidate, candidatesOf, type Filters, type LocatedRuns, type Store } from "../read/index.js";
+import { type Candidate, candidatesOf, type Filters, type LocatedRuns, type Store, valuesOf } from "../read/index.js";
 import { DAY } from "../util/index.js";
 import { type Contents, latestVersion, readContents } from "./contents.js";
 import { NameSet } from "./name-set.js";
@@ -67,10 +67,11 @@ export class CatalogSnapshot {
   }
 
   /** The parts that may hold a run that passes the filters. */
-  partsFor({ since, until, state = "sealed" }: Filters): CatalogPart[] {
+  partsFor({ since, until, state }: Filters): CatalogPart[] {
+    if (valuesOf(state).some((each) => each !== "sealed")) return [];
     return this.parts.filter(({ day }) => {
       const start = Date.parse(day);
-      return state === "sealed" && !(since && start + DAY <= since.getTime()) && !(until && start >= until.getTime());
+      return !(since && start + DAY <= since.getTime()) && !(until && start >= until.getTime());
     });
   }
 

@@ -13,6 +13,7 @@ const SCHEMAS = {
     outcome: "STRING",
     complete: "BOOLEAN",
     tags: "STRING",
+    replaced_tags: "STRING",
     cites: "STRING",
     setup: "STRING",
     missing_calls: "STRING",

@@ -132,7 +132,7 @@ async function withNextBatches(
   const consult = new Set(batches.filter(({ tombstones }) => tombstones.length > 0).map(({ number }) => number));
   const sealed = batches.flatMap(({ number, runs }) => runs.map(({ id, head }) => ({ id, head, batch: number })));
   async function read({ id, head, batch }: (typeof sealed)[number]): Promise<RunRows[]> {
-    const rows = options.rows?.get(id) ?? (await judgeCandidate(store.run(id).files, { id, present: true }, {}))?.rows;
+    const rows = options.rows?.get(id) ?? (await judgeCandidate(store.run(id), { id, present: true }, {}))?.rows;
     if (rows?.run.head === head && rows.damage === undefined) return [{ ...rows, run: { ...rows.run, batch } }];
     consult.add(batch);
     return [];
@@ -204,4 +204,9 @@ export async function removeErasedRows(store: Store): Promise<void> {
     "store-refused",
     `The runs are erased, but their rows are still in the catalog. ${advice} ${refusal}`,
   );
+}
+
+/** Removes the whole catalog, which the next `seal` builds again. */
+export function dropCatalog(store: Store): Promise<void> {
+  return store.files.remove(CATALOG_FOLDER);
 }

@@ -60,11 +60,19 @@ function parse(
   args: string[],
 ): { values: FlagValues<Command["flags"]> & FlagValues<typeof KEY_FLAGS>; positionals: string[] } {
   try {
-    return parseArgs({
+    const { values, positionals, tokens } = parseArgs({
       args: withNegativeValues(args),
       options: { ...command.flags, ...KEY_FLAGS, help: { type: "boolean", short: "h" } },
       allowPositionals: true,
-    }) as never;
+      tokens: true,
+    });
+    // `parseArgs` keeps only the last value, and the first may be the policy that protects a run.
+    for (const token of tokens as { kind: string; name: string; value?: string }[]) {
+      if (token.kind !== "option" || token.value === undefined || command.flags[token.name]?.multiple) continue;
+      if (token.value !== (values as Record<string, unknown>)[token.name])
+        throw new Error(`--${token.name} takes one value, and was given two.`);
+    }
+    return { values, positionals } as never;
   } catch (error) {
     throw new UsageError(
       `${messageOf(error).replace(/\. To specify a positional.*/s, "")}\nSee \`stagewire ${name} --help\`.`,

@@ -12,12 +12,14 @@ export function parseMoment(flag: string, text: string, now = new Date()): Date 
   );
 }
 
-/** `--since` and `--until`. */
-export function periodFrom({ since, until }: { since?: string; until?: string }): { since?: Date; until?: Date } {
-  return {
-    since: since === undefined ? undefined : parseMoment("since", since),
-    until: until === undefined ? undefined : parseMoment("until", until),
-  };
+/** `--since` and `--until`. Each that is given must hold, so the narrowest period counts. */
+export function periodFrom({ since, until }: { since?: string[]; until?: string[] }): { since?: Date; until?: Date } {
+  return { since: momentsOf("since", since).at(-1), until: momentsOf("until", until)[0] };
+}
+
+/** The values of a flag that may be repeated, earliest first. */
+export function momentsOf(flag: string, texts: string[] = []): Date[] {
+  return texts.map((text) => parseMoment(flag, text)).sort((a, b) => a.getTime() - b.getTime());
 }
 
 /** Years go by the calendar, so that `1y` is this day of last year. */

@@ -22,12 +22,15 @@ export function createRun(
     prepareKeys(dir, how.encrypt);
   }
   const create = packed ? createRunArchive : createRunFolder;
-  markNewOnDisk(dir, how.durable);
+  let writer: RunWriter | undefined;
   try {
-    return create(dir, header, how.durable, how.encrypt);
+    writer = create(dir, header, how.durable, how.encrypt);
   } catch (error) {
     if (codeOf(error) !== "ENOENT" || existsSync(dirname(dir))) throw error;
     mkdirSync(dirname(dir), { recursive: true, mode: PRIVATE_MODES.folder });
-    return create(dir, header, how.durable, how.encrypt);
+    writer = create(dir, header, how.durable, how.encrypt);
   }
+  // Only now, since `seal` clears the marker of a run that is not there.
+  if (writer) markNewOnDisk(dir, how.durable);
+  return writer;
 }

@@ -25,6 +25,7 @@ export * from "./prml/read.js";
 export * from "./record.js";
 export { CHUNK_LIST, CLAIM_LIST, SET_LIST } from "./schema.js";
 export * from "./shape.js";
+export * from "./tags.js";
 export * from "./text.js";
 export * from "./timestamp.js";
 export * from "./value.js";

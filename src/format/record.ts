@@ -173,6 +173,10 @@ export interface Additions {
   replay_of?: Citation;
   /** The run's tags that were set, or changed, since the record before. */
   tags?: Tags;
+  /** Values that tags had since the record before, and that were replaced before this one. */
+  replaced_tags?: Tags[];
+  /** First record only: 128 random bits in hex, so that an erased run's content cannot be guessed from its head. */
+  salt?: string;
   /** The function returned a promise without being declared async, so a replay's stub must return a promise too. */
   promised?: "true";
   edges?: Edge[];

@@ -96,6 +96,8 @@ function additionsShape(entry: Shape): Shape {
     input: optional(entry),
     replay_of: optional(citation),
     tags: optional(tags),
+    replaced_tags: optional(listOf(tags)),
+    salt: optional(text),
     edges: maybeList("edges[].", {
       from: text,
       basis: oneOf("same-object", "equal-bytes", "declared"),

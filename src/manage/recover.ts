@@ -3,9 +3,17 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, constants, existsSync, writeSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { ReadError, type RunOnDisk, runOnDisk, withOpenFile } from "../files/index.js";
-import { CLOSING_STAGE, MANIFEST_FILE, type Plan, StagewireError, type Tags } from "../format/index.js";
-import { kindOf, RunError, readRun, runIn, type StoredRecord, tagsOf } from "../read/index.js";
+import { markNewOnDisk, ReadError, type RunOnDisk, runOnDisk, withOpenFile } from "../files/index.js";
+import {
+  type Additions,
+  CLOSING_STAGE,
+  MANIFEST_FILE,
+  mayBeCutFrom,
+  type Plan,
+  StagewireError,
+  type Tags,
+} from "../format/index.js";
+import { everyTagOf, kindOf, RunError, readRun, runIn, type StoredRecord, tagsOf } from "../read/index.js";
 import {
   Chain,
   closingDraft,
@@ -17,7 +25,7 @@ import {
   thisWriter,
   writerState,
 } from "../record/index.js";
-import { codeOf, messageOf } from "../util/index.js";
+import { codeOf, messageOf, unlessEmpty } from "../util/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { type ParsedJournal, readJournal, stateOfWriter } from "./journal.js";
 
@@ -69,6 +77,8 @@ async function recoverRun(run: RunOnDisk, options: RecoverOptions): Promise<Reco
   return whileClaimed(run, async ({ header, notes }) => {
     run.settle();
     const { records } = run.isEncrypted() ? { records: [] } : await openUndamaged(run);
+    // The kill may have come before the recorder left its marker.
+    markNewOnDisk(dir, true);
     const writer = await run.resume();
     if (writer === undefined) return alreadyClosed(run);
     const gaps = undeclaredGaps(records, notes);
@@ -201,11 +211,23 @@ function undeclaredGaps(records: readonly StoredRecord[], notes: readonly OpenFi
   return gaps;
 }
 
-function unwrittenTags(records: readonly StoredRecord[], notes: readonly OpenFileNote[]): Tags | undefined {
-  const written = tagsOf(records);
-  const noted = new Map(notes.flatMap(({ tags }) => Object.entries(tags ?? {})));
-  const unwritten = [...noted].filter(([name, value]) => written[name] !== value);
-  return unwritten.length > 0 ? Object.fromEntries(unwritten) : undefined;
+/** The values that the journal has and no record does. A record may have one in a form that was cut since. */
+function unwrittenTags(
+  records: readonly StoredRecord[],
+  journal: readonly { tags?: Tags }[],
+): Pick<Additions, "tags" | "replaced_tags"> {
+  const written = everyTagOf(records);
+  const noted = journal.flatMap(({ tags }) => Object.entries(tags ?? {}));
+  const last = new Map(noted);
+  const latest = Object.entries(tagsOf(records));
+  const lacks = (pairs: [string, string][], [name, value]: [string, string]): boolean =>
+    !pairs.some((pair) => mayBeCutFrom(pair[0], name) && mayBeCutFrom(pair[1], value));
+  const current = [...last].filter((tag) => lacks(latest, tag));
+  const replaced = noted.filter((tag) => last.get(tag[0]) !== tag[1] && lacks(written, tag));
+  return {
+    tags: current.length > 0 ? Object.fromEntries(current) : undefined,
+    replaced_tags: unlessEmpty(replaced.map((tag) => Object.fromEntries([tag]))),
+  };
 }
 
 async function close(
@@ -229,7 +251,7 @@ async function close(
     for (const gap of gaps.values()) chain.addGap(gap);
     const instance = last?.stage.name === CLOSING_STAGE ? "2" : undefined;
     const late_secrets = notes.findLast(({ late }) => late && late.head === records.at(-1)?.digest)?.late?.files;
-    const additions = { recovered: "true", late_secrets, tags: unwrittenTags(records, notes) } as const;
+    const additions = { recovered: "true", late_secrets, ...unwrittenTags(records, [header, ...notes]) } as const;
     // The run ended when it was last seen at work, however much later it is recovered.
     const ended = Date.parse(last?.time.ended ?? header.started) || Date.now();
     chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft(ended, { class: "ok" }, additions));

@@ -1,31 +1,38 @@
 // The one set of filters, for `ls`, `usage`, `erase` and `openRuns`.
 
 import { StoreError } from "../files/index.js";
-import type { Outcome, Tags } from "../format/index.js";
+import { mayBeCutFrom, type Outcome, shortTagValue } from "../format/index.js";
 import { isPlainObject } from "../util/index.js";
 import type { CallRow, RunRows } from "./rows.js";
 
 export const RUN_STATES = ["sealed", "unsealed", "unclosed", "erased", "deleted", "unreadable"] as const;
 export type RunState = (typeof RUN_STATES)[number];
 
-/** A run must pass all that are given. */
+/** One value, or several that must all hold. */
+type Each<Value> = Value | readonly Value[];
+
+export function valuesOf<Value extends string>(filter: Each<Value> | undefined): readonly Value[] {
+  return filter === undefined ? [] : typeof filter === "string" ? [filter] : filter;
+}
+
+/** A run must pass all that are given. A filter that is a list must hold for each of its values. */
 export interface Filters {
   /** Runs that started at or after this. */
   since?: Date;
   /** Runs that started before this. */
   until?: Date;
   /** Runs that have this stage. `outcome` and `model` then look at its records only. */
-  stage?: string;
+  stage?: Each<string>;
   /** `error` or `refused`: some record has it. `ok`: every record has. */
-  outcome?: Outcome["class"];
+  outcome?: Each<Outcome["class"]>;
   /** Runs that asked this model, or that it answered. */
-  model?: string;
+  model?: Each<string>;
   /** Runs that are in this state. */
-  state?: RunState;
-  /** Runs that have each of these tags, with exactly this value. */
-  tags?: Record<string, string>;
+  state?: Each<RunState>;
+  /** Runs in which each of these tags has exactly this value, or had it before it was replaced. */
+  tags?: Record<string, Each<string>>;
   /** Runs that hold this text, in any letter case, in a decoded value or body. */
-  grep?: string;
+  grep?: Each<string>;
 }
 
 /** A run that the filters could neither find nor rule out. */
@@ -35,12 +42,22 @@ export interface Unsearched {
 }
 
 /** A missing user id must not turn into a filter that every run passes, or none. */
-export function checkFilters({ tags = {}, grep }: Filters): void {
-  if (!isPlainObject(tags) || Object.values(tags).some((value) => typeof value !== "string")) {
+export function checkFilters({ tags = {}, grep, stage, model, outcome, state }: Filters): void {
+  const isText = (filter: unknown): boolean =>
+    Array.isArray(filter)
+      ? filter.length > 0 && filter.every((value) => typeof value === "string")
+      : typeof filter === "string";
+  if (!isPlainObject(tags) || Object.values(tags).some((value) => !isText(value))) {
     throw new StoreError("bad-filter", '`tags` takes an object of strings, such as { user: "u-17" }.');
   }
-  if (grep !== undefined && (typeof grep !== "string" || grep.trim() === "")) {
+  if (grep !== undefined && (!isText(grep) || valuesOf(grep).some((text) => text.trim() === ""))) {
     throw new StoreError("bad-filter", "The text to search for is empty. Give some, or leave the search out.");
+  }
+  if ([stage, model, outcome, state].some((filter) => filter !== undefined && !isText(filter))) {
+    throw new StoreError(
+      "bad-filter",
+      "`stage`, `model`, `outcome` and `state` each take a string, or a list of one or more.",
+    );
   }
 }
 
@@ -52,7 +69,7 @@ export function looksInside({ since, until, stage, outcome, model, tags = {}, gr
 /** The columns that `passesFilters` reads of a closed run. */
 export function filteredColumns({ since, until, stage, outcome, model, tags }: Filters): Columns {
   return {
-    run: [...(since || until ? (["started"] as const) : []), ...(tags ? (["tags"] as const) : [])],
+    run: [...(since || until ? (["started"] as const) : []), ...(tags ? (["tags", "replaced_tags"] as const) : [])],
     stages: (stage ?? outcome ?? model) === undefined ? [] : ["node", "stage", "outcome"],
     calls: model === undefined ? [] : ["node", "api", "model", "requested_model"],
   };
@@ -70,25 +87,57 @@ export function passesFilters(rows: RunRows, filters: Filters): boolean | string
   const started = rows.run.started ?? Number.NaN;
   if ((since && !(started >= since.getTime())) || (until && !(started < until.getTime()))) return false;
   const byTags = tags === undefined || hasTags(rows, tags);
-  const byStages = byTags && hasStages(rows, filters);
+  const byStages = byTags && hasAllStages(rows, filters);
   return byStages === true ? byTags : byStages;
 }
 
-function hasTags({ run }: RunRows, wanted: Tags): boolean | string {
+/** False if one verdict is, or else the first doubt. */
+export function allHold(verdicts: (boolean | string)[]): boolean | string {
+  return !verdicts.includes(false) && (verdicts.find((verdict) => verdict !== true) ?? true);
+}
+
+function hasTags(rows: RunRows, wanted: NonNullable<Filters["tags"]>): boolean | string {
+  let verdict: boolean | string = true;
+  for (const name in wanted) {
+    for (const value of valuesOf(wanted[name])) {
+      const has = hasTag(rows, name, shortTagValue(value));
+      if (has === false) return false;
+      if (verdict === true) verdict = has;
+    }
+  }
+  return verdict;
+}
+
+function hasTag({ run, mayLackTags }: RunRows, name: string, value: string): boolean | string {
   const isOpen = run.head === null;
-  // JSON without escapes holds each value literally, so most runs are ruled out without parsing it.
-  for (const name in wanted)
-    if (!isOpen && !run.tags.includes(String(wanted[name])) && !run.tags.includes("\\")) return false;
-  const tags: Tags = JSON.parse(run.tags);
-  const unmet = Object.keys(wanted).filter((name) => tags[name] !== wanted[name]);
-  if (unmet.length === 0) return true;
-  return (
-    isOpen && !unmet.some((name) => Object.hasOwn(tags, name)) && "it has not closed, so its records may lack a tag"
+  // JSON without escapes or cuts holds each value literally, so most runs are ruled out without parsing it.
+  if (!isOpen && !run.replaced_tags && !run.tags.includes(value) && !/[\\*]/.test(run.tags)) return false;
+  const tags: [string, string][] = [...Object.entries(JSON.parse(run.tags)), ...JSON.parse(run.replaced_tags ?? "[]")];
+  if (tags.some((tag) => tag[0] === name && tag[1] === value)) return true;
+  if (tags.some((tag) => mayBeCutFrom(tag[0], name) && mayBeCutFrom(tag[1], value))) {
+    return `a secret or withheld data was cut from its tag ${name}`;
+  }
+  const mayCome = mayLackTags || !tags.some((tag) => tag[0] === name);
+  return isOpen && mayCome && "it has not closed, so its records may lack a tag";
+}
+
+function hasAllStages(rows: RunRows, { stage, outcome, model }: Filters): boolean | string {
+  if ((stage ?? outcome ?? model) === undefined) return true;
+  const orAny = <Value extends string>(filter?: Each<Value>): readonly (Value | undefined)[] =>
+    filter === undefined ? [undefined] : valuesOf(filter);
+  return allHold(
+    orAny(stage).flatMap((stage) =>
+      orAny(outcome).flatMap((outcome) => orAny(model).map((model) => hasStages(rows, stage, outcome, model))),
+    ),
   );
 }
 
-function hasStages({ run, stages, calls, damage }: RunRows, { stage, outcome, model }: Filters): boolean | string {
-  if ((stage ?? outcome ?? model) === undefined) return true;
+function hasStages(
+  { run, stages, calls, damage }: RunRows,
+  stage?: string,
+  outcome?: string,
+  model?: string,
+): boolean | string {
   if (outcome === "ok" && (stage ?? model) === undefined && run.head === null) return false;
   function among(chosenCalls: CallRow[]): boolean {
     const nodes = new Set(chosenCalls.map(({ node }) => node));
@@ -106,10 +155,12 @@ function hasStages({ run, stages, calls, damage }: RunRows, { stage, outcome, mo
   );
 }
 
-export function usesModel(call: CallRow, model: string): boolean {
+export function usesModel(call: CallRow, model: Each<string>): boolean {
   return [call.model, call.requested_model].some((name) => name !== null && sameName(name, model));
 }
 
-export function sameName(a: string, b: string): boolean {
+/** With a list, whether `a` is one of its names. */
+export function sameName(a: string, b: Each<string>): boolean {
+  if (typeof b !== "string") return b.some((name) => sameName(a, name));
   return a === b || a.normalize().toLowerCase() === b.normalize().toLowerCase();
 }

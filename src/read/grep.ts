@@ -1,10 +1,22 @@
 // Looks for a text in all that a run holds of the application's data.
 
-import { unlessOutage } from "../files/index.js";
-import { decodeContent, decodeValue, type Entry, isDigest, type Message, Placeholder } from "../format/index.js";
+import { unlessOutage, walk } from "../files/index.js";
+import {
+  decodeContent,
+  decodeValue,
+  type Entry,
+  isDigest,
+  isSidePath,
+  LIMITS,
+  MANIFEST_FILE,
+  type Message,
+  OPEN_FILE,
+  Placeholder,
+  parseHead,
+} from "../format/index.js";
 import { JoinedFields } from "../redact/index.js";
 import { messageOf } from "../util/index.js";
-import { bodyEntry, codingOf, readEntry, readKept } from "./content.js";
+import { bodyEntry, codingOf, fileOf, readEntry, readKept } from "./content.js";
 import { parseReply } from "./model-call/body.js";
 import { parseJson } from "./model-call/json.js";
 import type { StoredRecord, StoredRun } from "./run.js";
@@ -12,8 +24,12 @@ import type { StoredRecord, StoredRun } from "./run.js";
 /** How many layers of JSON within JSON are parsed. A tool's arguments inside a body are the second. */
 const MAX_LAYERS = 4;
 const MAX_DEPTH = 1000;
-/** A shorter text, such as an order's number, would be found by chance in some digest of many runs. */
-const SHORTEST_IN_DIGEST = 7;
+/** A shorter text, such as an order's number, would be found by chance in some digest, header or base64 of many runs. */
+const SHORTEST_IN_NOISE = 7;
+const BASE64_RUN = /[\w+/-]{12}[\w+/-]*/g;
+/** Formats that hold text in a compressed form, by their first bytes: PDF, zip, zstd, bzip2, xz, 7z and Parquet. */
+const COMPRESSED = /^(255044462d|504b0304|28b52ffd|425a683|fd377a58|377abcaf|50415231)/;
+const GZIP = "1f8b08";
 const decoder = new TextDecoder();
 
 /** Whether the run holds `text`, in any letter case. If it was not found but may be there, returns the reason. */
@@ -22,18 +38,19 @@ export async function grep(run: StoredRun, text: string): Promise<boolean | stri
   if (!run.manifest) search.doubt("it has not closed");
   for (const stored of run.records) {
     const { record } = stored;
-    const { tags, error, exchanges = [], config, input } = record.stagewire ?? {};
+    const { tags, replaced_tags, error, exchanges = [], config, input } = record.stagewire ?? {};
     const reason = record.outcome.class === "refused" ? record.outcome.reason : undefined;
     const thrown = record.outcome.class === "error" ? record.outcome.body : undefined;
-    const stated = [tags, error?.message, reason, thrown, config, record.assertions.constants];
+    const { undeclared, ...facts } = record.assertions;
+    const stated = [tags, replaced_tags, error && Object.values(error), reason, thrown, config, Object.values(facts)];
     if (search.finds([stated, exchanges.map(({ url }) => url)])) return true;
 
     const messages = exchanges.flatMap(({ request, response }) => [request, response ?? []].flat());
+    if (messages.some((message) => search.findsInHead(message))) return true;
     const bodies = new Map(messages.map((message) => [bodyEntry(record, message), message]));
     for (const entry of [...record.inputs, ...record.outputs, ...(input ? [input] : [])]) {
-      // An edge and a list of chunks only point elsewhere.
-      if (entry.role === "edge" || entry.role === "chunks") continue;
-      if (entry.cuts) search.doubt(`a secret was cut from ${entry.name} of ${stored.node}`);
+      // An edge only points elsewhere.
+      if (entry.role === "edge") continue;
       try {
         if (search.finds(await contentOf(run, stored, entry, bodies.get(entry)))) return true;
       } catch (cause) {
@@ -46,7 +63,27 @@ export async function grep(run: StoredRun, text: string): Promise<boolean | stri
     const isMissed = messages.some(({ no_body }) => no_body === "not-recorded") || record.emission.gaps.length > 0;
     if (isMissed || record.stagewire?.not_recorded) search.doubt(`data of ${stored.node} was not recorded`);
   }
-  return search.firstDoubt ?? false;
+  const wasKilled = !run.manifest || run.records.at(-1)?.record.stagewire?.recovered !== undefined;
+  return (wasKilled && (await findsInLeftovers(run, search))) || (search.firstDoubt ?? false);
+}
+
+/** A kill leaves spools, and the files of a record that was never written. Recovery keeps them. */
+async function findsInLeftovers({ reader, records }: StoredRun, search: Search): Promise<boolean> {
+  const listed = new Set([MANIFEST_FILE, OPEN_FILE]);
+  for (const stored of records) {
+    const { inputs, outputs, stagewire } = stored.record;
+    listed.add(stored.file);
+    for (const entry of [inputs, outputs, stagewire?.input ?? []].flat()) listed.add(fileOf(stored, entry) ?? "");
+  }
+  try {
+    for (const path of await walk(reader, "")) {
+      if (path.endsWith("/") || listed.has(path) || isSidePath(path)) continue;
+      if (search.finds(await reader.read(path, LIMITS.valueBytes))) return true;
+    }
+  } catch (cause) {
+    search.doubt(unlessOutage(`a file that no record lists cannot be read: ${messageOf(cause)}`)(cause));
+  }
+  return false;
 }
 
 async function contentOf(run: StoredRun, stored: StoredRecord, entry: Entry, message?: Message): Promise<unknown> {
@@ -79,26 +116,74 @@ class Search {
     if (typeof value === "number" || typeof value === "bigint") return String(value).includes(this.wanted);
     if (typeof value !== "object" || value === null || value instanceof Placeholder) return false;
     if (value instanceof URL || value instanceof Date) return this.finds(value.toJSON(), layer);
-    if (value instanceof ArrayBuffer || value instanceof Uint8Array) {
-      const text = decoder.decode(value);
-      if (text.includes("\ufffd")) this.doubt("it holds bytes that are not text");
-      return this.findsInText(text, layer);
-    }
+    if (value instanceof ArrayBuffer) return this.findsInBytes(new Uint8Array(value), layer);
+    if (value instanceof Uint8Array) return this.findsInBytes(value, layer);
     if (depth > MAX_DEPTH) this.doubt("it holds data that is nested too deeply");
     if (depth > MAX_DEPTH || ArrayBuffer.isView(value)) return false;
     const isList = Array.isArray(value) || value instanceof Map || value instanceof Set;
     return (isList ? [...value] : Object.entries(value).flat()).some((item) => this.finds(item, layer, depth + 1));
   }
 
+  findsInHead(message: Message): boolean {
+    const fields = parseHead(message).fields.filter(([name]) => !/^(date|content-length|:.*)$/i.test(name));
+    // A head has one character for each byte.
+    const values = fields.map(([, value]) => Uint8Array.from(value, (character) => character.charCodeAt(0)));
+    if (this.wanted.length >= SHORTEST_IN_NOISE) return this.finds(values);
+    return values.some((value) =>
+      folded(decoder.decode(value))
+        .split(/[\s,;="]/)
+        .includes(this.wanted),
+    );
+  }
+
+  private findsInBytes(bytes: Uint8Array, layer: number): boolean {
+    const start = Array.from(bytes.subarray(0, 5), (byte) => byte.toString(16).padStart(2, "0")).join("");
+    if (start.startsWith(GZIP) && layer < MAX_LAYERS) {
+      try {
+        return this.findsInBytes(decodeContent(bytes, "gzip"), layer + 1);
+      } catch {
+        // It is declared below.
+      }
+    }
+    if (start.startsWith(GZIP) || COMPRESSED.test(start))
+      this.doubt("it holds a compressed file, such as a PDF or a zip");
+    const text = decoder.decode(bytes);
+    if (this.findsInText(text, layer)) return true;
+    if (!text.includes("\ufffd") && !text.includes("\0")) return false;
+    // UTF-16 may begin at an odd offset, where Latin letters in big-endian order read as little-endian too.
+    const others = [
+      new TextDecoder("latin1").decode(bytes),
+      ...[0, 1].map((offset) => new TextDecoder("utf-16le").decode(bytes.subarray(offset))),
+      new TextDecoder("utf-16be").decode(bytes),
+    ];
+    return others.some((other) => folded(other).includes(this.wanted));
+  }
+
+  private findsInBase64(text: string, layer: number): boolean {
+    if (this.wanted.length < SHORTEST_IN_NOISE) return false;
+    // Mail and PEM break it into lines.
+    for (const [run] of text.replace(/\r?\n(?<=[A-Za-z\d+/]{60}\r?\n)/g, "").matchAll(BASE64_RUN)) {
+      if (this.findsInBytes(Buffer.from(run, "base64"), layer + 1)) return true;
+    }
+    return false;
+  }
+
   private findsInText(text: string, layer: number): boolean {
-    if (this.wanted.length < SHORTEST_IN_DIGEST && isDigest(text as unknown)) return false;
+    if (this.wanted.length < SHORTEST_IN_NOISE && isDigest(text as unknown)) return false;
     if (folded(text).includes(this.wanted)) return true;
     if (layer === MAX_LAYERS) return false;
     // JSON without an escape hides nothing.
     if (text.includes("\\") && this.finds(parseJson(text), layer + 1)) return true;
+    if (this.findsInBase64(text, layer)) return true;
+    if (/%[\da-f]{2}/i.test(text) && this.findsInText(percentDecoded(text), layer + 1)) return true;
     // A URL or a form.
     return /^[^\s=]*=\S*$/.test(text) && this.finds([...new URLSearchParams(text)], layer + 1);
   }
+}
+
+/** Unlike `decodeURIComponent`, it leaves a stray `%` alone. */
+function percentDecoded(text: string): string {
+  return new URLSearchParams(`=${text.replace(/[&+]/g, encodeURIComponent)}`).get("") ?? text;
 }
 
 /** Case folding. It goes through both cases, so that ß matches SS and ς matches σ. */

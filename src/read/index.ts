@@ -23,8 +23,10 @@ export {
   sameName,
   type Unsearched,
   usesModel,
+  valuesOf,
 } from "./filters.js";
 export { grep } from "./grep.js";
+export { journalLines, readJournalFacts } from "./journal.js";
 export {
   type Candidate,
   candidatesOf,
@@ -56,7 +58,7 @@ export {
   readStatement,
   SUMS_FILE,
 } from "./pack.js";
-export { decodedConfig, inStartingOrder, namedInstrument, sourcesOf, tagsOf, trustOf } from "./records.js";
+export { decodedConfig, everyTagOf, inStartingOrder, namedInstrument, sourcesOf, tagsOf, trustOf } from "./records.js";
 export { type CallRow, citedIds, OUTCOMES, type RunRow, type RunRows, rowsOf, type StageRow } from "./rows.js";
 export {
   isComplete,

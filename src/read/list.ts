@@ -1,11 +1,20 @@
 // Describes a run for a listing, and judges it by the filters.
 
-import { type Reader, unlessOutage } from "../files/index.js";
-import { CLOSING_STAGE, isRunName, type Outcome } from "../format/index.js";
-import type { LedgerEntry } from "../ledger/index.js";
+import { type Reader, type RunDirectory, unlessOutage } from "../files/index.js";
+import {
+  CLOSING_STAGE,
+  ERASED_FILE,
+  isRunName,
+  LEDGER_LIMITS,
+  type Outcome,
+  parseTombstoneProof,
+  type Tombstone,
+} from "../format/index.js";
+import type { Ledger, LedgerEntry } from "../ledger/index.js";
 import { compareCodePoints, messageOf } from "../util/index.js";
-import { type Filters, looksInside, passesFilters, type RunState } from "./filters.js";
+import { allHold, type Filters, looksInside, passesFilters, type RunState, valuesOf } from "./filters.js";
 import { grep } from "./grep.js";
+import { readJournalFacts } from "./journal.js";
 import { type RunRows, rowsOf } from "./rows.js";
 import { kindOf, readRun, type StoredRun } from "./run.js";
 
@@ -60,8 +69,8 @@ export interface FoundRun extends Pick<Judged, "listed" | "doubt"> {
 }
 
 /** As `judgeCandidate`, but without the rows, which are too large to keep for every run. Gives one run or none. */
-export async function findRun(reader: Reader, candidate: Candidate, filters: Filters): Promise<FoundRun[]> {
-  const { listed, rows, doubt } = (await judgeCandidate(reader, candidate, filters)) ?? {};
+export async function findRun(run: ListedFiles, candidate: Candidate, filters: Filters): Promise<FoundRun[]> {
+  const { listed, rows, doubt } = (await judgeCandidate(run, candidate, filters)) ?? {};
   return listed ? [{ listed, doubt, isListed: doubt === undefined || !rows || rows.damage !== undefined }] : [];
 }
 
@@ -88,24 +97,50 @@ interface Judged {
 
 /** Reads a run from its files. `undefined` if it is no run, or the filters rule it out. */
 export async function judgeCandidate(
-  reader: Reader,
+  run: ListedFiles,
   candidate: Candidate,
   filters: Filters,
 ): Promise<Judged | undefined> {
+  const judged = await judgeFiles(run.files, candidate, filters);
+  if (!judged || candidate.erased || (judged.rows && (judged.doubt ?? judged.rows.damage) === undefined)) return judged;
+  // A run that is erased or pushed away while it is read looks damaged.
+  const { files, store } = run.store.reopen().run(candidate.id);
+  const erased = await confirmedTombstone(candidate.id, files, store.ledger);
+  return erased || !(await kindOf(files)) ? judgeFiles(files, { ...candidate, erased }, filters) : judged;
+}
+
+/** The part of a `RunHandle` that a listing needs. */
+interface ListedFiles {
+  files: RunDirectory;
+  store: { ledger: Ledger; reopen(): { run(id: string): ListedFiles } };
+}
+
+async function confirmedTombstone(id: string, run: Reader, ledger: Ledger): Promise<Tombstone | undefined> {
+  try {
+    const { batch, leaf } = parseTombstoneProof(await run.read(ERASED_FILE, LEDGER_LIMITS.smallBytes));
+    await ledger.confirm(batch);
+    return leaf.erased === id ? leaf : undefined;
+  } catch (error) {
+    return unlessOutage(undefined)(error);
+  }
+}
+
+async function judgeFiles(reader: RunDirectory, candidate: Candidate, filters: Filters): Promise<Judged | undefined> {
   const { listed, rows, stored } = (await describe(reader, candidate)) ?? {};
-  if (!listed || (filters.state !== undefined && listed.state !== filters.state)) return undefined;
+  if (!listed || valuesOf(filters.state).some((state) => state !== listed.state)) return undefined;
   if (!rows || !stored) {
     if (!looksInside(filters)) return { listed };
     return listed.state === "unreadable" ? { listed, doubt: String(listed.note) } : undefined;
   }
   const byRows = passesFilters(rows, filters);
-  const byText = byRows && (filters.grep === undefined || (await grep(stored, filters.grep)));
-  if (byText === false) return undefined;
-  return { listed, rows, doubt: [byRows, byText].find((verdict) => typeof verdict === "string") };
+  const verdicts = [byRows];
+  for (const text of valuesOf(filters.grep)) if (!verdicts.includes(false)) verdicts.push(await grep(stored, text));
+  const verdict = allHold(verdicts);
+  return verdict === false ? undefined : { listed, rows, doubt: verdict === true ? undefined : verdict };
 }
 
 async function describe(
-  reader: Reader,
+  reader: RunDirectory,
   { id, present, sealed, erased }: Candidate,
 ): Promise<{ listed: ListedRun; rows?: RunRows; stored?: StoredRun } | undefined> {
   const batch = sealed?.batch ?? null;
@@ -115,12 +150,14 @@ async function describe(
   };
   if (erased) return bare("erased", erased.reason);
   const kind = present && (await kindOf(reader));
-  if (!kind) return sealed && bare("deleted", "the ledger seals it and has no tombstone for it");
+  // A run that was killed before its first record may be no more than its journal.
+  const journal = present && (!kind || kind === "unclosed") ? await readJournalFacts(reader) : undefined;
+  if (!kind && !journal) return sealed && bare("deleted", "the ledger seals it and has no tombstone for it");
   if (kind === "erased") return bare("unreadable", "it is marked as erased, but the ledger has no tombstone for it");
   try {
     const stored = await readRun(reader);
     if (stored.problems[0] !== undefined) return bare("unreadable", stored.problems[0]);
-    const rows = await rowsOf(id, stored, batch);
+    const rows = await rowsOf(id, stored, batch, journal);
     const state = stored.manifest ? (sealed ? "sealed" : "unsealed") : "unclosed";
     const note =
       sealed && sealed.head !== rows.run.head ? "its head is not the one that the ledger seals" : rows.damage;

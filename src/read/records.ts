@@ -34,6 +34,13 @@ export function tagsOf(records: readonly { record: StageRecord }[]): Tags {
   return Object.fromEntries(records.flatMap(({ record }) => Object.entries(record.stagewire?.tags ?? {})));
 }
 
+/** Every value that a run's tags have had, as pairs of name and value. */
+export function everyTagOf(records: readonly { record: StageRecord }[]): [string, string][] {
+  return records.flatMap(({ record: { stagewire } }) =>
+    [...(stagewire?.replaced_tags ?? []), stagewire?.tags ?? {}].flatMap((tags) => Object.entries(tags)),
+  );
+}
+
 /** The name of the tool or model, where one stage serves many and its instrument says which. */
 export function namedInstrument({ record: { instrument, stage } }: { record: StageRecord }): string | undefined {
   return ["tool", "model"].includes(stage.name) && instrument.id !== stage.name ? instrument.id : undefined;

@@ -3,10 +3,11 @@
 import { ReadError, unlessOutage } from "../files/index.js";
 import { type Exchange, type Message, type Outcome, outcomeOf } from "../format/index.js";
 import { bodyEntry, readDecodedBody } from "./content.js";
+import type { JournalFacts } from "./journal.js";
 import { readCharges } from "./model-call/charges.js";
 import type { Charge } from "./model-call/dialect.js";
 import { whyCallsMayBeMissing } from "./model-call/missing.js";
-import { tagsOf } from "./records.js";
+import { everyTagOf } from "./records.js";
 import { isComplete, type StoredRecord, type StoredRun } from "./run.js";
 import { plainSettings, Setup } from "./setup.js";
 
@@ -25,6 +26,8 @@ export interface RunRow {
   complete: boolean;
   /** A JSON object. */
   tags: string;
+  /** A JSON list of `[name, value]`: the values that its tags had before. `null` if there are none. */
+  replaced_tags: string | null;
   /** A JSON list of the ids of the runs that it cites or replays. */
   cites: string;
   /** A JSON list of `SetupItem`s. */
@@ -83,9 +86,16 @@ export interface RunRows {
   calls: CallRow[];
   /** Why its calls may lack a model or counts: a body is missing or altered. */
   damage?: string;
+  /** It has not closed, and no journal vouches that these are all its tags so far. */
+  mayLackTags?: boolean;
 }
 
-export async function rowsOf(id: string, run: StoredRun, batch: number | null = null): Promise<RunRows> {
+export async function rowsOf(
+  id: string,
+  run: StoredRun,
+  batch: number | null = null,
+  journal?: JournalFacts,
+): Promise<RunRows> {
   const stages = run.records.map((stored) => stageRow(id, stored));
   const calls: CallRow[] = [];
   const setup = new Setup();
@@ -113,18 +123,27 @@ export async function rowsOf(id: string, run: StoredRun, batch: number | null = 
     id,
     head: run.manifest?.chain_head ?? null,
     batch,
-    started: stages.reduce<number | null>((first, { started }) => Math.min(first ?? started, started), null),
+    started:
+      stages.reduce<number | null>((first, { started }) => Math.min(first ?? started, started), null) ??
+      journal?.started ??
+      null,
     ended: stages.reduce<number | null>((last, { ended }) => Math.max(last ?? ended, ended), null),
     outcome: worst === "ok" && !run.manifest ? null : worst,
     complete: isComplete(run),
-    tags: JSON.stringify(tagsOf(run.records)),
+    ...tagColumns([...everyTagOf(run.records), ...(journal?.tags ?? [])]),
     cites: JSON.stringify([...new Set(run.records.flatMap(citedIds))]),
     setup: String(setup),
     missing_calls: whyCallsMayBeMissing(run) ?? null,
     records: stages.length,
     exchanges: calls.length,
   };
-  return { run: row, stages, calls, damage };
+  return { run: row, stages, calls, damage, mayLackTags: !run.manifest && !journal?.hasAllTags };
+}
+
+function tagColumns(pairs: [string, string][]): Pick<RunRow, "tags" | "replaced_tags"> {
+  const tags = Object.fromEntries(pairs);
+  const replaced = new Set(pairs.filter(([name, value]) => tags[name] !== value).map((pair) => JSON.stringify(pair)));
+  return { tags: JSON.stringify(tags), replaced_tags: replaced.size > 0 ? `[${[...replaced]}]` : null };
 }
 
 export function citedIds({ record }: StoredRecord): string[] {

@@ -49,10 +49,13 @@ export class Store {
   /** Whether it is known to hold only some runs of a store, and perhaps only some of their files. */
   readonly isExcerpt: boolean;
   readonly #lone: StoreLayout["lone"];
+  readonly #openedWith: [Directory, StoreLayout];
   readonly #cited: Set<string>;
   readonly #archives = new ArchiveCache();
 
-  constructor(files: Directory, { pack, lone, excerpt = false, access }: StoreLayout = {}) {
+  constructor(files: Directory, layout: StoreLayout = {}) {
+    const { pack, lone, excerpt = false, access } = layout;
+    this.#openedWith = [files, layout];
     this.keyring = new Keyring(files, access);
     this.files = withEncryptedCatalog(files, this.keyring);
     this.ledger = new Ledger(files);
@@ -68,7 +71,7 @@ export class Store {
 
   /** The same store with nothing cached, to see what other processes have done since. */
   reopen(): Store {
-    return new Store(this.files, { pack: this.pack, lone: this.#lone, excerpt: this.isExcerpt });
+    return new Store(...this.#openedWith);
   }
 
   /** Reads nothing yet, so the run need not exist: ask its `kind()`. */
@@ -83,8 +86,7 @@ export class Store {
    * gone count too. For a large store, `findRuns` in catalog/ gives the same answer without opening every run.
    */
   async runs(filters: Filters = {}, only?: string[], onProgress?: OnProgress): Promise<FoundRun[]> {
-    const judge = (candidate: Candidate): Promise<FoundRun[]> =>
-      findRun(this.run(candidate.id).files, candidate, filters);
+    const judge = (candidate: Candidate): Promise<FoundRun[]> => findRun(this.run(candidate.id), candidate, filters);
     const { entries } = await this.ledger.scan();
     const found = await mapBounded(candidatesOf(await this.#names(), entries, only), judge, onProgress);
     return found.flat().sort((a, b) => compareRuns(a.listed, b.listed));
@@ -104,7 +106,7 @@ export class Store {
   /** Visits each folder's name and each archive's id, in no order and perhaps twice. It builds no list on a disk. */
   async eachName(visit: (name: string) => unknown): Promise<void> {
     function visitEntry({ name, folder }: FolderEntry): void {
-      const id = folder ? name : idOfArchive(name);
+      const id = folder ? name : idOfArchive(name.replace(/(?<=\.tar)\.open$/, ""));
       if (id !== undefined) visit(id);
     }
     if (this.#lone) visit(this.#lone.id);

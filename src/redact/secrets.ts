@@ -165,6 +165,19 @@ export class Secrets {
     return spans.length === 0 ? text : mask(bytes, spans).toString();
   }
 
+  /** As `cutText`, but leaves what is only guessed to be a secret. A user's id may well be a cookie too. */
+  cutTag(text: string, name = ""): string {
+    const whole = text.toWellFormed();
+    const bytes = Buffer.from(whole);
+    const isCertain = ({ start, end }: Span): boolean => {
+      const value = bytes.toString("utf8", start, end);
+      return this.#own.has(value) || !this.#shared.isGuess(value);
+    };
+    const shown = this.findInField(whole, surelyNamesCredential(name) ? name : undefined);
+    const spans = [...shown, ...this.findValues(bytes).filter(isCertain)];
+    return spans.length === 0 ? whole : mask(bytes, spans).toString();
+  }
+
   /** Frees the secrets of a closed run, whose async context may live on for long. */
   clear(): void {
     this.#own.clear();

@@ -50,6 +50,10 @@ class SharedSecrets {
     return known.since;
   }
 
+  isGuess(value: string): boolean {
+    return this.#known.get(value)?.rank === "guessed";
+  }
+
   #forget(value: string): void {
     for (const peers of this.#byAge.values()) peers.delete(value);
     this.#known.delete(value);

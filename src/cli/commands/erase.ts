@@ -1,23 +1,25 @@
 import { findPersonal } from "../../anchor/index.js";
 import { splitRunLocation } from "../../files/index.js";
-import { type EraseResult, erase } from "../../manage/index.js";
+import { type EraseResult, erase, type KeptRun } from "../../manage/index.js";
 import { counted } from "../../util/index.js";
-import { defineCommand, JSON_FLAG, switchFlag, UsageError, valueFlag } from "../command.js";
+import { defineCommand, JSON_FLAG, listFlag, switchFlag, UsageError, valueFlag } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
-import { parseMoment } from "../moment.js";
+import { momentsOf } from "../moment.js";
 import { printNotice, printResult, withProgress } from "../terminal.js";
 import { POLICY_FLAG, policyFrom } from "../trust-flags.js";
 import { failedRunLines, ledgerHeadLine, titledList, unsearchedLines } from "../views/sections.js";
 
 const KEYS_NOTICE =
   "The key of each encrypted run was deleted. A copy of the keys, as in a backup, would still open a copy of the run.";
+const DOUBT_ADVICE =
+  "What you asked to erase may be in those runs. Erase them by name or, if they are open, repeat this once they have closed or been recovered.";
 
 export default defineCommand({
   summary: "Remove runs on purpose, leaving a tombstone for each in the ledger",
   operands: ["RUN..."],
   flags: {
     reason: valueFlag("TEXT", "Why. Required; it stays in the ledger for good"),
-    "older-than": valueFlag("WHEN", "Take a STORE, and erase its runs that ended before an age such as 1y, or a date"),
+    "older-than": listFlag("WHEN", "Take a STORE, and erase its runs that ended before an age such as 1y, or a date"),
     ...FILTER_FLAGS,
     policy: { ...POLICY_FLAG, help: "Keep the runs that this file's hold and minRetention protect" },
     "dry-run": switchFlag("List what would be erased, and change nothing"),
@@ -31,7 +33,7 @@ export default defineCommand({
   async run(operands, { reason, "older-than": age, policy: file, "dry-run": dryRun = false, json, ...flags }) {
     if (reason === undefined) throw new UsageError('Say why, with --reason "TEXT". It stays in the ledger for good.');
     const filters = Object.keys(flags).some((name) => name in FILTER_FLAGS) ? filtersFrom(flags) : undefined;
-    const before = age === undefined ? undefined : parseMoment("older-than", age);
+    const [before] = momentsOf("older-than", age);
     const search = before ? { before, filters } : filters && { filters };
     const targets =
       search === undefined ? operands.map(splitRunLocation) : operands.map((store) => ({ store, id: "" }));
@@ -51,8 +53,10 @@ export default defineCommand({
       erase(String(store), { ...which, reason, policy, dryRun, onProgress }),
     );
     printResult(result, json, () => eraseView(result, dryRun));
-    // With --older-than alone, protected runs are expected to stay. Otherwise the user asked to erase each kept run.
-    return result.kept.length > 0 && (age === undefined || filters) ? 1 : 0;
+    if (result.undated.length > 0 || result.unsearched?.length) return 2;
+    // With --older-than alone, the policy is part of the choice. Otherwise the user asked to erase each kept run.
+    const isChosen = ({ cause }: KeptRun): boolean => !before || !!filters || cause === "open" || cause === "locked";
+    return result.kept.some(isChosen) ? 1 : 0;
   },
 });
 
@@ -60,6 +64,7 @@ function eraseView(
   { erased, encrypted = [], undated, kept, unsearched, citing = [], head }: EraseResult,
   dryRun: boolean,
 ): string {
+  const doubts = undated.length + (unsearched?.length ?? 0);
   return [
     // A dry run is read to decide, so it names every run.
     ...titledList(
@@ -68,10 +73,11 @@ function eraseView(
       dryRun ? Infinity : undefined,
     ),
     ...(encrypted.length > 0 && !dryRun ? [KEYS_NOTICE] : []),
-    ...(erased.length + kept.length === 0 ? ["Nothing to erase."] : []),
+    ...(erased.length + kept.length + doubts === 0 ? ["Nothing to erase."] : []),
     ...titledList(`Kept ${counted(undated.length, "run")} whose age cannot be read`, undated),
     ...failedRunLines(`Kept ${counted(kept.length, "run")} that cannot be erased now`, kept),
     ...unsearchedLines(unsearched),
+    ...(doubts > 0 ? [DOUBT_ADVICE] : []),
     ...titledList(
       `${counted(citing.length, "other run")} may hold copies of their data`,
       citing.map(({ id, cites }) => `${id} cites ${cites.join(", ")}`),

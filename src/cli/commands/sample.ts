@@ -1,5 +1,5 @@
 import { sampleRuns } from "../../audit/index.js";
-import { defineCommand, JSON_FLAG, UsageError, valueFlag } from "../command.js";
+import { defineCommand, JSON_FLAG, listFlag, UsageError, valueFlag } from "../command.js";
 import { FORCE_FLAG, NO_CONTENT_FLAG, outFlag, SOURCES_FLAG } from "../flags.js";
 import { periodFrom } from "../moment.js";
 import { printResult, withProgress } from "../terminal.js";
@@ -14,8 +14,8 @@ export default defineCommand({
     count: valueFlag("N", "How many runs to draw (required)"),
     seed: valueFlag("TEXT", "The auditor's seed (required)"),
     "ledger-head": valueFlag("DIGEST", "Draw from the ledger up to this batch (default: the newest)"),
-    since: valueFlag("WHEN", "Draw from the runs that ended at or after this date"),
-    until: valueFlag("WHEN", "Draw from the runs that ended before this date"),
+    since: listFlag("WHEN", "Draw from the runs that ended at or after this date"),
+    until: listFlag("WHEN", "Draw from the runs that ended before this date"),
     "no-content": NO_CONTENT_FLAG,
     sources: SOURCES_FLAG,
     out: outFlag(OUT),

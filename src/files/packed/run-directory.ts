@@ -4,6 +4,7 @@
 import {
   ANCHORS_FOLDER,
   ERASED_FILE,
+  LIMITS,
   MANIFEST_FILE,
   OPEN_FILE,
   RECORDS_FOLDER,
@@ -43,6 +44,8 @@ export interface RunDirectory extends Directory {
   isPacked?(): Promise<boolean>;
   /** Whether its payload is stored. This needs no key. */
   isEncrypted?(): Promise<boolean>;
+  /** The journal of an open run, in either form. Rejects with a `ReadError` if there is none. */
+  journal?(): Promise<Uint8Array>;
 }
 
 /** The run `id` of the folder `store`. Nothing is read until it is asked for. `remove("")` removes all its forms, and its key. */
@@ -53,7 +56,9 @@ export function runDirectory(
   keyring = new Keyring(store),
 ): RunDirectory {
   const folder = subdirectory(store, id);
-  if (!canBePacked(id)) return folder;
+  const journal = (): Promise<Uint8Array> =>
+    folder.read(OPEN_FILE, LIMITS.valueBytes).catch(() => store.read(id + ARCHIVE_SUFFIX.journal, LIMITS.valueBytes));
+  if (!canBePacked(id)) return { ...folder, journal };
 
   const isEncrypted = (): Promise<boolean> => isThere(store, id + encrypted);
 
@@ -94,6 +99,7 @@ export function runDirectory(
 
   return {
     location: folder.location,
+    journal,
     read: async (path, maxBytes) => (await holderOf(path)).read(path, maxBytes),
     digest: async (path) => (await holderOf(path)).digest(path),
     async *stream(path) {

@@ -14,7 +14,7 @@ import { ARTIFACTS_FOLDER, MANIFEST_FILE, RECORDS_FOLDER } from "../../format/in
 import { codeOf } from "../../util/index.js";
 import { flushFolder, tryToRemove, withOpenFile, writeAt } from "../disk.js";
 import { SharedSpoolFile } from "../file-spool.js";
-import { Journal } from "../journal.js";
+import { Journal, noteAbandoned } from "../journal.js";
 import { modesIn } from "../modes.js";
 import type { NewFile, RunWriter, Spool } from "../run-writer.js";
 import { encryptArchive, finishArchive } from "./compress.js";
@@ -142,7 +142,7 @@ export class ArchiveWriter implements RunWriter {
       this.#append((descriptor) => writeAt(descriptor, [END_OF_ARCHIVE], this.#end), this.#durable);
       if (this.#encrypt) return await encryptArchive(this.#dir, this.#end, this.#durable, this.#encrypt);
     } catch (error) {
-      this.note(JSON.stringify({ abandoned: true }));
+      noteAbandoned(this);
       throw error;
     }
     await finishArchive(this.#dir, this.#end, this.#durable);

@@ -1,18 +1,29 @@
-import { type Citing, removeErasedRows, runsCiting } from "../../catalog/index.js";
+import { type Citing, dropCatalog, removeErasedRows, runsCiting } from "../../catalog/index.js";
 import {
   type Directory,
   mapBounded,
   type OnProgress,
+  removeDrafts,
   StoreError,
   sweepErased,
   unlessOutage,
 } from "../../files/index.js";
 import { digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
-import { type Filters, looksInside, openStore, type RunHandle, statedHead, type Unsearched } from "../../read/index.js";
+import { whileErasing } from "../../ledger/index.js";
+import {
+  type Filters,
+  looksInside,
+  openStore,
+  type RunHandle,
+  type Store,
+  statedHead,
+  type Unsearched,
+} from "../../read/index.js";
 import { isPlainObject } from "../../util/index.js";
 import { type AuditPolicy, type RootFile, readPolicy } from "../../verify/index.js";
 import { encryptedAmong } from "./encrypted.js";
-import { type KeptRun, whyKept } from "./keep.js";
+import { assertHoldsAreKnown, type KeptRun, whyKept } from "./keep.js";
+import { isFull, Room } from "./room.js";
 import { chosenRuns, endOf } from "./select.js";
 
 /** Which runs `erase` removes, and why. Choose them by `ids`, or by `before`, `filters` or both. */
@@ -73,25 +84,15 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
   const { ledger } = store;
   // A damaged ledger is refused before any run is looked at.
   await ledger.batches();
+  await assertHoldsAreKnown(store, policy);
   const { ids, undated, unsearched } = await chosenRuns(store, options);
   const encrypted = new Set(await encryptedAmong(store, ids));
   const objections = await mapBounded(ids, (id) => whyKept(store, id, policy), options.onProgress, 4);
   const erased = ids.filter((_, at) => objections[at] === undefined);
 
-  while (!options.dryRun) {
-    const entries = await ledger.entries();
-    const waiting = erased.filter((id) => !entries.get(id)?.erased).slice(0, LEDGER_LIMITS.leavesInBatch);
-    if (waiting.length === 0) {
-      await mapBounded(erased, (id) => removeContent(store.run(id)), options.onProgress, 4);
-      await removeErasedRows(store);
-      break;
-    }
-    const tombstones = await mapBounded(waiting, async (id): Promise<Tombstone> => {
-      const head = entries.get(id)?.sealed?.head ?? (await statedHead(store.run(id).files));
-      const ended = await endOf(store, id);
-      return { erased: id, head, reason: options.reason.trim(), ...(ended && { ended }) };
-    });
-    await ledger.append({ runs: [], tombstones });
+  if (!options.dryRun) {
+    const work = (): Promise<void> => removeRuns(store, erased, options);
+    await (erased.length > 0 ? whileErasing(store.files, options.ids === undefined, work) : work());
   }
   const found = unsearched && { unsearched, citing: await runsCiting(store, erased) };
   return {
@@ -104,9 +105,42 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
   };
 }
 
+async function removeRuns(store: Store, ids: string[], { reason, onProgress }: EraseOptions): Promise<void> {
+  const { ledger } = store;
+  const room = new Room(store, ids);
+  await removeDrafts(store.files);
+  // Read before anything is removed, which a full disk can bring forward.
+  const tombstones = await mapBounded(ids, async (id): Promise<Tombstone> => {
+    const head = (await ledger.entry(id)).sealed?.head ?? (await statedHead(store.run(id).files));
+    const ended = await endOf(store, id);
+    return { erased: id, head, reason: reason.trim(), ...(ended && { ended }) };
+  });
+  for (;;) {
+    const entries = await ledger.entries();
+    const waiting = tombstones
+      .filter(({ erased }) => !entries.get(erased)?.erased)
+      .slice(0, LEDGER_LIMITS.leavesInBatch)
+      // A sealer may have got in first, with a run that has closed since.
+      .map((tombstone) => ({ ...tombstone, head: entries.get(tombstone.erased)?.sealed?.head ?? tombstone.head }));
+    if (waiting.length === 0) break;
+    await room.makeFor(() => ledger.append({ runs: [], tombstones: waiting }));
+  }
+  await mapBounded(ids, (id) => removeContent(store.run(id)), onProgress, 4);
+  await removeErasedRows(store).catch((error: unknown) => (isFull(error) ? dropCatalog(store) : Promise.reject(error)));
+}
+
 /** The mark goes in first, so that at no moment does the run look merely damaged. */
 async function removeContent({ id, files, store }: RunHandle): Promise<void> {
-  await putMark(files, (await store.ledger.proveErasure(id)) as Uint8Array);
+  const mark = (await store.ledger.proveErasure(id)) as Uint8Array;
+  try {
+    await putMark(files, mark);
+  } catch (error) {
+    if (!isFull(error)) throw error;
+    await files.remove("");
+    // The tombstone is enough. If there is still no room, the next erasure adds the mark.
+    await putMark(files, mark).catch((again: unknown) => (isFull(again) ? files.remove("") : Promise.reject(again)));
+    return;
+  }
   await sweepErased(files);
 }
 

@@ -1,11 +1,10 @@
 // What stops a run from being erased. A tombstone cannot be taken back, so every check comes before it is written.
 
-import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isBucket, runOnDisk } from "../../files/index.js";
+import { isBucket, runOnDisk, StoreError } from "../../files/index.js";
 import { ERASED_FILE } from "../../format/index.js";
 import type { Store } from "../../read/index.js";
-import { parseDuration } from "../../util/index.js";
+import { parseDuration, quoted } from "../../util/index.js";
 import { type AuditPolicy, isHeld } from "../../verify/index.js";
 import { readJournal, stateOfWriter } from "../journal.js";
 import { endOf } from "./select.js";
@@ -19,6 +18,21 @@ export interface KeptRun {
   /** `hold` and `minRetention` are the policy's. `open`: it is still being written. `locked`: the bucket would refuse. */
   cause: "hold" | "minRetention" | "open" | "locked";
   reason: string;
+}
+
+/** A hold that names no run is most likely mistyped, and the run that it was meant for would be destroyed. */
+export async function assertHoldsAreKnown(store: Store, { hold = [] }: AuditPolicy): Promise<void> {
+  if (hold.length === 0) return;
+  const known = new Set(
+    [...(await store.ledger.entries()).keys(), ...(await store.ids())].map((id) => id.toLowerCase()),
+  );
+  const unknown = hold.find((id) => !known.has(id.toLowerCase()));
+  if (unknown === undefined) return;
+  throw new StoreError(
+    "bad-erasure",
+    `The policy holds ${quoted(unknown)}, but ${store.location} has no such run, so nothing was erased. ` +
+      "Give each run's id by itself, as `stagewire ls` shows it.",
+  );
 }
 
 export async function whyKept(store: Store, id: string, policy: AuditPolicy): Promise<KeptRun | undefined> {
@@ -50,7 +64,7 @@ async function stillOpen(store: Store, id: string): Promise<string | undefined> 
   if (!journal || state === "dead") return undefined;
   const { pid, host } = journal.header.writer;
   if (state === "alive") return `process ${pid} is still writing it. Erase it when it has closed`;
-  const noted = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (Date.now() - Math.max(noted, Date.parse((await endOf(store, id)) ?? "") || 0) > SILENCE) return undefined;
+  if (Date.now() - Math.max(journal.lastWrite, Date.parse((await endOf(store, id)) ?? "") || 0) > SILENCE)
+    return undefined;
   return `process ${pid} on ${host} wrote to it within the hour. If that has ended, run \`stagewire recover --force\` on it first`;
 }

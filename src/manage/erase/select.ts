@@ -1,44 +1,60 @@
 // Which runs an erasure is asked to remove.
 
 import { runsToErase } from "../../catalog/index.js";
-import { mapBounded, type OnProgress, type Reader, StoreError, unlessOutage } from "../../files/index.js";
+import { mapBounded, type OnProgress, type RunDirectory, StoreError, unlessOutage } from "../../files/index.js";
 import { ERASED_FILE, LIMITS, ledgerTime } from "../../format/index.js";
-import { type Filters, kindOf, readManifest, recordFiles, type Store, type Unsearched } from "../../read/index.js";
+import {
+  type Filters,
+  kindOf,
+  readJournalFacts,
+  readManifest,
+  recordFiles,
+  type Store,
+  type Unsearched,
+} from "../../read/index.js";
 import { compareCodePoints, fromUtf8 } from "../../util/index.js";
 
 interface Choice {
   ids?: readonly string[];
   before?: Date;
   filters?: Filters;
-  reason: string;
   onProgress?: OnProgress;
 }
 
 /** With both `before` and `filters`, a run must meet both. */
 export async function chosenRuns(
   store: Store,
-  { ids = [], before, filters, reason, onProgress }: Choice,
+  { ids = [], before, filters, onProgress }: Choice,
 ): Promise<{ ids: string[]; undated: string[]; unsearched?: Unsearched[] }> {
-  if (filters === undefined) {
-    if (before) return endedBefore(store, await store.ids(), before, onProgress);
-    return { ids: await namedRuns(store, ids), undated: [] };
-  }
-  const { ids: passing, unsearched } = await runsToErase(store, filters, onProgress);
-  // A run with a tombstone passes no filter, so a repeated call finds its unfinished erasures by their `reason`.
-  const begun = [...(await store.ledger.entries())].flatMap(([id, { erased }]) =>
-    erased?.tombstone.reason === reason.trim() ? id : [],
-  );
-  const areDone = await mapBounded(begun, (id) => isEmptied(store.run(id).files));
-  const all = [...new Set([...passing, ...begun.filter((_, at) => !areDone[at])])].sort(compareCodePoints);
-  return {
-    ...(before ? await endedBefore(store, all, before, onProgress) : { ids: all, undated: [] }),
-    unsearched,
-  };
+  if (filters === undefined && before === undefined) return { ids: await namedRuns(store, ids), undated: [] };
+  const entries = await store.ledger.entries();
+  const stored = new Set(await store.ids());
+  const erased = [...entries].flatMap(([id, entry]) => (entry.erased ? id : []));
+  // Their rows may still be in the catalog, and their older versions in a bucket.
+  const deleted = [...entries].flatMap(([id, entry]) => (entry.erased || stored.has(id) ? [] : id));
+  const found = filters && (await runsToErase(store, filters, onProgress));
+  const candidates = found?.ids ?? [...stored, ...deleted].filter((id) => !entries.get(id)?.erased);
+  const chosen = before ? await endedBefore(store, candidates, before, onProgress) : { ids: candidates, undated: [] };
+  // A run that has a tombstone passes no filter. What a kill left of it, or a backup brought back, goes in any case.
+  const areDone = await mapBounded(erased, (id) => isEmptied(store.run(id).files));
+  const all = [...chosen.ids, ...erased.filter((_, at) => !areDone[at])].sort(compareCodePoints);
+  if (!found) return { ...chosen, ids: all };
+
+  const reason = "it is sealed, but its files are gone";
+  const unjudged = filters?.state === undefined ? deleted.map((id) => ({ id, reason })) : [];
+  const doubts = [...found.unsearched, ...unjudged];
+  const ends = before ? await mapBounded(doubts, ({ id }) => endOf(store, id)) : [];
+  const unsearched = doubts.filter((_, at) => !(before && new Date(ends[at] ?? Number.NaN) >= before));
+  return { ...chosen, ids: all, unsearched };
 }
 
-async function isEmptied(run: Reader): Promise<boolean> {
+async function isEmptied(run: RunDirectory): Promise<boolean> {
   const names = (await run.list(""))?.map(({ name }) => name);
-  return names?.length === 1 && names[0] === ERASED_FILE;
+  return names?.length === 1 && names[0] === ERASED_FILE && (await readJournalFacts(run)) === undefined;
+}
+
+async function isThere(run: RunDirectory): Promise<boolean> {
+  return ((await kindOf(run)) ?? (await readJournalFacts(run))) !== undefined;
 }
 
 /** Throws if any id names no run, so that a typing error erases nothing. */
@@ -49,7 +65,7 @@ async function namedRuns(store: Store, ids: readonly string[]): Promise<string[]
     if (files.has(id)) {
       throw new StoreError("no-run", `${id} is a file or a link, not a run's folder. Nothing was erased.`);
     }
-    if (!(await store.ledger.has(id)) && !(stored.has(id) && (await store.run(id).kind()))) {
+    if (!(await store.ledger.has(id)) && !(stored.has(id) && (await isThere(store.run(id).files)))) {
       const advice = "Give a run's folder, such as runs/RUN_ID, or a store with --older-than";
       throw new StoreError("no-run", `${store.location} has no run ${id}, so nothing was erased. ${advice}.`);
     }
@@ -65,8 +81,7 @@ async function endedBefore(
 ): Promise<{ ids: string[]; undated: string[] }> {
   async function judge(id: string): Promise<"erase" | "keep" | "undated"> {
     const run = store.run(id).files;
-    if ((await store.ledger.entry(id)).erased) return (await isEmptied(run)) ? "keep" : "erase";
-    if ((await kindOf(run)) === undefined) return "keep";
+    if (!(await store.ledger.has(id)) && !(await isThere(run))) return "keep";
     const ended = await endOf(store, id);
     return ended === undefined ? "undated" : new Date(ended) < before ? "erase" : "keep";
   }
@@ -82,9 +97,10 @@ export async function endOf(store: Store, id: string): Promise<string | undefine
   );
 }
 
-/** Records chain in order of finishing, so the last one has the run's end. */
-async function lastRecordsEnd(run: Reader): Promise<string | undefined> {
+/** Records chain in order of finishing, so the last one has the run's end. A run with none ended as it began. */
+async function lastRecordsEnd(run: RunDirectory): Promise<string | undefined> {
   const last = (await readManifest(run))?.chain.at(-1)?.file ?? (await recordFiles(run))?.at(-1);
-  const ended: unknown = last && JSON.parse(fromUtf8(await run.read(last, LIMITS.recordBytes))).time.ended;
+  if (last === undefined) return ledgerTime((await readJournalFacts(run))?.started ?? undefined);
+  const ended: unknown = JSON.parse(fromUtf8(await run.read(last, LIMITS.recordBytes))).time.ended;
   return typeof ended === "string" ? ledgerTime(ended) : undefined;
 }

@@ -87,7 +87,7 @@ export interface RunOptions<In = undefined> {
   /** Names, labels or withholds `input`. */
   inputLabel?: Label;
   /** Whose run it is, such as `{ tenant, user }`. Kept in the records and erased with them. Unset ones are skipped. */
-  tags?: Record<string, string | undefined>;
+  tags?: Record<string, string | number | null | undefined>;
   /** The stages that must run. Without it a run is never complete. */
   stages?: StageRef[];
   /** Stages that the run may skip. */
@@ -180,7 +180,7 @@ export interface Current {
   /** The run's id; `undefined` outside a run. A later run can cite it with `from({ id })`. */
   readonly runId: string | undefined;
   /** Adds to the run's `tags`. A later value replaces an earlier one. */
-  tag(tags: Record<string, string | undefined>): void;
+  tag(tags: Record<string, string | number | null | undefined>): void;
   /** Cuts this from all that the run records from now on, however short it is. Other runs keep it. */
   secret(secret: string | RegExp | null | undefined): void;
   /** Records one more value that the stage used, beside its arguments. */

@@ -152,6 +152,7 @@ export class Chain {
   }
 
   #open(first: Draft, stem: string): void {
+    first.additions.salt = Buffer.from(crypto.getRandomValues(new Uint8Array(16))).toString("hex");
     this.plan = this.#plan();
     first.additions.plan = this.plan;
     this.#planDigest = digestBytes(lenientCanonicalText(first.additions.plan));

@@ -1,7 +1,7 @@
 // An open run's journal (`OPEN.jsonl` or `ID.tar.open`): a header, then one note a line. It tells `recover` what the
 // records alone cannot.
-import { readFileSync, readlinkSync } from "node:fs";
-import type { Policy, Tags } from "../../format/index.js";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
+import { digestBytes, type Policy, type Tags } from "../../format/index.js";
 import { codeOf } from "../../util/index.js";
 
 export const OPEN_FORMAT = "stagewire-open/1";
@@ -14,10 +14,22 @@ export interface RunTerms {
   optional_stages: string[];
 }
 
-export type OpenHeader = RunTerms & { format: string; started: string; writer: WriterProcess };
+export type OpenHeader = RunTerms & {
+  format: string;
+  started: string;
+  writer: WriterProcess;
+  /** Present if the journal has every tag that the run has been given: these, and those of its notes. */
+  tags?: Tags;
+};
 
-export function headerLine(terms: RunTerms): string {
-  return JSON.stringify({ format: OPEN_FORMAT, ...terms, started: new Date().toISOString(), writer: thisWriter() });
+export function headerLine(terms: RunTerms, tags?: Tags): string {
+  return JSON.stringify({
+    format: OPEN_FORMAT,
+    ...terms,
+    started: new Date().toISOString(),
+    writer: thisWriter(),
+    tags,
+  });
 }
 
 export interface OpenFileNote {
@@ -27,7 +39,7 @@ export interface OpenFileNote {
   gap?: string;
   code?: string;
   reason?: string;
-  /** Tags that no record held yet. */
+  /** Tags that were set or changed. */
   tags?: Tags;
   /** Files that hold a secret or withheld data, for as long as the chain has this head. */
   late?: { files: string[]; head: string };
@@ -45,6 +57,9 @@ export interface WriterProcess {
   boot?: string;
   namespace?: string;
   started?: string;
+  machine?: string;
+  /** A worker thread can be terminated while its process lives on. */
+  thread?: string;
 }
 
 let self: WriterProcess | undefined;
@@ -56,14 +71,21 @@ export function thisWriter(): WriterProcess {
     boot: orUnknown(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()),
     namespace: orUnknown(() => readlinkSync("/proc/self/ns/pid")),
     started: startOf("self"),
+    machine: orUnknown(() => digestBytes(`stagewire ${readFileSync("/etc/machine-id", "utf8")}`)),
+    thread: orUnknown(() => readlinkSync("/proc/thread-self").split("/").at(-1)),
   };
   return self;
 }
 
-export function writerState(writer: WriterProcess): "alive" | "dead" | "elsewhere" {
+/** `lastSeen` is when the writer last wrote, in milliseconds. */
+export function writerState(writer: WriterProcess, lastSeen = Date.now()): "alive" | "dead" | "elsewhere" {
   const here = thisWriter();
   if (writer.host !== here.host) return "elsewhere";
-  if (writer.boot !== here.boot) return "dead";
+  if (writer.boot !== here.boot) {
+    // Machines may share a hostname, and clones a machine id too. An earlier boot of this one has written nothing since.
+    const booted = Date.now() - process.getBuiltinModule("node:os").uptime() * 1000;
+    return writer.machine === here.machine && lastSeen < booted ? "dead" : "elsewhere";
+  }
   if (writer.namespace !== here.namespace) return "elsewhere";
   try {
     process.kill(writer.pid, 0);
@@ -71,7 +93,8 @@ export function writerState(writer: WriterProcess): "alive" | "dead" | "elsewher
     // EPERM: it runs as another user, whose entry in /proc may be hidden.
     return codeOf(error) === "EPERM" ? "alive" : "dead";
   }
-  return startOf(writer.pid) === writer.started ? "alive" : "dead";
+  const hasThread = writer.thread === undefined || existsSync(`/proc/${writer.pid}/task/${writer.thread}`);
+  return hasThread && startOf(writer.pid) === writer.started ? "alive" : "dead";
 }
 
 /** A process's start time, field 22 of proc_pid_stat(5). A zombie gives `undefined`, as it will write no more. */
@@ -81,7 +104,7 @@ function startOf(pid: number | "self"): string | undefined {
   return fields?.[0] === "Z" ? undefined : fields?.[19];
 }
 
-function orUnknown(read: () => string): string | undefined {
+function orUnknown(read: () => string | undefined): string | undefined {
   try {
     return read();
   } catch {

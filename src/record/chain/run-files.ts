@@ -1,6 +1,6 @@
 // A run's files: each content once, and committed together with the record that lists it.
 
-import type { FileContent, NewFile, RunWriter } from "../../files/index.js";
+import { type FileContent, type NewFile, noteAbandoned, type RunWriter } from "../../files/index.js";
 import { ARTIFACTS_FOLDER, digestHex, KEPT_FOLDER, type Kept, LIMITS, type Recipe } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { overLimit } from "../errors.js";
@@ -46,7 +46,8 @@ export class RunFiles {
   /** Adds a line to the journal, for `recover`. A failure is ignored: the next record will fail too, and that is reported. */
   note(note: OpenFileNote): void {
     try {
-      this.writer.note(JSON.stringify(note), note.open !== undefined);
+      if (note.abandoned) noteAbandoned(this.writer);
+      else this.writer.note(JSON.stringify(note), note.open !== undefined);
     } catch {}
   }
 

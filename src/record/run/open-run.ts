@@ -51,7 +51,7 @@ export class OpenRun implements Owner {
   /** Called whenever the run may have become idle. */
   onChange: (() => void) | undefined;
   readonly #chain: Chain;
-  readonly #tags = new RunTags((text, name) => this.cutText(text, name));
+  readonly #tags = new RunTags((text, name) => this.withheldData.cutText(this.secrets.cutTag(text, name)));
   readonly #openCalls = new Set<OpenCall>();
   readonly #callCounts = new Map<string, number>();
   readonly #outsideCalls = new Map<string, OutsideCall>();
@@ -69,19 +69,21 @@ export class OpenRun implements Owner {
     this.settings = settings;
     this.keep = settings.keep;
     this.failures = new Failures((text) => this.cutText(text), settings.isRefusal);
-    this.#tags.set(settings.tags);
-    const writer = createRun(dir, headerLine(terms), settings);
+    this.secrets = new Secrets(settings.secrets).learnEnvironment();
+    this.encoding = { secrets: this.secrets, hook: settings.encode, memo: new EncoderCache(this.secrets) };
+    const tags = this.#tags.set(settings.tags);
+    // The input comes first, since the tags that the journal begins with may hold some of it that is withheld.
+    if (input !== undefined) this.#input = takeRunInput(this, input);
+    const writer = createRun(dir, headerLine(terms, this.#tags.stored(tags)), settings);
     if (writer === undefined) {
+      this.withheldData.clear();
       throw new RecordError(
         "run-exists",
         `${dir} exists already, and a run never writes into another's folder. Give this run another id, or none.`,
       );
     }
-    this.secrets = new Secrets(settings.secrets).learnEnvironment();
-    this.encoding = { secrets: this.secrets, hook: settings.encode, memo: new EncoderCache(this.secrets) };
     this.files = new RunFiles(writer, this.secrets);
     this.#chain = new Chain(terms, this.files, () => settings.plan(this.secrets));
-    if (input !== undefined) this.#input = takeRunInput(this, input);
     context().witnesses.add(this.#witness);
     for (const reason of startCapture()) this.fault(reason);
   }
@@ -143,10 +145,11 @@ export class OpenRun implements Owner {
   }
 
   tag(tags: unknown): void {
-    this.#accept("tag", "tags were not recorded", () => this.#tags.set(checkTags("The argument of tag()", tags)));
-    // If the process dies now, the records so far must still be found by their tags.
-    if (this.listening && !this.#chain.isEmpty && this.#tags.hasUnwritten)
-      this.files.note({ tags: this.#tags.unwritten() });
+    this.#accept("tag", "tags were not recorded", () => {
+      const changed = this.#tags.set(checkTags("The argument of tag()", tags));
+      // If the process dies now, what the run has written must still be found by its tags.
+      if (Object.keys(changed).length > 0) this.files.note({ tags: this.#tags.stored(changed) });
+    });
   }
 
   secret(given: unknown): void {
