@@ -15,7 +15,7 @@ import {
   parseHead,
 } from "../format/index.js";
 import { JoinedFields } from "../redact/index.js";
-import { messageOf } from "../util/index.js";
+import { fromBase64, messageOf, toLatin1 } from "../util/index.js";
 import { bodyEntry, codingOf, fileOf, readEntry, readKept } from "./content.js";
 import { parseReply } from "./model-call/body.js";
 import { parseJson } from "./model-call/json.js";
@@ -127,7 +127,7 @@ class Search {
   findsInHead(message: Message): boolean {
     const fields = parseHead(message).fields.filter(([name]) => !/^(date|content-length|:.*)$/i.test(name));
     // A head has one character for each byte.
-    const values = fields.map(([, value]) => Uint8Array.from(value, (character) => character.charCodeAt(0)));
+    const values = fields.map(([, value]) => toLatin1(value));
     if (this.wanted.length >= SHORTEST_IN_NOISE) return this.finds(values);
     return values.some((value) =>
       folded(decoder.decode(value))
@@ -163,7 +163,9 @@ class Search {
     if (this.wanted.length < SHORTEST_IN_NOISE) return false;
     // Mail and PEM break it into lines.
     for (const [run] of text.replace(/\r?\n(?<=[A-Za-z\d+/]{60}\r?\n)/g, "").matchAll(BASE64_RUN)) {
-      if (this.findsInBytes(Buffer.from(run, "base64"), layer + 1)) return true;
+      const standard = run.replaceAll("-", "+").replaceAll("_", "/");
+      if (this.findsInBytes(fromBase64(standard.length % 4 === 1 ? standard.slice(0, -1) : standard), layer + 1))
+        return true;
     }
     return false;
   }

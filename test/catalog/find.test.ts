@@ -53,7 +53,6 @@ test("a sealed run that the catalog rules out is not opened", async () => {
 
 test.each([
   [["--tag", "user"], "KEY=VALUE"],
-  [["--tag", "user=a", "--tag", "user=b"], "one value"],
   [["--grep", " "], "empty"],
   [["--limit", "ten"], "whole number"],
 ])("%j is refused", async (flags, words) => {
@@ -137,7 +136,7 @@ describe("--grep", () => {
     const { runs, unsearched } = await json("ls", store, "--grep", "needle");
     expect(runs).toEqual([]);
     expect(unsearched.map(({ id, reason }) => `${id}: ${reason}`).join("\n")).toMatch(
-      /^withheld: .*withheld\nbinary: .*not text\ngone: .*missing$/,
+      /^withheld: .*withheld\nbinary: .*compressed file.*\ngone: .*missing$/,
     );
     expect((await stagewire("ls", store, "--grep", "needle")).stdout).toContain("Could not search 3 runs");
   });

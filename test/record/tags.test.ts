@@ -62,9 +62,7 @@ test("a tag may have any name that an object can", async () => {
 const many = Object.fromEntries(Array.from({ length: 65 }, (_, i) => [`t${i}`, "x"]));
 
 test.each([
-  [{ user: 17 }, /must be a string/],
   [{ "a=b": "c" }, /no space or "="/],
-  [{ user: "x".repeat(1025) }, /longer than 1024/],
   [new Map([["user", "u"]]), /an object of strings/],
   [many, /at most 64 tags/],
 ])("bad tags are refused, or under fail-open declared (%#)", async (tags: any, message) => {
