@@ -1,6 +1,5 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { listRuns } from "../../src/entry/audit.js";
 import { openRuns } from "../../src/entry/read.js";
@@ -129,7 +128,7 @@ describe("--grep", () => {
   test("says which runs it could not search", async () => {
     const [store, ask] = [tempDir(), await modelStage("ask", { wire: { withhold: true } })];
     await record(store, "withheld", () => ask("m", { text: "needle" }));
-    await record(store, "binary", () => note(gzipSync("needle")));
+    await record(store, "binary", () => note(Buffer.from("%PDF-1.7")));
     await record(store, "gone", () => note("needle"));
     await record(store, "clean");
     for (const folder of ["artifacts", "kept"]) rmSync(join(store, "gone", folder), { recursive: true, force: true });
