@@ -46,7 +46,7 @@ export class WrittenContents {
   }
 
   cutTag(text: string): string {
-    return this.withheldData.cutText(this.secrets.cutKnown(text));
+    return this.withheldData.cutText(this.secrets.cutTag(text));
   }
 
   openSpool(): Spool {
