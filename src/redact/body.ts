@@ -35,6 +35,19 @@ export function learnFromBody(secrets: Secrets, bytes: Buffer, mediaType: string
   secrets.learn(recogniseBytes(bytes));
 }
 
+/** The bytes of a body, and each text that is spread over its events. */
+export function textsOfBody(bytes: Buffer, mediaType: string): Buffer[] {
+  const texts = [bytes];
+  if (!EVENT_TYPE.test(mediaType)) return texts;
+  for (const text of JoinedFields.ofText(latin1(bytes)).texts()) texts.push(Buffer.from(text, "latin1"));
+  if (mediaType !== AWS_EVENTS) return texts;
+  findInBase64Events(bytes, (lines) => {
+    texts.push(...textsOfBody(lines, "application/x-ndjson"));
+    return [];
+  });
+  return texts;
+}
+
 /** Tells whether a body of any size holds a secret. */
 export class BodySearch {
   readonly #window = new SlidingWindow();

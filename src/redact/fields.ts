@@ -52,6 +52,7 @@ export function namesOfItem(list: string | undefined, previous: unknown): [strin
 
 /** The `value` of `{ name: "x-api-key", value: "…" }` is judged by that name, and not as `value`. */
 export function nameOfField(key: string, fields: readonly [string, unknown][]): string {
+  if (key === "code" && fields.some(([, other]) => other === "authorization_code")) return "authorization_code";
   if (key !== "value" && key !== "Value") return key;
   const label = fields.find(([other]) => /^(name|key)$/i.test(other))?.[1];
   return typeof label === "string" && mayNameCredential(label) ? label : key;

@@ -1,7 +1,9 @@
 // Learns secrets from HTTP heads, trailers and URLs, and cuts them. Each is text with one character for each byte.
 import type { Cut, Field, Span } from "../format/index.js";
 import { cookieSecrets } from "./fields.js";
-import { isCredential, namesCookies, secretParts } from "./names.js";
+import { looksRandom } from "./looks.js";
+import { isCredential, isDescriptive, namesCookies, secretParts } from "./names.js";
+import { readOAuthCode } from "./oauth.js";
 import { recognise } from "./recognise.js";
 import type { Secrets } from "./secrets.js";
 import { latin1, mask, mergeSpans, shift } from "./spans.js";
@@ -52,7 +54,11 @@ export type MessageSide = "request" | "response";
 const URL_FIELDS = new Set([":path", "location", "content-location", "referer"]);
 
 /** Learns the credentials in headers, to cut them elsewhere too. "incoming" is a request to this process. */
-export function learnFromFields(secrets: Secrets, fields: readonly Field[], side: MessageSide | "incoming"): void {
+export function learnFromFields(
+  { secrets, keep }: { secrets: Secrets; keep?: Keep },
+  fields: readonly Field[],
+  side: MessageSide | "incoming",
+): void {
   const learn = (value: string): void => (side === "request" ? secrets.send(value) : secrets.guess(value));
   for (const [spelled, value] of fields) {
     const name = spelled.toLowerCase();
@@ -64,7 +70,21 @@ export function learnFromFields(secrets: Secrets, fields: readonly Field[], side
     } else if (URL_FIELDS.has(name)) learnFromUrl(secrets, value);
     // A server names many things `key` or `token` that are no secret, so there the value must look secret too.
     else if (isCredential(name, value, side === "response" ? "field" : "header")) secretParts(value).forEach(learn);
+    else if (side !== "response" && !keep?.headers.has(name) && mayBeKey(name, value))
+      for (const part of secretParts(value)) secrets.guess(part);
   }
+}
+
+/** Headers that name a request, a thing or a version of it. Their values are random, and are no secret. */
+const IDENTIFYING_HEADER =
+  /^(if-|sec-|cf-|x-forwarded-|x-b3-|x-amz-|x-vercel-|next-)|(^|-)(b3|baggage|trace\w*|span|idempotency|correlation|request|nonce|etag|md5|checksum|ip|org|organi[sz]ation|project|tenant|account|workspace|customer|document|conversation|thread|run|delivery|commit|model|deployment|cursor)(-|$)|id$/;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** A request's header whose name says nothing, and whose value looks like a key. The head has it cut in any case. */
+function mayBeKey(name: string, value: string): boolean {
+  if (HEADERS.has(name) || HEADER_FAMILIES.test(name) || isDescriptive(name) || IDENTIFYING_HEADER.test(name))
+    return false;
+  return /^(?:\w+ )?[\w+/=.~-]{16,}$/.test(value) && !UUID.test(value) && secretParts(value).some(looksRandom);
 }
 
 export function learnFromUrl(secrets: Secrets, url: string): void {
@@ -74,6 +94,7 @@ export function learnFromUrl(secrets: Secrets, url: string): void {
     secrets.guess(percentDecode(password.join(":") || name));
   }
   for (const { name, value, start, end } of parameters(url)) {
+    if (name === "code") secrets.learn(readOAuthCode(url, start));
     if (!isCredential(name, value, "query")) continue;
     for (const part of [...secretParts(value), url.slice(start, end)]) secrets.guess(part);
   }

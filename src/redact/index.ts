@@ -1,4 +1,4 @@
-export { BodySearch, EVENT_TYPE } from "./body.js";
+export { BodySearch, EVENT_TYPE, textsOfBody } from "./body.js";
 export { nameOfField, namesOfItem } from "./fields.js";
 export { type CutRules, cutFraming, cutHead, cutUrl, learnFromFields, learnFromUrl, type MessageSide } from "./head.js";
 export { JoinedFields } from "./joined-fields.js";
@@ -10,6 +10,6 @@ export { type RedactedBytes, Redactor, type RedactorOptions } from "./redactor.j
 export { cutText, MAX_SECRET_LENGTH, Secrets } from "./secrets.js";
 export { isIdentifying, type Sender, withheldTexts } from "./shared-withheld.js";
 export { asBuffer, cutsAt, latin1, mask, mergeSpans, SpanCursor, spanOf } from "./spans.js";
-export { spellings, unescaped } from "./spellings.js";
+export { base64Spellings, spellings, unescaped } from "./spellings.js";
 export { vaultSecrets } from "./vaults.js";
 export { readWindows, SlidingWindow, WINDOW_BYTES } from "./windows.js";

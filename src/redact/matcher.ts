@@ -2,7 +2,7 @@
 // withheld texts are both searched for with it, by each run and by the whole process.
 import type { Span } from "../format/index.js";
 import { latin1, mergeSpans } from "./spans.js";
-import { spellings } from "./spellings.js";
+import { secretSpellings } from "./spellings.js";
 
 const GRAM = 4;
 const MAX_ANCHOR = 12;
@@ -64,15 +64,15 @@ export class Matcher {
     if (!this.#tiny.delete(bytes)) this.#indexFor(bytes).delete(needle);
   }
 
-  /** Adds the text as it may be written in JSON, a URL or XML. Returns false if `add` does for any of these. */
+  /** Adds the text as it may be written in JSON, a URL, XML or base64. Returns false if `add` does for any of these. */
   addSpellings(text: string): boolean {
-    return !spellings(text)
+    return !secretSpellings(text)
       .map((spelling) => this.add(spelling))
       .includes(false);
   }
 
   deleteSpellings(text: string): void {
-    for (const spelling of spellings(text)) this.delete(spelling);
+    for (const spelling of secretSpellings(text)) this.delete(spelling);
   }
 
   /** The matches in order, merged where they overlap. `brokenOff`: the bytes may end in the middle of a needle. */

@@ -12,6 +12,7 @@ import {
   separatorsAfterNames,
   surelyNamesCredential,
 } from "./names.js";
+import { readOAuthCode } from "./oauth.js";
 import { type Recognised, shift } from "./spans.js";
 import { percentDecode } from "./spellings.js";
 
@@ -30,6 +31,7 @@ export function namedSecrets(text: string): Recognised[] {
     if (separator === ">") return readElement(text, separatorEnd);
     NAME.lastIndex = separatorEnd;
     const { 1: name, 2: nameQuote } = NAME.exec(text) ?? [];
+    if (name === "code" && separator !== ",") return readOAuthCode(text, separatorEnd);
     if (name === undefined || isOrdinaryName(name)) return [];
     const at = skip(SPACE, text, separatorEnd);
     if (separator === ",") return readPair(text, at, name);
@@ -181,19 +183,38 @@ function readUnquoted(
   const isPlainKey = syntax !== "query" && syntax !== "variable" && !mayHoldCredentials(name);
   if (at < readUpTo.unquoted || isPlainKey) return [];
   const inProse = syntax === "prose" || syntax === "assignment";
-  const end = skip(inProse && namesCookies(name) ? REST_OF_LINE : UNQUOTED[syntax], text, at);
-  readUpTo.unquoted = end;
+  readUpTo.unquoted = skip(inProse && namesCookies(name) ? REST_OF_LINE : UNQUOTED[syntax], text, at);
+  // In a binary format, such as an environment block, a control character ends a value.
+  const end = at + (text.slice(at, readUpTo.unquoted).split(CONTROL, 1)[0] as string).length;
   // Without the punctuation of the sentence around it.
   const written = text.slice(at, end).replace(/(?<=\w)[.)\]}]{1,3}$/, "");
   if (namesCookies(name)) return shift(secretsInField(written, name), at);
 
   const value = syntax === "query" ? percentDecode(written) : written;
+  if (isNoise(text, at, name, written)) return [];
   if (isExampleValue(value) || (isCredentialWord(value) && syntax !== "setting") || CODE.test(value)) return [];
   if (!isCredential(name, value, syntax === "query" ? "query" : "environment")) return [];
   // Only the field after it tells the first field of a form or a connection string from prose.
   const isFirstField = syntax === "assignment" && /^(&|;\s?)[\w ]+=/.test(text.slice(end, end + 40));
   if (inProse && !isFirstField && !looksSecretInProse(name, value)) return [];
   return [{ rule: "named-credential", start: at, end: at + written.length, guesses: [...secretParts(value), written] }];
+}
+
+const CONTROL = /[^\P{Cc}\s\x80-\x9f]/u;
+/** How much of what stands before a value tells binary data from text. */
+const NOISE_CONTEXT = 64;
+/** Fewer characters of text in a row are common in random bytes. */
+const MIN_IN_BINARY = 8;
+
+/**
+ * Binary data holds a short name such as `pwd=` by chance, and the bytes after it are no password. A password in a
+ * legacy encoding is no UTF-8 either, but it has text before it.
+ */
+function isNoise(text: string, at: number, name: string, written: string): boolean {
+  const isInBinary = CONTROL.test(text.slice(Math.max(0, at - NOISE_CONTEXT), at));
+  if (!isInBinary) return false;
+  const isUtf8 = !Buffer.from(written, "latin1").toString().includes("\uFFFD");
+  return !isUtf8 || (name.length <= "pass".length && written.length < MIN_IN_BINARY);
 }
 
 function looksSecretInProse(name: string, value: string): boolean {

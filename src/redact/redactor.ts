@@ -4,7 +4,7 @@ import { type Cut, LIMITS, type Span } from "../format/index.js";
 import { createSha256, type Sha256 } from "../util/index.js";
 import { BodySearch, findInBody, learnFromBody } from "./body.js";
 import type { Secrets } from "./secrets.js";
-import { cutsAt, mergeSpans } from "./spans.js";
+import { cutsAt, latin1, mergeSpans } from "./spans.js";
 import { readWindows, SlidingWindow } from "./windows.js";
 
 /** Bytes with their secrets cut, in memory or in a spool. */
@@ -34,6 +34,8 @@ export class Redactor {
   #spilled?: { spool: Spool; hash: Sha256; generation?: number };
   #cuts: Span[] = [];
   #partial?: string;
+  /** Where the last window ended, if a secret ran up to there. */
+  #cutGoesOnAt?: number;
 
   constructor(options: RedactorOptions, window = new SlidingWindow()) {
     this.#options = options;
@@ -103,8 +105,11 @@ export class Redactor {
     const { bytes, offset } = this.#window;
     if (admits?.(bytes) === false) this.discard();
     if (this.isDiscarded || secrets === undefined) return;
-    for (const { start, end } of findInBody(secrets, bytes, mediaType, brokenOff)) {
+    const rest = this.#cutGoesOnAt === undefined ? [] : [restOfValue(bytes, this.#cutGoesOnAt - offset)];
+    this.#cutGoesOnAt = undefined;
+    for (const { start, end } of [...rest, ...findInBody(secrets, bytes, mediaType, brokenOff)]) {
       if (start >= limit) break;
+      if (end === bytes.length && Number.isFinite(limit)) this.#cutGoesOnAt = offset + end;
       bytes.fill("*", start, end);
       this.#cuts.push({ start: offset + start, end: offset + end });
     }
@@ -137,4 +142,10 @@ export class Redactor {
     this.#window = copy.#window;
     this.#cuts = this.#cuts.concat(copy.#cuts);
   }
+}
+
+/** A value that is longer than the windows' overlap has left its name behind, so it is cut up to its closing quote. */
+function restOfValue(bytes: Buffer, start: number): Span {
+  const length = latin1(bytes.subarray(start)).search(/\\*["']|[\r\n]/);
+  return { start: start - 1, end: length < 0 ? bytes.length : start + length };
 }

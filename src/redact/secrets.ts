@@ -21,6 +21,7 @@ export class Secrets {
   readonly #shared = sharedSecrets();
   /** This run's own secrets, which stay even if the shared list evicts them. */
   readonly #own = new Set<string>();
+  readonly #guessed = new Set<string>();
   #matcher = new Matcher();
   readonly #patterns: RegExp[] = [];
   #generation = this.#shared.tick();
@@ -88,9 +89,17 @@ export class Secrets {
    * been issued, so no file that the run has written can hold it.
    */
   guess(value: string, { isNew = false } = {}): void {
-    if (!isSearchable(value) || !looksRandom(value)) return;
+    if (this.#guessed.has(value) || !isSearchable(value) || !looksRandom(value)) return;
     const { lastLearned } = this;
-    this.#noteLearned(this.#shared.remember(value, "guessed"));
+    // A copy: a slice would keep alive the whole text that it came from.
+    this.#guessed.add(structuredClone(value));
+    const since = this.#shared.remember(value, "guessed");
+    // Other runs' guesses may push it out of the shared list, so this run keeps its own, unless that is too slow.
+    if (this.#matcher.addSpellings(value)) this.#noteLearned(since ?? this.#shared.tick());
+    else {
+      this.#matcher.deleteSpellings(value);
+      this.#noteLearned(since);
+    }
     if (isNew) this.lastLearned = lastLearned;
   }
 
@@ -144,6 +153,7 @@ export class Secrets {
     for (const { rule, guesses = [] } of found) {
       for (const value of guesses) {
         if (rule === "secret-manager") this.send(value);
+        else if (rule === "privatekey") this.#keep(value);
         else this.guess(value);
       }
     }
@@ -181,6 +191,7 @@ export class Secrets {
   /** Frees the secrets of a closed run, whose async context may live on for long. */
   clear(): void {
     this.#own.clear();
+    this.#guessed.clear();
     this.#matcher = new Matcher();
   }
 }

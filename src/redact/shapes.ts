@@ -164,5 +164,17 @@ function readPrivateKey(text: string, at: number): Recognised | undefined {
     else if (!closed && (lines.length > 0 || match.index > 200)) break;
   }
   const cuts = shift(lines, at + begin.length);
-  return cuts[0] && { rule: "privatekey", start: at, end: Math.min(cuts[0].end, cuts[0].start + 80), cuts };
+  const guesses = cuts.flatMap(({ start, end }) => keyPieces(text.slice(start, end)));
+  return cuts[0] && { rule: "privatekey", start: at, end: Math.min(cuts[0].end, cuts[0].start + 80), cuts, guesses };
+}
+
+const KEY_PIECE = 16;
+
+/** A splitter may cut a key anywhere, and its later chunks have no BEGIN line. So it is remembered in small pieces. */
+function keyPieces(line: string): string[] {
+  const pieces = Array.from({ length: Math.ceil(line.length / KEY_PIECE) }, (_, i) =>
+    line.slice(Math.max(0, Math.min(i * KEY_PIECE, line.length - KEY_PIECE))).slice(0, KEY_PIECE),
+  );
+  // Padding, such as a row of A, is in other base64 too.
+  return pieces.filter((piece) => new Set(piece).size >= 7);
 }

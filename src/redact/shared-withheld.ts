@@ -6,49 +6,59 @@ import { Matcher } from "./matcher.js";
 /** A stage call that has begun an exchange, and whose record is not written yet. */
 export interface Sender {
   since: number;
+  /** When its requests so far were first seen to be sent. Absent while one may still be going out. */
+  sentAt?: number;
+  isSending(): boolean;
+  /** The texts of the closed runs that were open while it sent. */
+  readonly held: string[][];
 }
 
 class WithheldTexts {
   readonly #matcher = new Matcher();
-  /** By spelling: how many open runs withhold it, and when the last of the others closed. */
-  readonly #texts = new Map<string, { runs: number; closedAt: number }>();
-  /** Oldest first. */
+  /** By spelling: how many open runs withhold it, how many senders hold it, and when a run with it last closed. */
+  readonly #texts = new Map<string, { runs: number; holds: number; closedAt: number }>();
   readonly #senders = new Set<Sender>();
-  /** A closed run's texts stay for the senders that began while it was open. */
-  readonly #closed: { at: number; spellings: string[] }[] = [];
   #clock = 0;
 
   get isEmpty(): boolean {
     return this.#texts.size === 0;
   }
 
+  /** A logical clock: each call returns a later time. */
+  tick(): number {
+    return ++this.#clock;
+  }
+
   add(spelling: string): void {
-    const entry = this.#texts.get(spelling) ?? { runs: 0, closedAt: 0 };
+    const entry = this.#texts.get(spelling) ?? { runs: 0, holds: 0, closedAt: 0 };
     if (!this.#texts.has(spelling)) this.#matcher.add(spelling);
     entry.runs++;
     this.#texts.set(spelling, entry);
   }
 
-  /** Call when the run that added these spellings closes. */
-  retire(spellings: string[]): void {
-    const at = ++this.#clock;
-    for (const spelling of spellings) {
-      const entry = this.#texts.get(spelling);
-      if (entry) Object.assign(entry, { runs: entry.runs - 1, closedAt: at });
+  /** Call when the run that added these spellings closes. They stay only for the senders that may have sent them. */
+  retire(spellings: string[], openedAt: number): void {
+    const closedAt = this.tick();
+    let holds = 0;
+    for (const sender of this.#senders) {
+      if (!sender.isSending()) sender.sentAt ??= closedAt;
+      if ((sender.sentAt ?? closedAt) < openedAt) continue;
+      sender.held.push(spellings);
+      holds++;
     }
-    this.#closed.push({ at, spellings });
-    this.#forgetClosed();
+    for (const spelling of spellings) this.#change(spelling, -1, holds, closedAt);
   }
 
-  beginSending(): Sender {
-    const sender = { since: ++this.#clock };
+  /** Call for each exchange that a stage call begins. `sender` is what the call before gave. */
+  beginSending(isSending: () => boolean, sender: Sender = { since: this.tick(), isSending, held: [] }): Sender {
+    sender.sentAt = undefined;
     this.#senders.add(sender);
     return sender;
   }
 
   endSending(sender: Sender): void {
     this.#senders.delete(sender);
-    this.#forgetClosed();
+    for (const spelling of sender.held.splice(0).flat()) this.#change(spelling, 0, -1);
   }
 
   /** The texts in `bytes` that some run has withheld at any time since `sender` began. */
@@ -66,16 +76,15 @@ class WithheldTexts {
     return [...new Set(found)];
   }
 
-  #forgetClosed(): void {
-    const oldest = this.#senders.values().next().value?.since ?? Number.POSITIVE_INFINITY;
-    while (this.#closed[0] && this.#closed[0].at < oldest) {
-      for (const spelling of this.#closed.shift()?.spellings ?? []) {
-        const entry = this.#texts.get(spelling);
-        if (entry?.runs !== 0 || entry.closedAt > oldest) continue;
-        this.#texts.delete(spelling);
-        this.#matcher.delete(spelling);
-      }
-    }
+  #change(spelling: string, runs: number, holds: number, closedAt?: number): void {
+    const entry = this.#texts.get(spelling);
+    if (entry === undefined) return;
+    entry.runs += runs;
+    entry.holds += holds;
+    entry.closedAt = closedAt ?? entry.closedAt;
+    if (entry.runs + entry.holds > 0) return;
+    this.#texts.delete(spelling);
+    this.#matcher.delete(spelling);
   }
 }
 

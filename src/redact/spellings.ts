@@ -17,13 +17,36 @@ export function spellings(value: string): string[] {
       text,
       ...once,
       ...once.map(inJson),
-      inJson(inJson(json)),
+      ...once.map(inJson).map(inJson),
       encodeURIComponent(text),
       encodeURI(text),
       new URLSearchParams({ "": text }).toString().slice(1),
       text.replace(/[&<>"]/g, (character) => ENTITIES[character] as string),
     ]),
   ];
+}
+
+/** The base64 of a shorter secret is too short to tell from chance. */
+const MIN_BASE64_BYTES = 8;
+
+export function secretSpellings(value: string): string[] {
+  return spellings(value).concat(base64Spellings(value));
+}
+
+/** A text in base64, at each of the three places that it can have in a group of bytes. */
+export function base64Spellings(value: string): string[] {
+  const all: string[] = [];
+  const bytes = Buffer.from(`\0\0${value}`);
+  if (bytes.length - 2 < MIN_BASE64_BYTES) return all;
+  for (const lead of [0, 1, 2]) {
+    // Only the characters that depend on the secret alone.
+    const [start, end] = [Math.ceil((lead * 4) / 3), Math.floor(((bytes.length - 2 + lead) * 4) / 3)];
+    const plain = bytes.toString("base64", 2 - lead).slice(start, end);
+    all.push(plain);
+    if (!/[+/]/.test(plain)) continue;
+    all.push(plain.replaceAll("+", "-").replaceAll("/", "_"), encodeURIComponent(plain), plain.replaceAll("/", "\\/"));
+  }
+  return all;
 }
 
 const ESCAPE = /\\{1,15}(?:u([\da-f]{4})|(["/nrt]))|%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi;

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { digestBytes } from "../../src/format/digest.js";
@@ -9,8 +9,10 @@ import { ok, rawServer } from "../support/raw-server.js";
 import { viaNodeHttp } from "./clients.js";
 import { bodyOf, canary, capture, stars } from "./owner.js";
 
+const noise = (outputLength: number) => createHash("shake128", { outputLength }).update("seed").digest();
+
 /** Bytes that will not compress, with `text` at each offset. */
-function bodyWith(text: string, offsets: number[], base = randomBytes(2.5 * WINDOW_BYTES)) {
+function bodyWith(text: string, offsets: number[], base = noise(2.5 * WINDOW_BYTES)) {
   const body = Buffer.from(base);
   for (const offset of offsets) body.write(text, offset);
   return body;

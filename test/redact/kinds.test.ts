@@ -79,7 +79,7 @@ describe("a guess", () => {
     const { dir } = await record(async () => [await get(origin, { "x-api-key": key }), echo(key)]);
     expect([allBytes(dir).includes(key), await laterRunKeeps(key)]).toEqual([false, true]);
     const secrets = new Secrets();
-    learnFromFields(secrets, [["x-api-key", key]], "incoming");
+    learnFromFields({ secrets: secrets }, [["x-api-key", key]], "incoming");
     expect(knows(secrets, key)).toBe(false);
   });
 

@@ -63,13 +63,17 @@ export class CapturedExchange implements LiveExchange {
     if (WHOLE_URL.test(intent.target) && !`${intent.target}/`.startsWith(`${intent.origin}/`)) this.via = intent.origin;
     this.request = new CapturedMessage(owner, "request");
     this.response = new CapturedMessage(owner, "response");
-    learnFromFields(owner.secrets, intent.fields, "request");
+    learnFromFields(owner, intent.fields, "request");
     learnFromUrl(owner.secrets, intent.target);
     owner.adopt(this);
   }
 
   get ended(): boolean {
     return this.#endedAt !== undefined;
+  }
+
+  get isSent(): boolean {
+    return this.ended || this.request.whole;
   }
 
   get brokeOff(): boolean {

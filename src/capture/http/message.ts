@@ -50,7 +50,7 @@ export class CapturedMessage {
   endHead(): Head {
     this.#parsed = parseHead({ head: this.head.slice(this.#parsedLength), head_form: this.form });
     this.#parsedLength = this.head.length;
-    learnFromFields(this.owner.secrets, this.#parsed.fields, this.side);
+    learnFromFields(this.owner, this.#parsed.fields, this.side);
     if (this.side !== "response") learnFromUrl(this.owner.secrets, this.#parsed.startLine?.split(" ")[1] ?? "");
     return this.#parsed;
   }
@@ -63,7 +63,7 @@ export class CapturedMessage {
   }
 
   addTrailerFields(fields: readonly Field[]): void {
-    learnFromFields(this.owner.secrets, fields, this.side);
+    learnFromFields(this.owner, fields, this.side);
     if (fields.length > 0) this.#trailers = `${fieldLines(fields)}\r\n`;
   }
 

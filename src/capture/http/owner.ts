@@ -31,6 +31,8 @@ export interface LiveExchange {
   /** Its secrets are not cut, so it must never be stored. */
   readonly url: string;
   readonly ended: boolean;
+  /** No more of its request will go out. */
+  readonly isSent: boolean;
   /** The transport ended it with an error, and not because the application had cancelled it. */
   readonly failed: boolean;
   /** Its response began, and ended before it was whole. */

@@ -2,6 +2,7 @@
 
 import type { FinalExchange, FinalMessage } from "../../capture/index.js";
 import { digestBytes, type Exchange, type Message, type Recipe, type Trust } from "../../format/index.js";
+import { asBuffer, textsOfBody } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
 import type { RunFiles } from "../chain/run-files.js";
 import type { WithheldData } from "../run/withheld.js";
@@ -68,7 +69,9 @@ export function containsWithheld(message: FinalMessage | undefined, withheldData
   if (message.body === undefined) return false;
   const bytes = readableBody(message);
   // What cannot be searched may hold it.
-  return bytes === undefined || withheldData.covers({ bytes, digest: digestBytes(bytes) });
+  if (bytes === undefined || withheldData.covers({ bytes, digest: digestBytes(bytes) })) return true;
+  const [, ...streamed] = textsOfBody(asBuffer(bytes), message.body.mediaType);
+  return streamed.some((text) => withheldData.find(text).length > 0);
 }
 
 export function discardExchange({ request, response }: FinalExchange): void {

@@ -115,7 +115,7 @@ export class StageCall implements Owner, OpenCall {
       return;
     }
     this.exchanges.push(exchange);
-    this.#sender ??= withheldTexts().beginSending();
+    this.#sender = withheldTexts().beginSending(() => this.exchanges.some(({ isSent }) => !isSent), this.#sender);
     exchange.onEnd = () => {
       if (!this.contents.parts.mayHold(exchange.bodyBytes)) exchange.moveToSpool();
       watchForStall(this, exchange);

@@ -2,15 +2,7 @@
 import { Decoder } from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
 import { type Cut, contentCodings, decodeValue, digestBytes, type Entry, type Kept } from "../../format/index.js";
-import {
-  EVENT_TYPE,
-  JoinedFields,
-  latin1,
-  Redactor,
-  readWindows,
-  type Secrets,
-  SlidingWindow,
-} from "../../redact/index.js";
+import { latin1, Redactor, readWindows, type Secrets, SlidingWindow, textsOfBody } from "../../redact/index.js";
 import { exemption, type HashedContent, type RunFiles } from "../chain/run-files.js";
 import type { WithheldData } from "../run/withheld.js";
 import { ItemList } from "../value/item-list.js";
@@ -115,10 +107,7 @@ export class WrittenContents {
   /** Tries the bytes as stored, and each text that is spread over a stream's events or hidden in base64. */
   #someText(entry: Entry & StoredFile, test: (text: Uint8Array) => boolean): boolean {
     if (entry.recipe === "R4") return textsOfValue(entry, this.read(entry)).some(test);
-    const joined = (bytes: Buffer): string[] =>
-      EVENT_TYPE.test(entry.media_type) ? JoinedFields.ofText(latin1(bytes)).texts() : [];
-    const holds = (bytes: Buffer): boolean =>
-      test(bytes) || joined(bytes).some((text) => test(Buffer.from(text, "latin1")));
+    const holds = (bytes: Buffer): boolean => textsOfBody(bytes, entry.media_type).some(test);
     const window = new SlidingWindow();
     for (const chunk of this.#plainChunks(entry)) for (const full of window.push(chunk)) if (holds(full)) return true;
     return holds(window.bytes);

@@ -1,6 +1,15 @@
 // What a run has withheld, held in memory only, so that no later stage writes a copy of it.
 import type { Span } from "../../format/index.js";
-import { asBuffer, isIdentifying, Matcher, mask, spellings, unquoted, withheldTexts } from "../../redact/index.js";
+import {
+  asBuffer,
+  base64Spellings,
+  isIdentifying,
+  Matcher,
+  mask,
+  spellings,
+  unquoted,
+  withheldTexts,
+} from "../../redact/index.js";
 import { fromUtf8 } from "../../util/index.js";
 import type { Encoding } from "../value/encoder.js";
 import { childObjects } from "../value/kinds.js";
@@ -12,6 +21,8 @@ const MAX_TEXTS = 50_000;
 const MAX_CHARACTERS = 2 ** 24;
 /** Of a longer text, this much of each end is searched for. */
 const END_LENGTH = 4096;
+/** Only texts up to this length are searched for in base64, which takes four times their memory. */
+const MAX_BASE64_LENGTH = 256;
 /** A value that is withheld as a whole is tracked from this length, even if it is a plain word. */
 const MIN_WHOLE_LENGTH = 4;
 /** Members that the value encoding adds, which hold none of the application's data. */
@@ -27,6 +38,7 @@ export class WithheldData {
   #published: string[] = [];
   #matcher: Matcher | undefined;
   #characters = 0;
+  readonly #openedAt = withheldTexts().tick();
 
   readonly #onLearn: () => void;
 
@@ -58,13 +70,16 @@ export class WithheldData {
   }
 
   /** Tracks a text if it could identify someone, or has at least `minLength` characters. */
-  addText(whole: string, minLength = Number.POSITIVE_INFINITY): void {
+  addText(whole: string, minLength = Number.POSITIVE_INFINITY, mayBeForm = true): void {
     const text = whole.trim();
     if (this.isPastLimit || this.#texts.has(text) || !(text.length >= minLength || isIdentifying(text))) return;
     for (const end of [text.slice(0, END_LENGTH), text.slice(-END_LENGTH)])
       this.#track(end.replace(/^\p{Cs}|\p{Cs}$/gu, ""));
     // The application will parse it, and pass on its members one by one.
     if (/^[[{]/.test(text)) this.#addJson(text);
+    else if (mayBeForm)
+      for (const value of formValues(text))
+        for (const each of [value, value.replace(/\r?\n/g, "\r\n")]) this.addText(each, undefined, false);
   }
 
   #addJson(json: string): void {
@@ -88,6 +103,7 @@ export class WithheldData {
     this.#texts.add(text);
     this.#onLearn();
     this.#matcher ??= new Matcher();
+    if (text.length <= MAX_BASE64_LENGTH) for (const spelling of base64Spellings(text)) this.#matcher.add(spelling);
     for (const spelling of spellings(text)) {
       this.#matcher.add(spelling);
       withheldTexts().add(spelling);
@@ -141,7 +157,7 @@ export class WithheldData {
   }
 
   clear(): void {
-    if (this.#published.length > 0) withheldTexts().retire(this.#published);
+    if (this.#published.length > 0) withheldTexts().retire(this.#published, this.#openedAt);
     this.#published = [];
     this.#digests.clear();
     this.#texts.clear();
@@ -171,14 +187,22 @@ export class WithheldBytes {
     const text = bytes.toString();
     withheldData.addWhole(snapshot(bytes, encoding));
     withheldData.add(snapshot(text, encoding));
-    // Any copy of a longer text holds its start. The members of longer JSON cannot be known.
-    if (!isWhole) withheldData.isPastLimit ||= /^\s*[[{]/.test(text);
+    // Any copy of a longer text holds its start. The members of longer JSON, or of a form, cannot be known.
+    if (!isWhole) withheldData.isPastLimit ||= /^\s*[[{]/.test(text) || formValues(text).length > 0;
     try {
       withheldData.addWhole(snapshot(JSON.parse(text), encoding));
     } catch {
       // It is not JSON.
     }
   }
+}
+
+/** The values of a form, URL-encoded or multipart. Any other text has none. */
+function formValues(text: string): string[] {
+  if (/^[\w.%[\]+-]{1,256}=[^=]/.test(text) && !/\s/.test(text)) return [...new URLSearchParams(text).values()];
+  const boundary = /^--[^\r\n]{1,70}(?=\r?\ncontent-)/i.exec(text)?.[0];
+  const parts = boundary === undefined ? [] : text.split(boundary);
+  return parts.flatMap((part) => /^\r?\n.*?\r?\n\r?\n(.+)/s.exec(part)?.[1] ?? []);
 }
 
 function objectsOf(value: unknown): object[] {

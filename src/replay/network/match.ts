@@ -36,7 +36,7 @@ function comparedHeaders(fields: Field[]): Map<string, string> {
 
 export function liveRequest(head: OutgoingHead, body: Uint8Array): LiveRequest {
   // Learn the request's secrets, so that they can be cut from whatever the report shows of it.
-  learnFromFields(new Secrets(), head.fields, "request");
+  learnFromFields({ secrets: new Secrets() }, head.fields, "request");
   const decoded = decodedIfPossible(body, fieldValue(head, "content-encoding"));
   return { ...head, body: bodyPattern(decoded, fieldValue(head, "content-type") ?? "").pieces.join("") };
 }
