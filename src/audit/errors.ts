@@ -9,6 +9,7 @@ export type AuditErrorCode =
   | "unknown-ledger-head"
   | "bad-selection"
   | "not-verified"
+  | "quotes-content"
   | "unpackable"
   | "report-too-large"
   | "output-exists"

@@ -51,6 +51,7 @@ import { populationAt } from "../../verify/index.js";
 import type { PlannedFile } from "../../view/index.js";
 import { AuditError } from "../errors.js";
 import { type UsedDocuments, usedDocuments } from "./documents.js";
+import { assertNoQuote } from "./quotes.js";
 
 export interface Selection {
   store: Store;
@@ -160,6 +161,10 @@ export async function planPack(
   const cited = await citedBy(store, included, storeOf);
   for (const ingest of ingests.values())
     if (!included.includes(ingest.id) && !cited.has(ingest.id)) cited.set(ingest.id, ingest);
+  if (!withContent) {
+    const packed = [...included.map((id) => ({ id, store })), ...cited.values()];
+    await mapBounded(packed, (run) => assertNoQuote(run.store.run(run.id)));
+  }
   const citedFiles = ({ id, store }: CitedRun): Promise<PlannedFile[]> =>
     excerptOf(store.run(id), CITED_FOLDER, withContent ? ingests.get(id)?.files : undefined);
   const files = [
