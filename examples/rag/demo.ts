@@ -21,7 +21,8 @@ async function record(input: Input, dir: string) {
     // A run that was refused or failed is evidence too, and this is called for it as well.
     onClose(closed) {
       if (closed.error) fail(closed.error, 1);
-      if (closed.head) process.once("beforeExit", () => console.log(`\nThe run is in:\n${closed.dir}`));
+      const next = input.query ? "`npx stagewire report RUN` leads from the answer to its documents. " : "";
+      if (closed.head) process.once("beforeExit", () => console.log(`\n${next}The run is in:\n${closed.dir}`));
     },
   };
   if (input.corpus && input.corpus.files.length > 200) console.error(`Ingesting ${input.corpus.files.length} files…`);

@@ -3,7 +3,7 @@ import { isHeading, oneLine, sentences, terms } from "./text.ts";
 
 export const NO_ANSWER = "The sources do not say.";
 
-const SOURCE = /^\[(\d+)\] (.*)((?:\n>.*)+)/gm;
+const SOURCE = /^\[(\d+)\] (.*)\n("{3,})\n([\s\S]*?)\n\3$/gm;
 
 type Candidate = ReturnType<typeof candidatesIn>[number];
 
@@ -23,8 +23,8 @@ export function extractAnswer(question: string, prompt: string) {
   return best.map(({ text, number }) => `${text} [${number}]`).join("\n") || NO_ANSWER;
 }
 
-function candidatesIn([, number, title, quoted]: RegExpMatchArray) {
-  const all = sentences(quoted.replace(/^> ?/gm, "")).map(({ text }) => oneLine(text));
+function candidatesIn([, number, title, , source]: RegExpMatchArray) {
+  const all = sentences(source).map(({ text }) => oneLine(text));
   return all
     .map((text, i) => ({
       number,

@@ -1,4 +1,4 @@
-// The prompt that every example sends. Each source is quoted line by line, so none can pass for another.
+// The prompt that every example sends. Each source is sent as it is, inside a fence that it cannot close.
 import { oneLine } from "./text.ts";
 
 export const INSTRUCTIONS =
@@ -10,10 +10,12 @@ export interface Source {
   text: string;
 }
 
-export function quoteSources(sources: Source[]) {
-  return sources.map(({ title, text }, i) => `[${i + 1}] ${oneLine(title)}\n${text.replace(/^/gm, "> ")}`).join("\n\n");
+function fenced({ title, text }: Source, i: number) {
+  let fence = '"""';
+  while (text.includes(fence)) fence += fence;
+  return `[${i + 1}] ${oneLine(title)}\n${fence}\n${text}\n${fence}`;
 }
 
 export function promptFor(question: string, sources: Source[]) {
-  return `${INSTRUCTIONS}\n\n${quoteSources(sources)}\n\nQuestion: ${oneLine(question)}`;
+  return `${INSTRUCTIONS}\n\n${sources.map(fenced).join("\n\n")}\n\nQuestion: ${oneLine(question)}`;
 }

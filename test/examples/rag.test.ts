@@ -13,6 +13,12 @@ const sha256 = (data: string | Buffer) => `sha256:${hash("sha256", data)}`;
 const QUESTION = "How long do refunds take?";
 const REFUNDS = "# Refunds 😀\r\n\r\nRefunds take 14 days. They go back to the card that paid.\r\n";
 
+async function sourcesOf(dir: string) {
+  expect((await stagewire("verify", dir, "--require", "sourced")).code).toBe(0);
+  const { sources } = JSON.parse((await stagewire("sources", dir, "--json")).stdout);
+  return sources.map(({ document, uses }: any) => [document, uses.join()]);
+}
+
 const documents = () =>
   folderOf({
     "policies/refunds é.md": REFUNDS,
@@ -45,7 +51,13 @@ test("records ten stages, each with what its row asks", async () => {
   const converted = recordOf(dir, "conversion").outputs.find(({ digest }: any) => digest === parent);
   expect([page, String(readFileSync(join(dir, converted.file)).subarray(start, end))]).toEqual([2, "2\n"]);
 
-  expect(JSON.parse(recordOf(dir, "chunking").output("spans")).chunks).toHaveLength(4);
+  const chunking = recordOf(dir, "chunking");
+  const lists = chunking.outputs.filter(({ role }: any) => role === "chunks");
+  expect(lists.flatMap(({ name }: any) => JSON.parse(chunking.output(name)).chunks)).toHaveLength(4);
+  expect(await sourcesOf(dir)).toEqual([
+    ["TERMS.PDF", "retrieved,prompted,cited"],
+    ["policies/refunds é.md", "retrieved,prompted,cited"],
+  ]);
   expect(recordOf(dir, "retrieval").assertions).toMatchObject({
     query_digest: sha256(QUESTION),
     snapshot_digest: sha256(recordOf(dir, "indexing").output("snapshot")),
@@ -89,6 +101,7 @@ slowTest("ingests once and answers many times, citing the ingest run", async () 
   await expectWhole(query.dir);
   const { id, head } = await shown(ingest.dir);
   expect((await shown(query.dir)).cites).toEqual([{ id, head }]);
+  expect(await sourcesOf(query.dir)).toEqual([["shipping.html", "retrieved,prompted,cited"]]);
 
   const withdrawn = await demo(["--index", ingest.dir, "--withdraw", "shipping.html", "Is shipping free?"]);
   expect(withdrawn.stdout).toContain("The sources do not say.");
@@ -97,7 +110,7 @@ slowTest("ingests once and answers many times, citing the ingest run", async () 
   writeFileSync(join(ingest.dir, "artifacts/05-indexing/snapshot"), "{}");
   expect(await demo(["--index", ingest.dir, "x"])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining("does not verify"),
+    stderr: expect.stringMatching(/snapshot.*(digest|bytes)/),
   });
 });
 

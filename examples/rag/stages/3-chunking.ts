@@ -10,8 +10,8 @@ export const chunking = stage(
   (documents: Document[], chunkSize: number): Chunk[] => {
     const chunks = documents.flatMap(({ path, text }) => {
       const spans = split(text, chunkSize);
-      // String indices go in. The record gets byte offsets, each chunk's digest and its parent's.
-      current().chunks("spans", text, spans, "externally-sourced");
+      // This one line leads every later answer back to its document. The chunk's digest is the link.
+      current().chunks("spans", text, spans, { document: path });
       return spans.map(({ start, end, page, heading }) => ({ path, page, heading, text: text.slice(start, end) }));
     });
     current().assert({ chunks: chunks.length }, { chunkSize, size_unit: "utf16-code-unit" });

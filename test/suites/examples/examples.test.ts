@@ -8,12 +8,13 @@ async function expectBothVerifiersPass(dir: string) {
   expect(code, stdout).toBe(0);
 }
 
-test("the LangChain chain is three linked stages", async () => {
+test("the LangChain chain is two linked stages, and its answer leads to a document", async () => {
   const { stdout, dir } = await example("langchain/main.ts");
   expect(stdout).toContain("Shipping is free");
+  expect(stdout).toMatch(/^Shipping, bytes 0 to \d+: retrieved, prompted$/m);
   await expectBothVerifiersPass(dir);
   expect((await stagewire("show", dir, "retrieve")).stdout).toContain("Document {");
-  expect(await shown(dir, "generate")).toMatchObject({ after: ["assemble"], exchanges: [{ status: "200" }] });
+  expect(await shown(dir, "generate")).toMatchObject({ after: ["retrieve"], exchanges: [{ status: "200" }] });
 });
 
 test("`npm run demo` passes both verifiers, as one run and as two", async () => {
