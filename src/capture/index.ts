@@ -1,5 +1,13 @@
 export { Decoder } from "./http/body/decoder.js";
 export { startCapture } from "./http/capture.js";
 export { CapturedMessage } from "./http/message.js";
-export { context, type FinalExchange, type FinalMessage, type LiveExchange, type Owner } from "./http/owner.js";
+export {
+  type BodyWatcher,
+  context,
+  type FinalExchange,
+  type FinalMessage,
+  type LiveExchange,
+  type Owner,
+  type PassingMessage,
+} from "./http/owner.js";
 export { bytesOf, fieldsOf, symbolNamed } from "./http/transports/hooks.js";

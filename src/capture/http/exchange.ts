@@ -66,6 +66,7 @@ export class CapturedExchange implements LiveExchange {
     learnFromFields(owner, intent.fields, "request");
     learnFromUrl(owner.secrets, intent.target);
     owner.adopt(this);
+    owner.texts?.sending(Buffer.from(intent.target));
   }
 
   get ended(): boolean {

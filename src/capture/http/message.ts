@@ -74,6 +74,8 @@ export class CapturedMessage {
   addBody(bytes: Uint8Array): void {
     this.bodyLength += bytes.length;
     this.#withheld ||= !this.owner.keepsBodies;
+    if (this.side === "request") this.owner.texts?.sending(bytes, this);
+    else if (!this.#withheld) this.owner.texts?.receiving(bytes, this);
     if (bytes.length === 0 || this.#bodyLost || this.#withheld) return;
     try {
       this.#body ??= this.#openBody();
@@ -98,6 +100,7 @@ export class CapturedMessage {
   }
 
   finish(): void {
+    if (this.side === "incoming" && !this.whole) this.owner.texts?.served(this);
     this.whole = true;
     if (this.bodyLength > LEARN_AT_ONCE_BYTES) return;
     try {

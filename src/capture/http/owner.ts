@@ -13,12 +13,27 @@ export interface Owner extends CutRules {
   readonly keepsBodies: boolean;
   /** Its run's clock. Default: the system's. */
   readonly now?: () => number;
+  readonly texts?: BodyWatcher;
   /** Called once for each exchange, as it is created. */
   adopt(exchange: LiveExchange): void;
   /** Somewhere for a body that outgrows memory. May throw, as may the spool's methods. */
   openSpool(): Spool;
   /** A hook failed, or traffic was seen that cannot be captured. */
   fault(reason: string): void;
+}
+
+export interface PassingMessage {
+  readonly bodyLength: number;
+  field(name: string): string | undefined;
+}
+
+/** Sees bodies as they pass, before any secret is cut. The bytes are valid only during the call. */
+export interface BodyWatcher {
+  /** A request's target, or a piece of the body of `message`. */
+  sending(bytes: Uint8Array, message?: PassingMessage): void;
+  /** A piece of a response or of a served request, unless it is withheld. */
+  receiving(bytes: Uint8Array, message: PassingMessage): void;
+  served(message: PassingMessage): void;
 }
 
 export interface LiveExchange {

@@ -71,6 +71,10 @@ export class RunScope implements Owner {
     return this.#run.now;
   }
 
+  get texts(): Owner["texts"] {
+    return this.#run.texts;
+  }
+
   get secrets(): Owner["secrets"] {
     return this.#run.secrets;
   }

@@ -51,6 +51,9 @@ export class CallContents {
       this.parts.addInput("argument", `arg${i}`, value, definition.inputs[i] ?? {}).position = String(i);
     });
     this.instrument = instrumentOf(definition, run.secrets);
+    run.texts.saw(this.instrument.config.bytes);
+    const given = this.parts.all.flatMap(({ snapshot }) => (snapshot ? [snapshot.bytes] : []));
+    run.texts.check(given, `a call of ${JSON.stringify(definition.name)}`);
     const { order, instance } = run.count(definition.name);
     this.order = order;
     this.stage = { name: definition.name, instance };

@@ -45,6 +45,8 @@ export class CallEntries {
   /** Drops the bytes, once the record is written. */
   release(): void {
     this.#hadWithheldInput = this.hasWithheldInput;
+    // A stream's items have no bytes until it has ended.
+    for (const { role, snapshot } of this.all) if (role === "items" && snapshot) this.#run.texts.saw(snapshot.bytes);
     this.all.splice(0).forEach(discardPart);
     this.#byDigest.clear();
   }
@@ -140,6 +142,7 @@ export class CallEntries {
   #take(part: DraftEntry, value: unknown, name: string | undefined): void {
     const { withheldData } = this.#run;
     takeSnapshot(part, value, this.#run, name);
+    if (part.snapshot && part.role !== "argument") this.#run.texts.saw(part.snapshot.bytes);
     if (part.snapshot === undefined || withheldData.isEmpty) return;
     if (withheldData.covers(part.snapshot) || withheldData.holdsObjectOf(value)) withhold(part, withheldData.reason);
   }

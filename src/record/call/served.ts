@@ -44,6 +44,7 @@ export class ServedRequest {
     this.response = new ServedBody(call, "output", { name: "response.body", trust: WEAKEST });
     this.request.message.addFields(fields);
     learnFromUrl(call.run.secrets, url);
+    call.run.texts.takeRequestHead(url, this.request.message.head);
     call.waitForExchanges();
     call.run.lingers = true;
     // Both messages are added at the end, when the run has learned the most secrets and withheld data.

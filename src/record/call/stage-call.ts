@@ -92,6 +92,10 @@ export class StageCall implements Owner, OpenCall {
     return running === this;
   }
 
+  get texts(): Owner["texts"] {
+    return this.run.texts;
+  }
+
   get secrets(): Secrets {
     return this.run.secrets;
   }

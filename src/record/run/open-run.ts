@@ -20,6 +20,7 @@ import { EncoderCache } from "../value/memo.js";
 import { type CallNode, Lineage } from "./lineage.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
+import { RunTexts } from "./run-texts.js";
 import { checkTags, RunTags } from "./tags.js";
 import { WithheldData } from "./withheld.js";
 
@@ -38,6 +39,7 @@ export class OpenRun implements Owner {
   readonly encoding: Encoding;
   readonly files: RunFiles;
   readonly lineage = new Lineage();
+  readonly texts: RunTexts = new RunTexts(this);
   readonly withheldData = new WithheldData(() => this.secrets.ageWrittenFiles());
   readonly failures: Failures;
   readonly now: Clock;
@@ -84,6 +86,7 @@ export class OpenRun implements Owner {
     }
     this.files = new RunFiles(writer, this.secrets);
     this.#chain = new Chain(terms, this.files, () => settings.plan(this.secrets));
+    if (this.#input?.snapshot) this.texts.takeInput(this.#input.snapshot);
     context().witnesses.add(this.#witness);
     for (const reason of startCapture()) this.fault(reason);
   }
@@ -244,6 +247,7 @@ export class OpenRun implements Owner {
       this.listening = false;
       context().witnesses.delete(this.#witness);
       this.lineage.clear();
+      this.texts.clear();
       this.withheldData.clear();
       this.secrets.clear();
       this.encoding.memo?.clear();

@@ -2,19 +2,28 @@
 
 import { processWide } from "../../util/index.js";
 import { isObjectOrFunction } from "../errors.js";
-import type { OpenRun } from "./open-run.js";
+import type { Lineage } from "./lineage.js";
+
+/** What is needed here of an open run. */
+export interface WatchedRun {
+  readonly settings: { id: string };
+  readonly listening: boolean;
+  readonly lineage: Lineage;
+  addGap(code: "wrong-run", why: string): void;
+  warnOnce(code: string, message: string): void;
+}
 
 /** The runs that took one object as their `input`. */
 interface Takers {
-  open: Set<OpenRun>;
-  ever: WeakSet<OpenRun>;
+  open: Set<WatchedRun>;
+  ever: WeakSet<WatchedRun>;
 }
 
 const takers = (): WeakMap<object, Takers> => processWide("run-inputs", () => new WeakMap());
-const outerRuns = (): WeakMap<OpenRun, OpenRun> => processWide("outer-runs", () => new WeakMap());
+const outerRuns = (): WeakMap<WatchedRun, WatchedRun> => processWide("outer-runs", () => new WeakMap());
 
 /** Notes that `input` belongs to `run`, which began inside `outer`. Call the result when the run has closed. */
-export function claimInput(run: OpenRun, input: unknown, outer: OpenRun | undefined): () => void {
+export function claimInput(run: WatchedRun, input: unknown, outer: WatchedRun | undefined): () => void {
   const runs = (isObjectOrFunction(input) && takers().get(input)) || { open: new Set(), ever: new WeakSet() };
   if (isObjectOrFunction(input)) takers().set(input, runs as Takers);
   runs.open.add(run);
@@ -27,7 +36,7 @@ export function claimInput(run: OpenRun, input: unknown, outer: OpenRun | undefi
 }
 
 /** Whether the call belongs to another run. If so, both runs have declared it, and it must go unrecorded. */
-export function isInWrongRun(run: OpenRun, stage: string, args: readonly unknown[]): boolean {
+export function isInWrongRun(run: WatchedRun, stage: string, args: readonly unknown[]): boolean {
   const owners = new Set(args.flatMap((value) => (isObjectOrFunction(value) ? otherOwners(run, value) : [])));
   if (owners.size === 0) return false;
   const call = `a call of ${JSON.stringify(stage)}`;
@@ -41,15 +50,26 @@ export function isInWrongRun(run: OpenRun, stage: string, args: readonly unknown
   return true;
 }
 
-function otherOwners(run: OpenRun, value: object): OpenRun[] {
+function otherOwners(run: WatchedRun, value: object): WatchedRun[] {
   const runs = takers().get(value);
   if (runs === undefined || runs.ever.has(run) || run.lineage.hasOutput(value)) return [];
   const open = [...runs.open].filter(({ listening }) => listening);
-  // A run and the runs that it starts work on the same data.
-  return open.some((other) => isInside(run, other) || isInside(other, run)) ? [] : open;
+  return open.some((other) => areNested(run, other)) ? [] : open;
 }
 
-function isInside(run: OpenRun, outer: OpenRun): boolean {
+/** `job` ran in `run`, and holds a text of the input of `owner`. */
+export function declareWrongRun(run: WatchedRun, owner: WatchedRun, job: string): void {
+  run.addGap("wrong-run", `${job} holds a text of another run's input, which this run had not seen`);
+  owner.addGap("wrong-run", `${job} with a text of this run's input ran in another run's context`);
+  run.warnOnce("wrong-run", `In run ${run.settings.id}, ${job} holds another run's input. Wrap queued work in bind().`);
+}
+
+/** A run and the runs that it starts work on the same data. */
+export function areNested(one: WatchedRun, other: WatchedRun): boolean {
+  return isInside(one, other) || isInside(other, one);
+}
+
+function isInside(run: WatchedRun, outer: WatchedRun): boolean {
   const next = outerRuns().get(run);
   return next !== undefined && (next === outer || isInside(next, outer));
 }

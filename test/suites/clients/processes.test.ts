@@ -121,5 +121,5 @@ test("`show --raw` gives back what the socket carried", async () => {
 
 test("importing changes nothing, and under the hooks an unhandled error stays unhandled", async () => {
   const output = await outputOf(program("untouched"), [tempDir(), await closedOrigin()]);
-  expect(output).toEqual({ byImport: 0, byRun: 4, uncaught: "ECONNREFUSED" });
+  expect(output).toEqual({ byImport: 0, byRun: 6, uncaught: "ECONNREFUSED" });
 });

@@ -79,7 +79,7 @@ describe("two users", () => {
       ),
     );
 
-  /** Each runs a job in the context of whoever came first. */
+  /** Left alone, each runs a job in the context of whoever came first. */
   const sharers = {
     "p-queue"() {
       const queue = new PQueue({ concurrency: 1 });
@@ -98,8 +98,15 @@ describe("two users", () => {
     expect([first.closed.complete, second.closed.complete, first.nodes]).toEqual([true, true, ["answer"]]);
   });
 
-  it.each(Object.entries(sharers))("of one %s are noticed without it", async (_, make) => {
-    const [submit, warned] = [make(), warnings()];
+  it("of one p-queue are kept apart without it", async () => {
+    const submit = sharers["p-queue"]();
+    const [first, second] = await twoUsers((question) => submit(() => answer(question)));
+    expect([await first.read("answer"), await second.read("answer")]).toEqual(["FIRST USER", "SECOND USER"]);
+    expect([first.closed.complete, second.closed.complete]).toEqual([true, true]);
+  });
+
+  it("of one DataLoader are noticed without it", async () => {
+    const [submit, warned] = [sharers.DataLoader(), warnings()];
     const [first, second] = await twoUsers((question) => submit(() => answer(question)));
     expect([second.value, first.closed.complete, second.closed.complete]).toEqual(["SECOND USER", false, false]);
     expect(allBytes(first.dir)).not.toMatch(/second user/i);

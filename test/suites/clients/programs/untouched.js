@@ -2,6 +2,8 @@
 import { hasSubscribers } from "node:diagnostics_channel";
 import { EventEmitter } from "node:events";
 import { Agent, ClientRequest, get } from "node:http";
+import Module from "node:module";
+import PQueue from "p-queue";
 
 const [dir, refusing] = process.argv.slice(2);
 const hooks = () => [
@@ -9,6 +11,8 @@ const hooks = () => [
   Agent.prototype.addRequest,
   ClientRequest.prototype.onSocket,
   EventEmitter.init,
+  Module.prototype.load,
+  PQueue.default.prototype.add,
 ];
 const before = [fetch, ...hooks()];
 const changed = () => [fetch, ...hooks()].filter((each, i) => each !== before[i]).length;

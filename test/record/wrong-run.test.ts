@@ -1,0 +1,99 @@
+import { randomUUID } from "node:crypto";
+import { createServer } from "node:http";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { run, stage } from "../../src/entry/record.js";
+import { tempDir } from "../support/project.js";
+import { listen } from "../support/raw-server.js";
+
+const fresh = () => `A "text" of its own: ${randomUUID()}`;
+const take = stage("take", (..._given: unknown[]) => "done");
+
+async function isComplete(input: unknown, work: () => unknown) {
+  return (await (await run({ dir: tempDir(), optional: ["take", "call", "retrieve", "answer"], input }, work)).closed)
+    .complete;
+}
+
+/** Does `work` in one run while another is open. Gives whether each is complete: first the one that worked. */
+async function beside(otherInput: unknown, input: unknown, work: () => unknown) {
+  let end: (value?: unknown) => void;
+  const other = isComplete(otherInput, () => new Promise((resolve) => (end = resolve)));
+  const worked = await isComplete(input, work);
+  end();
+  return [worked, await other];
+}
+
+const serving = (body: string | Buffer = "", headers = {}) =>
+  listen(
+    createServer((request, response) => request.resume().on("end", () => response.writeHead(200, headers).end(body))),
+  );
+
+test.each([
+  ["as it is", (text) => text],
+  ["in a prompt", (text) => ({ prompt: `Answer this: ${text}` })],
+  ["in a batch", (text, own) => [own, text]],
+  ["in a batch of objects", (text, own) => [{ text: own }, { text }]],
+])("another run's input, given to a stage %s, leaves a gap in both", async (_, argument) => {
+  const [text, own] = [fresh(), fresh()];
+  expect(await beside({ question: text }, own, () => take(argument(text, own)))).toEqual([false, false]);
+});
+
+test.each([
+  ["body", (origin, text) => fetch(origin, { method: "POST", body: JSON.stringify({ text }) })],
+  ["query", (origin, text) => fetch(`${origin}/?${new URLSearchParams({ text })}`)],
+])("so does one in a request's %s", async (_, send) => {
+  const [text, origin] = [fresh(), await serving()];
+  const call = stage("call", async () => (await send(origin, text)).text());
+  expect(await beside(text, fresh(), call)).toEqual([false, false]);
+});
+
+test("a text that both inputs share does not make the job the run's own", async () => {
+  const [text, system] = [fresh(), fresh()];
+  expect(await beside({ system, text }, { system, text: fresh() }, () => take(system, text))).toEqual([false, false]);
+});
+
+test("a question still counts when it is asked again", async () => {
+  const text = fresh();
+  expect(await isComplete(text, () => take(`Answer this: ${text}`))).toBe(true);
+  expect(await beside(text, fresh(), () => take(text))).toEqual([false, false]);
+});
+
+test("a visitor spoils nothing with the same question, a piece of it, or a short text", async () => {
+  const text = fresh();
+  expect(await beside(text, text, () => take(text))).toEqual([true, true]);
+  expect(await beside(text.slice(9), { text }, () => take(text))).toEqual([true, true]);
+  expect(await beside("nineteen characters", fresh(), () => take("nineteen characters"))).toEqual([true, true]);
+});
+
+test("nor with a constant that was sent before", async () => {
+  const system = fresh();
+  await isComplete(fresh(), () => take(system));
+  expect(await beside(system.slice(5, 40), fresh(), () => take(system))).toEqual([true, true]);
+});
+
+test.each([0, 5])("nor with a system prompt that is sent for the first time, from character %i", async (from) => {
+  const system = fresh();
+  const messages = [
+    { role: "system", content: system },
+    { role: "user", content: "Hi" },
+  ];
+  expect(await beside(system.slice(from), "Hi", () => [take(messages), take(system)])).toEqual([true, true]);
+});
+
+test("nor with a passage that the run retrieved", async () => {
+  const [returned, fetched] = [fresh(), fresh()];
+  const origin = await serving(gzipSync(JSON.stringify([fetched])), { "content-encoding": "gzip" });
+  const retrieve = stage("retrieve", () => [returned]);
+  const answer = stage("answer", async () => take(await (await fetch(origin)).json()));
+  expect(await beside(returned, fresh(), () => take(retrieve()))).toEqual([true, true]);
+  expect(await beside(fetched, fresh(), answer)).toEqual([true, true]);
+});
+
+test("a run may use the input of the run that started it", async () => {
+  const text = fresh();
+  let inner: boolean;
+  const outer = await isComplete(text, async () => {
+    inner = await isComplete(fresh(), () => take(text));
+  });
+  expect([outer, inner]).toEqual([true, true]);
+});
