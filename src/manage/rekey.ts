@@ -4,7 +4,6 @@ import {
   ageHeader,
   encryptionNoted,
   isBucket,
-  KEY_SUFFIX,
   mapBounded,
   noteIn,
   type OnProgress,
@@ -101,10 +100,8 @@ async function rewriteKey({ keyring }: Store, id: string, to: string[]): Promise
   const fileKey = await keyring.fileKey(id).catch((error: unknown) => {
     if (!(isDone && codeOf(error) === "no-identity")) throw error;
   });
-  const keys = await keyring.folder();
-  if (!keys.replace) throw new StoreError("store-refused", `${keys.location} can only be read.`);
   // A key that is done is still put in its own place, which removes any earlier version that a kill left.
   const next = fileKey && !isDone ? ageHeader(fileKey, to, note?.nonce ?? UNKNOWN_NONCE) : header;
-  await keys.replace(id + KEY_SUFFIX, next as Uint8Array);
+  await keyring.replace(id, next as Uint8Array);
   return !isDone;
 }

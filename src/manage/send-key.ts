@@ -34,8 +34,7 @@ export async function sendKey(
   const local = await holderOfKey(source, id);
   const header = await (local ?? remote).header(id);
   if (header === undefined) throw new ReadError("undecryptable", `its key, ${id}${KEY_SUFFIX}, is gone`);
-  const isNew = (await remote.header(id)) === undefined && (await remote.add(id, header));
-  await remote.noteLocation();
+  const isNew = await remote.add(id, header);
   const arrived = await remote.header(id);
   if (!arrived || !openSamePayload(header, arrived)) {
     throw new StoreError("push-conflict", `${to} already has the key of another run ${id}. Nothing was overwritten.`);

@@ -169,6 +169,13 @@ describe("reading", () => {
     expect([...inClear(store), ...inClear(keys)]).toEqual([]);
   });
 
+  test("one command reads a store with its own keys beside one with keys apart", async () => {
+    const { me, store, flags } = await encryptedStore({ apart: true });
+    const other = tempDir();
+    await record(other, "a", { to: [me.recipient] });
+    await exits(0, "diff", join(store, "a"), join(other, "a"), ...flags);
+  });
+
   test("the catalog lies encrypted with the keys, answers, and replaces a plain one", async () => {
     const [me, store, keys] = [await person(), tempDir(), tempDir()];
     await record(store, "a", undefined, { packed: true });

@@ -84,11 +84,27 @@ export class Keyring {
     await this.#store.create(KEYS_NOTE_FILE, toUtf8(keysNote(url)));
   });
 
+  /** The folder of the keys, and then the store's own if that is another. One task may read several stores. */
+  async #folders(): Promise<Directory[]> {
+    const hasTwo = this.#access.keys !== undefined && (await this.#hasOwnFolder());
+    return [await this.folder(), ...(hasTwo ? [subdirectory(this.#store, KEYS_FOLDER)] : [])];
+  }
+
   /** The run's key as it is stored, or `undefined`. */
   async header(id: string): Promise<Uint8Array | undefined> {
-    return (await this.folder()).read(id + KEY_SUFFIX, MOST_KEY_BYTES).catch((error: unknown) => {
-      return isMissing(error) ? undefined : Promise.reject(error);
-    });
+    for (const folder of await this.#folders()) {
+      const header = await headerIn(folder, id);
+      if (header) return header;
+    }
+    return undefined;
+  }
+
+  /** Replaces each copy of the run's key. It brings back none that is deleted meanwhile. */
+  async replace(id: string, header: Uint8Array): Promise<void> {
+    for (const folder of await this.#folders()) {
+      if (!folder.replace) throw new StoreError("store-refused", `${folder.location} can only be read.`);
+      await folder.replace(id + KEY_SUFFIX, header);
+    }
   }
 
   /** A `StoreError` says nothing about the run. A `ReadError` says that it is lost. */
@@ -121,6 +137,7 @@ export class Keyring {
   async add(id: string, header: Uint8Array): Promise<boolean> {
     const [folder, key] = [await this.folder(), id + KEY_SUFFIX];
     await this.noteLocation();
+    if (await headerIn(folder, id)) return false;
     if (isBucket(folder)) return folder.create(key, header);
     // By way of the folder that `remove` sweeps, so that a kill leaves no copy of the key under another name.
     const draft = `${key}${REPLACEMENT_SUFFIX}/${randomUUID()}`;
@@ -130,7 +147,7 @@ export class Keyring {
       await syncFolder(folder.location);
       return true;
     } catch (error) {
-      if (await this.header(id)) return false;
+      if (await headerIn(folder, id)) return false;
       throw error;
     } finally {
       await folder.remove(draft);
@@ -144,16 +161,21 @@ export class Keyring {
   }
 
   async removeCatalog(): Promise<void> {
-    await (await this.folder()).remove("_catalog");
+    for (const folder of await this.#folders()) await folder.remove("_catalog");
   }
 
   /** Deletes the run's key, and any copy in the store's own folder of keys. */
   async remove(id: string): Promise<void> {
     const key = id + KEY_SUFFIX;
-    const hasCopies = this.#access.keys !== undefined && (await this.#hasOwnFolder());
-    for (const folder of [await this.folder(), ...(hasCopies ? [subdirectory(this.#store, KEYS_FOLDER)] : [])]) {
+    for (const folder of await this.#folders()) {
       // In this order, a `replace` that is under way cannot put the key back.
       for (const path of [key, key + REPLACEMENT_SUFFIX, key]) await folder.remove(path);
     }
   }
+}
+
+function headerIn(folder: Directory, id: string): Promise<Uint8Array | undefined> {
+  return folder
+    .read(id + KEY_SUFFIX, MOST_KEY_BYTES)
+    .catch((error: unknown) => (isMissing(error) ? undefined : Promise.reject(error)));
 }
