@@ -1,4 +1,5 @@
 // Has one contender answer some questions, and checks that it kept them and their answers.
+import assert from "node:assert/strict";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { assertVerifies, runsIn } from "./checks.js";
@@ -14,6 +15,11 @@ export async function sampleService({ processes, server, dir: parent }, task, { 
   const questions = numbers.map((number) => `${prose(random, 10)} ${markOf("in", number)}`);
   const costs = await processes.ask(name, task, { name, dir, questions, ...options });
   if (name === "bare") return costs;
+  if (options.encrypt) {
+    for (const run of runsIn(dir).filter((path) => path.endsWith(".age"))) await assertVerifies(run);
+    assert.equal(runsIn(join(dir, "_keys")).length, runs);
+    return costs;
+  }
 
   const isOurs = name === "stagewire" || name === "packed";
   const given = numbers.flatMap((number) => [markOf("in", number), markOf("out", number)]);

@@ -1,4 +1,6 @@
 // What encrypting adds to a packed run of each service.
+import { generateX25519Identity, identityToRecipient } from "age-encryption";
+import { withKeys } from "stagewire/read";
 import { interleave, median } from "../sampling.js";
 import { sampleService } from "../service-sample.js";
 import { figure, times } from "../table.js";
@@ -10,11 +12,15 @@ const SERVICES = [
 ];
 
 export default async function measure(bench) {
+  const identity = await generateX25519Identity();
+  const options = { encrypted: { encrypt: { to: [await identityToRecipient(identity)] } } };
   const rows = [["Service", "Packed, ms of CPU", "Encrypted, ms of CPU"]];
   for (const { workload, title, runs } of SERVICES) {
     const schedule = { rounds: bench.size(15, 1), warmUp: bench.size(4, 0) };
     const { packed, encrypted } = await interleave(["packed", "encrypted"], schedule, (name) =>
-      sampleService(bench, "service.inTurn", { name, workload, runs: bench.size(runs, 1) }),
+      withKeys({ identity }, () =>
+        sampleService(bench, "service.inTurn", { name, workload, runs: bench.size(runs, 1), ...options[name] }),
+      ),
     );
     const ratio = median(encrypted.samples.map(({ cpu }, round) => cpu / packed.samples[round].cpu));
     rows.push([title, figure(packed.cpu), figure(encrypted.cpu)]);

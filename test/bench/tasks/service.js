@@ -8,7 +8,7 @@ import { services } from "../services.js";
 
 const made = new Map();
 
-async function serviceOf({ name, workload, delay = 0, dir }) {
+async function serviceOf({ name, workload, delay = 0, dir, encrypt }) {
   const contender = { ...bare, ...(await import(`../contenders/${name}.js`)) };
   const key = `${workload} ${delay}`;
   if (!made.has(key)) {
@@ -16,7 +16,10 @@ async function serviceOf({ name, workload, delay = 0, dir }) {
     made.set(key, services(contender.wrap, openai)[workload]());
   }
   const { steps, answer } = made.get(key);
-  return { ask: (question) => contender.trace(() => answer(question), steps, dir), flush: () => contender.flush(dir) };
+  return {
+    ask: (question) => contender.trace(() => answer(question), steps, dir, encrypt && { encrypt }),
+    flush: () => contender.flush(dir),
+  };
 }
 
 /** Milliseconds of CPU for one question, with all that is queued and done later. */
