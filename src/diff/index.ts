@@ -6,7 +6,7 @@ export { ReplayError, type ReplayErrorCode } from "./errors.js";
 export { type Ignored, IgnoreRules, type StageFilter } from "./ignore.js";
 export { byParent, inDependencyOrder } from "./pair.js";
 export { isServed, partsOf, type RecordedCall, stageCallsOf, type UnusableCode } from "./parts.js";
-export { openSource, type SourceRun } from "./source.js";
+export { openCited, openSource, type SourceRun } from "./source.js";
 export { compareStages } from "./stages.js";
 export { compareValues } from "./values.js";
 export { differs, type StageDiff, type Verdict } from "./verdict.js";

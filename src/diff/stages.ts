@@ -16,6 +16,7 @@ import { MAX_CHANGES } from "./changes.js";
 import { compareOutcomes, compareParts, type PartComparison } from "./compare.js";
 import { VerdictGraph } from "./graph.js";
 import type { IgnoreRules } from "./ignore.js";
+import { compareOutputs } from "./output.js";
 import { type CallPair, inDependencyOrder, pairCalls } from "./pair.js";
 import { type RecordedCall, stageCallsOf } from "./parts.js";
 import { differs, type StageDiff, type Verdict } from "./verdict.js";
@@ -41,6 +42,7 @@ export async function compareStages(
     stages.push(stage);
     onProgress?.(stages.length, pairs.length);
   }
+  stages.push(...(await compareOutputs([a, b], stages, ignoreRules)));
   return [...stages, ...unrecorded([a, b], stages)];
 }
 

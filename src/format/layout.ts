@@ -19,6 +19,14 @@ export const ANCHORS_FOLDER = "anchors";
 
 /** The name of a run's closing record, which holds whatever belongs to no stage's record. */
 export const CLOSING_STAGE = "stagewire.close";
+/** The name of the closing record's output, which is what the run's function returned. */
+export const RUN_OUTPUT = "output";
+
+/** The id of a run's continuation, counted from 1. It is derived, so that a reader finds them without a search. */
+export function continuationId(first: string, number: number): string {
+  return `${first.slice(-112).replace(/^[._-]+/, "")}-later-${number}`;
+}
+
 /** An input with this prefix and a node's name is an edge. */
 export const EDGE_PREFIX = "receipt:";
 

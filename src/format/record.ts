@@ -171,6 +171,8 @@ export interface Additions {
   input?: Entry;
   /** First record only. */
   replay_of?: Citation;
+  /** First record only. The run holds late work of that one: the first run, or its previous continuation. */
+  continues?: Citation;
   /** The run's tags that were set, or changed, since the record before. */
   tags?: Tags;
   /** Values that tags had since the record before, and that were replaced before this one. */
@@ -261,7 +263,12 @@ export interface Manifest {
   edges?: { from: string; to: string }[];
   gaps?: Gap[];
   outputs_kept?: string;
-  stagewire?: { version: string; recovered?: "true" };
+  stagewire?: {
+    version: string;
+    recovered?: "true";
+    /** The run's function returned the result of its last stage call, so the closing record does not repeat it. */
+    output?: "last-result";
+  };
 }
 
 /** A manifest, with the members that only other implementations write. */

@@ -95,6 +95,7 @@ function additionsShape(entry: Shape): Shape {
     ),
     input: optional(entry),
     replay_of: optional(citation),
+    continues: optional(citation),
     tags: optional(tags),
     replaced_tags: optional(listOf(tags)),
     salt: optional(text),
@@ -263,7 +264,9 @@ const manifestMembers: Record<string, Shape> = {
   gaps: optional(gaps),
   boundaries: optional(boundaries),
   outputs_kept: outputsKept,
-  stagewire: optional(object("stagewire.", { version: text, recovered: marker })),
+  stagewire: optional(
+    object("stagewire.", { version: text, recovered: marker, output: optional(oneOf("last-result")) }),
+  ),
 };
 const anyManifest = object("", manifestMembers);
 const ourManifest = object("", { ...manifestMembers, gaps: optional(ourGaps) });

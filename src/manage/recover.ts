@@ -256,7 +256,7 @@ async function close(
     const ended = Date.parse(last?.time.ended ?? header.started) || Date.now();
     chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft(ended, { class: "ok" }, additions));
   }
-  const { head } = chain.close("true");
+  const { head } = chain.close({ recovered: "true" });
   await files.close();
   return head;
 }

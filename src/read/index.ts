@@ -76,4 +76,4 @@ export {
 export type { SetupItem } from "./setup.js";
 export { readSideFiles, type SideFile, sideFilesIn } from "./side-files.js";
 export { type AnyRun, isStore, RunHandle, runIn, Store } from "./store.js";
-export { readArguments, readInput } from "./values.js";
+export { outputRecordOf, readArguments, readInput } from "./values.js";

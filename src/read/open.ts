@@ -7,7 +7,7 @@ import { type ListedModelCall, listedModelCalls } from "./model-call/read.js";
 import { decodedConfig, tagsOf, trustOf } from "./records.js";
 import { isComplete, kindOf, RunError, readRun, type StoredRecord, type StoredRun } from "./run.js";
 import type { AnyRun } from "./store.js";
-import { readArguments, readInput, readNamed, readResult } from "./values.js";
+import { readArguments, readInput, readNamed, readOutput, readResult } from "./values.js";
 
 /** A run whose records chain to its head. Each value is checked against its digest when it is read. */
 export interface Run {
@@ -25,6 +25,8 @@ export interface Run {
   stages: RecordedStage[];
   /** The run's `input`. */
   input(): Promise<unknown>;
+  /** What the run's function returned. Runs of 0.2.0 and before did not keep it, and give `undefined`. */
+  output(): Promise<unknown>;
 }
 
 /** One call of a stage. A value that was withheld or not recorded is given as a `Placeholder`. */
@@ -87,6 +89,7 @@ export async function runAt(handle: AnyRun): Promise<Run> {
     tags: tagsOf(records),
     stages: records.filter(({ record }) => record.stage.name !== CLOSING_STAGE).map((stored) => stageOf(run, stored)),
     input: () => readInput(run),
+    output: () => readOutput(run),
   };
 }
 

@@ -1,6 +1,6 @@
-// A run's input, and a stage call's arguments and result, as the application had them.
+// A run's input and output, and a stage call's arguments and result, as the application had them.
 
-import { type Additions, type NotRecorded, Placeholder, type Withheld } from "../format/index.js";
+import { type Additions, CLOSING_STAGE, type NotRecorded, Placeholder, type Withheld } from "../format/index.js";
 import { readValue } from "./content.js";
 import { RunError, type StoredRecord, type StoredRun } from "./run.js";
 
@@ -59,4 +59,18 @@ function additionsOf({ record }: StoredRecord): Additions {
     "foreign-run",
     `The run ${record.run_id} was not written by stagewire, so it holds no JavaScript values.`,
   );
+}
+
+/** The record whose result is what the run's function returned. None for `undefined`, or in a run of 0.2.0 or before. */
+export function outputRecordOf({ manifest, records }: StoredRun): StoredRecord | undefined {
+  const isClosing = ({ record }: StoredRecord): boolean => record.stage.name === CLOSING_STAGE;
+  if (manifest?.stagewire?.output === "last-result") return records.findLast((stored) => !isClosing(stored));
+  const closing = records.find(isClosing);
+  if (closing?.record.stagewire === undefined) return undefined;
+  return closing.record.outputs.length > 0 || absentFrom(closing, "output").length > 0 ? closing : undefined;
+}
+
+export async function readOutput(run: StoredRun): Promise<unknown> {
+  const stored = outputRecordOf(run);
+  return stored && readResult(run, stored);
 }

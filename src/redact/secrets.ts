@@ -53,6 +53,11 @@ export class Secrets {
     return Math.max(MAX_SHAPE_BYTES, this.#matcher.longest, this.#shared.matcher.longest);
   }
 
+  /** What this run alone knows, as `add` takes it. */
+  get own(): (string | RegExp)[] {
+    return [...this.#own, ...this.#patterns];
+  }
+
   learnEnvironment(): this {
     for (const value of environmentSecrets()) {
       if (value.length >= MIN_SHARED_LENGTH && isSearchable(value))

@@ -1,4 +1,4 @@
-// Whether a replay came out as the run did. A run keeps its stages' outputs and its errors, not its return value.
+// Whether a replay came out as the run did.
 
 import { compareStages, differs, type IgnoreRules, isServed, type StageDiff } from "../diff/index.js";
 import { CLOSING_STAGE } from "../format/index.js";
@@ -35,6 +35,26 @@ export async function stageRows(
   return [notCompared("the pipeline called none of the run's stages, so no outputs were compared")];
 }
 
+/** Compares each recorded continuation with the one that the replay opened in its place. */
+export async function lateRows(recorded: Stubs[], late: Closed[], ignoreRules: IgnoreRules): Promise<ReplayRow[]> {
+  const stagesOf = (run: StoredRun | undefined): string[] =>
+    run?.records.map(({ record }) => record.stage.name).filter((name) => name !== CLOSING_STAGE) ?? [];
+  const rows: ReplayRow[] = [];
+  for (let i = 0; i < Math.max(recorded.length, late.length); i++) {
+    const [stubs, closed] = [recorded[i], late[i]];
+    const [before, now] = [stagesOf(stubs?.expected), stagesOf(closed?.head ? await readClosed(closed) : undefined)];
+    const [subject] = [...before, ...now];
+    if (stubs && closed && now.some((name) => before.includes(name))) {
+      const compared = await stageRows(stubs, [closed], ignoreRules);
+      rows.push(...compared.map((row) => ({ ...row, detail: `in continuation ${i + 1}: ${row.detail}` })));
+    } else if (subject !== undefined) {
+      const detail = `in continuation ${i + 1}: ${UNPAIRED[before.length > 0 ? "missing" : "added"]}`;
+      rows.push({ result: "FAIL", name: "outputs", subject, code: "output-differs", detail });
+    }
+  }
+  return rows;
+}
+
 function notCompared(detail: string, subject?: string): ReplayRow {
   return { result: "NOT-RUN", name: "outputs", subject, code: "not-compared", detail };
 }
@@ -61,7 +81,8 @@ function rowsOf(stages: StageDiff[], ignoreRules: IgnoreRules): ReplayRow[] {
   if (first) {
     const also =
       later.length > 0 ? `; ${later.length} later ${later.length === 1 ? "call differs" : "calls differ"} too` : "";
-    const detail = (UNPAIRED[first.verdict] ?? "it came out otherwise than in the run") + also;
+    const what = first.node === CLOSING_STAGE ? "what the pipeline returned" : "it";
+    const detail = (UNPAIRED[first.verdict] ?? `${what} came out otherwise than in the run`) + also;
     return [
       { result: "FAIL", name, subject: first.node, code: "output-differs", detail, changes: first.changes },
       ...rows,

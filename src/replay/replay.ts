@@ -3,6 +3,7 @@ import { IgnoreRules, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
 import { quoted } from "../util/index.js";
+import { LateRuns, openSeries } from "./continuations.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type PipelineInput, pipelineInputOf } from "./input.js";
 import { type Hooks, handlerIn, hooksOf, loadExports, type UserCode } from "./module.js";
@@ -10,7 +11,7 @@ import { withoutNetwork } from "./network/isolate.js";
 import { type RecordedExchange, readExchanges } from "./network/recorded.js";
 import { MATCH_MODES, requestLine, Tape } from "./network/tape.js";
 import { Reviver } from "./recorded-values.js";
-import { completionRows, stageRows } from "./replay-verdict.js";
+import { completionRows, lateRows, stageRows } from "./replay-verdict.js";
 import { type CheckReport, checkReport, type ReplayCode, type ReplayRow } from "./report.js";
 import { type Completion, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
 import { openOwnSource } from "./source.js";
@@ -60,27 +61,35 @@ export async function replay(run: string | Reader, code: UserCode, options: Repl
   if (!MATCH_MODES.includes(match))
     throw new ReplayError("bad-option", `match is "exact" or "order", not ${quoted(String(match))}.`);
   const ignoreRules = new IgnoreRules(options.ignore);
-  const source = await openOwnSource(run);
-  const stubs = await Stubs.read(source.run, options.stub);
-  const exchanges = await readExchanges(stubs.expected, ignoreRules);
+  const series = await openSeries(await openOwnSource(run));
+  const [source] = series;
+  const recorded = series.map(({ run }) => run);
+  const allStubs = await Promise.all(recorded.map((each) => Stubs.read(each, options.stub, recorded)));
+  const [stubs, ...lateStubs] = allStubs as [Stubs, ...Stubs[]];
+  const exchanges = (await Promise.all(allStubs.map(({ expected }) => readExchanges(expected, ignoreRules)))).flat();
   const input = await pipelineInputOf(source.run, options);
   const obstacles = [
     ...(input.obstacle ? [input.obstacle] : []),
-    ...stubs.obstacles,
+    ...allStubs.flatMap((each) => each.obstacles),
     ...exchanges.flatMap(answerObstacles),
   ];
   if (obstacles.length > 0) return checkReport(source.citation, obstacles);
 
   const tape = new Tape(exchanges, match);
   return withScratchFolder(async (folder) => {
-    const { completion, reviver, runs } = await withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
-      withoutNetwork(tape, folder, () => runPipeline({ source, code, input, stubs, dir: folder }, options)),
+    const { completion, reviver, runs, late } = await withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
+      withoutNetwork(tape, folder, () => runPipeline({ series, code, input, stubs: allStubs, dir: folder }, options)),
     );
     const ended = completionRows(source.run, completion);
     const lostMethod = ended.length > 0 && reviver.missingMethodAdvice(completion);
     const rows: ReplayRow[] = lostMethod
       ? [{ result: "NOT-RUN", name: "input", code: "class-instance", detail: lostMethod }]
-      : [...tape.rows(), ...(await stageRows(stubs, runs, ignoreRules)), ...ended];
+      : [
+          ...tape.rows(),
+          ...(await stageRows(stubs, runs, ignoreRules)),
+          ...(await lateRows(lateStubs, late, ignoreRules)),
+          ...ended,
+        ];
     if (input.caveat && rows.some(({ result }) => result === "FAIL")) rows.unshift(input.caveat);
     const outcome = completion.threw ? { error: completion.error } : { value: completion.value };
     return { ...checkReport(source.citation, rows), ...outcome };
@@ -96,21 +105,23 @@ function answerObstacles({ lacking: code, node, exchange }: RecordedExchange): R
 /** `runs` lists the runs that the pipeline started itself, and then the scratch run around them. */
 async function runPipeline(
   {
-    source,
+    series,
     code,
     input,
     stubs,
     dir,
-  }: { source: SourceRun; code: UserCode; input: PipelineInput; stubs: Stubs; dir: string },
+  }: { series: [SourceRun, ...SourceRun[]]; code: UserCode; input: PipelineInput; stubs: Stubs[]; dir: string },
   options: ReplayOptions,
-): Promise<{ completion: Completion; reviver: Reviver; runs: Closed[] }> {
+): Promise<{ completion: Completion; reviver: Reviver; runs: Closed[]; late: Closed[] }> {
   const started: Promise<Closed>[] = [];
+  const late = new LateRuns(series);
   let reviver = new Reviver(options.revive);
   const context: Replay = {
-    source: source.citation,
+    source: series[0].citation,
     scratch: dir,
-    onRun: (closed) => void started.push(closed),
-    stub: (definition, args) => stubs.replacing(definition, args, reviver),
+    onRun: (closed, kind) => void (kind === "continuation" ? late.add(closed) : started.push(closed)),
+    stub: (definition, args) =>
+      (stubs.find((each) => each.hasResultFor(definition)) ?? stubs[0])?.replacing(definition, args, reviver),
   };
   const exports = await asReplayOf(context, () => loadExports(code));
   const pipeline = input.value instanceof Request ? handlerIn(exports, input.value.method) : exports.default;
@@ -122,10 +133,12 @@ async function runPipeline(
   const { revive, encode } = hooksOf(exports, options);
   reviver = new Reviver(revive);
   const argument = input.isRecorded ? reviver.revive(input.value) : input.value;
-  const { completion, closed } = await scratchRun({ dir, encode }, () =>
-    asReplayOf(context, async () => drained(await pipeline(argument))),
+  const { completion, closed } = await scratchRun(
+    { dir, encode },
+    () => asReplayOf(context, async () => drained(await pipeline(argument))),
+    { keepsOutput: true },
   );
-  return { completion, reviver, runs: [...(await Promise.all(started)), closed] };
+  return { completion, reviver, runs: [...(await Promise.all(started)), closed], late: await late.closed() };
 }
 
 /** A stream does its work as it is read, which must happen while the network is closed. */

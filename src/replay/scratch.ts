@@ -30,6 +30,7 @@ export type Completion = { threw: false; value: unknown } | { threw: true; error
 export async function scratchRun(
   options: Pick<RunOptions, "dir" | "encode">,
   work: () => Promise<unknown>,
+  { keepsOutput = false } = {},
 ): Promise<{ completion: Completion; closed: Closed }> {
   let completion: Completion = { threw: false, value: undefined };
   const { closed: closing } = await run({ ...options, closeTimeout: CLOSE_TIMEOUT_MS }, async () => {
@@ -38,6 +39,7 @@ export async function scratchRun(
     } catch (error) {
       completion = { threw: true, error };
     }
+    return keepsOutput && !completion.threw ? completion.value : undefined;
   });
   const closed = await closing;
   // A failure to write the run must not be reported as a difference in the code.

@@ -45,9 +45,12 @@ export class Stubs {
   }
 
   /** `lists` holds stage names or instrument ids. An id lets the user stub a single tool. */
-  static async read(run: StoredRun, lists: readonly string[] = []): Promise<Stubs> {
+  static async read(run: StoredRun, lists: readonly string[] = [], series = [run]): Promise<Stubs> {
     const names = commaSeparated(lists);
-    checkNames(run, names);
+    checkNames(
+      series.flatMap(({ records }) => records),
+      names,
+    );
     const stubs = new Stubs(run, names);
     for (const stub of stubs.#unused) await stubs.#load(stub);
     return stubs;
@@ -69,13 +72,20 @@ export class Stubs {
     this.obstacles.push({ result: "NOT-RUN", name: "stub", subject: call.node, code: lack.code, detail });
   }
 
+  /** Whether a recorded call of this stage has not been used yet. */
+  hasResultFor({ name, instrument }: Definition): boolean {
+    return this.#unusedOf(name, instrument?.id ?? name).length > 0;
+  }
+
+  #unusedOf(name: string, id: string): Stub[] {
+    return this.#unused.filter(({ call: { record } }) => record.stage.name === name && record.instrument.id === id);
+  }
+
   /** What to call in place of a stage's function, if it is stubbed. */
   replacing({ name, instrument, fn }: Definition, args: unknown[], reviver: Reviver): (() => unknown) | undefined {
     const id = instrument?.id ?? name;
     if (!this.#names.includes(name) && !this.#names.includes(id)) return undefined;
-    const own = this.#unused.filter(
-      ({ call: { record } }) => record.stage.name === name && record.instrument.id === id,
-    );
+    const own = this.#unusedOf(name, id);
     // Concurrent calls may start in another order, so prefer the recorded call with the same arguments.
     const digests = String(args.map(digestOf));
     const stub = own.find(({ call }) => String(argumentDigests(call)) === digests) ?? own[0];
@@ -90,7 +100,7 @@ export class Stubs {
   }
 }
 
-function checkNames({ records }: StoredRun, names: string[]): void {
+function checkNames(records: StoredRecord[], names: string[]): void {
   const known = new Set(records.flatMap(({ record }) => [...record.coverage.declared_stages, record.stage.name]));
   known.delete(CLOSING_STAGE);
   const unknown = names.find(

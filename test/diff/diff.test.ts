@@ -88,7 +88,12 @@ describe("where runs part", () => {
       { b: "two", c: "three" },
       { a: "one", b: "too", c: "three" },
     );
-    expect(verdicts(report)).toEqual(["read added", "read first-difference", "read#2 same"]);
+    expect(verdicts(report)).toEqual([
+      "read added",
+      "read first-difference",
+      "read#2 same",
+      "stagewire.close downstream",
+    ]);
     expect(report.stages[1].changes).toEqual([{ path: "result", before: '"two"', after: '"too"' }]);
   });
 

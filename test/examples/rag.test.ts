@@ -38,7 +38,8 @@ test("records ten stages, each with what its row asks", async () => {
   expect(stdout).toContain("TERMS.PDF, page 2");
   await expectWhole(dir);
   const badges = (await shown(dir)).stages.map(({ badge }: any) => badge[0]);
-  expect(badges.join("")).toBe("RRRRRRDRDR");
+  // The last is the closing record, which holds the output.
+  expect(badges.join("")).toBe("RRRRRRDRDRD");
 
   const custody = recordOf(dir, "custody");
   expect(custody.assertions).toMatchObject({ deposited_by: "clerk", deposited_at: expect.stringMatching(/Z$/) });

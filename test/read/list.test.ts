@@ -90,8 +90,8 @@ test("the command filters, and prints a table", async () => {
   const { stdout } = await stagewire("ls", dir, "--state", "Sealed", "--since", "2026-03-02", "--model", "m-1");
   expect(stdout).toBe(
     [
-      "RUN      STARTED               STATE   OUTCOME  STAGES      MODELS",
-      "refused  2026-03-02T12:00:00Z  sealed  refused  ask, guard  m-1, m-1-0613",
+      "RUN      STARTED               STATE   OUTCOME  COMPLETE  STAGES      MODELS",
+      "refused  2026-03-02T12:00:00Z  sealed  refused  yes       ask, guard  m-1, m-1-0613",
       "",
       "1 run\n",
     ].join("\n"),
@@ -100,8 +100,8 @@ test("the command filters, and prints a table", async () => {
 
 test("CSV quotes text and defuses formulas", async () => {
   const [header, row] = (await stagewire("ls", dir, "--csv", "--state", "erased")).stdout.split("\n");
-  expect(header).toBe("id,state,started,ended,outcome,records,stages,models,head,batch,note");
-  expect(row).toMatch(/^erased,erased,,,,0,,,sha256:\w{64},1,"'=HYPERLINK\(""x""\), please"$/);
+  expect(header).toBe("id,state,started,ended,outcome,records,stages,models,head,batch,note,complete");
+  expect(row).toMatch(/^erased,erased,,,,0,,,sha256:\w{64},1,"'=HYPERLINK\(""x""\), please",$/);
 });
 
 test("recorded text cannot drive the terminal, and a run with no record yet is unclosed", async () => {

@@ -40,7 +40,9 @@ test.each([
   expect(outcome.status).toBe("never-ended");
   later.open();
   expect(await (await running).closed).toEqual(closed);
-  expect(closes).toHaveLength(1);
+  // What it goes on to do is in a continuation.
+  await drain();
+  expect(closes.filter(({ id }) => id === closed!.id)).toHaveLength(1);
 });
 
 test("with no deadline it closes nothing, and waits only for the runs that are open now", async () => {

@@ -88,13 +88,16 @@ describe("a run", () => {
     expect((await inspect(`${dir}/r`)).manifest.gaps?.[0]?.reason).toMatch(/process ended/);
   });
 
-  it("runs a later call unrecorded, with one warning", async () => {
+  it("runs a call after closeTimeout unrecorded, with one warning", async () => {
     const warned = warnings();
     let later: Promise<unknown> | undefined;
-    const recorded = await record(() => {
-      later = sleep(20).then(() => [b(), b()]);
-      a();
-    });
+    const recorded = await record(
+      () => {
+        later = sleep(20).then(() => [b(), b()]);
+        a();
+      },
+      { closeTimeout: 5 },
+    );
     expect(await later).toEqual(["B", "B"]);
     expect((await inspect(recorded.dir)).nodes).toEqual(["a"]);
     expect(await warned()).toMatchObject([{ code: "late-call" }]);

@@ -134,6 +134,7 @@ describe("a record", () => {
       { class: "error", status: "E_BAD", body: "bad", origin: "s1" },
       { class: "error", status: "string", body: "text", origin: "s2" },
       { class: "error", status: "undefined", body: "(no message)", origin: "s3" },
+      { class: "ok" },
     ]);
   });
 
@@ -206,7 +207,7 @@ describe("declaring a stage", () => {
   it("makes any other name safe as a file name", async () => {
     const names = ["../../up", "CON", "a/b\\c:d*?", "検索", "trailing. ", "Same", "same", "e\u0301", "\u00e9"];
     const recorded = await record(() => names.map((name) => stage(name, () => current().output(name, 1))()));
-    expect(recorded.nodes.slice(-2)).toEqual(["é", "é#2"]);
+    expect(recorded.nodes.slice(-3, -1)).toEqual(["é", "é#2"]);
     for (const { file } of recorded.manifest.chain) expect(file).toMatch(/^receipts\/\d\d-[\w.-]*\w\.json$/);
     expect(recorded.record("CON").outputs[0]).toMatchObject({ name: "item-CON", label: "CON" });
   });

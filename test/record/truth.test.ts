@@ -141,7 +141,11 @@ describe("whose call it is", () => {
 
   it("is kept by bind", async () => {
     const [first, second] = await twoUsers(bind);
-    expect([first.closed.complete, second.closed.complete, first.nodes]).toEqual([true, true, ["answer"]]);
+    expect([first.closed.complete, second.closed.complete, first.nodes]).toEqual([
+      true,
+      true,
+      ["answer", "stagewire.close"],
+    ]);
     expect(await second.read("answer#2")).toBe("SECOND USER");
   });
 
@@ -242,7 +246,7 @@ describe("a generator as the run's function", () => {
     const { value, closed, dir } = await start(fn);
     const seen: unknown[] = [];
     for await (const word of value) seen.push(await sleep(2, word));
-    expect([seen, (await closed).complete, (await inspect(dir)).nodes]).toEqual([
+    expect([seen, (await closed).complete, (await inspect(dir)).nodes.slice(0, -1)]).toEqual([
       ["A", "B"],
       true,
       ["shout", "shout#2"],

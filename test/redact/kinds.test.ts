@@ -94,11 +94,12 @@ describe("a guess", () => {
 
   test("of another run, or a new cookie, makes no run read its files again", async () => {
     const { origin } = await rawServer(({ send }) => send(ok("", `Set-Cookie: bm=${hex(32)}`)));
-    const { value } = await record(async () => {
+    let value: unknown;
+    await record(async () => {
       echo("first");
       new Secrets().guess(hex(32));
       await get(origin);
-      return vi.spyOn(Secrets.prototype, "findValues");
+      value = vi.spyOn(Secrets.prototype, "findValues");
     });
     onTestFinished(() => void vi.restoreAllMocks());
     expect(value).not.toHaveBeenCalled();

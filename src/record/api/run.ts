@@ -52,6 +52,7 @@ export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => O
     const result = context().owners.run(scope, async () => await fn(input));
     if (opened) unreachableResults().register(result, giveUp, giveUp);
     const value = await result;
+    opened?.returned(value);
     if (scope) followGenerator(scope, value);
     return { value, id: settings.id, dir: settings.dir, closed };
   } catch (error) {

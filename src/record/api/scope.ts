@@ -3,6 +3,7 @@ import type { Spool } from "../../files/index.js";
 import { currentOf, currentOfRun } from "../call/current.js";
 import { CallResult } from "../call/result.js";
 import { StageCall } from "../call/stage-call.js";
+import { continuationOf } from "../run/continuation.js";
 import type { OpenRun } from "../run/open-run.js";
 import { replaySource } from "../run/replay-source.js";
 import { isInWrongRun } from "../run/wrong-run.js";
@@ -38,6 +39,8 @@ export class RunScope implements Owner {
 
   invoke(definition: Definition, receiver: unknown, args: unknown[]): unknown {
     const run = this.#run;
+    const later = this.successor();
+    if (later) return later.invoke(definition, receiver, args);
     const plainCall =
       replaySource()?.stub?.(definition, args) ?? ((): unknown => Reflect.apply(definition.fn, receiver, args));
     if (isInWrongRun(run, definition.name, args)) return context().owners.run(undefined, plainCall);
@@ -49,6 +52,12 @@ export class RunScope implements Owner {
     const call = new StageCall(run, definition, this.call, args, inner);
     inner.#result = new CallResult(call);
     return followResult(inner.#result, call.start(plainCall));
+  }
+
+  /** If its run has closed, the scope in which work that starts now is recorded. */
+  successor(): RunScope | undefined {
+    const later = this.#run.listening ? undefined : continuationOf(this.#run);
+    return later && new RunScope(later);
   }
 
   get #owner(): Owner {

@@ -1,6 +1,7 @@
 // A call's result, and the streams in it that outlive the call.
 
 import type { LabelOptions, Release } from "../api/options.js";
+import { contentKey } from "../run/lineage.js";
 import { isWriteThrough, observeStream } from "../streams/observe.js";
 import { StreamPart } from "../streams/stream-part.js";
 import { isThenable } from "../streams/watcher.js";
@@ -61,6 +62,7 @@ export class CallResult {
     }
     if (value === undefined || this.#replaced) return;
     this.#part = this.call.contents.parts.addOutput("result", "result", value, label);
+    this.call.contents.node.result = contentKey(this.#part.snapshot);
     const live = new Map(this.#part.snapshot?.live?.map((each) => [each.value, each.field]));
     for (const [stream, field] of live) {
       if (isWriteThrough(stream) || (stream !== value && !this.#isOwn(stream))) continue;
@@ -78,6 +80,7 @@ export class CallResult {
     this.#replaced = true;
     if (this.#part) parts.fillOutput(this.#part, value);
     else this.#part = parts.addOutput("result", "result", value, definition.output);
+    this.call.contents.node.result = contentKey(this.#part.snapshot);
   }
 
   /** Whether a stream inside the result is the stage's own: not one from its arguments, nor a query that may never run. */

@@ -14,6 +14,7 @@ import {
   lenientCanonicalText,
   MANIFEST_FILE,
   MANIFEST_FORMAT,
+  type Manifest,
   nodeName,
   outcomeOf,
   type Plan,
@@ -183,7 +184,7 @@ export class Chain {
     this.#links.length = this.#edges.length = this.#gaps.length = this.#manifestBytes = 0;
   }
 
-  close(recovered?: "true"): ChainEnd {
+  close(marks: Omit<NonNullable<Manifest["stagewire"]>, "version"> = {}): ChainEnd {
     const { head } = this;
     const manifest = {
       anchor: UNANCHORED,
@@ -194,7 +195,7 @@ export class Chain {
       gaps: unlessEmpty(this.#gaps),
       outputs_kept: "all",
       run_id: this.#terms.run_id,
-      stagewire: { recovered, version: ADDITIONS_VERSION },
+      stagewire: { ...marks, version: ADDITIONS_VERSION },
     };
     this.#files.commit(MANIFEST_FILE, Buffer.from(JSON.stringify(manifest)));
     this.#links.length = this.#edges.length = 0;

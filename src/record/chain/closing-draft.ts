@@ -9,7 +9,7 @@ import {
 import { isoTime, unlessEmpty } from "../../util/index.js";
 import type { Draft, OwnAdditions } from "./chain.js";
 
-/** The closing record, which holds what no stage's record does: late gaps and tags, outside calls, the run's own error. */
+/** The closing record, which holds what no stage's record does: late gaps and tags, outside calls, the run's own output or error. */
 export function closingDraft(
   time: number,
   outcome: Outcome,
@@ -38,4 +38,8 @@ export function closingDraft(
     ],
     additions: { ...additions, config: {} },
   };
+}
+
+export function addClosingBoundary(closing: Draft, kind: string, note: string): void {
+  closing.boundaries.push({ kind, name: CLOSING_STAGE, note });
 }

@@ -15,6 +15,7 @@ export type StopWaiting = (because: string) => void;
 
 /** Closes the run when it is idle. If it is idle already and does not linger, the manifest is on disk before this returns. */
 export function closeWhenDone(run: OpenRun, onClosed: (closed: Closed) => void): StopWaiting {
+  run.deadline ??= run.now() + run.settings.closeTimeout;
   if (run.isIdle && !run.lingers) {
     closeNow(run, RUN_ENDED, onClosed);
     return () => {};

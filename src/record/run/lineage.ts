@@ -10,6 +10,13 @@ const MIN_EQUAL_BYTES = 32;
 export interface CallNode {
   name: string;
   record?: WrittenRecord;
+  /** The `contentKey` of its result. */
+  result?: string;
+}
+
+/** Equal for equal values. The digest alone is the same for `true` and `"true"`. */
+export function contentKey(taken: { recipe: string; digest: string } | undefined): string | undefined {
+  return taken && taken.recipe + taken.digest;
 }
 
 export interface ValueOrigin {

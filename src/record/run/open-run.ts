@@ -2,7 +2,7 @@
 
 import { context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
 import { createRun, type Spool } from "../../files/index.js";
-import { CLOSING_STAGE, type GapCode, type OutsideCall } from "../../format/index.js";
+import { CLOSING_STAGE, type GapCode, type OutsideCall, type Tags } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { type Clock, codeOf, messageOf, monotonicClock, unlessEmpty } from "../../util/index.js";
 import type { Settings } from "../api/settings.js";
@@ -17,9 +17,11 @@ import { rewriteIfLate } from "../rewrite/rewrite.js";
 import type { Encoding } from "../value/encoder.js";
 import { types } from "../value/kinds.js";
 import { EncoderCache } from "../value/memo.js";
+import { addContinues, type Handover } from "./handover.js";
 import { type CallNode, Lineage } from "./lineage.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
+import { RunOutput } from "./run-output.js";
 import { RunTexts } from "./run-texts.js";
 import { checkTags, RunTags } from "./tags.js";
 import { WithheldData } from "./withheld.js";
@@ -46,6 +48,10 @@ export class OpenRun implements Owner {
   listening = true;
   /** Whether it stays open until the next `setImmediate`, for work that follows at once. */
   lingers = false;
+  /** By its clock, until when later work opens a continuation. Set once its function is over. */
+  deadline: number | undefined;
+  /** Set once it has closed. */
+  handover: Handover | undefined;
   /** What the run's function threw. */
   thrown: Thrown;
   /** The first fault in recording. */
@@ -60,11 +66,17 @@ export class OpenRun implements Owner {
   readonly #replayOf = replaySource()?.source;
   readonly #witness = (method: string, origin: string): void => this.#countOutside(method, origin, "unknown");
   #input: DraftEntry | undefined;
+  #output: RunOutput | undefined;
+  #lastWritten: CallNode | undefined;
+  readonly #continued: Handover | undefined;
+  #writtenTags: Tags = {};
   #calls = 0;
   readonly #warned = new Set<string>();
 
   /** Throws if the folder cannot be made. */
-  constructor(settings: Settings, input: unknown, now = monotonicClock()) {
+  constructor(settings: Settings, input: unknown, now = monotonicClock(), continued?: Handover) {
+    this.#continued = continued;
+    this.deadline = continued?.deadline;
     this.now = now;
     const { id, dir, policy, declared, optional } = settings;
     const terms = { run_id: id, policy, declared_stages: declared, optional_stages: optional };
@@ -120,6 +132,7 @@ export class OpenRun implements Owner {
   write(node: CallNode, stage: StageName, draft: (stem: string) => Draft): Error | undefined {
     try {
       node.record = this.#append(stage, draft);
+      this.#lastWritten = node;
       return undefined;
     } catch (cause) {
       const error = writeFailure(`The record of ${JSON.stringify(node.name)}`, this.settings.dir, cause);
@@ -135,16 +148,25 @@ export class OpenRun implements Owner {
   }
 
   #append(stage: StageName, makeDraft: (stem: string) => Draft): WrittenRecord {
+    let tags: Tags | undefined;
     const written = this.#chain.append(stage, (stem) => {
       const draft = makeDraft(stem);
       if (this.#chain.isEmpty) draft.additions.replay_of = this.#replayOf;
       if (this.#input) addRunInput(this, this.#input, draft);
       this.#tags.addTo(draft.additions);
+      if (this.#chain.isEmpty && this.#continued) addContinues(this.#continued, draft.additions);
+      tags = draft.additions.tags;
       return draft;
     });
+    if (tags) this.#writtenTags = { ...this.#writtenTags, ...tags };
     this.#input = undefined;
     this.#tags.markWritten();
     return written;
+  }
+
+  /** Takes what the run's function returned, before its caller can change it. */
+  returned(value: unknown): void {
+    if (this.listening && value !== undefined) this.#output = new RunOutput(this, value);
   }
 
   tag(tags: unknown): void {
@@ -237,15 +259,21 @@ export class OpenRun implements Owner {
       // Close idle calls first. Closing a busy call adds a gap, which the next record would have to declare.
       for (const call of [...open.filter(({ isIdle }) => isIdle), ...open]) call.abandon(because);
       this.listening = false;
-      this.#appendClosingRecord();
-      rewriteIfLate(this.#chain, this.files, this.withheldData);
-      return this.#chain.close();
+      const isLastResult = this.#output?.isResultOf(this.#lastWritten);
+      this.#appendClosingRecord(isLastResult ? undefined : this.#output);
+      // A continuation that has withheld everything from its start has nothing more to withhold.
+      const withheld = this.#continued?.withheldAny ? new WithheldData() : this.withheldData;
+      rewriteIfLate(this.#chain, this.files, withheld);
+      const end = this.#chain.close(isLastResult ? { output: "last-result" } : {});
+      this.handover = this.#handoverAt(end.head, withheld);
+      return end;
     } catch (cause) {
       this.files.note({ abandoned: true });
       throw writeFailure("The end", this.settings.dir, cause);
     } finally {
       this.listening = false;
       context().witnesses.delete(this.#witness);
+      this.#output = undefined;
       this.lineage.clear();
       this.texts.clear();
       this.withheldData.clear();
@@ -254,11 +282,30 @@ export class OpenRun implements Owner {
     }
   }
 
+  #handoverAt(head: string, withheld: WithheldData): Handover {
+    const citation = { id: this.settings.id, head };
+    return {
+      citation,
+      first: this.#continued?.first ?? citation,
+      count: this.#continued ? this.#continued.count + 1 : 0,
+      deadline: this.deadline ?? 0,
+      // A secret may have been learned since a tag was written.
+      tags: Object.fromEntries(
+        Object.entries(this.#writtenTags).map(([name, value]) => [
+          name,
+          withheld.cutText(this.secrets.cutText(value, name)),
+        ]),
+      ),
+      secrets: this.secrets.own,
+      withheldAny: !this.withheldData.isEmpty,
+    };
+  }
+
   /** Adds the closing record, if the run has no record at all or has seen something that no record holds yet. */
-  #appendClosingRecord(): void {
+  #appendClosingRecord(output: RunOutput | undefined): void {
     const { thrown } = this;
     const unrecorded = thrown && (this.error || !this.failures.has(thrown.error)) ? thrown : undefined;
-    if (this.withheldData.isPastLimit) {
+    if (this.withheldData.isPastLimit && !this.#continued?.withheldAny) {
       warn(
         "withheld-limit",
         `Run ${this.settings.id} withheld more than can be tracked, so all of its content was withheld.`,
@@ -268,7 +315,7 @@ export class OpenRun implements Owner {
       [...this.#outsideCalls.values()].map((each) => ({ ...each, origin: this.secrets.cutText(each.origin) })),
     );
     const isBehind = this.#chain.isEmpty || this.#chain.hasUndeclaredGaps || this.#tags.hasUnwritten;
-    if (!unrecorded && !outside && !isBehind) return;
+    if (!output && !unrecorded && !outside && !isBehind) return;
     const failure =
       unrecorded &&
       this.failures.describe(unrecorded.error, {
@@ -283,6 +330,10 @@ export class OpenRun implements Owner {
       outside_calls: outside,
     };
     const outcome = failure?.outcome ?? { class: "ok" };
-    this.#append({ name: CLOSING_STAGE }, () => closingDraft(this.now(), outcome, additions, this.settings.undeclared));
+    this.#append({ name: CLOSING_STAGE }, (stem) => {
+      const draft = closingDraft(this.now(), outcome, additions, this.settings.undeclared);
+      output?.addTo(draft, stem);
+      return draft;
+    });
   }
 }

@@ -9,7 +9,7 @@ export interface Replay {
   /** A folder that is removed afterwards. A replayed request is recorded there, not among the real ones. */
   scratch: string;
   /** Hears of each run as it starts. */
-  onRun?: (closed: Promise<Closed>) => void;
+  onRun?: (closed: Promise<Closed>, kind?: "continuation") => void;
   /** What to call in place of a stage's function, if anything. */
   stub?: (definition: Definition, args: unknown[]) => (() => unknown) | undefined;
 }

@@ -73,6 +73,9 @@ export class AdditionsCheck implements ChainCheck {
     const isRecovery = record.stage.name === CLOSING_STAGE && ours.recovered && !this.closing?.ours?.recovered;
     if (this.closing && !isRecovery) misplaced("it comes after the closing record");
     if (record.prev !== null && (ours.input || ours.replay_of)) misplaced("only the first record has the run's input");
+    const { continues, cites = [] } = ours;
+    if (continues && (record.prev !== null || !cites.some(({ head }) => head === continues.head)))
+      misplaced("only the first record can continue a run, and it must cite that run");
     if (record.stage.name === CLOSING_STAGE) this.closing = examined;
     else if (ours.recovered) misplaced("only the closing record can say that the run was recovered");
   }

@@ -132,7 +132,7 @@ async function checkMember(store: Store, member: Member, options: CheckOptions):
   const wanted = options.require?.some((requirement) => requirement !== "artifacts");
   const detail = "the run has no manifest: it is still going or being pushed, or its process was killed";
   const rows = [(wanted ? fail : notRun)("closed", "run-unclosed", detail)];
-  return unchecked("unclosed", [...rows, ...(await checkRunRules(options.policy ?? {}, run.files, rows))]);
+  return unchecked("unclosed", [...rows, ...(await checkRunRules(options.policy ?? {}, run, rows))]);
 }
 
 async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: CheckOptions): Promise<Finding> {
@@ -151,7 +151,7 @@ async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: C
     rows.push(notRun("inclusion", "inclusion-missing", detail));
   }
   if (!sealed && !proven) rows.push(notRun("sealed", "run-unsealed", "the run is in no batch yet"));
-  rows.push(...(await checkRunRules(options.policy ?? {}, handle.files, rows)));
+  rows.push(...(await checkRunRules(options.policy ?? {}, handle, rows)));
   return { state: sealed || proven ? "sealed" : "unsealed", head: run?.head, ended, rows, checked };
 }
 

@@ -131,6 +131,6 @@ async function checkRun(
     const detail = `run ${id} should have the head ${wanted ?? "of an unclosed run"}, but has ${head ?? "none"}`;
     rows.unshift(fail("contents", "pack-run-replaced", detail));
   } else if (sealed && checked) rows.push(...checkEnd(sealed, ended));
-  rows.push(...(await checkRunRules(policy, reader, rows)));
+  rows.push(...(await checkRunRules(policy, runIn(reader, store), rows)));
   return { id, state: sealed ? "sealed" : head ? "unsealed" : "unclosed", head, ended, rows, checked };
 }

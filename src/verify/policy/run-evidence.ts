@@ -1,7 +1,7 @@
 // A run as a policy's rules see it: its records, and the reasons why a call could be missing from them.
 
 import { type Reader, unlessOutage } from "../../files/index.js";
-import { readRun, type StoredRun } from "../../read/index.js";
+import { readRun, type Store, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 
 /** Each reason is a clause for a row's detail. If one is set, so are those below it. */
@@ -12,6 +12,8 @@ export interface RunEvidence extends StoredRun {
   mayLackEarlier?: string;
   /** Why any call may be missing. */
   mayLackAny?: string;
+  /** For a continuation, the records of the runs before it, and why one of those may be missing. */
+  continued?: { records: StoredRecord[]; doubt?: string };
 }
 
 /** `consistent`: no check of the chain failed. */
@@ -25,4 +27,23 @@ export async function readRunEvidence(reader: Reader, consistent: boolean): Prom
   const recovered = records.at(-1)?.record.stagewire?.recovered && "the run's process died before it closed";
   const mayLackAny = mayLackEarlier ?? (manifest ? recovered : "the run is unclosed");
   return { ...run, unsound, mayLackEarlier, mayLackAny };
+}
+
+/** Follows `continues` back to the first run. Each run is taken only if its records chain to the head that is cited. */
+export async function readContinued(
+  { records }: StoredRun,
+  store: Store | undefined,
+): Promise<RunEvidence["continued"]> {
+  let link = records[0]?.record.stagewire?.continues;
+  if (link === undefined) return undefined;
+  const continued: NonNullable<RunEvidence["continued"]> = { records: [] };
+  while (link) {
+    const earlier: RunEvidence | undefined = store && (await readRunEvidence(store.run(link.id).files, true));
+    if (!earlier || earlier.unsound || earlier.manifest?.chain_head !== link.head)
+      return { ...continued, doubt: `it continues the run ${link.id}, which is not here as it is cited` };
+    continued.records = continued.records.concat(earlier.records);
+    if (earlier.mayLackAny) continued.doubt ??= `it continues the run ${link.id}, where ${earlier.mayLackAny}`;
+    link = earlier.records[0]?.record.stagewire?.continues;
+  }
+  return continued;
 }

@@ -1,21 +1,22 @@
 // The rules that each run must keep.
 
-import type { Reader } from "../../files/index.js";
+import type { AnyRun } from "../../read/index.js";
 import { parseDuration } from "../../util/index.js";
 import { isInconsistency, isShortfall, windowOf } from "../answers.js";
 import { formatDuration } from "../provenance/time.js";
 import type { Row } from "../report.js";
 import { type AuditPolicy, RUN_RULES, type Rule } from "./policy.js";
-import { readRunEvidence } from "./run-evidence.js";
+import { readContinued, readRunEvidence } from "./run-evidence.js";
 import { checkBefore, checkStages, checkTrustRule } from "./stage-rules.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 import { checkModels, checkOrigins } from "./wire-rules.js";
 
 /** `rows` are those of the run's other checks, which were made with the policy's requirements. */
-export async function checkRunRules(policy: AuditPolicy, reader: Reader, rows: Row[]): Promise<Row[]> {
+export async function checkRunRules(policy: AuditPolicy, { files, store }: AnyRun, rows: Row[]): Promise<Row[]> {
   if (!RUN_RULES.some((rule) => policy[rule])) return [];
   const { require, models, origins, stages, before, trust, maxWindow } = policy;
-  const run = await readRunEvidence(reader, !rows.some(isInconsistency));
+  const run = await readRunEvidence(files, !rows.some(isInconsistency));
+  if (stages || before) run.continued = await readContinued(run, store);
   return [
     require && checkRequire(require, rows, run.manifest ? run.unsound : run.mayLackAny),
     models && (await checkModels(models, run, policy)),

@@ -9,11 +9,12 @@ import type { RunEvidence } from "./run-evidence.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 
 export function checkStages(names: readonly string[], run: RunEvidence): Row[] {
-  const absent = names.filter((name) => !callsOf(name, run).some(isOk));
+  const absent = names.filter((name) => !callsOf(name, run).some(isOk) && !wasOkEarlier(name, run));
+  const doubt = run.mayLackAny ?? run.continued?.doubt;
   const exceptions = absent.map((name) =>
-    run.mayLackAny === undefined
+    doubt === undefined
       ? broken(`the run has no ok record of ${quoted(name)}`)
-      : unsettled(`no ok record of ${quoted(name)} was seen, but ${run.mayLackAny}`),
+      : unsettled(`no ok record of ${quoted(name)} was seen, but ${doubt}`),
   );
   if (exceptions.length === 0 && run.unsound) exceptions.push(unsettled(run.unsound));
   return ruleRows("stages", exceptions, `there is an ok record of ${listed(names, Infinity) || "each listed stage"}`);
@@ -23,12 +24,13 @@ export function checkBefore(order: NonNullable<AuditPolicy["before"]>, run: RunE
   const exceptions: Exception[] = [];
   for (const [name, earlierNames] of Object.entries(order)) {
     for (const earlierName of earlierNames) {
+      if (wasOkEarlier(earlierName, run)) continue;
       const earlier = callsOf(earlierName, run).filter(isOk);
       for (const call of callsOf(name, run)) {
         if (earlier.some((other) => endedBefore(other, call))) continue;
         const detail = `${nameOf(call)} began before any ok call of ${quoted(earlierName)} had ended`;
         const place = { subject: call.file };
-        const doubt = run.mayLackEarlier;
+        const doubt = run.mayLackEarlier ?? run.continued?.doubt;
         exceptions.push(doubt ? unsettled(`${detail}, but ${doubt}`, place) : broken(detail, place));
       }
     }
@@ -86,7 +88,12 @@ function endedBefore({ record: first }: StoredRecord, { record: second }: Stored
   return Number(first.stage.index) < Number(second.stage.index) && !startedLater;
 }
 
-function callsOf(name: string, { records }: RunEvidence): StoredRecord[] {
+/** Whether a run that this one continues has an ok call of the stage. That run had closed before this one began. */
+function wasOkEarlier(name: string, { continued }: RunEvidence): boolean {
+  return continued !== undefined && callsOf(name, continued).some(isOk);
+}
+
+function callsOf(name: string, { records }: Pick<RunEvidence, "records">): StoredRecord[] {
   const isNamed = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
   return records.filter(({ record }) => isNamed(record.stage.name) || isNamed(record.instrument.id));
 }

@@ -5,6 +5,7 @@ import {
   type Evaluation,
   inStartingOrder,
   isComplete,
+  outputRecordOf,
   readEvaluation,
   type StoredRecord,
   type StoredRun,
@@ -26,6 +27,10 @@ export interface RunSummary extends RunLimits {
   /** Present if `evaluate` recorded the run. */
   evaluation?: Evaluation;
   replayOf?: Citation;
+  /** The run whose late work this one holds. */
+  continues?: Citation;
+  /** The node whose result is what the run's function returned. */
+  output?: string;
   cites: Citation[];
   /** Cited runs whose head was not recorded, so that nothing binds their content. */
   citesById: string[];
@@ -46,6 +51,8 @@ export async function summarizeRun(run: OpenedRun): Promise<RunSummary> {
     tags: tagsOf(run.records),
     evaluation: await readEvaluation(run),
     replayOf: additions[0]?.replay_of,
+    continues: additions[0]?.continues,
+    output: outputRecordOf(run)?.node,
     cites: distinct(additions.flatMap((ours) => ours.cites ?? [])),
     citesById: distinct(additions.flatMap((ours) => ours.cites_by_id ?? [])),
     ...limitsOfRun(run),

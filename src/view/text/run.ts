@@ -41,7 +41,9 @@ function heading(run: RunSummary): string {
     ...(run.evaluation ? evaluationRows(run.evaluation) : []),
     ...(run.head ? [["head", run.head]] : []),
     ...(run.replayOf ? [other("replay of", run.replayOf)] : []),
-    ...run.cites.map((citation) => other("cites", citation)),
+    ...(run.output ? [["output", `the result of ${safeLine(run.output)}`]] : []),
+    ...(run.continues ? [other("continues", run.continues)] : []),
+    ...run.cites.filter(({ head }) => head !== run.continues?.head).map((citation) => other("cites", citation)),
     ...run.citesById.map((id) => ["cites", `${safeLine(id)}, with no head`]),
   ]);
 }

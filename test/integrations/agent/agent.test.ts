@@ -10,7 +10,7 @@ test("a function is a tool under its key, or in an array under its name, and syn
   expect([sum(1, 2), sum.name, sum.length]).toEqual([3, "add", 2]);
   const recorded = await record(() => [sum(1, 2), named!(3, 4)], { optional: ["tool"] });
   expect([recorded.value, recorded.closed.complete]).toEqual([[3, 7], true]);
-  expect(recorded.nodes.map((node) => recorded.record(node).instrument.id)).toEqual(["sum", "add"]);
+  expect(recorded.nodes.map((node) => recorded.record(node).instrument.id)).toEqual(["sum", "add", "stagewire.close"]);
   expect((await stagewire("show", recorded.dir)).stdout).toMatch(/^1 +tool \(sum\) .*\n(.*\n)*2 +tool#2 \(add\) /m);
   expect(recorded.record("tool").inputs.map((input) => input.trust_class)).toEqual([
     "model-generated",

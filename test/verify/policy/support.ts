@@ -23,7 +23,7 @@ export async function judged(source, policy, options = {}) {
 /** Stops the clock at `time` until the test ends. */
 export function setClock(time: string | number) {
   if (!vi.isFakeTimers()) {
-    vi.useFakeTimers({ toFake: ["Date"] });
+    vi.useFakeTimers({ toFake: ["Date", "performance"] });
     onTestFinished(() => void vi.useRealTimers());
   }
   vi.setSystemTime(new Date(time));

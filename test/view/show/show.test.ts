@@ -3,7 +3,7 @@ import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { current, Refusal, stage } from "../../../src/entry/record.js";
+import { current, Refusal, run, stage } from "../../../src/entry/record.js";
 import { canonicalText } from "../../../src/format/canonical.js";
 import { StagewireError } from "../../../src/format/errors.js";
 import { openToShow } from "../../../src/view/model/open.js";
@@ -105,7 +105,15 @@ describe("a run", () => {
     }
     expect((await stagewire("show", dir, "personal")).stdout).toMatch(/^boundary +database: a driver$/m);
     expect((await stagewire("show", dir, "refuses")).stdout).not.toContain("boundary");
-    expect((await stagewire("show", dir, "stuck")).stderr).toContain("It is a gap");
+    expect((await stagewire("show", dir, "stuck")).stdout).toContain("never-ended");
+    const store = tempDir();
+    const lost = await run({ dir: store, id: "r", policy: "fail-open" }, () => {
+      stage("first", () => 1)();
+      // A file where its outputs' folder belongs, so that its record cannot be written.
+      writeFileSync(join(store, "r/artifacts/02-lost"), "");
+      stage("lost", () => 2)();
+    });
+    expect((await stagewire("show", lost.dir, "lost")).stderr).toContain("It is a gap");
   });
 
   test("is readable before it has closed", async () => {

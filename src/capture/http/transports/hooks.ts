@@ -31,6 +31,12 @@ export function currentOwner(): Owner | undefined {
   return context().owners.getStore();
 }
 
+/** The owner of a request that begins now. If the current one's run has closed, its `successor` may open another. */
+export function ownerOfNewRequest(): Owner | undefined {
+  const owner: (Owner & { successor?(): Owner | undefined }) | undefined = currentOwner();
+  return owner?.successor?.() ?? owner;
+}
+
 /** Calls a method with `owner` as the current owner. The application's own async context stays as it was. */
 export function applyAs(owner: Owner | undefined, method: HookedMethod, self: object, args: unknown[]): unknown {
   if (owner === currentOwner()) return method.apply(self, args);

@@ -4,7 +4,7 @@ import type { ClientRequest } from "node:http";
 import type { Socket } from "node:net";
 import { CapturedExchange } from "../exchange.js";
 import { guarded, type Owner } from "../owner.js";
-import { applyAs, currentOwner, fieldsOf, wrap } from "./hooks.js";
+import { applyAs, fieldsOf, ownerOfNewRequest, wrap } from "./hooks.js";
 import { originFrom, proxyOrigin } from "./route.js";
 import { declareMock, ignoreWrites, isRealSocket, tapOf } from "./socket-tap.js";
 
@@ -47,7 +47,7 @@ export function captureNodeHttp(): void {
 }
 
 function pendingOf(request: ClientRequest): Pending {
-  const pending = pendings.get(request) ?? { owner: currentOwner() };
+  const pending = pendings.get(request) ?? { owner: ownerOfNewRequest() };
   pendings.set(request, pending);
   return pending;
 }

@@ -5,7 +5,7 @@ import { CapturedExchange } from "../exchange.js";
 import { hasBody } from "../http1.js";
 import type { CapturedMessage } from "../message.js";
 import { guarded, type Owner, reportFault } from "../owner.js";
-import { bytesOf, currentOwner, fieldsOf, member, watch, wrap } from "./hooks.js";
+import { bytesOf, fieldsOf, member, ownerOfNewRequest, watch, wrap } from "./hooks.js";
 import { noteRoute } from "./route.js";
 import { takeStartingRequest } from "./undici.js";
 
@@ -20,7 +20,7 @@ export function captureNodeHttp2(): void {
       return stream;
     } finally {
       const ofUndici = takeStartingRequest();
-      const owner = ofUndici ? ofUndici.owner : currentOwner();
+      const owner = ofUndici ? ofUndici.owner : ownerOfNewRequest();
       guarded(owner, () => {
         if (!stream || seen.has(stream)) return;
         seen.add(stream);

@@ -3,7 +3,17 @@
 import type { Socket } from "node:net";
 import { CapturedExchange } from "../exchange.js";
 import { context, guarded, type Owner } from "../owner.js";
-import { applyAs, bytesOf, currentOwner, fieldsOf, member, symbolNamed, watch, wrap } from "./hooks.js";
+import {
+  applyAs,
+  bytesOf,
+  currentOwner,
+  fieldsOf,
+  member,
+  ownerOfNewRequest,
+  symbolNamed,
+  watch,
+  wrap,
+} from "./hooks.js";
 import { ignoreWrites, tapOf } from "./socket-tap.js";
 import { hookDispatcher, hookGlobalDispatchers, hookNewDispatchers, isInSenderContext } from "./undici-queue.js";
 
@@ -98,7 +108,7 @@ function created(request: Request): void {
     hooked.add(prototype);
     hookRequests(prototype);
   }
-  const owner = currentOwner();
+  const owner = ownerOfNewRequest();
   if (!isInSenderContext()) {
     for (const witness of context().witnesses) witness(request.method, originOf(request));
   } else if (owner?.listening) {

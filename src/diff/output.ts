@@ -1,0 +1,49 @@
+// Compares what two runs' functions returned, where both runs kept it.
+import { CLOSING_STAGE, Placeholder, RUN_OUTPUT } from "../format/index.js";
+import { outputRecordOf, type StoredRun } from "../read/index.js";
+import { MAX_CHANGES } from "./changes.js";
+import { compareParts } from "./compare.js";
+import type { IgnoreRules } from "./ignore.js";
+import { type RecordedCall, readPart } from "./parts.js";
+import { differs, type StageDiff } from "./verdict.js";
+
+/** A row for the closing record, unless the outputs are the same or the rows of `stages` have compared them. */
+export async function compareOutputs(
+  runs: [StoredRun, StoredRun],
+  stages: StageDiff[],
+  ignoreRules: IgnoreRules,
+): Promise<StageDiff[]> {
+  const [a, b] = await Promise.all(runs.map(outputOf));
+  if (!a || !b || stages.some(({ node, nodeInB = node }) => node === a.node && nodeInB === b.node)) return [];
+  const parts = await compareParts(a, b, "output", ignoreRules.filterFor(CLOSING_STAGE));
+  if (parts.length === 0) return [];
+  const changes = parts.flatMap((part) => part.changes).slice(0, 2 * MAX_CHANGES);
+  const after =
+    changes.length > 0
+      ? stages
+          .filter(differs)
+          .slice(-1)
+          .map(({ node }) => node)
+      : [];
+  const verdict = changes.length === 0 ? "could-not-check" : after.length > 0 ? "downstream" : "first-difference";
+  const unchecked = parts.flatMap(({ unknown }) => (unknown ? `the run's ${unknown.reason}` : []));
+  return [
+    { node: CLOSING_STAGE, verdict, after, byOrder: after.length > 0 || undefined, causes: [], changes, unchecked },
+  ];
+}
+
+/** The record that holds the run's output, with nothing else in it. A stream is no output: its stage has the items. */
+async function outputOf(run: StoredRun): Promise<RecordedCall | undefined> {
+  const stored = outputRecordOf(run);
+  if (!stored?.record.stagewire) return undefined;
+  const results = <Part extends { role?: string }>(parts: Part[] = []): Part[] =>
+    parts.filter(({ role }) => role === "result").map((part) => ({ ...part, label: RUN_OUTPUT }));
+  const { outputs, stagewire } = stored.record;
+  const lacking = { withheld: results(stagewire.withheld), not_recorded: results(stagewire.not_recorded) };
+  const record = { ...stored.record, outputs: results(outputs), stagewire: { ...stagewire, ...lacking } };
+  const call = { ...stored, record, run };
+  const [entry] = record.outputs;
+  if (!entry) return lacking.withheld.length + lacking.not_recorded.length > 0 ? call : undefined;
+  const read = entry.placeholders && (await readPart(call, { name: RUN_OUTPUT, entry }));
+  return read && read.value instanceof Placeholder && read.value.kind !== "proxy" ? undefined : call;
+}
