@@ -1,7 +1,7 @@
 // The catalog's table of contents. A change to the catalog takes effect when the next version of this file is created.
 
 import { type Directory, isMissing, ReadError, type Reader, unlessReadError } from "../files/index.js";
-import { LedgerError, listOf, matching, nullable, object, oneOf, satisfying } from "../format/index.js";
+import { LedgerError, listOf, matching, nullable, object, oneOf, optional, satisfying } from "../format/index.js";
 import type { Store } from "../read/index.js";
 import { fromUtf8, toUtf8 } from "../util/index.js";
 import { CATALOG_FOLDER, type CatalogPart } from "./part.js";
@@ -29,7 +29,7 @@ export interface CatalogVersion {
 }
 
 const count = satisfying("a count", (value) => Number.isSafeInteger(value) && Number(value) >= 0);
-const file = matching("a file's name", /^\d+-\d+-[0-9a-f]{16}\.parquet$/);
+const file = matching("a file's name", /^\d+-\d+-[0-9a-f]{16}\.(parquet|keys)$/);
 const SHAPE = object("", {
   format: oneOf(CATALOG_FORMAT),
   batch: count,
@@ -39,10 +39,19 @@ const SHAPE = object("", {
     object("", {
       day: matching("a day", /^[\d+-]{10}$/),
       rows: count,
-      files: object("", { runs: file, stages: file, calls: file }),
+      untraced: count,
+      files: object("", {
+        ...{ runs: file, stages: file, calls: file },
+        ...{ documents: optional(file), chunks: optional(file), uses: optional(file), keys: optional(file) },
+      }),
     }),
   ),
 });
+
+/** Whether some catalogued run is an ingest. From then on, the uses of every run are catalogued. */
+export function hasDocuments({ parts }: Contents): boolean {
+  return parts.some(({ files }) => files.documents !== undefined);
+}
 
 /** Relative to the catalog's folder. */
 export function contentsPath(version: number): string {

@@ -19,10 +19,14 @@ export async function runsToErase(
   filters: Filters,
   onProgress?: OnProgress,
 ): Promise<{ ids: string[]; unsearched: Unsearched[] }> {
-  const found = await findRuns({ store }, { ...filters, limit: undefined, onProgress });
+  const lost: Unsearched[] = [];
+  const onUnsearched = (run: Unsearched): number => lost.push(run);
+  const found = await findRuns({ store }, { ...filters, limit: undefined, onProgress, onUnsearched });
   return {
     ids: found.flatMap(({ listed, doubt }) => (doubt === undefined && listed.state !== "erased" ? listed.id : [])),
-    unsearched: found.flatMap(({ listed, doubt }) => (doubt === undefined ? [] : { id: listed.id, reason: doubt })),
+    unsearched: found
+      .flatMap(({ listed, doubt }) => (doubt === undefined ? [] : { id: listed.id, reason: doubt }))
+      .concat(lost),
   };
 }
 

@@ -22,6 +22,7 @@ import {
 } from "../read/index.js";
 import { compareCodePoints, groupBy } from "../util/index.js";
 import { type CatalogSnapshot, withSnapshot } from "./snapshot.js";
+import { UsedFilter } from "./used.js";
 
 /** Which runs to list, and in what order. A run must pass every filter. */
 export interface ListOptions extends Filters {
@@ -77,7 +78,11 @@ export async function findRuns(place: LocatedRuns, options: ListOptions): Promis
   checkFilters(options);
   const mayHelp = looksInside(options) || options.limit !== undefined || options.state !== undefined;
   if (mayHelp && !asksForDamage(options)) {
-    const found = await withSnapshot(place, (snapshot) => findIn(snapshot, options));
+    const { found, used } = await withSnapshot(place, async (snapshot) => {
+      const used = await UsedFilter.of(snapshot, options);
+      return { used, found: await findIn(snapshot, options, used) };
+    });
+    for (const run of used?.unsearchedBeside(found.map(({ listed }) => listed.id)) ?? []) options.onUnsearched?.(run);
     // Only the whole ledger says which batch had sealed an erased run.
     if (!found.some(({ listed }) => listed.state === "erased")) return found;
   }
@@ -89,12 +94,13 @@ export function asksForDamage({ state }: Filters): boolean {
   return valuesOf(state).some((each) => each === "unreadable" || each === "deleted" || each === "erased");
 }
 
-async function findIn(snapshot: CatalogSnapshot, options: ListOptions): Promise<FoundRun[]> {
+async function findIn(snapshot: CatalogSnapshot, options: ListOptions, used?: UsedFilter): Promise<FoundRun[]> {
   const { limit = Infinity, onProgress } = options;
-  const read = (run: Candidate): Promise<FoundRun[]> => findRun(snapshot.store.run(run.id), run, options);
+  const filters = { ...options, judgeUses: used?.judge };
+  const read = (run: Candidate): Promise<FoundRun[]> => findRun(snapshot.store.run(run.id), run, filters);
   const found: FoundRun[][][] = [];
   let wanted = limit;
-  for await (const candidates of shortlists(snapshot, options)) {
+  for await (const candidates of shortlists(snapshot, options, used)) {
     while (wanted > 0 && candidates.length > 0) {
       const more = await mapBounded(candidates.splice(0, wanted), read, onProgress);
       wanted -= more.flat().filter(({ listed, isListed }) => isListed && listed.started !== null).length;
@@ -114,16 +120,22 @@ function inOrder(found: FoundRun[], { limit = Infinity, newestFirst }: ListOptio
 }
 
 /** Yields, day by day and in list order, the catalogued runs that may pass the filters. */
-async function* shortlists(snapshot: CatalogSnapshot, options: ListOptions): AsyncGenerator<Candidate[]> {
+async function* shortlists(
+  snapshot: CatalogSnapshot,
+  options: ListOptions,
+  used?: UsedFilter,
+): AsyncGenerator<Candidate[]> {
   const { newestFirst = false } = options;
   const days = [...groupBy(snapshot.partsFor(options), ({ day }) => day)].sort(([a], [b]) => compareCodePoints(a, b));
   for (const [, parts] of newestFirst ? days.reverse() : days) {
     const ofDay: (Candidate & { started: number })[][] = [];
     for (const part of parts) {
       const { reader, gone } = await snapshot.open(part);
+      const mayHaveUsed = await used?.shortlist(reader);
       const chosen: number[] = [];
       (await reader.runs(filteredColumns(options))).forEach((rows, position) => {
-        if (passesFilters(rows, options) !== false && !gone.has(position)) chosen.push(position);
+        if (mayHaveUsed?.(position) === false || gone.has(position)) return;
+        if (passesFilters(rows, options) !== false) chosen.push(position);
       });
       ofDay.push(await reader.sealedAt(chosen));
     }

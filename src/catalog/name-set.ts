@@ -39,6 +39,10 @@ export class NameSet {
     return offset !== FREE;
   }
 
+  wasDeleted(name: string): boolean {
+    return this.slots[this.slotOf(name, this.hashOf(name), DELETED) + 1] !== FREE;
+  }
+
   names(): string[] {
     const names: string[] = [];
     for (let offset = 1; offset < this.end; ) {
@@ -59,16 +63,17 @@ export class NameSet {
   }
 
   /** The slot that has `name`, or else the free one where it belongs. */
-  private slotOf(name: string | undefined, hash: number): number {
+  private slotOf(name: string | undefined, hash: number, mark = 0): number {
     const mask = this.slots.length - 2;
     for (let slot = hash & mask; ; slot = (slot + 2) & mask) {
       const offset = this.slots[slot + 1] as number;
-      if (offset === FREE || (this.slots[slot] === hash && name !== undefined && this.isAt(offset, name))) return slot;
+      if (offset === FREE || (this.slots[slot] === hash && name !== undefined && this.isAt(offset, name, mark)))
+        return slot;
     }
   }
 
-  private isAt(offset: number, name: string): boolean {
-    if (this.text[offset] !== name.length) return false;
+  private isAt(offset: number, name: string, mark: number): boolean {
+    if (this.text[offset] !== name.length + mark) return false;
     for (let at = 0; at < name.length; at++) if (this.text[offset + 1 + at] !== name.charCodeAt(at)) return false;
     return true;
   }

@@ -4,7 +4,18 @@ import { type Directory, type Reader, unlessReadError } from "../files/index.js"
 import { digestBytes, digestHex } from "../format/index.js";
 import type { CallRow, Candidate, Columns, RunRow, RunRows, StageRow } from "../read/index.js";
 import { groupBy } from "../util/index.js";
-import { decodeColumn, encodeTable, TABLES, type Table } from "./tables.js";
+import { encodeKeys, Keys } from "./keys.js";
+import { type CatalogRows, type ChunkRow, type DocumentRow, sizeOf, type UseRow } from "./lineage-rows.js";
+import {
+  ALL_COLUMNS,
+  columnsIn,
+  decodeColumn,
+  encodeTable,
+  isLineageTable,
+  type LineageTable,
+  TABLES,
+  type Table,
+} from "./tables.js";
 
 export const CATALOG_FOLDER = "_catalog";
 /** A part is read and written in memory. It is closed once it has this many rows, in all its tables together. */
@@ -14,25 +25,34 @@ export interface CatalogPart {
   /** The UTC day on which its runs started. */
   day: string;
   rows: number;
-  files: Record<Table, string>;
+  /** How many of its runs have not had their uses looked for. */
+  untraced: number;
+  /** A table of lineage that has no rows has no file. */
+  files: Partial<Record<PartFile, string>>;
 }
+
+type PartFile = Table | "keys";
 
 /** A file of the catalog is gone or altered. The runs' own files still give every answer. */
 export class DamagedCatalog extends Error {}
 
 /** Relative to the catalog's folder. */
-export function pathOf(part: CatalogPart, table: Table): string {
-  return `${table}/day=${part.day}/${part.files[table]}`;
+function pathOf(part: CatalogPart, file: PartFile): string {
+  return `${file}/day=${part.day}/${part.files[file]}`;
+}
+
+export function pathsOf(part: CatalogPart): string[] {
+  return (Object.keys(part.files) as PartFile[]).map((file) => pathOf(part, file));
 }
 
 /** Named by content, so that two `seal` processes doing the same work write the same file. */
-function fileName(version: number, bytes: Uint8Array): string {
-  return `${version}-${bytes.length}-${digestHex(digestBytes(bytes)).slice(0, 16)}.parquet`;
+function fileName(file: PartFile, version: number, bytes: Uint8Array): string {
+  return `${version}-${bytes.length}-${digestHex(digestBytes(bytes)).slice(0, 16)}.${file === "keys" ? file : "parquet"}`;
 }
 
 /** The version of the catalog that a file was written for, and its length. */
 export function parseFileName(path: string): { version: number; bytes: number } {
-  const [, version, bytes] = /(?:^|\/)(\d+)-(\d+)-[0-9a-f]{16}\.parquet$/.exec(path) ?? [];
+  const [, version, bytes] = /(?:^|\/)(\d+)-(\d+)-[0-9a-f]{16}\.(?:parquet|keys)$/.exec(path) ?? [];
   return { version: Number(version), bytes: Number(bytes) };
 }
 
@@ -40,12 +60,12 @@ export function dayOf(time: number | null): string {
   return new Date(time ?? 0).toISOString().slice(0, 10);
 }
 
-export async function writeParts(store: Directory, version: number, runs: RunRows[]): Promise<CatalogPart[]> {
+export async function writeParts(store: Directory, version: number, runs: CatalogRows[]): Promise<CatalogPart[]> {
   const parts: CatalogPart[] = [];
   for (const [day, ofDay] of groupBy(runs, ({ run }) => dayOf(run.started))) {
     let [start, rows] = [0, 0];
-    for (const [index, { stages, calls }] of ofDay.entries()) {
-      rows += 1 + stages.length + calls.length;
+    for (const [index, run] of ofDay.entries()) {
+      rows += sizeOf(run);
       // Split only at twice the full size, so that a freshly merged part is not split again.
       if (rows < 2 * FULL_ROWS && index < ofDay.length - 1) continue;
       parts.push(await writePart(store, version, { day, rows }, ofDay.slice(start, index + 1)));
@@ -58,28 +78,34 @@ export async function writeParts(store: Directory, version: number, runs: RunRow
 async function writePart(
   store: Directory,
   version: number,
-  size: Omit<CatalogPart, "files">,
-  runs: RunRows[],
+  size: Pick<CatalogPart, "day" | "rows">,
+  runs: CatalogRows[],
 ): Promise<CatalogPart> {
-  const part: CatalogPart = { ...size, files: { runs: "", stages: "", calls: "" } };
-  for (const table of TABLES) {
-    const bytes = await encodeTable(table, runs);
-    part.files[table] = fileName(version, bytes);
-    await store.create(`${CATALOG_FOLDER}/${pathOf(part, table)}`, bytes);
+  const untraced = runs.filter(({ tracing = "untraced" }) => tracing === "untraced").length;
+  const part: CatalogPart = { ...size, untraced, files: {} };
+  async function add(file: PartFile, bytes: Uint8Array): Promise<void> {
+    part.files[file] = fileName(file, version, bytes);
+    await store.create(`${CATALOG_FOLDER}/${pathOf(part, file)}`, bytes);
   }
+  for (const table of TABLES) {
+    if (!isLineageTable(table) || runs.some((run) => run[table]?.length))
+      await add(table, await encodeTable(table, runs));
+  }
+  if (untraced < runs.length) await add("keys", encodeKeys(runs));
   return part;
 }
 
 /** Reads each file once, and decodes only the columns that are asked for. */
 export class PartReader {
-  private readonly files = new Map<Table, Uint8Array>();
+  private readonly files = new Map<PartFile, Uint8Array>();
 
   constructor(
     private readonly store: Reader,
     readonly part: CatalogPart,
   ) {}
 
-  async bytes(table: Table): Promise<Uint8Array> {
+  async bytes(table: PartFile): Promise<Uint8Array> {
+    if (table !== "keys" && this.part.files[table] === undefined) return encodeTable(table, []);
     const bytes = this.files.get(table) ?? (await this.checked(table));
     this.files.set(table, bytes);
     return bytes;
@@ -125,10 +151,55 @@ export class PartReader {
     });
   }
 
-  private async rows<Row>(table: Table, columns: string[]): Promise<Row[]> {
+  /** All that the part holds, to write it again. */
+  async everything(): Promise<CatalogRows[]> {
+    const [runs, keys] = [await this.runs(ALL_COLUMNS), await this.keys()];
+    if (!keys) return runs;
+    const byRun = async <Row extends { run_id: string }>(table: LineageTable): Promise<Map<string, Row[]>> =>
+      groupBy(await this.rows<Row>(table, columnsIn(table)), ({ run_id }) => run_id);
+    const documents = await byRun<DocumentRow>("documents");
+    const [chunks, uses] = [await byRun<ChunkRow>("chunks"), await byRun<UseRow>("uses")];
+    return runs.map((rows, position) => {
+      const { id } = rows.run;
+      const tracing = keys.tracingOf(position);
+      return { ...rows, documents: documents.get(id), chunks: chunks.get(id), uses: uses.get(id), tracing };
+    });
+  }
+
+  /** `undefined` if none of its runs was traced. */
+  async keys(): Promise<Keys | undefined> {
+    return this.part.files.keys === undefined ? undefined : new Keys(await this.bytes("keys"));
+  }
+
+  /** The rows that have one of these values in a column. The table is read only if the key file says that it may. */
+  async lookUp<Row>(
+    table: "documents" | "chunks",
+    column: "document" | "digest",
+    values: readonly string[],
+    columns = columnsIn(table),
+  ): Promise<Row[]> {
+    const positions = (await this.keys())?.find(
+      table === "documents" ? "documents.document" : `chunks.${column}`,
+      values,
+    );
+    if (!positions?.length) return [];
+    const wanted = new Set<unknown>(values);
+    const rows = await this.rows<Record<string, unknown>>(
+      table,
+      [...new Set([column, "run_id", ...columns])],
+      positions,
+    );
+    return rows.filter((row) => wanted.has(row[column])) as Row[];
+  }
+
+  async ingestIds(): Promise<string[]> {
+    return (await decodeColumn(await this.bytes("documents"), "run_id")) as string[];
+  }
+
+  private async rows<Row>(table: Table, columns: string[], positions?: number[]): Promise<Row[]> {
     const rows: Record<string, unknown>[] = [];
     for (const name of columns) {
-      const values = await decodeColumn(await this.bytes(table), name);
+      const values = await decodeColumn(await this.bytes(table), name, positions);
       for (let index = 0; index < values.length; index++) {
         const row = rows[index] ?? {};
         row[name] = values[index] ?? null;
@@ -138,11 +209,11 @@ export class PartReader {
     return rows as Row[];
   }
 
-  private async checked(table: Table): Promise<Uint8Array> {
+  private async checked(table: PartFile): Promise<Uint8Array> {
     const path = `${CATALOG_FOLDER}/${pathOf(this.part, table)}`;
     const stated = parseFileName(path);
     const bytes = await this.store.read(path, stated.bytes).catch(unlessReadError);
-    if (bytes && fileName(stated.version, bytes) === this.part.files[table]) return bytes;
+    if (bytes && fileName(table, stated.version, bytes) === this.part.files[table]) return bytes;
     throw new DamagedCatalog(`${path} is missing or altered`);
   }
 }

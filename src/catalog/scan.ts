@@ -8,18 +8,21 @@ import {
   filteredColumns,
   judgeCandidate,
   passesFilters,
-  type RunRows,
   type Unsearched,
 } from "../read/index.js";
 import { compareCodePoints } from "../util/index.js";
+import { type CatalogRows, withLineage } from "./lineage-rows.js";
 import type { PartReader } from "./part.js";
 import type { CatalogSnapshot } from "./snapshot.js";
+import { UsedFilter } from "./used.js";
 
 export interface Scan {
   filters: Filters;
   /** The columns that `take` needs. Others may be absent. */
   columns: Partial<Columns>;
-  take(rows: RunRows): void;
+  /** Asks for every column of every table. Without `traces`, some runs may lack their uses. */
+  lineage?: { traces: boolean };
+  take(rows: CatalogRows): void;
   /** A shortcut for a scan without filters: receives each whole part that has no erased or deleted run. */
   takePart?(reader: PartReader): Promise<void>;
   onProgress?: OnProgress;
@@ -28,29 +31,38 @@ export interface Scan {
 /** Passes each matching run to `take`. Returns the runs that could not be fully read or judged. */
 export async function scanRows(
   snapshot: CatalogSnapshot,
-  { filters, columns, take, takePart, onProgress }: Scan,
+  { filters, columns, lineage, take, takePart, onProgress }: Scan,
 ): Promise<Unsearched[]> {
   const unsearched: Unsearched[] = [];
+  const used = await UsedFilter.of(snapshot, filters);
+  const ready = { ...filters, judgeUses: used?.judge };
   async function read(candidate: Candidate): Promise<void> {
-    const { listed, rows, doubt } = (await judgeCandidate(snapshot.store.run(candidate.id), candidate, filters)) ?? {};
+    const judged = await judgeCandidate(snapshot.store.run(candidate.id), candidate, ready);
+    const { listed, stored, doubt } = judged ?? {};
+    const rows =
+      lineage && stored && judged?.rows ? await withLineage(judged.rows, stored, lineage.traces) : judged?.rows;
     if (rows && doubt === undefined) take(rows);
     const reason = doubt ?? (listed?.state === "unreadable" ? String(listed.note) : rows?.damage);
     if (reason !== undefined) unsearched.push({ id: candidate.id, reason });
   }
   for (const part of snapshot.partsFor(filters)) {
     const { reader, gone } = await snapshot.open(part);
-    if (takePart && gone.size === 0) {
+    if (takePart && gone.size === 0 && !(lineage?.traces && part.untraced > 0)) {
       await takePart(reader);
       continue;
     }
     const unsettled: number[] = [];
-    (await reader.runs(columns, filteredColumns(filters))).forEach((rows, position) => {
-      const verdict = !gone.has(position) && passesFilters(rows, filters);
-      if (verdict === true && filters.grep === undefined) take(rows);
+    const mayHaveUsed = await used?.shortlist(reader);
+    const runs: CatalogRows[] = await (lineage ? reader.everything() : reader.runs(columns, filteredColumns(filters)));
+    runs.forEach((rows, position) => {
+      const verdict = !gone.has(position) && mayHaveUsed?.(position) !== false && passesFilters(rows, filters);
+      const lacksUses = lineage?.traces && (rows.tracing ?? "untraced") === "untraced";
+      if (verdict === true && filters.grep === undefined && !used && !lacksUses) take(rows);
       else if (verdict !== false) unsettled.push(position);
     });
     await mapBounded(await reader.sealedAt(unsettled), read, onProgress);
   }
   await mapBounded(await snapshot.rest(), read, onProgress);
-  return unsearched.sort((a, b) => compareCodePoints(a.id, b.id));
+  const lost = used?.unsearchedBeside(unsearched.map(({ id }) => id)) ?? [];
+  return [...unsearched, ...lost].sort((a, b) => compareCodePoints(a.id, b.id));
 }

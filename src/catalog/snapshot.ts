@@ -51,9 +51,16 @@ async function namesIn(store: Store): Promise<NameSet> {
   return names;
 }
 
+interface OpenPart {
+  reader: PartReader;
+  /** The positions of the runs that were erased or deleted since the part was written. */
+  gone: Set<number>;
+}
+
 /** Opening a part removes its runs from `folders` and `entries`. `rest` returns whatever remains in them. */
 export class CatalogSnapshot {
   private readonly unopened: Set<CatalogPart>;
+  private readonly kept = new Map<CatalogPart, OpenPart>();
   private readonly deleted: Candidate[] = [];
 
   constructor(
@@ -61,7 +68,7 @@ export class CatalogSnapshot {
     private readonly parts: CatalogPart[],
     private readonly folders: NameSet,
     private readonly entries: Map<string, LedgerEntry>,
-    private readonly only?: string[],
+    readonly only?: string[],
   ) {
     this.unopened = new Set(parts);
   }
@@ -75,8 +82,21 @@ export class CatalogSnapshot {
     });
   }
 
-  /** Call once for each part. `gone` has the positions of the runs erased or deleted since the part was written. */
-  async open(part: CatalogPart): Promise<{ reader: PartReader; gone: Set<number> }> {
+  /** Opens every part and keeps it in memory, for a query that goes over them more than once. Call this first. */
+  async keepOpen(): Promise<PartReader[]> {
+    for (const part of this.parts) this.kept.set(part, await this.open(part));
+    return Array.from(this.kept.values(), ({ reader }) => reader);
+  }
+
+  /** Whether an opened part has this run, which is still in the store. */
+  isCatalogued(id: string): boolean {
+    return this.folders.wasDeleted(id);
+  }
+
+  /** Call once for each part, unless they are kept open. */
+  async open(part: CatalogPart): Promise<OpenPart> {
+    const kept = this.kept.get(part);
+    if (kept) return kept;
     this.unopened.delete(part);
     const reader = new PartReader(this.store.files, part);
     const gone = new Set<number>();

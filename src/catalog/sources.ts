@@ -2,6 +2,7 @@
 import type { Reader } from "../files/index.js";
 import { asSourceList, type SourceList, type Traced, Tracer } from "../lineage/index.js";
 import { locateRun, openStore, type RunHandle, readRunAt, type Store } from "../read/index.js";
+import { catalogIndex } from "./chunk-index.js";
 
 /** Where to look for a run's ingests. */
 export interface SourcesOptions {
@@ -10,7 +11,11 @@ export interface SourcesOptions {
 }
 
 export async function openTracer(store: Store, { sources }: SourcesOptions): Promise<Tracer> {
-  return new Tracer({ store, sources: sources === undefined ? undefined : await openStore(sources) });
+  return new Tracer({
+    store,
+    indexOf: catalogIndex,
+    sources: sources === undefined ? undefined : await openStore(sources),
+  });
 }
 
 export async function traceRun(handle: RunHandle, options: SourcesOptions): Promise<Traced> {

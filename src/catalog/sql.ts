@@ -1,4 +1,4 @@
-// SQL over the three tables, by DuckDB. It gets a checked copy of them in a temporary folder, and can reach nothing else.
+// SQL over the catalog's tables, by DuckDB. It gets a checked copy of them in a temporary folder, and can reach nothing else.
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -48,7 +48,7 @@ export async function querySql(
   try {
     return await withSnapshot(place, async (snapshot) => {
       const folder = await mkdtemp(join(scratch, "tables-"));
-      const unsearched = await copyTables(snapshot, folder, onProgress);
+      const unsearched = await copyTables(snapshot, folder, query, onProgress);
       return { ...(await ask(duckDb, folder, query)), unsearched };
     });
   } finally {
@@ -69,7 +69,12 @@ async function loadDuckDb(): Promise<DuckDb> {
   }
 }
 
-async function copyTables(snapshot: CatalogSnapshot, folder: string, onProgress?: OnProgress): Promise<Unsearched[]> {
+async function copyTables(
+  snapshot: CatalogSnapshot,
+  folder: string,
+  query: string,
+  onProgress?: OnProgress,
+): Promise<Unsearched[]> {
   let files = 0;
   async function add(day: string, bytesOf: (table: Table) => Promise<Uint8Array>): Promise<void> {
     for (const table of TABLES) {
@@ -82,6 +87,8 @@ async function copyTables(snapshot: CatalogSnapshot, folder: string, onProgress?
   const unsearched = await scanRows(snapshot, {
     filters: {},
     columns: ALL_COLUMNS,
+    // Finding a run's uses is slow, so it is done only for a query that may need them.
+    lineage: { traces: /\buses\b/i.test(query) },
     take: (rows) => rest.push(rows),
     takePart: (reader) => add(reader.part.day, (table) => reader.bytes(table)),
     onProgress,

@@ -1,5 +1,6 @@
-// The three tables as Parquet bytes. Their libraries load on first use.
-import type { CallRow, Columns, RunRow, RunRows, StageRow } from "../read/index.js";
+// The tables as Parquet bytes. Their libraries load on first use.
+import type { CallRow, Columns, RunRow, StageRow } from "../read/index.js";
+import type { CatalogRows, ChunkRow, DocumentRow, UseRow } from "./lineage-rows.js";
 
 type Schema<Row> = Record<keyof Row, "STRING" | "INT32" | "BOOLEAN" | "TIMESTAMP">;
 
@@ -52,23 +53,59 @@ const SCHEMAS = {
     job_result: "INT32",
     job_results_file: "STRING",
   } satisfies Schema<CallRow>,
+  documents: {
+    run_id: "STRING",
+    document: "STRING",
+    version: "STRING",
+    started: "TIMESTAMP",
+    ended: "TIMESTAMP",
+    ok: "BOOLEAN",
+    list_file: "STRING",
+    list_digest: "STRING",
+  } satisfies Schema<DocumentRow>,
+  chunks: {
+    run_id: "STRING",
+    document: "STRING",
+    version: "STRING",
+    digest: "STRING",
+    start_byte: "INT32",
+    end_byte: "INT32",
+  } satisfies Schema<ChunkRow>,
+  uses: {
+    run_id: "STRING",
+    digest: "STRING",
+    retrieved: "BOOLEAN",
+    prompted: "BOOLEAN",
+    cited: "BOOLEAN",
+  } satisfies Schema<UseRow>,
 } as const;
 
 const ROWS_IN_GROUP = 4096;
 
-export const TABLES = ["runs", "stages", "calls"] as const;
+const LINEAGE_TABLES = ["documents", "chunks", "uses"] as const;
+export type LineageTable = (typeof LINEAGE_TABLES)[number];
+
+export const TABLES = ["runs", "stages", "calls", ...LINEAGE_TABLES] as const;
 export type Table = (typeof TABLES)[number];
 
+export function isLineageTable(table: Table): table is LineageTable {
+  return LINEAGE_TABLES.some((each) => each === table);
+}
+
+export function columnsIn(table: Table): string[] {
+  return Object.keys(SCHEMAS[table]);
+}
+
 export const ALL_COLUMNS = {
-  run: Object.keys(SCHEMAS.runs),
-  stages: Object.keys(SCHEMAS.stages),
-  calls: Object.keys(SCHEMAS.calls),
+  run: columnsIn("runs"),
+  stages: columnsIn("stages"),
+  calls: columnsIn("calls"),
 } as Columns;
 
 /** All tables keep the order of `runs`, so that a run's rows are found again by counting. */
-export async function encodeTable(table: Table, runs: readonly RunRows[]): Promise<Uint8Array> {
+export async function encodeTable(table: Table, runs: readonly CatalogRows[]): Promise<Uint8Array> {
   const { parquetWriteBuffer } = await import("hyparquet-writer");
-  const rows = runs.flatMap((each): object | object[] => each[table === "runs" ? "run" : table]) as Record<
+  const rows = runs.flatMap((each): object | object[] => each[table === "runs" ? "run" : table] ?? []) as Record<
     string,
     unknown
   >[];
@@ -77,7 +114,7 @@ export async function encodeTable(table: Table, runs: readonly RunRows[]): Promi
     type,
     data: rows.map((row) => row[name]),
     // A digest does not compress.
-    codec: name === "head" ? ("UNCOMPRESSED" as const) : undefined,
+    codec: name === "head" || name.endsWith("digest") ? ("UNCOMPRESSED" as const) : undefined,
   }));
   return new Uint8Array(parquetWriteBuffer({ columnData, rowGroupSize: ROWS_IN_GROUP }));
 }

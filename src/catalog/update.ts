@@ -3,18 +3,20 @@
 
 import { isDenied, mapBounded, type OnProgress, StoreError } from "../files/index.js";
 import type { Batch, Ledger } from "../ledger/index.js";
-import { judgeCandidate, type RunRows, type Store } from "../read/index.js";
+import { judgeCandidate, type Store } from "../read/index.js";
 import { codeOf, groupBy, messageOf } from "../util/index.js";
 import {
   CONTENTS_FOLDER,
   type Contents,
   contentsPath,
+  hasDocuments,
   latestVersion,
   NO_CONTENTS,
   readContents,
   versionIn,
   writeContents,
 } from "./contents.js";
+import { type CatalogRows, withLineage } from "./lineage-rows.js";
 import {
   CATALOG_FOLDER,
   type CatalogPart,
@@ -22,16 +24,15 @@ import {
   FULL_ROWS,
   PartReader,
   parseFileName,
-  pathOf,
+  pathsOf,
   writeParts,
 } from "./part.js";
-import { ALL_COLUMNS, TABLES } from "./tables.js";
 
 export interface UpdateOptions {
   /** Starts again from the runs' own files. */
   reindex?: boolean;
   /** The rows of runs that the caller has just read, so that they are not read again. */
-  rows?: ReadonlyMap<string, RunRows>;
+  rows?: ReadonlyMap<string, CatalogRows>;
   onProgress?: OnProgress;
 }
 
@@ -52,6 +53,7 @@ export async function updateCatalog(store: Store, options: UpdateOptions = {}): 
       if (reindex || contents === undefined) next = await emptied(store);
       else {
         next = await withNextBatches(store, version + 1, contents, options);
+        if (refusal === undefined) next ??= await withPartTraced(store, version + 1, contents, options);
         if (refusal === undefined) next ??= await withSmallPartsMerged(store, version + 1, contents);
         // Use up the next version number, so that the files a crashed writer left for it can be deleted.
         if (refusal === undefined && hasDrafts) next ??= contents;
@@ -82,11 +84,11 @@ async function survey(store: Store): Promise<Survey> {
   const { version, contents } = await readContents(store);
   const files = new Map((await store.files.walk(CATALOG_FOLDER)).map(({ path, bytes }) => [path, bytes]));
   if ((await latestVersion(store.files)) !== version) return survey(store);
-  const named = new Set(contents?.parts.flatMap((part) => TABLES.map((table) => pathOf(part, table))));
+  const named = new Set(contents?.parts.flatMap(pathsOf));
   if (!contents || [...named].some((path) => files.get(path) !== parseFileName(path).bytes)) {
     return { version, litter: [], hasDrafts: false };
   }
-  const others = [...files.keys()].filter((path) => path.endsWith(".parquet") && !named.has(path));
+  const others = [...files.keys()].filter((path) => /\.(parquet|keys)$/.test(path) && !named.has(path));
   const stale = others.filter((path) => parseFileName(path).version !== version + 1);
   const outdated = [...files.keys()].filter(
     (path) => path.startsWith(CONTENTS_FOLDER) && path !== contentsPath(version) && versionIn(path) > 0,
@@ -131,8 +133,8 @@ async function withNextBatches(
   const erased = new Set(batches.flatMap(({ tombstones }) => tombstones.map((tombstone) => tombstone.erased)));
   const consult = new Set(batches.filter(({ tombstones }) => tombstones.length > 0).map(({ number }) => number));
   const sealed = batches.flatMap(({ number, runs }) => runs.map(({ id, head }) => ({ id, head, batch: number })));
-  async function read({ id, head, batch }: (typeof sealed)[number]): Promise<RunRows[]> {
-    const rows = options.rows?.get(id) ?? (await judgeCandidate(store.run(id), { id, present: true }, {}))?.rows;
+  async function read({ id, head, batch }: (typeof sealed)[number]): Promise<CatalogRows[]> {
+    const rows = options.rows?.get(id) ?? (await readRows(store, id, hasDocuments(contents)));
     if (rows?.run.head === head && rows.damage === undefined) return [{ ...rows, run: { ...rows.run, batch } }];
     consult.add(batch);
     return [];
@@ -145,6 +147,31 @@ async function withNextBatches(
     consult: [...contents.consult, ...[...consult].sort((a, b) => a - b)],
     parts: [...(await withoutRuns(store, version, contents.parts, erased)), ...added],
   };
+}
+
+async function readRows(store: Store, id: string, traces: boolean): Promise<CatalogRows | undefined> {
+  const { rows, stored } = (await judgeCandidate(store.run(id), { id, present: true }, {})) ?? {};
+  return rows && stored && withLineage(rows, stored, traces);
+}
+
+/** Once the store has an ingest, adds the uses of the runs that were catalogued without them, one part in each step. */
+async function withPartTraced(
+  store: Store,
+  version: number,
+  contents: Contents,
+  { onProgress }: UpdateOptions,
+): Promise<Contents | undefined> {
+  const due = hasDocuments(contents) && contents.parts.find(({ untraced }) => untraced > 0);
+  if (!due || (await refusalToDelete(store)) !== undefined) return undefined;
+  async function trace(rows: CatalogRows): Promise<CatalogRows> {
+    if ((rows.tracing ?? "untraced") !== "untraced") return rows;
+    const again = await readRows(store, rows.run.id, true);
+    const isSound = again?.run.head === rows.run.head && again.damage === undefined;
+    return isSound ? { ...again, run: rows.run } : { ...rows, tracing: "partial" };
+  }
+  const runs = await mapBounded(await new PartReader(store.files, due).everything(), trace, onProgress);
+  const others = contents.parts.filter((part) => part !== due);
+  return { ...contents, parts: [...others, ...(await writeParts(store.files, version, runs))] };
 }
 
 async function nextBatches(ledger: Ledger, after: number): Promise<Batch[]> {
@@ -170,7 +197,7 @@ async function withoutRuns(
   for (const part of parts) {
     const reader = new PartReader(store.files, part);
     if ((await reader.column("id")).some((id) => ids.has(id))) {
-      const runs = (await reader.runs(ALL_COLUMNS)).filter(({ run }) => !ids.has(run.id));
+      const runs = (await reader.everything()).filter(({ run }) => !ids.has(run.id));
       rest.push(...(await writeParts(store.files, version, runs)));
     } else rest.push(part);
   }
@@ -186,7 +213,7 @@ async function withSmallPartsMerged(store: Store, version: number, contents: Con
   if (due === undefined || (await refusalToDelete(store)) !== undefined) return undefined;
   const merged: CatalogPart[] = [];
   for (const part of due) if (rowsIn(merged) < FULL_ROWS) merged.push(part);
-  const runs = await mapBounded(merged, (part) => new PartReader(store.files, part).runs(ALL_COLUMNS));
+  const runs = await mapBounded(merged, (part) => new PartReader(store.files, part).everything());
   const others = contents.parts.filter((part) => !merged.includes(part));
   return { ...contents, parts: [...others, ...(await writeParts(store.files, version, runs.flat()))] };
 }

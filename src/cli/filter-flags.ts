@@ -1,6 +1,9 @@
+import { USES } from "../lineage/index.js";
 import { type Filters, OUTCOMES, RUN_STATES } from "../read/index.js";
 import { type FlagValues, listFlag, UsageError } from "./command.js";
+import { SOURCES_FLAG } from "./flags.js";
 import { periodFrom } from "./moment.js";
+import { printNotice } from "./terminal.js";
 
 export const FILTER_FLAGS = {
   tag: listFlag("KEY=VALUE", "Runs that have this tag, or had it"),
@@ -11,6 +14,9 @@ export const FILTER_FLAGS = {
   model: listFlag("NAME", "Runs that asked this model, or that it answered"),
   outcome: listFlag("CLASS", "error or refused in some record, or ok in all"),
   state: listFlag("STATE", RUN_STATES.join(", ")),
+  used: listFlag("DOCUMENT[@VERSION]", "Runs that used a chunk of this document"),
+  as: listFlag("USE", `With --used: ${USES.join(", ")}`),
+  sources: SOURCES_FLAG,
 } as const;
 
 export function filtersFrom(flags: FlagValues<typeof FILTER_FLAGS>): Filters {
@@ -22,6 +28,10 @@ export function filtersFrom(flags: FlagValues<typeof FILTER_FLAGS>): Filters {
     model: flags.model,
     outcome: flags.outcome?.map((text) => choiceOf("outcome", OUTCOMES, text)),
     state: flags.state?.map((text) => choiceOf("state", RUN_STATES, text)),
+    used: flags.used,
+    as: flags.as?.map((text) => choiceOf("as", USES, text)),
+    sources: flags.sources,
+    onWarning: printNotice,
   };
 }
 

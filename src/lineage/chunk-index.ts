@@ -39,6 +39,8 @@ export interface ChunkIndex {
   chunks(digests: readonly string[]): Promise<IndexedChunk[]>;
   /** Every ingest of the documents that have these names. */
   documents(names: readonly string[]): Promise<IndexedDocument[]>;
+  /** The digests of the chunks of the documents that have these names, in any version. */
+  digestsOf(names: readonly string[]): Promise<string[]>;
   /** Whether the run is at hand, be it an ingest or not. */
   holds(id: string): Promise<boolean>;
   scope(): Promise<IndexScope>;
@@ -84,6 +86,13 @@ export class MemoryIndex implements ChunkIndex {
     return names.flatMap((name) => this.#documents.get(name) ?? []);
   }
 
+  async digestsOf(names: readonly string[]): Promise<string[]> {
+    const digests: string[] = [];
+    for (const [digest, chunks] of this.#chunks)
+      if (chunks.some(({ of }) => names.includes(of.document))) digests.push(digest);
+    return digests;
+  }
+
   async holds(id: string): Promise<boolean> {
     return this.#ids.has(id);
   }
@@ -100,14 +109,19 @@ function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void
 /** Reads the store's runs, or `only` these, when it is first asked. */
 export function storeIndex(store: Store, only?: string[]): ChunkIndex {
   return joinIndexes(async () => {
-    const index = new MemoryIndex(!store.isExcerpt);
     const { entries } = await store.ledger.scan();
     const ids = only ?? (await store.ids());
     // A pack's ledger names all the runs of its store.
     const candidates = candidatesOf(new Set(ids), entries, store.isExcerpt ? ids : only);
-    await mapBounded(candidates, (candidate) => addCandidate(index, store, candidate));
-    return [index];
+    return [await indexOfRuns(store, candidates)];
   });
+}
+
+/** Reads these runs of a store. */
+export async function indexOfRuns(store: Store, candidates: Candidate[]): Promise<ChunkIndex> {
+  const index = new MemoryIndex(!store.isExcerpt);
+  await mapBounded(candidates, (candidate) => addCandidate(index, store, candidate));
+  return index;
 }
 
 async function addCandidate(index: MemoryIndex, store: Store, { id, sealed, erased }: Candidate): Promise<void> {
@@ -135,6 +149,7 @@ export function joinIndexes(open: () => Promise<ChunkIndex[]>): ChunkIndex {
   return {
     chunks: async (digests) => (await each((index) => index.chunks(digests))).flat(),
     documents: async (names) => (await each((index) => index.documents(names))).flat(),
+    digestsOf: async (names) => (await each((index) => index.digestsOf(names))).flat(),
     holds: async (id) => (await each((index) => index.holds(id))).includes(true),
     async scope() {
       const scopes = await each((index) => index.scope());

@@ -3,6 +3,7 @@ export {
   type IndexedChunk,
   type IndexedDocument,
   type IndexScope,
+  indexOfRuns,
   joinIndexes,
   MemoryIndex,
   storeIndex,
@@ -18,5 +19,5 @@ export {
   timesOf,
 } from "./ingested.js";
 export { chooseChunks, type LinkedSource, missingIngests, resolveSources, type Source } from "./sources.js";
-export { asSourceList, type OpenedDocument, type SourceList, type Traced, Tracer } from "./tracer.js";
+export { asSourceList, blindSpots, type OpenedDocument, type SourceList, type Traced, Tracer } from "./tracer.js";
 export { type PlacedClaim, type RunUses, USES, type Use, usesOf } from "./uses.js";

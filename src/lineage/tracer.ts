@@ -127,7 +127,7 @@ export class Tracer {
 }
 
 /** Where a retrieval could have gone unrecorded. */
-function blindSpots({ manifest, records }: StoredRun): string[] {
+export function blindSpots({ manifest, records }: StoredRun): string[] {
   const spots = manifest ? [] : ["the run has not closed"];
   const hides = ({ side }: { side: string }): boolean => side === "output" || side === "wire";
   const withheld = records.find(({ record }) => record.stagewire?.withheld?.some(hides));

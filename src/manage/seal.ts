@@ -60,7 +60,7 @@ export async function seal(location: string, options: SealOptions = {}): Promise
   // Once the whole ledger has been read, its tail is all of it.
   if (!options.new || options.restoreProofs) await ledger.batches();
   const ids = await unsealedRuns(store);
-  const rows = new NewRows();
+  const rows = new NewRows(store);
   let waiting = await gather(store, ids, result, rows, options);
   if ((waiting.length > 0 || (await ledger.head())) && (await askForMarkers(files))) {
     // Markers were only just turned on, so list again: a run that arrived since the first listing has no marker.

@@ -1,9 +1,10 @@
 // The one set of filters, for `ls`, `usage`, `erase` and `openRuns`.
 
-import { StoreError } from "../files/index.js";
+import { type Reader, StoreError } from "../files/index.js";
 import { mayBeCutFrom, type Outcome, shortTagValue } from "../format/index.js";
 import { isPlainObject } from "../util/index.js";
 import type { CallRow, RunRows } from "./rows.js";
+import type { StoredRun } from "./run.js";
 
 export const RUN_STATES = ["sealed", "unsealed", "unclosed", "erased", "deleted", "unreadable"] as const;
 export type RunState = (typeof RUN_STATES)[number];
@@ -33,6 +34,19 @@ export interface Filters {
   tags?: Record<string, Each<string>>;
   /** Runs that hold this text, in any letter case, in a decoded value or body. */
   grep?: Each<string>;
+  /** Runs that used a chunk of this document: its name, or `NAME@VERSION` with the version's digest or its start. */
+  used?: Each<string>;
+  /** With `used`: how they used it. */
+  as?: Each<"retrieved" | "prompted" | "cited">;
+  /** With `used`: the store that holds the ingests, if it is not the runs' own. */
+  sources?: string | Blob | Reader;
+  /** Called if a filter looks like a mistake, as when no ingest has the document. */
+  onWarning?: (message: string) => void;
+}
+
+/** `used` needs the store's ingests, so catalog/ turns it into a test of one run. A string is a doubt. */
+export interface ReadyFilters extends Filters {
+  judgeUses?: (id: string, run: StoredRun) => Promise<boolean | string>;
 }
 
 /** A run that the filters could neither find nor rule out. */
@@ -42,7 +56,7 @@ export interface Unsearched {
 }
 
 /** A missing user id must not turn into a filter that every run passes, or none. */
-export function checkFilters({ tags = {}, grep, stage, model, outcome, state }: Filters): void {
+export function checkFilters({ tags = {}, grep, stage, model, outcome, state, used, as }: Filters): void {
   const isText = (filter: unknown): boolean =>
     Array.isArray(filter)
       ? filter.length > 0 && filter.every((value) => typeof value === "string")
@@ -53,6 +67,9 @@ export function checkFilters({ tags = {}, grep, stage, model, outcome, state }: 
   if (grep !== undefined && (!isText(grep) || valuesOf(grep).some((text) => text.trim() === ""))) {
     throw new StoreError("bad-filter", "The text to search for is empty. Give some, or leave the search out.");
   }
+  if (used === undefined ? as !== undefined : !isText(used) || valuesOf(used).includes("")) {
+    throw new StoreError("bad-filter", "Name the document that the runs used, as in --used refunds.md --as cited.");
+  }
   if ([stage, model, outcome, state].some((filter) => filter !== undefined && !isText(filter))) {
     throw new StoreError(
       "bad-filter",
@@ -62,8 +79,10 @@ export function checkFilters({ tags = {}, grep, stage, model, outcome, state }: 
 }
 
 /** Whether some filter looks inside a run, which one without records cannot pass. */
-export function looksInside({ since, until, stage, outcome, model, tags = {}, grep }: Filters): boolean {
-  return [since, until, stage, outcome, model, grep, ...Object.values(tags)].some((filter) => filter !== undefined);
+export function looksInside({ since, until, stage, outcome, model, tags = {}, grep, used }: Filters): boolean {
+  return [since, until, stage, outcome, model, grep, used, ...Object.values(tags)].some(
+    (filter) => filter !== undefined,
+  );
 }
 
 /** The columns that `passesFilters` reads of a closed run. */
@@ -81,7 +100,7 @@ export interface Columns {
   calls: (keyof CallRow)[];
 }
 
-/** Applies every filter except `state` and `grep`. A string is the reason why the rows cannot decide. */
+/** Applies every filter except `state`, `grep` and `used`. A string is the reason why the rows cannot decide. */
 export function passesFilters(rows: RunRows, filters: Filters): boolean | string {
   const { since, until, tags } = filters;
   const started = rows.run.started ?? Number.NaN;

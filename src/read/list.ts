@@ -12,7 +12,7 @@ import {
 } from "../format/index.js";
 import type { Ledger, LedgerEntry } from "../ledger/index.js";
 import { compareCodePoints, messageOf } from "../util/index.js";
-import { allHold, type Filters, looksInside, passesFilters, type RunState, valuesOf } from "./filters.js";
+import { allHold, looksInside, passesFilters, type ReadyFilters, type RunState, valuesOf } from "./filters.js";
 import { grep } from "./grep.js";
 import { readJournalFacts } from "./journal.js";
 import { type RunRows, rowsOf } from "./rows.js";
@@ -69,7 +69,7 @@ export interface FoundRun extends Pick<Judged, "listed" | "doubt"> {
 }
 
 /** As `judgeCandidate`, but without the rows, which are too large to keep for every run. Gives one run or none. */
-export async function findRun(run: ListedFiles, candidate: Candidate, filters: Filters): Promise<FoundRun[]> {
+export async function findRun(run: ListedFiles, candidate: Candidate, filters: ReadyFilters): Promise<FoundRun[]> {
   const { listed, rows, doubt } = (await judgeCandidate(run, candidate, filters)) ?? {};
   return listed ? [{ listed, doubt, isListed: doubt === undefined || !rows || rows.damage !== undefined }] : [];
 }
@@ -91,6 +91,7 @@ interface Judged {
   listed: ListedRun;
   /** Absent if the run's records cannot be read. */
   rows?: RunRows;
+  stored?: StoredRun;
   /** Why the filters could neither find it nor rule it out. */
   doubt?: string;
 }
@@ -99,7 +100,7 @@ interface Judged {
 export async function judgeCandidate(
   run: ListedFiles,
   candidate: Candidate,
-  filters: Filters,
+  filters: ReadyFilters,
 ): Promise<Judged | undefined> {
   const judged = await judgeFiles(run.files, candidate, filters);
   if (!judged || candidate.erased || (judged.rows && (judged.doubt ?? judged.rows.damage) === undefined)) return judged;
@@ -125,7 +126,11 @@ async function confirmedTombstone(id: string, run: Reader, ledger: Ledger): Prom
   }
 }
 
-async function judgeFiles(reader: RunDirectory, candidate: Candidate, filters: Filters): Promise<Judged | undefined> {
+async function judgeFiles(
+  reader: RunDirectory,
+  candidate: Candidate,
+  filters: ReadyFilters,
+): Promise<Judged | undefined> {
   const { listed, rows, stored } = (await describe(reader, candidate)) ?? {};
   if (!listed || valuesOf(filters.state).some((state) => state !== listed.state)) return undefined;
   if (!rows || !stored) {
@@ -135,8 +140,11 @@ async function judgeFiles(reader: RunDirectory, candidate: Candidate, filters: F
   const byRows = passesFilters(rows, filters);
   const verdicts = [byRows];
   for (const text of valuesOf(filters.grep)) if (!verdicts.includes(false)) verdicts.push(await grep(stored, text));
+  if (filters.used !== undefined && !verdicts.includes(false)) {
+    verdicts.push((await filters.judgeUses?.(candidate.id, stored)) ?? "its store's ingests were not looked at");
+  }
   const verdict = allHold(verdicts);
-  return verdict === false ? undefined : { listed, rows, doubt: verdict === true ? undefined : verdict };
+  return verdict === false ? undefined : { listed, rows, stored, doubt: verdict === true ? undefined : verdict };
 }
 
 async function describe(

@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { current, stage } from "../../../src/entry/record.js";
 import { seal } from "../../../src/entry/store.js";
 import { counts, json, modelStage, record } from "../../catalog/support.js";
 import { exec, root, tempDir } from "../../support/project.js";
@@ -36,6 +37,25 @@ test("a query covers sealed and unsealed runs, and gives the same without the ca
     day: started.slice(0, 10),
   }));
   expect(expected).toHaveLength(2);
+  expect(await rows(store, query)).toEqual(expected);
+  rmSync(join(store, "_catalog"), { recursive: true });
+  expect(await rows(store, query)).toEqual(expected);
+});
+
+test("uses join chunks, also for runs that were sealed before any ingest", async () => {
+  const [store, text] = [tempDir(), "Refunds are paid within 14 days of the request."];
+  const split = stage("split", () => current().chunks("chunks", text, [text], { document: "refunds.md" }));
+  await record(
+    store,
+    "asked",
+    stage("retrieve", () => [text]),
+  );
+  await seal(store);
+  await record(store, "ingest", split);
+  const query = "SELECT uses.run_id, document, end_byte, retrieved, cited FROM uses JOIN chunks USING (digest)";
+  const expected = [{ run_id: "asked", document: "refunds.md", end_byte: 47, retrieved: true, cited: false }];
+  expect(await rows(store, query)).toEqual(expected);
+  await seal(store);
   expect(await rows(store, query)).toEqual(expected);
   rmSync(join(store, "_catalog"), { recursive: true });
   expect(await rows(store, query)).toEqual(expected);
