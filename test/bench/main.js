@@ -25,6 +25,7 @@ const SECTIONS = [
   "seal",
   "soak",
   "catalog",
+  "sources",
 ];
 
 const { values: flags, positionals } = parseArgs({
