@@ -102,7 +102,16 @@ export function folderStore(root: string): Directory {
   return store;
 }
 
-/** Removes the drafts at the top of a store. Each may be a whole packed run, which a killed `push` left. */
+/** Removes a folder by way of a draft's name, so that neither a reader nor a kill sees half of it. */
+export async function removeAtOnce(store: Directory, name: string): Promise<void> {
+  const draft = DRAFT_PREFIX + randomUUID();
+  await rename(join(store.location, name), join(store.location, draft)).catch((error: unknown) => {
+    if (codeOf(error) !== "ENOENT") throw error;
+  });
+  await store.remove(draft);
+}
+
+/** Removes the drafts at the top of a store. Each may be a whole run, which a killed `push` left. */
 export async function removeDrafts(store: Directory): Promise<void> {
   const drafts: string[] = [];
   store.eachEntry?.(({ name }) => name.startsWith(DRAFT_PREFIX) && drafts.push(name));

@@ -8,7 +8,7 @@ export { createRun } from "./create-run.js";
 export { withOpenFile } from "./disk.js";
 export { isDenied, StoreError, type StoreErrorCode, unlessOutage } from "./errors.js";
 export { folderReader } from "./folder-reader.js";
-export { removeDrafts } from "./folder-store.js";
+export { removeAtOnce, removeDrafts } from "./folder-store.js";
 export { noteAbandoned } from "./journal.js";
 export { isOnDisk, type RunOnDisk, runOnDisk } from "./left-open.js";
 export { type AnyLocation, isLocation, locate, locateOffline } from "./locate.js";

@@ -10,6 +10,7 @@ import {
   openDirectory,
   parseLocation,
   ReadError,
+  removeDrafts,
   runOnDisk,
   StoreError,
   within,
@@ -101,6 +102,7 @@ export async function push(from: string, to: string, options: PushOptions = {}):
     else if (outcome) result.failed.push({ id, ...outcome });
   }
   if (!options.remove) return result;
+  await removeDrafts(source);
   const arrived = ids.filter((_, index) => hasArrived(outcomes[index]));
   return {
     ...result,

@@ -14,6 +14,7 @@ import {
   numberedFiles,
   ReadError,
   type RunDirectory,
+  removeAtOnce,
   StoreError,
   subdirectory,
   unmark,
@@ -90,8 +91,7 @@ export class RunSender {
     const archive = await archiveIn(source, id);
     if (archive && archive === (await archiveIn(target, id))) await assertSameBytes(this.#files, archive);
     else await this.#compareEachFile();
-    // The manifest goes last, so that the next push finishes a removal that was cut short.
-    if (!archive) await source.remove(id, MANIFEST_FILE);
+    if (!archive) await removeAtOnce(source, id);
     // The payload before its key, so that the run never looks as if its key were lost.
     if (isPayload(archive)) await source.remove(archive);
     await this.#sentKey?.local?.remove(id);

@@ -92,6 +92,10 @@ export function runDirectory(
     // An archive that an erasure has yet to remove must show.
     const name = await archiveFile(store, id);
     const left = name === undefined || name === id + encrypted ? [] : [{ name, folder: false }];
+    // What an open run has lies in clear, even beside a payload.
+    for (const other of isBucket(store) ? [] : [id + ARCHIVE_SUFFIX.journal, id + plain, id + ARCHIVE_SUFFIX.draft]) {
+      if (other !== name && (await isThere(store, other))) left.push({ name: other, folder: false });
+    }
     if ((await keyring.isInUse()) && (await keyring.header(id))) left.push({ name: id + KEY_SUFFIX, folder: false });
     // Without its key a payload holds nothing, and a locked bucket may keep it, with its signatures and anchors.
     return [...(name === id + encrypted ? entries.filter(isErasureMark) : entries), ...left];

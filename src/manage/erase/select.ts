@@ -50,7 +50,7 @@ export async function chosenRuns(
 
 async function isEmptied(run: RunDirectory): Promise<boolean> {
   const names = (await run.list(""))?.map(({ name }) => name);
-  return names?.length === 1 && names[0] === ERASED_FILE && (await readJournalFacts(run)) === undefined;
+  return names?.length === 1 && names[0] === ERASED_FILE;
 }
 
 async function isThere(run: RunDirectory): Promise<boolean> {
