@@ -11,7 +11,7 @@ import { cli, exec, root, stagewire, tempDir } from "../support/project.js";
 import { sampleOf } from "../support/slow.js";
 import { failures } from "./support.js";
 
-const STEPS = 30;
+const STEPS = process.env.STAGEWIRE_SLOW || process.env.LIFECYCLE_SEEDS ? 30 : 12;
 const SEEDS = process.env.LIFECYCLE_SEEDS?.split(" ") ?? sampleOf([...Array(24).keys()].map(String), 29);
 const USERS = ["u-1", "u-2", "u-3"];
 

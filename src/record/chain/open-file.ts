@@ -84,7 +84,7 @@ export function writerState(writer: WriterProcess, lastSeen = Date.now()): "aliv
   if (writer.boot !== here.boot) {
     // Machines may share a hostname, and clones a machine id too. An earlier boot of this one has written nothing since.
     const booted = Date.now() - process.getBuiltinModule("node:os").uptime() * 1000;
-    return writer.machine === here.machine && lastSeen < booted ? "dead" : "elsewhere";
+    return (writer.machine ?? here.machine) === here.machine && lastSeen < booted ? "dead" : "elsewhere";
   }
   if (writer.namespace !== here.namespace) return "elsewhere";
   try {
