@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { run, stage } from "../../src/entry/record.js";
+import { bind, drain, run, stage } from "../../src/entry/record.js";
 import { tempDir } from "../support/project.js";
 import { listen } from "../support/raw-server.js";
 
@@ -97,3 +98,21 @@ test("a run may use the input of the run that started it", async () => {
   });
   expect([outer, inner]).toEqual([true, true]);
 });
+
+test.each([0, 60_000])(
+  "a job in a closed run's context is noticed, with a closeTimeout of %i",
+  async (closeTimeout) => {
+    const origin = await serving();
+    const send = async (body: string) => (await fetch(origin, { method: "POST", body })).text();
+    for (const job of [take, send]) {
+      const [own, text] = [fresh(), fresh()];
+      const first = await run({ dir: tempDir(), optional: [take], input: own, closeTimeout }, () => bind(job));
+      await first.closed;
+      await sleep(2);
+      expect(await isComplete(text, () => first.value(text))).toBe(false);
+      // Its own late work spoils nothing for a visitor with the same question.
+      expect(await isComplete(own, () => first.value(own))).toBe(true);
+    }
+    await drain();
+  },
+);

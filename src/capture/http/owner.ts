@@ -7,7 +7,7 @@ import { processWide } from "../../util/index.js";
 
 /** The stage call in which the current code runs, or the run if the code is outside any stage. */
 export interface Owner extends CutRules {
-  /** False once its run has closed: its exchanges are then left alone. */
+  /** False once it has no use for exchanges, which are then left alone. */
   readonly listening: boolean;
   /** False if bodies are withheld or unwanted: then no byte of one is held, hashed or spooled. */
   readonly keepsBodies: boolean;

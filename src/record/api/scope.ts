@@ -46,6 +46,7 @@ export class RunScope implements Owner {
     if (isInWrongRun(run, definition.name, args)) return context().owners.run(undefined, plainCall);
     if (!run.listening) {
       run.warnOfLateUse(`The stage ${JSON.stringify(definition.name)} was called after its run had closed`);
+      run.texts.checkLateCall(args, `a call of ${JSON.stringify(definition.name)}`);
       return plainCall();
     }
     const inner = new RunScope(run);
@@ -64,8 +65,9 @@ export class RunScope implements Owner {
     return this.call ?? this.#run;
   }
 
+  /** A closed run records nothing, but its requests are still read for the input of a run that is open. */
   get listening(): boolean {
-    return this.#owner.listening;
+    return this.#run.listening || this.#run.texts.mayMeetOthers;
   }
 
   get keepsBodies(): boolean {
@@ -89,7 +91,8 @@ export class RunScope implements Owner {
   }
 
   adopt(exchange: LiveExchange): void {
-    this.#owner.adopt(exchange);
+    if (this.#run.listening) this.#owner.adopt(exchange);
+    else exchange.onEnd = () => this.secrets.clear();
   }
 
   openSpool(): Spool {

@@ -41,6 +41,7 @@ function open(last: OpenRun, handover: Handover): OpenRun {
   for (const secret of handover.secrets) run.secrets.add(secret);
   if (handover.withheldAny) run.withheldData.isPastLimit = true;
   run.texts.inherit(last.texts);
+  run.texts.inherit(last.texts);
   run.lingers = true;
   const { promise: closed, resolve } = deferred<Closed>();
   replaySource()?.onRun?.(closed, "continuation");

@@ -23,6 +23,10 @@ class InputTexts {
   readonly #matcher = new Matcher();
   readonly #bySpelling = new Map<string, Set<InputText>>();
 
+  get isEmpty(): boolean {
+    return this.#bySpelling.size === 0;
+  }
+
   /** Looks for the text from now on, unless it is short, a constant of the application's, or would slow the search. */
   add(input: InputText): void {
     const [text = ""] = input.spellings;

@@ -1,7 +1,8 @@
 // Notices a job in the wrong run by its text: it holds another open run's input, which its own run has not seen.
 import type { BodyWatcher, PassingMessage } from "../../capture/index.js";
 import { contentCodings, decodeContent, digestBytes } from "../../format/index.js";
-import { asBuffer } from "../../redact/index.js";
+import { asBuffer, Secrets } from "../../redact/index.js";
+import { snapshot } from "../value/snapshot.js";
 import { type InputText, inputTexts, type Occurrence, textsIn } from "./input-texts.js";
 import { GRAM_BYTES } from "./sent-texts.js";
 import { areNested, declareWrongRun, type WatchedRun } from "./wrong-run.js";
@@ -96,13 +97,31 @@ export class RunTexts implements BodyWatcher {
     }
   }
 
+  /** Whether a job in this run's context could be some open run's. A busy queue keeps a context long after its run. */
+  get mayMeetOthers(): boolean {
+    return !inputTexts().isEmpty;
+  }
+
+  /** Judges a call that is not recorded, since the run has closed. */
+  checkLateCall(args: readonly unknown[], job: string): void {
+    if (!this.mayMeetOthers) return;
+    try {
+      const encoding = { secrets: new Secrets() };
+      this.check(
+        args.map((value) => snapshot(value, encoding).bytes),
+        job,
+      );
+    } catch {
+      // An argument is past the limit on size.
+    }
+  }
+
   clear(): void {
     for (const input of this.#inputs) inputTexts().delete(input);
     this.inputDigests = [...this.inputDigests, ...this.#inputs.map(digestOfText)];
     this.#inputs = [];
     this.#inputSpellings.clear();
     this.#seen.clear();
-    this.#seenBytes = Number.POSITIVE_INFINITY;
   }
 
   #judge(found: Occurrence, part: Buffer, parts: Buffer[], job: string): void {
@@ -139,6 +158,7 @@ export class RunTexts implements BodyWatcher {
   }
 
   #hasRoomFor(bytes: Uint8Array): boolean {
+    if (!this.run.listening) return false;
     // An entry costs memory of its own, however few its bytes.
     this.#seenBytes += bytes.length + 128;
     if (this.#seenBytes > MAX_SEEN_BYTES) this.#seen.clear();
