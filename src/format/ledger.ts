@@ -25,8 +25,10 @@ export const BATCH_FILE = "BATCH.json";
 export const ERASED_FILE = "ERASED.json";
 
 export const BATCH_FORMAT = "stagewire-batch/1";
-export const LIST_FORMAT = "stagewire-batch-list/2";
+const LIST_FORMAT = "stagewire-batch-list/2";
 /** The list format without `ended` times. It is still read. */
+/** For a list with the tombstone of an ingest. Any other is written as version 2, which more releases read. */
+const INGEST_LIST_FORMAT = "stagewire-batch-list/3";
 const FIRST_LIST_FORMAT = "stagewire-batch-list/1";
 export const INCLUSION_FORMAT = "stagewire-inclusion/1";
 
@@ -69,10 +71,12 @@ export interface Tombstone {
   reason: string;
   /** As in `SealedRun`. Also absent if the run's records could not be read. */
   ended?: string;
+  /** The run named a document, or its records could not be read. Like `ended`, it is no part of the leaf. */
+  ingest?: "true";
 }
 
 export interface BatchList {
-  format: typeof LIST_FORMAT | typeof FIRST_LIST_FORMAT;
+  format: typeof INGEST_LIST_FORMAT | typeof LIST_FORMAT | typeof FIRST_LIST_FORMAT;
   runs: SealedRun[];
   tombstones: Tombstone[];
 }
@@ -103,7 +107,11 @@ export function listFile(statement: Statement): string {
  * that every release reads. The statement commits to the ends through the list's digest.
  */
 export function leavesOf({ runs, tombstones }: Pick<BatchList, "runs" | "tombstones">): (SealedRun | Tombstone)[] {
-  return [...runs, ...tombstones].map(({ ended, ...leaf }) => leaf);
+  return [...runs.map(({ ended, ...leaf }) => leaf), ...tombstones.map(({ ended, ingest, ...leaf }) => leaf)];
+}
+
+export function listFormatOf(tombstones: readonly Tombstone[]): BatchList["format"] {
+  return tombstones.some(({ ingest }) => ingest) ? INGEST_LIST_FORMAT : LIST_FORMAT;
 }
 
 const UTC_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
@@ -125,6 +133,7 @@ const utcTime = matching("a time in UTC", UTC_TIME);
 const SEALED_RUN = { id: runName, head: digestForm };
 const TOMBSTONE = { erased: runName, head: nullable(digestForm), reason: named };
 const LISTS = {
+  [INGEST_LIST_FORMAT]: listWith({ ended: optional(utcTime) }, { ingest: optional(oneOf("true")) }),
   [LIST_FORMAT]: listWith({ ended: optional(utcTime) }),
   [FIRST_LIST_FORMAT]: listWith({}),
 };
@@ -139,9 +148,9 @@ const STATEMENT = object("", {
   list: digestForm,
 });
 
-function listWith(more: Record<string, Shape>): Shape {
+function listWith(more: Record<string, Shape>, inTombstones: Record<string, Shape> = {}): Shape {
   const leaves = (members: Record<string, Shape>): Shape => listOf(object("", { ...members, ...more }));
-  return object("", { format: named, runs: leaves(SEALED_RUN), tombstones: leaves(TOMBSTONE) });
+  return object("", { format: named, runs: leaves(SEALED_RUN), tombstones: leaves({ ...TOMBSTONE, ...inTombstones }) });
 }
 
 function inclusionOf(members: Record<string, Shape>): Shape {

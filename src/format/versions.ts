@@ -11,6 +11,7 @@ const BESIDE_THE_CHAIN = [
   "stagewire-trust/1",
   "stagewire-batch/1",
   "stagewire-batch-list/2",
+  "stagewire-batch-list/3",
   "stagewire-inclusion/1",
   "stagewire-pack/1",
   "stagewire-pack/3",

@@ -12,9 +12,9 @@ import {
   LEDGER_FOLDER,
   LEDGER_LIMITS,
   LedgerError,
-  LIST_FORMAT,
   leavesOf,
   listFile,
+  listFormatOf,
   merkleRoot,
   parseList,
   parseStatement,
@@ -105,7 +105,7 @@ export async function writeBatch(
   mayCommit?: () => Promise<boolean>,
 ): Promise<Batch | undefined> {
   const number = (last?.number ?? 0) + 1;
-  const list = canonicalize({ format: LIST_FORMAT, runs, tombstones } satisfies BatchList);
+  const list = canonicalize({ format: listFormatOf(tombstones), runs, tombstones } satisfies BatchList);
   const leaves = leavesOf({ runs, tombstones }).map(digest);
   const statement: Statement = {
     format: BATCH_FORMAT,

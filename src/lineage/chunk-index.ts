@@ -24,6 +24,7 @@ export interface UnseenRun {
   reason: string;
   /** It is known to be one. */
   isIngest?: boolean;
+  wasErased?: boolean;
 }
 
 export interface IndexScope {
@@ -126,8 +127,9 @@ export async function indexOfRuns(store: Store, candidates: Candidate[]): Promis
 
 async function addCandidate(index: MemoryIndex, store: Store, { id, sealed, erased }: Candidate): Promise<void> {
   const unseen = (reason: string): void => void index.unseen.push({ id, reason });
+  if (erased && !erased.ingest) return;
   const kind = erased ? "erased" : await store.run(id).kind();
-  if (kind === "erased") return unseen("was erased");
+  if (kind === "erased") return void index.unseen.push({ id, reason: "was erased", wasErased: true });
   if (kind === undefined) return sealed && unseen("is sealed, but is not in the store");
   try {
     const run = await readRun(store.run(id).files);

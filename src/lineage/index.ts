@@ -14,6 +14,7 @@ export {
   documentsOf,
   entryWithDigest,
   type IngestedDocument,
+  mayBeIngest,
   type RunTimes,
   readDocument,
   timesOf,

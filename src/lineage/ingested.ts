@@ -10,7 +10,7 @@ import {
   type Shape,
   type Span,
 } from "../format/index.js";
-import { readEntry, type StoredRecord, type StoredRun } from "../read/index.js";
+import { type AnyRun, readEntry, readRun, type StoredRecord, type StoredRun } from "../read/index.js";
 
 /** When a run happened, in milliseconds, and how it ended. */
 export interface RunTimes {
@@ -84,4 +84,10 @@ export async function readList<List>(run: StoredRun, stored: StoredRecord, entry
   const fault = parsed.fault ?? faultOf(shape, parsed.value, new Set());
   if (fault) throw new ReadError("unreadable", `${entry.file} is malformed: ${fault.detail}`);
   return parsed.value as List;
+}
+
+/** For a tombstone, so that erasing a query does not put every other run's sources in doubt. */
+export async function mayBeIngest({ files }: AnyRun): Promise<boolean> {
+  const run = await readRun(files).catch(() => undefined);
+  return !run || run.records.length === 0 || run.problems.length > 0 || documentLists(run).length > 0;
 }

@@ -69,7 +69,8 @@ export class Tracer {
     const isLost = damage !== undefined || (await lostIngests(uses, index)).length > 0;
     const isSettled = !isLost && (sources.length > 0 || doubts.length === 0);
     const { hasIngests, unseen } = await index.scope();
-    const isRelevant = sources.length + uses.claims.length > 0 || hasIngests || unseen.some(({ isIngest }) => isIngest);
+    const isRelevant =
+      sources.length + uses.claims.length > 0 || hasIngests || unseen.some((run) => run.isIngest || run.wasErased);
     return { uses, sources, missing, doubts, isSettled, isRelevant, hasIngests };
   }
 

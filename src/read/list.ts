@@ -46,7 +46,7 @@ export interface Candidate {
   id: string;
   present: boolean;
   sealed?: { head: string; batch: number };
-  erased?: { head: string | null; reason: string };
+  erased?: { head: string | null; reason: string; ingest?: "true" };
 }
 
 /** A candidate for each name that may be a run and for each run of the ledger, or for `only` these. */

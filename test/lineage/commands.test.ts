@@ -69,6 +69,15 @@ describe("sources", () => {
 });
 
 describe("verify --require sourced", () => {
+  it("keeps its verdict after a run that is no ingest was erased", async () => {
+    const dir = tempDir();
+    await ingest(dir, { "refunds.md": REFUNDS });
+    const [{ id }, sound, invented] = [await answer(dir), await answer(dir), await answer(dir, WRONG)];
+    await erase(dir, { ids: [id], reason: "asked" });
+    expect((await stagewire("sources", sound.dir)).code).toBe(0);
+    expect(await sourced(invented.dir)).toEqual(["FAIL", "claim-unsourced"]);
+  });
+
   it("passes a claim in a chunk, and fails one on text that was never ingested", async () => {
     const dir = tempDir();
     await ingest(dir, { "refunds.md": REFUNDS });

@@ -10,6 +10,7 @@ import {
 } from "../../files/index.js";
 import { digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
 import { whileErasing } from "../../ledger/index.js";
+import { mayBeIngest } from "../../lineage/index.js";
 import {
   type Filters,
   looksInside,
@@ -113,7 +114,8 @@ async function removeRuns(store: Store, ids: string[], { reason, onProgress }: E
   const tombstones = await mapBounded(ids, async (id): Promise<Tombstone> => {
     const head = (await ledger.entry(id)).sealed?.head ?? (await statedHead(store.run(id).files));
     const ended = await endOf(store, id);
-    return { erased: id, head, reason: reason.trim(), ...(ended && { ended }) };
+    const ingest = (await mayBeIngest(store.run(id))) && { ingest: "true" as const };
+    return { erased: id, head, reason: reason.trim(), ...(ended && { ended }), ...ingest };
   });
   for (;;) {
     const entries = await ledger.entries();
