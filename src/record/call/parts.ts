@@ -17,6 +17,7 @@ export class CallEntries {
   readonly #undeclared: (what: string) => void;
   readonly #inputClasses = new Set<Trust>();
   readonly #byDigest = new Map<string, DraftEntry>();
+  readonly #textArguments: { text: string; part: DraftEntry }[] = [];
   #hadWithheldInput = false;
   #heldBytes = 0;
   readonly #names = { input: new UniqueNames(), output: new UniqueNames() };
@@ -49,6 +50,12 @@ export class CallEntries {
     for (const { role, snapshot } of this.all) if (role === "items" && snapshot) this.#run.texts.saw(snapshot.bytes);
     this.all.splice(0).forEach(discardPart);
     this.#byDigest.clear();
+    this.#textArguments.length = 0;
+  }
+
+  /** The argument that is this text, which saves searching and hashing it again. */
+  argumentWith(text: string): DraftEntry | undefined {
+    return this.#textArguments.find((argument) => argument.text === text)?.part;
   }
 
   /** The input or named output with those bytes. The result is left out, as a release may replace it. */
@@ -75,6 +82,7 @@ export class CallEntries {
     const part = this.#named("input", role, name, label);
     this.#take(part, value, label.name ?? name);
     const taken = part.snapshot;
+    if (taken && role === "argument" && typeof value === "string") this.#textArguments.push({ text: value, part });
     // Equal bytes prove nothing where placeholders or cuts may hide a difference.
     const whole = taken && !taken.placeholders && taken.cuts.length === 0 ? taken : undefined;
     part.links = this.#run.lineage.trace(value, whole && { digest: whole.digest, length: whole.bytes.length });

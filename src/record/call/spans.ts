@@ -33,7 +33,8 @@ interface Located extends Span {
 export class SpanLists {
   readonly #parts: CallEntries;
   readonly #secrets: Secrets;
-  readonly #parents = new Map<string, DraftEntry>();
+  readonly #parents = new Set<DraftEntry>();
+  #lastParent: { text: string; part: DraftEntry } | undefined;
   readonly #chunkLists = new Map<string, { part: DraftEntry; chunks: Located[] }>();
   #claims: { part: DraftEntry; list: (Pick<Claim, "text" | "result" | "reason"> & { at?: Located })[] } | undefined;
 
@@ -133,13 +134,13 @@ export class SpanLists {
 
   #parentPart(given: string): DraftEntry {
     const text = given.toWellFormed();
-    let part = this.#parents.get(text);
-    if (part === undefined) {
-      part =
-        this.#parts.holding(snapshot(text, { secrets: this.#secrets }).digest) ??
-        this.#parts.addParent(text, this.#parents.size + 1);
-      this.#parents.set(text, part);
-    }
+    if (this.#lastParent?.text === text) return this.#lastParent.part;
+    const part =
+      this.#parts.argumentWith(text) ??
+      this.#parts.holding(snapshot(text, { secrets: this.#secrets }).digest) ??
+      this.#parts.addParent(text, this.#parents.size + 1);
+    this.#parents.add(part);
+    this.#lastParent = { text, part };
     return part;
   }
 
