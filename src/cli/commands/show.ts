@@ -1,5 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { openTracer } from "../../catalog/index.js";
+import { StagewireError } from "../../format/index.js";
 import { asSourceList, type SourceList, type Traced } from "../../lineage/index.js";
 import { codeOf, safeText } from "../../util/index.js";
 import {
@@ -62,11 +63,12 @@ export default defineCommand({
     if (stage === undefined) {
       const summary = await summarizeRun(run);
       const tracer = await openTracer(handle.store, flags);
-      if (flags.json) return report({ ...summary, ...shownSources(await tracer.trace(handle.id, run)) }, runText);
+      const trace = (): Promise<Traced | undefined> => tracer.trace(handle.id, run).catch(untraceable);
+      if (flags.json) return report({ ...summary, ...shownSources(await trace()) }, runText);
       // The run is printed first, since finding its sources may mean reading the whole store.
       const code = report(summary, runText);
-      const traced = await tracer.trace(handle.id, run);
-      if (traced.isRelevant) print(`\n${sourcesText(traced, flags.full ?? false)}`);
+      const traced = await trace();
+      if (traced?.isRelevant) print(`\n${sourcesText(traced, flags.full ?? false)}`);
       return code;
     }
     const stored = findStage(run, stage);
@@ -74,8 +76,14 @@ export default defineCommand({
   },
 });
 
-function shownSources(traced: Traced): Partial<SourceList> {
-  return traced.isRelevant ? asSourceList(traced) : {};
+/** Whoever may read one run may not be allowed to read its store. */
+function untraceable(error: unknown): undefined {
+  if (!(error instanceof StagewireError)) throw error;
+  printNotice(`NOT RUN: the run's sources cannot be looked up. ${error.message}`);
+}
+
+function shownSources(traced: Traced | undefined): Partial<SourceList> {
+  return traced?.isRelevant ? asSourceList(traced) : {};
 }
 
 function rawChoice(stage: string | undefined, flags: FlagValues<typeof FLAGS>): RawChoice | undefined {

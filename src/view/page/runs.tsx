@@ -122,7 +122,7 @@ function RunRow({ shown, isDoubted }: { shown: ShownRun | CheckedRun; isDoubted:
         <a href={linkTo({ run: id })}>
           {gist?.asked?.value ? <Line found={gist.asked} guessed="Input" /> : `Run ${visible(id)}`}
         </a>
-        {gist?.answered && <Line found={gist.answered} guessed="Last result" />}
+        {gist?.answered && !cited && <Line found={gist.answered} guessed="Last result" />}
         <p class="byline">
           {cited && (
             <b>{run && documentLists(run).length > 0 ? "An ingest that another run used" : "Cited by another run"}</b>

@@ -21,7 +21,7 @@ export function Sources({ traced }: { traced: TracedRun }): VNode | null {
       {sources[0]?.stale === null && (
         <p class="lede">Later ingests are not here, so a document may have had a newer version.</p>
       )}
-      <ul class="documents">
+      <ol class="documents">
         {shown.map((chunks, at) => (
           <li key={at}>
             <figure>
@@ -30,7 +30,7 @@ export function Sources({ traced }: { traced: TracedRun }): VNode | null {
             </figure>
           </li>
         ))}
-      </ul>
+      </ol>
       {more}
     </Section>
   );
