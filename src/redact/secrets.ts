@@ -22,6 +22,9 @@ export class Secrets {
   /** This run's own secrets, which stay even if the shared list evicts them. */
   readonly #own = new Set<string>();
   readonly #guessed = new Set<string>();
+  /** Guesses that only the shared list searches for as yet, and its turnover when the first of them was made. */
+  readonly #borrowed: string[] = [];
+  #borrowedSince: number | undefined;
   #matcher = new Matcher();
   readonly #patterns: RegExp[] = [];
   #generation = this.#shared.tick();
@@ -97,15 +100,21 @@ export class Secrets {
     if (this.#guessed.has(value) || !isSearchable(value) || !looksRandom(value)) return;
     const { lastLearned } = this;
     // A copy: a slice would keep alive the whole text that it came from.
-    this.#guessed.add(structuredClone(value));
+    const copy = structuredClone(value);
+    this.#guessed.add(copy);
     const since = this.#shared.remember(value, "guessed");
-    // Other runs' guesses may push it out of the shared list, so this run keeps its own, unless that is too slow.
-    if (this.#matcher.addSpellings(value)) this.#noteLearned(since ?? this.#shared.tick());
-    else {
-      this.#matcher.deleteSpellings(value);
-      this.#noteLearned(since);
-    }
+    this.#borrowed.push(copy);
+    this.#borrowedSince ??= this.#shared.turnover;
+    if (since === undefined) this.#keepBorrowed();
+    this.#noteLearned(since ?? this.#shared.tick());
     if (isNew) this.lastLearned = lastLearned;
+  }
+
+  /** A run never forgets a guess, unless it is too slow to search for. Most runs end before the shared list could. */
+  #keepBorrowed(): void {
+    for (const value of this.#borrowed.splice(0))
+      if (!this.#matcher.addSpellings(value)) this.#matcher.deleteSpellings(value);
+    this.#borrowedSince = undefined;
   }
 
   #keep(value: string, since = this.#shared.tick()): void {
@@ -133,6 +142,7 @@ export class Secrets {
   }
 
   findValues(bytes: Uint8Array, brokenOff = false): Span[] {
+    if (this.#borrowedSince !== undefined && this.#shared.mayHaveEvicted(this.#borrowedSince)) this.#keepBorrowed();
     return mergeSpans([...this.#shared.matcher.find(bytes, brokenOff), ...this.#matcher.find(bytes, brokenOff)]);
   }
 
@@ -186,7 +196,8 @@ export class Secrets {
     const bytes = Buffer.from(whole);
     const isCertain = ({ start, end }: Span): boolean => {
       const value = bytes.toString("utf8", start, end);
-      return this.#own.has(value) || !this.#shared.isGuess(value);
+      const isEvictedGuess = this.#guessed.has(value) && !this.#shared.knows(value);
+      return this.#own.has(value) || !(isEvictedGuess || this.#shared.isGuess(value));
     };
     const shown = this.findInField(whole, surelyNamesCredential(name) ? name : undefined);
     const spans = [...shown, ...this.findValues(bytes).filter(isCertain)];
@@ -197,6 +208,7 @@ export class Secrets {
   clear(): void {
     this.#own.clear();
     this.#guessed.clear();
+    this.#borrowed.length = 0;
     this.#matcher = new Matcher();
   }
 }

@@ -19,6 +19,8 @@ class SharedSecrets {
   readonly matcher = new Matcher();
   /** When the newest secret from a run's options or the environment was learned. */
   lastCertain = 0;
+  /** How many times a guessed or sent secret has been remembered. Only that evicts another. */
+  turnover = 0;
   #clock = 0;
   readonly #known = new Map<string, { value: string; rank: Rank; since: number }>();
   readonly #byAge = new Map(RANKS.map((rank) => [rank, new Set<string>()]));
@@ -28,9 +30,19 @@ class SharedSecrets {
     return ++this.#clock;
   }
 
+  knows(value: string): boolean {
+    return this.#known.has(value);
+  }
+
+  /** Whether a secret that was remembered at this `turnover` may be gone. */
+  mayHaveEvicted(turnover: number): boolean {
+    return this.turnover - turnover >= Math.min(CAPACITY.guessed, CAPACITY.sent);
+  }
+
   /** Returns when the value was first learned, or `undefined` for a guess that is dropped as too slow to search for. */
   remember(value: string, rank: Rank): number | undefined {
     const isCertain = rank === "named" || rank === "variable";
+    if (!isCertain) this.turnover++;
     let known = this.#known.get(value);
     if (known === undefined) {
       // A copy: a slice would keep alive the whole text that it came from.

@@ -24,6 +24,7 @@ test("a run keeps its own guess, however many other runs make", () => {
   own.guess(token);
   for (let n = 0; n <= CAPACITY.guessed; n++) new Secrets().guess(random());
   expect([own.cutText(token), new Secrets().cutText(token)]).toEqual(["*".repeat(token.length), token]);
+  expect(own.cutTag(token)).toBe(token);
 });
 
 test.each([

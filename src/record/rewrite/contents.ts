@@ -2,11 +2,11 @@
 import { Decoder } from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
 import { type Cut, contentCodings, decodeValue, digestBytes, type Entry, type Kept } from "../../format/index.js";
-import { latin1, Redactor, readWindows, type Secrets, SlidingWindow, textsOfBody } from "../../redact/index.js";
+import { Redactor, readWindows, type Secrets, SlidingWindow, textsOfBody } from "../../redact/index.js";
 import { exemption, type HashedContent, type RunFiles } from "../chain/run-files.js";
 import type { WithheldData } from "../run/withheld.js";
 import { ItemList } from "../value/item-list.js";
-import { recut, type Snapshot } from "../value/snapshot.js";
+import { embeddedBytes, recut, type Snapshot } from "../value/snapshot.js";
 
 export type StoredFile = Pick<Kept, "file" | "digest" | "bytes">;
 
@@ -127,11 +127,8 @@ export class WrittenContents {
   }
 }
 
-const ENCODED_BYTES = /(?<="\$bytes":")[^"]+/g;
-
 export function textsOfValue(entry: Pick<Entry, "recipe" | "role">, bytes: Buffer): Buffer[] {
   if (entry.recipe !== "R4") return [bytes];
-  const encoded = bytes.includes('"$bytes"') ? (latin1(bytes).match(ENCODED_BYTES) ?? []) : [];
   const items = entry.role === "items" ? (decodeValue(entry, bytes) as unknown[]) : [];
-  return [bytes, ...encoded.map((text) => Buffer.from(text, "base64")), ...ItemList.joinedTextsOf(items)];
+  return [bytes, ...embeddedBytes(bytes), ...ItemList.joinedTextsOf(items)];
 }

@@ -13,7 +13,7 @@ import {
 import { fromUtf8 } from "../../util/index.js";
 import type { Encoding } from "../value/encoder.js";
 import { childObjects } from "../value/kinds.js";
-import { type Snapshot, snapshot } from "../value/snapshot.js";
+import { embeddedBytes, type Snapshot, snapshot } from "../value/snapshot.js";
 
 const { isUtf8 } = process.getBuiltinModule("node:buffer");
 
@@ -133,7 +133,8 @@ export class WithheldData {
 
   /** Whether a value is, or contains, withheld data. */
   covers({ bytes, digest }: { bytes: Uint8Array; digest: string }): boolean {
-    return this.isPastLimit || this.#digests.has(digest) || this.find(bytes).length > 0;
+    if (this.isPastLimit || this.#digests.has(digest)) return true;
+    return this.#matcher !== undefined && [bytes, ...embeddedBytes(bytes)].some((each) => this.find(each).length > 0);
   }
 
   find(bytes: Uint8Array): Span[] {

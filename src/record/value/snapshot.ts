@@ -13,7 +13,7 @@ import {
   type SetList,
   type Span,
 } from "../../format/index.js";
-import { cutsAt, mask, mergeSpans, Secrets, vaultSecrets } from "../../redact/index.js";
+import { asBuffer, cutsAt, latin1, mask, mergeSpans, Secrets, vaultSecrets } from "../../redact/index.js";
 import { checkSize, Encoder, type Encoding } from "./encoder.js";
 import { asBytes } from "./kinds.js";
 import { CUT_MARK } from "./strings.js";
@@ -151,6 +151,14 @@ export function reencode(taken: Snapshot, secrets: Secrets, inspect?: InspectIte
   const earlier = inPlace ? taken.cuts : taken.cuts.map(({ reason }): Cut => ({ reason }));
   const cuts = new Map([...earlier, ...again.cuts].map((cut) => [`${cut.start}-${cut.end}`, cut]));
   return { ...again, cuts: [...cuts.values()], searched: secrets.generation, live: taken.live, isItems: taken.isItems };
+}
+
+const ENCODED_BYTES = /(?<="\$bytes":")[^"]+/g;
+
+/** The bytes that an encoded value holds as base64. */
+export function embeddedBytes(encoded: Uint8Array): Buffer[] {
+  const texts = asBuffer(encoded).includes('"$bytes"') ? latin1(encoded).match(ENCODED_BYTES) : undefined;
+  return (texts ?? []).map((text) => Buffer.from(text, "base64"));
 }
 
 /** A list of digests and offsets, whose texts are cut already. */
