@@ -276,3 +276,10 @@ describe("what is ignored", () => {
     await expect(diff("a", "b", { ignore: ["meta..took"] })).rejects.toMatchObject({ code: "bad-ignore" });
   });
 });
+
+test("two errors that differ only in their cause are not the same", async () => {
+  const charge = stage("charge", (cause) => Promise.reject(new Error("declined", { cause })));
+  const pay = (cause) => charge(cause).catch(() => {});
+  expect((await compare(pay, "fraud", "no funds")).stages[0].changes).toMatchObject([{ path: "outcome.cause" }]);
+  expect((await compare(pay, "fraud", "fraud")).summary.result).toBe("PASS");
+});

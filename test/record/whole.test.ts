@@ -1,13 +1,17 @@
 // What a run must hold, or else declare, before it may look whole.
+import { randomBytes } from "node:crypto";
+import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { drain, stage } from "../../src/entry/record.js";
+import { recordHandler } from "../../src/entry/server.js";
 import { Placeholder } from "../../src/format/index.js";
+import { OpenRun } from "../../src/record/run/open-run.js";
 import { gate } from "../integrations/server/support.js";
+import { tempDir } from "../support/project.js";
 import { allBytes, record, warnings } from "./support.js";
 
 async function vendor(answer: string) {
-  const { createServer } = await import("node:http");
   const server = createServer((_, response) => response.end(answer));
   await new Promise<void>((ready) => server.listen(0, "127.0.0.1", ready));
   onTestFinished(() => void server.close());
@@ -101,4 +105,21 @@ test("an error's causes are kept, without their secrets", async () => {
   const cause = new Error("refused", { cause: { reason: "fraud", password: "hunter2-Zq7x9" } });
   const recorded = await record(stage("charge", () => Promise.reject(new Error("declined", { cause }))));
   expect(recorded.record("charge").stagewire.error.cause).toMatch(/^refused; caused by reason=fraud password=\*+$/);
+});
+
+test("under fail-closed, a request whose body cannot be stored is not answered", async () => {
+  const full = Object.assign(new Error("no space left"), { code: "ENOSPC" });
+  vi.spyOn(OpenRun.prototype, "openSpool").mockImplementation(() => {
+    throw full;
+  });
+  onTestFinished(() => void vi.restoreAllMocks());
+  const answer = async (policy: "fail-closed" | "fail-open") => {
+    const handler = recordHandler({ dir: tempDir(), policy }, async (request) =>
+      Response.json((await request.arrayBuffer()).byteLength),
+    );
+    return (await handler(new Request("http://app.example/", { method: "POST", body: randomBytes(1e7) }))).text();
+  };
+  await expect(answer("fail-closed")).rejects.toThrow(/request.body.*The disk is full/);
+  expect(await answer("fail-open")).toBe("10000000");
+  await drain();
 });

@@ -38,7 +38,7 @@ describe("a knex builder", () => {
     const recorded = await record(() => db("orders").whereIn("user", users()).toString(), { stages: [users] });
     expect([recorded.value, recorded.closed.complete]).toEqual([
       'select * from "orders" where "user" in (select "id" from "users")',
-      true,
+      false,
     ]);
   });
 

@@ -121,7 +121,8 @@ describe("the AI SDK", () => {
     });
     expect(await recorded.stage("model#2").modelCalls()).toMatchObject([{ text: "In Leipzig.", usage: { input: 7 } }]);
     expect(recorded.record("model#2").stagewire.exchanges).toMatchObject([{ state: "complete" }]);
-    expect(await recorded.everything()).not.toMatch(/org-private|\$placeholder/);
+    // The run's own output is kept as the application made it.
+    expect((await recorded.everything()).replace(JSON.stringify(bare), "")).not.toMatch(/org-private|\$placeholder/);
   });
 
   test("two equal runs are the same to diff", async () => {

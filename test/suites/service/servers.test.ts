@@ -11,6 +11,7 @@ import { Hono } from "hono";
 import { cors } from "hono/cors";
 import { streamSSE } from "hono/streaming";
 import multer from "multer";
+import serverless from "serverless-http";
 import { describe, expect, test } from "vitest";
 import { openRuns } from "../../../src/entry/read.js";
 import { current, drain, stage } from "../../../src/entry/record.js";
@@ -100,7 +101,7 @@ const json = { "content-type": "application/json" };
 const ask = (origin: string, word: string, signal?: AbortSignal) =>
   fetch(`${origin}/stream`, { method: "POST", headers: json, body: JSON.stringify({ word }), signal });
 
-describe.each(Object.entries(SERVERS))("%s", (_, listenerOf) => {
+describe.each(Object.entries(SERVERS))("%s", (name, listenerOf) => {
   async function serve() {
     const recorder = recording({ optional: [think] });
     return { ...recorder, origin: await listen(createServer(await listenerOf(recorder.options))) };
@@ -143,7 +144,12 @@ describe.each(Object.entries(SERVERS))("%s", (_, listenerOf) => {
   test("a handler that throws is an error, before its response or in the middle of it", async () => {
     const { origin, next } = await serve();
     expect((await fetch(`${origin}/throw`)).status).toBe(500);
-    expect((await next()).record("request").outcome).toMatchObject({ class: "error", status: "500" });
+    // Hono's `onError` makes a response of the error before the recorder can see it.
+    const { outcome } = (await next()).record("request");
+    expect(outcome).toMatchObject({
+      class: "error",
+      body: expect.stringMatching(/hono/i.test(name) ? /status 500/ : /^it threw$/),
+    });
     await expect(ask(origin, "break").then((response) => response.text())).rejects.toThrow();
     const run = await next();
     expect([run.outcomes.request, await run.sent()]).toEqual(["error", "data: break\n\n"]);
@@ -203,4 +209,30 @@ test("a body that Express parsed before the recorder is declared as not recorded
   const run = await next();
   expect(run.complete).toBe(false);
   expect(run.record("request").stagewire.not_recorded).toMatchObject([{ reason: expect.stringContaining("first") }]);
+});
+
+test("Express's error in the middle of a stream is not blamed on the client", async () => {
+  const { options, next } = recording();
+  const app = express().set("env", "test").use(recordMiddleware(options));
+  app.get("/", async (_, response) => {
+    response.write("Refunds take");
+    throw await sleep(10, new Error("the vendor broke off"));
+  });
+  const origin = await listen(createServer(app));
+  await expect(fetch(origin).then((response) => response.text())).rejects.toThrow();
+  const { outcome, coverage } = (await next()).record("request");
+  expect([outcome.body, coverage.boundaries]).toEqual(["the vendor broke off", []]);
+});
+
+test("behind a Lambda adapter, a request keeps its headers and loses its key", async () => {
+  const { options, next } = recording();
+  const app = express().use(recordMiddleware(options), express.json());
+  app.post("/", async (request, response) => void response.send(await think(request.get("x-api-key")!)));
+  const key = "Hv4Tq8Wn2Xc6Bd9Lm3Rs7Kp5";
+  const headers = { host: "app.example", "content-type": "application/json", "x-api-key": key };
+  const event = { httpMethod: "POST", path: "/", headers, body: "{}", requestContext: { identity: {} } };
+  expect(await serverless(app)(event, {})).toMatchObject({ statusCode: 200, body: key });
+  const run = await next();
+  expect(await run.stage("request").args()).toMatchObject([{ headers: { host: "app.example" } }]);
+  expect([await run.received(), (await run.everything()).includes(key)]).toEqual(["{}", false]);
 });
