@@ -1,6 +1,6 @@
 export { currentAccess, type KeyAccess, withKeys } from "./age/access.js";
 export { withEncryptedCatalog } from "./age/catalog.js";
-export { ageHeader, noteIn, UNKNOWN_NONCE } from "./age/header.js";
+export { ageHeader, noteIn, openSamePayload, UNKNOWN_NONCE } from "./age/header.js";
 export { Keyring } from "./age/keyring.js";
 export { KEY_SUFFIX, KEYS_FOLDER } from "./age/names.js";
 export { parseRecipient } from "./age/recipient.js";

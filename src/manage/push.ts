@@ -18,6 +18,7 @@ import {
 import { kindOf, openStore, Store } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import { unlessSealed } from "./leaving.js";
+import { removeStrandedKeys } from "./send-key.js";
 import { RunSender, type SendOutcome } from "./send-run.js";
 
 const RUNS_AT_ONCE = 4;
@@ -78,13 +79,14 @@ export async function push(from: string, to: string, options: PushOptions = {}):
   const localStore = new Store(source);
   const [local, remote] = [await localStore.ledger.entries(), await ledger.entries()];
   const result: PushResult = { pushed: [], present: 0, unclosed: [], erased: [], failed: [] };
+  const keys = options.keys ?? currentAccess().keys;
   const removed = new Set<string>();
 
   async function attempt(id: string): Promise<SendOutcome | { reason: string } | undefined> {
     if (!(await kindOf(within(source, id))) && !(await archiveFile(source, id))) return undefined;
     if ([local, remote].some((entries) => entries.get(id)?.erased)) return "erased";
     try {
-      const sender = new RunSender({ source, target }, id, options.keys ?? currentAccess().keys);
+      const sender = new RunSender({ source, target }, id, keys);
       const outcome = await sender.send();
       const mayGo = options.remove && hasArrived(outcome);
       if (mayGo && (await unlessSealed(localStore, id, () => sender.removeLocal()))) removed.add(id);
@@ -103,6 +105,7 @@ export async function push(from: string, to: string, options: PushOptions = {}):
   }
   if (!options.remove) return result;
   await removeDrafts(source);
+  if (keys !== undefined) await removeStrandedKeys(source, target, keys);
   const arrived = ids.filter((_, index) => hasArrived(outcomes[index]));
   return {
     ...result,

@@ -1,12 +1,14 @@
 // Copies the key of an encrypted run to where the other store keeps its keys. It needs no identity.
 import { existsSync, realpathSync } from "node:fs";
 import {
+  archiveFile,
   type Directory,
   isBucket,
   KEY_SUFFIX,
+  KEYS_FOLDER,
   Keyring,
-  noteIn,
   openDirectory,
+  openSamePayload,
   ReadError,
   StoreError,
 } from "../files/index.js";
@@ -29,7 +31,7 @@ export async function sendKey(
     const advice = "Say where its key goes, with --keys LOCATION or the `keys` of pushTo";
     throw new StoreError("push-conflict", `Run ${id} is encrypted, so it was not pushed. ${advice}.`);
   }
-  const destination = await openDirectory(to, { create: true });
+  await openDirectory(to, { create: true });
   const remote = new Keyring(target, { keys: to });
   const local = await holderOfKey(source, id);
   const header = await (local ?? remote).header(id);
@@ -39,11 +41,23 @@ export async function sendKey(
   if (!arrived || !openSamePayload(header, arrived)) {
     throw new StoreError("push-conflict", `${to} already has the key of another run ${id}. Nothing was overwritten.`);
   }
-  const isShared =
-    local &&
-    !isBucket(destination) &&
-    realpathSync((await local.folder()).location) === realpathSync(destination.location);
-  return { isNew, local: isShared ? undefined : local };
+  return { isNew, local: local && (await areOne(local, remote)) ? undefined : local };
+}
+
+/** Deletes the keys that a killed removal left in the local store: those whose run is now only in `target`. */
+export async function removeStrandedKeys(source: Directory, target: Directory, to: string): Promise<void> {
+  const [local, remote] = [new Keyring(source, {}), new Keyring(target, { keys: to })];
+  const names = (await source.list(KEYS_FOLDER))?.map(({ name }) => name).filter((name) => name.endsWith(KEY_SUFFIX));
+  for (const id of names?.map((name) => name.slice(0, -KEY_SUFFIX.length)) ?? []) {
+    if ((await archiveFile(source, id)) || !(await archiveFile(target, id))) continue;
+    const [ours, theirs] = [await local.header(id), await remote.header(id)];
+    if (ours && theirs && openSamePayload(ours, theirs) && !(await areOne(local, remote))) await local.remove(id);
+  }
+}
+
+async function areOne(local: Keyring, remote: Keyring): Promise<boolean> {
+  const [ours, theirs] = [await local.folder(), await remote.folder()];
+  return !isBucket(theirs) && realpathSync(ours.location) === realpathSync(theirs.location);
 }
 
 /** The key is in the store, or in the folder that its recorder named. */
@@ -52,10 +66,4 @@ async function holderOfKey(source: Directory, id: string): Promise<Keyring | und
   if (await own.header(id)) return own;
   const keys = await own.notedLocation();
   return keys !== undefined && existsSync(`${keys}/${id}${KEY_SUFFIX}`) ? new Keyring(source, { keys }) : undefined;
-}
-
-/** Either side may have been rekeyed since the last push. */
-function openSamePayload(ours: Uint8Array, theirs: Uint8Array): boolean {
-  const nonce = noteIn(ours)?.nonce;
-  return Buffer.compare(ours, theirs) === 0 || (nonce !== undefined && nonce === noteIn(theirs)?.nonce);
 }

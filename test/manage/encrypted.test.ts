@@ -17,6 +17,7 @@ import { openRun, openRuns, withKeys } from "../../src/entry/read.js";
 import { run, stage } from "../../src/entry/record.js";
 import { erase, pushTo, rekey } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
+import { openStore } from "../../src/read/index.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
 import { slowTest } from "../support/slow.js";
 
@@ -174,6 +175,8 @@ describe("reading", () => {
     const other = tempDir();
     await record(other, "a", { to: [me.recipient] });
     await exits(0, "diff", join(store, "a"), join(other, "a"), ...flags);
+    await exits(0, "erase", join(other, "a"), "--reason", "r", ...flags);
+    await exits(0, "verify", store, ...flags);
   });
 
   test("the catalog lies encrypted with the keys, answers, and replaces a plain one", async () => {
@@ -232,6 +235,17 @@ describe("reading", () => {
 });
 
 describe("erase", () => {
+  test("finds a plain tar that a backup brought back beside the payload", async () => {
+    const { store, flags } = await encryptedStore();
+    const payload = readFileSync(join(store, "a.tar.br.age"));
+    await exits(0, "erase", join(store, "a"), "--reason", "r", ...flags);
+    writeFileSync(join(store, "a.tar.br.age"), payload);
+    await exits(0, "verify", store, ...flags);
+    writeFileSync(join(store, "a.tar"), "canary");
+    await exits(0, "erase", store, "--tag", "user=user-a", "--reason", "r", ...flags);
+    expect(inClear(store)).toEqual([]);
+  });
+
   test("deletes the key, after which no backup of the store opens", async () => {
     const { me, store, keys, flags } = await encryptedStore({ apart: true });
     const [backup, oldKeys] = [tempDir(), tempDir()];
@@ -278,6 +292,14 @@ describe("push", () => {
     await exits(0, "verify", target, "--keys", targetKeys, ...me.flags);
   });
 
+  test("finishes a removal that was killed between a payload and its key", async () => {
+    const [{ store, keys }, target, targetKeys] = [await encryptedStore(), tempDir(), tempDir()];
+    await exits(0, "push", join(store, "a"), target, "--keys", targetKeys);
+    for (const id of ["a", "b"]) rmSync(join(store, `${id}.tar.br.age`));
+    await exits(0, "push", store, target, "--keys", targetKeys, "--remove");
+    expect(readdirSync(keys)).toEqual(["b.key"]);
+  });
+
   test("keeps a key that both stores use", async () => {
     const { store, keys, encrypt, flags } = await encryptedStore({ apart: true });
     const target = tempDir();
@@ -302,6 +324,8 @@ describe("rekey", () => {
     expect(await exits(0, "rekey", store, "--to", next.recipient, ...me.flags)).toMatch(/Rekeyed 1 run; 1 had/);
     await exits(0, "verify", store, ...next.flags);
     await exits(2, "ls", store, ...me.flags);
+    const { keyring } = await withKeys({ identity: next.file }, () => openStore(store));
+    expect(await keyring.recipientsOf("b")).toEqual([next.recipient]);
     expect(readFileSync(join(store, "a.tar.br.age"))).toEqual(payload);
   });
 

@@ -78,7 +78,7 @@ function encryptedCatalog(store: Directory, keyring: Keyring): Directory {
       const [recipient] = (await keyring.identities()).recipients;
       if (!recipient) throw new StoreError("no-identity", "The catalog needs an X25519 identity, and none was given.");
       await keyring.noteLocation();
-      await store.remove("_catalog");
+      if (await store.list("_catalog")) await store.remove("_catalog");
       const encrypter = new PayloadEncrypter();
       const file = [ageHeader(encrypter.fileKey, [recipient]), encrypter.encrypt(content as Uint8Array, true)];
       return (await folder()).create(path + SUFFIX, concatBytes(file));

@@ -31,6 +31,12 @@ export function noteIn(header: Uint8Array): HeaderNote | undefined {
   return nonce && to ? { nonce, to: to.split(" ") } : undefined;
 }
 
+/** Either header may have been rekeyed since it was copied. */
+export function openSamePayload(ours: Uint8Array, theirs: Uint8Array): boolean {
+  const nonce = noteIn(ours)?.nonce ?? UNKNOWN_NONCE;
+  return Buffer.compare(ours, theirs) === 0 || (nonce !== UNKNOWN_NONCE && nonce === noteIn(theirs)?.nonce);
+}
+
 function stanzaFor(recipient: Recipient, fileKey: Uint8Array): string {
   // Exporting the public key afterwards can deadlock Node, if the garbage collector runs meanwhile.
   const { publicKey, privateKey } = generateKeyPairSync("x25519", {

@@ -11,7 +11,7 @@ import { isBucket, isMissing, ReadError, subdirectory, unlessReadError } from ".
 import type { Seekable } from "../seekable.js";
 import { openDirectory, parseLocation } from "../store.js";
 import { currentAccess, type KeyAccess } from "./access.js";
-import { noteIn } from "./header.js";
+import { noteIn, openSamePayload } from "./header.js";
 import { type Identities, nameOfIdentity, readIdentities } from "./identities.js";
 import { KEY_SUFFIX, KEYS_FOLDER, KEYS_NOTE_FILE, keysNote } from "./names.js";
 import { unpackPayload } from "./unpack.js";
@@ -84,10 +84,18 @@ export class Keyring {
     await this.#store.create(KEYS_NOTE_FILE, toUtf8(keysNote(url)));
   });
 
-  /** The folder of the keys, and then the store's own if that is another. One task may read several stores. */
+  /** The store's own folder comes first, since one task may read several stores with one `keys`. */
   async #folders(): Promise<Directory[]> {
     const hasTwo = this.#access.keys !== undefined && (await this.#hasOwnFolder());
-    return [await this.folder(), ...(hasTwo ? [subdirectory(this.#store, KEYS_FOLDER)] : [])];
+    return [...(hasTwo ? [subdirectory(this.#store, KEYS_FOLDER)] : []), await this.folder()];
+  }
+
+  /** The folders to change for this run. One that holds the key of another run with this id is left alone. */
+  async #foldersOf(id: string): Promise<Directory[]> {
+    const folders = await this.#folders();
+    if (folders.length === 1) return folders;
+    const [own, given] = await Promise.all(folders.map((folder) => headerIn(folder, id)));
+    return own && given && !openSamePayload(own, given) ? folders.slice(0, 1) : folders;
   }
 
   /** The run's key as it is stored, or `undefined`. */
@@ -101,7 +109,7 @@ export class Keyring {
 
   /** Replaces each copy of the run's key. It brings back none that is deleted meanwhile. */
   async replace(id: string, header: Uint8Array): Promise<void> {
-    for (const folder of await this.#folders()) {
+    for (const folder of await this.#foldersOf(id)) {
       if (!folder.replace) throw new StoreError("store-refused", `${folder.location} can only be read.`);
       await folder.replace(id + KEY_SUFFIX, header);
     }
@@ -167,7 +175,7 @@ export class Keyring {
   /** Deletes the run's key, and any copy in the store's own folder of keys. */
   async remove(id: string): Promise<void> {
     const key = id + KEY_SUFFIX;
-    for (const folder of await this.#folders()) {
+    for (const folder of await this.#foldersOf(id)) {
       // In this order, a `replace` that is under way cannot put the key back.
       for (const path of [key, key + REPLACEMENT_SUFFIX, key]) await folder.remove(path);
     }

@@ -11,7 +11,9 @@ export async function encryptedAmong(store: Store, ids: readonly string[]): Prom
   await keyring.assertAtHand();
   await keyring.identities();
   const areKeyless = await mapBounded(encrypted, async (id) => {
-    if (!(await keyring.header(id))) return !(await store.ledger.entry(id)).erased;
+    // An erasure that has its tombstone is finished with any identity, as a backup may hold a key for an earlier one.
+    if ((await store.ledger.entry(id)).erased) return false;
+    if (!(await keyring.header(id))) return true;
     await keyring.fileKey(id).catch(unlessReadError);
     return false;
   });

@@ -49,7 +49,7 @@ export async function chosenRuns(
 }
 
 async function isEmptied(run: RunDirectory): Promise<boolean> {
-  const names = (await run.list(""))?.map(({ name }) => name);
+  const names = (await run.list("").catch(unlessOutage(undefined)))?.map(({ name }) => name);
   return names?.length === 1 && names[0] === ERASED_FILE;
 }
 
