@@ -155,6 +155,11 @@ function grouping(by: string): Grouping {
   }
 }
 
+/** A redirect or a refusal. With 408 and 499, someone stopped waiting for a model that may have been running. */
+function wasTurnedAway({ status }: CallRow): boolean {
+  return status !== null && status >= 300 && status < 499 && status !== 408;
+}
+
 class Tally {
   private calls = 0;
   private input = 0;
@@ -178,7 +183,7 @@ class Tally {
     if (call.api === "unknown") this.unknownApi++;
     if (call.input_tokens === null && call.output_tokens === null) {
       this.uncounted++;
-      this.mayLackTokens ||= !String(call.status).startsWith("4");
+      this.mayLackTokens ||= !wasTurnedAway(call);
     } else if (cost === undefined) this.unpriced++;
     else this.nanodollars += Math.round(cost * 1e9);
     return this;

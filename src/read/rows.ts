@@ -100,6 +100,7 @@ export async function rowsOf(
   const calls: CallRow[] = [];
   const setup = new Setup();
   let damage: string | undefined;
+  let undercount: string | undefined;
   for (const stored of run.records) {
     setup.addInstrument(stored.record);
     const readBody = async (message?: Message): Promise<Uint8Array | undefined> =>
@@ -113,6 +114,8 @@ export async function rowsOf(
       const isWhole = state === "complete" && !(response && bodyEntry(stored.record, response)?.partial);
       const charges = await readCharges(exchange, readBody, isWhole).catch(unlessOutage(undefined));
       for (const charge of charges?.length ? charges : [{}]) calls.push(callRow(id, stored, index, exchange, charge));
+      const why = charges?.find((charge) => charge.undercounted)?.undercounted;
+      if (why) undercount ??= `a model call of ${stored.node} ${why}`;
       const { requestedModel, model } = (exchange.method === "POST" && charges?.[0]) || {};
       setup.addModel(stored.record.stage.name, nameOf(requestedModel), nameOf(model));
     }
@@ -133,7 +136,7 @@ export async function rowsOf(
     ...tagColumns([...everyTagOf(run.records), ...(journal?.tags ?? [])]),
     cites: JSON.stringify([...new Set(run.records.flatMap(citedIds))]),
     setup: String(setup),
-    missing_calls: whyCallsMayBeMissing(run) ?? null,
+    missing_calls: whyCallsMayBeMissing(run) ?? undercount ?? null,
     records: stages.length,
     exchanges: calls.length,
   };

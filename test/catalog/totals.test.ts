@@ -195,3 +195,63 @@ test("the catalog of release 0.2.0 is read around, and the next seal builds it a
   expect([rows.length > 0, rows.every((row) => "missing_calls" in row)]).toEqual([true, true]);
   expect(await json("usage", dir)).toEqual(before);
 });
+
+const events = (...values: unknown[]) =>
+  response(values.map((value) => `data: ${JSON.stringify(value)}\n\n`).join(""), {
+    "content-type": "text/event-stream",
+  });
+
+test.each([
+  [
+    "/v1/messages",
+    { type: "message_start", message: { usage: { input_tokens: 100, output_tokens: 1 } } },
+    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 9 } },
+  ],
+  [
+    "/v1beta/models/m:streamGenerateContent",
+    { usageMetadata: { promptTokenCount: 100 } },
+    { candidates: [{ finishReason: "STOP" }], usageMetadata: { promptTokenCount: 100, candidatesTokenCount: 9 } },
+  ],
+  [
+    "/v1/chat/completions",
+    { usage: { prompt_tokens: 100, completion_tokens: 1 } },
+    { choices: [{ finish_reason: "stop" }], usage: { prompt_tokens: 100, completion_tokens: 9 } },
+  ],
+])("a stream of %s that broke off after its first counts is not the whole bill", async (path, first, last) => {
+  const request = { model: "m", messages: [], contents: [], stream: true };
+  expect(await totalOf([path, request, events(first, last)])).toMatchObject({ input: 100, output: 9, complete: true });
+  const dir = await storeOf([path, request, events(first)]);
+  const report = await json("usage", dir);
+  expect(report).toMatchObject({
+    total: { input: 100, complete: false },
+    unsearched: [{ id: "run-0", reason: expect.stringContaining("broke off") }],
+  });
+  await seal(dir);
+  expect(await json("usage", dir)).toEqual(report);
+});
+
+test("the model behind the image tool is counted, or the total is not complete", async () => {
+  const tools = [{ type: "image_generation", model: "gpt-image-1" }];
+  const drawn = { ...done, tools, output: [{ type: "image_generation_call" }] };
+  const used = (input_tokens: number, output_tokens: number) => ({ image_gen: { input_tokens, output_tokens } });
+  const asking = (reply: object): Talk => ["/v1/responses", { model: "gpt-5", input: "Draw" }, reply];
+  expect(await json("usage", await storeOf(asking({ ...drawn, tool_usage: used(40, 4160) })))).toMatchObject({
+    rows: [
+      { key: "gpt-5", output: 80 },
+      { key: "gpt-image-1", input: 40, output: 4160 },
+    ],
+    total: { complete: true },
+  });
+  expect(await totalOf(asking({ ...done, tool_usage: used(0, 0) }))).toMatchObject({ calls: 1, complete: true });
+  expect(await totalOf(asking(drawn))).toMatchObject({ output: 80, uncounted: 1, complete: false });
+  expect(await totalOf(start, [poll[0], undefined, drawn])).toMatchObject({ output: 80, complete: false });
+});
+
+test.each([
+  ["307 Temporary Redirect", true],
+  ["408 Request Timeout", false],
+  ["499 Client Closed Request", false],
+])("after a call that got %s, complete is %s", async (status, complete) => {
+  const total = await totalOf(["/v1/responses", { model: "gpt-5", input: "Hi" }, {}, status]);
+  expect(total).toMatchObject({ uncounted: 1, complete });
+});

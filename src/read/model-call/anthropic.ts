@@ -19,6 +19,7 @@ const shared = {
   read,
   billed,
   consulted,
+  countsAsItGoes: true,
 } as const;
 const MESSAGES: Dialect = { ...shared, path: /\/messages$/ };
 

@@ -85,6 +85,9 @@ export async function readCall(
   });
   const [own, ...consulted] = chargesFor(dialect, parts, call);
   const job = jobStartedBy(dialect, request, call.responseId);
+  if (dialect.countsAsItGoes && call.streamed && own.billed && call.finishReason === undefined) {
+    own.undercounted = "broke off before its final token counts";
+  }
   return {
     call,
     request,

@@ -52,6 +52,8 @@ export interface Charge {
   model?: string;
   requestedModel?: string;
   billed?: Billed;
+  /** Set if more was billed than `billed` says. It tells why, as in "broke off". */
+  undercounted?: string;
   /** The id of the background response or batch, which several exchanges may report. For a file, the file's id. */
   job?: string;
   /** Its number among the results of a batch, from 1. 0 for a request that is billed by itself. */
@@ -97,8 +99,10 @@ export interface Dialect {
   read(parts: readonly unknown[]): ModelAnswer;
   /** The response headers that hold the counts which its body may lack. */
   usageHeaders?: { [Name in keyof Usage]: string };
+  /** Set if a stream may give counts before its end, which are then not the final ones. */
+  countsAsItGoes?: true;
   /** The other models that the vendor ran for this call, and bills apart. */
-  consulted?(parts: readonly unknown[]): Pick<Charge, "model" | "billed">[];
+  consulted?(parts: readonly unknown[]): Partial<Charge>[];
   /** Converts the counts, for a vendor that counts in another way. */
   billed?(counts: Usage, parts: readonly unknown[]): Billed;
 }

@@ -17,6 +17,7 @@ const GENERATE: Dialect = {
   unmistakable: true,
   content: ["contents", "systemInstruction", "system_instruction"],
   read,
+  countsAsItGoes: true,
   billed: (counts, parts) => billed(counts, latest(parts, "usageMetadata", "toolUsePromptTokenCount")),
 };
 

@@ -11,7 +11,7 @@ import {
 } from "./dialect.js";
 import { at, groupsBy, joined, last, latest, list, string, sum } from "./json.js";
 
-const shared = { read: readChoices, billed: withReasoningInOutput };
+const shared = { read: readChoices, billed: withReasoningInOutput, countsAsItGoes: true } as const;
 const inputOnly = { read: readEnvelope, billed: ({ input, total }: Usage): Billed => ({ input: input ?? total }) };
 const RESPONSES_CONTENT = ["input", "instructions", "prompt"];
 
@@ -29,6 +29,7 @@ export const OPENAI: Dialect[] = [
     content: RESPONSES_CONTENT,
     read: readResponse,
     billed: withReasoningInOutput,
+    consulted: (parts) => imageModelOf(responseIn(parts)),
   },
   // Voyage has the two longer names.
   {
@@ -97,9 +98,20 @@ function withReasoningInOutput(counts: Usage): Billed {
 }
 
 /** The model and the counts in a whole answer of any of these APIs. */
-export function readOpenAiBody(body: unknown): Pick<Charge, "model" | "billed"> {
+export function readOpenAiBody(body: unknown): Pick<Charge, "model" | "billed" | "undercounted"> {
   const { answeringModel, usage: counts } = readEnvelope([body]);
-  return { model: answeringModel, billed: counts && withReasoningInOutput(counts) };
+  const undercounted = imageModelOf(body).length > 0 ? "made an image in a job, which is not counted" : undefined;
+  return { model: answeringModel, billed: counts && withReasoningInOutput(counts), undercounted };
+}
+
+/** A response's `usage` leaves out the model behind its image tool. */
+function imageModelOf(response: unknown): Charge[] {
+  const ofType = (name: string, type: string): unknown =>
+    list(at(response, name)).find((each) => at(each, "type") === type);
+  const counts = readEnvelope([{ usage: at(response, "tool_usage", "image_gen") }]).usage;
+  const billed = counts?.input || counts?.output ? counts : undefined;
+  if (!billed && !ofType("output", "image_generation_call")) return [];
+  return [{ api: "openai-images", model: string(at(ofType("tools", "image_generation"), "model")), billed }];
 }
 
 /** `content` is a string or a list of parts. A spoken answer has a transcript. */
@@ -161,7 +173,7 @@ const ARGUMENT_MEMBERS = ["arguments", "input", "action", "actions", "operation"
 
 /** A stream's last event repeats the whole response. A stream that was cut short is rebuilt from its deltas. */
 function readResponse(parts: readonly unknown[]): ModelAnswer {
-  const response = last(parts, (part) => at(part, "response") ?? (at(part, "type") === undefined ? part : undefined));
+  const response = responseIn(parts);
   const output = list(at(response, "output"));
   const items = output.length > 0 ? output : streamedItems(parts);
   const calls = items.filter((item) => string(at(item, "type"))?.endsWith("_call"));
@@ -178,6 +190,10 @@ function readResponse(parts: readonly unknown[]): ModelAnswer {
     ),
     finishReason: string(at(response, "incomplete_details", "reason")) ?? string(at(response, "status")),
   };
+}
+
+function responseIn(parts: readonly unknown[]): unknown {
+  return last(parts, (part) => at(part, "response") ?? (at(part, "type") === undefined ? part : undefined));
 }
 
 function streamedItems(events: readonly unknown[]): unknown[] {
