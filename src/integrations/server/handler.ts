@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { bytesOf, symbolNamed } from "../../capture/index.js";
 import { clearTimeout, navigationOf, RecordError, replaySource, setTimeout } from "../../record/index.js";
+import { processWide } from "../../util/index.js";
 import { watchNodeHttp } from "./node-http.js";
 import { checkOptions, OpenRequest, openRequest, type RequestOptions } from "./request.js";
 
@@ -35,11 +36,13 @@ export function recordHandler<Handler extends AnyHandler>(options: RequestOption
 /** Calls the handler and watches its response. A synchronous handler stays synchronous. */
 function answer(open: OpenRequest, handle: () => unknown, watch: (response: Response) => void): unknown {
   const answered = (response: unknown): unknown => {
+    hungHandlers().unregister(open);
     open.isHandling = false;
     watch(response as Response);
     return response;
   };
   const failed = (error: unknown): never => {
+    hungHandlers().unregister(open);
     const navigation = navigationOf(error);
     if (navigation) {
       open.respond(navigation.status, navigation.fields);
@@ -54,7 +57,14 @@ function answer(open: OpenRequest, handle: () => unknown, watch: (response: Resp
   } catch (error) {
     failed(error);
   }
-  return typeof returned?.then === "function" ? returned.then(answered, failed) : answered(returned);
+  if (typeof returned?.then !== "function") return answered(returned);
+  hungHandlers().register(returned, open, open);
+  return returned.then(answered, failed);
+}
+
+/** A pending promise is collected only once nothing can settle it. `closeTimeout` then closes the request's run. */
+function hungHandlers(): FinalizationRegistry<OpenRequest> {
+  return processWide("hung-handlers", () => new FinalizationRegistry((open) => open.answered.resolve()));
 }
 
 /** Hono's Node server passes Node's own objects too. Watching those shows what was sent, and keeps Hono's fast path. */

@@ -7,6 +7,7 @@ import { overLimit } from "../errors.js";
 import { readBlob } from "./blob.js";
 import { looksLikeClient } from "./clients.js";
 import { extraPropertiesOf, fieldsOfLiteral, type Property, propertiesOf } from "./fields.js";
+import { checkRoomInHeap, LONG_TEXT, lengthOfEscapes, OVERHEAD } from "./heap.js";
 import { asBytes, bytesOfView, className, dataProperty, hasTag, isLive, isProxied, itemsOf, types } from "./kinds.js";
 import { type EncodedMember, ObjectLayout, objectText } from "./layout.js";
 import { estimateText, NUMBERS_IN_BLOCK, type Numbers, numbersText, numberText } from "./numbers.js";
@@ -53,6 +54,8 @@ export class Encoder {
   /** How many of the ancestors look like clients. */
   #clients = 0;
   #spent = 0;
+  /** What the walk holds besides the text. */
+  #overhead = 0;
 
   constructor(options: EncoderOptions) {
     this.#options = options;
@@ -60,6 +63,7 @@ export class Encoder {
   }
 
   encode(value: unknown, field?: string): string {
+    this.#overhead = 0;
     const rewind = this.#checkpoint();
     try {
       return this.#value(value, field);
@@ -79,12 +83,13 @@ export class Encoder {
   /** For a restart: gives a function that resets the counters to what they are now. */
   #checkpoint(): () => void {
     const [placeholders, hiddenCuts] = [this.placeholders, this.strings.hiddenCuts];
-    const [streams, spent] = [this.live.length, this.#spent];
+    const [streams, spent, overhead] = [this.live.length, this.#spent, this.#overhead];
     return () => {
       this.placeholders = placeholders;
       this.strings.hiddenCuts = hiddenCuts;
       this.live.length = streams;
       this.#spent = spent;
+      this.#overhead = overhead;
     };
   }
 
@@ -93,15 +98,16 @@ export class Encoder {
     switch (typeof value) {
       case "string":
         checkTextSize(value.length);
+        if (value.length > LONG_TEXT) this.#spend(lengthOfEscapes(value));
         return this.strings.value(value, field, this.#holder);
       case "number":
-        return this.strings.secretNumber(value) ?? `{"$n":"${numberText(value)}"}`;
+        return this.strings.secretNumber(value) ?? this.#counted(`{"$n":"${numberText(value)}"}`);
       case "boolean":
         return String(value);
       case "undefined":
-        return '{"$undefined":true}';
+        return this.#counted('{"$undefined":true}');
       case "bigint":
-        return this.strings.secretNumber(value) ?? `{"$bigint":"${value}"}`;
+        return this.strings.secretNumber(value) ?? this.#counted(`{"$bigint":"${value}"}`);
       case "symbol":
         return this.#placeholder("symbol");
       case "function":
@@ -116,6 +122,7 @@ export class Encoder {
     const number = sharing.numberOf(value);
     if (number !== undefined) return `{"$ref":"${number}"}`;
     if (this.#ancestors.length >= LIMITS.valueDepth) return this.#placeholder("too-deep");
+    this.#overhead += OVERHEAD.object;
     const again = sharing.meet(value);
     if (again && !sharing.usesReferences && (sharing.isPastLimit || this.#ancestors.includes(value)))
       throw NEEDS_REFERENCES;
@@ -162,25 +169,32 @@ export class Encoder {
 
   #list(list: unknown[]): string {
     this.#checkRoomFor(list.length, (index) => dataProperty(list, index));
+    this.#overhead += list.length * OVERHEAD.item;
     this.#spend(list.length * 2);
     this.#sharing.begin(list);
     const items = itemsOf(list);
     const text =
       items.length > 1 && items.every((item) => typeof item === "number")
         ? `{"$numbers":"${this.#numbers(items)}"}`
-        : `[${items.map((item, i) => (i in list ? this.#item(item, items[i - 1]) : '{"$hole":true}')).join()}]`;
+        : `[${items.map((item, i) => (i in list ? this.#item(item, items[i - 1]) : this.#counted('{"$hole":true}'))).join()}]`;
     const more = this.#more(list);
     return more === undefined ? text : `{"$array":${text},"$more":${more}}`;
   }
 
   #item(item: unknown, previous?: unknown): string {
     if (typeof item !== "string") return this.#value(item);
+    if (item.length > LONG_TEXT) this.#spend(lengthOfEscapes(item));
     return this.strings.value(item, ...namesOfItem(this.#holder, previous));
   }
 
   /** Refuses a long list that cannot fit, before any of it is copied. */
   #checkRoomFor(length: number, itemAt: (index: number) => unknown): void {
     if (length > NUMBERS_IN_BLOCK) checkTextSize(this.#spent + estimateText(length, itemAt));
+  }
+
+  #reserveEntries(count: number): void {
+    this.#overhead += count * OVERHEAD.object;
+    checkTextSize(this.#spent, this.#overhead);
   }
 
   #typedNumbers(array: NodeJS.TypedArray): string {
@@ -216,9 +230,12 @@ export class Encoder {
     }
     if (types.isDate(value))
       return this.#tagged(value, () => ({ $date: `"${new Date(value).toJSON() ?? "invalid"}"` }));
-    if (types.isMap(value))
+    if (types.isMap(value)) {
+      this.#reserveEntries(Reflect.get(Map.prototype, "size", value));
       return this.#tagged(value, () => ({ $map: this.#pairs([...Map.prototype.entries.call(value)]) }));
+    }
     if (types.isSet(value)) {
+      this.#reserveEntries(Reflect.get(Set.prototype, "size", value));
       const items = (): string[] => Array.from(Set.prototype.values.call(value), (item) => this.#item(item));
       return this.#tagged(value, () => ({ $set: `[${items().join()}]` }));
     }
@@ -350,25 +367,24 @@ export class Encoder {
     return `{"$placeholder":"${kind}"${name ? `,"name":${this.strings.quote(name)}` : ""}}`;
   }
 
+  /** Every value has been counted as two bytes. This counts the rest. */
+  #counted(text: string): string {
+    this.#spend(text.length - 2);
+    return text;
+  }
+
   /** Counts a lower bound on the text's length, so that a value past the limit is refused before it is built. */
   #spend(bytes: number): void {
     this.#spent += bytes;
     if (this.#repeats > 0) this.#sharing.addRepeated(bytes);
-    checkTextSize(this.#spent);
+    checkTextSize(this.#spent, this.#overhead);
   }
 }
 
-/** No heap is too small for a text of this size. */
-const ALWAYS_FITS = 2 ** 22;
-let roomInHeap: number | undefined;
-
 /** The text is built in the application's heap, in several copies, so a small heap lowers the limit. */
-function checkTextSize(bytes: number): void {
+function checkTextSize(bytes: number, overhead = 0): void {
   checkSize(bytes);
-  if (bytes <= ALWAYS_FITS) return;
-  roomInHeap ??= Math.floor(process.getBuiltinModule("node:v8").getHeapStatistics().heap_size_limit / 4);
-  if (bytes <= roomInHeap) return;
-  throw overLimit(`it is larger than ${roomInHeap} bytes, a quarter of the heap; record it as a set or a file`);
+  checkRoomInHeap(bytes + overhead);
 }
 
 export function checkSize(bytes: number): void {

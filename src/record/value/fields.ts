@@ -1,6 +1,8 @@
 // An object's own properties, read without running a getter.
+
 import { isHiddenProperty, Placeholder } from "../../format/index.js";
 import { hasUnseenState } from "./classes.js";
+import { checkRoomInHeap, OVERHEAD } from "./heap.js";
 import { dataProperty, isProxied, ownValue, types } from "./kinds.js";
 
 const { inspect } = process.getBuiltinModule("node:util");
@@ -30,7 +32,9 @@ export function fieldsOfLiteral(object: object): Property[] | undefined {
   if (types.isProxy(object) || Array.isArray(object) || Object.getPrototypeOf(object) !== Object.prototype)
     return undefined;
   const fields: Property[] = [];
-  for (const key of Object.getOwnPropertyNames(object)) {
+  const names = Object.getOwnPropertyNames(object);
+  checkRoomInHeap(names.length * OVERHEAD.field);
+  for (const key of names) {
     const descriptor = Object.getOwnPropertyDescriptor(object, key);
     if (!descriptor?.enumerable || !("value" in descriptor)) return undefined;
     fields.push([key, descriptor.value]);

@@ -12,8 +12,8 @@ const PRELUDE = `import { current, run, stage } from "stagewire";
   }
   const end = (result) => (console.log(JSON.stringify(result)), process.exit());`;
 
-async function inChild(program, dir = tempDir()) {
-  const flags = ["--expose-gc", "--input-type=module", "-e", PRELUDE + program, dir];
+async function inChild(program, dir = tempDir(), ...more) {
+  const flags = [...more, "--expose-gc", "--input-type=module", "-e", PRELUDE + program, dir];
   const { code, stdout, stderr } = await exec(process.execPath, flags, { cwd: root });
   expect(code, stderr).toBe(0);
   expect((await exec(process.execPath, [cli, "verify", dir])).code).toBe(0);
@@ -68,4 +68,31 @@ it("a run that nothing can end is closed and let go, and one that can still end 
   expect(closed).toEqual(new Array(300).fill(false));
   expect(grownMB).toBeLessThan(15);
   expect(waiting).toBe(true);
+});
+
+it("a handler that nothing can end is closed, though its request is never aborted", async () => {
+  const closed = await inChild(`
+    const { recordHandler } = await import("stagewire/server");
+    let closed;
+    const options = { dir, closeTimeout: 10, onClose: ({ complete }) => (closed = { complete }) };
+    recordHandler(options, async (request) => (await request.text(), new Promise(() => {})))(
+      new Request("http://127.0.0.1/", { method: "POST", body: "Hi" }));
+    for (let tries = 0; !closed && tries < 50; tries++) await heldMB();
+    end(closed ?? null);`);
+  expect(closed).toEqual({ complete: false });
+});
+
+it.each([
+  ["control characters", '({ text: "\\x01".repeat(2e7) })'],
+  ["missing items", "new Array(4e6).fill(undefined)"],
+  ["empty objects", "Array.from({ length: 8e5 }, () => ({}))"],
+  ["a map", "new Map((function* () { for (let n = 0; n < 1.2e6; n++) yield [n, n]; })())"],
+  ["a set", "new Set(new Int32Array(2e6).map((_, n) => n))"],
+  ["many keys", "Object.assign({}, new Int8Array(8e5))"],
+])("a value of %s that a small heap cannot encode is refused, and the process lives", async (_, value) => {
+  const program = `const value = ${value};
+    const take = stage("take", () => "done");
+    const recorded = await run({ dir, stages: [take] }, () => take(value));
+    end([recorded.value, (await recorded.closed).complete]);`;
+  expect(await inChild(program, tempDir(), "--max-old-space-size=96")).toEqual(["done", false]);
 });
