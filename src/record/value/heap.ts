@@ -16,7 +16,7 @@ export function checkRoomInHeap(bytes: number): void {
   if (bytes <= ALWAYS_FITS) return;
   room ??= Math.floor(oldSpaceLimit() / 4);
   if (bytes <= room) return;
-  throw overLimit(`it would take more than ${room} bytes, a quarter of the heap; record it as a set or a file`);
+  throw overLimit(`it is larger than ${room} bytes, a quarter of the heap; record it as a set or a file`);
 }
 
 /** V8's figure includes the young generation, which Node 24 keeps at 192 MiB however small the rest is made. */
