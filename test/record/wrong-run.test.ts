@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { bind, drain, run, stage } from "../../src/entry/record.js";
+import { recordHandler } from "../../src/entry/server.js";
 import { tempDir } from "../support/project.js";
 import { listen } from "../support/raw-server.js";
 
@@ -116,3 +117,20 @@ test.each([0, 60_000])(
     await drain();
   },
 );
+
+test.each([
+  ["body", (text) => new Request("http://app.test/", { method: "POST", body: text })],
+  ["query", (text) => new Request(`http://app.test/?${new URLSearchParams({ text })}`)],
+])("a served request's %s counts as its run's input", async (_, requestWith) => {
+  const inOtherRun = (await run({ dir: tempDir(), optional: [take] }, () => bind(take))).value;
+  const serve = (job, text = fresh()) =>
+    new Promise((onClose) => {
+      const handle = recordHandler({ dir: tempDir(), optional: [take], onClose }, async (request) => {
+        await request.text();
+        return new Response(job(text));
+      });
+      handle(requestWith(text)).then((response) => response.text());
+    });
+  expect([await serve(take), await serve(inOtherRun)]).toMatchObject([{ complete: true }, { complete: false }]);
+  await drain();
+});
