@@ -1,6 +1,8 @@
-import { readFileSync, rmSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { current, stage } from "../../../src/entry/record.js";
 import { seal } from "../../../src/entry/store.js";
 import { counts, json, modelStage, record } from "../../catalog/support.js";
@@ -98,4 +100,16 @@ test("a wrong query gets DuckDB's message", async () => {
     code: 2,
     stderr: expect.stringContaining('"nope" not found'),
   });
+});
+
+test("Ctrl-C leaves no copy of the tables", async () => {
+  const [store, TMPDIR] = [tempDir(), tempDir()];
+  await record(store, "a");
+  const args = [join(installed, "dist/cli.js"), "sql", store, "SELECT count(*) FROM range(1000000000000)"];
+  const child = spawn(process.execPath, args, { env: { ...process.env, TMPDIR } });
+  const exited = once(child, "exit");
+  await vi
+    .waitFor(() => expect(readdirSync(TMPDIR, { recursive: true }).join()).toMatch(/calls[^,]*\.parquet/), 60_000)
+    .finally(() => child.kill("SIGINT"));
+  expect([(await exited)[1], readdirSync(TMPDIR)]).toEqual(["SIGINT", []]);
 });

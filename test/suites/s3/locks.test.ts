@@ -102,6 +102,18 @@ test("credentials that may not delete write no tombstone", async () => {
   expect(failures(await check(location))).toEqual([]);
 });
 
+test("the listed permissions are enough, though they show neither the lock settings nor a named version", async () => {
+  const { Bucket, location } = await minio.bucket();
+  await fill(location);
+  await inFront((method, url) =>
+    url.includes("object-lock") || (url.includes("versionId") && method !== "DELETE")
+      ? [403, "AccessDenied"]
+      : undefined,
+  );
+  await erase(location, { ids: ["a", "b", "c"], reason });
+  expect(await keysOf(Bucket)).toEqual(["a/ERASED.json", "b/ERASED.json", "c/ERASED.json"]);
+});
+
 test("a server without versions, as Cloudflare R2, is erased from by plain deletes", async () => {
   const { Bucket, location } = await minio.bucket();
   await fill(location);
