@@ -126,7 +126,7 @@ test.each([
   ["a", "a/artifacts/"],
   ["a", "a/MANIFEST"],
   ["a", "a/"],
-  ["c", "c.tar"],
+  ["c", "c.tar.br?"],
 ])("run %s is NOT RUN when %s is in Glacier, and the others are checked", async (id, prefix) => {
   const { location } = await minio.bucket();
   await fill(location);
