@@ -302,7 +302,19 @@ const UNCHECKED = {
   "citation-without-head": passes("A run cites another by its id alone.", one({ ours: { cites_by_id: ["ingest"] } })),
 };
 
+const sourced = (vector) => ({ ...vector, require: ["sourced"] });
+
+/** A store whose ingest has only the first line of the text as a chunk, and whose claim is on the second. */
+function claimOutsideChunks() {
+  const stage = chunkStage([span(0, 13)]);
+  Object.assign(stage.outputs[0], { document: "true" }).data.document = { name: "sizes.txt", version: sha256(TEXT) };
+  return inFolders({ ingest: forge([stage], { id: "ingest" }), query: forge([claimStage()], { id: "query" }) });
+}
+
 export const REASONS = withCodes({
+  "claim-unsourced": sourced(fails("A claim lies in no chunk of a document.", claimOutsideChunks())),
+  "sources-unknown": sourced(unverified("A claim, and no ingest at hand.", forge([claimStage()]))),
+  "no-claims": sourced(unverified("Sources are required of a run that makes no claim.", one())),
   ...Object.fromEntries(Object.entries(FAILURES).map(([code, [about, files]]) => [code, fails(about, files)])),
   ...UNCHECKED,
 });

@@ -1,8 +1,9 @@
 // The digests that a run may have retrieved, prompted or cited. It looks at this one run, and knows no other's chunks.
 import { type ClaimResult, digestBytes, type Entry, type Span } from "../format/index.js";
-import { citedIds, type StoredRecord, type StoredRun } from "../read/index.js";
+import { bodyEntry, citedIds, type StoredRecord, type StoredRun } from "../read/index.js";
 import { toUtf8 } from "../util/index.js";
 import { documentLists, type IngestedDocument, type RunTimes, readDocument, timesOf } from "./ingested.js";
+import { Prompts } from "./prompts.js";
 import { type ModelTraffic, type ReadClaim, RunReading } from "./reading.js";
 import { partsOf, stringsOf } from "./strings.js";
 
@@ -88,15 +89,19 @@ async function addRecord(
     passed.push(strings);
     passedEarlier.push(stringsOf(value).earlier);
   }
+  // Where no model's API is recognised, the trust class says what a model wrote.
+  const isAnswer = (entry?: Entry): boolean => entry?.trust_class === "model-generated" && traffic.answers.length === 0;
   for (const exchange of traffic.others) {
-    for (const text of tally.currentStrings(await reading.response(stored, exchange))) tally.add(text, () => true);
+    const strings = tally.currentStrings(await reading.response(stored, exchange));
+    if (isAnswer(exchange.response && bodyEntry(stored.record, exchange.response))) tally.exclude(strings, "answer");
+    else for (const text of strings) tally.add(text, () => true);
   }
   tally.exclude(stringsOf(traffic.answers).current, "answer");
 
   const wasPassed = (text: string): boolean => [...passed, ...passedEarlier].flat().some((each) => each.includes(text));
   for (const entry of outputs) {
     const strings = await stringsIn(entry);
-    if (entry.trust_class === "model-generated" && traffic.answers.length === 0) tally.exclude(strings, "answer");
+    if (isAnswer(entry)) tally.exclude(strings, "answer");
     // What the run was given counts after all if this stage found it anew.
     const isFound = (digest: string, text: string): boolean =>
       !tally.isExcluded(digest) || (!tally.isExcluded(digest, "answer") && !wasPassed(text));
@@ -117,7 +122,7 @@ interface Sighting {
 
 /** Keeps digests and no texts, apart from the prompts and the claims' parents. Add those first. */
 class Tally {
-  readonly #prompts = new Set<string>();
+  readonly #prompts = new Prompts();
   readonly #claims: (ReadClaim & PlacedClaim)[] = [];
   readonly #ingested = new Set<string>();
   readonly #excluded = { given: new Set<string>(), answer: new Set<string>() };
@@ -190,8 +195,7 @@ class Tally {
       if (needs === undefined) found.needs = undefined;
       return found;
     }
-    found = { retrieved: false, prompted: false, cited: false, needs };
-    for (const prompt of this.#prompts) found.prompted ||= prompt.includes(text);
+    found = { retrieved: false, prompted: this.#prompts.contain(text), cited: false, needs };
     for (const claim of this.#claims) {
       const span = spanWithin(text, claim);
       if (span) claim.within.set(digest, span);

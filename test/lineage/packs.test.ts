@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { generateX25519Identity, identityToRecipient } from "age-encryption";
 import { unzipSync } from "fflate";
 import { describe, expect, it } from "vitest";
 import { exportRuns, sampleRuns, writeReport } from "../../src/entry/audit.js";
-import { listSources } from "../../src/entry/read.js";
+import { listSources, withKeys } from "../../src/entry/read.js";
 import { current, stage } from "../../src/entry/record.js";
 import { seal } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
@@ -98,6 +99,21 @@ describe("a pack", () => {
     expect([held(inZip(file)), await verdict(file)]).toEqual([USED, "PASS"]);
     const page = await writeReport([dir], { sources, out: out("a.html") });
     expect(held(inPage(readFileSync(page.out, "utf8")))).toEqual(USED);
+  });
+
+  it("carries a document of an encrypted ingest, given the identity", async () => {
+    const [dir, sources, identity] = [tempDir(), tempDir(), out("identity.txt")];
+    const key = await generateX25519Identity();
+    writeFileSync(identity, key);
+    await ingest(sources, DOCUMENTS, { encrypt: { to: [await identityToRecipient(key)] } });
+    const [query, file] = [await answer(dir), out("a.zip")];
+    expect((await stagewire("sources", query.dir, "--sources", sources)).code).toBe(2);
+    expect((await stagewire("verify", query.dir, "--require=sourced", "--sources", sources)).code).toBe(2);
+    expect((await stagewire("show", query.dir, "--sources", sources)).code).toBe(0);
+    await stagewire("export", query.dir, "--sources", sources, "--identity", identity, "--out", file);
+    expect([held(inZip(file)), await verdict(file)]).toEqual([USED, "PASS"]);
+    const options = { require: ["sourced"], sources } as const;
+    expect((await withKeys({ identity }, () => verify(query.dir, options))).summary.result).toBe("PASS");
   });
 
   it("cannot tell that a text was never ingested", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { current, digestOf, stage } from "../../src/entry/record.js";
 import { resolveSources, storeIndex, usesOf } from "../../src/lineage/index.js";
+import { Prompts } from "../../src/lineage/prompts.js";
 import { openStore, readRun } from "../../src/read/index.js";
 import { tempDir } from "../support/project.js";
 import {
@@ -98,6 +99,19 @@ describe("uses", () => {
     expect(await used(() => echo(history.slice(0, 3)))).toEqual(["refunds.md:retrieved"]);
     expect(await used(() => retrieve([REFUNDS]), history)).toEqual(["refunds.md:retrieved"]);
     expect(await used(() => recite(retrieve(REFUNDS) as string))).toEqual(["refunds.md:retrieved,prompted"]);
+  });
+
+  it("goes by the trust class for a model whose API it does not know", async () => {
+    const post = await server({ said: REFUNDS });
+    expect(await used(stage("ask", () => post("/own", {}), { output: "model-generated" }))).toEqual([]);
+  });
+
+  it("finds a chunk among many prompts, wherever it lies in one", () => {
+    const prompts = new Prompts();
+    const chunk = (n: number) => `The same opening, and then: ${1000 + n}`;
+    for (let n = 0; n < 100; n++) prompts.add(`${".".repeat(n)}${chunk(n)}${"!".repeat(n % 3)}`);
+    const found = Array.from({ length: 120 }, (_, n) => prompts.contain(chunk(n)));
+    expect(found).toEqual(found.map((_, n) => n < 100));
   });
 
   it("does not take ingesting, or embedding, for using", async () => {
