@@ -122,7 +122,7 @@ test("the other commands and openRuns take the filter, and erase leaves no row",
 
   expect((await stagewire("erase", store, "--used", "ship@2.md", "--reason", "recalled")).code).toBe(0);
   expect((await tableRows(store, "uses")).map(({ run_id }) => run_id)).not.toContain("ship");
-  expect(await ids(store, "--used", "refunds.md")).toHaveLength(5);
+  expect(await json("ls", store, "--used", "refunds.md")).toEqual({ runs: expect.objectContaining({ length: 5 }) });
   await stagewire("erase", join(store, "first"), "--reason", "recalled");
   expect(stored()).not.toContain("ship@2.md");
   expect(await tableRows(store, "documents")).toMatchObject([{ run_id: "second" }]);

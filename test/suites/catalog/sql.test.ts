@@ -61,6 +61,8 @@ test("uses join chunks, also for runs that were sealed before any ingest", async
   expect(await rows(store, query)).toEqual(expected);
   rmSync(join(store, "_catalog"), { recursive: true });
   expect(await rows(store, query)).toEqual(expected);
+  const [, example] = /^stagewire sql runs "(.* uses .*)"$/m.exec(readFileSync(join(root, "docs/catalog.md"), "utf8"));
+  expect(await rows(store, example)).toEqual([{ document: "refunds.md", runs: 1 }]);
 });
 
 test("an empty store has the tables, and results are printed as text", async () => {
