@@ -342,3 +342,23 @@ describe("rekey", () => {
     expect(filesIn(keys)).toEqual([]);
   });
 });
+
+test("a run that the identity does not open hides no other run's damage", async () => {
+  const { store, flags } = await encryptedStore();
+  await record(store, "c", { to: [(await person()).recipient] });
+  expect(await exits(2, "verify", store, ...flags)).toContain("run c");
+  truncateSync(join(store, "a.tar.br.age"), 40);
+  expect(await exits(1, "verify", store, ...flags)).toMatch(/undecryptable.*run c|run c.*undecryptable/s);
+});
+
+test("a large run that closes as the process exits is encrypted", async () => {
+  const [me, store] = [await person(), tempDir()];
+  const program = `import { current, run, stage } from "stagewire";
+    const held = stage("held", (text) => void current().hold());
+    const encrypt = { to: ["${me.recipient}"] };
+    await run({ dir: process.argv[1], id: "a", stages: [held], encrypt }, () => held("canary ".repeat(2e5)));
+    process.exit();`;
+  await exec(process.execPath, ["--input-type=module", "-e", program, store], { cwd: root });
+  expect(readdirSync(store).sort()).toEqual(["_keys", "a.tar.br.age"]);
+  await exits(0, "verify", store, ...me.flags);
+});

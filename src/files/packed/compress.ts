@@ -40,7 +40,7 @@ export async function encryptArchive(dir: string, size: number, durable: boolean
   const [draft, encrypted] = [dir + ARCHIVE_SUFFIX.draft, dir + ARCHIVE_SUFFIX.encrypted];
   const encrypter = new ArchiveEncrypter(dir, how, durable);
   try {
-    if (size <= SMALL_BYTES) encrypter.writeNow(brotliParams(size));
+    if (size <= (isExiting() ? MOST_COMPRESSED_BYTES : SMALL_BYTES)) encrypter.writeNow(brotliParams(size));
     else await compressions().take(() => encrypter.writeStreaming(brotliParams(size)));
     renameSync(draft, encrypted);
   } catch (error) {
@@ -57,6 +57,11 @@ export async function encryptArchive(dir: string, size: number, durable: boolean
     throw error;
   }
   tryToRemove(dir + ARCHIVE_SUFFIX.journal);
+}
+
+/** Nothing asynchronous runs once the `exit` event has begun. Node tells of that only by this undocumented member. */
+function isExiting(): boolean {
+  return Reflect.get(process, "_exiting") === true;
 }
 
 function compressions(): Semaphore {

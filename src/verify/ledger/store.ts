@@ -2,7 +2,7 @@ import { mapBounded } from "../../files/index.js";
 import { MANIFEST_FILE } from "../../format/index.js";
 import type { LedgerEntry } from "../../ledger/index.js";
 import { kindOf, type RunHandle, type Store } from "../../read/index.js";
-import { compareCodePoints, counted, groupBy } from "../../util/index.js";
+import { codeOf, compareCodePoints, counted, groupBy, messageOf } from "../../util/index.js";
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
 import { SOURCED, unlessSourced } from "../chain/sourced.js";
@@ -25,11 +25,25 @@ export async function verifyStore(store: Store, options: CheckOptions = {}): Pro
   const folders = new Set(await store.ids());
   const ids = [...new Set([...folders, ...ledger.entries.keys()])].sort(compareCodePoints);
 
+  let unopened: unknown;
   async function check(id: string): Promise<Checked[]> {
-    return checkKept(store, { id, stored: folders.has(id), ...ledger.entries.get(id) }, runOptions);
+    try {
+      return await checkKept(store, { id, stored: folders.has(id), ...ledger.entries.get(id) }, runOptions);
+    } catch (error) {
+      if (codeOf(error) !== "no-identity") throw error;
+      unopened ??= error;
+      return [];
+    }
   }
   const members = new Map((await mapBounded(ids, check, onProgress)).flat().map((member) => [member.id, member]));
   await checkFailedAgain(store, members, runOptions);
+
+  if (unopened) {
+    // Without every run there is no verdict, but a run that cannot be opened must not hide another's damage.
+    const failed = [...ledger.rows, ...[...members.values()].flatMap(({ rows }) => rows)].filter(isFail);
+    if (failed.length === 0) throw unopened;
+    return summarize([...failed, notRun("files", "no-identity", messageOf(unopened))]);
+  }
 
   const ofStore = [...ledger.rows, ...unsettledRules(policy, ["draw"], "a store is no pack, so it has no draw")];
   const stored = new Set([...members.values()].flatMap(({ id, state }) => (state === "deleted" ? [] : id)));
@@ -58,6 +72,8 @@ export async function verifyStore(store: Store, options: CheckOptions = {}): Pro
   return { ...summarize(rows, checked && allSettled(rows)), totals, runs };
 }
 
+const isFail = ({ result }: Row): boolean => result === "FAIL";
+
 async function checkKept(store: Store, member: Member, options: CheckOptions): Promise<Checked[]> {
   const { id } = member;
   const found = await checkMember(store, member, options);
@@ -67,7 +83,7 @@ async function checkKept(store: Store, member: Member, options: CheckOptions): P
 /** A run that is erased or pushed away while it is read looks damaged. So a FAIL must hold on the store as it is now. */
 async function checkFailedAgain(first: Store, members: Map<string, Checked>, options: CheckOptions): Promise<void> {
   for (let before: number | undefined; ; ) {
-    const failed = [...members.values()].filter(({ rows }) => rows.some(({ result }) => result === "FAIL"));
+    const failed = [...members.values()].filter(({ rows }) => rows.some(isFail));
     if (failed.length === 0) return;
     const store = first.reopen();
     store.ledger.assumeExists();
