@@ -61,13 +61,27 @@ function awsEvents(body: Uint8Array): unknown[] {
   return events;
 }
 
+const STARS_IN_BASE64 = btoa("***");
+
 /** InvokeModel wraps each of the model's own events in base64. */
 function unwrapped(payload: unknown): unknown {
   const base64 = string(at(payload, "bytes"));
   if (base64 === undefined) return payload;
   try {
-    return parseJson(decoder.decode(fromBase64(base64)));
+    return parseCutJson(decoder.decode(fromBase64(base64.replace(/\*{2,4}=*/g, STARS_IN_BASE64))));
   } catch {
     return undefined;
   }
+}
+
+/** What a cut may have taken after a secret. */
+const LOST_ENDINGS = ["", '"', '"}', '",', '"]', "\\"];
+
+/** A cut in base64 takes whole groups, and so up to two bytes of JSON's own syntax on each side of the secret. */
+function parseCutJson(text: string): unknown {
+  const whole = parseJson(text);
+  if (whole !== undefined || !text.includes("***")) return whole;
+  const opened = text.replace(/([{,]"\w+"):?(?=\*{3})/g, '$1:"').replace(/\\(?:u[\da-f]{0,3})?(?=\*{3})|(\\.)/gi, "$1");
+  const end = opened.lastIndexOf("***") + 3;
+  return LOST_ENDINGS.map((lost) => parseJson(opened.slice(0, end) + lost + opened.slice(end))).find(isPlainObject);
 }
