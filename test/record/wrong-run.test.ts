@@ -60,6 +60,18 @@ test("a question still counts when it is asked again", async () => {
   expect(await beside(text, fresh(), () => take(text))).toEqual([false, false]);
 });
 
+test("and when it was sent twice, beside a longer input, or from the wrong run", async () => {
+  const [text, longer] = [fresh(), fresh() + fresh()];
+  expect(await isComplete({ text, longer }, () => take([text, longer, text]))).toBe(true);
+  for (let round = 0; round < 3; round++)
+    expect(await beside(text, fresh(), () => [take(text), take(text, text)])).toEqual([false, false]);
+});
+
+test("a question that the application tidied is still the run's own", async () => {
+  const tidy = `ou est ma commande ${randomUUID()}`;
+  expect(await beside(tidy, `${tidy.replace("ou est", "Où  est")}?`, () => take(tidy))).toEqual([true, true]);
+});
+
 test("a visitor spoils nothing with the same question, a piece of it, or a short text", async () => {
   const text = fresh();
   expect(await beside(text, text, () => take(text))).toEqual([true, true]);

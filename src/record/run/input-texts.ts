@@ -1,4 +1,5 @@
 // The texts of every open run's input, in one matcher, so that a search costs the same however many runs are open.
+import type { Span } from "../../format/index.js";
 import { Matcher, spellings } from "../../redact/index.js";
 import { processWide } from "../../util/index.js";
 import { GRAM_BYTES, SentTexts } from "./sent-texts.js";
@@ -49,17 +50,14 @@ class InputTexts {
     }
   }
 
-  /** The first place of each text in `bytes` that is not among the `own` spellings. */
-  findOthers(bytes: Buffer, own: ReadonlySet<string>): Occurrence[] {
-    const found: Occurrence[] = [];
+  /** Visits every place of an open run's text in `bytes`. Its first place comes with the inputs that hold it. */
+  search(bytes: Buffer, visit: (place: Span, spelling: string, holders: InputText[]) => void): void {
     const met = new Set<string>();
-    for (const { start, end } of this.#matcher.occurrences(bytes)) {
-      const spelling = bytes.toString("utf8", start, end);
-      if (met.has(spelling) || own.has(spelling)) continue;
+    for (const place of [...this.#matcher.occurrences(bytes)]) {
+      const spelling = bytes.toString("utf8", place.start, place.end);
+      visit(place, spelling, met.has(spelling) ? [] : [...(this.#bySpelling.get(spelling) ?? [])]);
       met.add(spelling);
-      for (const input of this.#bySpelling.get(spelling) ?? []) found.push({ input, start, end });
     }
-    return found;
   }
 }
 

@@ -1,10 +1,9 @@
 // Notices a job in the wrong run by its text: it holds another open run's input, which its own run has not seen.
 import type { BodyWatcher, PassingMessage } from "../../capture/index.js";
-import { contentCodings, decodeContent, digestBytes } from "../../format/index.js";
+import { contentCodings, decodeContent, digestBytes, type Span } from "../../format/index.js";
 import { asBuffer, Secrets } from "../../redact/index.js";
 import { snapshot } from "../value/snapshot.js";
 import { type InputText, inputTexts, type Occurrence, textsIn } from "./input-texts.js";
-import { GRAM_BYTES } from "./sent-texts.js";
 import { areNested, declareWrongRun, type WatchedRun } from "./wrong-run.js";
 
 /** How much a run remembers of what it has seen. After that, it may have seen any text. */
@@ -28,6 +27,8 @@ export class RunTexts implements BodyWatcher {
   /** All that is left of the input once the run has closed. */
   inputDigests: readonly string[] = [];
   readonly #judged = new WeakSet<InputText>();
+  /** The texts of other runs whose jobs ran here. */
+  readonly #misplaced = new WeakSet<InputText>();
 
   constructor(run: WatchedRun) {
     this.run = run;
@@ -89,11 +90,21 @@ export class RunTexts implements BodyWatcher {
     const texts = inputTexts();
     const parts = values.map((bytes) => asBuffer(bytes).subarray(0, MAX_READ_BYTES));
     for (const part of parts) {
-      for (const found of texts.findOthers(part, this.#inputSpellings)) this.#judge(found, part, parts, job);
-      // The run's own question is left out, so that it still counts when someone asks it again.
-      const own = this.#findOwn(part, ({ spellings: [text = ""] }) => text.length >= GRAM_BYTES);
-      texts.sent.add(part.subarray(0, own?.start));
-      if (own) texts.sent.add(part.subarray(own.end));
+      const asked = new Set<string>();
+      const questions: Span[] = [];
+      texts.search(part, (place, spelling, holders) => {
+        const isOwn = this.#inputSpellings.has(spelling);
+        if (!isOwn) for (const input of holders) this.#judge({ input, ...place }, part, parts, job);
+        if (isOwn || holders.some((input) => this.#misplaced.has(input))) asked.add(spelling);
+        if (asked.has(spelling)) questions.push(place);
+      });
+      // What a visitor asked is no constant, and still counts when someone asks it again.
+      let from = 0;
+      for (const { start, end } of questions.sort((a, b) => a.start - b.start)) {
+        texts.sent.add(part.subarray(from, start));
+        from = Math.max(from, end);
+      }
+      texts.sent.add(part.subarray(from));
     }
   }
 
@@ -136,7 +147,10 @@ export class RunTexts implements BodyWatcher {
       parts.some((each) => this.#findOwn(each, isUnshared)) && !(own && areBatched(part, own.start, found));
     // What a run's own job holds beside its own input is the application's: a constant that was not sent before.
     if (isOwnJob) inputTexts().delete(input);
-    else declareWrongRun(this.run, other, job);
+    else {
+      this.#misplaced.add(input);
+      declareWrongRun(this.run, other, job);
+    }
   }
 
   /** The last place of the longest text of the run's own input that is in `bytes`, and `counts`. */
@@ -151,6 +165,9 @@ export class RunTexts implements BodyWatcher {
   #hasSeen(input: InputText): boolean {
     const { spellings } = input;
     if (this.#seenBytes > MAX_SEEN_BYTES || this.inputDigests.includes(digestOfText(input))) return true;
+    // Applications tidy a question before they send it, and another visitor may have typed the tidy form.
+    const tidied = fold(spellings[0] ?? "");
+    if (tidied && this.#inputs.some(({ spellings: [own = ""] }) => fold(own).includes(tidied))) return true;
     return [...this.#seen.values()].some((seen) => {
       const bytes = readable(seen);
       return bytes === undefined || spellings.some((spelling) => bytes.includes(spelling));
@@ -164,6 +181,14 @@ export class RunTexts implements BodyWatcher {
     if (this.#seenBytes > MAX_SEEN_BYTES) this.#seen.clear();
     return this.#seenBytes <= MAX_SEEN_BYTES;
   }
+}
+
+/** Leaves only what letter case, accents, spacing and punctuation do not change. */
+function fold(text: string): string {
+  return text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
 function digestOfText({ spellings: [text = ""] }: InputText): string {
