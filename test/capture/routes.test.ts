@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import http from "node:http";
 import http2 from "node:http2";
+import https from "node:https";
 import net from "node:net";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
@@ -8,7 +9,7 @@ import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { Secrets } from "../../src/redact/secrets.js";
 import { tempDir } from "../support/project.js";
-import { listen, ok, rawServer } from "../support/raw-server.js";
+import { closedOrigin, listen, ok, rawServer } from "../support/raw-server.js";
 import { bodyOf, canary, capture, stars } from "./owner.js";
 
 const get = async (...args) => text((await once(http.get(...args), "response"))[0]);
@@ -32,6 +33,24 @@ test("a proxy that is sent a whole URL is named", async () => {
   const { exchange } = await capture(() => get(origin, { path: "http://vendor.test/a" }));
   expect(exchange).toMatchObject({ url: "http://vendor.test/a", via: origin });
 });
+
+test.runIf(process.allowedNodeEnvironmentFlags.has("--use-env-proxy"))(
+  "Node's own proxy is named with its refusal, unless it was passed by",
+  async () => {
+    const proxy = await listen(http.createServer().on("connect", (_, socket) => socket.end("HTTP/1.1 407 No\r\n\r\n")));
+    const origin = (await closedOrigin()).replace("http", "https");
+    const fail = (NO_PROXY: string) =>
+      capture(() =>
+        once(https.get(origin, { agent: new https.Agent({ proxyEnv: { HTTPS_PROXY: proxy, NO_PROXY } }) }), "error"),
+      );
+    expect((await fail("")).exchange).toMatchObject({
+      via: proxy,
+      state: "failed",
+      reason: expect.stringContaining("407"),
+    });
+    expect((await fail("*")).exchange.via).toBeUndefined();
+  },
+);
 
 test("where a custom connector went is named", async () => {
   const { origin } = await hello();

@@ -90,12 +90,15 @@ export class CapturedExchange implements LiveExchange {
     guarded(this.owner, () => this.onEnd?.());
   }
 
-  fail(error: unknown): void {
+  fail(error: unknown, reason?: string): void {
     if (!this.capturing) return;
     const { cause, name } = Object(error) as Partial<Error>;
     // Cancelling passes on the application's reason, which is an `AbortError` if it gave none.
     this.failed = name !== undefined && name !== "AbortError";
-    this.end(`it ended with ${describeError(error)}${cause instanceof Error ? `, from ${describeError(cause)}` : ""}`);
+    this.end(
+      reason ??
+        `it ended with ${describeError(error)}${cause instanceof Error ? `, from ${describeError(cause)}` : ""}`,
+    );
   }
 
   /** Marks the request as unsent while its connection is still opening. Returns the callback that lifts the mark. */

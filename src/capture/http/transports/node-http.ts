@@ -5,7 +5,7 @@ import type { Socket } from "node:net";
 import { CapturedExchange } from "../exchange.js";
 import { guarded, type Owner } from "../owner.js";
 import { applyAs, fieldsOf, ownerOfNewRequest, wrap } from "./hooks.js";
-import { originFrom, proxyOrigin } from "./route.js";
+import { builtInProxy, originFrom, proxyOrigin } from "./route.js";
 import { declareMock, ignoreWrites, isRealSocket, tapOf } from "./socket-tap.js";
 
 /** What is known of a request while it waits for a socket. */
@@ -62,7 +62,7 @@ function open(request: ClientRequest, pending: Pending): CapturedExchange | unde
     fields: fieldsOf(request.getHeaders()),
   });
   // Unlike a listener for `error`, this one leaves an unhandled error unhandled.
-  request.on(errorMonitor, (error: unknown) => exchange.fail(error));
+  request.on(errorMonitor, (error: unknown) => exchange.fail(error, tunnelRefusal(error)));
   request.prependListener("close", () => exchange.end("its connection was closed"));
   const socketPath: unknown = Reflect.get(request, "socketPath");
   if (socketPath) exchange.peer = `unix:${socketPath}`;
@@ -73,10 +73,18 @@ function open(request: ClientRequest, pending: Pending): CapturedExchange | unde
       exchange.via = pending.proxy;
     });
   // The agents of the proxy-agent family hold their proxy, or announce the one that they chose.
-  noteProxy(Object.getOwnPropertyDescriptor(Reflect.get(request, "agent") ?? {}, "proxy")?.value);
+  const agent = Reflect.get(request, "agent") ?? {};
+  noteProxy(Object.getOwnPropertyDescriptor(agent, "proxy")?.value ?? builtInProxy(agent, request.host, pending.port));
   request.on("proxy", (event) => noteProxy(event?.proxy));
   pending.exchange = exchange;
   return exchange;
+}
+
+/** Node's own agent keeps nothing of a proxy's refusal but its status. */
+function tunnelRefusal(error: unknown): string | undefined {
+  const member = (name: string): unknown => Object.getOwnPropertyDescriptor(Object(error), name)?.value;
+  const status = member("code") === "ERR_PROXY_TUNNEL" && member("statusCode");
+  return status ? `the proxy refused a tunnel with the status ${status}` : undefined;
 }
 
 function attach(request: ClientRequest, pending: Pending, socket: Socket | undefined): void {

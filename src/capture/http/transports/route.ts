@@ -29,6 +29,13 @@ export function proxyOrigin(proxy: unknown): string | undefined {
   return typeof host === "string" ? originFrom(parts.protocol ?? "http:", host, parts.port) : undefined;
 }
 
+/** The proxy that one of Node's own agents, given `proxyEnv` or NODE_USE_ENV_PROXY, will use for this server. */
+export function builtInProxy(agent: object, host: string, port: unknown): unknown {
+  const key = Object.getOwnPropertySymbols(agent).find(({ description }) => description === "kProxyConfig");
+  const config = key && Object.getOwnPropertyDescriptor(agent, key)?.value;
+  return config?.shouldUseProxy?.(host, port) ? config.href : undefined;
+}
+
 export function originFrom(protocol: string, host: string, port: unknown): string {
   const bracketed = host.includes(":") && !host.startsWith("[") ? `[${host}]` : host;
   const origin = `${protocol.replace(/:?$/, ":")}//${bracketed}${port ? `:${port}` : ""}`;
