@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
@@ -83,6 +83,16 @@ test("nor with a constant that was sent before", async () => {
   const system = fresh();
   await isComplete(fresh(), () => take(system));
   expect(await beside(system.slice(5, 40), fresh(), () => take(system))).toEqual([true, true]);
+});
+
+test("nor with the prompt of a stage that was last called long ago", async () => {
+  const [system, origin] = [fresh(), await serving()];
+  const seldom = stage("retrieve", async () => (await fetch(origin, { method: "POST", body: system })).text());
+  const busy = () => Array.from({ length: 16 }, () => take(randomBytes(30_000).toString("hex")));
+  await isComplete(fresh(), () => [take(), take(), take()]);
+  await isComplete(fresh(), () => seldom());
+  await isComplete(fresh(), busy);
+  expect(await beside(system, fresh(), () => seldom())).toEqual([true, true]);
 });
 
 test.each([0, 5])("nor with a system prompt that is sent for the first time, from character %i", async (from) => {

@@ -10,6 +10,7 @@ import { areNested, declareWrongRun, type WatchedRun } from "./wrong-run.js";
 const MAX_SEEN_BYTES = 2 ** 20;
 /** How much of an input, an argument or a request is read. */
 const MAX_READ_BYTES = 2 ** 20;
+const REQUEST = "a request";
 
 interface Seen {
   chunks: Uint8Array[];
@@ -24,6 +25,8 @@ export class RunTexts implements BodyWatcher {
   /** Searched only when another run's text turns up, which is rare. Keyed by the message or the bytes. */
   readonly #seen = new Map<object, Seen>();
   #seenBytes = 0;
+  /** Whether the run has made one of a stage's first calls in this process. */
+  #isEarly = false;
   /** All that is left of the input once the run has closed. */
   inputDigests: readonly string[] = [];
   readonly #judged = new WeakSet<InputText>();
@@ -67,7 +70,7 @@ export class RunTexts implements BodyWatcher {
 
   sending(bytes: Uint8Array, message?: PassingMessage): void {
     if (message && message.bodyLength - bytes.length > MAX_READ_BYTES) return;
-    this.check([bytes], "a request");
+    this.check([bytes], REQUEST);
   }
 
   receiving(bytes: Uint8Array, message: PassingMessage): void {
@@ -88,6 +91,7 @@ export class RunTexts implements BodyWatcher {
   /** Judges the arguments of one stage call, or a piece of one request. `job` says which, for the gaps. */
   check(values: readonly Uint8Array[], job: string): void {
     const texts = inputTexts();
+    if (job !== REQUEST && texts.sent.isEarlyCall(job)) this.#isEarly = true;
     const parts = values.map((bytes) => asBuffer(bytes).subarray(0, MAX_READ_BYTES));
     for (const part of parts) {
       const asked = new Set<string>();
@@ -101,10 +105,10 @@ export class RunTexts implements BodyWatcher {
       // What a visitor asked is no constant, and still counts when someone asks it again.
       let from = 0;
       for (const { start, end } of questions.sort((a, b) => a.start - b.start)) {
-        texts.sent.add(part.subarray(from, start));
+        texts.sent.add(part.subarray(from, start), this.#isEarly);
         from = Math.max(from, end);
       }
-      texts.sent.add(part.subarray(from));
+      texts.sent.add(part.subarray(from), this.#isEarly);
     }
   }
 
