@@ -5,6 +5,8 @@ const GiB = 2 ** 30;
 export const LIMITS = {
   /** An encoded argument or result, and any artifact that the verifier must parse. */
   valueBytes: 256 * MiB,
+  /** Bits of one bigint. The time to write its digits grows faster than their number. */
+  bigintBits: 2 ** 18,
   /** Levels of a value; deeper parts become placeholders. */
   valueDepth: 128,
   /** Objects that occur twice in a value are copied, up to these two limits. Past either, references are written. */

@@ -32,6 +32,7 @@ export { RunFiles } from "./chain/run-files.js";
 export { identityOf, prepareSigner, type SignOptions } from "./chain/signature.js";
 export { RecordError, type RecordErrorCode, Refusal } from "./errors.js";
 export { asReplayOf, type Replay, replaySource } from "./run/replay-source.js";
+export { isPlainPromise } from "./streams/follow.js";
 export { clearTimeout, setTimeout } from "./timers.js";
 export { types } from "./value/kinds.js";
 export { digestOf } from "./value/snapshot.js";

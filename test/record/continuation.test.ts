@@ -41,6 +41,17 @@ describe("a run's output", () => {
     for (const { dir } of [yes, same]) expect((await replay(dir, answering("no"))).summary.result).toBe("FAIL");
   });
 
+  test.each(
+    [
+      [(1n << 262_143n) - 1n, true],
+      [1n << 262_143n, false],
+      [-(1n << 80_000_000n), false],
+    ].map(([big, complete]) => ({ big: () => big, complete })),
+  )("with a large bigint is complete: $complete", async ({ big, complete }) => {
+    const recorded = await record(() => draft() && { big: big() }, { stages: [draft] });
+    expect([recorded.value.big === big(), recorded.closed.complete]).toEqual([true, complete]);
+  });
+
   test("has its secrets cut, and is withheld if the run withholds anything", async () => {
     expect(allBytes((await record(() => ({ password: "hunter2-Zq7x9" }))).dir)).not.toContain("hunter2");
     const patient = stage("patient", () => "Ada Lovelace", { output: { withhold: true } });

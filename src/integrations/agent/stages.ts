@@ -54,7 +54,7 @@ export function canCall<Name extends string>(value: unknown, name: Name): value 
  */
 export function withMethods<Target extends object>(
   target: Target,
-  replaced: Map<PropertyKey, Method>,
+  replaced: ReadonlyMap<PropertyKey, unknown>,
   { callsItself = false } = {},
 ): Target {
   // A proxy may not replace a frozen object's own methods.

@@ -1,6 +1,6 @@
 // Tools of any framework, each known by the method through which its framework calls it.
 
-import { current, RecordError, type StageOptions, types } from "../../record/index.js";
+import { current, isPlainPromise, RecordError, type StageOptions, types } from "../../record/index.js";
 import { errorWithCode, isPlainObject, type Method } from "../../util/index.js";
 import { isControlFlow, stageLangChainTool } from "./langchain.js";
 import { stageFunctionTool, stageLocalTool } from "./openai-agents.js";
@@ -105,7 +105,35 @@ function stageClient(client: Record<string, Method>, stageOf: StageOf): object {
   // OpenAI Agents' `callTool` drops `isError`, which the `callToolResult` beneath it still has.
   const name = canCall(client, "callToolResult") ? "callToolResult" : "callTool";
   const callsItself = name === "callToolResult" || canCall(client, "tools");
-  return withMethods(client, new Map([[name, staged(client[name] as Method)]]), { callsItself });
+  const replaced = new Map<PropertyKey, unknown>([[name, staged(client[name] as Method)]]);
+  if (callsItself) return withMethods(client, replaced, { callsItself });
+  // The MCP SDK has two more ways to call a tool, and neither goes through `callTool`.
+  const { request, experimental }: Partial<Record<string, Method>> = client;
+  if (request) {
+    const stagedRequest: Method = (...args) =>
+      args[0]?.method === "tools/call"
+        ? staged(() => request.apply(client, args))(args[0].params)
+        : request.apply(client, args);
+    replaced.set("request", stagedRequest);
+  }
+  const { tasks } = Object(experimental);
+  if (canCall(tasks, "callToolStream")) {
+    const callToolStream: Method = (...args) =>
+      staged(() => failingOnMessage(tasks.callToolStream(...args), stageFailer()))(args[0]);
+    const stagedTasks = withMethods(tasks, new Map([["callToolStream", callToolStream]]));
+    replaced.set("experimental", withMethods(Object(experimental), new Map([["tasks", stagedTasks]])));
+  }
+  return withMethods(client, replaced);
+}
+
+/** The messages of a streamed MCP call, which gives its failure as the last of them. */
+async function* failingOnMessage(messages: AsyncIterable<unknown>, fail: (error: unknown) => void): AsyncGenerator {
+  for await (const message of messages) {
+    const reported = reportedFailure(ownValue(message, "result"));
+    if (reported !== undefined) fail(errorWithCode("tool-error", reported));
+    else if (ownValue(message, "type") === "error") fail(ownValue(message, "error"));
+    yield message;
+  }
 }
 
 /** `call`, which fails its stage if its result reports a failure. */
@@ -118,8 +146,7 @@ function failingOnReport(call: () => unknown): Method {
     };
     const returned = call();
     // Subscribing to a subclass, such as a query, could start it.
-    const isPromise = types.isPromise(returned) && Object.getPrototypeOf(returned) === Promise.prototype;
-    if (isPromise) returned.then(check, () => {});
+    if (isPlainPromise(returned)) returned.then(check, () => {});
     else check(returned);
     return returned;
   };

@@ -117,7 +117,7 @@ function handlers(result: CallResult, onValue: unknown, onError: unknown): Metho
 }
 
 /** Whether it is a native promise of any realm, and not an instance of a subclass. */
-function isPlainPromise(value: unknown): value is Promise<unknown> {
+export function isPlainPromise(value: unknown): value is Promise<unknown> {
   if (!types.isPromise(value)) return false;
   const prototype = Object.getPrototypeOf(value);
   return (

@@ -107,7 +107,7 @@ export class Encoder {
       case "undefined":
         return this.#counted('{"$undefined":true}');
       case "bigint":
-        return this.strings.secretNumber(value) ?? this.#counted(`{"$bigint":"${value}"}`);
+        return this.strings.secretNumber(value) ?? this.#counted(`{"$bigint":"${numberText(value)}"}`);
       case "symbol":
         return this.#placeholder("symbol");
       case "function":

@@ -1,5 +1,8 @@
 // A list of numbers as text. Text takes up to five times the memory of the numbers, so a long list is sized up first.
 
+import { LIMITS } from "../../format/index.js";
+import { overLimit } from "../errors.js";
+
 export type Numbers = readonly (number | bigint)[];
 
 /** A longer list is written in blocks of this many numbers. */
@@ -8,7 +11,11 @@ const SAMPLES = 4096;
 /** Steps of this fraction spread over a list evenly, and fall into no pattern that its rows could have. */
 const GOLDEN_RATIO = 0.6180339887498949;
 
-export const numberText = (value: number | bigint): string => (Object.is(value, -0) ? "-0" : String(value));
+export function numberText(value: number | bigint): string {
+  if (typeof value === "bigint" && BigInt.asIntN(LIMITS.bigintBits, value) !== value)
+    throw overLimit(`it holds a bigint of more than ${LIMITS.bigintBits} bits; record its bytes instead`);
+  return Object.is(value, -0) ? "-0" : String(value);
+}
 
 export function numbersText(numbers: Numbers): string {
   const plain = numbers.every((number) => Number.isFinite(number) && !Object.is(number, -0));

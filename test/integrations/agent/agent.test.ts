@@ -1,6 +1,7 @@
 // The frameworks themselves are in the suite `service`.
 import { expect, test } from "vitest";
 import { stageModel, stageTools } from "../../../src/entry/agent.js";
+import { stage } from "../../../src/entry/record.js";
 import { record } from "../../record/support.js";
 import { stagewire } from "../../support/project.js";
 
@@ -76,4 +77,10 @@ test.each([
   [() => stageTools({}, { rederivable: true } as any), /names no instrument/],
 ])("what cannot be recorded is refused at once (%#)", (wrap, message) => {
   expect(wrap).toThrow(message);
+});
+
+test("a tool that passes on a stage's promise fails if the result reports a failure", async () => {
+  const lookUp = stage("look-up", () => Promise.resolve({ isError: true, content: "No such order." }));
+  const { track } = stageTools({ track: () => lookUp() });
+  expect((await record(track)).record("tool").outcome).toMatchObject({ class: "error", body: "No such order." });
 });

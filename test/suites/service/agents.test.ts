@@ -10,6 +10,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as agents from "@openai/agents-core";
 import { embed, embedMany, generateText, stepCountIs, streamText, tool } from "ai";
 import { Hono } from "hono";
@@ -330,6 +331,29 @@ describe("MCP", () => {
     expect(await recorded.stage("tool#2").result()).toEqual(recorded.value[1]);
     const exchanges = recorded.record("tool").stagewire.exchanges ?? [];
     expect(exchanges.map(({ state }) => state)).toEqual(over === "HTTP" ? ["complete"] : []);
+  });
+
+  test("the official client's other ways to call a tool", async () => {
+    const client = stageTools(new Client({ name: "test", version: "1" }));
+    await client.connect(new StdioClientTransport(STDIO));
+    onTestFinished(() => client.close());
+    const params = (order: string) => ({ name: "track", arguments: { order } });
+    const recorded = await record(async () => {
+      const types = [];
+      for (const order of ["A-1", "lost"])
+        for await (const { type } of client.experimental.tasks.callToolStream(params(order))) types.push(type);
+      await client.request({ method: "tools/call", params: params("A-1") }, CallToolResultSchema);
+      await client.ping();
+      return types;
+    });
+    expect(recorded.value).toEqual(["result", "result"]);
+    expect([recorded.complete, ...recorded.calls.slice(0, 3)]).toEqual([
+      true,
+      "tool track ok",
+      "tool#2 track error",
+      "tool#3 track ok",
+    ]);
+    expect(await recorded.stage("tool#2").args()).toEqual([{ order: "lost" }]);
   });
 
   test.each([
