@@ -8,7 +8,7 @@ import {
   sweepErased,
   unlessOutage,
 } from "../../files/index.js";
-import { digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
+import { continuationId, digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
 import { whileErasing } from "../../ledger/index.js";
 import { mayBeIngest } from "../../lineage/index.js";
 import {
@@ -71,7 +71,7 @@ export interface EraseResult {
   kept: KeptRun[];
   /** With `filters`: the runs that they could not judge, which are kept. */
   unsearched?: Unsearched[];
-  /** With `filters`: the runs that stay and cite an erased one. */
+  /** With `filters`: the runs that stay and cite an erased one. Otherwise, the continuations that stay. */
   citing?: Citing[];
   /** The digest of the ledger's last batch. */
   head: string | null;
@@ -95,15 +95,31 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
     const work = (): Promise<void> => removeRuns(store, erased, options);
     await (erased.length > 0 ? whileErasing(store.files, options.ids === undefined, work) : work());
   }
-  const found = unsearched && { unsearched, citing: await runsCiting(store, erased) };
+  const citing = await (unsearched ? runsCiting : continuationsOf)(store, erased);
   return {
     erased,
     ...(encrypted.size > 0 && { encrypted: erased.filter((id) => encrypted.has(id)) }),
     undated,
     kept: objections.flatMap((run) => run ?? []),
-    ...found,
+    ...(unsearched && { unsearched }),
+    ...((unsearched || citing.length > 0) && { citing }),
     head: (await ledger.head())?.digest ?? null,
   };
+}
+
+/** The continuations of `ids` that stay. They are known by name, so no run is opened. */
+async function continuationsOf(store: Store, ids: readonly string[]): Promise<Citing[]> {
+  if (ids.length === 0) return [];
+  const [names, entries, chosen] = [new Set(await store.ids()), await store.ledger.entries(), new Set(ids)];
+  const found: Citing[] = [];
+  for (const first of ids) {
+    for (let number = 1; ; number++) {
+      const id = continuationId(first, number);
+      if (!names.has(id) && !entries.has(id)) break;
+      if (!chosen.has(id) && !entries.get(id)?.erased) found.push({ id, cites: [first] });
+    }
+  }
+  return found;
 }
 
 async function removeRuns(store: Store, ids: string[], { reason, onProgress }: EraseOptions): Promise<void> {
