@@ -46,8 +46,10 @@ export function recutExchange(
   contents: WrittenContents,
 ): [Kept, HashedContent][] {
   const { secrets } = contents;
-  exchange.url = secrets.cutKnown(exchange.url);
-  if (exchange.reason) exchange.reason = secrets.cutKnown(exchange.reason);
+  for (const member of ["url", "peer", "via", "reason"] as const) {
+    const text = exchange[member];
+    if (text) exchange[member] = secrets.cutKnown(text);
+  }
   return messagesOf(exchange).flatMap((message): [Kept, HashedContent][] => {
     [message.head, message.head_cuts] = recutLines(message.head, message.head_cuts, secrets);
     if (message.trailers)
