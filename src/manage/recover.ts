@@ -230,6 +230,24 @@ function unwrittenTags(
   };
 }
 
+/** A longer list could overflow the closing record, so only the folders are named. */
+const MAX_LATE_FILES = 1000;
+
+/** The files that hold a late secret or, if the writer died before it had searched them, those that may. */
+function lateFiles(records: readonly StoredRecord[], notes: readonly OpenFileNote[]): string[] | undefined {
+  const late = notes.findLast((note) => note.late)?.late;
+  if (late) return late.head === records.at(-1)?.digest ? late.files : undefined;
+  const head = notes.findLast((note) => note.unsearched)?.unsearched;
+  const suspects = records.slice(0, records.findIndex(({ digest }) => digest === head) + 1);
+  const files = suspects.flatMap(({ file, record: { inputs, outputs, stagewire } }) => {
+    const entries = [inputs, outputs, stagewire?.input ?? []].flat();
+    const kept = [...entries.flatMap((entry) => [entry, entry.original, entry.content]), stagewire?.error_text];
+    return [...kept.flatMap((each) => each?.file ?? []), file];
+  });
+  const named = files.length > MAX_LATE_FILES ? files.map((file) => file.replace(/\/.*/, "/")) : files;
+  return unlessEmpty([...new Set(named)]);
+}
+
 async function close(
   files: RunFiles,
   header: OpenHeader,
@@ -250,7 +268,7 @@ async function close(
   if (last?.stagewire?.recovered === undefined) {
     for (const gap of gaps.values()) chain.addGap(gap);
     const instance = last?.stage.name === CLOSING_STAGE ? "2" : undefined;
-    const late_secrets = notes.findLast(({ late }) => late && late.head === records.at(-1)?.digest)?.late?.files;
+    const late_secrets = lateFiles(records, notes);
     const additions = { recovered: "true", late_secrets, ...unwrittenTags(records, [header, ...notes]) } as const;
     // The run ended when it was last seen at work, however much later it is recovered.
     const ended = Date.parse(last?.time.ended ?? header.started) || Date.now();

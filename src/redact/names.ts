@@ -15,7 +15,7 @@ const SUSPICIONS = Object.entries({
   password: /^(db|smtp|mail|user|auth)?(pass|pwd)$/,
   cookie: /cookies?$/,
   doubtful:
-    /(auth|authori[sz]ation|credentials?|jwt|accountkey|secretkeybase|(auth|authori[sz]ation)code|codeverifier)$/,
+    /(auth|authori[sz]ation|credentials?|jwt|accountkey|secretkeybase|(auth|authori[sz]ation)code|codeverifier|^[cx]srf)$/,
   key: /key$|^(sig|(xamz|xgoog)?signature)$/,
   plural: /(tokens|secrets|passwords|^keys)$/,
 }) as [Suspicion, RegExp][];
@@ -127,7 +127,7 @@ const SEPARATORS = [":", "=", ">", ","];
 /** Every name that `isCredential` or `mayHoldCredentials` accepts ends in one of these, or in digits after one. */
 const ENDINGS = `key keys token tokens secret secrets pass password passwords passwd passphrase pwd auth authorization
   authorisation credential credentials cookie cookies jwt sig signature secretstring secretbinary keybase
-  confirm confirmation repeat retype again verify code verifier`;
+  confirm confirmation repeat retype again verify code verifier csrf xsrf`;
 const LETTERS = 4;
 const [SPACE, STAR, QUOTE, APOSTROPHE, BACKSLASH] = [0x20, 0x2a, 0x22, 0x27, 0x5c];
 

@@ -18,6 +18,8 @@ const MAX_SHAPE_BYTES = 32 * 2 ** 10;
 export class Secrets {
   /** When this run's newest secret became known. Bytes that were searched before then may hold it. */
   lastLearned = 0;
+  /** Called when `lastLearned` has risen. */
+  onLearned: (() => void) | undefined;
   readonly #shared = sharedSecrets();
   /** This run's own secrets, which stay even if the shared list evicts them. */
   readonly #own = new Set<string>();
@@ -98,7 +100,6 @@ export class Secrets {
    */
   guess(value: string, { isNew = false } = {}): void {
     if (this.#guessed.has(value) || !isSearchable(value) || !looksRandom(value)) return;
-    const { lastLearned } = this;
     // A copy: a slice would keep alive the whole text that it came from.
     const copy = structuredClone(value);
     this.#guessed.add(copy);
@@ -106,8 +107,7 @@ export class Secrets {
     this.#borrowed.push(copy);
     this.#borrowedSince ??= this.#shared.turnover;
     if (since === undefined) this.#keepBorrowed();
-    this.#noteLearned(since ?? this.#shared.tick());
-    if (isNew) this.lastLearned = lastLearned;
+    this.#noteLearned(since ?? this.#shared.tick(), isNew);
   }
 
   /** A run never forgets a guess, unless it is too slow to search for. Most runs end before the shared list could. */
@@ -124,9 +124,11 @@ export class Secrets {
     this.#noteLearned(since);
   }
 
-  #noteLearned(since = 0): void {
-    this.lastLearned = Math.max(this.lastLearned, since);
+  #noteLearned(since = 0, isNew = false): void {
     if (since > this.#generation) this.#generation = this.#shared.tick();
+    if (isNew || since <= this.lastLearned) return;
+    this.lastLearned = since;
+    this.onLearned?.();
   }
 
   /** Every secret in `bytes`, in order. `brokenOff`: the bytes may end in the middle of a secret. */
@@ -206,6 +208,7 @@ export class Secrets {
 
   /** Frees the secrets of a closed run, whose async context may live on for long. */
   clear(): void {
+    this.onLearned = undefined;
     this.#own.clear();
     this.#guessed.clear();
     this.#borrowed.length = 0;

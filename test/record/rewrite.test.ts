@@ -1,8 +1,9 @@
 // A run that is written again. test/redact/planted.test.ts checks that no secret is left in it.
 import { spawnSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
+import { createServer, get } from "node:http";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { review } from "../../src/entry/anchor.js";
 import { current, stage } from "../../src/entry/record.js";
 import { recover } from "../../src/entry/store.js";
@@ -70,6 +71,41 @@ const VICTIM = `
     current().secret(key);
     left = Number(nth);
   });`;
+
+test.each([
+  ["current().secret(key)", false, true],
+  ["current().secret(key)", true, true],
+  ["stage('hide', (_) => 1, { inputs: [{ withhold: true }] })(key)", false, true],
+  ["stage('log-in', (_) => 1)({ token: key })", false, true],
+  ["0", false, false],
+])("a run that is killed after %s declares its earlier files (packed: %s)", async (learn, packed, isLate) => {
+  const dir = join(tempDir(), "r");
+  const victim = `
+    const { run, stage, current } = require("stagewire");
+    const [key, pass] = ["q7Zk2LmP9xWv4TnB8rYc3", stage("pass", (text) => text + ".")];
+    run({ dir: process.argv[1], id: "r", packed: ${packed} }, () => {
+      pass(key);
+      ${learn};
+      pass("later");
+      process.kill(process.pid, "SIGKILL");
+    });`;
+  spawnSync(process.execPath, ["-e", victim, dirname(dir)], { cwd: root });
+  await recover(dir);
+  const recovered = await inspect(dir);
+  const early = [recovered.entry("pass", "arg0").file, recovered.entry("pass", "result").file, "receipts/01-pass.json"];
+  expect(recovered.record("stagewire.close").stagewire.late_secrets).toEqual(isLate ? early : undefined);
+});
+
+test("a late secret is cut from the peer of an exchange", async () => {
+  const key = canary();
+  const socketPath = join(tempDir(), key);
+  const server = createServer((_, response) => response.end()).listen(socketPath);
+  onTestFinished(() => void server.close());
+  const call = stage("call", () => new Promise((done) => get({ socketPath }, (r) => r.resume().on("end", done))));
+  const recorded = await record(() => call().then(() => current().secret(key)));
+  expect(recorded.record("call").stagewire.exchanges[0].peer).toMatch(/^unix:.*\*{20}$/);
+  expect(allBytes(recorded.dir)).not.toContain(key);
+});
 
 describe.each([
   [false, 36],

@@ -102,3 +102,8 @@ test("a response that stays open does not keep the texts of runs that came after
   });
   expect((await record(listen)).value).toEqual([]);
 });
+
+test("a form's CSRF token is cut, and its ordinary codes are not", () => {
+  const token = random();
+  expect(cutText(`_csrf=${token}&code=SUMMER2024`)).toBe(`_csrf=${"*".repeat(token.length)}&code=SUMMER2024`);
+});

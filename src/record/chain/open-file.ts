@@ -43,6 +43,8 @@ export interface OpenFileNote {
   tags?: Tags;
   /** Files that hold a secret or withheld data, for as long as the chain has this head. */
   late?: { files: string[]; head: string };
+  /** The records up to the one with this digest, and their files, were written before a secret was learned. */
+  unsearched?: string;
   /** The writer has given up, though its process may live on. */
   abandoned?: true;
   /** A process that is recovering the run. */

@@ -47,6 +47,8 @@ export class RunFiles {
   /** The files of the record that is being made. */
   #pending: (NewFile & { content?: Partial<HashedContent> })[] = [];
   #bytes = 0;
+  #oldestSearch = Infinity;
+  #unsearchedHead: string | undefined;
 
   constructor(writer: RunWriter, secrets = new Secrets()) {
     this.secrets = secrets;
@@ -59,6 +61,13 @@ export class RunFiles {
       if (note.abandoned) noteAbandoned(this.writer);
       else this.writer.note(JSON.stringify(note), note.open !== undefined);
     } catch {}
+  }
+
+  /** If the process dies before the run has searched its files for a new secret, `recover` must declare them. */
+  noteIfUnsearched(head: string): void {
+    if (this.#oldestSearch >= this.secrets.lastLearned || head === this.#unsearchedHead) return;
+    this.#unsearchedHead = head;
+    this.note({ unsearched: head });
   }
 
   /** Adds bytes that are not an output, unless the run has them already. */
@@ -95,7 +104,10 @@ export class RunFiles {
     if (total > LIMITS.bytesInRun)
       throw overLimit(`a run holds at most ${LIMITS.bytesInRun} bytes; split the work over runs`);
     this.writer.commit(files);
-    for (const each of written) this.written.push(each);
+    for (const each of written) {
+      this.written.push(each);
+      this.#oldestSearch = Math.min(this.#oldestSearch, each.searched);
+    }
     this.#bytes = total;
     this.#pending = [];
   }

@@ -98,6 +98,7 @@ export class OpenRun implements Owner {
     }
     this.files = new RunFiles(writer, this.secrets);
     this.#chain = new Chain(terms, this.files, () => settings.plan(this.secrets));
+    this.secrets.onLearned = () => this.#chain.isEmpty || this.files.noteIfUnsearched(this.#chain.head);
     if (this.#input?.snapshot) this.texts.takeInput(this.#input.snapshot);
     context().witnesses.add(this.#witness);
     for (const reason of startCapture()) this.fault(reason);

@@ -134,7 +134,7 @@ function reportAbsences(ours: Additions, file: string, findings: Findings): void
     findings.notRun("recorded", "not-recorded", `${calls} of ${quoted(`${method} ${origin}`)} ${where}`, file);
   }
   if (ours.late_secrets) {
-    const detail = `a secret was learned after it had been written to ${listed(ours.late_secrets)}`;
+    const detail = `a secret was learned too late to cut, and may be in ${listed(ours.late_secrets)}`;
     findings.notRun("secrets", "late-secret", detail, file);
   }
 }

@@ -68,7 +68,7 @@ export function limitSentences(run: StoredRun): string[] {
     ...limits.outsideCalls.map(
       ({ count, method, origin }) => `No stage recorded ${counted(Number(count), `${method} request`)} to ${origin}`,
     ),
-    ...limits.lateSecrets.map((file) => `The file ${file} holds a secret that was learned too late to cut`),
+    ...limits.lateSecrets.map((file) => `The file ${file} may hold a secret that was learned too late to cut`),
     run.records.length > 0 &&
       !limits.declaresStages &&
       "The run did not say which stages it has, so one could be missing",

@@ -108,7 +108,7 @@ function limitsOf(run: RunSummary, full: boolean): string[] {
     "outside any stage": run.outsideCalls.map(
       (call) => `${call.count} × ${call.method} ${call.origin} (${call.owner})`,
     ),
-    "holds a secret that was learned too late to cut": run.lateSecrets,
+    "may hold a secret that was learned too late to cut": run.lateSecrets,
     undeclared: undeclared > 0 ? [unsaid] : [],
   };
   return Object.entries(limits).flatMap(([label, texts]) =>
