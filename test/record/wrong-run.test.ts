@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { createServer } from "node:http";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
@@ -47,6 +48,23 @@ test.each([
   const [text, origin] = [fresh(), await serving()];
   const call = stage("call", async () => (await send(origin, text)).text());
   expect(await beside(text, fresh(), call)).toEqual([false, false]);
+});
+
+test.each([
+  ["fetch", (origin, body) => fetch(origin, { method: "POST", body })],
+  ["node:http", (origin, body) => once(request(origin, { method: "POST" }).end(body), "response")],
+])("a job that %s sends after the stage which woke it has ended is noticed", async (_, send) => {
+  const [text, origin] = [fresh(), await serving()];
+  let sent: Promise<unknown>;
+  const call = stage("call", () => {
+    sent = send(origin, text);
+  });
+  async function work() {
+    call();
+    await sent;
+  }
+  expect(await beside(text, fresh(), work)).toEqual([false, false]);
+  expect(await beside(text, text, work)).toEqual([true, true]);
 });
 
 test("a text that both inputs share does not make the job the run's own", async () => {

@@ -126,6 +126,15 @@ export class CapturedExchange implements LiveExchange {
     }
   }
 
+  /** A request may go out after its record was written, as does a queue's next job. Its text still tells whose it is. */
+  sentLate(read: () => Uint8Array | undefined): void {
+    if (this.capturing || this.ended) return;
+    guarded(this.owner, () => {
+      const bytes = read();
+      if (bytes) this.owner.texts?.sending(bytes);
+    });
+  }
+
   get bodyBytes(): number {
     return this.request.bodyLength + this.response.bodyLength;
   }

@@ -120,7 +120,10 @@ function tapRequest(stream: ClientHttp2Stream, exchange: CapturedExchange): void
     // A server may answer as soon as it has the stated length, before the stream is ended.
     if (request.field("content-length") === String(request.bodyLength)) request.finish();
   };
-  watch(stream, "write", (chunk, encoding) => exchange.observe(() => sent(chunk, encoding)));
+  watch(stream, "write", (chunk, encoding) => {
+    exchange.sentLate(() => bytesOf(chunk, encoding));
+    exchange.observe(() => sent(chunk, encoding));
+  });
   watch(stream, "end", (chunk, encoding) =>
     exchange.observe(() => {
       sent(chunk, encoding);

@@ -54,7 +54,10 @@ class SocketTap {
   #read = 0;
 
   constructor(private readonly socket: Socket) {
-    watch(socket, "write", (chunk, encoding) => this.#sending?.exchange.observe(() => this.#sent(chunk, encoding)));
+    watch(socket, "write", (chunk, encoding) => {
+      this.#sending?.exchange.sentLate(() => bytesOf(chunk, encoding));
+      this.#sending?.exchange.observe(() => this.#sent(chunk, encoding));
+    });
     watch(socket, "push", (chunk, encoding) => this.#received(chunk, encoding));
   }
 

@@ -127,6 +127,10 @@ function hookRequests(prototype: Request): void {
       return result;
     });
   }
+  wrap(prototype, "onBodySent", (notify, request, args) => {
+    trackedRequests.get(request)?.exchange?.sentLate(() => bytesOf(args[0]));
+    return notify.apply(request, args);
+  });
   // These run in the context of whoever opened the socket, and retries and redirects are dispatched from them.
   for (const name of ["onHeaders", "onComplete", "onError", "onResponseStart", "onResponseEnd", "onResponseError"]) {
     wrap(prototype, name, (notify, request, args) =>
