@@ -1,6 +1,7 @@
 import { openTracer, type SourcesOptions } from "../catalog/index.js";
 import { isMissing, locate, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
 import { LEDGER_FOLDER } from "../format/index.js";
+import { isErasing, isErasingNotice } from "../ledger/index.js";
 import { isPack, kindOf, openFolder, REPORT_FILE, Store } from "../read/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
 import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml, SOURCES_FOLDER } from "../view/index.js";
@@ -26,7 +27,7 @@ export interface ReportResult {
  */
 export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<ReportResult> {
   assertWritable(options);
-  const evidence = paths.length > 0 ? await embed(paths, options) : undefined;
+  const evidence = paths.length > 0 ? await embedSettled(paths, options) : undefined;
   const html = toUtf8(await reportHtml(evidence));
   return writeWhole(options, async (file) => {
     await file.writeFile(html);
@@ -35,11 +36,34 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
   });
 }
 
-async function embed(paths: readonly string[], options: ReportOptions): Promise<Embedded> {
+/** Starts again if a run is erased while the store is read, since the page would show it as damaged. */
+async function embedSettled(paths: readonly string[], options: ReportOptions): Promise<Embedded> {
+  for (;;) {
+    let isStale = async (): Promise<boolean> => false;
+    const watch: Watch = async (store) => {
+      const known = await erasedIn(store);
+      isStale = async () => (await erasedIn(store.reopen())).size > known.size;
+      return known;
+    };
+    const [attempt] = await Promise.allSettled([embed(paths, options, watch)]);
+    if (await isStale()) continue;
+    if (attempt.status === "rejected") throw attempt.reason;
+    return attempt.value;
+  }
+}
+
+/** Notes the store that is about to be read, and gives the runs that are erased so far. */
+type Watch = (store: Store) => Promise<Set<string>>;
+
+async function erasedIn(store: Store): Promise<Set<string>> {
+  return new Set([...(await store.ledger.scan()).entries].flatMap(([id, { erased }]) => (erased ? id : [])));
+}
+
+async function embed(paths: readonly string[], options: ReportOptions, watch: Watch): Promise<Embedded> {
   const embedding = new Embedding();
   const [only = "", ...others] = paths;
-  const whole = others.length === 0 ? await wholeOf(only, options) : undefined;
-  const { files, runs } = whole ?? (await chosenRuns(paths, options));
+  const whole = others.length === 0 ? await wholeOf(only, options, watch) : undefined;
+  const { files, runs } = whole ?? (await chosenRuns(paths, options, watch));
   for await (const { path, bytes } of readEach(files, options.onProgress)) {
     embedding.add(path, bytes);
     if (embedding.result() === undefined) break;
@@ -58,15 +82,18 @@ interface Files {
 }
 
 /** The runs and the records that they cite, laid out as in their store. The ledger stays out: it names every run. */
-async function chosenRuns(paths: readonly string[], options: SourcesOptions): Promise<Files> {
+async function chosenRuns(paths: readonly string[], options: SourcesOptions, watch: Watch): Promise<Files> {
   const selection = await selectByChoice(paths);
+  const erased = await watch(selection.store);
+  const gone = selection.runs.find(({ id }) => erased.has(id));
+  if (gone) throw new AuditError("bad-selection", `Run ${gone.id} was erased. \`stagewire verify\` says when and why.`);
   const { files } = await planPack({ ...selection, batches: [], ledger: new Map() }, options);
   const runs = selection.runs.map(({ id }) => id);
   return { files: files.map((file) => ({ ...file, path: file.path.slice(file.path.indexOf("/") + 1) })), runs };
 }
 
 /** The files of a pack or a store. `undefined` for anything else, which should then be a run. */
-async function wholeOf(source: string, options: SourcesOptions): Promise<Files | undefined> {
+async function wholeOf(source: string, options: SourcesOptions, watch: Watch): Promise<Files | undefined> {
   const found = await locate(source).catch((cause: unknown) => {
     if (!isMissing(cause) && !(cause instanceof ZipError)) throw cause;
     const problem = isMissing(cause)
@@ -91,8 +118,11 @@ async function wholeOf(source: string, options: SourcesOptions): Promise<Files |
   if (await kindOf(folder)) return undefined;
   // Only the runs and the ledger: whatever else lies in the folder is nobody's evidence.
   const store = new Store(folder);
-  const planned = [await filesIn(folder, LEDGER_FOLDER)];
-  for (const id of await store.ids()) {
+  const erased = await watch(store);
+  // What an eraser is about to remove is neither a fault of the store nor to be handed out.
+  const doomed = (await isErasing(folder)) ? erased : new Set<string>();
+  const planned = [(await filesIn(folder, LEDGER_FOLDER)).filter(({ path }) => !isErasingNotice(path))];
+  for (const id of (await store.ids()).filter((id) => !doomed.has(id))) {
     const run = store.run(id);
     if (await run.kind()) planned.push(await planCopy(run, await walk(withoutLitter(run.files)), id));
   }

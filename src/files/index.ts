@@ -19,7 +19,13 @@ export { addNumbered, findNumbered, numberedFiles, sweepErased } from "./numbere
 export { ArchiveCache } from "./packed/cache.js";
 export { type Encryption, encryptionNoted } from "./packed/encrypt.js";
 export { ARCHIVE_SUFFIX, canBePacked, idOfArchive } from "./packed/names.js";
-export { archiveFile, isBesideArchive, type RunDirectory, runDirectory } from "./packed/run-directory.js";
+export {
+  archiveFile,
+  hiddenArchives,
+  isBesideArchive,
+  type RunDirectory,
+  runDirectory,
+} from "./packed/run-directory.js";
 export { type Located, type LocatedFolder, type LoneFile, readOnly } from "./place.js";
 export { mapBounded, type OnProgress } from "./pool.js";
 export {

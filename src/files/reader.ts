@@ -40,6 +40,8 @@ export interface Directory extends Reader {
   lockOn?(path: string, except?: string): Promise<string | undefined>;
   /** Whether the store itself has a legal hold on this file. */
   hasLegalHold?(path: string): Promise<boolean>;
+  /** The files that a bucket has only some parts of. `undefined` if it may not be asked. */
+  unfinishedUploads?(): Promise<{ path: string; abort(): Promise<unknown> }[] | undefined>;
   /** Skips the extra write that tests a bucket's support for conditional writes, where that is already known. */
   trustConditions?(): void;
 }

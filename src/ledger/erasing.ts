@@ -12,6 +12,11 @@ async function notices(store: Reader): Promise<string[]> {
   return ((await store.list(LEDGER_FOLDER)) ?? []).map(({ name }) => name).filter((name) => NOTICE.test(name));
 }
 
+/** `path` is from the top of the store. */
+export function isErasingNotice(path: string): boolean {
+  return NOTICE.test(path.slice(`${LEDGER_FOLDER}/`.length));
+}
+
 export async function isErasing(store: Reader): Promise<boolean> {
   return (await notices(store)).some((name) => Math.abs(Date.now() - Number(NOTICE.exec(name)?.[1])) < LIFETIME);
 }

@@ -132,8 +132,13 @@ export async function selectByChoice(locations: readonly string[]): Promise<Sele
     throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");
   }
   const ids = [...new Set(located.map(({ id }) => id))];
-  const runs = await mapBounded(ids, async (id) => ({ id, head: await statedHead(store.run(id).files) }));
-  return { ...(await withItsLedger(store)), draw: null, runs };
+  // The ledger first: a run that loses its head later has a tombstone that is seen to be new.
+  const withLedger = await withItsLedger(store);
+  const runs = await mapBounded(ids, async (id) => ({
+    id,
+    head: withLedger.ledger.get(id)?.erased?.tombstone.head ?? (await statedHead(store.run(id).files)),
+  }));
+  return { ...withLedger, draw: null, runs };
 }
 
 async function withItsLedger(store: Store): Promise<Pick<Selection, "store" | "batches" | "ledger">> {

@@ -54,6 +54,7 @@ export function runDirectory(
   id: string,
   cache = new ArchiveCache(),
   keyring = new Keyring(store),
+  onlyArchive?: string,
 ): RunDirectory {
   const folder = subdirectory(store, id);
   const journal = (): Promise<Uint8Array> =>
@@ -73,7 +74,7 @@ export function runDirectory(
     return cache.get(id, async () => {
       const entries = listed ?? (await folder.list("").catch(unlessReadError));
       if (!isBesideArchive(entries) || entries?.some(isErasureMark)) return undefined;
-      return cache.unpacking.take(() => firstFound(store, id, open));
+      return cache.unpacking.take(() => firstFound(onlyArchive ? [onlyArchive] : namesToTry(store, id), open));
     });
   }
 
@@ -175,6 +176,23 @@ export async function archiveFile(store: Directory, id: string): Promise<string 
   return undefined;
 }
 
+/** Each archive with this id that the run's folder, or another archive, is read in place of. */
+export async function hiddenArchives(
+  store: Directory,
+  id: string,
+  keyring: Keyring,
+): Promise<{ name: string; files: RunDirectory }[]> {
+  if (!canBePacked(id)) return [];
+  const shown = await archiveOfRun(store, id);
+  const hidden: { name: string; files: RunDirectory }[] = [];
+  for (const name of ARCHIVE_FORMS.map((suffix) => id + suffix)) {
+    if (name === shown || !(await isThere(store, name))) continue;
+    const withoutFolder = { ...store, list: async (path: string) => (path === id ? undefined : store.list(path)) };
+    hidden.push({ name, files: runDirectory(withoutFolder, id, new ArchiveCache(), keyring, name) });
+  }
+  return hidden;
+}
+
 function isThere(store: Reader, name: string): Promise<boolean> {
   return store.read(name, 0).then(
     () => true,
@@ -186,12 +204,8 @@ function namesToTry(store: Directory, id: string): string[] {
   return (isBucket(store) ? ARCHIVE_FORMS : FORMS_ON_DISK).map((suffix) => id + suffix);
 }
 
-async function firstFound<T>(
-  store: Directory,
-  id: string,
-  tryFile: (name: string) => Promise<T>,
-): Promise<T | undefined> {
-  for (const name of namesToTry(store, id)) {
+async function firstFound<T>(names: string[], tryFile: (name: string) => Promise<T>): Promise<T | undefined> {
+  for (const name of names) {
     try {
       return await tryFile(name);
     } catch (error) {

@@ -1,5 +1,10 @@
 // Deleting from a bucket for good, and finding out beforehand whether it can be done.
-import type { HeadObjectOutput, ListObjectVersionsOutput } from "@aws-sdk/client-s3";
+import type {
+  HeadObjectOutput,
+  ListMultipartUploadsOutput,
+  ListObjectVersionsOutput,
+  MultipartUpload,
+} from "@aws-sdk/client-s3";
 import { mapBounded } from "../pool.js";
 import { type Bucket, statusOf } from "./client.js";
 
@@ -127,6 +132,23 @@ export class Deleter {
   async #listKeys(key: string): Promise<Version[]> {
     return [key, ...(await this.#keysBelow(key))].map((Key) => ({ Key }));
   }
+}
+
+/** Those of the whole bucket, since MinIO takes a prefix for a whole key. `undefined` without the permission. */
+export async function listUploads({ s3, Bucket }: Bucket): Promise<MultipartUpload[] | undefined> {
+  const uploads: MultipartUpload[] = [];
+  let from: { KeyMarker?: string; UploadIdMarker?: string } | undefined = {};
+  try {
+    while (from) {
+      const page: ListMultipartUploadsOutput = await s3.listMultipartUploads({ Bucket, ...from });
+      uploads.push(...(page.Uploads ?? []));
+      from = page.IsTruncated ? { KeyMarker: page.NextKeyMarker, UploadIdMarker: page.NextUploadIdMarker } : undefined;
+    }
+  } catch (error) {
+    if (statusOf(error) === 403) return undefined;
+    if (!isUnsupported(error)) throw error;
+  }
+  return uploads;
 }
 
 function isUnsupported(error: unknown): boolean {

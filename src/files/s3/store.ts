@@ -8,7 +8,7 @@ import { compareCodePoints, concatBytes } from "../../util/index.js";
 import { StoreError } from "../errors.js";
 import { assertSafePath, type Directory, type FolderEntry, ReadError, tooLarge } from "../reader.js";
 import { type Bucket, connect, statusOf } from "./client.js";
-import { Deleter } from "./delete.js";
+import { Deleter, listUploads } from "./delete.js";
 
 /** A larger file goes up in parts of this size, so that memory stays flat and a retry repeats one part. */
 const PART_BYTES = 8 * 2 ** 20;
@@ -115,6 +115,20 @@ export async function s3Store(location: string, bucketName: string, prefix: stri
       await asking(`delete earlier versions of ${path}`, deleter.removeEarlierVersions(Key));
     },
     hasLegalHold: async (path) => (await head(path))?.ObjectLockLegalHoldStatus === "ON",
+    async unfinishedUploads() {
+      const uploads = await asking("list its unfinished uploads", listUploads(bucket));
+      return uploads
+        ?.filter(({ Key = "" }) => Key.startsWith(below("")))
+        .map(({ Key = "", UploadId }) => {
+          const path = Key.slice(below("").length);
+          const abort = (): Promise<unknown> =>
+            asking(
+              `abort the upload of ${path}`,
+              s3.abortMultipartUpload({ Bucket, Key, UploadId }).catch(unlessAbsent),
+            );
+          return { path, abort };
+        });
+    },
     trustConditions() {
       conditionsHold = true;
     },

@@ -26,6 +26,7 @@ import { encryptedAmong } from "./encrypted.js";
 import { assertHoldsAreKnown, type KeptRun, whyKept } from "./keep.js";
 import { isFull, Room } from "./room.js";
 import { chosenRuns, endOf } from "./select.js";
+import { abortErasedUploads } from "./uploads.js";
 
 /** Which runs `erase` removes, and why. Choose them by `ids`, or by `before`, `filters` or both. */
 export type EraseOptions = {
@@ -69,7 +70,7 @@ export interface EraseResult {
   undated: string[];
   /** Runs that were asked for, but may not or cannot be erased. They get no tombstone. */
   kept: KeptRun[];
-  /** With `filters`: the runs that they could not judge, which are kept. */
+  /** The runs that could not be judged, which are kept. Always there with `filters`. */
   unsearched?: Unsearched[];
   /** With `filters`: the runs that stay and cite an erased one. Otherwise, the continuations that stay. */
   citing?: Citing[];
@@ -144,6 +145,7 @@ async function removeRuns(store: Store, ids: string[], { reason, onProgress }: E
     await room.makeFor(() => ledger.append({ runs: [], tombstones: waiting }));
   }
   await mapBounded(ids, (id) => removeContent(store.run(id)), onProgress, 4);
+  await abortErasedUploads(store);
   await removeErasedRows(store).catch((error: unknown) => (isFull(error) ? dropCatalog(store) : Promise.reject(error)));
 }
 

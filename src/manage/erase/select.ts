@@ -2,7 +2,7 @@
 
 import { runsToErase } from "../../catalog/index.js";
 import { mapBounded, type OnProgress, type RunDirectory, StoreError, unlessOutage } from "../../files/index.js";
-import { ERASED_FILE, LIMITS, ledgerTime } from "../../format/index.js";
+import { ERASED_FILE, isRunName, LIMITS, ledgerTime } from "../../format/index.js";
 import {
   type Filters,
   kindOf,
@@ -13,6 +13,8 @@ import {
   type Unsearched,
 } from "../../read/index.js";
 import { compareCodePoints, fromUtf8 } from "../../util/index.js";
+import { foldersOfRuns, sharedIds } from "./hidden.js";
+import { runsWithUploads, UPLOADS_UNKNOWN } from "./uploads.js";
 
 interface Choice {
   ids?: readonly string[];
@@ -21,14 +23,47 @@ interface Choice {
   onProgress?: OnProgress;
 }
 
+interface Chosen {
+  ids: string[];
+  undated: string[];
+  unsearched?: Unsearched[];
+}
+
 /** With both `before` and `filters`, a run must meet both. */
-export async function chosenRuns(
-  store: Store,
-  { ids = [], before, filters, onProgress }: Choice,
-): Promise<{ ids: string[]; undated: string[]; unsearched?: Unsearched[] }> {
-  if (filters === undefined && before === undefined) return { ids: await namedRuns(store, ids), undated: [] };
-  const entries = await store.ledger.entries();
+export async function chosenRuns(store: Store, choice: Choice): Promise<Chosen> {
+  const uploading = await runsWithUploads(store);
+  const doubts = uploading ? [] : [UPLOADS_UNKNOWN];
+  if (choice.ids) {
+    return {
+      ids: await namedRuns(store, choice.ids, uploading),
+      undated: [],
+      ...(!uploading && { unsearched: doubts }),
+    };
+  }
   const stored = new Set(await store.ids());
+  const { ids, undated, unsearched } = await searchedRuns(store, stored, choice);
+  const shared = await sharedIds(store, new Set(ids), choice);
+  if (choice.filters) {
+    doubts.push(...(await foldersOfRuns(store, stored)));
+    for (const id of uploading ?? []) {
+      if (!isRunName(id) || stored.has(id) || (await store.ledger.has(id))) continue;
+      doubts.push({ id, reason: "its upload is unfinished" });
+    }
+  }
+  const all = [...(unsearched ?? []), ...shared, ...doubts];
+  return {
+    ids: ids.filter((id) => !shared.some((run) => run.id === id)),
+    undated,
+    ...((unsearched || all.length > 0) && { unsearched: all }),
+  };
+}
+
+async function searchedRuns(
+  store: Store,
+  stored: Set<string>,
+  { before, filters, onProgress }: Choice,
+): Promise<Chosen> {
+  const entries = await store.ledger.entries();
   const erased = [...entries].flatMap(([id, entry]) => (entry.erased ? id : []));
   // Their rows may still be in the catalog, and their older versions in a bucket.
   const deleted = [...entries].flatMap(([id, entry]) => (entry.erased || stored.has(id) ? [] : id));
@@ -58,13 +93,14 @@ async function isThere(run: RunDirectory): Promise<boolean> {
 }
 
 /** Throws if any id names no run, so that a typing error erases nothing. */
-async function namedRuns(store: Store, ids: readonly string[]): Promise<string[]> {
+async function namedRuns(store: Store, ids: readonly string[], uploading?: Set<string>): Promise<string[]> {
   const files = new Set((await store.files.list(""))?.flatMap(({ name, folder }) => (folder ? [] : name)));
   const stored = new Set(await store.ids());
   for (const id of ids) {
     if (files.has(id)) {
       throw new StoreError("no-run", `${id} is a file or a link, not a run's folder. Nothing was erased.`);
     }
+    if (uploading?.has(id)) continue;
     if (!(await store.ledger.has(id)) && !(stored.has(id) && (await isThere(store.run(id).files)))) {
       const advice = "Give a run's folder, such as runs/RUN_ID, or a store with --older-than";
       throw new StoreError("no-run", `${store.location} has no run ${id}, so nothing was erased. ${advice}.`);

@@ -114,6 +114,16 @@ test("the listed permissions are enough, though they show neither the lock setti
   expect(await keysOf(Bucket)).toEqual(["a/ERASED.json", "b/ERASED.json", "c/ERASED.json"]);
 });
 
+test("credentials that may not list unfinished uploads erase, but get no verdict", async () => {
+  const { location } = await minio.bucket();
+  await fill(location);
+  await inFront((_, url) => (/[?&]uploads\b/.test(url) ? [403, "AccessDenied"] : undefined));
+  expect(await erase(location, { ids: ["a"], reason })).toMatchObject({
+    erased: ["a"],
+    unsearched: [{ reason: expect.stringContaining("s3:ListBucketMultipartUploads") }],
+  });
+});
+
 test("a server without versions, as Cloudflare R2, is erased from by plain deletes", async () => {
   const { Bucket, location } = await minio.bucket();
   await fill(location);

@@ -1,0 +1,57 @@
+// Runs that lie in a store where no listing shows them.
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { run, stage } from "../../src/entry/record.js";
+import { erase, seal } from "../../src/entry/store.js";
+import { stagewire, tempDir } from "../support/project.js";
+import { snapshot, storeOf } from "./support.js";
+
+const reason = "erasure request 7";
+const echo = stage("echo", (text) => text);
+
+async function storeWith(user: string, packed: boolean) {
+  const dir = tempDir();
+  await (await run({ dir, id: "a", input: user, tags: { user, team: "x" }, packed, stages: [echo] }, echo)).closed;
+  return dir;
+}
+
+async function storeWithSharedId() {
+  const dir = await storeWith("adeline", false);
+  await seal(dir);
+  cpSync(await storeWith("roberto", true), dir, { recursive: true });
+  return dir;
+}
+
+test.each(["adeline", "roberto"])(
+  "an id that two runs share is reported and kept, if only that of %s matches",
+  async (user) => {
+    const dir = await storeWithSharedId();
+    const before = snapshot(dir);
+    for (const filter of [`--tag=user=${user}`, `--grep=${user}`]) {
+      const result = await stagewire("erase", dir, filter, "--reason", reason);
+      expect(result).toMatchObject({ code: 2, stdout: expect.stringContaining("a.tar.br holds another run") });
+    }
+    expect(snapshot(dir)).toEqual(before);
+  },
+);
+
+test("two runs of one id are no doubt if neither matches, or both do", async () => {
+  const dir = await storeWithSharedId();
+  expect(await erase(dir, { filters: { tags: { user: "eve" } }, reason })).toMatchObject({
+    erased: [],
+    unsearched: [],
+  });
+  expect(await erase(dir, { filters: { tags: { team: "x" } }, reason })).toMatchObject({
+    erased: ["a"],
+    unsearched: [],
+  });
+  expect(existsSync(join(dir, "a.tar.br"))).toBe(false);
+});
+
+test.each([false, true])("a backup that was unpacked below the store is reported (packed: %s)", async (packed) => {
+  const dir = await storeOf("b");
+  cpSync(await storeWith("adeline", packed), join(dir, "restored/runs"), { recursive: true });
+  const { unsearched } = await erase(dir, { filters: { tags: { user: "adeline" } }, reason });
+  expect(unsearched).toEqual([{ id: "restored", reason: expect.stringContaining("runs of its own") }]);
+});
