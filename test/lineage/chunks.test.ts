@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { current, digestOf, stage } from "../../src/entry/record.js";
+import { verify } from "../../src/entry/verify.js";
 import { placePieces } from "../../src/record/call/pieces.js";
 import { allBytes, canary, record } from "../record/support.js";
 
@@ -22,6 +23,38 @@ describe("placing pieces", () => {
 });
 
 describe("chunks() of a document", () => {
+  it.each([false, true])(
+    "keeps texts on disk past 8 MiB, and cuts a later secret from them: packed %s",
+    async (packed) => {
+      const secret = canary();
+      const filler = "word ".repeat(1_700_000);
+      const texts = Array.from({ length: 140 }, (_, i) => `Page ${i} é\r\n\r\nsays ${i === 139 ? secret : "nothing"}`);
+      const split = stage(
+        "s",
+        () => {
+          current().chunks("filler", filler, [], { document: "filler.md" });
+          for (const [i, text] of texts.entries())
+            current().chunks(`c${i}`, text, text.split("\r\n\r\n"), { document: `${i}.md` });
+          current().secret(secret);
+        },
+        { rederivable: true, instrument: { id: "s", version: "1.0.0" } },
+      );
+      const recorded = await record(split, { packed });
+      expect((await verify(recorded.dir, { require: ["artifacts"] })).summary.result).toBe("PASS");
+      for (const i of [0, 138]) {
+        const { document, chunks } = await recorded.read("s", `c${i}`);
+        expect([document.version, chunks[1].digest]).toEqual([digestOf(texts[i]), digestOf("says nothing")]);
+      }
+      const last = recorded.record("s").inputs.at(-1);
+      expect([last.cuts.length, last.normalised, last.original.bytes]).toEqual([
+        1,
+        "true",
+        String(Buffer.byteLength(texts[139]!)),
+      ]);
+      if (!packed) expect(allBytes(recorded.dir).includes(secret)).toBe(false);
+    },
+  );
+
   it("gives each piece the digest of its own text, through CRLF, a BOM and emoji", async () => {
     const pieces = ["\uFEFFé 😀\r", "\ntwo\r\nlines", "two\nlines\nend"];
     const text = "\uFEFFé 😀\r\ntwo\r\nlines\r\nend";

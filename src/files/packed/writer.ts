@@ -186,6 +186,8 @@ export class ArchiveWriter implements RunWriter {
       pieces.push(END_OF_ARCHIVE.subarray(0, paddingOf(length)));
       this.#places.set(name, { start: end + header.length, length });
       end += header.length + length + paddingOf(length);
+      // Bytes that are read on demand must not all be in memory at once.
+      if (end - written > COPY_BYTES) flush();
     }
     flush();
     return end;

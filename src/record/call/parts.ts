@@ -5,9 +5,11 @@ import type { LabelOptions } from "../api/options.js";
 import { toPortableName, UniqueNames } from "../names.js";
 import type { CallNode, ValueOrigin } from "../run/lineage.js";
 import type { OpenRun } from "../run/open-run.js";
+import type { Snapshot } from "../value/snapshot.js";
 import { type DraftEntry, discardPart, type EntrySide, takeSnapshot, withhold } from "./part.js";
+import { SpooledSnapshots } from "./spooled-snapshots.js";
 
-/** What a call keeps in memory of its finished bodies, files and sets. The rest waits for the record on disk. */
+/** What a call keeps in memory of its finished bodies, files, sets and documents. The rest waits for the record on disk. */
 const MAX_HELD_BYTES = 8 * 2 ** 20;
 
 export class CallEntries {
@@ -20,6 +22,7 @@ export class CallEntries {
   readonly #textArguments: { text: string; part: DraftEntry }[] = [];
   #hadWithheldInput = false;
   #heldBytes = 0;
+  #spooled: SpooledSnapshots | undefined;
   readonly #names = { input: new UniqueNames(), output: new UniqueNames() };
 
   constructor(run: OpenRun, node: CallNode, undeclared: (what: string) => void) {
@@ -43,12 +46,21 @@ export class CallEntries {
     return true;
   }
 
+  /** The snapshot, with its bytes on disk if the call holds enough already. Withheld data never goes there. */
+  spoolIfFull(taken: Snapshot): Snapshot {
+    if (this.mayHold(taken.bytes.length + (taken.original?.length ?? 0))) return taken;
+    if (this.#run.withheldData.covers(taken)) return taken;
+    this.#spooled ??= new SpooledSnapshots(() => this.#run.openSpool());
+    return this.#spooled.add(taken);
+  }
+
   /** Drops the bytes, once the record is written. */
   release(): void {
     this.#hadWithheldInput = this.hasWithheldInput;
     // A stream's items have no bytes until it has ended.
     for (const { role, snapshot } of this.all) if (role === "items" && snapshot) this.#run.texts.saw(snapshot.bytes);
     this.all.splice(0).forEach(discardPart);
+    this.#spooled?.discard();
     this.#byDigest.clear();
     this.#textArguments.length = 0;
   }
@@ -67,6 +79,7 @@ export class CallEntries {
   addParent(text: string, number: number): DraftEntry {
     const part = this.addInput("parent", `parent-${number}`, text, {}, this.weakestInput);
     if (!this.#run.withheldData.isEmpty && this.hasWithheldInput) withhold(part, "it may be part of a withheld input");
+    if (part.snapshot && !part.withheld) part.snapshot = this.spoolIfFull(part.snapshot);
     return part;
   }
 

@@ -102,7 +102,8 @@ export class SpanLists {
   }
 
   #listPart(role: "chunks" | "claims", name: string, label: LabelOptions, compose: () => Snapshot): DraftEntry {
-    return Object.assign(this.#parts.add("output", role, name, label), { compose, parents: [] });
+    const part = this.#parts.add("output", role, name, label);
+    return Object.assign(part, { compose: () => this.#parts.spoolIfFull(compose()), parents: [] });
   }
 
   #checkClaim({ text, result, reason, parent, start, end }: Claim): Claim & { at?: Located } {
@@ -125,7 +126,8 @@ export class SpanLists {
     if (spans.length === 0) return [];
     const parent = this.#parentPart(given);
     return spans.map(({ start, end }, i) => ({
-      ...(offsets[i] as Span),
+      start: (offsets[i] as Span).start,
+      end: (offsets[i] as Span).end,
       parent,
       splitsFirst: splitsCharacter(text, start),
       splitsLast: splitsCharacter(text, end),

@@ -129,7 +129,9 @@ export function recut(taken: Snapshot, secrets: Secrets): Snapshot {
     return taken;
   }
   const bytes = mask(taken.bytes, spans);
-  return { ...taken, bytes, digest: digestBytes(bytes), cuts: [...taken.cuts, ...cutsAt(spans)], searched: generation };
+  const cuts = [...taken.cuts, ...cutsAt(spans)];
+  // Spreading alone would miss the original of a snapshot that waits on disk.
+  return { ...taken, original: taken.original, bytes, digest: digestBytes(bytes), cuts, searched: generation };
 }
 
 /** As the encoder's `inspect`, and is also told which item of a list the string lies in. */
