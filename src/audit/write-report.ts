@@ -2,9 +2,9 @@ import { openTracer, type SourcesOptions } from "../catalog/index.js";
 import { isMissing, locate, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
 import { LEDGER_FOLDER } from "../format/index.js";
 import { isErasing, isErasingNotice } from "../ledger/index.js";
-import { isPack, kindOf, openFolder, REPORT_FILE, Store } from "../read/index.js";
+import { isPack, kindOf, openFolder, openStore, REPORT_FILE, Store } from "../read/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
-import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml, SOURCES_FOLDER } from "../view/index.js";
+import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml } from "../view/index.js";
 import { AuditError } from "./errors.js";
 import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
 import { usedDocuments } from "./pack/documents.js";
@@ -31,7 +31,8 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
   const html = toUtf8(await reportHtml(evidence));
   return writeWhole(options, async (file) => {
     await file.writeFile(html);
-    const leftOut = evidence?.files.flatMap(([path, content]) => (content === null ? path : [])) ?? [];
+    const embedded = evidence?.files.concat(evidence.sources ?? []) ?? [];
+    const leftOut = embedded.flatMap(([path, content]) => (content === null ? path : []));
     return { out: options.out, bytes: html.length, leftOut: leftOut.filter((path) => path !== REPORT_FILE) };
   });
 }
@@ -60,16 +61,26 @@ async function erasedIn(store: Store): Promise<Set<string>> {
 }
 
 async function embed(paths: readonly string[], options: ReportOptions, watch: Watch): Promise<Embedded> {
-  const embedding = new Embedding();
   const [only = "", ...others] = paths;
-  const whole = others.length === 0 ? await wholeOf(only, options, watch) : undefined;
-  const { files, runs } = whole ?? (await chosenRuns(paths, options, watch));
-  for await (const { path, bytes } of readEach(files, options.onProgress)) {
+  const whole = others.length === 0 ? await wholeOf(only, watch) : undefined;
+  if (whole === undefined) {
+    const { files, runs } = await chosenRuns(paths, options, watch);
+    return { ...(await embedFiles(files, options)), runs };
+  }
+  const evidence = await embedFiles(whole, options);
+  if (options.sources === undefined) return evidence;
+  const ingests = await embedFiles(await ingestsElsewhere(await openStore(only), options), options);
+  return { ...evidence, sources: ingests.files };
+}
+
+async function embedFiles(files: readonly PlannedFile[], { onProgress }: ReportOptions): Promise<Embedded> {
+  const embedding = new Embedding();
+  for await (const { path, bytes } of readEach(files, onProgress)) {
     embedding.add(path, bytes);
     if (embedding.result() === undefined) break;
   }
   const evidence = embedding.result();
-  if (evidence) return runs ? { ...evidence, runs } : evidence;
+  if (evidence) return evidence;
   throw new AuditError(
     "report-too-large",
     "These records are too many for one page. Name fewer runs, or take a sample.",
@@ -78,7 +89,7 @@ async function embed(paths: readonly string[], options: ReportOptions, watch: Wa
 
 interface Files {
   files: PlannedFile[];
-  runs?: string[];
+  runs: string[];
 }
 
 /** The runs and the records that they cite, laid out as in their store. The ledger stays out: it names every run. */
@@ -89,11 +100,25 @@ async function chosenRuns(paths: readonly string[], options: SourcesOptions, wat
   if (gone) throw new AuditError("bad-selection", `Run ${gone.id} was erased. \`stagewire verify\` says when and why.`);
   const { files } = await planPack({ ...selection, batches: [], ledger: new Map() }, options);
   const runs = selection.runs.map(({ id }) => id);
-  return { files: files.map((file) => ({ ...file, path: file.path.slice(file.path.indexOf("/") + 1) })), runs };
+  return { files: files.map(withoutTopFolder), runs };
+}
+
+/** The records of the ingests in `options.sources` that the store's runs used, and the documents that they used. */
+async function ingestsElsewhere(store: Store, options: SourcesOptions): Promise<PlannedFile[]> {
+  const { ingests } = await usedDocuments(store, await store.ids(), await openTracer(store, options));
+  const planned: PlannedFile[][] = [];
+  for (const { id, store: holder, files } of ingests.values()) {
+    if (holder.location !== store.location) planned.push(await excerptOf(holder.run(id), "sources", files));
+  }
+  return planned.flat().map(withoutTopFolder);
+}
+
+function withoutTopFolder(file: PlannedFile): PlannedFile {
+  return { ...file, path: file.path.slice(file.path.indexOf("/") + 1) };
 }
 
 /** The files of a pack or a store. `undefined` for anything else, which should then be a run. */
-async function wholeOf(source: string, options: SourcesOptions, watch: Watch): Promise<Files | undefined> {
+async function wholeOf(source: string, watch: Watch): Promise<PlannedFile[] | undefined> {
   const found = await locate(source).catch((cause: unknown) => {
     if (!isMissing(cause) && !(cause instanceof ZipError)) throw cause;
     const problem = isMissing(cause)
@@ -108,13 +133,7 @@ async function wholeOf(source: string, options: SourcesOptions, watch: Watch): P
     );
   }
   const { files: folder } = await openFolder(found);
-  if (await isPack(folder)) {
-    if (options.sources === undefined) return { files: await filesIn(folder, "") };
-    throw new AuditError(
-      "bad-selection",
-      "A pack is shown as it is. Give its sources to `sample` or `export` instead.",
-    );
-  }
+  if (await isPack(folder)) return filesIn(folder, "");
   if (await kindOf(folder)) return undefined;
   // Only the runs and the ledger: whatever else lies in the folder is nobody's evidence.
   const store = new Store(folder);
@@ -126,14 +145,8 @@ async function wholeOf(source: string, options: SourcesOptions, watch: Watch): P
     const run = store.run(id);
     if (await run.kind()) planned.push(await planCopy(run, await walk(withoutLitter(run.files)), id));
   }
-  if (options.sources !== undefined) {
-    const { ingests } = await usedDocuments(store, await store.ids(), await openTracer(store, options));
-    for (const { id, store: holder, files } of ingests.values()) {
-      if (holder.location !== store.location) planned.push(await excerptOf(holder.run(id), SOURCES_FOLDER, files));
-    }
-  }
   const files = planned.flat();
-  return files.length > 0 ? { files } : undefined;
+  return files.length > 0 ? files : undefined;
 }
 
 async function filesIn(reader: Reader, folder: string): Promise<PlannedFile[]> {

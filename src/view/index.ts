@@ -3,7 +3,7 @@ export { type RawBytes, type RawChoice, rawBytes, SIDES } from "./model/raw.js";
 export { summarizeRun } from "./model/run.js";
 export { detailStage } from "./model/stage.js";
 export { TRUSTED_PARSERS, type TrustedKind } from "./model/trusted.js";
-export { type Embedded, SOURCES_FOLDER } from "./report/embedded.js";
+export type { Embedded } from "./report/embedded.js";
 export { Embedding, type PlannedFile, readEach } from "./report/embedding.js";
 export { reportHtml } from "./report/html.js";
 export { nearestJson } from "./text/json.js";

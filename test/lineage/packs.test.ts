@@ -8,6 +8,7 @@ import { listSources, withKeys } from "../../src/entry/read.js";
 import { current, stage } from "../../src/entry/record.js";
 import { seal } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
+import { embeddedReader } from "../../src/view/report/embedded.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { claim, closedRun, ingest, LEGAL, PAYROLL, REFUNDS, retrieve, SHIPPING, WRONG } from "./support.js";
 
@@ -24,8 +25,8 @@ const out = (name: string) => join(tempDir(), name);
 
 /** All that a page embeds, as one text. */
 function inPage(html: string) {
-  const { files } = JSON.parse(/id="evidence">(.*?)<\/script>/s.exec(html)![1]!);
-  return files.map(([path, content]) => `${path}\n${Buffer.from(content ?? "", "base64")}`).join("\n");
+  const { files, sources = [] } = JSON.parse(/id="evidence">(.*?)<\/script>/s.exec(html)![1]!);
+  return [...files, ...sources].map(([path, content]) => `${path}\n${Buffer.from(content ?? "", "base64")}`).join("\n");
 }
 
 function inZip(file: string) {
@@ -99,6 +100,12 @@ describe("a pack", () => {
     expect([held(inZip(file)), await verdict(file)]).toEqual([USED, "PASS"]);
     const page = await writeReport([dir], { sources, out: out("a.html") });
     expect(held(inPage(readFileSync(page.out, "utf8")))).toEqual(USED);
+    const html = readFileSync((await writeReport([lacking.out], { sources, out: out("b.html") })).out, "utf8");
+    expect(held(inPage(html))).toEqual(USED);
+    // The pack's own files are as they were, so the page finds it intact.
+    const embedded = JSON.parse(/id="evidence">(.*?)<\/script>/s.exec(html)![1]!);
+    const options = { require: ["sourced"], sources: embeddedReader({ files: embedded.sources }) } as const;
+    expect((await verify(embeddedReader(embedded), options)).summary.result).toBe("PASS");
   });
 
   it("carries a document of an encrypted ingest, given the identity", async () => {

@@ -1,6 +1,6 @@
 // Opens some files as a pack, a store or runs. Nothing here judges them: check.ts does.
 
-import { type LocatedFolder, locateOffline, type Reader, subdirectory, ZipError } from "../../files/index.js";
+import { type LocatedFolder, locateOffline, type Reader, readOnly, ZipError } from "../../files/index.js";
 import { SIGNATURES_FOLDER } from "../../format/index.js";
 import { Tracer } from "../../lineage/index.js";
 import {
@@ -18,7 +18,6 @@ import {
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { populationAt, type Report, zipReport } from "../../verify/index.js";
-import { SOURCES_FOLDER } from "../report/embedded.js";
 import { inQuotes } from "./wording.js";
 import { adviceOnFile, adviceOnFolder, assertNotPartOfPack, WrongInputError } from "./wrong-input.js";
 
@@ -27,6 +26,8 @@ export interface EvidenceSource {
   name?: string;
   /** The folders to check as runs, if not the whole. */
   runs?: string[];
+  /** Ingests from another store, which a page carries beside a store or a pack. */
+  sources?: Reader;
   open(): Promise<Reader | File>;
 }
 
@@ -64,8 +65,7 @@ export async function openEvidence(source: EvidenceSource): Promise<Evidence> {
     pack: read && "statement" in read ? read.statement : undefined,
     excerpt: kind !== "store",
   });
-  const hasOwnFolder = kind === "store" && (await place.files.list(SOURCES_FOLDER)) !== undefined;
-  const sources = hasOwnFolder ? new Store(subdirectory(place.files, SOURCES_FOLDER), { excerpt: true }) : undefined;
+  const sources = source.sources && new Store(readOnly(source.sources, "the sources in this page"), { excerpt: true });
   return { ...evidence, sourceStore: kind === "named" ? store : sources, tracer: new Tracer({ store, sources }) };
 }
 

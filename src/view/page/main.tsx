@@ -10,7 +10,11 @@ import { type Embedded, EVIDENCE_ELEMENT, embeddedReader } from "../report/embed
 import { App } from "./app.js";
 
 const embedded: Embedded | null = JSON.parse(document.getElementById(EVIDENCE_ELEMENT)?.textContent ?? "null");
-const source = embedded && { runs: embedded.runs, open: async () => embeddedReader(embedded) };
+const source = embedded && {
+  runs: embedded.runs,
+  sources: embedded.sources && embeddedReader({ files: embedded.sources }),
+  open: async () => embeddedReader(embedded),
+};
 
 document.body.replaceChildren();
 render(<App embedded={source ?? undefined} />, document.body);

@@ -6,8 +6,6 @@ import { fromBase64 } from "../../util/index.js";
 export const REPORT_FORMAT = "stagewire-report/1";
 /** The id of the page's element that holds the JSON. */
 export const EVIDENCE_ELEMENT = "evidence";
-/** In the report of a whole store: the ingests that its runs used, where those are in another store. */
-export const SOURCES_FOLDER = "_sources";
 
 export interface Embedded {
   format: typeof REPORT_FORMAT;
@@ -15,9 +13,11 @@ export interface Embedded {
   runs?: string[];
   /** Base64, or `null` for a file that was left out. A path that ends in a slash is an empty folder. */
   files: [path: string, content: string | null][];
+  /** The ingests that a whole store or a pack used, where those are in another store. They are no part of `files`. */
+  sources?: Embedded["files"];
 }
 
-export function embeddedReader({ files }: Embedded): Reader {
+export function embeddedReader({ files }: Pick<Embedded, "files">): Reader {
   const decoded = new Map<string, Uint8Array>();
   return tableReader(new Map(files), (content, path) => {
     if (content === null) {
