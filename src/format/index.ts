@@ -7,7 +7,6 @@ export * from "./completeness.js";
 export * from "./content-coding.js";
 export * from "./digest.js";
 export * from "./draw.js";
-export { lacksErrorText, moveErrorTextOut, putErrorTextBack } from "./error-text.js";
 export * from "./errors.js";
 export * from "./fault.js";
 export * from "./http.js";

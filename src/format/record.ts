@@ -192,11 +192,9 @@ export interface Additions {
   cut_from?: string[];
   /** What the stage threw or, in the closing record, what the run's function threw. */
   error?: { name: string; message: string; cause?: string };
-  /** The texts of `error` and `outcome`, which then hold only its digest. Absent if withheld, and up to release 0.2.0. */
-  error_text?: Kept;
   /** Closing record only: HTTP calls in the run but in no stage, or whose stage is unknown. */
   outside_calls?: OutsideCall[];
-  /** Closing record only: files that may hold a secret which was learned after they were written. */
+  /** Closing record only: files that hold a secret which was learned after they were written. */
   late_secrets?: string[];
   /** Closing record only: `stagewire recover` wrote it. */
   recovered?: "true";

@@ -126,7 +126,6 @@ function additionsShape(entry: Shape): Shape {
     not_recorded: maybeList("not_recorded[].", absence),
     cut_from: optional(listOf(text)),
     error: optional(object("error.", { name: text, message: text, cause: optional(text) })),
-    error_text: optional(object("error_text.", kept)),
     outside_calls: maybeList("outside_calls[].", { method: text, origin: text, owner: text, count: decimal }),
     late_secrets: optional(listOf(text)),
     promised: marker,

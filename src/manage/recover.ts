@@ -241,7 +241,7 @@ function lateFiles(records: readonly StoredRecord[], notes: readonly OpenFileNot
   const suspects = records.slice(0, records.findIndex(({ digest }) => digest === head) + 1);
   const files = suspects.flatMap(({ file, record: { inputs, outputs, stagewire } }) => {
     const entries = [inputs, outputs, stagewire?.input ?? []].flat();
-    const kept = [...entries.flatMap((entry) => [entry, entry.original, entry.content]), stagewire?.error_text];
+    const kept = entries.flatMap((entry) => [entry, entry.original, entry.content]);
     return [...kept.flatMap((each) => each?.file ?? []), file];
   });
   const named = files.length > MAX_LATE_FILES ? files.map((file) => file.replace(/\/.*/, "/")) : files;

@@ -8,7 +8,6 @@ import {
   isDigest,
   isSidePath,
   LIMITS,
-  lacksErrorText,
   MANIFEST_FILE,
   type Message,
   OPEN_FILE,
@@ -58,7 +57,6 @@ export async function grep(run: StoredRun, text: string): Promise<boolean | stri
         search.doubt(unlessOutage(`${entry.name} of ${stored.node} cannot be read: ${messageOf(cause)}`)(cause));
       }
     }
-    if (lacksErrorText(record)) search.doubt(`the error text of ${stored.node} cannot be read`);
     const [withheld] = record.stagewire?.withheld ?? [];
     if (withheld || messages.some(({ no_body }) => no_body === "withheld"))
       search.doubt(`data of ${stored.node} was withheld`);

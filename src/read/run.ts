@@ -15,7 +15,6 @@ import {
   OPEN_FILE,
   parseManifest,
   parseRecord,
-  putErrorTextBack,
   RECORD_FORMAT,
   RECORDS_FOLDER,
   type StageRecord,
@@ -84,7 +83,6 @@ export async function readVerifiedRun(reader: Reader): Promise<StoredRun> {
   for (const { file, digest } of manifest.chain) {
     const record: StageRecord = JSON.parse(fromUtf8(await reader.read(file, LIMITS.recordBytes)));
     if (record.format !== RECORD_FORMAT || record.stagewire?.version !== ADDITIONS_VERSION) return readRun(reader);
-    await readErrorText(reader, record);
     records.push({ node: nodeName(record.stage), file, digest, record });
   }
   return { reader, manifest, records, problems: [] };
@@ -147,25 +145,10 @@ async function readLink(reader: Reader, file: string): Promise<Link> {
     const { value, rules, faults } = parseRecord(bytes);
     const record = value && (rules === "ours" ? value : withoutOurMembers(value));
     const stored = record && { node: nodeName(record.stage), file, digest, record };
-    const fault = faults[0]?.detail ?? (record && (await readErrorText(reader, record)));
-    return { file, digest, stored, problem: fault && `${file}: ${fault}` };
+    return { file, digest, stored, problem: faults[0] && `${file}: ${faults[0].detail}` };
   } catch (error) {
     if (error instanceof ReadError) return { file, problem: error.message };
     throw error;
-  }
-}
-
-/** Puts an error's text in its place, unless its file is absent, as from a pack without content. Returns any fault. */
-async function readErrorText(reader: Reader, record: StageRecord): Promise<string | undefined> {
-  const kept = record.stagewire?.error_text;
-  const bytes = kept && (await reader.read(kept.file, LIMITS.recordBytes).catch(unlessOutage(undefined)));
-  if (!bytes) return undefined;
-  if (digestBytes(bytes) !== kept.digest) return "the text of its error does not have the recorded digest";
-  try {
-    putErrorTextBack(record, bytes);
-    return undefined;
-  } catch {
-    return "the text of its error is malformed";
   }
 }
 

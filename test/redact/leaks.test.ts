@@ -1,5 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { exportRuns } from "../../src/entry/audit.js";
 import { stage } from "../../src/entry/record.js";
 import { learnFromFields } from "../../src/redact/head.js";
 import { Redactor } from "../../src/redact/redactor.js";
@@ -8,6 +11,7 @@ import { CAPACITY } from "../../src/redact/shared.js";
 import { withheldTexts } from "../../src/redact/shared-withheld.js";
 import { SlidingWindow } from "../../src/redact/windows.js";
 import { allBytes, record } from "../record/support.js";
+import { tempDir } from "../support/project.js";
 import { chunk, chunkedHead, rawServer } from "../support/raw-server.js";
 
 let made = 0;
@@ -106,4 +110,18 @@ test("a response that stays open does not keep the texts of runs that came after
 test("a form's CSRF token is cut, and its ordinary codes are not", () => {
   const token = random();
   expect(cutText(`_csrf=${token}&code=SUMMER2024`)).toBe(`_csrf=${"*".repeat(token.length)}&code=SUMMER2024`);
+});
+
+test.each([
+  ["quotes a prompt", (text) => JSON.parse(text), true],
+  ["repeats it", (text) => Promise.reject(new Error(`Cannot answer: ${text}`)), true],
+  ["says only what went wrong", () => Promise.reject(new Error("The model is overloaded. Try again later.")), false],
+])("a pack without content is refused only for a quotation, if an error %s", async (_, fn, isRefused) => {
+  const { dir } = await record(() => stage("ask", fn)("Am I HIV positive, given these results?"));
+  const out = join(tempDir(), "pack.zip");
+  const code = await exportRuns([dir], { out, content: false }).then(
+    () => undefined,
+    (error) => error.code,
+  );
+  expect([code, existsSync(out)]).toEqual(isRefused ? ["quotes-content", false] : [undefined, true]);
 });

@@ -1,4 +1,4 @@
-// Up to release 0.2.0, an error's text lay in its record, under the chain's digests. It often quotes the run's data.
+// An error's text lies in its record, under the chain's digests, and often quotes the data that it is about.
 import { unlessReadError } from "../../files/index.js";
 import type { Entry, StageRecord } from "../../format/index.js";
 import { type RunHandle, readEntry, readRun } from "../../read/index.js";
@@ -18,7 +18,7 @@ export async function assertNoQuote(run: RunHandle): Promise<void> {
   throw new AuditError(
     "quotes-content",
     `The error text of ${JSON.stringify(node)} in run ${run.id} quotes the run's content, so a pack without content ` +
-      "would still hold it. Pack the run with its content. Runs of later releases than 0.2.0 keep such text outside the record.",
+      "would still hold it. Pack the run with its content. To keep such text out of later runs, withhold that stage's input.",
   );
 }
 
@@ -52,7 +52,6 @@ function contentOf({ inputs, outputs, outcome, stagewire }: StageRecord): Entry[
 
 /** The parts of a record's error text that would show a quotation. A lone word or name shows none. */
 function phrasesOf({ outcome, stagewire }: StageRecord): string[] {
-  if (stagewire?.error_text) return [];
   const said = outcome.class === "ok" ? undefined : outcome.class === "refused" ? outcome.reason : outcome.body;
   const texts = new Set(
     [said, stagewire?.error?.message, stagewire?.error?.cause].filter((text) => text !== undefined),

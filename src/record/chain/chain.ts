@@ -135,7 +135,6 @@ export class Chain {
       time: draft.time,
     };
     record.outcome = outcomeOf(record);
-    this.#files.keepErrorText(record);
     const bytes = Buffer.from(lenientCanonicalText(record));
     if (bytes.length > LIMITS.recordBytes) {
       throw overLimit(`a record holds at most ${LIMITS.recordBytes} bytes; move large facts and settings into outputs`);

@@ -1,17 +1,7 @@
 // A run's files: each content once, and committed together with the record that lists it.
 
 import { type FileContent, type NewFile, noteAbandoned, type RunWriter } from "../../files/index.js";
-import {
-  ARTIFACTS_FOLDER,
-  digestBytes,
-  digestHex,
-  KEPT_FOLDER,
-  type Kept,
-  LIMITS,
-  moveErrorTextOut,
-  type Recipe,
-  type StageRecord,
-} from "../../format/index.js";
+import { ARTIFACTS_FOLDER, digestHex, KEPT_FOLDER, type Kept, LIMITS, type Recipe } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { overLimit } from "../errors.js";
 import type { OpenFileNote } from "./open-file.js";
@@ -75,10 +65,6 @@ export class RunFiles {
     const { digest } = content;
     const file = this.#fileByDigest.get(digest) ?? this.#add(`${KEPT_FOLDER}/${digestHex(digest)}`, content);
     return { bytes: String(lengthOf(content)), digest, file, recipe };
-  }
-
-  keepErrorText(record: StageRecord): void {
-    moveErrorTextOut(record, (json) => this.keep({ bytes: Buffer.from(json), digest: digestBytes(json) }, "R4"));
   }
 
   /** Adds an output under its own name, as every verifier expects. */

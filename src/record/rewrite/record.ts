@@ -6,7 +6,6 @@ import {
   type Json,
   type Kept,
   lenientCanonicalText,
-  putErrorTextBack,
   type StageRecord,
   type Withheld,
 } from "../../format/index.js";
@@ -34,10 +33,6 @@ export class RecordRevision {
     this.#contents = contents;
     this.#stem = file.slice(file.indexOf("/") + 1, -".json".length);
     this.record = JSON.parse(text);
-    const errorText = this.record.stagewire.error_text;
-    if (errorText) putErrorTextBack(this.record, contents.read(errorText));
-    this.record.stagewire.error_text = undefined;
-    const before = errorText ? lenientCanonicalText(this.record) : text;
     this.entries = revisionsOf(this.record, (side, name) => contents.isExempt(this.#stem, side, name));
     const exchanges = this.record.stagewire.exchanges ?? [];
 
@@ -52,21 +47,17 @@ export class RecordRevision {
     for (const exchange of exchanges)
       for (const [kept, content] of recutExchange(exchange, this.entries, contents)) this.#framings.set(kept, content);
     this.#cutTexts();
-    const isRecordLate = lenientCanonicalText(this.record) !== before;
+    const isRecordLate = lenientCanonicalText(this.record) !== text;
     this.#declareWithheld();
 
     const late = this.entries.filter(({ withheld, content, beside }) => withheld ?? content ?? beside);
-    this.lateFiles = [
-      ...late.map(({ entry }) => entry.file),
-      ...(isRecordLate ? [file, errorText?.file ?? []].flat() : []),
-    ];
+    this.lateFiles = [...late.map(({ entry }) => entry.file), ...(isRecordLate ? [file] : [])];
   }
 
   /** Adds the record's files to the new copy of the run. */
   storeFiles(to: RunFiles): void {
     if (this.record.prev === null) to.addArtifactFolder(this.#stem);
     for (const entry of this.entries) if (!entry.withheld) storeRevision(entry, this.#stem, this.#contents, to);
-    to.keepErrorText(this.record);
     for (const { framing } of (this.record.stagewire.exchanges ?? []).flatMap(messagesOf)) {
       if (framing === undefined) continue;
       Object.assign(framing, to.keep(this.#framings.get(framing) ?? this.#contents.unchanged(framing), framing.recipe));

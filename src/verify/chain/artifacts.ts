@@ -72,7 +72,6 @@ export class ArtifactCheck {
       } else if (await this.addEntry(output, file)) intact.add(output);
     }
     if (ours.input) await this.addEntry(ours.input, file);
-    if (ours.error_text) await this.files.check(ours.error_text.file, ours.error_text);
     for (const exchange of ours.exchanges ?? []) await this.addFraming(exchange, record.outputs);
     if (CollectionCheck.appliesTo(record)) await this.collections.add(examined, intact);
   }

@@ -109,8 +109,7 @@ test("two installed copies share their runs, and capture each exchange once", as
     expect(first.stagewire.exchanges).toMatchObject([{ url: `${origin}/first`, state: "complete" }]);
     expect(second.stagewire.exchanges).toMatchObject([{ url: `${origin}/second`, state: "complete" }]);
     expect(JSON.stringify(second.assertions)).toContain('"seen":"/first"');
-    const said = JSON.parse(readFileSync(join(run, third.stagewire.error_text.file), "utf8"));
-    expect([third.outcome.class, said.outcome]).toEqual(["refused", "no evidence"]);
+    expect(third.outcome).toMatchObject({ class: "refused", reason: "no evidence" });
     await expectVerifies(dir, run);
   }
 });
