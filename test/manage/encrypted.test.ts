@@ -265,6 +265,10 @@ describe("erase", () => {
     expect(await exits(1, "verify", store, "--json", ...flags)).toMatch(/erasure-unfinished/);
     await exits(0, "erase", store, "--tag", "user=user-a", "--reason", "r", ...flags);
     expect(readdirSync(keys)).toEqual(["b.key"]);
+
+    cpSync(backup, store, { recursive: true });
+    await exits(0, "erase", store, "--tag", "user=user-a", "--reason", "r", ...flags);
+    expect(existsSync(join(store, "a.tar.br.age"))).toBe(false);
   });
 });
 

@@ -1,7 +1,14 @@
 // Which runs an erasure is asked to remove.
 
 import { runsToErase } from "../../catalog/index.js";
-import { mapBounded, type OnProgress, type RunDirectory, StoreError, unlessOutage } from "../../files/index.js";
+import {
+  ARCHIVE_SUFFIX,
+  mapBounded,
+  type OnProgress,
+  type RunDirectory,
+  StoreError,
+  unlessOutage,
+} from "../../files/index.js";
 import { ERASED_FILE, isRunName, LIMITS, ledgerTime } from "../../format/index.js";
 import {
   type Filters,
@@ -71,7 +78,7 @@ async function searchedRuns(
   const candidates = found?.ids ?? [...stored, ...deleted].filter((id) => !entries.get(id)?.erased);
   const chosen = before ? await endedBefore(store, candidates, before, onProgress) : { ids: candidates, undated: [] };
   // A run that has a tombstone passes no filter. What a kill left of it, or a backup brought back, goes in any case.
-  const areDone = await mapBounded(erased, (id) => isEmptied(store.run(id).files));
+  const areDone = await mapBounded(erased, (id) => isEmptied(store, id));
   const all = [...chosen.ids, ...erased.filter((_, at) => !areDone[at])].sort(compareCodePoints);
   if (!found) return { ...chosen, ids: all };
 
@@ -83,7 +90,10 @@ async function searchedRuns(
   return { ...chosen, ids: all, unsearched };
 }
 
-async function isEmptied(run: RunDirectory): Promise<boolean> {
+async function isEmptied(store: Store, id: string): Promise<boolean> {
+  const run = store.run(id).files;
+  // A payload without its key is in no listing of the run, but a copy of the keys would open it.
+  if ((await run.isEncrypted?.()) && !(await store.files.lockOn?.(id + ARCHIVE_SUFFIX.encrypted))) return false;
   const names = (await run.list("").catch(unlessOutage(undefined)))?.map(({ name }) => name);
   return names?.length === 1 && names[0] === ERASED_FILE;
 }
