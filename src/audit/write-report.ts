@@ -1,6 +1,6 @@
 import { openTracer, type SourcesOptions } from "../catalog/index.js";
-import { isMissing, locate, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
-import { LEDGER_FOLDER } from "../format/index.js";
+import { isMissing, locate, memoryReader, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
+import { ERASED_FILE, LEDGER_FOLDER } from "../format/index.js";
 import { isErasing, isErasingNotice } from "../ledger/index.js";
 import { isPack, kindOf, openFolder, openStore, REPORT_FILE, Store } from "../read/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
@@ -96,11 +96,19 @@ interface Files {
 async function chosenRuns(paths: readonly string[], options: SourcesOptions, watch: Watch): Promise<Files> {
   const selection = await selectByChoice(paths);
   const erased = await watch(selection.store);
-  const gone = selection.runs.find(({ id }) => erased.has(id));
-  if (gone) throw new AuditError("bad-selection", `Run ${gone.id} was erased. \`stagewire verify\` says when and why.`);
   const { files } = await planPack({ ...selection, batches: [], ledger: new Map() }, options);
   const runs = selection.runs.map(({ id }) => id);
-  return { files: files.map(withoutTopFolder), runs };
+  const planned = files.map(withoutTopFolder);
+  // Without its mark, an erased run would look deleted.
+  for (const id of runs.filter((id) => erased.has(id))) {
+    const mark = (await selection.store.ledger.proveErasure(id)) as Uint8Array;
+    planned.push({
+      path: `${id}/${ERASED_FILE}`,
+      reader: memoryReader(new Map([[ERASED_FILE, mark]])),
+      from: ERASED_FILE,
+    });
+  }
+  return { files: planned, runs };
 }
 
 /** The records of the ingests in `options.sources` that the store's runs used, and the documents that they used. */

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { exportRuns, writeReport } from "../../src/audit/index.js";
 import { erase, seal } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
+import { within } from "../../src/files/index.js";
 import { embeddedReader } from "../../src/view/report/embedded.js";
 import { failures, numbered, runsWith, storeOf } from "../manage/support.js";
 import { cli, tempDir } from "../support/project.js";
@@ -40,10 +41,12 @@ test("a store's report shows a run that is erased under it as erased", async () 
   expect([failures(report), runsWith(report, "run-erased")]).toEqual([[], [last]]);
 });
 
-test("a report of named runs says that one was erased under it", async () => {
+test("a report of named runs shows one that is erased under it as erased", async () => {
   const dir = await sealedStore();
   const paths = ids.map((id) => join(dir, id));
-  await expect(writeReport(paths, erasingMidway(dir, "report.html"))).rejects.toThrow(/was erased/);
+  const { out } = await writeReport(paths, erasingMidway(dir, "report.html"));
+  const { rows } = await verify(within(embeddedIn(out), last));
+  expect(rows.map(({ code }) => code)).toEqual(["run-erased", "ledger-absent"]);
 });
 
 test("an export shows a run that is erased under it as erased", async () => {
