@@ -27,6 +27,8 @@ interface Wanted {
   isIt(ingested: IndexedDocument): boolean;
   /** Whether some ingest at hand has it. */
   isKnown: boolean;
+  /** What to tell the user if none has. */
+  warning: string | undefined;
   /** Whether those ingests have every chunk of it. An ingest that is lost may have had another version. */
   isWhole: boolean;
   /** For the digest of each of its chunks: every chunk with that digest, in any document. */
@@ -53,11 +55,9 @@ export class UsedFilter {
     const index = await indexFor(snapshot, filters);
     const wanted: Wanted[] = [];
     for (const name of names) wanted.push(await lookUp(index, name));
-    const unknown = names.filter((_, at) => !wanted[at]?.isKnown);
-    for (const name of unknown) {
-      filters.onWarning?.(`No ingest at hand has the document ${quoted(name)}. A name must match in letter case too.`);
-    }
-    const isBlind = unknown.length > 0 && (await missingIngests({ cites: [], ended: Infinity }, index)).length > 0;
+    const warnings = wanted.flatMap(({ warning }) => warning ?? []);
+    for (const warning of warnings) filters.onWarning?.(warning);
+    const isBlind = warnings.length > 0 && (await missingIngests({ cites: [], ended: Infinity }, index)).length > 0;
     const unseen = wanted.every(({ isWhole }) => isWhole) ? [] : (await index.scope()).unseen;
     const unsearched = unseen.map(({ id, reason }) => ({
       id,
@@ -134,8 +134,14 @@ async function lookUp(index: ChunkIndex, text: string): Promise<Wanted> {
   const names = spellings(name);
   const isIt = (ingested: IndexedDocument): boolean =>
     names.includes(ingested.document) && ingested.version.startsWith(`sha256:${version?.toLowerCase() ?? ""}`);
-  const isKnown = (await index.documents(names)).some(isIt);
+  const ingested = await index.documents(names);
+  const isKnown = ingested.some(isIt);
+  const lack =
+    ingested.length > 0
+      ? `the version ${version} of ${quoted(name)}. \`stagewire sources RUN\` prints the version that a run used.`
+      : `the document ${quoted(text)}. A name must match in letter case too.`;
+  const warning = isKnown ? undefined : `No ingest at hand has ${lack}`;
   const chunks = await index.chunks([...new Set(await index.digestsOf(names))]);
   const holders = [...groupBy(chunks, ({ digest }) => digest)].filter(([, each]) => each.some(isIt));
-  return { isIt, isKnown, isWhole: isKnown && version !== undefined, holders: new Map(holders) };
+  return { isIt, isKnown, warning, isWhole: isKnown && version !== undefined, holders: new Map(holders) };
 }

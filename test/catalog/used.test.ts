@@ -149,6 +149,8 @@ test("a mistyped filter says what is wrong", async () => {
     code: 0,
     stderr: expect.stringContaining("letter case"),
   });
+  const { stderr } = await stagewire("ls", store, "--used", "refunds.md@abcdef123456");
+  expect(stderr).toContain('the version abcdef123456 of "refunds.md"');
   for (const flags of [
     ["--as", "cited"],
     ["--used", ""],
