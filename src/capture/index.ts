@@ -3,6 +3,7 @@ export { startCapture } from "./http/capture.js";
 export { CapturedMessage } from "./http/message.js";
 export {
   type BodyWatcher,
+  type Crossing,
   context,
   type FinalExchange,
   type FinalMessage,

@@ -20,6 +20,16 @@ export interface Owner extends CutRules {
   openSpool(): Spool;
   /** A hook failed, or traffic was seen that cannot be captured. */
   fault(reason: string): void;
+  /** It used a socket, a child process or a worker whose traffic is not recorded. */
+  crossed?(crossing: Crossing): void;
+}
+
+export interface Crossing {
+  kind: "socket" | "process" | "worker";
+  /** An address such as `tcp://db:3306`, or the name of a program or a script. */
+  peer: string;
+  /** Why it was not recorded, if there is more to say than that no adapter knows it. */
+  why?: string;
 }
 
 export interface PassingMessage {

@@ -1,4 +1,4 @@
-import { context, type LiveExchange, type Owner } from "../../capture/index.js";
+import { type Crossing, context, type LiveExchange, type Owner } from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
 import { currentOf, currentOfRun } from "../call/current.js";
 import { CallResult } from "../call/result.js";
@@ -101,6 +101,11 @@ export class RunScope implements Owner {
 
   fault(reason: string): void {
     this.#owner.fault(reason);
+  }
+
+  crossed(crossing: Crossing): void {
+    const { call } = this;
+    if (call && !call.isDone) call.contents.addBoundary(crossing.kind, `${crossing.peer}: ${crossing.why}`);
   }
 }
 
