@@ -2,7 +2,7 @@
 import { anchor, upgrade } from "../../dist/anchor.js";
 import { erase, seal } from "../../dist/store.js";
 import { answer, callStage, load } from "./chains.js";
-import { fails, withCodes } from "./expected.js";
+import { fails, unverified, withCodes } from "./expected.js";
 import { altered, forge, inFolders, sha256 } from "./forge.js";
 
 export async function policyVectors(kit, pack) {
@@ -22,7 +22,15 @@ export async function policyVectors(kit, pack) {
     "policy-require": breaking({ require: ["signed"] }, "No signature.", run, "policy-require", "signature-required"),
     "policy-models": breaking({ models: ["large-*"] }, "Another model ran.", forge([model])),
     "policy-origins": breaking({ origins: ["https://other.example"] }, "A call went elsewhere.", forge([callStage()])),
-    "policy-stages": breaking({ stages: ["guard"] }, "No guard ran.", run),
+    "policy-stages-2": breaking(
+      { stages: ["guard"] },
+      "The guard refused.",
+      forge([
+        { name: "guard", edit: (record) => Object.assign(record, { outcome: { class: "refused", reason: "no" } }) },
+      ]),
+      "policy-stages",
+    ),
+    "policy-empty": { ...unverified("The policy has no rule.", run), policy: {} },
     "policy-before": breaking({ before: { load: ["answer"] } }, "The stages ran the other way round.", run),
     "policy-trust": breaking({ trust: { answer: "operator-authored" } }, "An input came from outside.", run),
     "policy-maxWindow": {

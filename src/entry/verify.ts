@@ -26,6 +26,7 @@ export {
   StagewireError,
 } from "../format/index.js";
 export {
+  type Approval,
   type AuditPolicy,
   REASON_CODES,
   type ReasonCode,

@@ -9,6 +9,7 @@ export type { VerifyOptions } from "./options.js";
 export { populationAt } from "./pack/selection.js";
 export { formatSums } from "./pack/sums.js";
 export {
+  type Approval,
   type AuditPolicy,
   isHeld,
   REQUIREMENTS,

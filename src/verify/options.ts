@@ -1,5 +1,6 @@
 import type { OnProgress, Reader } from "../files/index.js";
 import type { Store } from "../read/index.js";
+import type { KnownNames } from "./policy/known-names.js";
 import type { AuditPolicy, Requirement } from "./policy/policy.js";
 import type { RootFile, Roots } from "./provenance/roots.js";
 
@@ -22,4 +23,6 @@ export interface CheckOptions extends VerifyOptions {
   /** `sources`, opened. */
   sourceStore?: Store;
   policy?: AuditPolicy;
+  /** For a store or a pack: the names that its runs know. */
+  knownNames?: KnownNames;
 }

@@ -19,7 +19,7 @@ import { verifyStore } from "./ledger/store.js";
 import { verifyLoneRun } from "./lone-run.js";
 import type { CheckOptions, VerifyOptions } from "./options.js";
 import { verifyPack } from "./pack/check.js";
-import { REQUIREMENTS } from "./policy/policy.js";
+import { hasRule, REQUIREMENTS } from "./policy/policy.js";
 import { readPolicy } from "./policy/read.js";
 import { fail, notRun, summarize, zipReport } from "./report.js";
 
@@ -51,7 +51,10 @@ async function openSources(location: string | Reader | Blob): Promise<Store> {
 export async function verifyLocated(locating: Promise<Located>, options: CheckOptions): Promise<RunReport> {
   try {
     const found = await locating;
-    return await ("file" in found ? verifyFile(found, options) : verifyFolder(found, options));
+    return unlessPolicyEmpty(
+      await ("file" in found ? verifyFile(found, options) : verifyFolder(found, options)),
+      options,
+    );
   } catch (error) {
     if (error instanceof ZipError) return zipReport(error);
     if (error instanceof StoreError && (error.code === "no-identity" || error.code === "no-keys"))
@@ -62,6 +65,13 @@ export async function verifyLocated(locating: Promise<Located>, options: CheckOp
       return summarize([fail("files", code, message)]);
     return summarize([notRun("files", code === "missing" ? "not-evidence" : "unreadable", message)], false);
   }
+}
+
+function unlessPolicyEmpty(report: RunReport, { policy, require }: CheckOptions): RunReport {
+  // `boundaries` is no rule, but it qualifies a requirement that is given beside the policy.
+  if (!policy || hasRule(policy) || (policy.boundaries && require?.includes("complete"))) return report;
+  const row = notRun("policy", "policy-empty", "the policy has no rule, so nothing was tested against it");
+  return { ...report, ...summarize([...report.rows, row], false) };
 }
 
 async function verifyFile({ file, name }: LoneFile, options: CheckOptions): Promise<RunReport> {

@@ -62,7 +62,15 @@ test("each value that a release stored decodes, and encodes to the same bytes to
 /** These come from the reader, not from anything stored. Tests of the readers provoke them. */
 const NOT_FROM_FILES = ["unreadable", "pack-file-left-out"];
 /** A release adds their vectors, and then this list must be emptied. */
-const UNRELEASED = ["claim-unsourced", "no-claims", "sources-unknown", "no-identity", "no-keys", "undecryptable"];
+const UNRELEASED = [
+  "policy-empty",
+  "claim-unsourced",
+  "no-claims",
+  "sources-unknown",
+  "no-identity",
+  "no-keys",
+  "undecryptable",
+];
 
 test("every reason code has a vector", () => {
   const expectations = list("index.json").flatMap((vector) => [vector.expect, vector.in_browser ?? {}]);

@@ -1,4 +1,4 @@
-import { mapBounded } from "../../files/index.js";
+import { mapBounded, type Reader } from "../../files/index.js";
 import { MANIFEST_FILE } from "../../format/index.js";
 import type { LedgerEntry } from "../../ledger/index.js";
 import { kindOf, type RunHandle, type Store } from "../../read/index.js";
@@ -7,6 +7,7 @@ import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
 import { SOURCED, unlessSourced } from "../chain/sourced.js";
 import type { CheckOptions } from "../options.js";
+import { KnownNames } from "../policy/known-names.js";
 import { checkLedgerRules } from "../policy/ledger-rules.js";
 import { RUN_RULES } from "../policy/policy.js";
 import { checkRunRules, unsettledRules } from "../policy/run-rules.js";
@@ -25,6 +26,7 @@ export async function verifyStore(store: Store, options: CheckOptions = {}): Pro
   const folders = new Set(await store.ids());
   const ids = [...new Set([...folders, ...ledger.entries.keys()])].sort(compareCodePoints);
 
+  runOptions.knownNames = new KnownNames(filesOf(store, folders));
   let unopened: unknown;
   async function check(id: string): Promise<Checked[]> {
     try {
@@ -70,6 +72,10 @@ export async function verifyStore(store: Store, options: CheckOptions = {}): Pro
     ledger.rows.every(({ code }) => code !== "ledger-version") &&
     closed.every((member) => member.checked);
   return { ...summarize(rows, checked && allSettled(rows)), totals, runs };
+}
+
+function* filesOf(store: Store, ids: Iterable<string>): Generator<Reader> {
+  for (const id of ids) yield store.run(id).files;
 }
 
 const isFail = ({ result }: Row): boolean => result === "FAIL";
@@ -148,7 +154,10 @@ async function checkMember(store: Store, member: Member, options: CheckOptions):
   const wanted = options.require?.some((requirement) => requirement !== "artifacts");
   const detail = "the run has no manifest: it is still going or being pushed, or its process was killed";
   const rows = [(wanted ? fail : notRun)("closed", "run-unclosed", detail)];
-  return unchecked("unclosed", [...rows, ...(await checkRunRules(options.policy ?? {}, run, rows))]);
+  return unchecked("unclosed", [
+    ...rows,
+    ...(await checkRunRules(options.policy ?? {}, run, rows, options.knownNames)),
+  ]);
 }
 
 async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: CheckOptions): Promise<Finding> {
@@ -167,7 +176,7 @@ async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: C
     rows.push(notRun("inclusion", "inclusion-missing", detail));
   }
   if (!sealed && !proven) rows.push(notRun("sealed", "run-unsealed", "the run is in no batch yet"));
-  rows.push(...(await checkRunRules(options.policy ?? {}, handle, rows)));
+  rows.push(...(await checkRunRules(options.policy ?? {}, handle, rows, options.knownNames)));
   return { state: sealed || proven ? "sealed" : "unsealed", head: run?.head, ended, rows, checked };
 }
 

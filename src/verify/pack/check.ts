@@ -20,6 +20,7 @@ import { unlessSourced } from "../chain/sourced.js";
 import { checkEnd, examineLedger } from "../ledger/check.js";
 import { erasedRow } from "../ledger/erased.js";
 import type { CheckOptions } from "../options.js";
+import { KnownNames } from "../policy/known-names.js";
 import { checkDrawRule, checkLedgerRules } from "../policy/ledger-rules.js";
 import { RUN_RULES } from "../policy/policy.js";
 import { checkRunRules, unsettledRules } from "../policy/run-rules.js";
@@ -37,7 +38,8 @@ export async function verifyPack(reader: Reader, options: CheckOptions = {}): Pr
   }
   const { statement } = read;
   const { policy = {} } = options;
-  const quiet = { ...options, onProgress: undefined };
+  const knownNames = new KnownNames(statement.runs.map(({ id }) => ownRun(pack, statement, id)));
+  const quiet = { ...options, knownNames, onProgress: undefined };
   const store = new Store(readOnly(pack, "The pack"), { pack: statement });
   const ledger = await examineLedger(store, quiet);
   const selection = checkSelection(statement, ledger.entries);
@@ -131,6 +133,6 @@ async function checkRun(
     const detail = `run ${id} should have the head ${wanted ?? "of an unclosed run"}, but has ${head ?? "none"}`;
     rows.unshift(fail("contents", "pack-run-replaced", detail));
   } else if (sealed && checked) rows.push(...checkEnd(sealed, ended));
-  rows.push(...(await checkRunRules(policy, runIn(reader, store), rows)));
+  rows.push(...(await checkRunRules(policy, runIn(reader, store), rows, options.knownNames)));
   return { id, state: sealed ? "sealed" : head ? "unsealed" : "unclosed", head, ended, rows, checked };
 }

@@ -5,6 +5,16 @@ export const REQUIREMENTS = ["artifacts", "complete", "signed", "anchored", "sou
 /** Something whose absence `verify` can be told to count as a FAIL. */
 export type Requirement = (typeof REQUIREMENTS)[number];
 
+/** The long form of an item of `before`: the latest call of `stage` that shares the arguments in `same` decides. */
+export interface Approval {
+  /** The approving stage or tool. */
+  stage: string;
+  /** Labelled arguments, or members of the first argument, that both calls must have alike. */
+  same?: readonly string[];
+  /** Members that it must have returned. */
+  result?: Readonly<Record<string, string | number | boolean>>;
+}
+
 /**
  * An auditor's expectations. See docs/policy.md. A name in `stages`, `before` or `trust` is a stage's, or an
  * instrument's id. In `models` and `origins`, `*` stands for any text.
@@ -20,8 +30,8 @@ export interface AuditPolicy {
   origins?: readonly string[];
   /** Each run has an ok record of each of these. */
   stages?: readonly string[];
-  /** Each call of a key began after an ok call of each name in its list had ended. */
-  before?: Readonly<Record<string, readonly string[]>>;
+  /** Each call of a key began after each approval in its list, whose latest call was ok and did not say no. */
+  before?: Readonly<Record<string, readonly (string | Approval)[]>>;
   /** The weakest class that the inputs of each key may have. */
   trust?: Readonly<Record<string, Trust>>;
   /** The longest time from a run's end to its first trusted anchor, such as `24h`. */
@@ -53,6 +63,27 @@ export const LEDGER_RULES = ["minRetention", "hold", "extends"] as const;
 /** The members of a policy that are rules. `boundaries` is not one: it only relaxes other rules. */
 export const RULES: readonly Rule[] = [...RUN_RULES, ...LEDGER_RULES, "draw"];
 export type Rule = Exclude<keyof AuditPolicy, "boundaries">;
+
+export function approvalOf(item: string | Approval): Approval {
+  return typeof item === "string" ? { stage: item } : item;
+}
+
+/** The stages and tools that each rule names. */
+export function namesIn({
+  stages = [],
+  before = {},
+  trust = {},
+}: AuditPolicy): Partial<Record<Rule, readonly string[]>> {
+  const approvals = Object.values(before).flatMap((items) => items.map((item) => approvalOf(item).stage));
+  return { stages, before: [...Object.keys(before), ...approvals], trust: Object.keys(trust) };
+}
+
+/** Whether any evidence could break the policy. An empty list of `models` or `origins` is a rule: it allows none. */
+export function hasRule(policy: AuditPolicy): boolean {
+  const isEmpty = (value: unknown): boolean =>
+    typeof value === "object" ? Object.values(value ?? {}).every(isEmpty) : value === undefined;
+  return Boolean(policy.models ?? policy.origins ?? policy.draw) || RULES.some((rule) => !isEmpty(policy[rule]));
+}
 
 /** Whether `text` fits one of the patterns, in any letter case. */
 export function fitsAny(patterns: readonly string[], text: string): boolean {

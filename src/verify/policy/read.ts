@@ -45,6 +45,13 @@ const DRAW = closedObject({
   until: optional(moment),
 });
 
+const LONG_APPROVAL = closedObject({
+  stage: name,
+  same: optional(listOf(name)),
+  result: optional(mapOf(() => scalar("one value, such as allow or true", () => true))),
+});
+const approval: Shape = (value, unexamined) => (isPlainObject(value) ? LONG_APPROVAL : name)(value, unexamined);
+
 const POLICY = closedObject({
   $schema: optional(name),
   require: optional(listOf(choice(REQUIREMENTS))),
@@ -52,7 +59,7 @@ const POLICY = closedObject({
   models: optional(listOf(name)),
   origins: optional(listOf(origin)),
   stages: optional(listOf(name)),
-  before: optional(mapOf(() => listOf(name))),
+  before: optional(mapOf(() => listOf(approval))),
   trust: optional(mapOf(() => choice(TRUST_CLASSES))),
   maxWindow: optional(duration),
   minRetention: optional(duration),

@@ -1,7 +1,7 @@
 // A run as a policy's rules see it: its records, and the reasons why a call could be missing from them.
 
 import { type Reader, unlessOutage } from "../../files/index.js";
-import { readRun, type Store, type StoredRecord, type StoredRun } from "../../read/index.js";
+import { readRun, type Store, type StoredRun } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 
 /** Each reason is a clause for a row's detail. If one is set, so are those below it. */
@@ -12,8 +12,8 @@ export interface RunEvidence extends StoredRun {
   mayLackEarlier?: string;
   /** Why any call may be missing. */
   mayLackAny?: string;
-  /** For a continuation, the records of the runs before it, and why one of those may be missing. */
-  continued?: { records: StoredRecord[]; doubt?: string };
+  /** For a continuation, the runs before it from the first, and why a record of theirs may be missing. */
+  continued?: { runs: StoredRun[]; doubt?: string };
 }
 
 /** `consistent`: no check of the chain failed. */
@@ -36,12 +36,12 @@ export async function readContinued(
 ): Promise<RunEvidence["continued"]> {
   let link = records[0]?.record.stagewire?.continues;
   if (link === undefined) return undefined;
-  const continued: NonNullable<RunEvidence["continued"]> = { records: [] };
+  const continued: NonNullable<RunEvidence["continued"]> = { runs: [] };
   while (link) {
     const earlier: RunEvidence | undefined = store && (await readRunEvidence(store.run(link.id).files, true));
     if (!earlier || earlier.unsound || earlier.manifest?.chain_head !== link.head)
       return { ...continued, doubt: `it continues the run ${link.id}, which is not here as it is cited` };
-    continued.records = continued.records.concat(earlier.records);
+    continued.runs.unshift(earlier);
     if (earlier.mayLackAny) continued.doubt ??= `it continues the run ${link.id}, where ${earlier.mayLackAny}`;
     link = earlier.records[0]?.record.stagewire?.continues;
   }

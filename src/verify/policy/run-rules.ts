@@ -5,27 +5,50 @@ import { parseDuration } from "../../util/index.js";
 import { isInconsistency, isShortfall, windowOf } from "../answers.js";
 import { formatDuration } from "../provenance/time.js";
 import type { Row } from "../report.js";
-import { type AuditPolicy, RUN_RULES, type Rule } from "./policy.js";
+import { checkBefore } from "./before.js";
+import { KnownNames } from "./known-names.js";
+import { type AuditPolicy, namesIn, RUN_RULES, type Rule } from "./policy.js";
 import { readContinued, readRunEvidence } from "./run-evidence.js";
-import { checkBefore, checkStages, checkTrustRule } from "./stage-rules.js";
-import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
+import { checkStages, checkTrustRule } from "./stage-rules.js";
+import { broken, type Exception, ruleOf, ruleRows, unsettled } from "./verdict.js";
 import { checkModels, checkOrigins } from "./wire-rules.js";
 
-/** `rows` are those of the run's other checks, which were made with the policy's requirements. */
-export async function checkRunRules(policy: AuditPolicy, { files, store }: AnyRun, rows: Row[]): Promise<Row[]> {
+/** `rows` are those of the run's other checks, which were made with the policy's requirements. `known` has the
+ * other runs of the evidence, if there are any. */
+export async function checkRunRules(
+  policy: AuditPolicy,
+  { files, store }: AnyRun,
+  rows: Row[],
+  known = new KnownNames(),
+): Promise<Row[]> {
   if (!RUN_RULES.some((rule) => policy[rule])) return [];
   const { require, models, origins, stages, before, trust, maxWindow } = policy;
   const run = await readRunEvidence(files, !rows.some(isInconsistency));
-  if (stages || before) run.continued = await readContinued(run, store);
-  return [
+  const named = Object.values(namesIn(policy)).flat();
+  if (named.length > 0) run.continued = await readContinued(run, store);
+  const unknown = await known.unknownOf(named, [run, ...(run.continued?.runs ?? [])]);
+  const ruled = [
     require && checkRequire(require, rows, run.manifest ? run.unsound : run.mayLackAny),
     models && (await checkModels(models, run, policy)),
     origins && checkOrigins(origins, run, policy),
-    stages && checkStages(stages, run),
-    before && checkBefore(before, run),
+    stages &&
+      checkStages(
+        stages.filter((name) => !unknown.has(name)),
+        run,
+      ),
+    before && (await checkBefore(before, run, unknown)),
     trust && checkTrustRule(trust, run),
     maxWindow && checkWindow(maxWindow, rows, run.unsound),
   ].flatMap((found) => found || []);
+  return RUN_RULES.flatMap((rule) => {
+    const own = ruled.filter((row) => ruleOf(row) === rule);
+    const doubts = [...new Set(namesIn(policy)[rule])].flatMap((name) =>
+      unknown.has(name) ? known.exceptionFor(name) : [],
+    );
+    return doubts.length === 0
+      ? own
+      : [...own.filter(({ result }) => result !== "PASS"), ...ruleRows(rule, doubts, "")];
+  });
 }
 
 /** A NOT RUN row for each of `rules` that the policy has, for evidence on which they cannot be checked. */

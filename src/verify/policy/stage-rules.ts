@@ -1,8 +1,8 @@
-// Rules on which stage calls a run has, in what order, and what they were given.
+// Rules on which stage calls a run has, and what they were given.
 
 import { isEdge, outcomeOf, TRUST_CLASSES, type Trust } from "../../format/index.js";
 import type { StoredRecord } from "../../read/index.js";
-import { listed, precedes, quoted } from "../../util/index.js";
+import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import type { AuditPolicy } from "./policy.js";
 import type { RunEvidence } from "./run-evidence.js";
@@ -18,26 +18,6 @@ export function checkStages(names: readonly string[], run: RunEvidence): Row[] {
   );
   if (exceptions.length === 0 && run.unsound) exceptions.push(unsettled(run.unsound));
   return ruleRows("stages", exceptions, `there is an ok record of ${listed(names, Infinity) || "each listed stage"}`);
-}
-
-export function checkBefore(order: NonNullable<AuditPolicy["before"]>, run: RunEvidence): Row[] {
-  const exceptions: Exception[] = [];
-  for (const [name, earlierNames] of Object.entries(order)) {
-    for (const earlierName of earlierNames) {
-      if (wasOkEarlier(earlierName, run)) continue;
-      const earlier = callsOf(earlierName, run).filter(isOk);
-      for (const call of callsOf(name, run)) {
-        if (earlier.some((other) => endedBefore(other, call))) continue;
-        const detail = `${nameOf(call)} began before any ok call of ${quoted(earlierName)} had ended`;
-        const place = { subject: call.file };
-        const doubt = run.mayLackEarlier ?? run.continued?.doubt;
-        exceptions.push(doubt ? unsettled(`${detail}, but ${doubt}`, place) : broken(detail, place));
-      }
-    }
-  }
-  const holds = (name: string): string =>
-    `each call of ${quoted(name)} began after an ok ${listed(order[name] ?? [], Infinity)} had ended`;
-  return ruleRows("before", unlessCallsMissing(exceptions, run), passDetail(Object.keys(order), run, holds));
 }
 
 export function checkTrustRule(floors: NonNullable<AuditPolicy["trust"]>, run: RunEvidence): Row[] {
@@ -81,40 +61,33 @@ function isWeaker(trust: Trust, than: Trust): boolean {
   return TRUST_CLASSES.indexOf(trust) < TRUST_CLASSES.indexOf(than);
 }
 
-/** Times have only milliseconds. To break a tie, `index` gives the order of finishing and `call` that of starting. */
-function endedBefore({ record: first }: StoredRecord, { record: second }: StoredRecord): boolean {
-  if (precedes(second.time.started, first.time.ended)) return false;
-  const startedLater = Number(first.stagewire?.call) > Number(second.stagewire?.call);
-  return Number(first.stage.index) < Number(second.stage.index) && !startedLater;
-}
-
 /** Whether a run that this one continues has an ok call of the stage. That run had closed before this one began. */
 function wasOkEarlier(name: string, { continued }: RunEvidence): boolean {
-  return continued !== undefined && callsOf(name, continued).some(isOk);
+  return continued?.runs.some((run) => callsOf(name, run).some(isOk)) === true;
 }
 
-function callsOf(name: string, { records }: Pick<RunEvidence, "records">): StoredRecord[] {
+export function callsOf(name: string, { records }: Pick<RunEvidence, "records">): StoredRecord[] {
   const isNamed = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
   return records.filter(({ record }) => isNamed(record.stage.name) || isNamed(record.instrument.id));
 }
 
-function isOk({ record }: StoredRecord): boolean {
+export function isOk({ record }: StoredRecord): boolean {
   return outcomeOf(record).class === "ok";
 }
 
-function nameOf({ node, record: { stage, instrument } }: StoredRecord): string {
+export function nameOf({ node, record: { stage, instrument } }: StoredRecord): string {
   return instrument.id === stage.name ? quoted(node) : `${quoted(node)} (${quoted(instrument.id)})`;
 }
 
 /** A rule about every call cannot pass if some call may have no record. */
-function unlessCallsMissing(exceptions: Exception[], { mayLackAny }: RunEvidence): Exception[] {
+export function unlessCallsMissing(exceptions: Exception[], { mayLackAny }: RunEvidence): Exception[] {
   return exceptions.length === 0 && mayLackAny
     ? [unsettled(`no call that was seen breaks it, but ${mayLackAny}`)]
     : exceptions;
 }
 
-/** The detail of a PASS. It names stages that were never called, so that a misspelt name does not look tested. */
-function passDetail(names: string[], run: RunEvidence, holds: (name: string) => string): string {
+/** The detail of a PASS. It names stages that were never called, on which the rule was not tested. */
+export function passDetail(names: string[], run: RunEvidence, holds: (name: string) => string): string {
   const said = names.map((name) => (callsOf(name, run).length > 0 ? holds(name) : `${quoted(name)} was not called`));
   return said.join("; ") || "it names no stage";
 }

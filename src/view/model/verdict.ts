@@ -175,6 +175,7 @@ function originalityOf(checked: CheckedEvidence, runs: CheckedRun[]): VerdictAns
 }
 
 function policyOf({ rows, result: whole }: CheckedEvidence): VerdictAnswer {
+  if (has(rows, "policy-empty")) return { result: "NOT-RUN", text: "Your policy has no rule." };
   const ruled = rows.filter(ruleOf);
   const result = weakest(ruled) ?? (whole === "PASS" ? "PASS" : "NOT-RUN");
   const rules = few(ruled.flatMap((row) => (row.result === result ? inQuotes(ruleOf(row)) : [])));

@@ -15,8 +15,8 @@ const approve = stage("approve", async (ms = 0) => {
   if (ms > 0) await setTimeout(ms);
 });
 const refund = stage("refund", async () => "paid");
-const withGap = (stages) =>
-  memoryReader(forge([...stages, { name: "last", gaps: [{ stage: "tool", reason: "lost" }] }]));
+const withGap = (stages, options) =>
+  memoryReader(forge([...stages, { name: "last", gaps: [{ stage: "tool", reason: "lost" }] }], options));
 
 describe("before", () => {
   const policy = { before: { refund: ["approve"] } };
@@ -26,7 +26,11 @@ describe("before", () => {
     ["with no refund", () => approve(), /^PASS: "refund" was not called$/],
     ["with no approval", () => refund(), broken],
     ["the other way round", () => refund().then(() => approve()), broken],
-    ["after a failed approval", () => approve(-1).catch(refund), broken],
+    [
+      "after a failed approval",
+      () => approve(-1).catch(refund),
+      /^FAIL: "refund" began after "approve", which was not ok$/,
+    ],
     ["while the approval runs", () => Promise.all([approve(5), refund()]), broken],
   ])("a refund %s", async (_, fn, expected) => {
     expect(await judged(await recorded([approve, refund], fn), policy)).toMatch(expected);
@@ -41,15 +45,19 @@ describe("before", () => {
 
   test("a name may be an instrument's, in any letter case, and the row names the record", async () => {
     const tool = stage("tool", () => 1, { instrument: { id: "Refund", version: "1" } });
-    const report = await verify(await recorded([tool], tool), { policy });
+    const report = await verify(await recorded([tool, approve], tool), { policy });
     expect(ruleRows(report)).toMatchObject([
       { result: "FAIL", code: "policy-before", subject: expect.stringContaining("tool") },
     ]);
   });
 
   test("a gap may hide either call", async () => {
-    expect(await judged(withGap([{ name: "refund" }]), policy)).toMatch(/^NOT-RUN: .* but the run has 1 gap/);
-    expect(await judged(withGap([]), policy)).toMatch(/^NOT-RUN: no call that was seen breaks it/);
+    expect(await judged(withGap([{ name: "refund" }, { name: "approve" }]), policy)).toMatch(
+      /^NOT-RUN: .* but the run has 1 gap/,
+    );
+    expect(await judged(withGap([], { declared: ["approve", "refund", "last"] }), policy)).toMatch(
+      /^NOT-RUN: no call that was seen breaks it/,
+    );
   });
 });
 
@@ -59,7 +67,7 @@ test("stages wants an ok record, and cannot tell past a gap", async () => {
   expect(await judged(await recorded([approve], () => approve(-1).catch(() => {})), policy)).toMatch(
     /^FAIL: .*no ok record/,
   );
-  expect(await judged(withGap([]), policy)).toMatch(/^NOT-RUN/);
+  expect(await judged(withGap([], { declared: ["approve", "last"] }), policy)).toMatch(/^NOT-RUN: .* has 1 gap/);
   expect(await judged(withGap([{ name: "approve" }]), policy)).toMatch(/^PASS/);
 });
 
@@ -97,7 +105,7 @@ test("models reads a form, and an agent's model and tools are named by their ins
 
   const model = stageModel({ modelId: "local-1", doGenerate: async () => ({ finishReason: "stop" }) });
   const tools = stageTools({ refund: async () => "paid" });
-  const dir = await recorded(["model", "tool"], () => model.doGenerate({}).then(() => tools.refund()), {
+  const dir = await recorded(["model", "tool", "approve"], () => model.doGenerate({}).then(() => tools.refund()), {
     packed: true,
   });
   expect(await judged(dir, { models: ["gpt-*"], before: { refund: ["approve"] } })).toBe(
@@ -189,7 +197,7 @@ test("no rule passes on a run that is altered or unclosed, or on one record", as
   writeFileSync(join(dir, "artifacts", name, readdirSync(join(dir, "artifacts", name))[0]), "free");
   expect(await results(dir)).toEqual(["NOT-RUN"]);
 
-  const open = await recorded([refund], refund);
+  const open = await recorded([refund, approve, "pay"], refund);
   rmSync(join(open, "MANIFEST.json"));
   expect(await judged(open, { before: { pay: ["approve"] } })).toMatch(/^NOT-RUN: .* the run is unclosed$/);
 });

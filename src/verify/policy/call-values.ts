@@ -1,0 +1,119 @@
+// What a stage call was given and what it returned, as a policy names them.
+
+import { unlessOutage } from "../../files/index.js";
+import { type Entry, Placeholder } from "../../format/index.js";
+import { readValue, type StoredRecord, type StoredRun } from "../../read/index.js";
+import { compareCodePoints } from "../../util/index.js";
+
+const MCP_STAGE = "stagewire.mcp";
+
+/** Stands for a value that was withheld, cut or left out, and so may have been anything. */
+export const HIDDEN = Symbol("hidden");
+
+/** A record, with the run that holds its files. */
+export interface CallInRun {
+  run: StoredRun;
+  stored: StoredRecord;
+}
+
+export interface CallValue {
+  /** The value itself, then whatever a tool's protocol wrapped inside it. */
+  readings: unknown[];
+  isCut: boolean;
+}
+
+/** The argument with this label, or else this member of the first argument. `undefined` if there is neither. */
+export async function argumentOf(call: CallInRun, name: string): Promise<unknown> {
+  const { inputs, stage, instrument } = call.stored.record;
+  const isMcp = stage.name === MCP_STAGE;
+  const given = inputs.filter(({ role }) => role === "argument");
+  const missing = missingOf(call, "input").filter(({ role }) => role === "argument");
+  const labelled = isMcp ? undefined : given.find((entry) => (entry.label ?? entry.name) === name);
+  if (labelled) {
+    const whole = await read(call, labelled);
+    return whole === HIDDEN ? whole : unlessCut(whole.readings[0], whole);
+  }
+  if (missing.some((entry) => entry.name === name || entry.position === "0")) return HIDDEN;
+  const entry = given.find(({ position }) => position === "0");
+  const first = entry && (await read(call, entry));
+  if (first === undefined || first === HIDDEN) return first;
+  // The parameters of `tools/call` hold the tool's name beside the tool's own arguments.
+  const isToolCall = isMcp && own(first.readings[0], "name") === instrument.id;
+  return memberOf(isToolCall ? { ...first, readings: [own(first.readings[0], "arguments")] } : first, name);
+}
+
+export async function returnedBy(call: CallInRun): Promise<CallValue | typeof HIDDEN> {
+  const { outputs, stagewire } = call.stored.record;
+  if (missingOf(call, "output").some(({ role }) => role === "result")) return HIDDEN;
+  // Other writers give their outputs no role.
+  const entry = stagewire ? outputs.find(({ role }) => role === "result") : outputs[0];
+  return entry ? read(call, entry) : { readings: [], isCut: false };
+}
+
+export function memberOf(value: CallValue, name: string): unknown {
+  const members = value.readings.map((reading) => (reading instanceof Placeholder ? HIDDEN : own(reading, name)));
+  const member = members.find((each) => each !== undefined);
+  // A cut inside JSON text can leave it unreadable.
+  if (member === undefined) return value.readings.some((each) => isCutText(each, value)) ? HIDDEN : undefined;
+  return unlessCut(member, value);
+}
+
+/** A text that is equal for equal values, whatever the order of their members. `undefined` if a part is not data. */
+export function comparable(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value, (_, part) => {
+      if (part instanceof Placeholder || part instanceof Blob) throw new Error("not data");
+      if (typeof part === "bigint" || part instanceof RegExp || Number.isNaN(part)) return { $text: String(part) };
+      if (part instanceof Map || part instanceof Set) return [...part];
+      if (part instanceof ArrayBuffer) return [...new Uint8Array(part)];
+      if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+      return Object.fromEntries(Object.entries(part).sort(([a], [b]) => compareCodePoints(a, b)));
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+function missingOf({ stored }: CallInRun, wanted: string): Pick<Entry, "name" | "role" | "position">[] {
+  const { withheld = [], not_recorded = [] } = stored.record.stagewire ?? {};
+  return [...withheld, ...not_recorded].filter(({ side }) => side === wanted);
+}
+
+async function read({ run, stored }: CallInRun, entry: Entry): Promise<CallValue | typeof HIDDEN> {
+  const value = entry.partial ? HIDDEN : await readValue(run, stored, entry).catch(unlessOutage(HIDDEN));
+  return value === HIDDEN ? HIDDEN : { readings: [value, ...unwrapped(value)], isCut: entry.cuts !== undefined };
+}
+
+/** Tools pass data as JSON text: bare, as a message's `content`, or in MCP's blocks beside `structuredContent`. */
+function unwrapped(value: unknown): unknown[] {
+  const content = own(value, "content") ?? value;
+  const blocks = Array.isArray(content) ? content : [content];
+  const texts = blocks.map((block) => (own(block, "type") === "text" ? own(block, "text") : block));
+  const inner = (Array.isArray(content) ? texts.filter((text, at) => text !== blocks[at]) : texts).map(parsed);
+  return [own(value, "structuredContent"), ...inner].filter((reading) => reading !== undefined);
+}
+
+function parsed(text: unknown): unknown {
+  const json = text instanceof Uint8Array ? new TextDecoder().decode(text) : text;
+  if (typeof json !== "string") return undefined;
+  try {
+    return JSON.parse(json);
+  } catch {
+    return json;
+  }
+}
+
+function isCutText(reading: unknown, { isCut }: CallValue): boolean {
+  return isCut && typeof reading === "string" && /^\s*[{*]/.test(reading) && parsed(reading) === reading;
+}
+
+/** A cut overwrites text with asterisks, so it leaves the other members of a value readable. */
+function unlessCut(part: unknown, { isCut }: CallValue): unknown {
+  if (part === undefined) return undefined;
+  const text = comparable(part);
+  return text === undefined || (isCut && (text.includes("*") || ArrayBuffer.isView(part))) ? HIDDEN : part;
+}
+
+function own(value: unknown, name: string): unknown {
+  return typeof value === "object" && value !== null ? Object.getOwnPropertyDescriptor(value, name)?.value : undefined;
+}

@@ -1,0 +1,204 @@
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { stageModel } from "../../../src/entry/agent.js";
+import { Refusal, stage } from "../../../src/entry/record.js";
+import { memoryReader, readPolicy, verify } from "../../../src/entry/verify.js";
+import { digestBytes } from "../../../src/format/index.js";
+import { checkBefore } from "../../../src/verify/policy/before.js";
+import { server } from "../../anchor/support.js";
+import { stagewire, tempDir } from "../../support/project.js";
+import { judged, recorded } from "./support.js";
+
+const SHORT = "before: { refund: [approve] }";
+const LONG = "before: { refund: [{ stage: approve, same: [order], result: { decision: allow } }] }";
+const [allow, deny] = [{ decision: "allow" }, { decision: "deny" }];
+const refund = stage("refund", (_) => "paid");
+
+/** A run that is given these answers in turn, each for its order, and then refunds the order A. */
+function refunded(answers, options = {}, runOptions = {}) {
+  const left = answers.map(([, answer]) => answer);
+  const approve = stage(
+    "approve",
+    async (_) => {
+      const answer = left.shift();
+      if (answer instanceof Error) throw answer;
+      return answer;
+    },
+    options,
+  );
+  return recorded(
+    [approve, refund],
+    async () => {
+      for (const [order] of answers) await approve({ order }).catch(() => {});
+      refund({ amount: 5, order: "A" });
+    },
+    runOptions,
+  );
+}
+
+describe("before", () => {
+  test.each([
+    [SHORT, [["A", true]], /^PASS/],
+    [
+      SHORT,
+      [
+        ["A", false],
+        ["A", undefined],
+      ],
+      /^PASS/,
+    ],
+    [
+      SHORT,
+      [
+        ["A", true],
+        ["A", false],
+      ],
+      /^FAIL: .*"approve#2", which returned false$/,
+    ],
+    [SHORT, [["A", { approved: false }]], /^FAIL: .*"approved": false$/],
+    [SHORT, [["A", '{"approved":false}']], /^FAIL/],
+    [
+      SHORT,
+      [
+        ["B", true],
+        ["A", new Refusal("no")],
+      ],
+      /^FAIL: .*was not ok$/,
+    ],
+    [
+      LONG,
+      [
+        ["A", allow],
+        ["B", deny],
+      ],
+      /^PASS: .*the same "order" that returned "decision": "allow"/,
+    ],
+    [LONG, [["B", allow]], /^FAIL: .*with the same "order" had ended$/],
+    [
+      LONG,
+      [
+        ["A", allow],
+        ["A", deny],
+      ],
+      /^FAIL: .*did not return "decision": "allow"$/,
+    ],
+    [LONG, [["A", true]], /^FAIL/],
+    [LONG.replace("[order]", "[ordre]"), [["A", allow]], /^NOT-RUN: .*no argument "ordre"/],
+    [LONG.replace("decision: allow", "ok: true, limit: 1.50"), [["A", { ok: true, limit: 1.5 }]], /^PASS/],
+  ])("%s after %j", async (policy, answers, expected) => {
+    expect(await judged(await refunded(answers), policy)).toMatch(expected);
+  });
+
+  test("a withheld or cut value settles nothing, but a cut beside it does no harm", async () => {
+    const hidden = /^NOT-RUN: .*withheld, cut or left out$/;
+    const withhold = { trust: "operator-authored", withhold: true };
+    expect(await judged(await refunded([["A", true]], { output: withhold }), SHORT)).toMatch(hidden);
+    expect(await judged(await refunded([["A", allow]], { inputs: [withhold] }), LONG)).toMatch(hidden);
+    const secret = "q7Zk2LmP9xWv4TnB8rYc3HdF6";
+    const cut = (answers) => refunded(answers, {}, { secrets: [secret] });
+    expect(await judged(await cut([[secret, allow]]), LONG)).toMatch(hidden);
+    expect(await judged(await cut([["A", { decision: secret }]]), LONG)).toMatch(hidden);
+    expect(await judged(await cut([["A", { ...allow, note: secret }]]), LONG)).toMatch(/^PASS/);
+  });
+
+  test.each([
+    [{ id: 1, shop: "x" }, /^PASS/],
+    [{ id: 2, shop: "x" }, /^FAIL/],
+  ])("same reads a labelled argument: %j", async (order, expected) => {
+    const approve = stage("approve", (_user, _order) => allow, { inputs: [{ name: "user" }, { name: "order" }] });
+    const dir = await recorded([approve, refund], () => approve("ada", { shop: "x", id: 1 }) && refund({ order }));
+    expect(await judged(dir, LONG)).toMatch(expected);
+  });
+
+  test.each([
+    ["A", { content: [], structuredContent: allow }, /^PASS/],
+    ["A", { content: [{ type: "text", text: JSON.stringify(allow) }] }, /^PASS/],
+    ["A", { content: [{ type: "text", text: JSON.stringify(deny) }] }, /^FAIL/],
+    ["A", { content: [], structuredContent: allow, isError: true }, /^FAIL/],
+    ["B", { content: [], structuredContent: allow }, /^FAIL/],
+  ])("an MCP call for %s that gives %j", async (order, answer, expected) => {
+    const record = (name, args, result) => {
+      const files = new Map();
+      const entry = (role, value) => {
+        const bytes = Buffer.from(JSON.stringify(value));
+        files.set(role, bytes);
+        return { name: role, role, position: "0", recipe: "R4", file: role, digest: digestBytes(bytes) };
+      };
+      const time = "2026-01-01T00:00:00Z";
+      const record = {
+        stage: { name: "stagewire.mcp", index: "1" },
+        instrument: { id: name },
+        time: { started: time, ended: time },
+        outcome: { class: "ok" },
+        inputs: [entry("argument", { name, arguments: args })],
+        outputs: [entry("result", result)],
+        emission: { gaps: [] },
+        stagewire: {},
+      };
+      return { reader: memoryReader(files), records: [{ node: "stagewire.mcp", record }] };
+    };
+    const continued = { runs: [record("approve", { order }, answer)] };
+    const run = { ...record("refund", { order: "A" }, {}), continued };
+    const [row] = await checkBefore((await readPolicy(LONG)).before, run, new Set());
+    expect(row.result).toMatch(expected);
+  });
+
+  test("a mistake in the long form is refused", async () => {
+    await expect(readPolicy("before: { a: [{ stage: b, sam: [c] }] }")).rejects.toThrow("sam is not a member");
+    await expect(readPolicy("before: { a: [{ same: [c] }] }")).rejects.toThrow("stage takes a name");
+  });
+});
+
+describe("names", () => {
+  test.each([
+    ["before: { refnud: [approve] }", "refund"],
+    ["before: { refund: [aprove] }", "approve"],
+    ["before: { “refund”: [approve] }", "refund"],
+    ["stages: [Aprove]", "approve"],
+    ["trust: { refunds: operator-authored }", "refund"],
+  ])("%s is not run", async (policy, meant) => {
+    const dir = await refunded([["A", true]]);
+    for (const evidence of [dir, dirname(dir)])
+      expect(await judged(evidence, policy)).toMatch(new RegExp(`^NOT-RUN: [^|]*nearest known name is "${meant}"$`));
+  });
+
+  test("an unknown name hides no other name's FAIL", async () => {
+    expect(await judged(await refunded([["A", false]]), "before: { refund: [approve, x] }")).toMatch(/^FAIL/);
+  });
+
+  test("any run of a store or a pack makes a name known", async () => {
+    const [dir, out] = [tempDir(), join(tempDir(), "pack.zip")];
+    const chat = stage("chat", () => 1);
+    const alone = await recorded([chat], chat, { dir });
+    await refunded([["A", true]], {}, { dir });
+    await stagewire("seal", dir);
+    await stagewire("sample", dir, "--count", "2", "--seed", "amber", "--out", out);
+    expect(await judged(alone, SHORT)).toMatch(/^NOT-RUN/);
+    for (const evidence of [dir, out]) {
+      expect(await judged(evidence, SHORT)).toMatch(/^PASS/);
+      const { runs } = await verify(evidence, { policy: "before: { refnud: [approve] }" });
+      expect(runs.map(({ rules }) => rules.before)).toEqual(["NOT-RUN", "NOT-RUN"]);
+    }
+  });
+
+  test("a tool that is only offered is known, but its parameters are not", async () => {
+    const { url } = await server(() => "{}");
+    const tools = [{ type: "function", function: { name: "refund", parameters: { name: "order" } } }];
+    const body = JSON.stringify({ model: "m", messages: [], tools });
+    const ask = stage("ask", async () => (await fetch(`${url}/v1/chat/completions`, { method: "POST", body })).text());
+    const model = stageModel({ modelId: "local", doGenerate: async (_) => ({ finishReason: "stop" }) });
+    const dir = await recorded([ask, "model"], () =>
+      ask().then(() => model.doGenerate({ tools: [{ name: "approve" }] })),
+    );
+    expect(await judged(dir, SHORT)).toBe('PASS: "refund" was not called');
+    expect(await judged(dir, "before: { order: [approve] }")).toMatch(/^NOT-RUN/);
+  });
+
+  test.each(["{}", "boundaries: [database]", "stages: []\nbefore: { refund: [] }"])(
+    "%j has no rule",
+    async (policy) => {
+      const { summary, rows } = await verify(await refunded([]), { policy });
+      expect([summary.result, rows.at(-1).code]).toEqual(["NOT-RUN", "policy-empty"]);
+    },
+  );
+});
