@@ -1,3 +1,5 @@
+export { adoptDriver } from "./drivers/adapters.js";
+export type { DriverCall, DriverRequest } from "./drivers/calls.js";
 export { Decoder } from "./http/body/decoder.js";
 export { startCapture } from "./http/capture.js";
 export { CapturedMessage } from "./http/message.js";

@@ -17,6 +17,7 @@ export {
   type Release,
   type RunOptions,
   type RunResult,
+  recordDriver,
   run,
   type SignOptions,
   type StageOptions,

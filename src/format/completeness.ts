@@ -1,6 +1,6 @@
 // The one meaning of "complete": that of `verify --require complete`.
 import { counted, listed, without } from "../util/index.js";
-import { CLOSING_STAGE } from "./layout.js";
+import { isBuiltInStage } from "./layout.js";
 import type { Additions, AnyManifest, StageRecord } from "./record.js";
 
 /** What is known of a record once it is parsed. */
@@ -25,7 +25,7 @@ export class Completeness {
     const { record, ours, preview } = covering;
     const { name } = record.stage;
     this.last = covering;
-    if (!this.emitted.has(name) && !(ours && name === CLOSING_STAGE)) {
+    if (!this.emitted.has(name) && !(ours && isBuiltInStage(name))) {
       this.emitted.add(name);
       if (!record.coverage.declared_stages.includes(name)) this.undeclared.add(name);
     }

@@ -19,6 +19,20 @@ export const ANCHORS_FOLDER = "anchors";
 
 /** The name of a run's closing record, which holds whatever belongs to no stage's record. */
 export const CLOSING_STAGE = "stagewire.close";
+
+/** The stages that record a driver's calls. Nobody declares them, and like the closing record they are no part of coverage. */
+const DRIVER_STAGES = ["stagewire.sql", "stagewire.redis", "stagewire.mcp"] as const;
+
+export type DriverStage = (typeof DRIVER_STAGES)[number];
+
+export function isDriverStage(name: string): name is DriverStage {
+  return (DRIVER_STAGES as readonly string[]).includes(name);
+}
+
+/** Whether the recorder made the stage, and not the application. */
+export function isBuiltInStage(name: string): boolean {
+  return name === CLOSING_STAGE || isDriverStage(name);
+}
 /** The name of the closing record's output, which is what the run's function returned. */
 export const RUN_OUTPUT = "output";
 

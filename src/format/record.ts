@@ -181,6 +181,8 @@ export interface Additions {
   salt?: string;
   /** The function returned a promise without being declared async, so a replay's stub must return a promise too. */
   promised?: "true";
+  /** Whom a driver's call went to, such as `postgres://db:5432`. */
+  peer?: string;
   edges?: Edge[];
   cites?: Citation[];
   /** Other runs that it cites with no head, so that nothing binds their content. */

@@ -129,6 +129,7 @@ function additionsShape(entry: Shape): Shape {
     outside_calls: maybeList("outside_calls[].", { method: text, origin: text, owner: text, count: decimal }),
     late_secrets: optional(listOf(text)),
     promised: marker,
+    peer: optional(text),
     recovered: marker,
   });
 }

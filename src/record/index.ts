@@ -14,6 +14,7 @@ export type {
   StageOptions,
   WireOptions,
 } from "./api/options.js";
+export { recordDriver } from "./api/record-driver.js";
 export { run } from "./api/run.js";
 export { bind, current, definitionOf, stage } from "./api/stage.js";
 export { navigationOf } from "./call/navigation.js";

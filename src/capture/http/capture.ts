@@ -1,4 +1,5 @@
 import { processWide } from "../../util/index.js";
+import { DRIVER_HOOKS } from "../drivers/adapters.js";
 import { hookModules } from "../modules.js";
 import { GRPC_HOOKS } from "../queues/grpc.js";
 import { P_QUEUE_HOOKS } from "../queues/p-queue.js";
@@ -27,7 +28,7 @@ function hookTransports(): string[] {
     undici: captureUndici,
     "node:http": captureNodeHttp,
     "node:http2": captureNodeHttp2,
-    "a library's queue": () => hookModules([UNDICI_POOL_HOOK, ...P_QUEUE_HOOKS, ...GRPC_HOOKS]),
+    "a library's queue": () => hookModules([UNDICI_POOL_HOOK, ...P_QUEUE_HOOKS, ...GRPC_HOOKS, ...DRIVER_HOOKS]),
   };
   return Object.entries(transports).flatMap(([name, install]) => {
     try {

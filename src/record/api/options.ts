@@ -108,6 +108,8 @@ export interface RunOptions<In = undefined> {
     /** Names of a URL's query parameters. */
     query?: string[];
   };
+  /** `false` records no SQL, Redis or MCP calls. A stage that makes one then has a boundary. */
+  drivers?: boolean;
   /** Gives the data to record for an instance of the application's own classes, or `undefined` for the default. */
   encode?: (value: object) => unknown;
   /** As the option of a stage, for every stage of the run and for its function. */

@@ -1,6 +1,14 @@
-import { type Crossing, context, type LiveExchange, type Owner } from "../../capture/index.js";
+import {
+  type Crossing,
+  context,
+  type DriverCall,
+  type DriverRequest,
+  type LiveExchange,
+  type Owner,
+} from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
 import { currentOf, currentOfRun } from "../call/current.js";
+import { RecordedDriverCall } from "../call/driver-call.js";
 import { CallResult } from "../call/result.js";
 import { StageCall } from "../call/stage-call.js";
 import { continuationOf } from "../run/continuation.js";
@@ -53,6 +61,14 @@ export class RunScope implements Owner {
     const call = new StageCall(run, definition, this.call, args, inner);
     inner.#result = new CallResult(call);
     return followResult(inner.#result, call.start(plainCall));
+  }
+
+  startDriverCall(request: () => DriverRequest): DriverCall | undefined {
+    return this.recordsDrivers ? new RecordedDriverCall(this.#run, this.call, request(), this) : undefined;
+  }
+
+  get recordsDrivers(): boolean {
+    return this.#run.listening && this.#run.settings.drivers;
   }
 
   /** If its run has closed, the scope in which work that starts now is recorded. */

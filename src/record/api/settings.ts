@@ -34,6 +34,7 @@ const OPTIONS: (keyof RunOptions)[] = [
   "strict",
   "secrets",
   "keep",
+  "drivers",
   "encode",
   "isRefusal",
   "closeTimeout",
@@ -50,6 +51,7 @@ export interface Settings extends Pick<RunOptions, "encode" | "isRefusal" | "pus
   dir: string;
   policy: Policy;
   strict: boolean;
+  drivers: boolean;
   durable: boolean;
   packed: boolean;
   encrypt?: Encryption;
@@ -90,6 +92,7 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
     dir: resolve(storeFolder(options.dir ?? "runs"), id),
     policy,
     strict,
+    drivers: checkFlag("drivers", options.drivers) ?? true,
     durable: checkFlag("durable", options.durable) ?? false,
     packed: checkFlag("packed", options.packed) ?? options.encrypt !== undefined,
     encrypt: encryptionOf(options, id),

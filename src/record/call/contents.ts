@@ -1,6 +1,6 @@
 // All that has been seen of one stage call, from which its record is drafted.
 
-import { type Boundary, type Citation, type NotRecorded, nodeName } from "../../format/index.js";
+import { type Boundary, type Citation, isDriverStage, type NotRecorded, nodeName } from "../../format/index.js";
 import type { Definition } from "../api/definition.js";
 import type { StageName } from "../chain/chain.js";
 import { RecordError } from "../errors.js";
@@ -36,6 +36,8 @@ export class CallContents {
   /** Whether the function returned a promise without being declared `async`. */
   promised = false;
   thrown: Thrown;
+  /** Whom a driver's call went to. */
+  peer: string | undefined;
 
   /** Under `strict` this throws, before the stage's function has run or the run has counted the call. */
   constructor(run: OpenRun, definition: Definition, parent: CallContents | undefined, args: readonly unknown[]) {
@@ -44,7 +46,7 @@ export class CallContents {
     this.definition = definition;
     this.parent = parent;
     this.parts = new CallEntries(run, this.node, (what) => this.#undeclared(what));
-    if (!run.settings.declares(definition.name)) this.#undeclared("stage");
+    if (!run.settings.declares(definition.name) && !isDriverStage(definition.name)) this.#undeclared("stage");
     if (!definition.instrument) this.#undeclared("instrument");
     if (run.settings.strict && !definition.output.trust) this.#undeclared("output");
     args.forEach((value, i) => {

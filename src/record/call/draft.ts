@@ -86,6 +86,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
       config: configJson(config),
       call: String(call.order),
       parent: call.parent?.node.name,
+      peer: call.peer && run.cutText(call.peer),
       promised: call.promised ? "true" : undefined,
       edges: unlessEmpty(edges),
       cites: unlessEmpty(call.cites),

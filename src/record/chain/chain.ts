@@ -10,6 +10,7 @@ import {
   digestBytes,
   EDGE_PREFIX,
   type Gap,
+  isBuiltInStage,
   LIMITS,
   lenientCanonicalText,
   MANIFEST_FILE,
@@ -216,7 +217,7 @@ function coverageAtStart(declared_stages: string[], optional: string[]): Coverag
 
 /** The coverage for the next record, which is of `stage` and has the boundaries `own`. */
 function coverageAfter(before: Coverage, stage: string, own: readonly Boundary[]): Coverage {
-  const isNew = stage !== CLOSING_STAGE && !before.emitting_stages.includes(stage);
+  const isNew = !isBuiltInStage(stage) && !before.emitting_stages.includes(stage);
   // Earlier boundaries are repeated only once for each kind and stage, or the list would grow with the run.
   const earlier = distinct(before.boundaries, ({ kind, name }) => [kind, name]);
   const boundaries = distinct([...earlier, ...own], ({ kind, name, note }) => [kind, name, note]);

@@ -102,6 +102,7 @@ export class RecordRevision {
     cutMembers("outcome", outcome, own.error ? ["status"] : [], ownWords);
     cutMembers("outcome", own.error, ["name"], ownWords);
     cutMembers("tags", own, ["tags", "replaced_tags"], (text) => this.#contents.cutTag(text));
+    cutMembers("", own, ["peer"], ownWords);
     cutMembers("cites_by_id", own, ["cites_by_id"]);
     cutMembers("", instrument, ["rederivable_note"], ownWords);
     for (const boundary of coverage.boundaries) cutMembers("coverage", boundary, ["note"], ownWords);

@@ -1,11 +1,11 @@
 // What a run says that it did not record: as limits of the whole run, and as notes on one record.
 import {
   type Boundary,
-  CLOSING_STAGE,
   type Cut,
   type Entry,
   type Exchange,
   type Gap,
+  isBuiltInStage,
   type Message,
   type OutsideCall,
   type StageRecord,
@@ -38,7 +38,7 @@ export const limitsOfRun = cachedPerObject((run: StoredRun): RunLimits => {
   const { declared_stages: declared = [], optional_stages: optional } = records.at(-1)?.coverage ?? {};
   return {
     declaresStages: declared.length > 0,
-    undeclaredStages: declared.length > 0 ? without(recorded, [...declared, CLOSING_STAGE]) : [],
+    undeclaredStages: declared.length > 0 ? without(recorded, declared).filter((name) => !isBuiltInStage(name)) : [],
     missing: without(declared, recorded).map((stage) => ({ stage, optional: optional?.includes(stage) ?? false })),
     recovered: records.some(({ stagewire }) => stagewire?.recovered),
     gaps: distinct([...records.flatMap(({ emission }) => emission.gaps), ...(run.manifest?.gaps ?? [])]),

@@ -1,0 +1,13 @@
+// The drivers whose calls are recorded, and the ways in which they are found.
+import { guarded } from "../http/owner.js";
+import type { ModuleHook } from "../modules.js";
+import type { Adapter } from "./adapter.js";
+
+const ADAPTERS: readonly Adapter[] = [];
+
+export const DRIVER_HOOKS: readonly ModuleHook[] = ADAPTERS.flatMap(({ modules }) => modules);
+
+/** Hooks a driver that the module cache does not list. False if no adapter knows it. Never throws. */
+export function adoptDriver(instance: object): boolean {
+  return ADAPTERS.some((adapter) => guarded(undefined, () => adapter.adopt(instance)));
+}
