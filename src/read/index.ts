@@ -38,7 +38,12 @@ export {
 } from "./list.js";
 export { folderAsRun, type LocatedRuns, locateEvidence, locateRun, openFolder, openStore } from "./locate.js";
 export { type ParsedCall, readCall } from "./model-call/call.js";
-export { type MessagePart, replyMessageParts, requestMessageParts } from "./model-call/conversation.js";
+export {
+  type MessagePart,
+  partsOfMessages,
+  replyMessageParts,
+  requestMessageParts,
+} from "./model-call/conversation.js";
 export { parseJson } from "./model-call/json.js";
 export { type ListedModelCall, listedModelCalls, type ModelCall, readModelCalls } from "./model-call/read.js";
 export { openRun, type RecordedStage, type Run, readRunAt, runAt } from "./open.js";

@@ -1,3 +1,4 @@
+export { type DialogueRun, dialogueRunOf } from "./model/dialogue.js";
 export { findStage, openToShow } from "./model/open.js";
 export { type RawBytes, type RawChoice, rawBytes, SIDES } from "./model/raw.js";
 export { summarizeRun } from "./model/run.js";
@@ -6,6 +7,7 @@ export { TRUSTED_PARSERS, type TrustedKind } from "./model/trusted.js";
 export type { Embedded } from "./report/embedded.js";
 export { Embedding, type PlannedFile, readEach } from "./report/embedding.js";
 export { reportHtml } from "./report/html.js";
+export { dialogueRunText } from "./text/dialogue.js";
 export { nearestJson } from "./text/json.js";
 export { runText } from "./text/run.js";
 export { sourcesText } from "./text/sources.js";

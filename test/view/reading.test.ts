@@ -22,7 +22,7 @@ const chat = [
 test.each([["When?"], [{ user: "ada", body: { question: "When?" } }], [{ messages: chat }]])(
   "the question is found in the input %j, and a later stage's result is not taken for the answer",
   async (input) => {
-    const { asked, answered } = await gistOf(await recorded(() => log(write(1)), { input }));
+    const { asked, answered } = await gistOf(await recorded(() => void log(write(1)), { input }));
     expect([asked?.value, asked?.isGuess, answered?.value, answered?.stored.node]).toEqual([
       "When?",
       undefined,

@@ -2,6 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { openTracer } from "../../catalog/index.js";
 import { StagewireError } from "../../format/index.js";
 import { asSourceList, type SourceList, type Traced } from "../../lineage/index.js";
+import { isStore, locateEvidence, type Store } from "../../read/index.js";
 import { codeOf, safeText } from "../../util/index.js";
 import {
   detailStage,
@@ -26,30 +27,37 @@ import {
   UsageError,
   valueFlag,
 } from "../command.js";
-import { SOURCES_FLAG } from "../flags.js";
+import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
 import { print, printJson, printNotice } from "../terminal.js";
+import { showDialogue } from "../views/dialogue.js";
 
 const FLAGS = {
   full: switchFlag("Shorten no value and no list"),
   raw: switchFlag("Write the stage's HTTP exchanges as the socket carried them"),
   exchange: valueFlag("N", "With --raw: only this exchange, from 1"),
   side: valueFlag("SIDE", "With --raw: only the request, or only the response"),
-  sources: SOURCES_FLAG,
+  ...FILTER_FLAGS,
   json: JSON_FLAG,
 } as const;
 
 export default defineCommand({
-  summary: "Print a run's stages, or one stage's values and HTTP exchanges.",
-  operands: ["RUN", "[STAGE]"],
+  summary: "Print a run, one of its stages, or a store's questions and answers.",
+  operands: ["RUN|STORE", "[STAGE]"],
   flags: FLAGS,
   examples: [
     "stagewire show runs/RUN_ID",
     "stagewire show runs/RUN_ID generate",
     "stagewire show runs/RUN_ID 'search#2' --json",
     "stagewire show runs/RUN_ID generate --raw --exchange 1 --side response > response.http",
+    "stagewire show runs --tag conversation=c-7",
   ],
   async run([location, stage], flags) {
     const choice = rawChoice(stage, flags);
+    const isFiltered = Object.keys(FILTER_FLAGS).some((name) => name !== "sources" && Reflect.get(flags, name));
+    if (isFiltered && stage !== undefined)
+      throw new UsageError("Filters choose the runs of a store, so they do not go with a STAGE. Did you mean --stage?");
+    const store = stage === undefined && (await storeToShow(location as string, isFiltered));
+    if (store) return showDialogue(location as string, store, filtersFrom(flags), flags);
     const run = await openToShow(location as string);
     const { handle } = run;
     const report = <T extends { problems: string[] }>(
@@ -75,6 +83,16 @@ export default defineCommand({
     return choice ? writeRaw(await rawBytes(run, stored, choice)) : report(await detailStage(run, stored), stageText);
   },
 });
+
+/** `undefined` if the location means one run, or nothing: opening it as a run then says what is wrong. */
+async function storeToShow(location: string, isFiltered: boolean): Promise<Store | undefined> {
+  if (isFiltered) return (await locateEvidence(location)).store;
+  const found = await locateEvidence(location).catch((error: unknown) => {
+    if (!(error instanceof StagewireError)) throw error;
+  });
+  if (!found || found.only?.length === 1) return undefined;
+  return (await isStore(found.store.files)) || found.only ? found.store : undefined;
+}
 
 /** Whoever may read one run may not be allowed to read its store. */
 function untraceable(error: unknown): undefined {

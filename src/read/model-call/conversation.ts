@@ -11,6 +11,8 @@ export interface MessagePart {
   text: string;
   /** The tool's name, where the request gives it. */
   tool?: string;
+  /** Ties a tool's result to its call, where the request gives it. */
+  callId?: string;
 }
 
 type Piece = Omit<MessagePart, "role"> & { id?: unknown };
@@ -33,9 +35,14 @@ export function requestMessageParts({ api }: ParsedCall, request: Record<string,
     ...documents,
     ...[history ?? []].flat(),
   ];
+  return partsOfMessages(messages);
+}
+
+export function partsOfMessages(messages: unknown[]): MessagePart[] {
   const tools = new Map<unknown, string | undefined>();
   return messages.flatMap((message) =>
-    piecesOfMessage(message).map(({ id, ...piece }): MessagePart => {
+    piecesOfMessage(message).map(({ id, ...rest }): MessagePart => {
+      const piece = typeof id === "string" ? { ...rest, callId: id } : rest;
       if (piece.kind === "tool-call" && id !== undefined) tools.set(id, piece.tool);
       if (piece.kind === "tool-result") return { ...piece, role: "tool", tool: piece.tool ?? tools.get(id) };
       return { ...piece, role: piece.kind === "tool-call" ? "assistant" : roleOf(message) };
@@ -49,7 +56,10 @@ export function replyMessageParts({ text, toolCalls = [] }: ParsedCall): Message
 }
 
 function roleOf(message: unknown): string {
-  const role = string(at(message, "role")) ?? (at(message, "type") === "reasoning" ? "assistant" : "user");
+  const type = at(message, "type");
+  // A reference stands for an item that the vendor has stored, and does not say whose that was.
+  if (type === "item_reference") return "reference";
+  const role = string(at(message, "role")) ?? (type === "reasoning" ? "assistant" : "user");
   return ROLES.get(role) ?? role;
 }
 

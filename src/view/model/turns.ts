@@ -4,7 +4,6 @@ import { unlessOutage } from "../../files/index.js";
 import type { Exchange, Message } from "../../format/index.js";
 import {
   inStartingOrder,
-  type MessagePart,
   type ParsedCall,
   readCall,
   replyMessageParts,
@@ -14,6 +13,7 @@ import {
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { cachedPerObject, type RecordInRun, readBody } from "./content.js";
+import { addRecordedResults, isSameJson, pairResults, type TurnPart } from "./tool-results.js";
 
 export interface ShownModelCall {
   stored: StoredRecord;
@@ -27,10 +27,10 @@ export interface ShownModelCall {
 }
 
 export interface Turn extends ShownModelCall {
-  sent: MessagePart[];
-  reply: MessagePart[];
+  sent: TurnPart[];
+  reply: TurnPart[];
   /** The part of `sent` that is new. */
-  fresh: MessagePart[];
+  fresh: TurnPart[];
 }
 
 /** With `intactOnly`, nothing is read from a body whose bytes were altered. */
@@ -63,27 +63,38 @@ export const turnsOf = cachedPerObject(async (run: StoredRun): Promise<Turn[]> =
   const calls: ShownModelCall[] = [];
   for (const stored of inStartingOrder(run.records)) calls.push(...(await modelCallsOf({ run, stored })));
   const history = new History();
-  return calls.map((shown) => {
-    const [sent, reply] = [requestMessageParts(shown.call, shown.request), replyMessageParts(shown.call)];
+  const turns = calls.map((shown) => {
+    const parts = requestMessageParts(shown.call, shown.request);
+    const sent = pairResults(parts, shown.altered.has(shown.exchange.request));
+    const reply = replyMessageParts(shown.call);
     return { ...shown, sent, reply, fresh: history.add(sent, reply) };
   });
+  await addRecordedResults(run, turns);
+  return turns;
 });
 
 /** Finds new messages by counting them. Comparing prefixes would fail, since agents trim and rewrite their history. */
 class History {
-  /** For each message, the most times that it has appeared in a single call. */
-  readonly #most = new Map<string, number>();
+  /** For each message, as many of its appearances as the most that a single call has had. */
+  readonly #seen = new Map<string, TurnPart[]>();
 
-  /** Notes the call's messages, and returns those of its request that are new. */
-  add(sent: MessagePart[], reply: MessagePart[]): MessagePart[] {
+  /** Notes the call's messages, and returns those of its request that are new. Earlier tool calls get their results. */
+  add(sent: TurnPart[], reply: TurnPart[]): TurnPart[] {
     const counts = new Map<string, number>();
-    const isNew = ({ role, kind, tool, text }: MessagePart): boolean => {
-      const key = JSON.stringify([role, kind, tool]) + text;
-      const count = (counts.get(key) ?? 0) + 1;
-      counts.set(key, count);
-      if (count <= (this.#most.get(key) ?? 0)) return false;
-      this.#most.set(key, count);
-      return true;
+    const isNew = (part: TurnPart): boolean => {
+      const key = JSON.stringify([part.role, part.kind, part.tool]) + part.text;
+      const count = counts.get(key) ?? 0;
+      counts.set(key, count + 1);
+      const seen = this.#seen.get(key) ?? [];
+      const earlier = seen[count];
+      if (earlier === undefined) {
+        this.#seen.set(key, seen);
+        seen.push(part);
+        return true;
+      }
+      earlier.result ??= part.result;
+      // The same call with another result is news, as when an agent that trims its history polls.
+      return part.result !== undefined && !isSameJson(earlier.result?.value, part.result.value);
     };
     const fresh = sent.filter(isNew);
     reply.forEach(isNew);

@@ -1,12 +1,14 @@
 // Model calls, as who said what.
 import type { VNode } from "preact";
-import type { MessagePart, StoredRun } from "../../read/index.js";
+import type { StoredRun } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import { jsonOrText } from "../model/content.js";
+import type { TurnPart } from "../model/tool-results.js";
+import { isCutOff } from "../model/troubles.js";
 import { type Turn, turnsOf } from "../model/turns.js";
 import { sentence, visible } from "../model/wording.js";
 import { Messages } from "./entries.js";
-import { useLoaded, usePaged } from "./hooks.js";
+import { useLimit, useLoaded } from "./hooks.js";
 import { CannotShow, Fold, MarkedIfAltered, Notice, Section } from "./marks.js";
 import { StageLink } from "./route.js";
 import { Text, Value } from "./value.js";
@@ -16,18 +18,26 @@ const SPEAKERS = new Map([
   ["user", "User"],
   ["assistant", "Model"],
   ["document", "Document"],
+  ["reference", "Earlier item"],
 ]);
+
+/** The last `page` items, each with its position, and the button that shows earlier ones. */
+function useLatest<Item>(items: Item[], page: number): [shown: [number, Item][], earlier: VNode | undefined] {
+  const [limit, earlier] = useLimit(items.length, page, "Show earlier ones");
+  return [[...items.entries()].slice(items.length - limit), earlier];
+}
 
 export function Conversation({ run }: { run: StoredRun }): VNode | null {
   const { value = [], error } = useLoaded(() => turnsOf(run), [run]);
   const turns = value.filter(({ call }) => !call.api.includes("embeddings"));
-  const [shown, more] = usePaged(turns, 12);
+  const [shown, earlier] = useLatest(turns, 12);
   if (error !== undefined) return <CannotShow why={error} />;
   if (turns.length === 0) return null;
   const lede = turns.length > 1 && `${counted(turns.length, "call")}. Each shows only what is new in it.`;
   return (
     <Section title="The conversation with the model" lede={lede}>
-      {shown.map((turn, at) => (
+      {earlier}
+      {shown.map(([at, turn]) => (
         <div key={at} class="turn">
           <h3>
             {turns.length > 1 && <span class="quiet">Call {at + 1} </span>}
@@ -39,7 +49,6 @@ export function Conversation({ run }: { run: StoredRun }): VNode | null {
           </Fold>
         </div>
       ))}
-      {more}
     </Section>
   );
 }
@@ -70,6 +79,7 @@ export function TurnBody({ turn }: { turn: Turn }): VNode {
         <Lines lines={reply} />
         {failure && <Notice tone="fail">{visible(`The call failed (HTTP ${exchange.status}): ${failure}`)}</Notice>}
         {exchange.state !== "complete" && <Notice>{visible(`The call broke off: ${exchange.reason}`)}</Notice>}
+        {isCutOff(call) && <Notice>The reply was cut off, since the model reached a limit on tokens.</Notice>}
         <p class="caption">{visible(facts.filter(Boolean).join(" · "))}</p>
       </MarkedIfAltered>
       {unread.length > 0 && (
@@ -79,28 +89,47 @@ export function TurnBody({ turn }: { turn: Turn }): VNode {
   );
 }
 
-function Lines({ lines }: { lines: MessagePart[] }): VNode {
-  const [shown, more] = usePaged(lines, 20);
+function Lines({ lines }: { lines: TurnPart[] }): VNode {
+  const [shown, earlier] = useLatest(lines, 20);
   return (
     <>
-      {shown.map(({ role, kind, text, tool = "a tool" }, at) => (
+      {earlier}
+      {shown.map(([at, { role, kind, text, tool = "a tool", result }]) => (
         <div key={at} class={role === "assistant" ? "said by-model" : "said"}>
           <b>{visible(kind === "tool-result" ? "Tool" : (SPEAKERS.get(role) ?? role))}</b>
           <div>
             {kind === "text" && <Text text={text} start={role === "assistant" ? 700 : 400} />}
-            {kind === "other" && <span class="quiet">Something that is not text: {visible(text)}</span>}
+            {kind === "other" && (
+              <span class="quiet">
+                {role === "reference"
+                  ? "The vendor holds it, and the request only refers to it."
+                  : `Something that is not text: ${visible(text)}`}
+              </span>
+            )}
             {kind.startsWith("tool-") && (
               <>
                 <p class="quiet">
                   {kind === "tool-call" ? "Calls" : "Result of"} <code>{visible(tool)}</code>
                 </p>
                 <Value value={jsonOrText(text)} />
+                {result && (
+                  <MarkedIfAltered altered={result.altered}>
+                    <p class="quiet">
+                      Result
+                      {result.stored && (
+                        <>
+                          , from the stage <StageLink stored={result.stored} />
+                        </>
+                      )}
+                    </p>
+                    <Value value={result.value} />
+                  </MarkedIfAltered>
+                )}
               </>
             )}
           </div>
         </div>
       ))}
-      {more}
     </>
   );
 }

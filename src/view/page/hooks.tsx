@@ -36,13 +36,13 @@ export function useEvent<Type extends keyof WindowEventMap>(
 export const Printing = createContext(false);
 
 /** How many of `total` to show, and the button that shows more. When printing, all are shown. */
-export function useLimit(total: number, page: number): [limit: number, more: VNode | undefined] {
+export function useLimit(total: number, page: number, label = "Show more"): [limit: number, more: VNode | undefined] {
   const [limit, setLimit] = useState(page);
   if (useContext(Printing) || total <= limit) return [total, undefined];
   return [
     limit,
     <button key="more" type="button" class="more" onClick={() => setLimit(limit * 4)}>
-      Show more ({grouped(total - limit)} left)
+      {label} ({grouped(total - limit)} left)
     </button>,
   ];
 }

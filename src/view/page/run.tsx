@@ -1,15 +1,15 @@
 // One run: what was asked and answered, why, and how it went.
 import type { VNode } from "preact";
-import { claimText, outcomeOf } from "../../format/index.js";
+import { claimText } from "../../format/index.js";
 import type { Tracer } from "../../lineage/index.js";
 import { readEvaluation, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { isInconsistency, type Row } from "../../verify/index.js";
 import { isRecordAltered } from "../model/content.js";
 import type { ShownRun } from "../model/evidence.js";
-import { type GistPart, gistOf } from "../model/gist.js";
+import { type GistPart, gistOf, undeliveredRepliesOf } from "../model/gist.js";
 import { limitSentences } from "../model/limits.js";
 import { failedOrRefused, RUN_OUTCOMES, type RunOutcome } from "../model/run.js";
-import { whyNotOk } from "../model/stage.js";
+import { TROUBLE_PHRASES, troublesOf } from "../model/troubles.js";
 import { sentence, visible } from "../model/wording.js";
 import { Claims } from "./claims.js";
 import { Conversation } from "./conversation.js";
@@ -66,9 +66,11 @@ export function OutcomeMark({ outcome }: { outcome: RunOutcome }): VNode {
 
 function Gist({ run }: { run: StoredRun }): VNode {
   const { value: gist, error } = useLoaded(() => gistOf(run), [run]);
+  const undelivered = useLoaded(() => undeliveredRepliesOf(run), [run]).value;
   const troubled = failedOrRefused(run).at(-1);
   const position = (stored: StoredRecord): number => run.records.indexOf(stored);
-  const isOvertaken = troubled && gist?.answered && position(troubled) >= position(gist.answered.stored);
+  const { answered } = gist ?? {};
+  const isOvertaken = troubled && answered && !answered.isDelivered && position(troubled) >= position(answered.stored);
   return (
     <section class="exchange" aria-label="What was asked and answered">
       {error !== undefined && <CannotShow why={error} />}
@@ -78,6 +80,11 @@ function Gist({ run }: { run: StoredRun }): VNode {
           <Side title={gist.answered?.isGuess ? "Last result" : "Answered"} found={gist.answered}>
             {isOvertaken ? "The run then met an error or a refusal, so this may have reached nobody." : undefined}
           </Side>
+          {undelivered && (
+            <Side title="Model wrote" found={undelivered}>
+              This differs from the answer above.
+            </Side>
+          )}
         </>
       )}
     </section>
@@ -96,7 +103,7 @@ function Side({ title, found, children }: { title: string; found?: GistPart; chi
           <p class="caption">
             From {visible(found.what)}, in the stage <StageLink stored={found.stored} />.{" "}
             <b>
-              {found.caveat} {children}
+              {visible(found.caveat ?? "")} {children}
             </b>
           </p>
         </div>
@@ -108,22 +115,26 @@ function Side({ title, found, children }: { title: string; found?: GistPart; chi
 }
 
 function Troubles({ run }: { run: StoredRun }): VNode {
-  const [shown, more] = usePaged(failedOrRefused(run), 5);
+  const { value: troubles = [], error } = useLoaded(() => troublesOf(run), [run]);
+  const [shown, more] = usePaged(troubles, 5);
   return (
     <div class="troubles">
-      {shown.map((stored) => {
-        const isRefusal = outcomeOf(stored.record).class === "refused";
-        return (
-          <Notice key={stored.node} tone={isRefusal ? "caution" : "fail"}>
-            <b>
-              <StageLink stored={stored} /> {isRefusal ? "refused to go on" : "failed"}
-            </b>
-            <MarkedIfAltered altered={isRecordAltered({ run, stored })}>
-              <Text text={whyNotOk(stored) ?? ""} start={400} />
-            </MarkedIfAltered>
-          </Notice>
-        );
-      })}
+      {error !== undefined && <CannotShow why={error} />}
+      {shown.map(({ stored, kind, reasons, spreadTo }, at) => (
+        <Notice key={at} tone={kind === "failed" ? "fail" : "caution"}>
+          <b>
+            <StageLink stored={stored} /> {TROUBLE_PHRASES[kind]}
+          </b>
+          <MarkedIfAltered altered={[stored, ...spreadTo].some((stored) => isRecordAltered({ run, stored }))}>
+            <Text text={reasons.join("\n")} start={400} />
+          </MarkedIfAltered>
+          {spreadTo.length > 0 && (
+            <p class="caption">
+              So did {spreadTo.map((outer, at) => [at > 0 && ", ", <StageLink key={outer.node} stored={outer} />])}.
+            </p>
+          )}
+        </Notice>
+      ))}
       {more}
     </div>
   );
