@@ -2,16 +2,16 @@ import { openTracer, type SourcesOptions } from "../catalog/index.js";
 import { isMissing, locate, memoryReader, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
 import { ERASED_FILE, LEDGER_FOLDER } from "../format/index.js";
 import { isErasing, isErasingNotice } from "../ledger/index.js";
-import { isPack, kindOf, openFolder, openStore, REPORT_FILE, Store } from "../read/index.js";
+import { isPack, kindOf, openFolder, openStore, REPORT_FILE, Store, type Unsearched } from "../read/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
 import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml } from "../view/index.js";
 import { AuditError } from "./errors.js";
 import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
 import { usedDocuments } from "./pack/documents.js";
-import { excerptOf, planCopy, planPack, selectByChoice } from "./pack/plan.js";
+import { type ChoiceOptions, excerptOf, planCopy, planPack, selectByChoice } from "./pack/plan.js";
 
-/** Where a page is written, and where the ingests of its runs are. */
-export interface ReportOptions extends OutputOptions, SourcesOptions {}
+/** Where a page is written, which runs it holds, and where their ingests are. */
+export interface ReportOptions extends OutputOptions, ChoiceOptions {}
 
 /** The page that was written, its size, and the files that were left out of it. */
 export interface ReportResult {
@@ -19,6 +19,8 @@ export interface ReportResult {
   bytes: number;
   /** The artifacts that did not fit. The page shows their checks as NOT RUN. */
   leftOut: string[];
+  /** With `filters`: the runs that they could neither find nor rule out. These are not in the page. */
+  unsearched?: Unsearched[];
 }
 
 /**
@@ -27,18 +29,27 @@ export interface ReportResult {
  */
 export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<ReportResult> {
   assertWritable(options);
-  const evidence = paths.length > 0 ? await embedSettled(paths, options) : undefined;
+  const { evidence, unsearched } = paths.length > 0 || options.filters ? await embedSettled(paths, options) : {};
   const html = toUtf8(await reportHtml(evidence));
   return writeWhole(options, async (file) => {
     await file.writeFile(html);
     const embedded = evidence?.files.concat(evidence.sources ?? []) ?? [];
     const leftOut = embedded.flatMap(([path, content]) => (content === null ? path : []));
-    return { out: options.out, bytes: html.length, leftOut: leftOut.filter((path) => path !== REPORT_FILE) };
+    return {
+      out: options.out,
+      bytes: html.length,
+      leftOut: leftOut.filter((path) => path !== REPORT_FILE),
+      ...(unsearched && { unsearched }),
+    };
   });
 }
 
+interface ReportContent extends Pick<ReportResult, "unsearched"> {
+  evidence: Embedded;
+}
+
 /** Starts again if a run is erased while the store is read, since the page would show it as damaged. */
-async function embedSettled(paths: readonly string[], options: ReportOptions): Promise<Embedded> {
+async function embedSettled(paths: readonly string[], options: ReportOptions): Promise<ReportContent> {
   for (;;) {
     let isStale = async (): Promise<boolean> => false;
     const watch: Watch = async (store) => {
@@ -60,17 +71,17 @@ async function erasedIn(store: Store): Promise<Set<string>> {
   return new Set([...(await store.ledger.scan()).entries].flatMap(([id, { erased }]) => (erased ? id : [])));
 }
 
-async function embed(paths: readonly string[], options: ReportOptions, watch: Watch): Promise<Embedded> {
+async function embed(paths: readonly string[], options: ReportOptions, watch: Watch): Promise<ReportContent> {
   const [only = "", ...others] = paths;
-  const whole = others.length === 0 ? await wholeOf(only, watch) : undefined;
+  const whole = others.length === 0 && !options.filters ? await wholeOf(only, watch) : undefined;
   if (whole === undefined) {
-    const { files, runs } = await chosenRuns(paths, options, watch);
-    return { ...(await embedFiles(files, options)), runs };
+    const { files, runs, unsearched } = await chosenRuns(paths, options, watch);
+    return { evidence: { ...(await embedFiles(files, options)), runs }, unsearched };
   }
   const evidence = await embedFiles(whole, options);
-  if (options.sources === undefined) return evidence;
+  if (options.sources === undefined) return { evidence };
   const ingests = await embedFiles(await ingestsElsewhere(await openStore(only), options), options);
-  return { ...evidence, sources: ingests.files };
+  return { evidence: { ...evidence, sources: ingests.files } };
 }
 
 async function embedFiles(files: readonly PlannedFile[], { onProgress }: ReportOptions): Promise<Embedded> {
@@ -87,14 +98,14 @@ async function embedFiles(files: readonly PlannedFile[], { onProgress }: ReportO
   );
 }
 
-interface Files {
+interface Files extends Pick<ReportResult, "unsearched"> {
   files: PlannedFile[];
   runs: string[];
 }
 
 /** The runs and the records that they cite, laid out as in their store. The ledger stays out: it names every run. */
-async function chosenRuns(paths: readonly string[], options: SourcesOptions, watch: Watch): Promise<Files> {
-  const selection = await selectByChoice(paths);
+async function chosenRuns(paths: readonly string[], options: ChoiceOptions, watch: Watch): Promise<Files> {
+  const selection = await selectByChoice(paths, options);
   const erased = await watch(selection.store);
   const { files } = await planPack({ ...selection, batches: [], ledger: new Map() }, options);
   const runs = selection.runs.map(({ id }) => id);
@@ -108,7 +119,7 @@ async function chosenRuns(paths: readonly string[], options: SourcesOptions, wat
       from: ERASED_FILE,
     });
   }
-  return { files: planned, runs };
+  return { files: planned, runs, unsearched: selection.unsearched };
 }
 
 /** The records of the ingests in `options.sources` that the store's runs used, and the documents that they used. */

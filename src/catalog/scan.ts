@@ -8,6 +8,7 @@ import {
   filteredColumns,
   judgeCandidate,
   passesFilters,
+  readsContent,
   type Unsearched,
 } from "../read/index.js";
 import { compareCodePoints } from "../util/index.js";
@@ -57,7 +58,7 @@ export async function scanRows(
     runs.forEach((rows, position) => {
       const verdict = !gone.has(position) && mayHaveUsed?.(position) !== false && passesFilters(rows, filters);
       const lacksUses = lineage?.traces && (rows.tracing ?? "untraced") === "untraced";
-      if (verdict === true && filters.grep === undefined && !used && !lacksUses) take(rows);
+      if (verdict === true && !readsContent(filters) && !used && !lacksUses) take(rows);
       else if (verdict !== false) unsettled.push(position);
     });
     await mapBounded(await reader.sealedAt(unsettled), read, onProgress);

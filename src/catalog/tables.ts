@@ -16,6 +16,7 @@ const SCHEMAS = {
     tags: "STRING",
     replaced_tags: "STRING",
     cites: "STRING",
+    traces: "STRING",
     setup: "STRING",
     missing_calls: "STRING",
     records: "INT32",

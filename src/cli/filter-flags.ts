@@ -1,3 +1,4 @@
+import { splitRunLocation } from "../files/index.js";
 import { USES } from "../lineage/index.js";
 import { type Filters, OUTCOMES, RUN_STATES } from "../read/index.js";
 import { type FlagValues, listFlag, UsageError } from "./command.js";
@@ -8,6 +9,9 @@ import { printNotice } from "./terminal.js";
 export const FILTER_FLAGS = {
   tag: listFlag("KEY=VALUE", "Runs that have this tag, or had it"),
   grep: listFlag("TEXT", "Runs that hold this text in a value or a body, in any letter case"),
+  has: listFlag("VALUE", "Runs in which a string of a value or a row is exactly this"),
+  cites: listFlag("ID", "Runs that cite this run, such as its jobs"),
+  trace: listFlag("ID", "Runs of this OpenTelemetry trace"),
   since: listFlag("WHEN", "Runs that started at or after a date, or an age such as 7d"),
   until: listFlag("WHEN", "Runs that started before it"),
   stage: listFlag("NAME", "Runs that have this stage"),
@@ -23,6 +27,10 @@ export function filtersFrom(flags: FlagValues<typeof FILTER_FLAGS>): Filters {
   return {
     tags: flags.tag && tagsFrom(flags.tag),
     grep: flags.grep,
+    has: flags.has,
+    // Other commands name a run by its location, so that will do here too.
+    cites: flags.cites?.map((run) => splitRunLocation(run).id),
+    trace: flags.trace,
     ...periodFrom(flags),
     stage: flags.stage,
     model: flags.model,
@@ -33,6 +41,12 @@ export function filtersFrom(flags: FlagValues<typeof FILTER_FLAGS>): Filters {
     sources: flags.sources,
     onWarning: printNotice,
   };
+}
+
+/** `undefined` if no filter was given. `--sources` alone is none, since it only says where the ingests are. */
+export function givenFilters(flags: FlagValues<typeof FILTER_FLAGS>): Filters | undefined {
+  const isGiven = Object.keys(flags).some((name) => name !== "sources" && name in FILTER_FLAGS);
+  return isGiven ? filtersFrom(flags) : undefined;
 }
 
 function tagsFrom(pairs: string[]): Record<string, string[]> {

@@ -143,6 +143,9 @@ async function citationCauses(a: RecordedCall, b: RecordedCall, follow: FollowCi
     if (!x || !y || (await follow(x, y, a.node)))
       causes.push({ kind: "cited-run", path: "id", before: x?.id, after: y?.id });
   }
-  const [before, after] = [a, b].map(({ record }) => record.stagewire?.cites_by_id?.join(", "));
+  const [before, after] = [a, b].map(({ record: { stagewire } }) => {
+    // Like a tag, a ticket says whose job this was. The stage did not use the run that it cites.
+    return stagewire?.cites_by_id?.slice(stagewire.ticket ? 1 : 0).join(", ") || undefined;
+  });
   return before === after ? causes : [...causes, { kind: "cited-run", path: "id", before, after }];
 }

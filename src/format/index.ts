@@ -28,5 +28,6 @@ export * from "./shape.js";
 export * from "./tags.js";
 export * from "./text.js";
 export * from "./timestamp.js";
+export * from "./trace.js";
 export * from "./value.js";
 export * from "./versions.js";

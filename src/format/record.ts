@@ -187,6 +187,10 @@ export interface Additions {
   cites?: Citation[];
   /** Other runs that it cites with no head, so that nothing binds their content. */
   cites_by_id?: string[];
+  /** First record only: the run began with a ticket, whose run is the first of `cites_by_id`. */
+  ticket?: "true";
+  /** First record only: the trace of the OpenTelemetry span in which the run began. */
+  trace_id?: string;
   exchanges?: Exchange[];
   withheld?: Withheld[];
   not_recorded?: NotRecorded[];

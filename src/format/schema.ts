@@ -108,6 +108,8 @@ function additionsShape(entry: Shape): Shape {
     }),
     cites: optional(listOf(citation)),
     cites_by_id: optional(listOf(text)),
+    ticket: optional(oneOf("true")),
+    trace_id: optional(text),
     exchanges: maybeList("exchanges[].", {
       transport: text,
       method: text,

@@ -15,6 +15,7 @@ import {
 } from "../format/index.js";
 import { everyTagOf, kindOf, RunError, readRun, runIn, type StoredRecord, tagsOf } from "../read/index.js";
 import {
+  addLinks,
   Chain,
   closingDraft,
   headerLine,
@@ -270,6 +271,7 @@ async function close(
     const instance = last?.stage.name === CLOSING_STAGE ? "2" : undefined;
     const late_secrets = lateFiles(records, notes);
     const additions = { recovered: "true", late_secrets, ...unwrittenTags(records, [header, ...notes]) } as const;
+    if (records.length === 0) addLinks(header, additions);
     // The run ended when it was last seen at work, however much later it is recovered.
     const ended = Date.parse(last?.time.ended ?? header.started) || Date.now();
     chain.append({ name: CLOSING_STAGE, instance }, () => closingDraft(ended, { class: "ok" }, additions));

@@ -1,7 +1,14 @@
-// The one set of filters, for `ls`, `usage`, `erase` and `openRuns`.
+// The one set of filters, for `openRuns` and every command that chooses runs.
 
 import { type Reader, StoreError } from "../files/index.js";
-import { mayBeCutFrom, type Outcome, shortTagValue } from "../format/index.js";
+import {
+  isPortableName,
+  isTraceId,
+  mayBeCutFrom,
+  type Outcome,
+  shortTagValue,
+  traceIdOfHeader,
+} from "../format/index.js";
 import { isPlainObject } from "../util/index.js";
 import type { CallRow, RunRows } from "./rows.js";
 import type { StoredRun } from "./run.js";
@@ -34,6 +41,12 @@ export interface Filters {
   tags?: Record<string, Each<string>>;
   /** Runs that hold this text, in any letter case, in a decoded value or body. */
   grep?: Each<string>;
+  /** Runs in which some string of a value, a row or a JSON body is exactly this, such as an order's id. */
+  has?: Each<string>;
+  /** Runs that cite the run with this id: its jobs, its continuations, and those that named it in `from()`. */
+  cites?: Each<string>;
+  /** Runs of this trace: its id of 32 hex digits, or a whole `traceparent`. */
+  trace?: Each<string>;
   /** Runs that used a chunk of this document: its name, or `NAME@VERSION` with the version's digest or its start. */
   used?: Each<string>;
   /** With `used`: how they used it. */
@@ -56,7 +69,8 @@ export interface Unsearched {
 }
 
 /** A missing user id must not turn into a filter that every run passes, or none. */
-export function checkFilters({ tags = {}, grep, stage, model, outcome, state, used, as }: Filters): void {
+export function checkFilters(filters: Filters): void {
+  const { tags = {}, grep, has, cites, trace, stage, model, outcome, state, used, as } = filters;
   const isText = (filter: unknown): boolean =>
     Array.isArray(filter)
       ? filter.length > 0 && filter.every((value) => typeof value === "string")
@@ -64,9 +78,15 @@ export function checkFilters({ tags = {}, grep, stage, model, outcome, state, us
   if (!isPlainObject(tags) || Object.values(tags).some((value) => !isText(value))) {
     throw new StoreError("bad-filter", '`tags` takes an object of strings, such as { user: "u-17" }.');
   }
-  if (grep !== undefined && (!isText(grep) || valuesOf(grep).some((text) => text.trim() === ""))) {
-    throw new StoreError("bad-filter", "The text to search for is empty. Give some, or leave the search out.");
+  function check(filter: Each<string> | undefined, isValid: (text: string) => unknown, message: string): void {
+    if (filter === undefined || (isText(filter) && valuesOf(filter).every(isValid))) return;
+    throw new StoreError("bad-filter", message);
   }
+  for (const search of [grep, has]) {
+    check(search, (text) => text.trim(), "The text to search for is empty. Give some, or leave the search out.");
+  }
+  check(cites, isPortableName, "`cites` takes a run's id, as `stagewire ls` prints it.");
+  check(trace, traceIdIn, "`trace` takes a trace's id of 32 hex digits, or a whole traceparent header.");
   if (used === undefined ? as !== undefined : !isText(used) || valuesOf(used).includes("")) {
     throw new StoreError("bad-filter", "Name the document that the runs used, as in --used refunds.md --as cited.");
   }
@@ -78,17 +98,34 @@ export function checkFilters({ tags = {}, grep, stage, model, outcome, state, us
   }
 }
 
+/** Tracers show an id in either letter case, and some with a UUID's dashes. */
+function traceIdIn(given: string): string | undefined {
+  const text = given.trim().toLowerCase();
+  return traceIdOfHeader(text) ?? [text.replaceAll("-", "")].find(isTraceId);
+}
+
+/** Whether some filter needs a run's values and bodies, which its rows do not hold. */
+export function readsContent({ grep, has }: Filters): boolean {
+  return (grep ?? has) !== undefined;
+}
+
 /** Whether some filter looks inside a run, which one without records cannot pass. */
-export function looksInside({ since, until, stage, outcome, model, tags = {}, grep, used }: Filters): boolean {
-  return [since, until, stage, outcome, model, grep, used, ...Object.values(tags)].some(
+export function looksInside(filters: Filters): boolean {
+  const { since, until, stage, outcome, model, tags = {}, grep, has, cites, trace, used } = filters;
+  return [since, until, stage, outcome, model, grep, has, cites, trace, used, ...Object.values(tags)].some(
     (filter) => filter !== undefined,
   );
 }
 
 /** The columns that `passesFilters` reads of a closed run. */
-export function filteredColumns({ since, until, stage, outcome, model, tags }: Filters): Columns {
+export function filteredColumns({ since, until, stage, outcome, model, tags, cites, trace }: Filters): Columns {
   return {
-    run: [...(since || until ? (["started"] as const) : []), ...(tags ? (["tags", "replaced_tags"] as const) : [])],
+    run: [
+      ...(since || until ? (["started"] as const) : []),
+      ...(tags ? (["tags", "replaced_tags"] as const) : []),
+      ...(cites ? (["cites"] as const) : []),
+      ...(trace ? (["traces"] as const) : []),
+    ],
     stages: (stage ?? outcome ?? model) === undefined ? [] : ["node", "stage", "outcome"],
     calls: model === undefined ? [] : ["node", "api", "model", "requested_model"],
   };
@@ -100,14 +137,28 @@ export interface Columns {
   calls: (keyof CallRow)[];
 }
 
-/** Applies every filter except `state`, `grep` and `used`. A string is the reason why the rows cannot decide. */
+/** Applies every filter except `state`, `grep`, `has` and `used`. A string is the reason why the rows cannot decide. */
 export function passesFilters(rows: RunRows, filters: Filters): boolean | string {
   const { since, until, tags } = filters;
   const started = rows.run.started ?? Number.NaN;
   if ((since && !(started >= since.getTime())) || (until && !(started < until.getTime()))) return false;
   const byTags = tags === undefined || hasTags(rows, tags);
-  const byStages = byTags && hasAllStages(rows, filters);
-  return byStages === true ? byTags : byStages;
+  return byTags && allHold([hasAllStages(rows, filters), byTags, hasLinks(rows, filters)]);
+}
+
+function hasLinks({ run }: RunRows, { cites, trace }: Filters): boolean | string {
+  if ((cites ?? trace) === undefined) return true;
+  function holds(column: string, id: string): boolean | string {
+    if (column.includes(`"${id}"`)) return true;
+    if (column.includes("*") && JSON.parse(column).some((stored: string) => mayBeCutFrom(stored, id))) {
+      return "a secret or withheld data was cut from the id of a run that it cites";
+    }
+    return run.head === null && "it has not closed";
+  }
+  return allHold([
+    ...valuesOf(cites).map((id) => holds(run.cites, id)),
+    ...valuesOf(trace).map((id) => holds(run.traces, String(traceIdIn(id)))),
+  ]);
 }
 
 /** False if one verdict is, or else the first doubt. */

@@ -1,29 +1,11 @@
-// Looks for a text in all that a run holds of the application's data.
+// Looks for a text anywhere in a run, under any of the encodings that commonly hide one.
 
-import { unlessOutage, walk } from "../files/index.js";
-import {
-  decodeContent,
-  decodeValue,
-  type Entry,
-  isDigest,
-  isSidePath,
-  LIMITS,
-  MANIFEST_FILE,
-  type Message,
-  OPEN_FILE,
-  Placeholder,
-  parseHead,
-} from "../format/index.js";
-import { JoinedFields } from "../redact/index.js";
-import { fromBase64, messageOf, toLatin1 } from "../util/index.js";
-import { bodyEntry, codingOf, fileOf, readEntry, readKept } from "./content.js";
-import { parseReply } from "./model-call/body.js";
+import { decodeContent, isDigest, type Message, Placeholder, parseHead } from "../format/index.js";
+import { fromBase64, toLatin1 } from "../util/index.js";
 import { parseJson } from "./model-call/json.js";
-import type { StoredRecord, StoredRun } from "./run.js";
+import type { StoredRun } from "./run.js";
+import { MAX_DEPTH, MAX_LAYERS, Search, searchRun } from "./search.js";
 
-/** How many layers of JSON within JSON are parsed. A tool's arguments inside a body are the second. */
-const MAX_LAYERS = 4;
-const MAX_DEPTH = 1000;
 /** A shorter text, such as an order's number, would be found by chance in some digest, header or base64 of many runs. */
 const SHORTEST_IN_NOISE = 7;
 const BASE64_RUN = /[\w+/-]{12}[\w+/-]*/g;
@@ -33,82 +15,16 @@ const GZIP = "1f8b08";
 const decoder = new TextDecoder();
 
 /** Whether the run holds `text`, in any letter case. If it was not found but may be there, returns the reason. */
-export async function grep(run: StoredRun, text: string): Promise<boolean | string> {
-  const search = new Search(text);
-  if (!run.manifest) search.doubt("it has not closed");
-  for (const stored of run.records) {
-    const { record } = stored;
-    const { tags, replaced_tags, error, exchanges = [], config, input } = record.stagewire ?? {};
-    const reason = record.outcome.class === "refused" ? record.outcome.reason : undefined;
-    const thrown = record.outcome.class === "error" ? record.outcome.body : undefined;
-    const { undeclared, ...facts } = record.assertions;
-    const stated = [tags, replaced_tags, error && Object.values(error), reason, thrown, config, Object.values(facts)];
-    if (search.finds([stated, exchanges.map(({ url }) => url)])) return true;
-
-    const messages = exchanges.flatMap(({ request, response }) => [request, response ?? []].flat());
-    if (messages.some((message) => search.findsInHead(message))) return true;
-    const bodies = new Map(messages.map((message) => [bodyEntry(record, message), message]));
-    for (const entry of [...record.inputs, ...record.outputs, ...(input ? [input] : [])]) {
-      // An edge only points elsewhere.
-      if (entry.role === "edge") continue;
-      try {
-        if (search.finds(await contentOf(run, stored, entry, bodies.get(entry)))) return true;
-      } catch (cause) {
-        search.doubt(unlessOutage(`${entry.name} of ${stored.node} cannot be read: ${messageOf(cause)}`)(cause));
-      }
-    }
-    const [withheld] = record.stagewire?.withheld ?? [];
-    if (withheld || messages.some(({ no_body }) => no_body === "withheld"))
-      search.doubt(`data of ${stored.node} was withheld`);
-    const isMissed = messages.some(({ no_body }) => no_body === "not-recorded") || record.emission.gaps.length > 0;
-    if (isMissed || record.stagewire?.not_recorded) search.doubt(`data of ${stored.node} was not recorded`);
-  }
-  const wasKilled = !run.manifest || run.records.at(-1)?.record.stagewire?.recovered !== undefined;
-  return (wasKilled && (await findsInLeftovers(run, search))) || (search.firstDoubt ?? false);
+export function grep(run: StoredRun, text: string): Promise<boolean | string> {
+  return searchRun(run, new TextSearch(text));
 }
 
-/** A kill leaves spools, and the files of a record that was never written. Recovery keeps them. */
-async function findsInLeftovers({ reader, records }: StoredRun, search: Search): Promise<boolean> {
-  const listed = new Set([MANIFEST_FILE, OPEN_FILE]);
-  for (const stored of records) {
-    const { inputs, outputs, stagewire } = stored.record;
-    listed.add(stored.file);
-    for (const entry of [inputs, outputs, stagewire?.input ?? []].flat()) listed.add(fileOf(stored, entry) ?? "");
-  }
-  try {
-    for (const path of await walk(reader, "")) {
-      if (path.endsWith("/") || listed.has(path) || isSidePath(path)) continue;
-      if (search.finds(await reader.read(path, LIMITS.valueBytes))) return true;
-    }
-  } catch (cause) {
-    search.doubt(unlessOutage(`a file that no record lists cannot be read: ${messageOf(cause)}`)(cause));
-  }
-  return false;
-}
-
-async function contentOf(run: StoredRun, stored: StoredRecord, entry: Entry, message?: Message): Promise<unknown> {
-  if (entry.content) return readKept(run.reader, entry.content);
-  const bytes = await readEntry(run, stored, entry);
-  const value = message
-    ? decodeContent(bytes, codingOf(message))
-    : decodeValue({ recipe: entry.recipe }, bytes, "shown");
-  if (value instanceof Uint8Array) {
-    const { parts, streamed } = parseReply(value);
-    return [value, streamed && [parts, JoinedFields.ofEvents(parts).texts()]];
-  }
-  return [value, entry.role === "items" && Array.isArray(value) && JoinedFields.ofEvents(value).texts()];
-}
-
-class Search {
-  firstDoubt: string | undefined;
+class TextSearch extends Search {
   private readonly wanted: string;
 
   constructor(text: string) {
+    super();
     this.wanted = folded(text);
-  }
-
-  doubt(reason: string): void {
-    this.firstDoubt ??= reason;
   }
 
   finds(value: unknown, layer = 0, depth = 0): boolean {
@@ -124,7 +40,7 @@ class Search {
     return (isList ? [...value] : Object.entries(value).flat()).some((item) => this.finds(item, layer, depth + 1));
   }
 
-  findsInHead(message: Message): boolean {
+  override findsInHead(message: Message): boolean {
     const fields = parseHead(message).fields.filter(([name]) => !/^(date|content-length|:.*)$/i.test(name));
     // A head has one character for each byte.
     const values = fields.map(([, value]) => toLatin1(value));

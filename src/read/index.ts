@@ -20,6 +20,7 @@ export {
   looksInside,
   passesFilters,
   RUN_STATES,
+  readsContent,
   sameName,
   type Unsearched,
   usesModel,

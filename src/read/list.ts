@@ -14,6 +14,7 @@ import type { Ledger, LedgerEntry } from "../ledger/index.js";
 import { compareCodePoints, messageOf } from "../util/index.js";
 import { allHold, looksInside, passesFilters, type ReadyFilters, type RunState, valuesOf } from "./filters.js";
 import { grep } from "./grep.js";
+import { hasString } from "./has.js";
 import { readJournalFacts } from "./journal.js";
 import { type RunRows, rowsOf } from "./rows.js";
 import { kindOf, readRun, type StoredRun } from "./run.js";
@@ -140,6 +141,7 @@ async function judgeFiles(
   const byRows = passesFilters(rows, filters);
   const verdicts = [byRows];
   for (const text of valuesOf(filters.grep)) if (!verdicts.includes(false)) verdicts.push(await grep(stored, text));
+  for (const text of valuesOf(filters.has)) if (!verdicts.includes(false)) verdicts.push(await hasString(stored, text));
   if (filters.used !== undefined && !verdicts.includes(false)) {
     verdicts.push((await filters.judgeUses?.(candidate.id, stored)) ?? "its store's ingests were not looked at");
   }

@@ -1,7 +1,7 @@
 // A run as rows of three tables, which is all that the filters and `usage` look at. Times are in milliseconds.
 
 import { ReadError, unlessOutage } from "../files/index.js";
-import { type Exchange, type Message, type Outcome, outcomeOf } from "../format/index.js";
+import { type Exchange, isTraceId, type Message, type Outcome, outcomeOf } from "../format/index.js";
 import { bodyEntry, readDecodedBody } from "./content.js";
 import type { JournalFacts } from "./journal.js";
 import { readCharges } from "./model-call/charges.js";
@@ -30,6 +30,8 @@ export interface RunRow {
   replaced_tags: string | null;
   /** A JSON list of the ids of the runs that it cites or replays. */
   cites: string;
+  /** A JSON list of the ids of the traces that it is part of. */
+  traces: string;
   /** A JSON list of `SetupItem`s. */
   setup: string;
   /** Why it may have made a model call that has no row. */
@@ -134,7 +136,8 @@ export async function rowsOf(
     outcome: worst === "ok" && !run.manifest ? null : worst,
     complete: isComplete(run),
     ...tagColumns([...everyTagOf(run.records), ...(journal?.tags ?? [])]),
-    cites: JSON.stringify([...new Set(run.records.flatMap(citedIds))]),
+    cites: setAsJson([...run.records.flatMap(citedIds), journal?.cites]),
+    traces: setAsJson([...run.records.flatMap(traceIds), journal?.trace]),
     setup: String(setup),
     missing_calls: whyCallsMayBeMissing(run) ?? undercount ?? null,
     records: stages.length,
@@ -152,6 +155,14 @@ function tagColumns(pairs: [string, string][]): Pick<RunRow, "tags" | "replaced_
 export function citedIds({ record }: StoredRecord): string[] {
   const { replay_of = [], cites = [], cites_by_id = [] } = record.stagewire ?? {};
   return [...[replay_of, cites].flat().map(({ id }) => id), ...cites_by_id];
+}
+
+function traceIds({ record }: StoredRecord): string[] {
+  return [record.stagewire?.trace_id, record.assertions.trace_id].filter(isTraceId);
+}
+
+function setAsJson(ids: (string | undefined)[]): string {
+  return JSON.stringify([...new Set(ids)].filter((id) => id !== undefined));
 }
 
 function stageRow(id: string, { node, record }: StoredRecord): StageRow {

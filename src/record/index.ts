@@ -21,6 +21,7 @@ export { navigationOf } from "./call/navigation.js";
 export { type RequestHead, SERVE, ServedRequest, type Serving } from "./call/served.js";
 export { Chain, type PendingGap } from "./chain/chain.js";
 export { closingDraft } from "./chain/closing-draft.js";
+export { addLinks } from "./chain/links.js";
 export {
   headerLine,
   OPEN_FORMAT,

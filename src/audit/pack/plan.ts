@@ -1,7 +1,7 @@
 // Decides what goes into a pack.
 
 import { basename } from "node:path";
-import { openTracer, type SourcesOptions } from "../../catalog/index.js";
+import { type ChosenRuns, chooseRuns, openTracer, type SourcesOptions } from "../../catalog/index.js";
 import {
   type Directory,
   isLitter,
@@ -34,6 +34,7 @@ import type { Batch, LedgerEntry } from "../../ledger/index.js";
 import {
   CITED_FOLDER,
   type Draw,
+  type Filters,
   locateRun,
   openStore,
   type PackMember,
@@ -45,6 +46,7 @@ import {
   readRun,
   type Store,
   statedHead,
+  type Unsearched,
 } from "../../read/index.js";
 import { compareCodePoints, unlessEmpty } from "../../util/index.js";
 import { populationAt } from "../../verify/index.js";
@@ -61,6 +63,8 @@ export interface Selection {
   /** How many runs the draw was from. */
   population?: number;
   runs: PackMember[];
+  /** Present if filters chose the runs. */
+  unsearched?: Unsearched[];
 }
 
 export type MemberState = "included" | "erased" | "missing";
@@ -123,22 +127,37 @@ function periodOf(options: DrawOptions): Pick<Draw, "since" | "until"> {
   return { ...(since && { since }), ...(until && { until }) };
 }
 
-export async function selectByChoice(locations: readonly string[]): Promise<Selection> {
+/** Which of the runs at the given locations to take. */
+export interface ChoiceOptions extends SourcesOptions {
+  /** The filters of `stagewire ls`. With them, a location may also be a whole store. */
+  filters?: Filters;
+}
+
+export async function selectByChoice(
+  locations: readonly string[],
+  { filters, sources }: ChoiceOptions,
+): Promise<Selection> {
   // A shell expands `runs/*` to the store's own folders too.
   const named = locations.filter((location) => !/^_[a-z]+$/.test(basename(location)));
-  const located = await mapBounded(named, (location) => locateRun(location));
-  const store = located[0]?.store;
-  if (store === undefined || located.some((run) => run.store.location !== store.location)) {
-    throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");
-  }
-  const ids = [...new Set(located.map(({ id }) => id))];
+  const { store, ids, unsearched } = filters
+    ? await chooseRuns(named, { sources, ...filters })
+    : await namedRuns(named);
   // The ledger first: a run that loses its head later has a tombstone that is seen to be new.
   const withLedger = await withItsLedger(store);
   const runs = await mapBounded(ids, async (id) => ({
     id,
     head: withLedger.ledger.get(id)?.erased?.tombstone.head ?? (await statedHead(store.run(id).files)),
   }));
-  return { ...withLedger, draw: null, runs };
+  return { ...withLedger, draw: null, runs, unsearched };
+}
+
+async function namedRuns(locations: string[]): Promise<Omit<ChosenRuns, "unsearched"> & Pick<Selection, "unsearched">> {
+  const located = await mapBounded(locations, (location) => locateRun(location));
+  const store = located[0]?.store;
+  if (store === undefined || located.some((run) => run.store.location !== store.location)) {
+    throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");
+  }
+  return { store, ids: [...new Set(located.map(({ id }) => id))] };
 }
 
 async function withItsLedger(store: Store): Promise<Pick<Selection, "store" | "batches" | "ledger">> {

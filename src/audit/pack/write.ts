@@ -1,14 +1,22 @@
 import type { SourcesOptions } from "../../catalog/index.js";
 import { piecesOf } from "../../files/index.js";
 import { canonicalize, digestBytes } from "../../format/index.js";
-import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE } from "../../read/index.js";
+import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE, type Unsearched } from "../../read/index.js";
 import { createSha256, toUtf8 } from "../../util/index.js";
 import { formatSums } from "../../verify/index.js";
 import { Embedding, type PlannedFile, readEach, reportHtml } from "../../view/index.js";
 import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
 import type { PackedDocument } from "./documents.js";
 import { guide } from "./guide.js";
-import { type DrawOptions, type PackPlan, planPack, type Selection, selectByChoice, selectByDraw } from "./plan.js";
+import {
+  type ChoiceOptions,
+  type DrawOptions,
+  type PackPlan,
+  planPack,
+  type Selection,
+  selectByChoice,
+  selectByDraw,
+} from "./plan.js";
 import { type ZipFile, zipWriter } from "./zip-writer.js";
 
 /** The pack that was written: its file, its runs and, for a sample, the terms of the draw. */
@@ -26,6 +34,8 @@ export interface PackResult {
   documents: PackedDocument[];
   /** The runs that may have used a document which the pack lacks, and why. */
   untraced: { id: string; reason: string }[];
+  /** With `filters`: the runs that they could neither find nor rule out. These are not in the pack. */
+  unsearched?: Unsearched[];
 }
 
 /** Where a pack is written, and whether it holds the runs' content. */
@@ -48,9 +58,9 @@ export async function sampleRuns(store: string, options: SampleOptions): Promise
   }, options);
 }
 
-/** Packs the given runs of one store. The pack says that they were chosen. */
-export async function exportRuns(runs: readonly string[], options: PackOptions): Promise<PackResult> {
-  return writeSettledPack(() => selectByChoice(runs), options);
+/** Packs the given runs of one store, or those that pass `filters`. The pack says that they were chosen. */
+export async function exportRuns(runs: readonly string[], options: PackOptions & ChoiceOptions): Promise<PackResult> {
+  return writeSettledPack(() => selectByChoice(runs, options), options);
 }
 
 /** Starts again if a run is erased while it is being packed, since the pack would show it as damaged. */
@@ -58,7 +68,8 @@ async function writeSettledPack(select: () => Promise<Selection>, options: PackO
   for (;;) {
     const selection = await select();
     try {
-      return await writePack(selection, options);
+      const { unsearched } = selection;
+      return { ...(await writePack(selection, options)), ...(unsearched && { unsearched }) };
     } catch (error) {
       if (!(await anyErasedSince(selection, selection.runs)) && !(error instanceof ErasedMeanwhile)) throw error;
     }

@@ -1,5 +1,5 @@
 import { listRuns } from "../../catalog/index.js";
-import type { ListedRun, Unsearched } from "../../read/index.js";
+import { type ListedRun, readsContent, type Unsearched } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, switchFlag, valueFlag } from "../command.js";
 import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
@@ -34,11 +34,11 @@ export default defineCommand({
     const runs = await withProgress("Reading runs", (onProgress) => listRuns(store, { ...options, onProgress }));
     const listed = new Set(runs.map(({ id }) => id));
     await show({
-      json: { runs, unsearched: flags.grep === undefined && unsearched.length === 0 ? undefined : unsearched },
+      json: { runs, unsearched: !readsContent(options) && unsearched.length === 0 ? undefined : unsearched },
       csv: () => runsCsv(runs),
       text: () => runsTable(runs),
       // A damaged run's own row says what is wrong with it.
-      unsearched: unsearched.filter(({ id }) => flags.grep !== undefined || !listed.has(id)),
+      unsearched: unsearched.filter(({ id }) => readsContent(options) || !listed.has(id)),
     });
     return 0;
   },

@@ -1,23 +1,27 @@
 import { writeReport } from "../../audit/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG } from "../command.js";
-import { FORCE_FLAG, outFlag, SOURCES_FLAG } from "../flags.js";
+import { FILTER_FLAGS, givenFilters } from "../filter-flags.js";
+import { FORCE_FLAG, outFlag } from "../flags.js";
 import { print, printJson, safeLine, withProgress } from "../terminal.js";
+import { unsearchedLines } from "../views/sections.js";
 
 const OUT = "report.html";
 
 export default defineCommand({
   summary: "Write one offline HTML page that verifies and shows runs, a store or a pack",
   operands: ["[PATH...]"],
-  flags: { sources: SOURCES_FLAG, out: outFlag(OUT), force: FORCE_FLAG, json: JSON_FLAG },
+  flags: { ...FILTER_FLAGS, out: outFlag(OUT), force: FORCE_FLAG, json: JSON_FLAG },
   examples: [
     "stagewire report runs/RUN_ID",
+    "stagewire report runs --tag conversation=c-7",
     "stagewire report audit.zip --out mine.html",
     "stagewire report --out checker.html",
   ],
-  async run(paths, { sources, out = OUT, force, json }) {
+  async run(paths, flags) {
+    const { sources, out = OUT, force, json } = flags;
     const result = await withProgress("Embedding file", (onProgress) =>
-      writeReport(paths, { sources, out, force, onProgress }),
+      writeReport(paths, { filters: givenFilters(flags), sources, out, force, onProgress }),
     );
     if (json) {
       printJson(result);
@@ -29,6 +33,7 @@ export default defineCommand({
     if (result.leftOut.length > 0) {
       print(`${counted(result.leftOut.length, "artifact")} did not fit, which the page shows as NOT RUN.`);
     }
+    for (const line of unsearchedLines(result.unsearched)) print(line);
     return 0;
   },
 });

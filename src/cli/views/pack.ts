@@ -2,10 +2,11 @@ import { type PackResult, RECORDS_HOLD } from "../../audit/index.js";
 import { digestHex } from "../../format/index.js";
 import { counted } from "../../util/index.js";
 import { paint, safeLine, table } from "../terminal.js";
+import { unsearchedLines } from "./sections.js";
 
 const STATES = { included: "", erased: "erased", missing: "MISSING" };
 
-export function packView({ out, draw, content, runs, cited, documents, untraced }: PackResult): string {
+export function packView({ out, draw, content, runs, cited, documents, untraced, unsearched }: PackResult): string {
   const terms = draw && [
     ["  Seed", safeLine(draw.seed)],
     ["  Count", String(draw.count)],
@@ -29,6 +30,7 @@ export function packView({ out, draw, content, runs, cited, documents, untraced 
     untraced
       .map(({ id, reason }) => paint("yellow", safeLine(`A document of ${id} may be missing: ${reason}.`)))
       .join("\n"),
+    unsearchedLines(unsearched).join("\n"),
     !content && `The runs' content is left out. ${RECORDS_HOLD}`,
     missing > 0 && paint("red", `The store has lost ${counted(missing, "drawn run")}, so the pack will not verify.`),
     `Wrote ${safeLine(out)}. Check it with \`stagewire verify\` before you hand it over.`,

@@ -88,6 +88,8 @@ export interface RunOptions<In = undefined> {
   inputLabel?: Label;
   /** Whose run it is, such as `{ tenant, user }`. Kept in the records and erased with them. Unset ones are skipped. */
   tags?: Record<string, string | number | null | undefined>;
+  /** From `current().ticket()` in another run, which this one then cites and takes its tags from. A bad one only warns. */
+  ticket?: string | null;
   /** The stages that must run. Without it a run is never complete. */
   stages?: StageRef[];
   /** Stages that the run may skip. */
@@ -177,12 +179,14 @@ export interface Claim {
   reason?: string;
 }
 
-/** The running stage, for what arguments and result cannot say. Outside a stage, only `runId` and `tag` work. */
+/** The running stage, for what arguments and result cannot say. Outside a stage, only `runId`, `tag`, `ticket` and `secret` work. */
 export interface Current {
   /** The run's id; `undefined` outside a run. A later run can cite it with `from({ id })`. */
   readonly runId: string | undefined;
   /** Adds to the run's `tags`. A later value replaces an earlier one. */
   tag(tags: Record<string, string | number | null | undefined>): void;
+  /** The run's id and its tags so far, in clear, for the `ticket` of a job's run. `undefined` outside a run. */
+  ticket(): string | undefined;
   /** Cuts this from all that the run records from now on, however short it is. Other runs keep it. */
   secret(secret: string | RegExp | null | undefined): void;
   /** Records one more value that the stage used, beside its arguments. */

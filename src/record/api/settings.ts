@@ -11,6 +11,7 @@ import { prepareSigner } from "../chain/signature.js";
 import { badArgument, misuse, RecordError } from "../errors.js";
 import { runId, stageName } from "../names.js";
 import { checkTags } from "../run/tags.js";
+import { parseTicket, type Ticket } from "../run/ticket.js";
 import { MAX_TIMER } from "../timers.js";
 import { types } from "../value/kinds.js";
 import { checkFlag, checkFunction, checkKeys, checkList, checkMilliseconds, checkText } from "./checks.js";
@@ -28,6 +29,7 @@ const OPTIONS: (keyof RunOptions)[] = [
   "input",
   "inputLabel",
   "tags",
+  "ticket",
   "stages",
   "optional",
   "policy",
@@ -60,6 +62,7 @@ export interface Settings extends Pick<RunOptions, "encode" | "isRefusal" | "pus
   keep: Owner["keep"];
   inputLabel: LabelOptions;
   tags: Tags;
+  ticket?: Ticket;
   declared: string[];
   optional: string[];
   /** The options that the run left at their defaults and that each record lists as undeclared. */
@@ -87,6 +90,7 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
   const id = options.id === undefined ? newRunId() : runId(options.id);
   const optional = stagesOf("optional", options.optional);
   const stages = new Map([...stagesOf("stages", options.stages), ...optional]);
+  const tags = checkTags("tags", options.tags ?? {});
   return {
     id,
     dir: resolve(storeFolder(options.dir ?? "runs"), id),
@@ -100,7 +104,8 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
     secrets: secretsOf(options.secrets),
     keep: keepOf(options.keep),
     inputLabel: checkLabel("inputLabel", options.inputLabel),
-    tags: checkTags("tags", options.tags ?? {}),
+    tags,
+    ticket: parseTicket(options.ticket, tags),
     declared: [...stages.keys()],
     optional: [...optional.keys()],
     undeclared: options.policy === undefined ? ["policy"] : [],

@@ -6,6 +6,7 @@ import type { StageName } from "../chain/chain.js";
 import { RecordError } from "../errors.js";
 import type { CallNode, ValueLink } from "../run/lineage.js";
 import type { OpenRun } from "../run/open-run.js";
+import { linkActiveSpan } from "../run/span.js";
 import type { Facts } from "./facts.js";
 import { instrumentOf, type PinnedInstrument } from "./instrument.js";
 import type { Thrown } from "./outcome.js";
@@ -20,7 +21,7 @@ export class CallContents {
   readonly stage: StageName;
   readonly order: number;
   readonly started: number;
-  readonly traceId = activeTraceId();
+  traceId: string | undefined;
   readonly instrument: PinnedInstrument;
   readonly parts: CallEntries;
   readonly undeclared: string[] = [];
@@ -42,6 +43,7 @@ export class CallContents {
   /** Under `strict` this throws, before the stage's function has run or the run has counted the call. */
   constructor(run: OpenRun, definition: Definition, parent: CallContents | undefined, args: readonly unknown[]) {
     this.run = run;
+    this.traceId = linkActiveSpan(run.settings.id);
     this.started = run.now();
     this.definition = definition;
     this.parent = parent;
@@ -99,18 +101,4 @@ const FIXES: Record<string, string> = {
 function undeclaredError(stage: string, what: string): RecordError {
   const problem = FIXES[what] ?? `has no trust class for its ${what.replace(":", " ")}. Give it a label`;
   return new RecordError("undeclared", `The run is strict, and the stage ${JSON.stringify(stage)} ${problem}.`);
-}
-
-// OpenTelemetry keeps its state under global symbols so that its own copies agree. Reading them needs no import.
-const OTEL_API = Symbol.for("opentelemetry.js.api.1");
-const OTEL_SPAN = Symbol.for("OpenTelemetry Context Key SPAN");
-
-interface OtelApi {
-  context?: { active(): { getValue(key: symbol): { spanContext(): { traceId: string } } | undefined } };
-}
-
-function activeTraceId(): string | undefined {
-  const api: OtelApi | undefined = Reflect.get(globalThis, OTEL_API);
-  const id = api?.context?.active().getValue(OTEL_SPAN)?.spanContext().traceId;
-  return id !== undefined && /^(?!0+$)[0-9a-f]{32}$/.test(id) ? id : undefined;
 }

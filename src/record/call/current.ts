@@ -24,6 +24,7 @@ const NO_RELEASE: Release = Object.assign(() => {}, { fail: nothing });
 export const NO_STAGE: Current = Object.freeze({
   runId: undefined,
   tag: nothing,
+  ticket: () => undefined,
   secret: nothing,
   input: nothing,
   output: nothing,
@@ -39,7 +40,13 @@ export const NO_STAGE: Current = Object.freeze({
 
 /** What `current()` gives in a run, but in none of its stages. */
 export function currentOfRun(run: OpenRun): Current {
-  return { ...NO_STAGE, runId: run.settings.id, tag: (tags) => run.tag(tags), secret: (secret) => run.secret(secret) };
+  return {
+    ...NO_STAGE,
+    runId: run.settings.id,
+    tag: (tags) => run.tag(tags),
+    ticket: () => run.ticket(),
+    secret: (secret) => run.secret(secret),
+  };
 }
 
 export function currentOf(result: CallResult): Current & Serving {

@@ -1,7 +1,7 @@
 // The request that a stage call answers, and its response. `stagewire/server` feeds them in.
 
 import { CapturedMessage, type FinalMessage } from "../../capture/index.js";
-import { type Field, parseHead } from "../../format/index.js";
+import { type Field, parseHead, traceIdOfHeader } from "../../format/index.js";
 import { EVENT_TYPE, learnFromUrl } from "../../redact/index.js";
 import { WEAKEST } from "../api/labels.js";
 import type { LabelOptions } from "../api/options.js";
@@ -43,6 +43,8 @@ export class ServedRequest {
     this.request = new ServedBody(call, "input", { name: "request.body", trust, withhold });
     this.response = new ServedBody(call, "output", { name: "response.body", trust: WEAKEST });
     this.request.message.addFields(fields);
+    const traceparent = fields.find(([name]) => name.toLowerCase() === "traceparent")?.[1];
+    call.contents.traceId = traceIdOfHeader(traceparent ?? "") ?? call.contents.traceId;
     learnFromUrl(call.run.secrets, url);
     call.run.texts.takeRequestHead(url, this.request.message.head);
     call.waitForExchanges();

@@ -3,6 +3,7 @@
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { digestBytes, type Policy, type Tags } from "../../format/index.js";
 import { codeOf } from "../../util/index.js";
+import type { RunLinks } from "./links.js";
 
 export const OPEN_FORMAT = "stagewire-open/1";
 
@@ -20,15 +21,16 @@ export type OpenHeader = RunTerms & {
   writer: WriterProcess;
   /** Present if the journal has every tag that the run has been given: these, and those of its notes. */
   tags?: Tags;
-};
+} & RunLinks;
 
-export function headerLine(terms: RunTerms, tags?: Tags): string {
+export function headerLine(terms: RunTerms, tags?: Tags, links?: RunLinks): string {
   return JSON.stringify({
     format: OPEN_FORMAT,
     ...terms,
     started: new Date().toISOString(),
     writer: thisWriter(),
     tags,
+    ...links,
   });
 }
 

@@ -41,7 +41,6 @@ function open(last: OpenRun, handover: Handover): OpenRun {
   for (const secret of handover.secrets) run.secrets.add(secret);
   if (handover.withheldAny) run.withheldData.isPastLimit = true;
   run.texts.inherit(last.texts);
-  run.texts.inherit(last.texts);
   run.lingers = true;
   const { promise: closed, resolve } = deferred<Closed>();
   replaySource()?.onRun?.(closed, "continuation");
@@ -58,6 +57,7 @@ function continuing(settings: Settings, id: string): Settings {
     id,
     dir: join(dirname(settings.dir), id),
     tags: {},
+    ticket: undefined,
     optional: settings.declared,
     plan: (secrets) => ({ stages: settings.plan(secrets).stages.map((stage) => ({ ...stage, optional: "true" })) }),
   };

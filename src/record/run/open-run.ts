@@ -10,6 +10,7 @@ import { Failures, type Thrown, WITHHELD_MESSAGE } from "../call/outcome.js";
 import type { DraftEntry } from "../call/part.js";
 import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } from "../chain/chain.js";
 import { closingDraft } from "../chain/closing-draft.js";
+import { addLinks, type RunLinks } from "../chain/links.js";
 import { headerLine } from "../chain/open-file.js";
 import { RunFiles } from "../chain/run-files.js";
 import { misuse, RecordError, warn, writeFailure } from "../errors.js";
@@ -23,7 +24,9 @@ import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
 import { RunOutput } from "./run-output.js";
 import { RunTexts } from "./run-texts.js";
+import { linkActiveSpan } from "./span.js";
 import { checkTags, RunTags } from "./tags.js";
+import { formatTicket } from "./ticket.js";
 import { WithheldData } from "./withheld.js";
 
 export interface OpenCall {
@@ -69,6 +72,7 @@ export class OpenRun implements Owner {
   #output: RunOutput | undefined;
   #lastWritten: CallNode | undefined;
   readonly #continued: Handover | undefined;
+  readonly #links: RunLinks;
   #writtenTags: Tags = {};
   #calls = 0;
   readonly #warned = new Set<string>();
@@ -85,10 +89,13 @@ export class OpenRun implements Owner {
     this.failures = new Failures((text) => this.cutText(text), settings.isRefusal);
     this.secrets = new Secrets(settings.secrets).learnEnvironment();
     this.encoding = { secrets: this.secrets, hook: settings.encode, memo: new EncoderCache(this.secrets) };
-    const tags = this.#tags.set(settings.tags);
+    const inherited = this.#tags.set(settings.ticket?.tags ?? {});
+    const own = this.#tags.set(settings.tags);
+    const tags = { ...own, ...inherited };
+    this.#links = { cites: settings.ticket?.id, trace: linkActiveSpan(id) };
     // The input comes first, since the tags that the journal begins with may hold some of it that is withheld.
     if (input !== undefined) this.#input = takeRunInput(this, input);
-    const writer = createRun(dir, headerLine(terms, this.#tags.stored(tags)), settings);
+    const writer = createRun(dir, headerLine(terms, this.#tags.stored(tags), this.#links), settings);
     if (writer === undefined) {
       this.withheldData.clear();
       throw new RecordError(
@@ -97,6 +104,9 @@ export class OpenRun implements Owner {
       );
     }
     this.files = new RunFiles(writer, this.secrets);
+    // The header has one value for each tag, and the run must be found by both.
+    if (Object.keys(own).some((name) => Object.hasOwn(inherited, name)))
+      this.files.note({ tags: this.#tags.stored(own) });
     this.#chain = new Chain(terms, this.files, () => settings.plan(this.secrets));
     this.secrets.onLearned = () => this.#chain.isEmpty || this.files.noteIfUnsearched(this.#chain.head);
     if (this.#input?.snapshot) this.texts.takeInput(this.#input.snapshot);
@@ -153,6 +163,7 @@ export class OpenRun implements Owner {
     const written = this.#chain.append(stage, (stem) => {
       const draft = makeDraft(stem);
       if (this.#chain.isEmpty) draft.additions.replay_of = this.#replayOf;
+      if (this.#chain.isEmpty) addLinks(this.#links, draft.additions);
       if (this.#input) addRunInput(this, this.#input, draft);
       this.#tags.addTo(draft.additions);
       if (this.#chain.isEmpty && this.#continued) addContinues(this.#continued, draft.additions);
@@ -176,6 +187,12 @@ export class OpenRun implements Owner {
       // If the process dies now, what the run has written must still be found by its tags.
       if (Object.keys(changed).length > 0) this.files.note({ tags: this.#tags.stored(changed) });
     });
+  }
+
+  ticket(): string {
+    // A closed run has let its secrets go, so only the tags that it handed over are known to hold none.
+    const tags = this.listening ? { ...this.#continued?.tags, ...this.#tags.latest } : this.handover?.tags;
+    return formatTicket({ id: this.settings.id, tags: tags ?? {} });
   }
 
   secret(given: unknown): void {

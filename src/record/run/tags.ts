@@ -15,8 +15,12 @@ export function checkTags(what: string, tags: unknown): Tags {
   return Object.fromEntries(entries.map(([name, value]) => [checkedName(name), textOf(name, value)]));
 }
 
+export function isTagName(name: string): boolean {
+  return NAME.test(name);
+}
+
 function checkedName(name: string): string {
-  if (NAME.test(name)) return name;
+  if (isTagName(name)) return name;
   throw badArgument("A tag's name", 'up to 128 characters, with no space or "="', name);
 }
 
@@ -51,6 +55,11 @@ export class RunTags {
       this.#unwritten.set(name, value);
     }
     return Object.fromEntries(changed);
+  }
+
+  /** The latest value of each tag, as it would be stored now. */
+  get latest(): Tags {
+    return this.stored(Object.fromEntries(this.#values));
   }
 
   get hasUnwritten(): boolean {

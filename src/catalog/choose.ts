@@ -1,0 +1,34 @@
+// Turns the locations and filters that a command was given into the runs that it works on.
+
+import { mapBounded, StoreError } from "../files/index.js";
+import { type Filters, locateEvidence, type Store, type Unsearched } from "../read/index.js";
+import { counted } from "../util/index.js";
+import { findRuns } from "./find.js";
+
+export interface ChosenRuns {
+  store: Store;
+  /** The runs whose own files show that they pass, oldest first. Never empty. */
+  ids: string[];
+  /** The runs that the filters could neither find nor rule out. They are not chosen, since they may be anyone's. */
+  unsearched: Unsearched[];
+}
+
+/** Each location is a store, a pack or a run, and all must lie in one store. Throws if no run passes. */
+export async function chooseRuns(locations: readonly string[], filters: Filters): Promise<ChosenRuns> {
+  const places = await mapBounded(locations, (location) => locateEvidence(location));
+  const store = places[0]?.store;
+  if (store === undefined || places.some((place) => place.store.location !== store.location)) {
+    throw new StoreError("bad-filter", "Give the filters one store to choose from, or runs of one store.");
+  }
+  const only = places.every((place) => place.only) ? places.flatMap((place) => place.only ?? []) : undefined;
+  const unsearched: Unsearched[] = [];
+  const found = await findRuns({ store, only }, { ...filters, onUnsearched: (run) => unsearched.push(run) });
+  const ids: string[] = [];
+  for (const { listed, doubt } of found) {
+    if (doubt === undefined) ids.push(listed.id);
+    else unsearched.push({ id: listed.id, reason: doubt });
+  }
+  if (ids.length > 0) return { store, ids, unsearched };
+  const doubts = unsearched.length > 0 ? `, and ${counted(unsearched.length, "run")} could not be searched` : "";
+  throw new StoreError("no-run", `No run passes these filters${doubts}. Try them with \`stagewire ls\`.`);
+}
