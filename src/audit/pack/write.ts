@@ -140,7 +140,7 @@ async function fill(zip: ZipFile, plan: PackPlan, { onProgress }: OutputOptions)
     if (bytes) await add(path, bytes);
     else {
       embedding.add(path, undefined);
-      await zip.add(path, hashed(file));
+      await zip.add(path, () => hashed(file));
     }
   }
   // The report cannot hold its own digest, so its copy of the list is one line shorter.

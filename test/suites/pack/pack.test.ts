@@ -137,3 +137,18 @@ test("a pack verifies after it was unzipped, browsed and zipped again in its fol
   expect(code, stdout).toBe(0);
   expect(stdout).toContain(notes.HEAD);
 });
+
+test("Java unzips a pack as a stream, with files that are empty, uncompressed or too large to hold", async () => {
+  const [dir, out] = [tempDir(), join(tempDir(), "audit.zip")];
+  const sizes = [0, ...Array.from({ length: 40 }, (_, at) => 4e6 + at), 40e6];
+  const fill = stage("fill", (size: number) => Buffer.alloc(size, 7));
+  const made = await run({ dir, stages: [fill] }, () => void sizes.map((size) => fill(size)));
+  await made.closed;
+  expect(await stagewire("export", made.dir, "--out", out)).toMatchObject({ code: 0 });
+  const { code, stdout, stderr } = await exec("java", [join(import.meta.dirname, "Unzip.java"), out]);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  expect(stdout.match(/^\d+/gm)?.map(Number)).toEqual(expect.arrayContaining(sizes));
+  expect(stdout).toMatch(/SHA256SUMS\n$/);
+  await unzip(out);
+  expect(await stagewire("verify", out)).toMatchObject({ code: 0 });
+}, 120_000);
