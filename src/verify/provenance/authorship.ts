@@ -94,7 +94,9 @@ function judgeWindow(key: TrustedKey, { stated, existedBy }: SignedRun): Row {
   const window = `the key's window (${ends.filter(Boolean).join(" ")})`;
   if (!(from <= stated && stated <= until)) {
     const when = Number.isNaN(stated) ? "no stated time puts it in" : `its time ${formatInstant(stated)} is outside`;
-    return notRun(AUTHORSHIP, "key-outside-window", `${signed}, but ${when} ${window}`);
+    return key.compromised
+      ? notRun(AUTHORSHIP, "key-compromised", `${signed}, which is compromised, and ${when} ${window}`)
+      : notRun(AUTHORSHIP, "key-outside-window", `${signed}, but ${when} ${window}`);
   }
   if (existedBy < Infinity && from <= existedBy && existedBy <= until) {
     return pass(AUTHORSHIP, `${signed}; an anchor shows that it existed by ${formatInstant(existedBy)}, in ${window}`);

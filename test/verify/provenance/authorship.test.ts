@@ -80,6 +80,7 @@ describe("a key's window", () => {
     [{ valid_until: "2020-01-01" }, "NOT-RUN key-outside-window"],
     [{ valid_from: "2099-01-01 00:00:00+02:00" }, "NOT-RUN key-outside-window"],
     [{ valid_from: "2020-01-01", valid_until: "2099-01-01" }, "PASS"],
+    [{ valid_until: "2020-01-01", compromised: true }, "NOT-RUN key-compromised"],
     [{ valid_until: "2099-01-01", compromised: true }, "NOT-RUN key-compromised"],
   ])("%j gives %s, even if another file lists the key bare", async (window, expected) => {
     const { dir, listing } = await signedRun();
