@@ -113,6 +113,15 @@ test("models reads a form, and an agent's model and tools are named by their ins
   );
 });
 
+test("models reads the header in which the AI SDK's gateway names a model", async () => {
+  const { url } = await server(() => "{}");
+  const init = { method: "POST", headers: { "ai-language-model-id": "xai/grok-4" }, body: '{"prompt":[]}' };
+  const ask = stage("ask", async () => (await fetch(`${url}/v4/ai/language-model`, init)).text());
+  const dir = await recorded([ask], ask);
+  expect(await judged(dir, { models: ["gpt-*"] })).toBe('FAIL: "ask" asked for the model "xai/grok-4"');
+  expect(await judged(dir, { models: ["xai/*"] })).toMatch(/^PASS/);
+});
+
 describe("models and origins", () => {
   async function asking(
     asked,
