@@ -13,7 +13,20 @@ const octets = (valueHex: Uint8Array) => new asn1.OctetString({ valueHex });
 const der = (node: any) => Buffer.from(node.toBER());
 const parsed = (bytes: Uint8Array) => asn1.fromBER(bytes).result;
 const date = (time: string | number) => new asn1.GeneralizedTime({ valueDate: new Date(time) });
-const nameOf = (value: string) => sequence(set(sequence(oid("2.5.4.3"), new asn1.Utf8String({ value }))));
+/** `O=Acme/TSA` is an organisation, and then a common name. */
+const nameOf = (name: string) =>
+  sequence(
+    ...name
+      .split("/")
+      .map((part) =>
+        set(
+          sequence(
+            oid(part.startsWith("O=") ? "2.5.4.10" : "2.5.4.3"),
+            new asn1.Utf8String({ value: part.replace("O=", "") }),
+          ),
+        ),
+      ),
+  );
 const sha256 = (data: Uint8Array) => hash("sha256", data, "buffer");
 const yes = () => new asn1.Boolean({ value: true });
 
@@ -25,8 +38,39 @@ export const SERVER_AUTH = "1.3.6.1.5.5.7.3.1";
 
 export const newKey = () => generateKeyPairSync("ec", { namedCurve: "P-256" });
 
+const extension = (id: string, value: any, critical = true) => sequence(oid(id), critical && yes(), octets(der(value)));
+const implicit = (tagNumber: number, content: string | number[]) =>
+  new asn1.Primitive({ idBlock: { tagClass: 3, tagNumber }, valueHex: Buffer.from(content) });
+
+export const GENERAL_NAME = {
+  email: (address: string) => implicit(1, address),
+  dns: (host: string) => implicit(2, host),
+  directory: (name: string) => tagged(4, nameOf(name)),
+  uri: (uri: string) => implicit(6, uri),
+  ip: (...bytes: number[]) => implicit(7, bytes),
+};
+
+export const EXTENSION = {
+  keyUsage: (bits: number[]) => extension("2.5.29.15", new asn1.BitString({ valueHex: Buffer.from(bits) })),
+  subjectAltName: (names: any[]) => extension("2.5.29.17", sequence(...names), false),
+  /** `kind` is 0 for permitted names, and 1 for excluded ones. */
+  nameConstraints: (kind: number, names: any[]) =>
+    extension("2.5.29.30", sequence(tagged(kind, ...names.map((name) => sequence(name))))),
+  policy: (id: string) => extension("2.5.29.32", sequence(sequence(oid(id)))),
+  requireExplicitPolicy: () => extension("2.5.29.36", sequence(implicit(0, [0]))),
+  inhibitAnyPolicy: () => extension("2.5.29.54", integer(0)),
+};
+
+export interface TokenOptions {
+  version?: number;
+  /** The name that the token gives its authority. */
+  named?: any;
+  /** The serial number that it gives its signer. */
+  serial?: number;
+}
+
 export interface CertificateOptions {
-  issuer?: { name: string; privateKey: KeyObject };
+  issuer?: { name: string; privateKey: KeyObject; id?: number };
   keys?: ReturnType<typeof newKey>;
   ca?: boolean;
   pathLength?: number;
@@ -34,13 +78,16 @@ export interface CertificateOptions {
   critical?: boolean;
   unknownExtension?: boolean;
   until?: string;
+  /** It has no basic constraints. */
+  bare?: boolean;
+  /** Its key identifier, which tells two authorities of one name apart. */
+  id?: number;
+  extensions?: any[];
 }
 
 export function certify(name: string, options: CertificateOptions = {}) {
   const { keys = newKey(), ca, pathLength, purposes, critical = true, until = "2099-01-01" } = options;
   const issuer = options.issuer ?? { name, ...keys };
-  const extension = (id: string, value: any, critical = true) =>
-    sequence(oid(id), critical && yes(), octets(der(value)));
   const serial = randomBytes(4).readUInt32BE() + 1;
   const body = sequence(
     tagged(0, integer(2)),
@@ -53,7 +100,10 @@ export function certify(name: string, options: CertificateOptions = {}) {
     tagged(
       3,
       sequence(
-        extension("2.5.29.19", sequence(ca && yes(), pathLength !== undefined && integer(pathLength))),
+        options.id && extension("2.5.29.14", octets(Buffer.of(options.id)), false),
+        options.issuer?.id && extension("2.5.29.35", sequence(implicit(0, [options.issuer.id])), false),
+        ...(options.extensions ?? []),
+        !options.bare && extension("2.5.29.19", sequence(ca && yes(), pathLength !== undefined && integer(pathLength))),
         purposes && extension("2.5.29.37", sequence(...purposes.map(oid)), critical),
         options.unknownExtension && extension("1.2.3.4.5", sequence()),
       ),
@@ -61,12 +111,22 @@ export function certify(name: string, options: CertificateOptions = {}) {
   );
   const signature = new asn1.BitString({ valueHex: sign("sha256", der(body), issuer.privateKey) });
   const certificate = new X509Certificate(der(sequence(body, sequence(oid(ECDSA_SHA256)), signature)));
-  return { name, issuer: issuer.name, serial, ...keys, der: certificate.raw, pem: certificate.toString() };
+  return {
+    name,
+    id: options.id,
+    issuer: issuer.name,
+    serial,
+    ...keys,
+    der: certificate.raw,
+    pem: certificate.toString(),
+  };
 }
 
 export type Certified = ReturnType<typeof certify>;
 
-export function timeStampAuthority(options: { root?: Certified; signer?: Certified; embed?: Certified[] } = {}) {
+export function timeStampAuthority(
+  options: { root?: Certified; signer?: Certified; embed?: Certified[] } & TokenOptions = {},
+) {
   const root = options.root ?? certify("Test root", { ca: true });
   const signer = options.signer ?? certify("Test TSA", { issuer: root, purposes: [TIME_STAMPING] });
   const authority = {
@@ -79,13 +139,14 @@ export function timeStampAuthority(options: { root?: Certified; signer?: Certifi
     stamp(imprint: Uint8Array, nonce?: bigint, key = signer.privateKey) {
       const content = der(
         sequence(
-          integer(1),
+          integer(options.version ?? 1),
           oid("1.2.3.4.1"),
           sequence(sequence(oid(SHA256)), octets(imprint)),
           integer(randomBytes(4).readUInt32BE()),
           date(Math.floor(authority.now() / 1000) * 1000),
           sequence(integer(1)),
           nonce !== undefined && integer(nonce),
+          options.named && tagged(0, options.named),
         ),
       );
       const attributes = [
@@ -95,7 +156,7 @@ export function timeStampAuthority(options: { root?: Certified; signer?: Certifi
       ];
       const signerInfo = sequence(
         integer(1),
-        sequence(nameOf(signer.issuer), integer(signer.serial)),
+        sequence(nameOf(signer.issuer), integer(options.serial ?? signer.serial)),
         sequence(oid(SHA256)),
         tagged(0, ...attributes),
         sequence(oid(ECDSA_SHA256)),

@@ -4,10 +4,12 @@ import { tsaCertificates } from "../../../src/verify/provenance/methods/certific
 import { checkTimeStamp } from "../../../src/verify/provenance/methods/rfc3161.js";
 import { verifySignature as verifyInBrowser } from "../../../src/verify/provenance/methods/signature.browser.js";
 import { verifySignature } from "../../../src/verify/provenance/methods/signature.js";
+import { TOKEN_CASES, tokenOf } from "../../anchor/stand-ins/token-cases.js";
 import {
   type CertificateOptions,
   type Certified,
   certify,
+  EXTENSION,
   newKey,
   refusal,
   SERVER_AUTH,
@@ -44,12 +46,26 @@ test.each<[string, CertificateOptions, string]>([
 test.each<[string, CertificateOptions, string]>([
   ["that is an authority", { ca: true, pathLength: 0 }, "PASS"],
   ["that is no authority", {}, "NOT-RUN anchor-untrusted"],
-  ["for web servers only", { ca: true, purposes: [SERVER_AUTH] }, "NOT-RUN anchor-untrusted"],
+  ["whose own purposes, by RFC 5280, do not bind its signers", { ca: true, purposes: [SERVER_AUTH] }, "PASS"],
   ["that had expired", { ca: true, until: "2021-01-01" }, "NOT-RUN anchor-untrusted"],
   ["that only claims the root", { ca: true, issuer: { name: "Root", ...newKey() } }, "NOT-RUN anchor-untrusted"],
 ])("an intermediate %s", async (_, options, expected) => {
   const intermediate = certify("Intermediate", { issuer: root, ...options });
   expect(await check(stamped(signerUnder(intermediate), intermediate))).toBe(expected);
+});
+
+test.each(TOKEN_CASES)("%s is accepted: %s", async (_, accepted, shape) => {
+  const { token, root } = tokenOf(shape);
+  expect(await check(token, [root])).toMatch(accepted ? "PASS" : /^(FAIL|NOT-RUN)/);
+});
+
+test.each([
+  ["1.2.3", "PASS"],
+  ["1.2.4", "NOT-RUN anchor-untrusted"],
+])("the policy %s where 1.2.3 is required", async (policy, expected) => {
+  const middle = { extensions: [EXTENSION.policy("1.2.3"), EXTENSION.requireExplicitPolicy()] };
+  const { token, root } = tokenOf({ middle, leaf: { extensions: [EXTENSION.policy(policy)] } });
+  expect(await check(token, [root])).toBe(expected);
 });
 
 test("a path may be no longer than its root allows", async () => {
@@ -64,6 +80,8 @@ test("a root inside the token is not trusted, and two that sign each other do no
   const b = certify("B", { ca: true, issuer: { name: "A", ...keys } });
   const a = certify("A", { ca: true, keys, issuer: b });
   expect(await check(stamped(signerUnder(a), a, b))).toBe("NOT-RUN anchor-untrusted");
+  const alike = Array.from({ length: 14 }, () => certify("A", { ca: true, keys }));
+  expect(await check(stamped(signerUnder(a), ...alike))).toBe("NOT-RUN anchor-untrusted");
 });
 
 test("a signer may be pinned by itself, or supplied where the token lacks it", async () => {

@@ -1,20 +1,24 @@
-// X.509 paths for time-stamp authorities. pkijs's own path builder is not used: it ignores path lengths, and it
-// never ends on two certificates that sign each other, which a stranger's token may hold.
+// X.509 certificates of time-stamp authorities. certificate-path.ts follows them to a root.
 import { BitString } from "asn1js";
-import { BasicConstraints, type Extension, ExtKeyUsage, Certificate as Fields } from "pkijs";
-import { equalBytes, fromBase64, toUtf8 } from "../../../util/index.js";
+import { type Extension, ExtKeyUsage, Certificate as Fields } from "pkijs";
+import { fromBase64, toUtf8 } from "../../../util/index.js";
 import { rootParser } from "../roots.js";
-import { schemeOf } from "./algorithms.js";
-import { verifySignature } from "./signature.js";
 
 const TIME_STAMPING = "1.3.6.1.5.5.7.3.8";
-const ANY_PURPOSE = "2.5.29.37.0";
-const KEY_USAGE = "2.5.29.15";
-const EXTENDED_KEY_USAGE = "2.5.29.37";
-const BASIC_CONSTRAINTS = "2.5.29.19";
-/** Extensions that may be critical. The last two, subjectAltName and certificatePolicies, restrict nothing here. */
-const UNDERSTOOD = [KEY_USAGE, EXTENDED_KEY_USAGE, BASIC_CONSTRAINTS, "2.5.29.17", "2.5.29.32"];
-const SIGNS_CERTIFICATES = 0b100;
+/** The extensions that are acted on, and so may be critical. */
+export const EXTENSIONS = {
+  keyUsage: "2.5.29.15",
+  subjectAltName: "2.5.29.17",
+  basicConstraints: "2.5.29.19",
+  nameConstraints: "2.5.29.30",
+  certificatePolicies: "2.5.29.32",
+  policyMappings: "2.5.29.33",
+  policyConstraints: "2.5.29.36",
+  extendedKeyUsage: "2.5.29.37",
+  inhibitAnyPolicy: "2.5.29.54",
+};
+/** The key usages digitalSignature and nonRepudiation. */
+const SIGNS_DATA = 0xc000;
 const PEM = /-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g;
 const SEQUENCE = 0x30;
 
@@ -56,71 +60,28 @@ export const tsaCertificates = rootParser("a certificate file", (file) => {
   return (blocks.length > 0 ? blocks : [bytes]).map(parseCertificate);
 });
 
-/** RFC 3161 §2.3: time-stamping is the certificate's only purpose, and that is critical. */
+/** RFC 3161 §2.3: time-stamping is the certificate's only purpose, that is critical, and its key does nothing else. */
 export function isForTimeStamping(certificate: Certificate): boolean {
-  const isCritical = extensionOf(certificate, EXTENDED_KEY_USAGE)?.critical === true;
-  return isCritical && String(purposesOf(certificate)) === TIME_STAMPING;
+  const { critical, parsedValue: purposes } = extensionOf(certificate, EXTENSIONS.extendedKeyUsage) ?? {};
+  const usage = keyUsageOf(certificate) ?? SIGNS_DATA;
+  const onlySigns = usage !== 0 && (usage & ~SIGNS_DATA) === 0;
+  return (
+    onlySigns && critical === true && purposes instanceof ExtKeyUsage && String(purposes.keyPurposes) === TIME_STAMPING
+  );
 }
 
 export function isValidAt({ fields }: Certificate, time: number): boolean {
   return fields.notBefore.value.getTime() <= time && time <= fields.notAfter.value.getTime();
 }
 
-/** Breadth-first search for the trusted certificate nearest to `signer`, along a path that was valid at `time`. */
-export async function findRoot(
-  signer: Certificate,
-  others: readonly Certificate[],
-  trusted: readonly Certificate[],
-  time: number,
-): Promise<Certificate | undefined> {
-  const unvisited = new Set([...trusted, ...others]);
-  let level = [signer];
-  for (let between = 0; level.length > 0; between++) {
-    const root = level.find((certificate) => trusted.some(({ raw }) => equalBytes(raw, certificate.raw)));
-    if (root) return root;
-    const below = level.filter(({ fields }) => (fields.extensions ?? []).every(isUnderstood));
-    level = [];
-    for (const issuer of unvisited) {
-      if (!isValidAt(issuer, time) || !mayIssue(issuer, between)) continue;
-      if (!(await Promise.all(below.map((child) => issued(issuer, child)))).includes(true)) continue;
-      level.push(issuer);
-      unvisited.delete(issuer);
-    }
-  }
-  return undefined;
+/** The first two bytes of the key usage's bits. `undefined` if the certificate does not limit its key. */
+export function keyUsageOf(certificate: Certificate): number | undefined {
+  const extension = extensionOf(certificate, EXTENSIONS.keyUsage);
+  const [high = 0, low = 0] =
+    extension?.parsedValue instanceof BitString ? extension.parsedValue.valueBlock.valueHexView : [];
+  return extension && (high << 8) | low;
 }
 
-async function issued(issuer: Certificate, { fields }: Certificate): Promise<boolean | undefined> {
-  const { hash, saltLength } = schemeOf(fields.signatureAlgorithm);
-  if (hash === undefined || !fields.issuer.isEqual(issuer.fields.subject)) return false;
-  const signature = fields.signatureValue.valueBlock.valueHexView;
-  return verifySignature({ key: issuer.key, hash, saltLength, data: fields.tbsView, signature });
-}
-
-/** `between` counts the authorities between this one and the signer. */
-function mayIssue(issuer: Certificate, between: number): boolean {
-  const constraints = extensionOf(issuer, BASIC_CONSTRAINTS)?.parsedValue;
-  if (!(constraints instanceof BasicConstraints && constraints.cA)) return false;
-  const longest = constraints.pathLenConstraint;
-  const usage = extensionOf(issuer, KEY_USAGE);
-  const bits = usage?.parsedValue instanceof BitString ? usage.parsedValue.valueBlock.valueHexView[0] : undefined;
-  return (
-    (usage === undefined || ((bits ?? 0) & SIGNS_CERTIFICATES) !== 0) &&
-    (purposesOf(issuer)?.some((purpose) => purpose === TIME_STAMPING || purpose === ANY_PURPOSE) ?? true) &&
-    (typeof longest !== "number" || between <= longest)
-  );
-}
-
-/** The extended key usages. `undefined` if the certificate does not limit them. */
-function purposesOf(certificate: Certificate): string[] | undefined {
-  const extension = extensionOf(certificate, EXTENDED_KEY_USAGE);
-  return extension && (extension.parsedValue instanceof ExtKeyUsage ? extension.parsedValue.keyPurposes : []);
-}
-
-function isUnderstood({ critical, extnID }: Extension): boolean {
-  return !critical || UNDERSTOOD.includes(extnID);
-}
-
-function extensionOf({ fields }: Certificate, id: string): Extension | undefined {
+export function extensionOf({ fields }: Certificate, id: string): Extension | undefined {
   return fields.extensions?.find(({ extnID }) => extnID === id);
 }

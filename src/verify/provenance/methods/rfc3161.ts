@@ -1,9 +1,12 @@
+import { IssuerAndSerialNumber } from "pkijs";
 import { equalBytes, messageOf, sha256Hex } from "../../../util/index.js";
 import type { Anchor } from "../anchor-file.js";
 import type { Roots } from "../roots.js";
 import { formatInstant, parseInstant } from "../time.js";
 import { DIGESTS, schemeOf } from "./algorithms.js";
-import { type Certificate, findRoot, isForTimeStamping, isValidAt, tsaCertificates } from "./certificates.js";
+import { findRoot } from "./certificate-path.js";
+import { type Certificate, isForTimeStamping, isValidAt, tsaCertificates } from "./certificates.js";
+import { hasName } from "./name-constraints.js";
 import { verifySignature } from "./signature.js";
 import { parseToken, type TimeStampToken, type TokenHash } from "./token.js";
 import { type ProofVerdict, refuted, unproven } from "./verdict.js";
@@ -65,12 +68,21 @@ async function checkToken(
   if (isSigned === undefined)
     return unproven("anchor-unsupported", `this browser cannot check the kind of key of ${name}`);
   if (!isSigned) return refuted("anchor-invalid", `${name} did not sign ${dated}`);
+  if (!namesSigner(token, signer)) return refuted("anchor-invalid", `${dated} names another authority than ${name}`);
   if (!isForTimeStamping(signer)) return refuted("anchor-invalid", `${name} is not certified for time-stamping`);
   if (!isValidAt(signer, token.time)) return refuted("anchor-invalid", `${name} was not valid when it signed ${dated}`);
   const root = await findRoot(signer, token.certificates, trusted, token.time);
   if (!root) return unproven("anchor-untrusted", `${dated} is by ${name}, which leads to no root given (--tsa-root)`);
   const witness = `the time-stamp authority ${name} (revocation not checked)`;
   return { result: "PASS", existedBy: token.time + token.accuracy, witness };
+}
+
+/** RFC 3161 §2.4.2 and RFC 5652 §5.3: the token may name its signer in two more places, and both must agree. */
+function namesSigner({ authority, signerInfo: { sid } }: TimeStampToken, signer: Certificate): boolean {
+  const { issuer, serialNumber } = signer.fields;
+  const isOther =
+    sid instanceof IssuerAndSerialNumber && !(sid.issuer.isEqual(issuer) && sid.serialNumber.isEqual(serialNumber));
+  return !isOther && (authority === undefined || hasName(signer, authority));
 }
 
 function matches({ algorithm, value }: TokenHash, data: Uint8Array): boolean {

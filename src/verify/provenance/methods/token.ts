@@ -1,6 +1,6 @@
 // Parses an RFC 3161 response. Its signature and certificates are checked in rfc3161.ts.
 import { type Constructed, fromBER, ObjectIdentifier, type OctetString, type Sequence } from "asn1js";
-import { SignedData, type SignerInfo, TimeStampResp, TSTInfo } from "pkijs";
+import { type GeneralName, SignedData, type SignerInfo, TimeStampResp, TSTInfo } from "pkijs";
 import { HASHES, type HashName } from "./algorithms.js";
 import { type Certificate, parseCertificate } from "./certificates.js";
 
@@ -24,6 +24,8 @@ export interface TimeStampToken {
   time: number;
   accuracy: number;
   nonce?: bigint;
+  /** The name that the token gives its authority, if any. */
+  authority?: GeneralName;
   /** The TSTInfo's bytes, and what the signed attributes say of them and of the signer's certificate. */
   content: Uint8Array;
   contentHash: TokenHash;
@@ -49,7 +51,8 @@ export function parseToken(response: Uint8Array): TimeStampToken {
     throw new Error("what it signs is not a time-stamp");
   }
   const content = new Uint8Array(encapContentInfo.eContent.getValue());
-  const { messageImprint, genTime, accuracy, nonce } = TSTInfo.fromBER(content);
+  const { version, messageImprint, genTime, accuracy, nonce, tsa } = TSTInfo.fromBER(content);
+  if (version !== 1) throw new Error(`it has the version ${version}, and RFC 3161 knows only 1`);
   const time = genTime.getTime();
   const slack = (accuracy?.seconds ?? 0) * 1000 + (accuracy?.millis ?? 0) + Math.ceil((accuracy?.micros ?? 0) / 1000);
   if (slack < 0 || Number.isNaN(new Date(time + slack).getTime())) throw new Error("its time is no date");
@@ -58,6 +61,7 @@ export function parseToken(response: Uint8Array): TimeStampToken {
     time,
     accuracy: slack,
     nonce: nonce?.toBigInt(),
+    authority: tsa,
     content,
     contentHash: hashOf(signerInfo.digestAlgorithm.algorithmId, attribute(signerInfo, MESSAGE_DIGEST)),
     signerHash: signerHashOf(signerInfo),
