@@ -88,7 +88,7 @@ const installedOutside = {
 };
 
 const entries = Object.keys(exports).flatMap((subpath) => subpath.match(/^\.\/(\w+)$/)?.[1] ?? []);
-const overTheRecorder = ["server", "agent"];
+const overTheRecorder = ["server", "agent", "register", "register-sync"];
 const libraries = entries.filter((name) => !overTheRecorder.includes(name));
 
 const node = { platform: "node", format: "esm", outdir: "dist" };
@@ -131,9 +131,11 @@ async function bundle({ mayImport = () => true, ...options }) {
  * `module-sync` condition, and so has one copy of the code.
  */
 async function writeCommonJs(bundles) {
-  const files = new Set(["record", ...entries].map((name) => `dist/${name}.js`));
+  // `register` awaits its config file, which CommonJS cannot.
+  const names = ["record", ...entries].map((name) => (name === "register" ? "register-sync" : name));
+  const files = new Set(names.map((name) => `dist/${name}.js`));
   for (const file of files) for (const imported of bundles.get(file).imports) files.add(imported);
-  write("dist/commonjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
+  write("dist/commonjs/package.json", '{ "type": "commonjs", "sideEffects": ["**/register-sync.js"] }\n');
   const convert = async (file) => {
     const { source } = bundles.get(file);
     const url = source.includes("import.meta")
@@ -189,7 +191,7 @@ async function bundleAll() {
       entryPoints: sourcesOf(overTheRecorder),
       packages: "external",
       plugins: [builtRecorder],
-      mayImport: (path) => path === "./record.js",
+      mayImport: (path) => path === "./record.js" || isNode(path),
     }),
     bundle({
       ...browser,

@@ -1,1 +1,1 @@
-export { type RequestOptions, recordHandler, recordMiddleware } from "../integrations/index.js";
+export { type RequestOptions, recordHandler, recordMiddleware, type TaggedRequest } from "../integrations/index.js";

@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { codeOf } from "../util/index.js";
+import { tryToRemove } from "./disk.js";
 import { createRunFolder } from "./folder-writer.js";
 import { PRIVATE_MODES } from "./modes.js";
 import { markNewOnDisk } from "./new-runs.js";
 import { type Encryption, keyFileOf, prepareKeys } from "./packed/encrypt.js";
-import { canBePacked } from "./packed/names.js";
+import { ARCHIVE_SUFFIX, canBePacked } from "./packed/names.js";
 import { createRunArchive, hasArchive } from "./packed/writer.js";
 import type { RunWriter } from "./run-writer.js";
 
@@ -33,4 +34,9 @@ export function createRun(
   // Only now, since `seal` clears the marker of a run that is not there.
   if (writer) markNewOnDisk(dir, how.durable);
   return writer;
+}
+
+/** Removes a run that has no manifest, and so no key either. */
+export function removeUnfinishedRun(dir: string): void {
+  for (const suffix of ["", ARCHIVE_SUFFIX.plain, ARCHIVE_SUFFIX.journal]) tryToRemove(dir + suffix);
 }

@@ -4,7 +4,7 @@ export { ageHeader, noteIn, openSamePayload, UNKNOWN_NONCE } from "./age/header.
 export { Keyring } from "./age/keyring.js";
 export { KEY_SUFFIX, KEYS_FOLDER } from "./age/names.js";
 export { parseRecipient } from "./age/recipient.js";
-export { createRun } from "./create-run.js";
+export { createRun, removeUnfinishedRun } from "./create-run.js";
 export { withOpenFile } from "./disk.js";
 export { isDenied, StoreError, type StoreErrorCode, unlessOutage } from "./errors.js";
 export { folderReader } from "./folder-reader.js";

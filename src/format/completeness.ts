@@ -19,11 +19,13 @@ export class Completeness {
   /** The kind of each boundary, keyed by the name that a report gives it. */
   private readonly boundaries = new Map<string, string>();
   private gaps = 0;
+  private allowsAnyStage = false;
   private last?: Covering;
 
   add(covering: Covering): void {
     const { record, ours, preview } = covering;
     const { name } = record.stage;
+    if (!this.last) this.allowsAnyStage = ours?.plan?.any_stage === "true";
     this.last = covering;
     if (!this.emitted.has(name) && !(ours && isBuiltInStage(name))) {
       this.emitted.add(name);
@@ -50,15 +52,16 @@ export class Completeness {
     const gaps = Math.max(this.gaps, manifest.gaps?.length ?? 0);
     for (const { name, kind } of manifest.boundaries ?? []) this.boundaries.set(`${name}: ${kind}`, kind);
     const boundaries = [...this.boundaries].flatMap(([named, kind]) => (forgivenKinds.includes(kind) ? [] : named));
+    const undeclared = this.allowsAnyStage ? [] : [...this.undeclared];
     const reasons = [
       declared_stages.length === 0 && "it declares no stages",
       missing.length > 0 && `declared stages without a record: ${listed(missing)}`,
-      declared_stages.length > 0 && this.undeclared.size > 0 && `undeclared stages: ${listed(this.undeclared)}`,
+      declared_stages.length > 0 && undeclared.length > 0 && `undeclared stages: ${listed(undeclared)}`,
       gaps > 0 && `it has ${counted(gaps, "gap")}`,
       boundaries.length > 0 && `boundaries: ${listed(boundaries)}`,
       ours?.recovered && "it was recovered",
     ].filter((reason) => typeof reason === "string");
-    const forgiven = completeness === "complete" || absent.length > 0 || this.boundaries.size > 0;
+    const forgiven = completeness === "complete" || absent.length + this.boundaries.size + this.undeclared.size > 0;
     return reasons.length > 0 || forgiven ? reasons : ["its last record says so"];
   }
 

@@ -209,6 +209,8 @@ export interface Additions {
 export type Tags = Record<string, string>;
 
 export interface Plan {
+  /** Any other stage may run too, as under `stagewire/register`. */
+  any_stage?: "true";
   stages: PlannedStage[];
 }
 

@@ -90,6 +90,7 @@ function additionsShape(entry: Shape): Shape {
     recipes: object("recipes.", { config_digest: oneOf("R4"), manifest_digest: oneOf("R4"), prev: oneOf("R6") }),
     plan: optional(
       object("plan.", {
+        any_stage: marker,
         stages: listOf(object("plan.stages[].", { name: text, optional: marker, pin: optional(pin) })),
       }),
     ),

@@ -1,5 +1,6 @@
+import { dirname } from "node:path";
 import { StagewireError } from "../format/index.js";
-import { codeOf, messageOf } from "../util/index.js";
+import { codeOf, messageOf, processWide } from "../util/index.js";
 
 /** The `code` of a `RecordError`. */
 export type RecordErrorCode =
@@ -71,4 +72,16 @@ export function writeFailure(what: string, dir: string, cause: unknown): RecordE
   const fix = FIXES[codeOf(cause) ?? ""];
   const why = fix ? `(${codeOf(cause)}). ${fix}` : `(${messageOf(cause)})`;
   return new RecordError(code, `${what} of the run in ${dir} could not be written ${why}.`, { cause });
+}
+
+/** A full or read-only disk fails every run in the same way, so each store warns of each system error once. */
+export function warnOfWriteFailure(dir: string, error: unknown, consequence = ""): void {
+  const code = codeOf(error instanceof RecordError ? error.cause : error) ?? "";
+  if (Object.hasOwn(FIXES, code)) {
+    const warned = processWide("write-warnings", () => new Set<string>());
+    const key = `${code} ${dirname(dir)}`;
+    if (warned.has(key)) return;
+    warned.add(key);
+  }
+  warn("write-failed", messageOf(error) + consequence);
 }

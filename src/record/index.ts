@@ -1,5 +1,7 @@
 export type { Definition } from "./api/definition.js";
 export { drain } from "./api/drain.js";
+export { ANY_STAGE, isDisabled, STAND_BY } from "./api/internal.js";
+export { type LazyRun, LazyScope } from "./api/lazy-scope.js";
 export type {
   ChunkOptions,
   Claim,
@@ -16,7 +18,9 @@ export type {
 } from "./api/options.js";
 export { recordDriver } from "./api/record-driver.js";
 export { run } from "./api/run.js";
+export { currentScope, type RunScope } from "./api/scope.js";
 export { bind, current, definitionOf, stage } from "./api/stage.js";
+export type { StandBy } from "./api/stand-by.js";
 export { navigationOf } from "./call/navigation.js";
 export { type RequestHead, SERVE, ServedRequest, type Serving } from "./call/served.js";
 export { Chain, type PendingGap } from "./chain/chain.js";
@@ -32,9 +36,10 @@ export {
 } from "./chain/open-file.js";
 export { RunFiles } from "./chain/run-files.js";
 export { identityOf, prepareSigner, type SignOptions } from "./chain/signature.js";
-export { RecordError, type RecordErrorCode, Refusal } from "./errors.js";
+export { RecordError, type RecordErrorCode, Refusal, warn } from "./errors.js";
 export { asReplayOf, type Replay, replaySource } from "./run/replay-source.js";
 export { isPlainPromise } from "./streams/follow.js";
+export { Patcher } from "./streams/patcher.js";
 export { clearTimeout, setTimeout } from "./timers.js";
 export { types } from "./value/kinds.js";
 export { digestOf } from "./value/snapshot.js";

@@ -2,7 +2,9 @@
 import type { IncomingMessage } from "node:http";
 import { type Method, processWide } from "../../util/index.js";
 
-type OnError = (error: unknown) => void;
+interface ErrorListener {
+  caught(error: unknown): void;
+}
 
 interface ExpressApp {
   /** Express 4, whose `router` throws. */
@@ -10,20 +12,20 @@ interface ExpressApp {
   router?: { stack?: object[] };
 }
 
-const listeners = (): WeakMap<object, OnError> =>
+const listeners = (): WeakMap<object, ErrorListener> =>
   processWide("framework-errors", () => {
-    const byRequest = new WeakMap<object, OnError>();
+    const byRequest = new WeakMap<object, ErrorListener>();
     const { subscribe } = process.getBuiltinModule("node:diagnostics_channel");
     subscribe("tracing:fastify.request.handler:error", (message) => {
       const { request, error } = message as { request?: { raw: object }; error: unknown };
-      if (request) byRequest.get(request.raw)?.(error);
+      if (request) byRequest.get(request.raw)?.caught(error);
     });
     return byRequest;
   });
 
-/** Calls `onError` with each error that a later handler of this request throws, or passes to `next`. */
-export function watchFrameworkErrors(request: IncomingMessage & { app?: ExpressApp }, onError: OnError): void {
-  listeners().set(request, onError);
+/** Tells the listener of each error that a later handler of this request throws, or passes to `next`. */
+export function watchFrameworkErrors(request: IncomingMessage & { app?: ExpressApp }, listener: ErrorListener): void {
+  listeners().set(request, listener);
   const { app } = request;
   const layer = typeof app === "function" ? routerOf(app)?.stack?.[0] : undefined;
   if (layer) watchExpressLayers(Object.getPrototypeOf(layer));
@@ -40,13 +42,13 @@ function watchExpressLayers(prototype: Record<string, Method | undefined>): void
     const handle = prototype[name];
     if (typeof handle !== "function") continue;
     prototype[name] = function (this: unknown, request: object, response: unknown, next: Method): unknown {
-      const onError = listeners().get(request);
+      const listener = listeners().get(request);
       const watchedNext = (error: unknown): unknown => {
         // These two words skip handlers, and are no errors.
-        if (error && error !== "route" && error !== "router") onError?.(error);
+        if (error && error !== "route" && error !== "router") listener?.caught(error);
         return next(error);
       };
-      return handle.call(this, request, response, onError ? watchedNext : next);
+      return handle.call(this, request, response, listener ? watchedNext : next);
     };
   }
 }

@@ -3,7 +3,7 @@ import { bytesOf, symbolNamed } from "../../capture/index.js";
 import { clearTimeout, navigationOf, RecordError, replaySource, setTimeout } from "../../record/index.js";
 import { processWide } from "../../util/index.js";
 import { watchNodeHttp } from "./node-http.js";
-import { checkOptions, OpenRequest, openRequest, type RequestOptions } from "./request.js";
+import { checkOptions, OpenRequest, openRequest, type RequestOptions, skipRequest } from "./request.js";
 
 /** A response that nobody has begun to read by then is left to `closeTimeout`, like any other open stage. */
 const UNREAD_MS = 1000;
@@ -25,7 +25,7 @@ export function recordHandler<Handler extends AnyHandler>(options: RequestOption
     apply(_, self, args: [Request, ...never[]]) {
       const [request, bindings] = args;
       const handle = (): unknown => handler.apply(self, args);
-      if (options.when && !replaySource() && !options.when(request)) return handle();
+      if (options.when && !replaySource() && !options.when(request)) return skipRequest(handle);
       const open = openRequest(options, { method: request.method, url: request.url, fields: [...request.headers] });
       if (!(open instanceof OpenRequest)) return open ?? handle();
       return answer(open, handle, watchNodeBindings(open, bindings) ?? watchFetch(open, request));
@@ -95,17 +95,17 @@ function watchFetch(open: OpenRequest, request: Request): (response: Response) =
       return getReader(options);
     });
     served.observe(request.body, {
-      item: (chunk) => served.request.add(bytesOf(chunk)),
-      end: (partial) => void (partial ?? served.request.end()),
+      item: (chunk) => open.receive(bytesOf(chunk)),
+      end: (partial) => void (partial ?? open.receivedAll()),
       fail() {},
-      unobserved: (reason) => served.request.lose(reason),
+      unobserved: (reason) => open.lose("request", reason),
     });
   }
   if (request.signal.aborted) open.hangUp();
   else request.signal.addEventListener("abort", () => open.hangUp(), { once: true });
 
   const end = (): void => {
-    if (request.bodyUsed && !wasSeen) served.request.lose("it was read in a way that shows no bytes");
+    if (request.bodyUsed && !wasSeen) open.lose("request", "it was read in a way that shows no bytes");
     const failure = open.end();
     if (failure) throw failure;
   };
@@ -128,7 +128,7 @@ function watchFetch(open: OpenRequest, request: Request): (response: Response) =
       end: (partial) => (partial ? open.hangUp() : end()),
       fail: (error) => open.fail(error),
       unobserved(reason) {
-        served.response.lose(reason);
+        open.lose("response", reason);
         open.end();
       },
     });

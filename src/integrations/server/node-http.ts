@@ -1,26 +1,42 @@
 // Watches Node's request and response in place, through the methods that every way of using them ends in.
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Readable } from "node:stream";
+import type { TLSSocket } from "node:tls";
 import { bytesOf, fieldsOf } from "../../capture/index.js";
 import type { Field } from "../../format/index.js";
-import type { OpenRequest } from "./request.js";
+import type { RequestHead } from "../../record/index.js";
+import type { RequestWatcher } from "./request.js";
 
-export function watchNodeHttp(open: OpenRequest, request: IncomingMessage, response: ServerResponse): void {
+/** `target` is the request's path and query as they arrived. */
+export function headOf(request: IncomingMessage, method = "GET", target = "/"): RequestHead {
+  const scheme = (request.socket as TLSSocket | undefined)?.encrypted ? "https" : "http";
+  const host = request.headers.host ?? request.headers[":authority"] ?? "localhost";
+  // A Lambda adapter parses no socket, and sets only `headers`.
+  const fields = fieldsOf(request.rawHeaders?.length ? request.rawHeaders : request.headers);
+  return {
+    method,
+    url: target.startsWith("/") ? `${scheme}://${host}${target}` : target,
+    fields: fields.filter(([name]) => !name.startsWith(":")),
+  };
+}
+
+export function watchNodeHttp(open: RequestWatcher, request: IncomingMessage, response: ServerResponse): void {
   watchRequest(open, request);
   watchResponse(open, request, response);
 }
 
-function watchRequest({ served }: OpenRequest, request: IncomingMessage): void {
-  if (request.readableDidRead) served.request.lose("it was read before recording began; put the recorder first");
+export function watchRequest(open: RequestWatcher, request: Readable): void {
+  if (request.readableDidRead) open.lose("request", "it was read before recording began; put the recorder first");
   // A listener would set it flowing. Upload parsers call the next handler from these events, which come from the socket.
-  served.patcher.patch(request, "emit", (emit, event, ...args) => {
-    if (event === "data") served.request.add(bytesOf(args[0], request.readableEncoding));
-    if (event === "end") served.request.end();
-    return served.call.within(() => emit(event, ...args));
+  open.patcher.patch(request, "emit", (emit, event, ...args) => {
+    if (event === "data") open.receive(bytesOf(args[0], request.readableEncoding));
+    if (event === "end") open.receivedAll();
+    return open.within(() => emit(event, ...args));
   });
 }
 
-function watchResponse(open: OpenRequest, request: IncomingMessage, response: ServerResponse): void {
-  const { patcher } = open.served;
+function watchResponse(open: RequestWatcher, request: IncomingMessage, response: ServerResponse): void {
+  const { patcher } = open;
   let last: { bytes: Uint8Array | undefined } | undefined;
   // Node accepts writes to a socket that has closed, and reports the close only later.
   const noticeHangUp = (): void => {
@@ -62,7 +78,7 @@ function watchResponse(open: OpenRequest, request: IncomingMessage, response: Se
     if (response.headersSent) finish();
     try {
       const result = end(...args);
-      if (open.served.status === undefined) open.respond(response.statusCode, fieldsOf(response.getHeaders()));
+      if (!open.hasResponded) open.respond(response.statusCode, fieldsOf(response.getHeaders()));
       finish();
       return result;
     } finally {

@@ -1,7 +1,10 @@
 // One request as one run, with the stage `request` around all that the server does for it.
+import type { IncomingMessage } from "node:http";
 import type { Field } from "../../format/index.js";
 import {
   current,
+  currentScope,
+  type Patcher,
   RecordError,
   type RequestHead,
   type RunOptions,
@@ -14,12 +17,36 @@ import {
   stage,
 } from "../../record/index.js";
 import { deferred, errorWithCode } from "../../util/index.js";
+import { RequestTagger, type TagsOf } from "./tags.js";
 
 /** The options of each request's run. `packed` is `true` by default, and `inputLabel` is the label of the request's body. */
-export type RequestOptions<Incoming = Request> = Omit<RunOptions, "id" | "input"> & {
+export type RequestOptions<Incoming = Request> = Omit<RunOptions, "id" | "input" | "tags"> & {
+  /** Whose run it is, such as `{ tenant, user }`, or a function that finds that in the request. */
+  tags?: RunOptions["tags"] | TagsOf;
   /** Whether to record this request. Use it to skip health checks, or to sample. Default: all. */
   when?: (request: Incoming) => boolean;
 };
+
+/** What the request of every framework over Node's servers has. */
+export type AnyRequest = Pick<IncomingMessage, "method" | "url" | "headers">;
+
+/** Hears what passes between a client and its handler. */
+export interface RequestWatcher {
+  /** What it patches is restored once the request is no longer watched. */
+  readonly patcher: Patcher;
+  readonly hasResponded: boolean;
+  /** Runs `fn` as the request's work. */
+  within<Result>(fn: () => Result): Result;
+  receive(bytes: Uint8Array | undefined): void;
+  receivedAll(): void;
+  /** Declares that some bytes of a body were not seen. */
+  lose(body: "request" | "response", reason: string): void;
+  respond(status: number, fields: Field[]): void;
+  send(bytes: Uint8Array | undefined): void;
+  end(): Error | undefined;
+  caught(error: unknown): void;
+  hangUp(cause?: unknown): void;
+}
 
 /** After a hang-up nothing shows when the handler ends, so it counts as ended once the run has been idle this long. */
 const QUIET_MS = 1000;
@@ -37,16 +64,22 @@ export function checkOptions(caller: string, options: RequestOptions<never>): vo
   if (options.when !== undefined && typeof options.when !== "function") refuse("takes a function for `when`");
 }
 
+/** Calls the handler of a request that `when` has left out, which `stagewire/register` must not record either. */
+export function skipRequest<Result>(handle: () => Result): Result {
+  currentScope()?.giveWay();
+  return handle();
+}
+
 /** Gives nothing if recording is off, and a rejected promise if the run refuses to start. */
 export function openRequest(
-  { when: _when, packed = true, stages = [], ...options }: RequestOptions<never>,
+  { when: _when, tags, packed = true, stages = [], ...options }: RequestOptions<never>,
   head: RequestHead,
 ): OpenRequest | Promise<unknown> | undefined {
   let opened: OpenRequest | undefined;
   let hasStarted = false;
   const begin = (): void => {
     const served = (current() as Partial<Serving>)[SERVE]?.(head);
-    opened = served && new OpenRequest(served);
+    opened = served && new OpenRequest(served, head, typeof tags === "function" ? tags : undefined);
   };
   const request = stage("request", begin, { instrument: INSTRUMENT, output: "externally-sourced" });
   const replay = replaySource();
@@ -59,7 +92,13 @@ export function openRequest(
     onClose: undefined,
   };
   const running = run(
-    { ...options, packed, ...aside, stages: Array.isArray(stages) ? [request, ...stages] : stages },
+    {
+      ...options,
+      tags: typeof tags === "function" ? undefined : tags,
+      packed,
+      ...aside,
+      stages: Array.isArray(stages) ? [request, ...stages] : stages,
+    },
     () => {
       request();
       hasStarted = true;
@@ -69,7 +108,7 @@ export function openRequest(
   return hasStarted ? opened : running;
 }
 
-export class OpenRequest {
+export class OpenRequest implements RequestWatcher {
   readonly served: ServedRequest;
   /** The run's function waits for this, so `closeTimeout` does not count while a response streams. */
   readonly answered = deferred();
@@ -80,8 +119,41 @@ export class OpenRequest {
   #isOver = false;
   #caught: { error: unknown; brokeResponse: boolean } | undefined;
 
-  constructor(served: ServedRequest) {
+  readonly #tagger: RequestTagger | undefined;
+
+  constructor(served: ServedRequest, head: RequestHead, tagsOf: TagsOf | undefined) {
     this.served = served;
+    this.#tagger = tagsOf && new RequestTagger(tagsOf, head, this.#stage.tag);
+    // The application may never read the body.
+    if (tagsOf) served.call.onFinish.push(() => this.#tagger?.finish());
+  }
+
+  get patcher(): Patcher {
+    return this.served.patcher;
+  }
+
+  get hasResponded(): boolean {
+    return this.served.status !== undefined;
+  }
+
+  within<Result>(fn: () => Result): Result {
+    return this.served.call.within(fn);
+  }
+
+  receive(bytes: Uint8Array | undefined): void {
+    this.served.request.add(bytes);
+    if (bytes) this.#tagger?.add(bytes);
+  }
+
+  receivedAll(): void {
+    this.served.request.end();
+    this.#tagger?.finish();
+  }
+
+  /** `parsed` is the request's body as the framework has it, which still serves for the tags. */
+  lose(body: "request" | "response", reason: string, parsed?: unknown): void {
+    this.served[body].lose(reason);
+    if (body === "request") this.#tagger?.finishWith(parsed);
   }
 
   respond(status: number, fields: Field[]): void {
@@ -107,7 +179,7 @@ export class OpenRequest {
   /** The framework has caught a handler's error. Its response will show whether that failed the request. */
   caught(error: unknown): void {
     if (this.served.call.isDone) this.served.failedLate(error);
-    else this.#caught ??= { error, brokeResponse: this.served.status !== undefined };
+    else this.#caught ??= { error, brokeResponse: this.hasResponded };
   }
 
   fail(error: unknown): void {

@@ -13,6 +13,10 @@ export function offerToDrain(closed: Promise<Closed>, closeNow: (because: string
   closed.then(() => unfinished().delete(closed));
 }
 
+export function closeAllNow(because: string): void {
+  for (const closeNow of [...unfinished().values()]) closeNow(because);
+}
+
 /**
  * For shutdown. Waits for the process's open runs, and for those that start meanwhile, for `timeout` milliseconds
  * (default: 10,000). Then closes the rest with what they have seen so far, and waits until all are packed and pushed.
@@ -44,6 +48,6 @@ export async function drain(
   while (runs.size > 0 && (await Promise.race([allOpenNow(), deadline])) !== "late");
   clearTimeout(timer);
   const all = allOpenNow();
-  for (const closeNow of [...runs.values()]) closeNow("drain() closed the run");
+  closeAllNow("drain() closed the run");
   return all;
 }

@@ -1,23 +1,26 @@
 import { context } from "../../capture/index.js";
 import { deferred, processWide } from "../../util/index.js";
-import { badArgument, RecordError, warn, writeFailure } from "../errors.js";
+import { badArgument, RecordError, warnOfWriteFailure, writeFailure } from "../errors.js";
 import { announce, closeWhenDone, type StopWaiting } from "../run/closing.js";
 import { OpenRun } from "../run/open-run.js";
 import { replaySource } from "../run/replay-source.js";
 import { followGenerator } from "../run/run-generator.js";
 import { claimInput } from "../run/wrong-run.js";
 import { offerToDrain } from "./drain.js";
+import { isDisabled, STAND_BY } from "./internal.js";
 import type { Closed, RunOptions, RunResult } from "./options.js";
 import { currentScope, RunScope } from "./scope.js";
 import { type Settings, settingsOf } from "./settings.js";
+import { standBy } from "./stand-by.js";
 
 /** Records the stages that `fn` calls as one chain. Resolves when `fn` does; if `fn` throws, closes and rethrows. */
 export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => Out): Promise<RunResult<Awaited<Out>>> {
-  const disabled = /^(1|true)$/i.test(process.env.STAGEWIRE_DISABLE?.trim() ?? "");
+  const disabled = isDisabled();
   // With recording off, the signing key need not be there.
   const settings = settingsOf(disabled ? { ...options, sign: undefined } : options);
   if (typeof fn !== "function") throw badArgument("The second argument of run()", "a function", fn);
   const input = options.input as In;
+  currentScope()?.giveWay();
   const { opened, error: unrecorded } = disabled ? {} : start(settings, input);
   const scope = opened && new RunScope(opened);
   const unclaim = opened && claimInput(opened, input, currentScope()?.run);
@@ -64,6 +67,8 @@ export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => O
   }
 }
 
+Object.defineProperty(run, STAND_BY, { value: standBy });
+
 /** A pending promise is collected only once nothing can settle it. Its run would otherwise stay in memory for good. */
 function unreachableResults(): FinalizationRegistry<() => void> {
   return processWide("unreachable-results", () => new FinalizationRegistry((giveUp) => giveUp()));
@@ -77,7 +82,7 @@ function start(settings: Settings, input: unknown): { opened?: OpenRun; error?: 
     if (cause instanceof RecordError) throw cause;
     const error = writeFailure("The folder", settings.dir, cause);
     if (settings.policy === "fail-closed") throw error;
-    warn("write-failed", `${error.message} The run goes on unrecorded.`);
+    warnOfWriteFailure(settings.dir, error, " The run goes on unrecorded.");
     return { error };
   }
 }

@@ -19,11 +19,20 @@ import { followResult } from "../streams/follow.js";
 import type { Definition } from "./definition.js";
 import type { Current } from "./options.js";
 
+/** What the async context holds: a `RunScope`, or a `LazyScope` that stands in for one. */
+export interface Scope extends Owner {
+  readonly run: OpenRun | undefined;
+  readonly current: Current;
+  invoke(definition: Definition, receiver: unknown, args: unknown[]): unknown;
+  /** The code here records by itself, so the run that `stagewire/register` has for its request is not wanted. */
+  giveWay(): void;
+}
+
 /**
  * Where code is running: in a run, or in a stage call of one. It may belong to another copy of the package. Node hangs
  * it on each promise made there, so all that it holds is private: printing a promise must show nothing of a run.
  */
-export class RunScope implements Owner {
+export class RunScope implements Scope {
   readonly #run: OpenRun;
   #result: CallResult | undefined;
   #current: Current | undefined;
@@ -77,6 +86,10 @@ export class RunScope implements Owner {
     return later && new RunScope(later);
   }
 
+  giveWay(): void {
+    if (this.call?.contents.parent === undefined) this.#run.giveWay?.();
+  }
+
   get #owner(): Owner {
     return this.call ?? this.#run;
   }
@@ -125,6 +138,6 @@ export class RunScope implements Owner {
   }
 }
 
-export function currentScope(): RunScope | undefined {
-  return context().owners.getStore() as RunScope | undefined;
+export function currentScope(): Scope | undefined {
+  return context().owners.getStore() as Scope | undefined;
 }

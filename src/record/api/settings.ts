@@ -17,13 +17,14 @@ import { types } from "../value/kinds.js";
 import { checkFlag, checkFunction, checkKeys, checkList, checkMilliseconds, checkText } from "./checks.js";
 import { type Definition, storedDefinition } from "./definition.js";
 import { encryptionOf } from "./encrypt-option.js";
+import { ANY_STAGE } from "./internal.js";
 import { checkLabel } from "./labels.js";
 import type { LabelOptions, RunOptions, StageRef } from "./options.js";
 
 const DEFAULT_CLOSE_TIMEOUT = 120_000;
 const MIN_SECRET_LENGTH = 4;
 
-const OPTIONS: (keyof RunOptions)[] = [
+export const RUN_OPTIONS: (keyof RunOptions)[] = [
   "dir",
   "id",
   "input",
@@ -75,7 +76,7 @@ export interface Settings extends Pick<RunOptions, "encode" | "isRefusal" | "pus
 }
 
 export function settingsOf(options: RunOptions<unknown>): Settings {
-  checkKeys("run()", options, OPTIONS);
+  checkKeys("run()", options, RUN_OPTIONS);
   const { policy = "fail-closed", closeTimeout = DEFAULT_CLOSE_TIMEOUT } = options;
   if (policy !== "fail-closed" && policy !== "fail-open")
     throw badArgument("policy", '"fail-closed" or "fail-open"', policy);
@@ -91,6 +92,7 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
   const optional = stagesOf("optional", options.optional);
   const stages = new Map([...stagesOf("stages", options.stages), ...optional]);
   const tags = checkTags("tags", options.tags ?? {});
+  const anyStage = ANY_STAGE in options;
   return {
     id,
     dir: resolve(storeFolder(options.dir ?? "runs"), id),
@@ -110,8 +112,9 @@ export function settingsOf(options: RunOptions<unknown>): Settings {
     optional: [...optional.keys()],
     undeclared: options.policy === undefined ? ["policy"] : [],
     withholdsArguments: [...stages.values()].some((stage) => stage?.inputs.some((label) => label.withhold)),
-    declares: (name) => stages.has(name),
+    declares: (name) => anyStage || stages.has(name),
     plan: (secrets) => ({
+      any_stage: anyStage ? "true" : undefined,
       stages: Array.from(stages, ([name, definition]) => ({
         name,
         optional: optional.has(name) ? "true" : undefined,

@@ -2,10 +2,10 @@ import { context } from "../../capture/index.js";
 import type { Json } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import type { Method } from "../../util/index.js";
-import { NO_STAGE } from "../call/current.js";
 import { configJson, instrumentOf, type Pin, pinOf } from "../call/instrument.js";
 import { badArgument } from "../errors.js";
 import { type AnyFunction, DEFINITION, type Definition, defineStage, storedDefinition } from "./definition.js";
+import { NO_STAGE } from "./no-stage.js";
 import type { Current, LabelOptions, StageOptions } from "./options.js";
 import { currentScope } from "./scope.js";
 

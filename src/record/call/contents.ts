@@ -20,7 +20,7 @@ export class CallContents {
   readonly node: CallNode = { name: "" };
   readonly stage: StageName;
   readonly order: number;
-  readonly started: number;
+  started: number;
   traceId: string | undefined;
   readonly instrument: PinnedInstrument;
   readonly parts: CallEntries;

@@ -4,7 +4,8 @@ import { type Citation, isDigest, isPortableName, type NotRecorded, StagewireErr
 import { messageOf } from "../../util/index.js";
 import { checkFlag, checkText } from "../api/checks.js";
 import { checkLabel } from "../api/labels.js";
-import type { ChunkOptions, Current, FileOptions, Label, LabelOptions, Release } from "../api/options.js";
+import { NO_RELEASE, NO_STAGE } from "../api/no-stage.js";
+import type { ChunkOptions, Current, FileOptions, Label, LabelOptions } from "../api/options.js";
 import { badArgument, isObjectOrFunction, RecordError } from "../errors.js";
 import type { OpenRun } from "../run/open-run.js";
 import { dataProperty } from "../value/kinds.js";
@@ -16,27 +17,6 @@ import type { DraftEntry } from "./part.js";
 import type { CallResult } from "./result.js";
 import { SERVE, ServedRequest, type Serving } from "./served.js";
 import { SpanLists } from "./spans.js";
-
-const nothing = (): void => {};
-
-const NO_RELEASE: Release = Object.assign(() => {}, { fail: nothing });
-
-export const NO_STAGE: Current = Object.freeze({
-  runId: undefined,
-  tag: nothing,
-  ticket: () => undefined,
-  secret: nothing,
-  input: nothing,
-  output: nothing,
-  file: async () => {},
-  chunks: nothing,
-  set: nothing,
-  claims: nothing,
-  assert: nothing,
-  from: nothing,
-  boundary: nothing,
-  hold: () => NO_RELEASE,
-});
 
 /** What `current()` gives in a run, but in none of its stages. */
 export function currentOfRun(run: OpenRun): Current {
@@ -105,7 +85,7 @@ export function currentOf(result: CallResult): Current & Serving {
     try {
       const rest = fillFile(run, parts, part, path)?.catch(declare).finally(call.waitFor());
       // The record declares the failure. A promise that nobody awaits must not end the process.
-      rest?.catch(nothing);
+      rest?.catch(() => {});
       if (rest) return rest;
     } catch (error) {
       declare(error);

@@ -25,6 +25,8 @@ export interface RequestHead {
   method: string;
   url: string;
   fields: Field[];
+  /** For how many milliseconds the server has had the request, if its run opens late. */
+  age?: number;
 }
 
 export class ServedRequest {
@@ -37,9 +39,10 @@ export class ServedRequest {
   status: number | undefined;
   #callsSeen = 0;
 
-  constructor(call: StageCall, { method, url, fields }: RequestHead) {
+  constructor(call: StageCall, { method, url, fields, age = 0 }: RequestHead) {
     const { trust = WEAKEST, withhold } = call.run.settings.inputLabel;
     this.call = call;
+    call.contents.started -= Math.floor(age);
     this.request = new ServedBody(call, "input", { name: "request.body", trust, withhold });
     this.response = new ServedBody(call, "output", { name: "response.body", trust: WEAKEST });
     this.request.message.addFields(fields);
@@ -125,6 +128,8 @@ class ServedBody {
   /** Declares that some of the body's bytes were not seen. */
   lose(reason: string): void {
     this.#lost ??= reason;
+    // Nothing can tell a copy of what was never seen.
+    if (this.#label.withhold) this.#call.run.withheldData.isPastLimit = true;
   }
 
   /** Adds the head, through `addHead`, and then the body to the call's parts. `stopped`: why it may not be whole. */

@@ -4,7 +4,7 @@ import { SIGNATURES_FOLDER } from "../../format/index.js";
 import { messageOf, processWide } from "../../util/index.js";
 import type { Closed } from "../api/options.js";
 import type { Settings } from "../api/settings.js";
-import { warn } from "../errors.js";
+import { warn, warnOfWriteFailure } from "../errors.js";
 import { clearTimeout, setImmediate, setTimeout } from "../timers.js";
 import type { OpenRun } from "./open-run.js";
 
@@ -51,13 +51,13 @@ function closeNow(run: OpenRun, because: string, onClosed: (closed: Closed) => v
   const { id, dir, sign } = run.settings;
   const closed: Closed = { id, dir, head: null, complete: false };
   const failed = (error: unknown): void => {
-    warn("write-failed", messageOf(error));
+    warnOfWriteFailure(dir, error);
     run.error ??= error as Error;
   };
   try {
-    const { head, complete } = run.close(because);
-    Object.assign(closed, { head, complete });
-    if (sign) run.files.commit(`${SIGNATURES_FOLDER}/1.json`, Buffer.from(sign(head)));
+    const end = run.close(because);
+    Object.assign(closed, end);
+    if (sign && end) run.files.commit(`${SIGNATURES_FOLDER}/1.json`, Buffer.from(sign(end.head)));
   } catch (error) {
     failed(error);
   }

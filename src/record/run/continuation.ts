@@ -59,6 +59,9 @@ function continuing(settings: Settings, id: string): Settings {
     tags: {},
     ticket: undefined,
     optional: settings.declared,
-    plan: (secrets) => ({ stages: settings.plan(secrets).stages.map((stage) => ({ ...stage, optional: "true" })) }),
+    plan: (secrets) => {
+      const plan = settings.plan(secrets);
+      return { ...plan, stages: plan.stages.map((stage) => ({ ...stage, optional: "true" })) };
+    },
   };
 }

@@ -1,7 +1,7 @@
 // A run while it records: its stage calls, and what happens between them.
 
 import { context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
-import { createRun, type Spool } from "../../files/index.js";
+import { createRun, removeUnfinishedRun, type Spool } from "../../files/index.js";
 import { CLOSING_STAGE, type GapCode, type OutsideCall, type Tags } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { type Clock, codeOf, messageOf, monotonicClock, unlessEmpty } from "../../util/index.js";
@@ -13,7 +13,7 @@ import { closingDraft } from "../chain/closing-draft.js";
 import { addLinks, type RunLinks } from "../chain/links.js";
 import { headerLine } from "../chain/open-file.js";
 import { RunFiles } from "../chain/run-files.js";
-import { misuse, RecordError, warn, writeFailure } from "../errors.js";
+import { misuse, RecordError, warn, warnOfWriteFailure, writeFailure } from "../errors.js";
 import { rewriteIfLate } from "../rewrite/rewrite.js";
 import type { Encoding } from "../value/encoder.js";
 import { types } from "../value/kinds.js";
@@ -61,6 +61,10 @@ export class OpenRun implements Owner {
   error: Error | undefined;
   /** Called whenever the run may have become idle. */
   onChange: (() => void) | undefined;
+  /** Set if it is the run of `stagewire/register`. Called when the request's handler begins a run of its own. */
+  giveWay: (() => void) | undefined;
+  /** Whether it has given way. Then closing it removes what it has written. */
+  isDiscarded = false;
   readonly #chain: Chain;
   readonly #tags = new RunTags((text, name) => this.withheldData.cutText(this.secrets.cutTag(text, name)));
   readonly #openCalls = new Set<OpenCall>();
@@ -153,7 +157,7 @@ export class OpenRun implements Owner {
       const isFirst = this.error === undefined;
       this.error ??= error;
       if (this.settings.policy === "fail-closed") return error;
-      if (isFirst) warn("write-failed", error.message);
+      if (isFirst) warnOfWriteFailure(this.settings.dir, error);
       return undefined;
     }
   }
@@ -269,7 +273,7 @@ export class OpenRun implements Owner {
   }
 
   /** Ends what is still open, and writes the closing record and the manifest. Throws if it cannot. */
-  close(because: string): ChainEnd {
+  close(because: string): ChainEnd | undefined {
     this.onChange = undefined;
     try {
       // Children first, so that each is recorded before the call that it was made in.
@@ -277,6 +281,7 @@ export class OpenRun implements Owner {
       // Close idle calls first. Closing a busy call adds a gap, which the next record would have to declare.
       for (const call of [...open.filter(({ isIdle }) => isIdle), ...open]) call.abandon(because);
       this.listening = false;
+      if (this.isDiscarded) return void removeUnfinishedRun(this.settings.dir);
       const isLastResult = this.#output?.isResultOf(this.#lastWritten);
       this.#appendClosingRecord(isLastResult ? undefined : this.#output);
       // A continuation that has withheld everything from its start has nothing more to withhold.
