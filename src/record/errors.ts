@@ -77,7 +77,8 @@ export function writeFailure(what: string, dir: string, cause: unknown): RecordE
 /** A full or read-only disk fails every run in the same way, so each store warns of each system error once. */
 export function warnOfWriteFailure(dir: string, error: unknown, consequence = ""): void {
   const code = codeOf(error instanceof RecordError ? error.cause : error) ?? "";
-  if (Object.hasOwn(FIXES, code)) {
+  // A missing folder is the fault of one run, and not of its store.
+  if (Object.hasOwn(FIXES, code) && code !== "ENOENT") {
     const warned = processWide("write-warnings", () => new Set<string>());
     const key = `${code} ${dirname(dir)}`;
     if (warned.has(key)) return;
