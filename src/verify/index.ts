@@ -8,6 +8,7 @@ export { checkMembership } from "./ledger/membership.js";
 export type { VerifyOptions } from "./options.js";
 export { populationAt } from "./pack/selection.js";
 export { formatSums } from "./pack/sums.js";
+export { KnownNames } from "./policy/known-names.js";
 export {
   type Approval,
   type AuditPolicy,

@@ -21,7 +21,7 @@ export async function verifyLoneRun(handle: AnyRun, options: CheckOptions): Prom
   const rows = [...examined.rows, ...(await checkEscape(examined, store))];
   if (run?.closed) rows.push(...unlessSourced(rows, options));
   if (options.policy) {
-    rows.push(...(await checkRunRules(options.policy, handle, rows)));
+    rows.push(...(await checkRunRules(options.policy, handle, rows, options.knownNames)));
     rows.push(...(await checkOtherRules(options.policy, { id, erased: !run }, store)));
   }
   const state = stateOf(examined);

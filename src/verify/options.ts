@@ -23,6 +23,6 @@ export interface CheckOptions extends VerifyOptions {
   /** `sources`, opened. */
   sourceStore?: Store;
   policy?: AuditPolicy;
-  /** For a store or a pack: the names that its runs know. */
+  /** For evidence of several runs: the names that they know. */
   knownNames?: KnownNames;
 }

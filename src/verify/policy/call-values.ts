@@ -6,6 +6,8 @@ import { readValue, type StoredRecord, type StoredRun } from "../../read/index.j
 import { compareCodePoints } from "../../util/index.js";
 
 const MCP_STAGE = "stagewire.mcp";
+/** The placeholders that hide no data of the application's. */
+const WITHOUT_MEMBERS = ["function", "symbol", "signal", "stream", "response"];
 
 /** Stands for a value that was withheld, cut or left out, and so may have been anything. */
 export const HIDDEN = Symbol("hidden");
@@ -51,7 +53,10 @@ export async function returnedBy(call: CallInRun): Promise<CallValue | typeof HI
 }
 
 export function memberOf(value: CallValue, name: string): unknown {
-  const members = value.readings.map((reading) => (reading instanceof Placeholder ? HIDDEN : own(reading, name)));
+  const members = value.readings.map((reading) => {
+    if (!(reading instanceof Placeholder)) return own(reading, name);
+    return WITHOUT_MEMBERS.includes(reading.kind) ? undefined : HIDDEN;
+  });
   const member = members.find((each) => each !== undefined);
   // A cut inside JSON text can leave it unreadable.
   if (member === undefined) return value.readings.some((each) => isCutText(each, value)) ? HIDDEN : undefined;

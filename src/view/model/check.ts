@@ -1,9 +1,10 @@
 // Runs the verifier of `stagewire verify` on the evidence, and groups its rows by run.
 
-import { type LocatedFolder, readOnly, within } from "../../files/index.js";
-import { CITED_FOLDER, RUNS_FOLDER } from "../../read/index.js";
+import { readOnly, within } from "../../files/index.js";
+import { CITED_FOLDER, RUNS_FOLDER, Store } from "../../read/index.js";
 import { groupBy } from "../../util/index.js";
 import {
+  KnownNames,
   type Report,
   type Result,
   type Row,
@@ -54,13 +55,14 @@ export async function checkEvidence(evidence: Evidence, options: VerifyOptions):
 async function reportOn({ place, source, sourceStore }: Evidence, given: VerifyOptions): Promise<Report> {
   if ("summary" in place) return place;
   const options = { ...(await withPolicyRead(given)), sourceStore };
-  const verify = (folder: LocatedFolder): Promise<Report> => verifyLocated(Promise.resolve(folder), options);
-  if (source.runs === undefined) return verify(place);
-  // As `stagewire verify STORE/ID` for each.
+  if (source.runs === undefined) return verifyLocated(Promise.resolve(place), options);
+  // As `stagewire verify STORE/ID` for each, except that a policy may use the names of all.
+  const store = new Store(place.files);
+  const knownNames = new KnownNames(source.runs.map((id) => store.run(id).files));
   const whole = { rows: [] as Row[], runs: [] as RunAnswers[], checked: true };
   for (const id of source.runs) {
     const folder = { files: readOnly(within(place.files, id), id), name: id, parent: async () => place };
-    const { rows, runs = [], summary } = await verify(folder);
+    const { rows, runs = [], summary } = await verifyLocated(Promise.resolve(folder), { ...options, knownNames });
     for (const row of rows) whole.rows.push({ ...row, run: id });
     for (const answers of runs) whole.runs.push({ ...answers, id });
     whole.checked &&= summary.result !== "NOT-RUN";

@@ -1,10 +1,11 @@
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { startDriverCall } from "../../../src/capture/drivers/calls.js";
+import { currentOwner } from "../../../src/capture/http/transports/hooks.js";
 import { stageModel } from "../../../src/entry/agent.js";
-import { Refusal, stage } from "../../../src/entry/record.js";
-import { memoryReader, readPolicy, verify } from "../../../src/entry/verify.js";
-import { digestBytes } from "../../../src/format/index.js";
-import { checkBefore } from "../../../src/verify/policy/before.js";
+import { drain, Refusal, stage } from "../../../src/entry/record.js";
+import { readPolicy, verify } from "../../../src/entry/verify.js";
 import { server } from "../../anchor/support.js";
 import { stagewire, tempDir } from "../../support/project.js";
 import { judged, recorded } from "./support.js";
@@ -117,30 +118,58 @@ describe("before", () => {
     ["A", { content: [], structuredContent: allow, isError: true }, /^FAIL/],
     ["B", { content: [], structuredContent: allow }, /^FAIL/],
   ])("an MCP call for %s that gives %j", async (order, answer, expected) => {
-    const record = (name, args, result) => {
-      const files = new Map();
-      const entry = (role, value) => {
-        const bytes = Buffer.from(JSON.stringify(value));
-        files.set(role, bytes);
-        return { name: role, role, position: "0", recipe: "R4", file: role, digest: digestBytes(bytes) };
-      };
-      const time = "2026-01-01T00:00:00Z";
-      const record = {
-        stage: { name: "stagewire.mcp", index: "1" },
-        instrument: { id: name },
-        time: { started: time, ended: time },
-        outcome: { class: "ok" },
-        inputs: [entry("argument", { name, arguments: args })],
-        outputs: [entry("result", result)],
-        emission: { gaps: [] },
-        stagewire: {},
-      };
-      return { reader: memoryReader(files), records: [{ node: "stagewire.mcp", record }] };
-    };
-    const continued = { runs: [record("approve", { order }, answer)] };
-    const run = { ...record("refund", { order: "A" }, {}), continued };
-    const [row] = await checkBefore((await readPolicy(LONG)).before, run, new Set());
-    expect(row.result).toMatch(expected);
+    const call = (id, args, result) =>
+      startDriverCall(currentOwner(), () => ({
+        stage: "stagewire.mcp",
+        instrument: { id, version: "1" },
+        peer: "stdio:shop",
+        args: { params: { name: id, arguments: args } },
+      })).finish(result);
+    const agent = stage("agent", () => {
+      call("approve", { order }, answer);
+      call("refund", { order: "A" }, { content: [] });
+    });
+    expect(await judged(await recorded([agent], agent), `${LONG}\nstages: [refund]`)).toMatch(expected);
+  });
+
+  test("a stream is no refusal, but a Proxy may hide one", async () => {
+    const approve = stage("approve", async function* () {
+      yield "yes";
+    });
+    const dir = await recorded([approve, refund], async () => {
+      for await (const _ of approve());
+      refund("A");
+    });
+    expect(await judged(dir, SHORT)).toMatch(/^PASS/);
+    expect(await judged(await refunded([["A", new Proxy({ approved: false }, {})]]), SHORT)).toMatch(/^(NOT-RUN|FAIL)/);
+  });
+
+  test("a further approval that is still open, and then says no, leaves no verdict", async () => {
+    const approve = stage("approve", async (yes) => setImmediate(yes));
+    const dir = await recorded([approve, refund], () =>
+      approve(true).then(() => Promise.all([approve(false), refund("A")])),
+    );
+    expect(await judged(dir, SHORT)).toMatch(/^NOT-RUN: "refund" began during "approve#2", which returned false$/);
+  });
+
+  test.each([
+    ["A", /^PASS/],
+    ["B", /^FAIL/],
+  ])("a continuation's refund of %s reads the first run's values", async (order, expected) => {
+    const approve = stage("approve", (_) => allow);
+    let finish;
+    const closed = new Promise((resolve) => {
+      finish = resolve;
+    });
+    let late;
+    const dir = await recorded([approve, refund], () => {
+      approve({ order: "A" });
+      late = closed.then(() => refund({ order }));
+    });
+    finish();
+    await late;
+    await drain();
+    expect(await judged(`${dir}-later-1`, LONG)).toMatch(expected);
   });
 
   test("a mistake in the long form is refused", async () => {
