@@ -10,6 +10,7 @@ import { current, stage } from "stagewire";
 import { z } from "zod";
 import type { Agent } from "./agent.js";
 import type { Database } from "./database.js";
+import type { Transcripts } from "./queue.js";
 
 type Env = { Variables: { user: { id: string; role: "customer" | "staff" } } };
 
@@ -18,7 +19,7 @@ export const tokenHash = (token: string) => createHash("sha256").update(token).d
 /** An approval has a record of its own, so that an auditor can require one before every refund. */
 const approve = stage("approve", (approval: string, by: string) => ({ approval, by }));
 
-export function createApp(db: Database, agent: Agent) {
+export function createApp(db: Database, agent: Agent, transcripts?: Transcripts) {
   /** Streams the agent's answer, and keeps it under the run's id, by which feedback and approvals find it. */
   function answer(c: Context<Env>, customer: string, messages: ModelMessage[]) {
     const id = current().runId ?? randomUUID();
@@ -38,6 +39,8 @@ export function createApp(db: Database, agent: Agent) {
         await db.query("insert into approvals values ($1, $2)", [part.approvalId, id]);
         await send("approval", { id: part.approvalId, tool: part.toolCall.toolName, input: part.toolCall.input });
       }
+      const text = await result.text;
+      if (text) await transcripts?.add({ customer, text });
     });
   }
 

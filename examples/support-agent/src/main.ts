@@ -11,9 +11,10 @@ import { createApp } from "./app.js";
 import { openDatabase } from "./database.js";
 import { seed } from "./demo/seed.js";
 import { startStandIn } from "./demo/stand-in.js";
+import { openTranscripts } from "./queue.js";
 
 // A key that merely lies in the environment sends nothing anywhere: naming a model does.
-const { MODEL, DATABASE_URL, PORT = "3000" } = process.env;
+const { MODEL, DATABASE_URL, REDIS_URL, PORT = "3000" } = process.env;
 const openai = createOpenAI(MODEL ? {} : { baseURL: await startStandIn(), apiKey: "unused" });
 const model = openai.chat(MODEL || "stand-in");
 const embedder = openai.embedding(MODEL ? "text-embedding-3-small" : "stand-in-embedder");
@@ -23,7 +24,8 @@ const transport = new StdioTransport({ command: process.execPath, args: [...proc
 const [db, carrier] = await Promise.all([openDatabase(DATABASE_URL), createMCPClient({ transport })]);
 await seed(db, embedder);
 
-const app = createApp(db, createAgent({ db, model, embedder, mcpTools: await carrier.tools() }));
+const transcripts = REDIS_URL ? await openTranscripts(REDIS_URL) : undefined;
+const app = createApp(db, createAgent({ db, model, embedder, mcpTools: await carrier.tools() }), transcripts);
 
 // Under "fail-open", a full disk costs a record, and not the customer's answer.
 const when = (request: Request) => new URL(request.url).pathname !== "/health";
@@ -37,7 +39,7 @@ const server = serve({ fetch, hostname: "127.0.0.1", port: Number(PORT) }, ({ po
 async function stop() {
   server.close();
   await drain();
-  await Promise.all([carrier.close(), db.close()]);
+  await Promise.all([carrier.close(), db.close(), transcripts?.close()]);
   process.exit();
 }
 process.once("SIGTERM", stop).once("SIGINT", stop);

@@ -108,6 +108,19 @@ test.each(["before", "after"])("beside OpenTelemetry, enabled %s the first run, 
   ]);
 });
 
+test("a span leads to its run, and its trace to all of its runs", async () => {
+  const store = tempDir();
+  const spans = await outputOf(program("spans"), [store]);
+  expect(spans.map(([, id]) => id)).toEqual(["outer", "empty", "late"]);
+  const found = [];
+  for (const [trace] of spans) {
+    const { runs } = JSON.parse((await stagewire("ls", store, "--trace", trace, "--json")).stdout);
+    found.push(runs.map(({ id }) => id).sort());
+  }
+  expect(found).toEqual([["inner", "outer"], ["empty"], ["late"]]);
+  expect((await stagewire("show", `${store}/empty`)).stdout).toMatch(new RegExp(`^trace +${spans[1][0]}$`, "m"));
+});
+
 test("`show --raw` gives back what the socket carried", async () => {
   const zipped = gzipSync("the same bytes");
   const server = await rawServer(({ send }) =>

@@ -9,13 +9,13 @@ import { exec, root, stagewire, tempDir } from "../../support/project.js";
 import { closedOrigin } from "../../support/raw-server.js";
 
 const folder = join(root, "examples/support-agent");
+const argsFor = (file: string) => ["--import", join(folder, "node_modules/tsx/dist/loader.mjs"), join(folder, "src", file)];
 
 async function start(env: object = {}) {
   const cwd = tempDir();
-  const args = ["--import", join(folder, "node_modules/tsx/dist/loader.mjs"), join(folder, "src/main.ts")];
-  const service = spawn(process.execPath, args, {
+  const service = spawn(process.execPath, argsFor("main.ts"), {
     cwd,
-    env: { ...process.env, PORT: "0", MODEL: "", DATABASE_URL: "", ...env },
+    env: { ...process.env, PORT: "0", MODEL: "", DATABASE_URL: "", REDIS_URL: "", ...env },
     stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(service, "exit");
@@ -135,4 +135,40 @@ test("with DATABASE_URL it uses a server, and its runs declare that boundary", a
   expect((await run(answer)).record("tool").coverage.boundaries).toContainEqual(
     expect.objectContaining({ kind: "database", name: "tool" }),
   );
+});
+
+async function redis() {
+  const { port } = new URL(await closedOrigin());
+  const args = ["--bind", "127.0.0.1", "--port", port, "--save", ""];
+  const server = spawn(join(process.env.TOOLS!, "redis/bin/redis-server"), args, { cwd: tempDir() });
+  onTestFinished(() => void server.kill("SIGKILL"));
+  for await (const line of createInterface(server.stdout)) if (line.includes("Ready to accept")) break;
+  return `redis://127.0.0.1:${port}`;
+}
+
+test("with REDIS_URL a worker's job cites its request, has its tags and is erased with its customer", async () => {
+  const REDIS_URL = await redis();
+  const { ask, post, run, stop, store } = await start({ REDIS_URL });
+  const ada = await ask("Is shipping free?");
+  const ben = await answerOf(await post("ben", "/chat", { question: "Where is A-1002?" }));
+  await stop();
+
+  const worker = spawn(process.execPath, argsFor("worker.ts"), {
+    cwd: join(store, ".."),
+    env: { ...process.env, REDIS_URL },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const exited = once(worker, "exit");
+  onTestFinished(() => void worker.kill("SIGKILL"));
+  const mails: string[] = [];
+  for await (const line of createInterface(worker.stdout)) if (mails.push(line) === 2) worker.kill("SIGTERM");
+  expect([mails, await exited]).toEqual([[`To ada: ${ada.text}`, `To ben: ${ben.text}`], [0, null]]);
+
+  const json = async (...args: string[]) => JSON.parse((await stagewire(...args, "--json")).stdout);
+  const { runs: jobs } = await json("ls", store, "--cites", ada.id);
+  expect(jobs).toMatchObject([{ stages: ["mail"], complete: true, tags: { customer: "ada" } }]);
+  expect((await run(jobs[0])).closed).toBe(true);
+  expect((await json("ls", store, "--has", "A-1002")).runs).toMatchObject([{ id: ben.id }]);
+  const { erased } = await json("erase", store, "--tag", "customer=ada", "--reason", "asked");
+  expect(erased.sort()).toEqual([ada.id, jobs[0].id].sort());
 });
