@@ -1,5 +1,6 @@
 export { type ChangesOptions, listChanges, type SetupChange } from "./changes.js";
 export { type ChosenRuns, chooseRuns } from "./choose.js";
+export { type CitedBy, citedBy } from "./cited-by.js";
 export { type Citing, runsCiting, runsToErase } from "./erasure.js";
 export { type ListOptions, listRuns, openRuns } from "./find.js";
 export { cachingReader, NewRows } from "./new-rows.js";

@@ -65,7 +65,16 @@ export {
   SUMS_FILE,
 } from "./pack.js";
 export { decodedConfig, everyTagOf, inStartingOrder, namedInstrument, sourcesOf, tagsOf, trustOf } from "./records.js";
-export { type CallRow, citedIds, OUTCOMES, type RunRow, type RunRows, rowsOf, type StageRow } from "./rows.js";
+export {
+  type CallRow,
+  citedIds,
+  OUTCOMES,
+  type RunRow,
+  type RunRows,
+  rowsOf,
+  type StageRow,
+  traceIds,
+} from "./rows.js";
 export {
   isComplete,
   kindOf,

@@ -157,7 +157,7 @@ export function citedIds({ record }: StoredRecord): string[] {
   return [...[replay_of, cites].flat().map(({ id }) => id), ...cites_by_id];
 }
 
-function traceIds({ record }: StoredRecord): string[] {
+export function traceIds({ record }: StoredRecord): string[] {
   return [record.stagewire?.trace_id, record.assertions.trace_id].filter(isTraceId);
 }
 

@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openRun, openRuns } from "../../src/entry/read.js";
-import { current, stage } from "../../src/entry/record.js";
+import { bind, current, run, stage } from "../../src/entry/record.js";
 import { recordHandler } from "../../src/entry/server.js";
 import { seal } from "../../src/entry/store.js";
 import { canary, warnings } from "../record/support.js";
@@ -105,6 +105,42 @@ describe("a ticket", () => {
     await stagewire("recover", store);
     expect([await found(), await ids(store, "--state", "unclosed")]).toEqual([["job"], []]);
   });
+});
+
+test("show lists both directions of a citation", async () => {
+  const store = tempDir();
+  let late: any;
+  let onClose = (_: unknown) => {};
+  const closing = () => new Promise((resolve) => (onClose = resolve));
+  const first = closing();
+  const options = { dir: store, id: "request", onClose: (closed) => onClose(closed) };
+  const { value: ticket } = await run(options, () => {
+    late = bind(note);
+    return current().ticket();
+  });
+  await first;
+  await Promise.all([closing(), late()]);
+  await record(store, "job", undefined, { ticket });
+  await record(
+    store,
+    "feedback",
+    stage("rate", () => current().from({ id: "request" })),
+  );
+  await record(store, "other");
+  await everyWay(store, async () => {
+    expect((await json("show", join(store, "request"))).citedBy).toEqual({
+      runs: [
+        { id: "request-later-1", as: "continuation" },
+        { id: "job", as: "job" },
+        { id: "feedback", as: "citation" },
+      ],
+      unsearched: [],
+    });
+  });
+  const shown = async (id: string) => (await stagewire("show", join(store, id))).stdout;
+  expect(await shown("request")).toContain("Cited by 3 runs:\n  request-later-1 (its continuation)\n  job (its job)\n");
+  expect(await shown("job")).toMatch(/^cites +request/m);
+  expect(await shown("other")).not.toMatch(/cite/i);
 });
 
 test("--trace finds a request by its traceparent, and ignores one that is not valid", async () => {

@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream/promises";
-import { openTracer } from "../../catalog/index.js";
+import { type CitedBy, citedBy, openTracer } from "../../catalog/index.js";
 import { StagewireError } from "../../format/index.js";
 import { asSourceList, type SourceList, type Traced } from "../../lineage/index.js";
 import { isStore, locateEvidence, type Store } from "../../read/index.js";
@@ -27,8 +27,9 @@ import {
   UsageError,
   valueFlag,
 } from "../command.js";
-import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
+import { FILTER_FLAGS, filtersFrom, givenFilters } from "../filter-flags.js";
 import { print, printJson, printNotice } from "../terminal.js";
+import { citedByView } from "../views/cited-by.js";
 import { showDialogue } from "../views/dialogue.js";
 
 const FLAGS = {
@@ -53,7 +54,7 @@ export default defineCommand({
   ],
   async run([location, stage], flags) {
     const choice = rawChoice(stage, flags);
-    const isFiltered = Object.keys(FILTER_FLAGS).some((name) => name !== "sources" && Reflect.get(flags, name));
+    const isFiltered = givenFilters(flags) !== undefined;
     if (isFiltered && stage !== undefined)
       throw new UsageError("Filters choose the runs of a store, so they do not go with a STAGE. Did you mean --stage?");
     const store = stage === undefined && (await storeToShow(location as string, isFiltered));
@@ -71,12 +72,16 @@ export default defineCommand({
     if (stage === undefined) {
       const summary = await summarizeRun(run);
       const tracer = await openTracer(handle.store, flags);
-      const trace = (): Promise<Traced | undefined> => tracer.trace(handle.id, run).catch(untraceable);
-      if (flags.json) return report({ ...summary, ...shownSources(await trace()) }, runText);
-      // The run is printed first, since finding its sources may mean reading the whole store.
+      const trace = (): Promise<Traced | undefined> => tracer.trace(handle.id, run).catch(notRun("the run's sources"));
+      const citing = (): Promise<CitedBy | undefined> => citedBy(handle).catch(notRun("the runs that cite it"));
+      if (flags.json) return report({ ...summary, citedBy: await citing(), ...shownSources(await trace()) }, runText);
+      // The run is printed first, since finding its sources and what cites it may mean reading the whole store.
       const code = report(summary, runText);
       const traced = await trace();
       if (traced?.isRelevant) print(`\n${sourcesText(traced, flags.full ?? false)}`);
+      const found = await citing();
+      const citations = found && citedByView(found, flags.full ?? false);
+      if (citations) print(`\n${citations}`);
       return code;
     }
     const stored = findStage(run, stage);
@@ -95,9 +100,11 @@ async function storeToShow(location: string, isFiltered: boolean): Promise<Store
 }
 
 /** Whoever may read one run may not be allowed to read its store. */
-function untraceable(error: unknown): undefined {
-  if (!(error instanceof StagewireError)) throw error;
-  printNotice(`NOT RUN: the run's sources cannot be looked up. ${error.message}`);
+function notRun(what: string): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof StagewireError)) throw error;
+    printNotice(`NOT RUN: ${what} cannot be looked up. ${error.message}`);
+  };
 }
 
 function shownSources(traced: Traced | undefined): Partial<SourceList> {

@@ -10,7 +10,9 @@ import {
   type StoredRecord,
   type StoredRun,
   tagsOf,
+  traceIds,
 } from "../../read/index.js";
+import { unlessEmpty } from "../../util/index.js";
 import { cachedPerObject } from "./content.js";
 import { distinct, limitsOfRun, type RunLimits } from "./limits.js";
 import type { OpenedRun } from "./open.js";
@@ -34,6 +36,8 @@ export interface RunSummary extends RunLimits {
   cites: Citation[];
   /** Cited runs whose head was not recorded, so that nothing binds their content. */
   citesById: string[];
+  /** The ids of the traces that it is part of. Absent if there are none. */
+  traces?: string[];
   stages: StageSummary[];
   problems: string[];
 }
@@ -55,6 +59,7 @@ export async function summarizeRun(run: OpenedRun): Promise<RunSummary> {
     output: outputRecordOf(run)?.node,
     cites: distinct(additions.flatMap((ours) => ours.cites ?? [])),
     citesById: distinct(additions.flatMap((ours) => ours.cites_by_id ?? [])),
+    traces: unlessEmpty(distinct(run.records.flatMap(traceIds))),
     ...limitsOfRun(run),
     stages,
     problems: run.problems,

@@ -45,6 +45,7 @@ function heading(run: RunSummary): string {
     ...(run.continues ? [other("continues", run.continues)] : []),
     ...run.cites.filter(({ head }) => head !== run.continues?.head).map((citation) => other("cites", citation)),
     ...run.citesById.map((id) => ["cites", `${safeLine(id)}, with no head`]),
+    ...(run.traces ?? []).map((id) => ["trace", id]),
   ]);
 }
 

@@ -12,7 +12,7 @@ import { stage } from "../../../src/entry/record.js";
 import { folderReader } from "../../../src/files/folder-reader.js";
 import { readRun } from "../../../src/read/run.js";
 import { verify } from "../../../src/verify/verify.js";
-import { cli, exec, root, tempDir } from "../../support/project.js";
+import { cli, exec, root, stagewire, tempDir } from "../../support/project.js";
 import { chunk, chunkedHead, closedOrigin, listen, ok, rawServer } from "../../support/raw-server.js";
 import { record, stored } from "./recorded.js";
 

@@ -9,7 +9,11 @@ import { exec, root, stagewire, tempDir } from "../../support/project.js";
 import { closedOrigin } from "../../support/raw-server.js";
 
 const folder = join(root, "examples/support-agent");
-const argsFor = (file: string) => ["--import", join(folder, "node_modules/tsx/dist/loader.mjs"), join(folder, "src", file)];
+const argsFor = (file: string) => [
+  "--import",
+  join(folder, "node_modules/tsx/dist/loader.mjs"),
+  join(folder, "src", file),
+];
 
 async function start(env: object = {}) {
   const cwd = tempDir();
@@ -162,7 +166,10 @@ test("with REDIS_URL a worker's job cites its request, has its tags and is erase
   onTestFinished(() => void worker.kill("SIGKILL"));
   const mails: string[] = [];
   for await (const line of createInterface(worker.stdout)) if (mails.push(line) === 2) worker.kill("SIGTERM");
-  expect([mails, await exited]).toEqual([[`To ada: ${ada.text}`, `To ben: ${ben.text}`], [0, null]]);
+  expect([mails, await exited]).toEqual([
+    [`To ada: ${ada.text}`, `To ben: ${ben.text}`],
+    [0, null],
+  ]);
 
   const json = async (...args: string[]) => JSON.parse((await stagewire(...args, "--json")).stdout);
   const { runs: jobs } = await json("ls", store, "--cites", ada.id);
