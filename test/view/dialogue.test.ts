@@ -71,6 +71,7 @@ test.each([
   [SSE, "data: At\n\nevent: status\ndata: thinking\n\ndata:  9\n\ndata: [DONE]\n\n", "At 9"],
   [SSE, events({ choices: [{ delta: { content: "Ni" } }] }, { choices: [{ delta: { content: "ne." } }] }), "Nine."],
   [SSE, events({ type: "reasoning-delta", delta: "Hm" }, { type: "text-delta", delta: "Nine." }), "Nine."],
+  [SSE, events({ token: "ha" }, { token: "ha" }, { done: true, answer: "haha" }), "haha"],
   [SSE, events({ odd: "Nine." }), events({ odd: "Nine." })],
   ["application/x-ndjson", '{"response":"Ni"}\n{"response":"ne."}\n', "Nine."],
   ["application/x-ndjson", '{"response":"Nine."}\n', "Nine."],
@@ -107,6 +108,21 @@ test("a conversation is printed oldest first, with each run's output, and nothin
   expect(altered).toMatchObject({ code: 1, stdout: expect.stringContaining("NOT EVIDENCE") });
   expect(altered.stdout).not.toContain("Forged");
   expect(await stagewire("show", dir, "ask", "--tag", "a=b")).toMatchObject({ stderr: expect.stringMatching(/STAGE/) });
+});
+
+test("the model is not said to have written something else than a withheld answer, or than its own JSON", async () => {
+  const reply = { choices: [{ message: { content: '{"answer": "Nine."}' } }] };
+  const ask = await modelStage("chat/completions", reply, reply);
+  const hide = stage("hide", () => "Ten.", { output: { withhold: true } });
+  const dir = tempDir();
+  await recorded(() => ask({ messages: [] }).then(() => ({ answer: "Nine." })), { dir });
+  await recorded(() => ask({ messages: [] }).then(() => hide()), { dir });
+  const { runs } = await json("show", dir);
+  expect(runs.map(({ answered, modelWrote }) => [answered, modelWrote])).toEqual([
+    ["Nine.", undefined],
+    [null, undefined],
+  ]);
+  expect(runs[1].notes.at(-1).text).toMatch(/withheld/);
 });
 
 test("each tool call has its own result, in the last step too", async () => {

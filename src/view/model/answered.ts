@@ -44,7 +44,9 @@ async function responseOf(place: RecordInRun): Promise<GistPart> {
   const part = { ...body, altered: body.altered || head?.altered };
   if (status >= 300) return withCaveat(part, `The status was ${status}.`);
   const joined = typeof part.value === "string" ? joinStream(part.value, headers) : undefined;
-  return joined ? withJoined(part, joined) : (answerMember(part) ?? part);
+  if (joined) return withJoined(part, joined);
+  if (part.absent || !/event-stream/i.test(headers?.["content-type"])) return answerMember(part) ?? part;
+  return withCaveat({ ...part, isInexact: true }, "Its events are of an unknown kind, so they are not joined.");
 }
 
 async function outputOf(place: RecordInRun, hasQuestion: boolean): Promise<GistPart | undefined> {

@@ -1,6 +1,6 @@
 // One side of a run's gist, and the readers that both sides use.
 
-import type { Entry } from "../../format/index.js";
+import { type Entry, isDriverStage } from "../../format/index.js";
 import type { StoredRecord, StoredRun } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { cachedPerObject, type RecordInRun, readShown } from "./content.js";
@@ -20,6 +20,8 @@ export interface GistPart {
   isGuess?: boolean;
   /** It is the response or the run's output, so the client or the caller was given it. */
   isDelivered?: boolean;
+  /** Its exact text is not known, so nothing can be said to differ from it. */
+  isInexact?: boolean;
 }
 
 /** How many records are searched: from the run's start for the question, and from its end for the answer. */
@@ -29,8 +31,8 @@ export async function readGistPart(place: RecordInRun, entry: Entry, what: strin
   const { stored } = place;
   const caveat = entry.partial ? "Only a part was recorded." : entry.cuts && "A secret was overwritten with *.";
   return readShown(place, entry).then(
-    ({ value, altered }) => ({ value, altered, caveat, stored, what }),
-    (error) => ({ absent: `It cannot be shown: ${messageOf(error)}`, stored, what }),
+    ({ value, altered }) => ({ value, altered, caveat, isInexact: Boolean(caveat), stored, what }),
+    (error) => ({ absent: `It cannot be shown: ${messageOf(error)}`, isInexact: true, stored, what }),
   );
 }
 
@@ -41,7 +43,7 @@ export function absentGistPart(stored: StoredRecord, side: string, name = /^/): 
   const hidden = withheld.find(isWanted);
   const value = hidden ?? not_recorded.find(isWanted);
   const why = hidden ? "The operator withheld it" : "It was not recorded";
-  return value && { absent: `${why}: ${value.reason}`, stored, what: inQuotes(value.name) };
+  return value && { absent: `${why}: ${value.reason}`, isInexact: true, stored, what: inQuotes(value.name) };
 }
 
 export function withCaveat(part: GistPart, caveat: string | false | undefined): GistPart {
@@ -72,6 +74,6 @@ export function ancestorsOf({ run, stored }: RecordInRun): StoredRecord[] {
 /** Tools, queries and the calls inside them speak to the model or the application, and never with the user. */
 export function isBackstage(place: RecordInRun): boolean {
   return [place.stored, ...ancestorsOf(place)].some(
-    (stored) => isToolCall(stored) || /^stagewire\.(sql|redis)$/.test(stored.record.stage.name),
+    (stored) => isToolCall(stored) || isDriverStage(stored.record.stage.name),
   );
 }

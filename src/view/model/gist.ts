@@ -3,8 +3,9 @@
 import type { StoredRun } from "../../read/index.js";
 import { findAnswered } from "./answered.js";
 import { findAsked } from "./asked.js";
-import { cachedPerObject } from "./content.js";
+import { cachedPerObject, jsonOrText } from "./content.js";
 import { type GistPart, isBackstage } from "./gist-part.js";
+import { answerIn } from "./sent-text.js";
 import { turnsOf } from "./turns.js";
 
 export type { GistPart };
@@ -22,11 +23,13 @@ export const gistOf = cachedPerObject(async (run: StoredRun): Promise<Gist> => {
 /** The model's replies, if the answer that was delivered is none of them. Apart from the gist, as it reads every call. */
 export async function undeliveredRepliesOf(run: StoredRun): Promise<GistPart | undefined> {
   const { answered } = await gistOf(run);
-  if (!answered?.isDelivered) return undefined;
+  if (!answered?.isDelivered || answered.isInexact) return undefined;
   const turns = (await turnsOf(run)).filter(({ call, stored }) => call.text && !isBackstage({ run, stored }));
   const replies = turns.map(({ call }) => call.text as string);
   const last = turns.at(-1);
-  if (last === undefined || isMadeOf(answered.value, replies)) return undefined;
+  // A model that was asked for JSON has its answer inside that.
+  const unwrapped = replies.map((reply) => answerIn(jsonOrText(reply)) ?? reply);
+  if (last === undefined || [replies, unwrapped].some((texts) => isMadeOf(answered.value, texts))) return undefined;
   return {
     value: replies.join("\n\n"),
     altered: turns.some(({ altered, exchange }) => exchange.response && altered.has(exchange.response)),

@@ -61,14 +61,15 @@ export function joinEvents(events: unknown[]): SentText | undefined {
   let error: string | undefined;
   let isNewPart = false;
   for (const event of events) {
-    const { type, errorText, error: reported } = Object(event);
+    const { type, done, errorText, error: reported } = Object(event);
     // The AI SDK's UI stream may rightly have no text, as when it only calls a tool.
     if (type === "start") text ??= "";
     if (type === "text-start") isNewPart = Boolean(text);
     if (type === "error" || reported) error = errorText ?? answerIn(reported) ?? answerIn(event) ?? String(reported);
     else if (type === undefined || TEXT_EVENT.test(type)) {
       const piece = typeof event === "string" ? event : answerIn(event);
-      if (piece === undefined) continue;
+      // A stream may end with an event that repeats the whole answer.
+      if (piece === undefined || (piece === text && (done || type === "answer"))) continue;
       text = (text ?? "") + (isNewPart ? "\n\n" : "") + piece;
       isNewPart = false;
     }

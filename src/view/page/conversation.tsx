@@ -55,7 +55,7 @@ export function Conversation({ run }: { run: StoredRun }): VNode | null {
 
 export function TurnBody({ turn }: { turn: Turn }): VNode {
   const { call, exchange, sent, fresh, reply, altered, unread } = turn;
-  const repeated = sent.length - fresh.length;
+  const repeated = sent.filter((part) => !fresh.includes(part)).reduce((sum, { result }) => sum + (result ? 2 : 1), 0);
   const { requestedModel: asked, answeringModel: answering, usage = {} } = call;
   const facts = [
     answering && asked && answering !== asked ? `${answering}, asked as ${asked}` : (answering ?? asked),
@@ -115,7 +115,7 @@ function Lines({ lines }: { lines: TurnPart[] }): VNode {
                 {result && (
                   <MarkedIfAltered altered={result.altered}>
                     <p class="quiet">
-                      Result
+                      Result of <code>{visible(tool)}</code>
                       {result.stored && (
                         <>
                           , from the stage <StageLink stored={result.stored} />
