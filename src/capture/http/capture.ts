@@ -3,17 +3,18 @@ import { DRIVER_HOOKS } from "../drivers/adapters.js";
 import { hookModules } from "../modules.js";
 import { GRPC_HOOKS } from "../queues/grpc.js";
 import { P_QUEUE_HOOKS } from "../queues/p-queue.js";
+import { tagPromises, watchChildren, watchDatagrams, watchSockets, watchWorkers } from "../sockets/index.js";
 import { captureNodeHttp } from "./transports/node-http.js";
 import { captureNodeHttp2 } from "./transports/node-http2.js";
 import { captureUndici } from "./transports/undici.js";
 import { UNDICI_POOL_HOOK } from "./transports/undici-queue.js";
 
 /**
- * Installs the transport hooks, once for the process. The first `run` calls it. Never throws: it returns why any
+ * Installs the transport hooks, once for the process. Each `run` calls it. Never throws: it returns why any
  * transport could not be hooked, which each run must declare.
  */
 export function startCapture(): readonly string[] {
-  return processWide("capture", () => {
+  const unseen = processWide("capture", () => {
     // They accept the hooks, and their own `fetch` never calls them.
     const runtime = ["Bun", "Deno"].find((name) => name.toLowerCase() in process.versions);
     const reasons = runtime ? [`HTTP calls cannot be seen under ${runtime}`] : hookTransports();
@@ -21,6 +22,8 @@ export function startCapture(): readonly string[] {
     if (reasons.length > 0) process.emitWarning(message, { type: "StagewireWarning", code: "no-capture" });
     return reasons;
   });
+  if (unseen.length === 0) tagPromises();
+  return unseen;
 }
 
 function hookTransports(): string[] {
@@ -28,6 +31,10 @@ function hookTransports(): string[] {
     undici: captureUndici,
     "node:http": captureNodeHttp,
     "node:http2": captureNodeHttp2,
+    "node:net": watchSockets,
+    "node:dgram": watchDatagrams,
+    "node:child_process": watchChildren,
+    "node:worker_threads": watchWorkers,
     "a library's queue": () => hookModules([UNDICI_POOL_HOOK, ...P_QUEUE_HOOKS, ...GRPC_HOOKS, ...DRIVER_HOOKS]),
   };
   return Object.entries(transports).flatMap(([name, install]) => {

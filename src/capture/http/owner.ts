@@ -30,6 +30,8 @@ export interface Crossing {
   peer: string;
   /** Why it was not recorded, if there is more to say than that no adapter knows it. */
   why?: string;
+  /** Set if the traffic turns out to have been the handshake of a connection that is recorded. */
+  excused?: boolean;
 }
 
 export interface PassingMessage {

@@ -1,2 +1,7 @@
 // The floor: whatever a stage exchanges with another process, and nothing records, becomes a boundary.
-export { declareCall, markRecorded, peerOf } from "./peers.js";
+
+export { watchChildren } from "./children.js";
+export { watchDatagrams, watchSockets } from "./net.js";
+export { declareCall, markHttp, markRecorded, peerOf } from "./peers.js";
+export { tagPromises } from "./users.js";
+export { watchWorkers } from "./workers.js";

@@ -134,7 +134,12 @@ export class RunScope implements Scope {
 
   crossed(crossing: Crossing): void {
     const { call } = this;
-    if (call && !call.isDone) call.contents.addBoundary(crossing.kind, `${crossing.peer}: ${crossing.why}`);
+    // A pool goes on writing for others in the context of its first user, who has said so already.
+    const { crossings } = call?.contents ?? this.#run;
+    if (crossings.has(crossing)) return;
+    crossings.add(crossing);
+    if (!this.#run.listening) this.successor()?.crossed(crossing);
+    else if (call?.isDone) this.#run.crossings.add(crossing);
   }
 }
 

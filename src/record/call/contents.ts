@@ -1,5 +1,6 @@
 // All that has been seen of one stage call, from which its record is drafted.
 
+import type { Crossing } from "../../capture/index.js";
 import { type Boundary, type Citation, isDriverStage, type NotRecorded, nodeName } from "../../format/index.js";
 import type { Definition } from "../api/definition.js";
 import type { StageName } from "../chain/chain.js";
@@ -26,6 +27,8 @@ export class CallContents {
   readonly parts: CallEntries;
   readonly undeclared: string[] = [];
   readonly boundaries: Boundary[] = [];
+  /** The sockets, children and workers that it was noticed to use. */
+  readonly crossings = new Set<Crossing>();
   readonly notRecorded: NotRecorded[] = [];
   readonly cites: Citation[] = [];
   readonly citesById: string[] = [];
@@ -80,6 +83,12 @@ export class CallContents {
     if (this.definition.wire.snapshots.includes(origin)) return;
     this.downgrade ??= `it reached ${origin}, which is not among its snapshots`;
     this.parent?.reached(origin);
+  }
+
+  /** A stage that crossed a boundary is not rederivable, and nor are those around it. */
+  crossedBoundary(kind: string): void {
+    this.downgrade ??= `it crossed a boundary of the kind ${JSON.stringify(kind)}`;
+    this.parent?.crossedBoundary(kind);
   }
 
   addBoundary(kind: string, note: string): void {

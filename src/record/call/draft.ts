@@ -17,6 +17,7 @@ import { exemption } from "../chain/run-files.js";
 import type { CallNode, ValueLink } from "../run/lineage.js";
 import { recut } from "../value/snapshot.js";
 import type { CallContents } from "./contents.js";
+import { boundariesFor } from "./crossings.js";
 import { recordExchange } from "./exchanges.js";
 import type { CutText } from "./facts.js";
 import { configJson } from "./instrument.js";
@@ -35,6 +36,7 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
   settleParts(call);
   const exchanges = recordExchanges(call, finals);
   if (definition.wire.withhold === false) run.files.exemptions.add(exemption(stem, "wire"));
+  addNoticedBoundaries(call, finals);
   const isReceipt = definition.rederivable && call.downgrade === undefined;
   const { inputs, outputs, withheld, notRecorded } = storeParts(call, stem, isReceipt);
   const { edges, inputs: citedRecords } = edgesOf(call);
@@ -98,6 +100,17 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
       error: failure?.error,
     },
   };
+}
+
+function addNoticedBoundaries(call: CallContents, finals: readonly FinalExchange[]): void {
+  const { boundaries, crossings, definition } = call;
+  // The stage's own boundary covers what was noticed. This kind is the server's, and says nothing of peers.
+  const isCovered = boundaries.some(({ kind }) => kind !== "connection-closed");
+  if (crossings.size > 0 && !isCovered) {
+    const proxies = finals.map(({ via }) => via);
+    boundaries.push(...boundariesFor(crossings, definition.name, proxies));
+  }
+  if (boundaries[0]) call.crossedBoundary(boundaries[0].kind);
 }
 
 function settleParts({ parts, run }: CallContents): void {

@@ -1,11 +1,12 @@
 // A run while it records: its stage calls, and what happens between them.
 
-import { context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
+import { type Crossing, context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
 import { createRun, removeUnfinishedRun, type Spool } from "../../files/index.js";
 import { CLOSING_STAGE, type GapCode, type OutsideCall, type Tags } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { type Clock, codeOf, messageOf, monotonicClock, unlessEmpty } from "../../util/index.js";
 import type { Settings } from "../api/settings.js";
+import { boundariesFor } from "../call/crossings.js";
 import { Failures, type Thrown, WITHHELD_MESSAGE } from "../call/outcome.js";
 import type { DraftEntry } from "../call/part.js";
 import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } from "../chain/chain.js";
@@ -43,6 +44,8 @@ export class OpenRun implements Owner {
   readonly secrets: Secrets;
   readonly encoding: Encoding;
   readonly files: RunFiles;
+  /** The sockets, children and workers that were used outside any open stage call. */
+  readonly crossings = new Set<Crossing>();
   readonly lineage = new Lineage();
   readonly texts: RunTexts = new RunTexts(this);
   readonly withheldData = new WithheldData(() => this.secrets.ageWrittenFiles());
@@ -338,7 +341,11 @@ export class OpenRun implements Owner {
       [...this.#outsideCalls.values()].map((each) => ({ ...each, origin: this.secrets.cutText(each.origin) })),
     );
     const isBehind = this.#chain.isEmpty || this.#chain.hasUndeclaredGaps || this.#tags.hasUnwritten;
-    if (!output && !unrecorded && !outside && !isBehind) return;
+    const crossed = boundariesFor(this.crossings, CLOSING_STAGE).map((each) => ({
+      ...each,
+      note: this.cutText(each.note),
+    }));
+    if (!output && !unrecorded && !outside && !isBehind && crossed.length === 0) return;
     const failure =
       unrecorded &&
       this.failures.describe(unrecorded.error, {
@@ -355,6 +362,7 @@ export class OpenRun implements Owner {
     const outcome = failure?.outcome ?? { class: "ok" };
     this.#append({ name: CLOSING_STAGE }, (stem) => {
       const draft = closingDraft(this.now(), outcome, additions, this.settings.undeclared);
+      draft.boundaries.push(...crossed);
       output?.addTo(draft, stem);
       return draft;
     });

@@ -1,7 +1,9 @@
 // node:http and node:https, which axios, got and node-fetch use.
+
 import { errorMonitor } from "node:events";
 import type { ClientRequest } from "node:http";
 import type { Socket } from "node:net";
+import { markHttp } from "../../sockets/index.js";
 import { CapturedExchange } from "../exchange.js";
 import { guarded, type Owner } from "../owner.js";
 import { applyAs, fieldsOf, ownerOfNewRequest, wrap } from "./hooks.js";
@@ -88,7 +90,11 @@ function tunnelRefusal(error: unknown): string | undefined {
 }
 
 function attach(request: ClientRequest, pending: Pending, socket: Socket | undefined): void {
-  if (socket) ignoreWrites(socket);
+  if (socket) {
+    ignoreWrites(socket);
+    const mayLeaveHttp = request.method === "CONNECT" || request.hasHeader("upgrade");
+    markHttp(socket, mayLeaveHttp ? () => !Reflect.get(request, "upgradeOrConnect") : undefined);
+  }
   if (!pending.owner?.listening) return;
   if (socket && !isRealSocket(socket)) {
     // When a proxy refuses a tunnel, its agent hands the client the answer on a socket that cannot be written to.

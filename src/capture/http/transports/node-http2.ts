@@ -1,6 +1,8 @@
 // node:http2, which the AWS SDK and gRPC use, and on which undici's HTTP/2 rests.
+
 import type { ClientHttp2Stream, Http2Session } from "node:http2";
 import type { Socket } from "node:net";
+import { markHttp } from "../../sockets/index.js";
 import { CapturedExchange } from "../exchange.js";
 import { hasBody } from "../http1.js";
 import type { CapturedMessage } from "../message.js";
@@ -70,6 +72,7 @@ function tapStream(stream: ClientHttp2Stream, exchange: CapturedExchange | undef
 /** A request's `:authority` is only a header. The session says which server gets it. */
 function noteSession(session: Http2Session, exchange: CapturedExchange): void {
   const socket = member(session, "socket") as Socket | undefined;
+  if (socket) markHttp(socket);
   const authority = member(session, "authority");
   const server = `${member(session, "protocol")}//${authority}`;
   if (exchange.intent.transport === "node:http2" && URL.canParse(server)) {

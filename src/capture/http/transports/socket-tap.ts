@@ -1,5 +1,7 @@
 // Copies what a socket carries. It adds no reader and holds nothing back, so backpressure and cancellation survive.
+
 import type { Socket } from "node:net";
+import { peerOf } from "../../sockets/index.js";
 import type { CapturedExchange } from "../exchange.js";
 import { Http1Reader } from "../http1.js";
 import { type Owner, reportFault } from "../owner.js";
@@ -138,12 +140,7 @@ class SocketTap {
     const checkable = exchange.request.whole && !Number.isNaN(this.#written) && !this.socket.destroyed;
     if (checkable && this.socket.bytesWritten !== this.#written) exchange.request.inexact ??= MISCOUNTED;
     if (exchange.request.bodyLength > 0 && hasUnsentBytes(this.socket)) exchange.markRefusedEarly();
-    if (exchange.status === 101) {
-      reportFault(
-        exchange.owner,
-        `a connection to ${exchange.origin} left HTTP, and what it carried next was not seen`,
-      );
-    }
+    if (exchange.status === 101) exchange.owner.crossed?.({ kind: "socket", peer: peerOf(this.socket) });
     exchange.end();
   }
 

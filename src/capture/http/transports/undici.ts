@@ -1,6 +1,8 @@
 // Global fetch and every other copy of undici, through the diagnostics channels that they all publish on.
 // undici itself is never imported: importing some majors breaks the application's fetch.
+
 import type { Socket } from "node:net";
+import { markHttp } from "../../sockets/index.js";
 import { CapturedExchange } from "../exchange.js";
 import { context, guarded, type Owner } from "../owner.js";
 import {
@@ -23,6 +25,7 @@ interface Request {
   path: string;
   /** Names and values in turn. Lines of text in undici 5. */
   headers: unknown[] | string;
+  upgrade?: string | null;
   completed: boolean;
   aborted: boolean;
 }
@@ -155,6 +158,9 @@ function sending(request: Request, socket: Socket): void {
   const client = member(socket, "client") as object | undefined;
   if (client && !hooked.has(client)) hookClient(client);
   if (speaksHttp2(socket, client)) return;
+  // undici takes its parser off a socket that leaves HTTP.
+  const mayLeaveHttp = request.method === "CONNECT" || request.upgrade;
+  markHttp(socket, mayLeaveHttp ? () => Boolean(member(socket, "parser")) : undefined);
   starting = undefined;
   ignoreWrites(socket);
   const tracked = trackedRequests.get(request);
