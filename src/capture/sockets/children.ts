@@ -3,7 +3,7 @@ import type { ChildProcess } from "node:child_process";
 import { type Crossing, guarded } from "../http/owner.js";
 import { currentOwner, wrap } from "../http/transports/hooks.js";
 import { observe } from "./observe.js";
-import { channels, isRecorded } from "./peers.js";
+import { channels, isRecorded, withPipes } from "./peers.js";
 import { noteRead, noteWrite } from "./users.js";
 
 const ANSWERS = new Set<unknown>(["message", "exit", "close"]);
@@ -30,7 +30,7 @@ function use(child: ChildProcess, note: (crossing: Crossing) => void): void {
 
 function follow(child: ChildProcess): Crossing {
   const crossing = crossingOf(child.spawnfile, child.spawnargs);
-  for (const channel of [child, ...(child.stdio ?? [])]) if (channel) channels().crossings.set(channel, crossing);
+  for (const channel of withPipes(child)) channels().crossings.set(channel, crossing);
   observe(child, "send", () => use(child, noteWrite));
   return crossing;
 }

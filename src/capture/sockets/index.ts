@@ -2,6 +2,6 @@
 
 export { watchChildren } from "./children.js";
 export { watchDatagrams, watchSockets } from "./net.js";
-export { declareCall, markHttp, markRecorded, peerOf } from "./peers.js";
+export { declareCall, markHttp, markRecorded, peerOf, unmarkRecorded } from "./peers.js";
 export { tagPromises } from "./users.js";
 export { watchWorkers } from "./workers.js";

@@ -21,22 +21,31 @@ export function channels(): Channels {
 }
 
 const always = (): boolean => true;
+const never = (): boolean => false;
 
 /**
  * Says that an adapter records what this socket or child process carries, so that using it is no boundary. That covers
  * a child's pipes, the socket under a TLS socket, and a handshake made by a stage that is still open.
  */
 export function markRecorded(channel: object): void {
-  markHttp(channel, always);
-  for (const pipe of Reflect.get(channel, "stdio") ?? []) if (pipe) markHttp(pipe, always);
+  for (const each of withPipes(channel)) markHttp(each);
+}
+
+/** Gives a channel back to the floor, as when a connection subscribes to messages that no adapter records. */
+export function unmarkRecorded(channel: object): void {
+  for (const each of withPipes(channel)) channels().recorded.set(each, never);
+}
+
+export function withPipes(channel: object): object[] {
+  return [channel, ...(Reflect.get(channel, "stdio") ?? [])].filter(Boolean);
 }
 
 /** Says that a socket carries HTTP, for as long as `isHttp` holds. What came before was a proxy's handshake. */
 export function markHttp(socket: object, isHttp: () => boolean = always): void {
   const { crossings, recorded } = channels();
-  recorded.set(socket, isHttp);
   const earlier = crossings.get(socket);
-  if (earlier) earlier.excused = true;
+  if (earlier && !recorded.has(socket)) earlier.excused = true;
+  recorded.set(socket, isHttp);
   crossings.delete(socket);
   // TLS lies on the socket that was dialled: directly, or through a wrapper that holds it as `stream`.
   const below: unknown = Reflect.get(socket, "_parent") ?? Object.getOwnPropertyDescriptor(socket, "stream")?.value;
