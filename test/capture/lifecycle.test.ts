@@ -147,7 +147,7 @@ test("an upgrade ends at its head, and what follows is declared unseen", async (
     once(http.get(server.origin, { headers: { connection: "upgrade", upgrade: "websocket" } }), "upgrade"),
   );
   expect(exchange).toMatchObject({ status: "101", response: { no_body: "empty" } });
-  expect(owner.faults).toEqual([expect.stringContaining("left HTTP")]);
+  expect([owner.faults, [...owner.peers]]).toEqual([[], [server.origin.replace("http", "tcp")]]);
 });
 
 test("nothing is claimed for what msw's setupServer made up", async () => {

@@ -29,6 +29,7 @@ export class TestOwner implements Owner {
   secrets = new Secrets();
   live: LiveExchange[] = [];
   faults: string[] = [];
+  peers = new Set<string>();
   spools: MemorySpool[] = [];
 
   constructor(options: Partial<Owner> = {}) {
@@ -43,6 +44,9 @@ export class TestOwner implements Owner {
   }
   fault(reason: string) {
     this.faults.push(reason);
+  }
+  crossed({ peer }) {
+    this.peers.add(peer);
   }
   run<T>(work: () => T) {
     expect(startCapture()).toEqual([]);

@@ -24,7 +24,8 @@ export function watchSockets(): void {
 function connecting(socket: Socket, args: unknown[]): void {
   // `net.connect` passes its arguments on as one array.
   const [first, second] = Array.isArray(args[0]) ? args[0] : args;
-  const positional = Number.isNaN(Number(String(first))) ? { path: first } : { port: first, host: second };
+  const positional =
+    typeof first === "string" && Number.isNaN(Number(first)) ? { path: first } : { port: first, host: second };
   const { path, host, port } = typeof first === "object" && first !== null ? first : positional;
   const { crossings, dialled } = channels();
   dialled.set(socket, path ? `unix:${path}` : addressOf("tcp", typeof host === "string" ? host : "localhost", port));
