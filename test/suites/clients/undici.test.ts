@@ -183,7 +183,7 @@ describe.each(MAJORS)("undici %i", async (major) => {
     expect(value[0].data).toBe("hi");
     expect(exchanges).toMatchObject([{ status: "101", state: "complete" }]);
     expect(storedText(exchanges)).not.toContain(key);
-    expect(owner.faults).toEqual([expect.stringContaining("left HTTP")]);
+    expect([owner.faults, [...owner.peers]]).toEqual([[], [origin.replace("http", "tcp")]]);
   });
 
   test("one handler that waits for several stages makes its calls' owner unknown, not wrong", async () => {
