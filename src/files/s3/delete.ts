@@ -146,7 +146,8 @@ export async function listUploads({ s3, Bucket }: Bucket): Promise<MultipartUplo
     }
   } catch (error) {
     if (statusOf(error) === 403) return undefined;
-    if (!isUnsupported(error)) throw error;
+    // A server without multipart uploads may take the request for that of a missing object.
+    if (!isUnsupported(error) && statusOf(error) !== 404) throw error;
   }
   return uploads;
 }

@@ -53,7 +53,7 @@ describe.each([
       });
       const { manifest, nodes } = await inspect(outcome.dir);
       expect([nodes, manifest.gaps]).toMatchObject([
-        ["work", "work#3"],
+        ["work", "work#3", "stagewire.close"],
         [{ node: "work#2", reason: expect.stringContaining(errno) }],
       ]);
     });

@@ -44,7 +44,10 @@ test("a listing is sorted, though S3 Express gives it in no order", async () => 
 test("a directory bucket is never asked for versions or locks", async () => {
   const deleted: string[] = [];
   const s3 = { deleteObject: async ({ Key, VersionId }) => deleted.push(Key + (VersionId ?? "")) };
-  const deleter = new Deleter({ s3, Bucket: "runs--use1-az4--x-s3" }, async () => ["a/ERASED.json", "a/MANIFEST.json"]);
+  const deleter = new Deleter({ s3, Bucket: "runs--use1-az4--x-s3", isExpress: true }, async () => [
+    "a/ERASED.json",
+    "a/MANIFEST.json",
+  ]);
   expect(await deleter.lockOn("a")).toBeUndefined();
   await deleter.remove("a", "a/ERASED.json");
   expect(deleted.slice(1)).toEqual(["a/MANIFEST.json"]);
