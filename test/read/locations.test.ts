@@ -106,7 +106,8 @@ test("a body too large to hold is streamed out of a zip", async () => {
 
 test("a wrong location is told what to do", async () => {
   const pack = await packOf(await sealedStore(), "a", "b");
-  expect((await stagewire("show", pack)).stderr).toContain(`such as ${pack}/runs/a.`);
+  expect((await stagewire("show", pack)).stdout).toMatch(/\n2 runs\n$/);
+  expect((await stagewire("show", pack, "0")).stderr).toContain(`such as ${pack}/runs/a.`);
   expect((await stagewire("show", join(pack, "runs/c"))).stderr).toContain("There is no run at");
   const keys = tempDir();
   await stagewire("keygen", join(keys, "key.pem"));
