@@ -9,6 +9,8 @@ export {
   storeIndex,
   type UnseenRun,
 } from "./chunk-index.js";
+export { type TextOrigin, UNLABELLED } from "./copied/classes.js";
+export { ONLY_COPIES, type TracedLeaf, type TracedPassage, type TracedPlace, traceCopies } from "./copied/origins.js";
 export {
   documentLists,
   documentsOf,

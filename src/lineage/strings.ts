@@ -52,7 +52,7 @@ const SPEAKERS = new Map([
 ]);
 
 /** Vendors say `role`, and LangChain says `type`. Some vendors send a tool's result as the user. */
-function speakerOf(message: unknown): string | undefined {
+export function speakerOf(message: unknown): string | undefined {
   if (!isContainer(message)) return undefined;
   const { role, type, content, parts } = message as Record<string, unknown>;
   const isResult = (block: Record<string, unknown> | undefined): unknown =>

@@ -64,6 +64,7 @@ const NOT_FROM_FILES = ["unreadable", "pack-file-left-out"];
 /** A release adds their vectors, and then this list must be emptied. */
 const UNRELEASED = [
   "policy-empty",
+  "policy-neverCopied",
   "claim-unsourced",
   "no-claims",
   "sources-unknown",

@@ -21,18 +21,28 @@ const ROLES = new Map([
   ["developer", "system"],
   ["model", "assistant"],
   ["function", "tool"],
+  // Cohere's first API.
+  ["SYSTEM", "system"],
+  ["USER", "user"],
+  ["CHATBOT", "assistant"],
 ]);
 
 /** What a request says to the model, in order. Nothing for a call that is no conversation, such as an embedding. */
 export function requestMessageParts({ api }: ParsedCall, request: Record<string, unknown> = {}): MessagePart[] {
   if (/embeddings|transcriptions|rerank|batch/.test(api)) return [];
-  const system = request.system ?? request.instructions ?? request.systemInstruction ?? request.system_instruction;
+  const system =
+    request.system ??
+    request.instructions ??
+    request.systemInstruction ??
+    request.system_instruction ??
+    request.preamble;
   const history =
     request.messages ?? request.contents ?? request.input ?? request.prompt ?? request.inputText ?? request.message;
   const documents = list(request.documents).map((document) => ({ role: "document", content: asText(document) }));
   const messages = [
     { role: "system", content: at(system, "parts") ?? system },
     ...documents,
+    ...list(request.chat_history).map((turn) => ({ role: at(turn, "role"), content: at(turn, "message") })),
     ...[history ?? []].flat(),
   ];
   return partsOfMessages(messages);

@@ -42,6 +42,7 @@ export function addRunInput(
     if (settings.inputLabel.trust !== undefined) return;
     const asArgument = first.inputs.find(({ digest }) => digest === additions.input?.digest);
     if (asArgument) additions.input.trust_class = asArgument.trust_class;
-    else if (!settings.strict) assertions.undeclared = [...(assertions.undeclared ?? []), "run-input"];
+    const isLabelled = asArgument && !assertions.undeclared?.includes(`input:${asArgument.name}`);
+    if (!isLabelled && !settings.strict) assertions.undeclared = [...(assertions.undeclared ?? []), "run-input"];
   }
 }

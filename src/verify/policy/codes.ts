@@ -8,6 +8,8 @@ export const POLICY_CODES: Record<`policy-${Rule | "empty"}`, string> = {
   "policy-stages": "The run shows no ok record of a stage that the policy lists.",
   "policy-before": "A call is not shown to have begun after the approval that the policy puts before it.",
   "policy-trust": "An input has a weaker trust class than the policy allows, or may have.",
+  "policy-neverCopied":
+    "Text was copied from a stage or a trust class to where the policy forbids it, or may have been.",
   "policy-maxWindow": "The run is not shown to have been anchored within the policy's time.",
   "policy-minRetention": "An erased run is not shown to have reached the policy's age.",
   "policy-hold": "A run that the policy holds was erased, or cannot be found.",

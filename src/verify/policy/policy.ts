@@ -34,6 +34,11 @@ export interface AuditPolicy {
   before?: Readonly<Record<string, readonly (string | Approval)[]>>;
   /** The weakest class that the inputs of each key may have. */
   trust?: Readonly<Record<string, Trust>>;
+  /**
+   * No text of a key, which is a stage or a trust class, was copied into a target in its list. A target is `system`,
+   * or a stage or tool with an optional member, such as `send_email.to`. A paraphrase is not seen.
+   */
+  neverCopied?: Readonly<Record<string, readonly string[]>>;
   /** The longest time from a run's end to its first trusted anchor, such as `24h`. */
   maxWindow?: string;
   /** No run was erased younger than this, such as `180d`. */
@@ -57,7 +62,16 @@ export interface AuditPolicy {
   };
 }
 
-export const RUN_RULES = ["require", "models", "origins", "stages", "before", "trust", "maxWindow"] as const;
+export const RUN_RULES = [
+  "require",
+  "models",
+  "origins",
+  "stages",
+  "before",
+  "trust",
+  "neverCopied",
+  "maxWindow",
+] as const;
 export const LEDGER_RULES = ["minRetention", "hold", "extends"] as const;
 
 /** The members of a policy that are rules. `boundaries` is not one: it only relaxes other rules. */

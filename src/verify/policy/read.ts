@@ -61,6 +61,7 @@ const POLICY = closedObject({
   stages: optional(listOf(name)),
   before: optional(mapOf(() => listOf(approval))),
   trust: optional(mapOf(() => choice(TRUST_CLASSES))),
+  neverCopied: optional(mapOf(() => listOf(name))),
   maxWindow: optional(duration),
   minRetention: optional(duration),
   hold: optional(listOf(name)),

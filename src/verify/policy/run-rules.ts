@@ -1,12 +1,14 @@
 // The rules that each run must keep.
 
+import { traceCopies } from "../../lineage/index.js";
 import type { AnyRun } from "../../read/index.js";
-import { parseDuration } from "../../util/index.js";
+import { memoized, parseDuration } from "../../util/index.js";
 import { isInconsistency, isShortfall, windowOf } from "../answers.js";
 import { formatDuration } from "../provenance/time.js";
 import type { Row } from "../report.js";
 import { checkBefore } from "./before.js";
 import { KnownNames } from "./known-names.js";
+import { checkNeverCopied } from "./never-copied.js";
 import { type AuditPolicy, namesIn, RUN_RULES, type Rule } from "./policy.js";
 import { readContinued, readRunEvidence } from "./run-evidence.js";
 import { checkStages, checkTrustRule } from "./stage-rules.js";
@@ -22,11 +24,12 @@ export async function checkRunRules(
   known = new KnownNames(),
 ): Promise<Row[]> {
   if (!RUN_RULES.some((rule) => policy[rule])) return [];
-  const { require, models, origins, stages, before, trust, maxWindow } = policy;
+  const { require, models, origins, stages, before, trust, neverCopied, maxWindow } = policy;
   const run = await readRunEvidence(files, !rows.some(isInconsistency));
   const named = Object.values(namesIn(policy)).flat();
-  if (named.length > 0) run.continued = await readContinued(run, store);
+  if (named.length > 0 || neverCopied) run.continued = await readContinued(run, store);
   const unknown = await known.unknownOf(named, [run, ...(run.continued?.runs ?? [])]);
+  const traced = memoized(() => traceCopies(run, run.continued?.runs));
   const ruled = [
     require && checkRequire(require, rows, run.manifest ? run.unsound : run.mayLackAny),
     models && (await checkModels(models, run, policy)),
@@ -37,7 +40,8 @@ export async function checkRunRules(
         run,
       ),
     before && (await checkBefore(before, run, unknown)),
-    trust && checkTrustRule(trust, run),
+    trust && checkTrustRule(trust, run, run.unsound ? [] : await traced()),
+    neverCopied && (await checkNeverCopied(policy, run, traced, known)),
     maxWindow && checkWindow(maxWindow, rows, run.unsound),
   ].flatMap((found) => found || []);
   return RUN_RULES.flatMap((rule) => {

@@ -1,8 +1,9 @@
 // Rules on which stage calls a run has, and what they were given.
 
 import { isEdge, outcomeOf, TRUST_CLASSES, type Trust } from "../../format/index.js";
+import { ONLY_COPIES, type TracedPlace, UNLABELLED } from "../../lineage/index.js";
 import type { StoredRecord } from "../../read/index.js";
-import { listed, quoted } from "../../util/index.js";
+import { groupBy, listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
 import type { AuditPolicy } from "./policy.js";
 import type { RunEvidence } from "./run-evidence.js";
@@ -20,9 +21,17 @@ export function checkStages(names: readonly string[], run: RunEvidence): Row[] {
   return ruleRows("stages", exceptions, `there is an ok record of ${listed(names, Infinity) || "each listed stage"}`);
 }
 
-export function checkTrustRule(floors: NonNullable<AuditPolicy["trust"]>, run: RunEvidence): Row[] {
+export function checkTrustRule(
+  floors: NonNullable<AuditPolicy["trust"]>,
+  run: RunEvidence,
+  places: TracedPlace[],
+): Row[] {
+  const placesByCall = groupBy(places, ({ calls }) => calls[0]);
   const exceptions = Object.entries(floors).flatMap(([name, floor]) =>
-    callsOf(name, run).flatMap((call) => [...weakInputs(call, floor), ...relabelled(call, floor, run)]),
+    callsOf(name, run).flatMap((call) => {
+      const byLabel = [...weakInputs(call, floor), ...relabelled(call, floor, run)];
+      return byLabel.length > 0 ? byLabel : copiedFromWeaker(call, floor, placesByCall.get(call) ?? []);
+    }),
   );
   const holds = (name: string): string => `no input of ${quoted(name)} is weaker than ${floors[name]}`;
   return ruleRows("trust", unlessCallsMissing(exceptions, run), passDetail(Object.keys(floors), run, holds));
@@ -54,6 +63,23 @@ function relabelled(call: StoredRecord, floor: Trust, { records }: RunEvidence):
     if (isWeaker(taken.trust_class, floor) || !isWeaker(given.trust_class, floor)) return [];
     const detail = `the input ${quoted(taken.name)} of ${nameOf(call)} is labelled ${taken.trust_class}, but comes from the ${given.trust_class} output of ${quoted(from)}`;
     return unsettled(detail, { subject: call.file });
+  });
+}
+
+/** Inputs whose own label meets the floor, but which hold text of a weaker class. Text with no label has no class. */
+function copiedFromWeaker(call: StoredRecord, floor: Trust, places: TracedPlace[]): Exception[] {
+  return places.flatMap(({ input, leaves }) => {
+    for (const { text, passages } of input ? leaves : []) {
+      const copy = passages.find(
+        ({ origin }) => isWeaker(origin.trust, floor) && !origin.assumed?.startsWith(UNLABELLED),
+      );
+      if (!copy || !input) continue;
+      const { origin, shared } = copy;
+      const has = `the input ${quoted(input.name)} of ${nameOf(call)} has ${quoted(text.slice(shared.start, shared.end))}`;
+      const from = `${origin.place}, which is ${origin.assumed ? "assumed to be " : ""}${origin.trust}`;
+      return unsettled(`${has}, copied from ${from}. ${ONLY_COPIES}`, { subject: call.file });
+    }
+    return [];
   });
 }
 

@@ -111,7 +111,10 @@ function originOf(url: string): string {
 }
 
 /** The ways in which a run may have called out with no exchange to show for it. */
-function unseenCalls({ mayLackAny, records }: RunEvidence, { boundaries: forgiven = [] }: AuditPolicy): Exception[] {
+export function unseenCalls(
+  { mayLackAny, records }: RunEvidence,
+  { boundaries: forgiven = [] }: AuditPolicy,
+): Exception[] {
   if (mayLackAny) return [unsettled(`a call may have no record: ${mayLackAny}`)];
   if (records.some(({ record }) => !record.stagewire)) return [unsettled("its writer does not record HTTP calls")];
   const doubts = new Set<string>();

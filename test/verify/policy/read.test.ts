@@ -15,6 +15,7 @@ origins:
 stages: [guard]
 before: { refund: [approve] }
 trust: { refund: operator-authored }
+neverCopied: { retrieve: [system, send_email.to] }
 maxWindow: 24h
 minRetention: 180d
 hold: [01MAQHK6JR4VXXXWYVCYSS8G4A]
@@ -29,6 +30,7 @@ const POLICY = {
   stages: ["guard"],
   before: { refund: ["approve"] },
   trust: { refund: "operator-authored" },
+  neverCopied: { retrieve: ["system", "send_email.to"] },
   maxWindow: "24h",
   minRetention: "180d",
   hold: ["01MAQHK6JR4VXXXWYVCYSS8G4A"],
