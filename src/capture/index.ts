@@ -13,4 +13,5 @@ export {
   type Owner,
   type PassingMessage,
 } from "./http/owner.js";
+export { isTelemetry } from "./http/telemetry.js";
 export { bytesOf, fieldsOf, symbolNamed } from "./http/transports/hooks.js";

@@ -96,7 +96,8 @@ export async function requestCauses(a: RecordedCall, b: RecordedCall): Promise<C
 /** Deduplicated and sorted, so that retries and the order of parallel requests make no difference. */
 async function requestsOf(call: RecordedCall): Promise<object[]> {
   const requests = new Map<string, object>();
-  for (const { method, url, request } of call.record.stagewire?.exchanges ?? []) {
+  for (const { method, url, request, telemetry } of call.record.stagewire?.exchanges ?? []) {
+    if (telemetry) continue;
     const multipart = /^content-type: *multipart/im.test(request.head);
     const bytes = multipart ? undefined : await readDecodedBody(call.run, call, request).catch(() => undefined);
     const line = `${method} ${url.replace(/^\w+:\/\/[^/]*/, "")}`;

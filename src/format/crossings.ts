@@ -7,3 +7,8 @@ export function crossingNote(peer: string, why?: string): string {
 export function peerInNote(note: string | null | undefined): string | undefined {
   return /^it used (.+?), which was not recorded(:|$)/s.exec(note ?? "")?.[1];
 }
+
+/** Whether the recorder notices boundaries of this kind by itself. */
+export function isCrossingKind(kind: string): boolean {
+  return kind === "socket" || kind === "process" || kind === "worker";
+}

@@ -13,6 +13,8 @@ export interface Exchange {
   peer?: string;
   /** The origin that was dialled in place of the server: a proxy, or wherever a custom connector went. */
   via?: string;
+  /** It carried a tracer's batch, so neither body was kept. */
+  telemetry?: "true";
   started: string;
   /** Absent if the exchange was still open when its record was written. */
   ended?: string;

@@ -5,7 +5,7 @@ export * from "./canonical.js";
 export * from "./collections.js";
 export * from "./completeness.js";
 export * from "./content-coding.js";
-export { crossingNote, peerInNote } from "./crossings.js";
+export { crossingNote, isCrossingKind, peerInNote } from "./crossings.js";
 export * from "./digest.js";
 export * from "./draw.js";
 export * from "./errors.js";

@@ -259,6 +259,8 @@ export interface OutsideCall {
   origin: string;
   owner: "no-stage" | "unknown";
   count: Decimal;
+  /** The calls carried a tracer's batches, and cost no completeness. */
+  telemetry?: "true";
 }
 
 /** A closed run's `MANIFEST.json`, which lists its records in order and gives its head. */

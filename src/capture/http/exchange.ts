@@ -11,6 +11,7 @@ import {
   type Owner,
   reportFault,
 } from "./owner.js";
+import { TelemetrySniffer } from "./telemetry.js";
 
 /** What a client means to send, known before there is a connection. */
 export interface RequestIntent {
@@ -45,6 +46,7 @@ export class CapturedExchange implements LiveExchange {
   /** False once it has ended or been finalized. Transports then pass it nothing more. */
   capturing = true;
   failed = false;
+  readonly #sniffer: TelemetrySniffer | undefined;
   readonly #now: () => number;
   readonly #startedAt: number;
   #endedAt?: number;
@@ -61,8 +63,9 @@ export class CapturedExchange implements LiveExchange {
     this.origin = intent.origin;
     // Only a proxy is sent a whole URL.
     if (WHOLE_URL.test(intent.target) && !`${intent.target}/`.startsWith(`${intent.origin}/`)) this.via = intent.origin;
-    this.request = new CapturedMessage(owner, "request");
-    this.response = new CapturedMessage(owner, "response");
+    this.#sniffer = intent.method === "GET" ? undefined : TelemetrySniffer.for(intent.target);
+    this.request = new CapturedMessage(owner, "request", this.#sniffer);
+    this.response = new CapturedMessage(owner, "response", this.#sniffer);
     learnFromFields(owner, intent.fields, "request");
     learnFromUrl(owner.secrets, intent.target);
     owner.adopt(this);
@@ -71,6 +74,10 @@ export class CapturedExchange implements LiveExchange {
 
   get ended(): boolean {
     return this.#endedAt !== undefined;
+  }
+
+  get isTelemetry(): boolean | undefined {
+    return this.#sniffer?.isTelemetry;
   }
 
   get isSent(): boolean {
@@ -87,6 +94,7 @@ export class CapturedExchange implements LiveExchange {
     this.capturing = false;
     this.#endedAt = this.#now();
     this.#stopped = stopped;
+    if (this.#sniffer) guarded(this.owner, () => this.request.endSniffing());
     guarded(this.owner, () => this.onEnd?.());
   }
 
@@ -128,7 +136,7 @@ export class CapturedExchange implements LiveExchange {
 
   /** A request may go out after its record was written, as does a queue's next job. Its text still tells whose it is. */
   sentLate(read: () => Uint8Array | undefined): void {
-    if (this.capturing || this.ended) return;
+    if (this.capturing || this.ended || this.#sniffer) return;
     guarded(this.owner, () => {
       const bytes = read();
       if (bytes) this.owner.texts?.sending(bytes);
@@ -146,12 +154,14 @@ export class CapturedExchange implements LiveExchange {
 
   finalize(): FinalExchange {
     this.capturing = false;
+    if (this.#sniffer) guarded(this.owner, () => this.request.endSniffing());
     const { transport, method } = this.intent;
     const known = {
       transport,
       method,
       ...(this.peer && { peer: this.owner.secrets.cutText(this.peer) }),
       ...(this.via && { via: this.owner.secrets.cutText(this.via) }),
+      ...(this.isTelemetry && { telemetry: "true" as const }),
       started: isoTime(this.#startedAt),
       ...(this.#endedAt !== undefined && { ended: isoTime(this.#endedAt) }),
       ...(this.status !== undefined && { status: String(this.status) }),

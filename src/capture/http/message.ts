@@ -1,4 +1,5 @@
 // One direction of an exchange: what has come so far, and what a record may say of it.
+
 import { contentCodings, type Field, fieldValue, type Head, type Message, parseHead } from "../../format/index.js";
 import {
   cutFraming,
@@ -11,6 +12,7 @@ import {
 import { CodedBody, plainBody } from "./body/coded.js";
 import { GRPC_CODING, UnsearchableError } from "./body/decoder.js";
 import { describeError, type FinalMessage, type Owner, reportFault } from "./owner.js";
+import type { TelemetrySniffer } from "./telemetry.js";
 
 const MAX_FRAMING_BYTES = 16 * 2 ** 20;
 /** A token response is small. Its secret must be known before the application can return or throw it. */
@@ -42,6 +44,8 @@ export class CapturedMessage {
   constructor(
     private readonly owner: Owner,
     private readonly side: MessageSide | "incoming",
+    /** Shared by a request that may be telemetry and its response. */
+    private readonly sniffer?: TelemetrySniffer,
   ) {
     this.#withheld = !owner.keepsBodies;
   }
@@ -73,6 +77,17 @@ export class CapturedMessage {
 
   addBody(bytes: Uint8Array): void {
     this.bodyLength += bytes.length;
+    if (this.sniffer && this.side === "request") this.#keep(this.sniffer.pass(bytes));
+    else if (!this.sniffer?.isTelemetry) this.#keep(bytes);
+  }
+
+  /** Decides whether a request is telemetry, since no more of its body will be seen. */
+  endSniffing(): void {
+    if (this.side === "request") this.#keep(this.sniffer?.decide());
+  }
+
+  #keep(bytes: Uint8Array | undefined): void {
+    if (!bytes) return;
     this.#withheld ||= !this.owner.keepsBodies;
     if (this.side === "request") this.owner.texts?.sending(bytes, this);
     else if (!this.#withheld) this.owner.texts?.receiving(bytes, this);
@@ -102,6 +117,7 @@ export class CapturedMessage {
   finish(): void {
     if (this.side === "incoming" && !this.whole) this.owner.texts?.served(this);
     this.whole = true;
+    this.endSniffing();
     if (this.bodyLength > LEARN_AT_ONCE_BYTES) return;
     try {
       this.#body?.learn();
@@ -124,6 +140,12 @@ export class CapturedMessage {
     const body = this.#body;
     const absent = { body_exact: "false", no_body: "not-recorded" } as const;
     if (this.bodyLength === 0 && this.whole) return { body_exact: "true", no_body: "empty" };
+    if (this.sniffer?.isTelemetry) {
+      this.discard();
+      this.#framing = undefined;
+      this.inexact = "it is telemetry, which may hold other users' data";
+      return absent;
+    }
     if (this.#withheld) {
       this.discard();
       return { ...absent, no_body: "withheld" };

@@ -58,6 +58,8 @@ export interface LiveExchange {
   /** Its secrets are not cut, so it must never be stored. */
   readonly url: string;
   readonly ended: boolean;
+  /** Undefined unless its path is that of a tracer's API. Then it turns true once the body shows a tracer's batch. */
+  readonly isTelemetry?: boolean;
   /** No more of its request will go out. */
   readonly isSent: boolean;
   /** The transport ended it with an error, and not because the application had cancelled it. */

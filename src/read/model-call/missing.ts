@@ -1,5 +1,5 @@
 // Whether a run's exchanges are all of its model calls.
-import { CLOSING_STAGE } from "../../format/index.js";
+import { CLOSING_STAGE, isCrossingKind } from "../../format/index.js";
 import type { StoredRecord, StoredRun } from "../run.js";
 
 /** Kinds of boundary behind which no model is asked, or whose calls are judged by the record's other members. */
@@ -17,7 +17,7 @@ export function whyCallsMayBeMissing({ manifest, records }: StoredRun): string |
 function doubtAbout({ node, record }: StoredRecord): string | undefined {
   if (!record.stagewire) return "its writer does not record HTTP calls";
   const { outside_calls = [], not_recorded = [], exchanges = [], recovered } = record.stagewire;
-  const outside = outside_calls.find(({ method }) => method === "POST");
+  const outside = outside_calls.find(({ method, telemetry }) => method === "POST" && !telemetry);
   if (outside) return `code outside any stage called ${outside.origin}, which may have been a model call`;
   if (recovered) return "it did not close itself, so its later model calls are unknown";
   if (not_recorded.some(({ side }) => side === "wire")) return `not every HTTP call of ${node} was recorded`;
@@ -25,7 +25,7 @@ function doubtAbout({ node, record }: StoredRecord): string | undefined {
     return `${node} ran a model without an HTTP exchange`;
   }
   const boundary = record.coverage.boundaries.find(
-    ({ kind, name }) => name !== CLOSING_STAGE && !NO_MODEL_BEHIND.test(kind),
+    ({ kind, name }) => (name !== CLOSING_STAGE || isCrossingKind(kind)) && !NO_MODEL_BEHIND.test(kind),
   );
   return (
     boundary &&

@@ -33,7 +33,9 @@ export function closingDraft(
     assertions: { constants: { value_encoding: VALUE_ENCODING }, undeclared: unlessEmpty(undeclared) },
     outcome,
     boundaries: [
-      ...(additions.outside_calls ? boundary("network", "HTTP calls were made that no stage's record holds") : []),
+      ...(additions.outside_calls?.some(({ telemetry }) => !telemetry)
+        ? boundary("network", "HTTP calls were made that no stage's record holds")
+        : []),
       ...(additions.recovered ? boundary("recovered", "the run did not close itself; later work is unknown") : []),
     ],
     additions: { ...additions, config: {} },

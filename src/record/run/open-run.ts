@@ -73,8 +73,9 @@ export class OpenRun implements Owner {
   readonly #openCalls = new Set<OpenCall>();
   readonly #callCounts = new Map<string, number>();
   readonly #outsideCalls = new Map<string, OutsideCall>();
+  readonly #uncounted = new Set<LiveExchange>();
   readonly #replayOf = replaySource()?.source;
-  readonly #witness = (method: string, origin: string): void => this.#countOutside(method, origin, "unknown");
+  readonly #witness = (method: string, origin: string): void => this.#countOutside({ method }, origin, "unknown");
   #input: DraftEntry | undefined;
   #output: RunOutput | undefined;
   #lastWritten: CallNode | undefined;
@@ -249,16 +250,17 @@ export class OpenRun implements Owner {
   }
 
   adopt(exchange: LiveExchange): void {
-    const { method, origin } = exchange;
-    this.#countOutside(method, origin, "no-stage");
-    exchange.onEnd = () => {
-      for (const hop of new Set([
-        exchange.via,
-        exchange.peer,
-        URL.canParse(exchange.url) && new URL(exchange.url).origin,
-      ]))
-        if (hop && hop !== origin) this.#countOutside(method, hop, "no-stage");
-    };
+    // Only its body tells whether a call to a tracer's path is telemetry.
+    if (exchange.isTelemetry === undefined) this.#countOutside(exchange, exchange.origin, "no-stage");
+    else this.#uncounted.add(exchange);
+    exchange.onEnd = () => this.#countHops(exchange);
+  }
+
+  #countHops(exchange: LiveExchange): void {
+    const { origin, via, peer, url } = exchange;
+    if (this.#uncounted.delete(exchange)) this.#countOutside(exchange, origin, "no-stage");
+    for (const hop of new Set([via, peer, URL.canParse(url) && new URL(url).origin]))
+      if (hop && hop !== origin) this.#countOutside(exchange, hop, "no-stage");
   }
 
   openSpool(): Spool {
@@ -269,10 +271,12 @@ export class OpenRun implements Owner {
     this.addGap("capture-failed", reason);
   }
 
-  #countOutside(method: string, origin: string, owner: OutsideCall["owner"]): void {
-    const key = `${owner} ${method} ${origin}`;
+  #countOutside(call: Pick<LiveExchange, "method" | "isTelemetry">, origin: string, owner: OutsideCall["owner"]): void {
+    const { method } = call;
+    const telemetry = call.isTelemetry ? "true" : undefined;
+    const key = `${owner} ${method} ${origin} ${telemetry}`;
     const count = String(Number(this.#outsideCalls.get(key)?.count ?? 0) + 1);
-    this.#outsideCalls.set(key, { method, origin, owner, count });
+    this.#outsideCalls.set(key, { method, origin, owner, count, telemetry });
   }
 
   /** Ends what is still open, and writes the closing record and the manifest. Throws if it cannot. */
@@ -337,6 +341,7 @@ export class OpenRun implements Owner {
         `Run ${this.settings.id} withheld more than can be tracked, so all of its content was withheld.`,
       );
     }
+    for (const exchange of this.#uncounted) this.#countHops(exchange);
     const outside = unlessEmpty(
       [...this.#outsideCalls.values()].map((each) => ({ ...each, origin: this.secrets.cutText(each.origin) })),
     );

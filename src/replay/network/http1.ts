@@ -4,8 +4,8 @@ import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import { fieldsOf } from "../../capture/index.js";
 import { type Field, wireBytes } from "../../format/index.js";
 import { codeOf, concatBytes, toLatin1 } from "../../util/index.js";
-import type { RecordedExchange, RecordedResponse } from "./recorded.js";
-import { type Connection, respond } from "./respond.js";
+import type { RecordedResponse } from "./recorded.js";
+import { type Answer, type Connection, respond } from "./respond.js";
 import type { Tape } from "./tape.js";
 
 const CONTINUE = /^HTTP\/1\.1 100[\s\S]*?\r\n\r\n/;
@@ -22,7 +22,7 @@ export function serveHttp1(connection: Connection, tape: Tape): void {
     const { method = "", url: target = "" } = request;
     const url = target.startsWith("/") ? `${connection.scheme}//${request.headers.host}${target}` : target;
     const head = { method, url, fields: fieldsOf(request.rawHeaders), caller: connection.caller() };
-    const send = (recorded: RecordedExchange, sent: () => void): void => {
+    const send = (recorded: Answer, sent: () => void): void => {
       if (recorded.response === undefined) return void sent();
       server.write(responseBytes(recorded, recorded.response, continued), sent);
       if (recorded.exchange.state === "complete" && endsByClosing(recorded, recorded.response)) server.end();
@@ -51,16 +51,16 @@ export function serveHttp1(connection: Connection, tape: Tape): void {
   server.resume();
 }
 
-function isBodiless({ exchange }: RecordedExchange, { status }: RecordedResponse): boolean {
+function isBodiless({ exchange }: Answer, { status }: RecordedResponse): boolean {
   return exchange.method === "HEAD" || status === 204 || status === 304;
 }
 
-function endsByClosing(recorded: RecordedExchange, response: RecordedResponse): boolean {
+function endsByClosing(recorded: Answer, response: RecordedResponse): boolean {
   const framed = /\n(content-length|transfer-encoding):/i;
   return response.wire !== undefined && !framed.test(response.wire.head) && !isBodiless(recorded, response);
 }
 
-function responseBytes(recorded: RecordedExchange, response: RecordedResponse, continued: boolean): Uint8Array {
+function responseBytes(recorded: Answer, response: RecordedResponse, continued: boolean): Uint8Array {
   const { wire, status, fields, body, trailers } = response;
   if (wire) return wireBytes(continued ? wire.head.replace(CONTINUE, "") : wire.head, body, wire.framing);
 

@@ -3,8 +3,7 @@ import { constants, createServer, type OutgoingHttpHeaders, type ServerHttp2Stre
 import { PassThrough } from "node:stream";
 import { fieldsOf } from "../../capture/index.js";
 import type { Field } from "../../format/index.js";
-import type { RecordedExchange } from "./recorded.js";
-import { type Connection, respond } from "./respond.js";
+import { type Answer, type Connection, respond } from "./respond.js";
 import type { Tape } from "./tape.js";
 
 export function serveHttp2(connection: Connection, tape: Tape): void {
@@ -26,7 +25,7 @@ export function serveHttp2(connection: Connection, tape: Tape): void {
     .emit("connection", connection.server);
 }
 
-function send(stream: ServerHttp2Stream, { exchange, response }: RecordedExchange, sent: () => void): void {
+function send(stream: ServerHttp2Stream, { exchange, response }: Answer, sent: () => void): void {
   if (response === undefined || stream.closed) return void sent();
   const { status, fields, body, trailers } = response;
   const headers = { ...grouped(fields), [constants.HTTP2_HEADER_STATUS]: status };

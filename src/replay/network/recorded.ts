@@ -1,5 +1,6 @@
 // A run's exchanges, read into memory in the order in which they began.
 
+import { isTelemetry } from "../../capture/index.js";
 import type { IgnoreRules, StageFilter } from "../../diff/index.js";
 import {
   decodeContent,
@@ -56,7 +57,10 @@ export async function readExchanges(run: StoredRun, ignoreRules: IgnoreRules): P
     const filter = ignoreRules.filterFor(stored.record.stage.name);
     for (const exchange of stored.record.stagewire?.exchanges ?? []) {
       // CONNECT is always granted and never compared: the number of proxy tunnels depends on the pool, not the pipeline.
-      if (exchange.method !== "CONNECT") all.push(await readExchange(run, stored, exchange, filter));
+      if (exchange.method === "CONNECT" || exchange.telemetry) continue;
+      const recorded = await readExchange(run, stored, exchange, filter);
+      // Releases up to 0.2.0 stored telemetry like any other request.
+      if (!isTelemetry(exchange.url, Buffer.from(recorded.requestBody?.pieces[0] ?? "", "latin1"))) all.push(recorded);
     }
   }
   return all.sort((a, b) => Date.parse(a.exchange.started) - Date.parse(b.exchange.started));

@@ -1,8 +1,11 @@
 // Answers one request from the tape. The HTTP/1 and HTTP/2 servers share this.
+
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { isTelemetry } from "../../capture/index.js";
 import { ReplayError } from "../../diff/index.js";
+import { fieldValue } from "../../format/index.js";
 import { errorWithCode } from "../../util/index.js";
 import type { Caller } from "./callers.js";
 import { liveRequest, type OutgoingHead } from "./match.js";
@@ -20,9 +23,14 @@ export interface Connection {
   refuse(what: string): void;
 }
 
+/** What a server needs to answer a request. */
+export interface Answer extends Pick<RecordedExchange, "response"> {
+  exchange: Pick<RecordedExchange["exchange"], "method" | "state">;
+}
+
 interface Responder {
   /** Sends the recorded response, and ends it only if it was complete. Calls `sent` once the bytes are written. */
-  send(recorded: RecordedExchange, sent: () => void): void;
+  send(answer: Answer, sent: () => void): void;
   /** Fails the exchange with `error`. With no error, hangs up as a peer would. */
   breakOff(error?: Error): void;
   /** Fires when the client has gone. */
@@ -37,6 +45,7 @@ export async function respond(
 ): Promise<void> {
   const body = await buffer(bodyStream).catch(() => undefined);
   if (body === undefined) return;
+  if (isTelemetry(head.url, body)) return responder.send(receiptOfBatch(head), () => {});
   const recorded = tape.take(liveRequest(head, body));
   if (typeof recorded === "string") {
     responder.breakOff(new ReplayError("refused", `The replay did not answer ${recorded}.`));
@@ -45,6 +54,24 @@ export async function respond(
   await tape.waitForTurn(recorded);
   await new Promise<void>((sent) => responder.send(recorded, sent));
   if (recorded.exchange.state !== "complete") await endAsRecorded(recorded, responder);
+}
+
+/** A tracer's batch is dropped. The tracer is told that it arrived, or it would send it again. */
+function receiptOfBatch({ method, fields }: OutgoingHead): Answer {
+  const asked = fieldValue({ fields }, "content-type") ?? "";
+  const isGrpc = asked.startsWith("application/grpc");
+  const isProtobuf = isGrpc || asked.includes("protobuf");
+  // An empty message, in the request's own encoding. Langfuse's client reads these two lists.
+  const body = isProtobuf ? Buffer.alloc(isGrpc ? 5 : 0) : Buffer.from('{"successes":[],"errors":[]}');
+  return {
+    exchange: { method, state: "complete" },
+    response: {
+      status: 200,
+      fields: [["content-type", isProtobuf ? asked : "application/json"]],
+      trailers: isGrpc ? [["grpc-status", "0"]] : [],
+      body,
+    },
+  };
 }
 
 const SYSTEM_CODE = /\b(E(?!RR)[A-Z_]{3,}|UND_ERR_CONNECT_TIMEOUT|[A-Z_]*CERT[A-Z_]*|UNABLE_TO_[A-Z_]+)\b/;

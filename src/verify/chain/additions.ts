@@ -128,7 +128,8 @@ function reportAbsences(ours: Additions, file: string, findings: Findings): void
   for (const { side, name, reason } of ours.not_recorded ?? []) {
     findings.notRun("recorded", "not-recorded", `${side} ${quoted(name)} was not recorded: ${quoted(reason)}`, file);
   }
-  for (const { method, origin, count, owner } of ours.outside_calls ?? []) {
+  for (const { method, origin, count, owner, telemetry } of ours.outside_calls ?? []) {
+    if (telemetry) continue;
     const where = owner === "unknown" ? "by an unknown stage" : "outside any stage";
     const calls = counted(Number(count), "call");
     findings.notRun("recorded", "not-recorded", `${calls} of ${quoted(`${method} ${origin}`)} ${where}`, file);

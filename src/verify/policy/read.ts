@@ -34,7 +34,7 @@ const duration = scalar("a duration in s, min, h, d, w or y, such as 24h", (text
 const moment = scalar("a date, or a time with its zone", (text) => !Number.isNaN(parseInstant(text)));
 const head = scalar('a ledger head: "sha256:" and 64 hex digits', (text) => isDigest(normalizeDigest(text)));
 const origin = scalar("origins with no path, such as https://api.openai.com", (text) =>
-  /^(https?|\*):\/\/[^/?#@\s]+\/?$/.test(text.toLowerCase()),
+  /^((https?|tcp|udp|postgres(ql)?|rediss?|\*):\/\/[^/?#@\s]+\/?|unix:.+)$/.test(text.toLowerCase()),
 );
 
 const DRAW = closedObject({
@@ -98,7 +98,12 @@ function normalized(value: unknown, path = ""): unknown {
 
 function normalizeOrigin(text: string): string {
   const bare = text.toLowerCase().replace(/\/$/, "");
-  return (URL.canParse(bare) ? new URL(bare).origin : bare).replaceAll("%2A", "*");
+  // A record names a database by one scheme, whether or not TLS was used, and always with its port.
+  if (/^postgres|^redis/.test(bare)) {
+    const peer = bare.replace(/^(postgres|redis)\w*/, "$1");
+    return /:\d+$|\*$/.test(peer) ? peer : `${peer}:${peer.startsWith("redis") ? 6379 : 5432}`;
+  }
+  return (bare.startsWith("http") && URL.canParse(bare) ? new URL(bare).origin : bare).replaceAll("%2A", "*");
 }
 
 /** A replacer for `JSON.stringify`, which would turn a promise, a `File` or a `Map` into an empty policy. */

@@ -1,7 +1,14 @@
-// Rules on where a run's HTTP calls went, and which models they named.
+// Rules on where a run's calls went, and which models they named.
 
 import { unlessOutage } from "../../files/index.js";
-import { CLOSING_STAGE, type Exchange, type Message } from "../../format/index.js";
+import {
+  type Boundary,
+  CLOSING_STAGE,
+  type Exchange,
+  isCrossingKind,
+  type Message,
+  peerInNote,
+} from "../../format/index.js";
 import { bodyEntry, readDecodedBody, readModelCalls, type StoredRecord } from "../../read/index.js";
 import { listed, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
@@ -10,7 +17,7 @@ import type { RunEvidence } from "./run-evidence.js";
 import { broken, type Exception, ruleRows, unsettled } from "./verdict.js";
 
 export function checkOrigins(allowed: readonly string[], run: RunEvidence, policy: AuditPolicy): Row[] {
-  const exceptions = unseenCalls(run, policy);
+  const exceptions = [...unseenCalls(run, policy, socketPeer), ...judgePeers(allowed, run)];
   for (const { node, file, record } of run.records) {
     const { exchanges = [], outside_calls = [] } = record.stagewire ?? {};
     const origins = new Set(
@@ -25,6 +32,41 @@ export function checkOrigins(allowed: readonly string[], run: RunEvidence, polic
     }
   }
   return ruleRows("origins", exceptions, `no HTTP call went elsewhere than ${listed(allowed, Infinity) || "nowhere"}`);
+}
+
+/** The address that a boundary names, if the recorder noticed a socket. */
+function socketPeer({ kind, note }: Boundary): string | undefined {
+  const peer = kind === "socket" ? peerInNote(note) : undefined;
+  return peer && /^(\w+:\/\/|unix:)/.test(peer) ? peer : undefined;
+}
+
+/** Judges a peer that does not speak HTTP once the policy lists one of its scheme. A raw socket never passes without. */
+function judgePeers(allowed: readonly string[], { records }: RunEvidence): Exception[] {
+  const schemeOf = (peer: string): string => peer.slice(0, peer.indexOf(":"));
+  const judged = new Set(allowed.map(schemeOf));
+  const exceptions = new Map<string, Exception>();
+  for (const { file, record } of records) {
+    function judge(name: string, peer: string, isRaw: boolean): void {
+      const scheme = schemeOf(peer);
+      const isJudged = judged.has(scheme);
+      if (fitsAny(allowed, peer) || !(isJudged || isRaw)) return;
+      const used = `${name === CLOSING_STAGE ? "code outside any stage" : quoted(name)} used ${quoted(peer)}`;
+      const doubt = `${used}, and \`origins\` lists no peer of the scheme ${quoted(scheme)}`;
+      if (!exceptions.has(used)) exceptions.set(used, isJudged ? broken(used, { subject: file }) : unsettled(doubt));
+    }
+    for (const boundary of record.coverage.boundaries) {
+      const peer = socketPeer(boundary);
+      if (peer) judge(boundary.name, peer, true);
+    }
+    const { peer = "" } = record.stagewire ?? {};
+    const { id } = record.instrument;
+    if (record.stage.name !== "stagewire.sql" && record.stage.name !== "stagewire.redis") continue;
+    if (schemeOf(peer) === id) judge(record.stage.name, peer, false);
+    else if (judged.has(id) && !fitsAny(allowed, peer)) {
+      exceptions.set(id, unsettled(`a call of ${quoted(record.stage.name)} does not name a server that is listed`));
+    }
+  }
+  return [...exceptions.values()];
 }
 
 export async function checkModels(allowed: readonly string[], run: RunEvidence, policy: AuditPolicy): Promise<Row[]> {
@@ -81,8 +123,8 @@ async function modelsOf(run: RunEvidence, stored: StoredRecord): Promise<Models>
   return found;
 }
 
-function mayAskAModel({ method }: { method: string }): boolean {
-  return method === "POST";
+function mayAskAModel({ method, telemetry }: Pick<Exchange, "method" | "telemetry">): boolean {
+  return method === "POST" && !telemetry;
 }
 
 function wasAnswered({ status }: Exchange): boolean {
@@ -110,10 +152,11 @@ function originOf(url: string): string {
   return URL.canParse(url) && !url.startsWith("unix:") ? new URL(url).origin : url;
 }
 
-/** The ways in which a run may have called out with no exchange to show for it. */
+/** The ways in which a run may have called out with no exchange to show for it, but for those that `isJudged`. */
 export function unseenCalls(
   { mayLackAny, records }: RunEvidence,
   { boundaries: forgiven = [] }: AuditPolicy,
+  isJudged?: (boundary: Boundary) => unknown,
 ): Exception[] {
   if (mayLackAny) return [unsettled(`a call may have no record: ${mayLackAny}`)];
   if (records.some(({ record }) => !record.stagewire)) return [unsettled("its writer does not record HTTP calls")];
@@ -122,9 +165,11 @@ export function unseenCalls(
     if (record.stagewire?.not_recorded?.some(({ side }) => side === "wire")) {
       doubts.add(`not every HTTP call of ${quoted(node)} was recorded`);
     }
-    for (const { kind, name } of record.coverage.boundaries) {
-      // Skip the boundaries that the recorder adds itself: the calls behind them are judged one by one.
-      if (name === CLOSING_STAGE || kind === "not-recorded" || forgiven.includes(kind)) continue;
+    for (const boundary of record.coverage.boundaries) {
+      const { kind, name } = boundary;
+      // The HTTP calls behind these boundaries are judged one by one.
+      if ((name === CLOSING_STAGE && !isCrossingKind(kind)) || kind === "not-recorded") continue;
+      if (forgiven.includes(kind) || isJudged?.(boundary)) continue;
       doubts.add(
         `${quoted(name)} crossed a boundary of the kind ${quoted(kind)}, which \`boundaries\` does not forgive`,
       );
