@@ -11,6 +11,7 @@ import { table } from "./table.js";
 const SECTIONS = [
   "rag",
   "agent",
+  "floor",
   "encrypted",
   "loop",
   "import",

@@ -21,7 +21,7 @@ export async function sampleService({ processes, server, dir: parent }, task, { 
     return costs;
   }
 
-  const isOurs = name === "stagewire" || name === "packed";
+  const isOurs = name === "stagewire" || name === "packed" || name === "no-floor";
   const given = numbers.flatMap((number) => [markOf("in", number), markOf("out", number)]);
   assertKept(name, isOurs ? marksIn(textUnder(dir)) : server.takeExported(), given);
   if (isOurs) await assertVerifies(runsIn(dir)[0]);

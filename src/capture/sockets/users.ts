@@ -26,7 +26,7 @@ export function noteWrite(crossing: Crossing): void {
 
 /** Call just before the peer's data is handed to the application. */
 export function noteRead(crossing: Crossing): void {
-  if (context().witnesses.size === 0) return;
+  if (!isWatching()) return;
   const wasReading = reading !== undefined;
   const current: Reading = { crossing, opener: currentOwner(), hasReader: false };
   reading = current;
@@ -86,8 +86,17 @@ class PromiseTag extends Identity {
   }
 }
 
-function tagging(): { Tag: typeof PromiseTag; isOn: boolean } {
-  return processWide("promise-tags", () => ({ Tag: PromiseTag, isOn: false }));
+function tagging(): { Tag: typeof PromiseTag; isOn: boolean; betweenRuns: boolean } {
+  return processWide("promise-tags", () => ({ Tag: PromiseTag, isOn: false, betweenRuns: false }));
+}
+
+function isWatching(): boolean {
+  return context().witnesses.size > 0 || tagging().betweenRuns;
+}
+
+/** For a process in which a read may be what opens a run. */
+export function watchBetweenRuns(): void {
+  tagging().betweenRuns = true;
 }
 
 /**
@@ -98,13 +107,13 @@ export function tagPromises(): void {
   const state = tagging();
   if (state.isOn || storeKey()) return;
   state.isOn = true;
-  const { owners, witnesses } = context();
+  const { owners } = context();
   const stop = process.getBuiltinModule("node:v8").promiseHooks.onInit((promise, parent) => {
     // A promise that follows another is settled by a microtask, and so never during a read.
     if (parent !== undefined) return;
     const owner = owners.getStore();
     if (owner) new state.Tag(promise, owner);
-    else if (witnesses.size === 0 && state.isOn) {
+    else if (!isWatching() && state.isOn) {
       state.isOn = false;
       stop();
     }

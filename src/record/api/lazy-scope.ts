@@ -1,5 +1,7 @@
 // A scope whose run is opened only by its first call, so that work which calls nothing leaves no file.
+
 import type { Crossing, LiveExchange, Owner } from "../../capture/index.js";
+import { startCapture, watchBetweenRuns } from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
 import type { StageCall } from "../call/stage-call.js";
 import type { OpenRun } from "../run/open-run.js";
@@ -25,6 +27,8 @@ export class LazyScope implements Scope {
 
   constructor(lazy: LazyRun) {
     this.#lazy = lazy;
+    watchBetweenRuns();
+    startCapture();
   }
 
   #open(): RunScope | undefined {

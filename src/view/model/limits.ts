@@ -65,9 +65,11 @@ export function limitSentences(run: StoredRun): string[] {
         ({ kind, name, note }) =>
           `${name ? inQuotes(name) : "The run"} reached something that is not recorded (${kind}): ${note}`,
       ),
-    ...limits.outsideCalls.map(
-      ({ count, method, origin }) => `No stage recorded ${counted(Number(count), `${method} request`)} to ${origin}`,
-    ),
+    ...limits.outsideCalls
+      .filter(({ telemetry }) => !telemetry)
+      .map(
+        ({ count, method, origin }) => `No stage recorded ${counted(Number(count), `${method} request`)} to ${origin}`,
+      ),
     ...limits.lateSecrets.map((file) => `The file ${file} may hold a secret that was learned too late to cut`),
     run.records.length > 0 &&
       !limits.declaresStages &&
