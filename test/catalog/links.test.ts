@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openRun, openRuns } from "../../src/entry/read.js";
@@ -42,18 +42,18 @@ describe("a ticket", () => {
     const odd = "a&b=c; é?%+\n";
     const ticket = await ticketOf(store, "request", { tags: { user: "u-17" } }, () => current().tag({ odd }));
     const job = await record(store, "job", undefined, { ticket, tags: { queue: "mail" }, stages: [note] });
-    await record(store, "idle", () => {}, { ticket, tags: { user: "robot" } });
+    await record(store, "quiet", () => {}, { ticket, tags: { user: "robot" } });
     await record(store, "other", undefined, { tags: { user: "u-1" } });
     expect([job.complete, await tagsOf(job)]).toEqual([true, { user: "u-17", odd, queue: "mail" }]);
     expect((await stagewire("verify", job.dir)).code).toBe(0);
     await everyWay(store, async () => {
-      expect(await ids(store, "--cites", "request")).toEqual(["job", "idle"]);
-      expect(await ids(store, "--cites", join(store, "request"), "--tag", "user=robot")).toEqual(["idle"]);
+      expect(await ids(store, "--cites", "request")).toEqual(["job", "quiet"]);
+      expect(await ids(store, "--cites", join(store, "request"), "--tag", "user=robot")).toEqual(["quiet"]);
       expect(await ids(store, "--cites", "request", "--cites", "other")).toEqual([]);
       expect(await ids(store, "--cites", "req")).toEqual([]);
     });
     const { erased } = await json("erase", store, "--tag", "user=u-17", "--reason", "asked");
-    expect(erased.sort()).toEqual(["idle", "job", "request"]);
+    expect(erased.sort()).toEqual(["job", "quiet", "request"]);
   });
 
   test("holds no secret or withheld text, even once its run has closed", async () => {
@@ -84,6 +84,32 @@ describe("a ticket", () => {
     expect((await seen()).map(({ code }) => code)).toEqual(bad.map(() => "bad-ticket"));
     expect((await seen()).join()).not.toContain("hunter2");
     expect(await ids(store, "--cites", "request")).toEqual([]);
+  });
+
+  test("under the flag opens the request's run, and has the tags of its headers though the body is unread", async () => {
+    const store = tempDir();
+    const config = join(tempDir(), "config.mjs");
+    writeFileSync(config, "export default { tags: ({ headers }) => ({ user: headers['x-user'] }) };");
+    const program = `const { current } = await import("stagewire");
+      const server = (await import("node:http")).createServer((_, response) => response.end(current().ticket()));
+      server.listen(0, "127.0.0.1", async () => {
+        const headers = { "x-user": "u-17", traceparent: "00-${TRACE}-b7ad6b7169203331-01", connection: "close" };
+        const response = await fetch("http://127.0.0.1:" + server.address().port, { method: "POST", headers, body: "{}" });
+        console.log(await response.text());
+        server.close();
+      });`;
+    const { stdout: ticket } = spawnSync(
+      process.execPath,
+      ["--import", "stagewire/register", "--input-type=module", "-e", program],
+      {
+        cwd: root,
+        encoding: "utf8",
+        env: { ...process.env, STAGEWIRE_DIR: store, STAGEWIRE_CONFIG: config },
+      },
+    );
+    expect(await tagsOf(await record(store, "job", undefined, { ticket }))).toEqual({ user: "u-17" });
+    const [request] = await ids(store, "--trace", TRACE, "--tag", "user=u-17");
+    expect(await ids(store, "--cites", request)).toEqual(["job"]);
   });
 
   test("makes no difference between two runs", async () => {
@@ -120,10 +146,11 @@ test("show lists both directions of a citation", async () => {
   });
   await first;
   await Promise.all([closing(), late()]);
-  await record(store, "job", undefined, { ticket });
+  // Runs that start in one millisecond are listed by id, so these ids are in order too.
+  await record(store, "task", undefined, { ticket });
   await record(
     store,
-    "feedback",
+    "vote",
     stage("rate", () => current().from({ id: "request" })),
   );
   await record(store, "other");
@@ -131,31 +158,35 @@ test("show lists both directions of a citation", async () => {
     expect((await json("show", join(store, "request"))).citedBy).toEqual({
       runs: [
         { id: "request-later-1", as: "continuation" },
-        { id: "job", as: "job" },
-        { id: "feedback", as: "citation" },
+        { id: "task", as: "job" },
+        { id: "vote", as: "citation" },
       ],
       unsearched: [],
     });
   });
   const shown = async (id: string) => (await stagewire("show", join(store, id))).stdout;
-  expect(await shown("request")).toContain("Cited by 3 runs:\n  request-later-1 (its continuation)\n  job (its job)\n");
-  expect(await shown("job")).toMatch(/^cites +request/m);
+  expect(await shown("request")).toContain(
+    "Cited by 3 runs:\n  request-later-1 (its continuation)\n  task (its job)\n",
+  );
+  expect(await shown("task")).toMatch(/^cites +request/m);
   expect(await shown("other")).not.toMatch(/cite/i);
 });
 
 test("--trace finds a request by its traceparent, and ignores one that is not valid", async () => {
   const store = tempDir();
   const header = `00-${TRACE}-b7ad6b7169203331-01`;
+  const closed: any[] = [];
   for (const traceparent of [header, `00-${TRACE}-${"0".repeat(16)}-01`, `ff${header.slice(2)}`, `${header}-x`]) {
-    await new Promise((onClose) => {
-      const handler = recordHandler({ dir: store, onClose }, () => new Response(null, { status: 204 }));
-      void handler(new Request("http://localhost/", { headers: { traceparent } }));
-    });
+    closed.push(
+      await new Promise((onClose) => {
+        const handler = recordHandler({ dir: store, onClose }, () => new Response(null, { status: 204 }));
+        void handler(new Request("http://localhost/", { headers: { traceparent } }));
+      }),
+    );
   }
-  const [first] = await ids(store);
   await everyWay(store, async () => {
     for (const given of [TRACE, TRACE.toUpperCase(), header])
-      expect(await ids(store, "--trace", given)).toEqual([first]);
+      expect(await ids(store, "--trace", given)).toEqual([closed[0].id]);
     expect(await ids(store, "--trace", "1".repeat(32))).toEqual([]);
   });
 });

@@ -20,7 +20,7 @@ import { deferred, errorWithCode } from "../../util/index.js";
 import { RequestTagger, type TagsOf } from "./tags.js";
 
 /** The options of each request's run. `packed` is `true` by default, and `inputLabel` is the label of the request's body. */
-export type RequestOptions<Incoming = Request> = Omit<RunOptions, "id" | "input" | "tags"> & {
+export type RequestOptions<Incoming = Request> = Omit<RunOptions, "id" | "input" | "tags" | "ticket"> & {
   /** Whose run it is, such as `{ tenant, user }`, or a function that finds that in the request. */
   tags?: RunOptions["tags"] | TagsOf;
   /** Whether to record this request. Use it to skip health checks, or to sample. Default: all. */
@@ -126,6 +126,7 @@ export class OpenRequest implements RequestWatcher {
     this.#tagger = tagsOf && new RequestTagger(tagsOf, head, this.#stage.tag);
     // The application may never read the body.
     if (tagsOf) served.call.onFinish.push(() => this.#tagger?.finish());
+    if (tagsOf) served.call.run.onTicket = () => this.#tagger?.tagEarly();
   }
 
   get patcher(): Patcher {

@@ -23,7 +23,7 @@ const MAY_BE_JSON = /^\s*(?:[[{]|$)/;
 
 const warned = new WeakSet<TagsOf>();
 
-/** Calls the function once, as soon as the body is whole or is known to be no JSON. No method throws. */
+/** Calls the function as soon as the body is whole or is known to be no JSON. No method throws. */
 export class RequestTagger {
   readonly #tagsOf: TagsOf;
   readonly #request: Omit<TaggedRequest, "json">;
@@ -67,17 +67,30 @@ export class RequestTagger {
     if (!this.#chunks) return;
     this.#chunks = undefined;
     try {
-      const tags = this.#tagsOf({ ...this.#request, json }) ?? {};
-      if (tags instanceof Promise) {
-        tags.catch(() => {});
-        throw new Error("it must not be async");
-      }
-      this.#tag(tags);
+      this.#apply(json);
     } catch (error) {
       if (!warned.has(this.#tagsOf))
         warn("bad-tag", `The tags function failed, so a run lacks its tags: ${messageOf(error)}`);
       warned.add(this.#tagsOf);
     }
+  }
+
+  /** A ticket cannot wait for a body that may never be read, and must have the user that the headers name. */
+  tagEarly(): void {
+    try {
+      if (this.#chunks) this.#apply(this.#parse(this.#chunks));
+    } catch {
+      // The function may need the body, and is called again with it.
+    }
+  }
+
+  #apply(json: unknown): void {
+    const tags = this.#tagsOf({ ...this.#request, json }) ?? {};
+    if (tags instanceof Promise) {
+      tags.catch(() => {});
+      throw new Error("it must not be async");
+    }
+    this.#tag(tags);
   }
 
   #parse(chunks: Buffer[]): unknown {

@@ -68,6 +68,8 @@ export class OpenRun implements Owner {
   giveWay: (() => void) | undefined;
   /** Whether it has given way. Then closing it removes what it has written. */
   isDiscarded = false;
+  /** Called before a ticket is made, to set tags that were waiting for something. */
+  onTicket: (() => void) | undefined;
   readonly #chain: Chain;
   readonly #tags = new RunTags((text, name) => this.withheldData.cutText(this.secrets.cutTag(text, name)));
   readonly #openCalls = new Set<OpenCall>();
@@ -198,6 +200,7 @@ export class OpenRun implements Owner {
   }
 
   ticket(): string {
+    this.onTicket?.();
     // A closed run has let its secrets go, so only the tags that it handed over are known to hold none.
     const tags = this.listening ? { ...this.#continued?.tags, ...this.#tags.latest } : this.handover?.tags;
     return formatTicket({ id: this.settings.id, tags: tags ?? {} });
@@ -281,7 +284,7 @@ export class OpenRun implements Owner {
 
   /** Ends what is still open, and writes the closing record and the manifest. Throws if it cannot. */
   close(because: string): ChainEnd | undefined {
-    this.onChange = undefined;
+    this.onChange = this.onTicket = undefined;
     try {
       // Children first, so that each is recorded before the call that it was made in.
       const open = [...this.#openCalls].reverse();

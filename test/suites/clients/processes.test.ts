@@ -111,13 +111,13 @@ test.each(["before", "after"])("beside OpenTelemetry, enabled %s the first run, 
 test("a span leads to its run, and its trace to all of its runs", async () => {
   const store = tempDir();
   const spans = await outputOf(program("spans"), [store]);
-  expect(spans.map(([, id]) => id)).toEqual(["outer", "empty", "late"]);
+  expect(spans.map(([, id]) => id)).toEqual(["outer", "empty", "late", "served", "served"]);
   const found = [];
   for (const [trace] of spans) {
     const { runs } = JSON.parse((await stagewire("ls", store, "--trace", trace, "--json")).stdout);
     found.push(runs.map(({ id }) => id).sort());
   }
-  expect(found).toEqual([["inner", "outer"], ["empty"], ["late"]]);
+  expect(found).toEqual([["inner", "outer"], ["empty"], ["late"], ["served"], ["served"]]);
   expect((await stagewire("show", `${store}/empty`)).stdout).toMatch(new RegExp(`^trace +${spans[1][0]}$`, "m"));
 });
 
