@@ -62,7 +62,9 @@ export async function searchRun(run: StoredRun, search: Search): Promise<boolean
     const [withheld] = record.stagewire?.withheld ?? [];
     if (withheld || messages.some(({ no_body }) => no_body === "withheld"))
       search.doubt(`data of ${stored.node} was withheld`);
-    const isMissed = messages.some(({ no_body }) => no_body === "not-recorded") || record.emission.gaps.length > 0;
+    // A tracer's batch is none of the run's own data.
+    const own = exchanges.flatMap(({ request, response, telemetry }) => (telemetry ? [] : [request, response]));
+    const isMissed = own.some((message) => message?.no_body === "not-recorded") || record.emission.gaps.length > 0;
     if (isMissed || record.stagewire?.not_recorded) search.doubt(`data of ${stored.node} was not recorded`);
   }
   const wasKilled = !run.manifest || run.records.at(-1)?.record.stagewire?.recovered !== undefined;

@@ -44,6 +44,8 @@ function use(socket: PrivateSocket, note: (crossing: Crossing) => void): void {
     crossings.set(socket, crossing);
     watchOnread(socket);
   }
+  // A socket that began to connect before the first run tells its peer only once it has connected.
+  if (crossing.peer.endsWith(":unknown") && socket.remotePort) crossing.peer = peerOf(socket);
   note(crossing);
 }
 

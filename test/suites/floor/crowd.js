@@ -73,8 +73,9 @@ const CLIENTS = {
     const server = createSocket("udp4").bind(0, host);
     return once(server, "listening").then(() => () => socket.send("hits:1", server.address().port, host));
   },
-  logger() {
+  async logger() {
     const socket = net.connect(ports.sink, host);
+    await once(socket, "connect");
     return () => socket.write("a line\n");
   },
 };
