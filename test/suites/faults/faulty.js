@@ -1,4 +1,5 @@
 // Records three stages, with a real fault of the system around the second, and prints what the application saw.
+import { AsyncResource } from "node:async_hooks";
 import { execSync } from "node:child_process";
 import { closeSync, cpSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
@@ -7,6 +8,9 @@ import { run, stage } from "stagewire";
 const [form, fault, policy, lasting, store, copy] = process.argv.slice(2);
 
 /** Each starts its fault, and returns what ends it. */
+/** A program that the run itself started would be a boundary. */
+const runOutside = AsyncResource.bind(execSync);
+
 const faults = {
   "full disk"() {
     try {
@@ -15,8 +19,8 @@ const faults = {
     return () => rmSync(`${store}/filler`);
   },
   "read-only folder"() {
-    execSync(`mount -o remount,bind,ro "${store}"`);
-    return () => execSync(`mount -o remount,bind,rw "${store}"`);
+    runOutside(`mount -o remount,bind,ro "${store}"`);
+    return () => runOutside(`mount -o remount,bind,rw "${store}"`);
   },
   "too many open files"() {
     const held = [];
