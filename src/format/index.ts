@@ -24,6 +24,7 @@ export * from "./prml/linkage.js";
 export * from "./prml/manifest.js";
 export * from "./prml/read.js";
 export * from "./record.js";
+export * from "./redis.js";
 export { CHUNK_LIST, CLAIM_LIST, SET_LIST } from "./schema.js";
 export * from "./shape.js";
 export * from "./tags.js";

@@ -7,3 +7,10 @@ export function isFirstHook(target: object): boolean {
   hooked.add(target);
   return true;
 }
+
+/** The object in a prototype chain that defines a method. */
+export function definerOf(object: object | null | undefined, method: string): object | undefined {
+  return !object || Object.hasOwn(object, method)
+    ? (object ?? undefined)
+    : definerOf(Object.getPrototypeOf(object), method);
+}

@@ -1,5 +1,5 @@
 import { processWide } from "../../util/index.js";
-import { DRIVER_HOOKS } from "../drivers/adapters.js";
+import { DRIVER_HOOKS, installAdapters } from "../drivers/adapters.js";
 import { hookModules } from "../modules.js";
 import { GRPC_HOOKS } from "../queues/grpc.js";
 import { P_QUEUE_HOOKS } from "../queues/p-queue.js";
@@ -35,6 +35,7 @@ function hookTransports(): string[] {
     "node:dgram": watchDatagrams,
     "node:child_process": watchChildren,
     "node:worker_threads": watchWorkers,
+    "an MCP client": installAdapters,
     "a library's queue": () => hookModules([UNDICI_POOL_HOOK, ...P_QUEUE_HOOKS, ...GRPC_HOOKS, ...DRIVER_HOOKS]),
   };
   return Object.entries(transports).flatMap(([name, install]) => {

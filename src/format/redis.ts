@@ -1,0 +1,20 @@
+// How a Redis command and its reply are stored. docs/format.md has the table.
+
+/** A value of RESP. A bulk string is text if it is UTF-8. A map lists its keys and values in turn. */
+export type RedisValue =
+  | string
+  | Uint8Array
+  | number
+  | bigint
+  | boolean
+  | null
+  | RedisValue[]
+  | { status: string }
+  | { error: string }
+  | { double: string }
+  | { big: string }
+  | { verbatim: string | Uint8Array }
+  | { set: RedisValue[] }
+  | { map: RedisValue[] }
+  /** A bulk string whose key or field is named like a credential. */
+  | { name: string; value: string | Uint8Array };
