@@ -9,6 +9,8 @@ export type RedisValue =
   | boolean
   | null
   | RedisValue[]
+  /** A bulk string that is a whole reply, and whose BOM or line endings would not survive being stored as a text. */
+  | { bulk: string }
   | { status: string }
   | { error: string }
   | { double: string }

@@ -319,7 +319,7 @@ export class Encoder {
     if (layout === undefined) return tagsText({ $entries: this.#pairs(fields), ...tags?.() });
     this.#spend(layout.size);
     const values = fields.map(([key, held]) =>
-      this.#value(held, typeof held === "string" ? nameOfField(key, fields) : key),
+      this.#value(held, typeof held === "string" || types.isUint8Array(held) ? nameOfField(key, fields) : key),
     );
     return tags ? layout.withTags(values, membersOf(tags())) : layout.text(values);
   }

@@ -1,5 +1,6 @@
 // Pairs the replies on a Redis connection with the commands that they answer, for any driver.
 import type { Socket } from "node:net";
+import { normalizeText, type RedisValue } from "../../../format/index.js";
 import { isPlainObject } from "../../../util/index.js";
 import { guarded, type Owner } from "../../http/owner.js";
 import { declareCall, markRecorded, peerOf, unmarkRecorded } from "../../sockets/index.js";
@@ -49,7 +50,7 @@ export class RecordedCommand {
     const message = isPlainObject(reply) && "error" in reply ? String(reply.error) : undefined;
     this.#close();
     this.call.reached(peer);
-    if (message === undefined) this.call.finish(reply);
+    if (message === undefined) this.call.finish(exactly(reply));
     else this.call.fail(Object.assign(new Error(message), { name: "ReplyError", code: message.split(" ")[0] }), reply);
   }
 
@@ -70,6 +71,9 @@ export class RecordedCommand {
     return true;
   }
 }
+
+const exactly = (reply: RedisValue): RedisValue =>
+  typeof reply === "string" && normalizeText(reply) !== reply ? { bulk: reply } : reply;
 
 const QUEUED = Buffer.from("+QUEUED\r\n");
 

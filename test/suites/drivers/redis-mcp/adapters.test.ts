@@ -74,7 +74,7 @@ const text = (text) => [{ type: "text", text }];
 const CALLS = {
   plain: (key) => [
     [["SET", key, `\ufeff${key}\r\n`], OK],
-    [["GET", key], `\ufeff${key}\r\n`],
+    [["GET", key], { bulk: `\ufeff${key}\r\n` }],
     [["GET", "none"], null],
   ],
   callback: (key) => [1, 2].map((count) => [["INCR", key], count]),
@@ -95,7 +95,7 @@ const CALLS = {
   secrets: (key) => [
     [["GET", `stored:${key}:password`], cut("password")],
     [["HGETALL", `stored:${key}`], expect.toBeOneOf([["api_key", cut("api_key")], { map: ["api_key", cut("api_key")] }])],
-    [["SETEX", `api_key:${key}`, "60", { name: "api_key", value: Buffer.alloc(12, "*") }], OK],
+    [["SETEX", `${key}:api_key`, "60", { name: "api_key", value: Buffer.alloc(12, "*") }], OK],
   ],
   large: (key) => [[["EVAL", expect.any(String), "1", key], key.repeat(20000)]],
   reconnect: (key) => [[["ECHO", key], key]],

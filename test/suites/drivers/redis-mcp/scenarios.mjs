@@ -33,7 +33,7 @@ function ioredis(Redis, options) {
       await client.auth("default", "swordfish"),
       await client.get(`stored:${key}:password`),
       await client.hgetall(`stored:${key}`),
-      await client.setex(`api_key:${key}`, 60, Buffer.concat([BINARY, Buffer.from("hunter2")])),
+      await client.setex(`${key}:api_key`, 60, Buffer.concat([BINARY, Buffer.from("hunter2")])),
     ],
     large: async (key) => (await client.eval("return string.rep(KEYS[1], 20000)", 1, key)).length,
     reconnect: (key) => {
@@ -60,7 +60,7 @@ async function nodeRedis({ createClient, RESP_TYPES }, options) {
       await client.sendCommand(["AUTH", "default", "swordfish"]),
       await client.get(`stored:${key}:password`),
       await client.hGetAll(`stored:${key}`),
-      await client.setEx(`api_key:${key}`, 60, Buffer.concat([BINARY, Buffer.from("hunter2")])),
+      await client.setEx(`${key}:api_key`, 60, Buffer.concat([BINARY, Buffer.from("hunter2")])),
     ],
     large: async (key) => (await client.eval("return string.rep(KEYS[1], 20000)", { keys: [key] })).length,
     reconnect: async (key) => {
