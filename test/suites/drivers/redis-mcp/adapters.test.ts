@@ -12,7 +12,10 @@ import { root, stagewire, tempDir } from "../../../support/project.js";
 const here = import.meta.dirname;
 const tool = (name) => join(process.env.TOOLS, "redis/bin", name);
 const [major] = process.versions.node.split(".");
-const NODES = ["20", "24"].map((each) => [each, each === major ? process.execPath : join(process.env.TOOLS, `node${each}/bin/node`)]);
+const NODES = ["20", "24"].map((each) => [
+  each,
+  each === major ? process.execPath : join(process.env.TOOLS, `node${each}/bin/node`),
+]);
 
 let [server, port] = [];
 const redisCli = (input) =>
@@ -23,7 +26,16 @@ beforeAll(async () => {
   await once(probe, "listening");
   port = String(probe.address().port);
   await once(probe.close(), "close");
-  server = spawn(tool("redis-server"), ["--bind", "127.0.0.1", "--port", port, "--save", "", "--requirepass", "swordfish"]);
+  server = spawn(tool("redis-server"), [
+    "--bind",
+    "127.0.0.1",
+    "--port",
+    port,
+    "--save",
+    "",
+    "--requirepass",
+    "swordfish",
+  ]);
   await new Promise((ready, failed) => {
     server.on("exit", failed).stdout.on("data", (text) => /Ready to accept/.test(text) && ready());
   });
@@ -33,7 +45,9 @@ afterAll(() => server?.kill());
 /** Empties Redis, and stores secrets that the application can learn only from a reply. */
 function resetRedis() {
   const keys = Array.from({ length: 12 * 20 }, (_, i) => `c${i % 12}-secrets-${Math.floor(i / 12)}`);
-  const seeds = keys.map((key) => `SET stored:${key}:password hunter2a${key}\nHSET stored:${key} api_key hunter2b${key}\n`);
+  const seeds = keys.map(
+    (key) => `SET stored:${key}:password hunter2a${key}\nHSET stored:${key} api_key hunter2b${key}\n`,
+  );
   redisCli(`FLUSHALL\n${seeds.join("")}`);
 }
 
@@ -48,7 +62,15 @@ async function built(form) {
   const dir = tempDir();
   const outfile = join(dir, "app", FORMS[form].format === "cjs" ? "app.cjs" : "app.mjs");
   const alias = FORMS[form].minify ? { stagewire: join(root, "dist/record.js") } : {};
-  await build({ entryPoints: [join(here, "app.mjs")], bundle: true, platform: "node", outfile, alias, logLevel: "error", ...FORMS[form] });
+  await build({
+    entryPoints: [join(here, "app.mjs")],
+    bundle: true,
+    platform: "node",
+    outfile,
+    alias,
+    logLevel: "error",
+    ...FORMS[form],
+  });
   if (!FORMS[form].minify) {
     symlinkSync(join(here, "node_modules"), join(dir, "app/node_modules"));
     mkdirSync(join(dir, "node_modules"));
@@ -59,7 +81,11 @@ async function built(form) {
 
 async function runApp(node, app, env = {}) {
   resetRedis();
-  const all = { REDIS_URL: `redis://default:swordfish@127.0.0.1:${port}`, MCP_SERVER: join(here, "mcp-server.mjs"), ...env };
+  const all = {
+    REDIS_URL: `redis://default:swordfish@127.0.0.1:${port}`,
+    MCP_SERVER: join(here, "mcp-server.mjs"),
+    ...env,
+  };
   const { stdout, stderr } = await promisify(execFile)(node, [app], { env: all, maxBuffer: 2 ** 26, timeout: 240_000 });
   return { seen: JSON.parse(stdout), stderr };
 }
@@ -89,50 +115,73 @@ const CALLS = {
     [["HGET", key, "password"], QUEUED],
     [["EXEC"], [1, cut("password")]],
   ],
-  script: (key) => [[["EVALSHA", expect.stringMatching(/^\w{40}$/), "1", key, "21"], [key, 42]]],
+  script: (key) => [
+    [
+      ["EVALSHA", expect.stringMatching(/^\w{40}$/), "1", key, "21"],
+      [key, 42],
+    ],
+  ],
   binary: (key) => [[["SET", key, BINARY], OK], ...[1, 2].map(() => [["GET", key], BINARY])],
   error: (key) => [[["NOSUCH", key], failed(/^ERR unknown command/), "error"]],
   secrets: (key) => [
     [["GET", `stored:${key}:password`], cut("password")],
-    [["HGETALL", `stored:${key}`], expect.toBeOneOf([["api_key", cut("api_key")], { map: ["api_key", cut("api_key")] }])],
+    [
+      ["HGETALL", `stored:${key}`],
+      expect.toBeOneOf([["api_key", cut("api_key")], { map: ["api_key", cut("api_key")] }]),
+    ],
     [["SETEX", `${key}:api_key`, "60", { name: "api_key", value: Buffer.alloc(12, "*") }], OK],
   ],
   large: (key) => [[["EVAL", expect.any(String), "1", key], key.repeat(20000)]],
   reconnect: (key) => [[["ECHO", key], key]],
   subscribe: () => [],
   job: (key) => [[expect.arrayContaining(["EVALSHA", JSON.stringify({ to: key })]), key]],
-  tool: (query) => [[params("search", query), { content: text(`found ${query} ${"é".repeat(query.endsWith("7") ? 100_000 : 0)}`) }]],
+  tool: (query) => [
+    [params("search", query), { content: text(`found ${query} ${"é".repeat(query.endsWith("7") ? 100_000 : 0)}`) }],
+  ],
   isError: (query) => [[params("broken", query), { content: text(`no ${query}`), isError: true }, "error"]],
-  unknown: (uri) => [[expect.objectContaining({ uri }), { error: { code: -32601, message: "Method not found" } }, "error"]],
+  unknown: (uri) => [
+    [expect.objectContaining({ uri }), { error: { code: -32601, message: "Method not found" } }, "error"],
+  ],
   timeout: (query) => [[params("hang", query), undefined, "error"]],
 };
 const params = (name, query) => expect.objectContaining({ name, arguments: { query } });
 
-
 describe.each(NODES)("Node %s", (_, node) => {
-  test.each(Object.keys(FORMS))("as %s, each run holds its own calls, and the application sees no difference", async (form) => {
-    const [app, runs] = [await built(form), tempDir()];
-    const bare = await runApp(node, app);
-    const recorded = await runApp(node, app, { RUNS: runs, ...(FORMS[form].minify && { HAND_OVER: "1" }) });
-    expect(recorded).toEqual(bare);
+  test.each(Object.keys(FORMS))(
+    "as %s, each run holds its own calls, and the application sees no difference",
+    async (form) => {
+      const [app, runs] = [await built(form), tempDir()];
+      const bare = await runApp(node, app);
+      const recorded = await runApp(node, app, { RUNS: runs, ...(FORMS[form].minify && { HAND_OVER: "1" }) });
+      expect(recorded).toEqual(bare);
 
-    for (const [title, { ids }] of Object.entries(recorded.seen)) {
-      const [client, scenario] = title.split(": ");
-      const isDeclared = client === "redis 4" || scenario === "subscribe";
-      for (const id of ids) {
-        const run = await openRun(join(runs, id));
-        const stages = run.stages.filter(({ name }) => /^stagewire\.(redis|mcp)$/.test(name));
-        const calls = await Promise.all(
-          stages.map(async (stage) => [...(await stage.args()), await stage.result(), ...(stage.outcome === "ok" ? [] : [stage.outcome])]),
-        );
-        expect.soft(calls, title).toEqual(isDeclared ? [] : CALLS[scenario](id));
-        expect.soft(stages.filter(({ parent }) => parent !== "work"), title).toEqual([]);
-        if (scenario === "tool") expect.soft(stages[0].instrument.id).toBe("search");
-        expect.soft(run.complete, title).toBe(!isDeclared);
-        if (process.env.QUICK) break;
+      for (const [title, { ids }] of Object.entries(recorded.seen)) {
+        const [client, scenario] = title.split(": ");
+        const isDeclared = client === "redis 4" || scenario === "subscribe";
+        for (const id of ids) {
+          const run = await openRun(join(runs, id));
+          const stages = run.stages.filter(({ name }) => /^stagewire\.(redis|mcp)$/.test(name));
+          const calls = await Promise.all(
+            stages.map(async (stage) => [
+              ...(await stage.args()),
+              await stage.result(),
+              ...(stage.outcome === "ok" ? [] : [stage.outcome]),
+            ]),
+          );
+          expect.soft(calls, title).toEqual(isDeclared ? [] : CALLS[scenario](id));
+          expect
+            .soft(
+              stages.filter(({ parent }) => parent !== "work"),
+              title,
+            )
+            .toEqual([]);
+          if (scenario === "tool") expect.soft(stages[0].instrument.id).toBe("search");
+          expect.soft(run.complete, title).toBe(!isDeclared);
+          if (process.env.QUICK) break;
+        }
       }
-    }
-    expect((await stagewire("verify", runs)).stdout).not.toMatch(/FAIL/);
-    expect((await stagewire("ls", runs, "--grep", "swordfish")).stdout).not.toMatch(/c\d+-/);
-  });
+      expect((await stagewire("verify", runs)).stdout).not.toMatch(/FAIL/);
+      expect((await stagewire("ls", runs, "--grep", "swordfish")).stdout).not.toMatch(/c\d+-/);
+    },
+  );
 });

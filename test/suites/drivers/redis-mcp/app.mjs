@@ -14,7 +14,9 @@ async function main() {
     for (const [scenario, work] of Object.entries(scenarios)) {
       const recorded = stagewire?.stage("work", work);
       const once = async (id) =>
-        recorded ? (await stagewire.run({ dir: RUNS, id, stages: [recorded], packed: true }, () => recorded(id))).value : work(id);
+        recorded
+          ? (await stagewire.run({ dir: RUNS, id, stages: [recorded], packed: true }, () => recorded(id))).value
+          : work(id);
       const ids = Array.from({ length: 20 }, (_, n) => `c${c}-${scenario}-${n}`);
       const values = await Promise.all(ids.map(once));
       const plain = (value) => inspect(value, { depth: 9 }).replace(/\n\s+at .*?( \{)?$/gm, "$1");

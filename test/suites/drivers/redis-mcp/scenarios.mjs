@@ -41,13 +41,19 @@ function ioredis(Redis, options) {
       setImmediate(() => key.endsWith("-0") && client.stream.destroy());
       return reply;
     },
-    subscribe: (key) => client.subscribe(key).then(() => client.unsubscribe(key)).then(ignore),
+    subscribe: (key) =>
+      client
+        .subscribe(key)
+        .then(() => client.unsubscribe(key))
+        .then(ignore),
   };
   return { client, scenarios, close: () => client.disconnect() };
 }
 
 async function nodeRedis({ createClient, RESP_TYPES }, options) {
-  const client = await createClient({ url, database: 1, pingInterval: 5, ...options }).on("error", ignore).connect();
+  const client = await createClient({ url, database: 1, pingInterval: 5, ...options })
+    .on("error", ignore)
+    .connect();
   const buffers = RESP_TYPES ? client.withTypeMapping({ [RESP_TYPES.BLOB_STRING]: Buffer }) : client;
   let reconnected;
   const scenarios = {
@@ -76,7 +82,11 @@ async function nodeRedis({ createClient, RESP_TYPES }, options) {
 async function pool() {
   const client = redis6.createClientPool({ url, database: 1 }, { minimum: 1, maximum: 2 });
   await client.connect();
-  const plain = async (key) => [await client.set(key, `\ufeff${key}\r\n`), await client.get(key), await client.get("none")];
+  const plain = async (key) => [
+    await client.set(key, `\ufeff${key}\r\n`),
+    await client.get(key),
+    await client.get("none"),
+  ];
   return { client, scenarios: { plain }, close: () => client.destroy() };
 }
 
