@@ -7,7 +7,8 @@ import { encodingOf, type RecordedCall } from "./parts.js";
 import { compareValues } from "./values.js";
 
 /** The part of a stage call in which a cause lies. */
-export type CauseKind = "input" | "setting" | "constant" | "instrument" | "model" | "request" | "cited-run";
+export type CauseKind =
+  "input" | "setting" | "constant" | "instrument" | "model" | "request" | "cited-run" | "row" | "reply";
 
 /** A change in what a stage was given or used, which may explain why its result differs. */
 export interface Cause extends Change {

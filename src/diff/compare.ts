@@ -1,7 +1,9 @@
 // How the inputs, outputs and outcomes of two stage calls differ, and where that cannot be known.
+
 import { type Entry, outcomeOf, type Role, type StageRecord } from "../format/index.js";
 import { isPlainObject } from "../util/index.js";
 import { type Change, textOf } from "./changes.js";
+import { withoutServerIds } from "./driver-calls.js";
 import type { StageFilter } from "./ignore.js";
 import {
   encodingOf,
@@ -131,7 +133,9 @@ async function compareBoth(
   if (readX === undefined || readY === undefined) return sameBytes ? { doubts: obstacles.slice(0, 1) } : byDigest;
 
   const dropped = filter?.dropped;
-  const values = [readX, readY].map(({ value }) => (haveSameRecipe(x, y) ? asText(value) : value));
+  const values = [readX, readY]
+    .map(({ value }) => withoutServerIds(a.record.stage.name, value))
+    .map((value) => (haveSameRecipe(x, y) ? asText(value) : value));
   const [before, after] =
     filter && isServed(a.record) && isServed(b.record)
       ? values.map((value) => withoutUnkeptHeaders(value, filter))

@@ -14,6 +14,7 @@ import {
 } from "./causes.js";
 import { MAX_CHANGES } from "./changes.js";
 import { compareOutcomes, compareParts, type PartComparison } from "./compare.js";
+import { answerCauses, requestOf } from "./driver-calls.js";
 import { VerdictGraph } from "./graph.js";
 import type { IgnoreRules } from "./ignore.js";
 import { compareOutputs } from "./output.js";
@@ -37,6 +38,8 @@ export async function compareStages(
   for (const pair of pairs) {
     const stage =
       pair.a && pair.b ? await judge(pair.a, pair.b, sides, ignoreRules, follow) : judgeUnpaired(pair, sides);
+    const request = await requestOf((pair.a ?? pair.b) as RecordedCall);
+    if (request !== undefined) stage.request = request;
     if (pair.a) sides.a.setVerdict(pair.a, stage);
     if (pair.b) sides.b.setVerdict(pair.b, stage);
     stages.push(stage);
@@ -89,6 +92,7 @@ async function judge(
     ...(await citationCauses(a, b, follow)),
     ...inputs.flatMap((part) => causesOf("input", part.changes)),
   ];
+  if (causes.length + inputs.length === 0) causes.push(...answerCauses(a.record, changes));
   if (changes.length > 0 && causes.length === 0) causes.push(...(await requestCauses(a, b)));
 
   const argumentSources = [...sides.a.argumentSources(a), ...sides.b.argumentSources(b)];

@@ -11,6 +11,8 @@ export interface StageDiff {
   node: string;
   /** The tool or the model, for the stages `tool` and `model`. */
   instrument?: string;
+  /** For a driver's call: its statement, its command, or its tool and arguments, shortened. */
+  request?: string;
   /** The call's name in run B, if that differs. */
   nodeInB?: string;
   verdict: Verdict;

@@ -8,6 +8,7 @@ export * from "./content-coding.js";
 export { crossingNote, isCrossingKind, peerInNote } from "./crossings.js";
 export * from "./digest.js";
 export * from "./draw.js";
+export * from "./driver-text.js";
 export * from "./errors.js";
 export * from "./fault.js";
 export * from "./http.js";

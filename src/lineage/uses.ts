@@ -1,5 +1,5 @@
 // The digests that a run may have retrieved, prompted or cited. It looks at this one run, and knows no other's chunks.
-import { type ClaimResult, digestBytes, type Entry, type Span } from "../format/index.js";
+import { type ClaimResult, digestBytes, type Entry, type Span, isDriverStage } from "../format/index.js";
 import { bodyEntry, citedIds, type StoredRecord, type StoredRun } from "../read/index.js";
 import { toUtf8 } from "../util/index.js";
 import { documentLists, type IngestedDocument, type RunTimes, readDocument, timesOf } from "./ingested.js";
@@ -85,7 +85,9 @@ async function addRecord(
     const value = await reading.value(stored, entry);
     const strings = tally.currentStrings(value);
     // A claim's parent is whatever the checker was shown, which is no sign that it was retrieved.
-    for (const text of strings) tally.add(text, (digest) => entry.role !== "parent" && !tally.isExcluded(digest));
+    // Nor is a text retrieved by being written to a database.
+    const mayBeRetrieved = entry.role !== "parent" && !isDriverStage(stored.record.stage.name);
+    for (const text of strings) tally.add(text, (digest) => mayBeRetrieved && !tally.isExcluded(digest));
     passed.push(strings);
     passedEarlier.push(stringsOf(value).earlier);
   }

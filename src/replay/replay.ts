@@ -1,8 +1,9 @@
+import { isDriverStage, stageOfNode } from "../format/index.js";
 import { buffer } from "node:stream/consumers";
 import { IgnoreRules, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
-import { quoted } from "../util/index.js";
+import { quoted, groupBy } from "../util/index.js";
 import { LateRuns, openSeries } from "./continuations.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type PipelineInput, pipelineInputOf } from "./input.js";
@@ -71,6 +72,7 @@ export async function replay(run: string | Reader, code: UserCode, options: Repl
   const obstacles = [
     ...(input.obstacle ? [input.obstacle] : []),
     ...allStubs.flatMap((each) => each.obstacles),
+    ...allStubs.flatMap(driverObstacles),
     ...exchanges.flatMap(answerObstacles),
   ];
   if (obstacles.length > 0) return checkReport(source.citation, obstacles);
@@ -93,6 +95,17 @@ export async function replay(run: string | Reader, code: UserCode, options: Repl
     if (input.caveat && rows.some(({ result }) => result === "FAIL")) rows.unshift(input.caveat);
     const outcome = completion.threw ? { error: completion.error } : { value: completion.value };
     return { ...checkReport(source.citation, rows), ...outcome };
+  });
+}
+
+/** A replay cannot answer a driver's call, and a live server's answer would show nothing about the recorded run. */
+function driverObstacles({ expected }: Stubs): ReplayRow[] {
+  const calls = expected.records.filter(({ record }) => isDriverStage(record.stage.name));
+  const byCaller = groupBy(calls, ({ record }) => stageOfNode(record.stagewire?.parent ?? ""));
+  return [...byCaller].map(([caller, [first]]) => {
+    const fix = caller ? `Stub the stage that made it: --stub ${caller}` : "Make it inside a stage, and stub that";
+    const detail = `a replay cannot answer this call. ${fix}`;
+    return { result: "NOT-RUN", name: "driver", subject: first?.node, code: "driver-call", detail };
   });
 }
 

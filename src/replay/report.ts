@@ -24,6 +24,7 @@ export type ReplayCode =
   | "outcome-differs"
   | "not-compared"
   | "stubbed"
+  | "driver-call"
   | "class-instance"
   | UnusableCode;
 

@@ -72,8 +72,9 @@ function comparisonBlocks({ a, b, stages, cited }: Comparison, all: boolean): st
   ];
 }
 
-function nameOf({ node, instrument }: StageDiff): string {
-  return safeLine(instrument === undefined ? node : `${node} (${instrument})`);
+function nameOf({ node, instrument, request }: StageDiff, most = 40): string {
+  const what = request && request.length > most ? `${request.slice(0, most).toWellFormed()}…` : (request ?? instrument);
+  return safeLine(what === undefined ? node : `${node} (${what})`);
 }
 
 function stageTable(stages: StageDiff[], all: boolean): string {
@@ -94,6 +95,8 @@ function stageTable(stages: StageDiff[], all: boolean): string {
   return table(rows) + (rest > 0 ? `\n… and ${counted(rest, "more call")}; --all lists them` : "");
 }
 
+const isAnswer = ({ kind }: Cause): boolean => kind === "row" || kind === "reply";
+
 function explanation(stage: StageDiff, all: boolean): string {
   const { changes } = stage;
   const shown = all ? Infinity : 3;
@@ -102,7 +105,9 @@ function explanation(stage: StageDiff, all: boolean): string {
     causes.length > 0
       ? someChanges(causes, all ? Infinity : 5)
       : ["    Nothing else that the records hold has changed."];
-  return [paint("bold", nameOf(stage)), "  Why:", ...why, "  What:", ...someChanges(changes, shown)].join("\n");
+  const title = paint("bold", nameOf(stage, Infinity));
+  if (causes.some(isAnswer)) return [title, "  Why: the same request got another answer.", ...why].join("\n");
+  return [title, "  Why:", ...why, "  What:", ...someChanges(changes, shown)].join("\n");
 }
 
 /**

@@ -1,6 +1,6 @@
 // Finds what a run answered: what its client was sent or its caller got, which need not be what a model wrote.
 
-import type { Entry } from "../../format/index.js";
+import { type Entry, isDriverStage } from "../../format/index.js";
 import { outputRecordOf, replyMessageParts, type StoredRun } from "../../read/index.js";
 import { isPlainObject } from "../../util/index.js";
 import { entryName, type RecordInRun } from "./content.js";
@@ -80,7 +80,8 @@ function isMarkedAsAnswer({ stored }: RecordInRun, entry: Entry): boolean {
 /** For a run whose function returned nothing or threw, or that was recorded before outputs were kept. */
 async function likeliestAnswer(run: StoredRun): Promise<GistPart | undefined> {
   let last: GistPart | undefined;
-  for (const stored of run.records.slice(-MOST_RECORDS).reverse()) {
+  const own = run.records.filter(({ record }) => !isDriverStage(record.stage.name));
+  for (const stored of own.slice(-MOST_RECORDS).reverse()) {
     const place = { run, stored };
     if (isBackstage(place)) continue;
     const { outputs } = stored.record;

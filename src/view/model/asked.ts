@@ -1,6 +1,6 @@
 // Finds what a run was asked: the user's latest message, and never one of the history that came with it.
 
-import type { Entry } from "../../format/index.js";
+import { type Entry, isDriverStage } from "../../format/index.js";
 import { inStartingOrder, partsOfMessages, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { isPlainObject } from "../../util/index.js";
 import { entryName, type RecordInRun } from "./content.js";
@@ -36,6 +36,7 @@ export async function findAsked(run: StoredRun): Promise<GistPart | undefined> {
   if (question) return question;
 
   const early = inStartingOrder(run.records)
+    .filter(({ record }) => !isDriverStage(record.stage.name))
     .slice(0, MOST_RECORDS)
     .filter((stored) => !isBackstage({ run, stored }));
   for (const stored of early) {

@@ -22,6 +22,7 @@ import {
   sourcesOf,
   trustOf,
 } from "../../read/index.js";
+import { type DriverCallSummary, summarizeDriverCall } from "./driver-call.js";
 import { boundariesOf, type Note, notesOf } from "./limits.js";
 import type { OpenedRun } from "./open.js";
 import { modelCallsOf } from "./turns.js";
@@ -45,6 +46,8 @@ export interface StageSummary extends StageHeading {
   trust: { inputs: Trust[]; outputs: Trust[] };
   started: string;
   ended: string;
+  /** For a query, a Redis command or an MCP call. */
+  driverCall?: DriverCallSummary;
   exchanges: ExchangeSummary[];
   notes: Note[];
 }
@@ -70,6 +73,8 @@ export interface StageDetail extends StageSummary, StageLinks, Pick<Additions, "
   digest: string;
   instrument: RecordedInstrument;
   config?: unknown;
+  /** Whom a driver's call went to. */
+  peer?: string;
   /** The run's other calls of the same stage. */
   otherCalls: string[];
   /** What the stage reached that could not be recorded. A record names these by stage, not by call. */
@@ -114,6 +119,7 @@ export async function summarizeStage(run: StoredRun, stored: StoredRecord): Prom
     trust: { inputs: trustOf(record, "input"), outputs: trustOf(record, "output") },
     started: record.time.started,
     ended: record.time.ended,
+    driverCall: await summarizeDriverCall({ run, stored }),
     exchanges: (record.stagewire?.exchanges ?? []).map((exchange, i) => {
       const { method, url, peer, via, status, state, reason } = exchange;
       return { number: i + 1, method, url, peer, via, status, state, reason, modelCall: callOf.get(exchange) };
@@ -143,6 +149,7 @@ export async function detailStage(run: OpenedRun, stored: StoredRecord): Promise
     digest: stored.digest,
     instrument: record.instrument,
     config: ours && decodedConfig(ours),
+    peer: ours?.peer,
     ...linksOf(stored),
     otherCalls: run.records
       .filter((other) => other !== stored && other.record.stage.name === record.stage.name)

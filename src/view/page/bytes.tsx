@@ -15,16 +15,18 @@ interface Props {
   raw?: boolean;
   /** Shown with the raw bytes. */
   facts?: VNode;
+  /** A better layout for the decoded value, if it has one. */
+  layOut?(value: unknown): VNode | undefined;
 }
 
-export function BytesViewer({ name, load, raw = false, facts }: Props): VNode {
+export function BytesViewer({ name, load, raw = false, facts, layOut }: Props): VNode {
   const [isRaw, setRaw] = useState(raw);
   const { value: content, error } = useLoaded(load, []);
   if (error !== undefined) return <CannotShow why={error} />;
   if (content === undefined) return <p class="quiet">Reading…</p>;
   return (
     <MarkedIfAltered altered={content.altered}>
-      {isRaw ? <Raw bytes={content.bytes} /> : <Value value={content.value} />}
+      {isRaw ? <Raw bytes={content.bytes} /> : (layOut?.(content.value) ?? <Value value={content.value} />)}
       {isRaw && facts}
       <div class="tools">
         <button type="button" class="link" onClick={() => setRaw(!isRaw)}>

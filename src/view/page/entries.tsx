@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
-import type { Entry, Exchange, Message } from "../../format/index.js";
+import { type Entry, type Exchange, isDriverStage, type Message, readableBlocks } from "../../format/index.js";
 import { bodyEntry } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { entryName, type RecordInRun, readMessage, readShown } from "../model/content.js";
 import { formatSize, visible } from "../model/wording.js";
 import { BytesViewer } from "./bytes.js";
+import { Blocks } from "./driver-call.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Digest, FactList, Fold, Mark, TrustLabel } from "./marks.js";
 
@@ -25,6 +26,14 @@ export function EntryList({ place, entries }: { place: RecordInRun; entries: Ent
 
 function EntryFold({ place, entry }: { place: RecordInRun; entry: Entry }): VNode {
   const isAltered = useLoaded(async () => (await readShown(place, entry)).altered, [entry]).value;
+  const { name: stage } = place.stored.record.stage;
+  function layOut(value: unknown): VNode | undefined {
+    const blocks = isDriverStage(stage) ? readableBlocks(stage, entryName(entry), value) : undefined;
+    return blocks && <Blocks blocks={blocks} />;
+  }
+  const isOpen = isDriverStage(stage)
+    ? entry.role !== "items"
+    : Number(entry.bytes) <= SMALL_BYTES && entry.role !== "parent";
   const summary = (
     <>
       <b>
@@ -36,8 +45,13 @@ function EntryFold({ place, entry }: { place: RecordInRun; entry: Entry }): VNod
     </>
   );
   return (
-    <Fold summary={summary} open={Number(entry.bytes) <= SMALL_BYTES && entry.role !== "parent"}>
-      <BytesViewer name={entry.name} load={() => readShown(place, entry)} facts={<EntryFacts entry={entry} />} />
+    <Fold summary={summary} open={isOpen}>
+      <BytesViewer
+        name={entry.name}
+        load={() => readShown(place, entry)}
+        facts={<EntryFacts entry={entry} />}
+        layOut={layOut}
+      />
       <Caveats entry={entry} />
     </Fold>
   );

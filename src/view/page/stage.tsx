@@ -83,6 +83,7 @@ function Summary({ place: { run, stored } }: { place: RecordInRun }): VNode {
       facts={[
         ["Started", formatTime(time.started)],
         ["Done by", instrument.id],
+        ["Sent to", ours?.peer],
         ["Version", <Digest key="version" of={instrument.version} />],
         ["Kind of record", kind],
         ["Used results of", sources.length > 0 && [...sources.map(link), more]],

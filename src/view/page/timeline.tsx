@@ -1,7 +1,8 @@
 // A run's stage calls in time. Each row unfolds to show its record.
+
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { outcomeOf } from "../../format/index.js";
+import { isDriverStage, outcomeOf } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { counted, duration } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
@@ -9,6 +10,7 @@ import { fileOwnersOf } from "../model/findings.js";
 import { headingOf, stageTitle } from "../model/stage.js";
 import { type TimelineRow, timelineOf, withAncestors } from "../model/timeline.js";
 import { visible } from "../model/wording.js";
+import { DriverCallLine } from "./driver-call.js";
 import { useLimit } from "./hooks.js";
 import { ErrorBoundary, Mark, Section, TrustLabel } from "./marks.js";
 import type { Route } from "./route.js";
@@ -83,6 +85,7 @@ function Call({ run, line: { stored, parent, depth, start, end }, length, hasFai
           {outcome === "refused" && <Mark tone="caution">Refused</Mark>}
           {outcome !== "refused" && outcome !== "ok" && <Mark tone="fail">Error</Mark>}
           {hasFailed && <Mark tone="fail">Failed the check</Mark>}
+          {isDriverStage(stored.record.stage.name) && <DriverCallLine place={{ run, stored }} />}
         </span>
         <span class="track">
           <i

@@ -69,10 +69,11 @@ function stageTable(stages: StageSummary[], full: boolean): string {
   return [dim(String(header)), ...stages.flatMap((stage, i) => [lines[i], ...below(stage)])].join("\n");
 }
 
-function linesBelow({ parent, outcome, exchanges, notes }: StageSummary, full: boolean): string[] {
+function linesBelow({ parent, driverCall, outcome, exchanges, notes }: StageSummary, full: boolean): string[] {
   const worthALine = notes.filter(({ kind }) => full || kind !== "undeclared");
   return [
     ...(parent ? [dim(`inside ${safeLine(parent)}`)] : []),
+    ...(driverCall?.request ? [shortLine(driverCall.request, full, 120) + replyPart(driverCall.reply, full)] : []),
     ...(outcome.class === "refused" ? [shortLine(outcome.reason, full)] : []),
     ...(outcome.class === "error"
       ? [shortLine(`${outcome.status} from ${outcome.origin}: ${outcome.body}`, full)]
@@ -81,6 +82,9 @@ function linesBelow({ parent, outcome, exchanges, notes }: StageSummary, full: b
     ...firstLines(worthALine, 6, full, (note) => noteLine(note, full)),
   ];
 }
+
+const replyPart = (reply: string | undefined, full: boolean): string =>
+  reply ? ` → ${shortLine(reply, full, 60)}` : "";
 
 function modelPart({ modelCall }: ExchangeSummary): string {
   if (!modelCall) return "";

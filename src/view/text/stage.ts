@@ -1,3 +1,4 @@
+import { stageOfNode } from "../../format/index.js";
 import { counted, paint, safeLine, table } from "../../util/index.js";
 import type { ShownExchange, StageDetail } from "../model/stage.js";
 import type { ShownMessage } from "../model/values.js";
@@ -19,7 +20,7 @@ import { behindBar, dataText, ValueList } from "./value.js";
 type Row = [label: string, text: string | undefined | false];
 
 export function stageText(stage: StageDetail, full: boolean): string {
-  const values = new ValueList(full);
+  const values = new ValueList(full, stageOfNode(stage.node));
   const { undeclared: _, ...assertions } = stage.assertions;
   return paragraphs([
     problemsText(stage.problems, full),
@@ -57,6 +58,7 @@ function heading(stage: StageDetail, full: boolean): string {
     ["time", `${safeLine(stage.started)}, ${timeTaken(stage)}`],
     ["instrument", safeLine(`${instrument.id} ${instrument.version} (${instrument.kind})`)],
     ["config", config !== "{}" && shortLine(config, full)],
+    ["peer", stage.peer && safeLine(stage.peer)],
     ["inside", stage.parent && safeLine(stage.parent)],
     ["after", names(stage.after)],
     ...(stage.cites ?? []).map(({ id, head }): Row => ["cites", `${id} at ${head}`]),

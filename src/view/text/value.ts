@@ -1,7 +1,9 @@
 import { inspect } from "node:util";
+import { isDriverStage, type ReadableBlock, readableBlocks } from "../../format/index.js";
 import { counted, paint, safeLine, safeText } from "../../util/index.js";
 import type { ShownValue } from "../model/values.js";
 import { dim, firstLines, indent } from "./parts.js";
+import { tableText } from "./rows.js";
 
 const MOST = {
   values: 12,
@@ -17,7 +19,10 @@ const MOST = {
 export class ValueList {
   private readonly names = new Map<string, string>();
 
-  constructor(private readonly full: boolean) {}
+  constructor(
+    private readonly full: boolean,
+    private readonly stage: string,
+  ) {}
 
   texts(values: readonly ShownValue[]): string[] {
     // The call's own arguments and result come first, so that a shortened list still has them.
@@ -44,11 +49,19 @@ export class ValueList {
     const earlier = this.names.get(value.digest);
     if (earlier !== undefined && Number(value.bytes) > 200) return indent(dim(`the same as ${safeLine(earlier)}`));
     if (value.name !== "body") this.names.set(value.digest, value.name);
-    if (value.form === "data") return dataText(value.data, this.full);
+    if (value.form === "data") {
+      const blocks = isDriverStage(this.stage) ? readableBlocks(this.stage, value.name, value.data) : undefined;
+      return blocks?.map((block) => blockText(block, this.full)).join("\n") ?? dataText(value.data, this.full);
+    }
     if (isAttachment(value)) return behindBar(value.text, this.full, MOST.attachmentLines);
     const isJson = /[/+]json\b/i.test(value.mediaType);
     return behindBar(isJson ? indentedJson(value.text, this.full) : value.text, this.full);
   }
+}
+
+function blockText(block: ReadableBlock, full: boolean): string {
+  if ("table" in block) return tableText(block.table, full);
+  return "text" in block ? behindBar(block.text, full) : indent(dim(safeLine(block.remark)));
 }
 
 /** A text that a stage attached is usually a source document, so only its first lines are shown. */

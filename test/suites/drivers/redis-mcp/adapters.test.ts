@@ -180,7 +180,7 @@ describe.each(NODES)("Node %s", (_, node) => {
           if (process.env.QUICK) break;
         }
       }
-      expect((await stagewire("verify", runs)).stdout).not.toMatch(/FAIL/);
+      expect((await stagewire("verify", runs)).code).toBe(0);
       expect((await stagewire("ls", runs, "--grep", "swordfish")).stdout).not.toMatch(/c\d+-/);
     },
   );

@@ -13,4 +13,6 @@ server.registerTool("search", { inputSchema }, async ({ query }) => {
 });
 server.registerTool("broken", { inputSchema }, ({ query }) => ({ ...say(`no ${query}`), isError: true }));
 server.registerTool("hang", { inputSchema }, () => new Promise(() => {}));
+// The SDK adds a listener for each answer that waits for the pipe.
+process.stdout.setMaxListeners(0);
 await server.connect(new StdioServerTransport());
