@@ -1,5 +1,5 @@
 // The digests that a run may have retrieved, prompted or cited. It looks at this one run, and knows no other's chunks.
-import { type ClaimResult, digestBytes, type Entry, type Span, isDriverStage } from "../format/index.js";
+import { type ClaimResult, digestBytes, type Entry, isDriverStage, type Span } from "../format/index.js";
 import { bodyEntry, citedIds, type StoredRecord, type StoredRun } from "../read/index.js";
 import { toUtf8 } from "../util/index.js";
 import { documentLists, type IngestedDocument, type RunTimes, readDocument, timesOf } from "./ingested.js";

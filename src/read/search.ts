@@ -5,11 +5,13 @@ import {
   decodeContent,
   decodeValue,
   type Entry,
+  isDriverStage,
   isSidePath,
   LIMITS,
   MANIFEST_FILE,
   type Message,
   OPEN_FILE,
+  requestText,
   type SetList,
 } from "../format/index.js";
 import { JoinedFields } from "../redact/index.js";
@@ -100,6 +102,10 @@ async function contentOf(run: StoredRun, stored: StoredRecord, entry: Entry, mes
     const { parts, streamed } = parseReply(value);
     return [value, streamed && [parts, JoinedFields.ofEvents(parts).texts()]];
   }
+  const { stage, instrument } = stored.record;
+  // A command is found as `show` prints it, and a statement whatever its line breaks.
+  if (isDriverStage(stage.name) && entry.position === "0")
+    return [value, requestText(stage.name, instrument.id, [value])];
   return [value, entry.role === "items" && Array.isArray(value) && JoinedFields.ofEvents(value).texts()];
 }
 

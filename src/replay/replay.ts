@@ -1,9 +1,9 @@
-import { isDriverStage, stageOfNode } from "../format/index.js";
 import { buffer } from "node:stream/consumers";
 import { IgnoreRules, ReplayError, type SourceRun } from "../diff/index.js";
 import type { Reader } from "../files/index.js";
+import { isDriverStage, stageOfNode } from "../format/index.js";
 import { asReplayOf, type Closed, type Replay } from "../record/index.js";
-import { quoted, groupBy } from "../util/index.js";
+import { groupBy, quoted } from "../util/index.js";
 import { LateRuns, openSeries } from "./continuations.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type PipelineInput, pipelineInputOf } from "./input.js";
