@@ -13,6 +13,7 @@ const SECTIONS = [
   "agent",
   "floor",
   "encrypted",
+  "register",
   "loop",
   "import",
   "outside",

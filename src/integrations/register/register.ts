@@ -4,56 +4,77 @@ import { pathToFileURL } from "node:url";
 import { isDisabled, run, STAND_BY, type StandBy } from "../../record/index.js";
 import { codeOf, messageOf, processWide } from "../../util/index.js";
 import { configFile, recordingOf } from "./config.js";
+import { esDriverFiles } from "./es-drivers.js";
 import { recordRequests } from "./requests.js";
 import { hookServers } from "./servers.js";
 
+const standBy = (): StandBy => Reflect.get(run, STAND_BY);
+
 /** For `--import`, where the config file may use `await`. */
 export async function register(): Promise<void> {
-  const begun = begin();
+  if (!startOnce()) return;
+  const load = (file: string): Promise<object> => import(pathToFileURL(file).href);
+  // A driver that does not load is left for the application to find out about.
+  for (const driver of esDriverFiles()) await load(driver).then(standBy().adoptDriver, () => {});
+  const file = configFile();
   try {
-    begun?.finish(begun.file ? await import(pathToFileURL(begun.file).href) : undefined);
+    recordServers(file ? defaultExport(await load(existing(file))) : {});
   } catch (error) {
-    stop(begun?.file, error);
+    stop(file, error);
   }
 }
 
 /** For `--require`, which waits for no promise. */
 export function registerSync(): void {
-  const begun = begin();
+  if (!startOnce()) return;
+  const load = (file: string): object => process.getBuiltinModule("node:module").createRequire(file)(file);
+  for (const driver of esDriverFiles()) {
+    try {
+      standBy().adoptDriver(load(driver));
+    } catch {
+      // As above.
+    }
+  }
+  const file = configFile();
   try {
-    const { createRequire } = process.getBuiltinModule("node:module");
-    begun?.finish(begun.file ? createRequire(begun.file)(begun.file) : undefined);
+    recordServers(file ? defaultExport(load(existing(file))) : {});
   } catch (error) {
-    stop(begun?.file, error);
+    stop(file, error);
   }
 }
 
-/** Installs the hooks, which must come before anything that the config file imports. Only the first call does. */
-function begin(): { file: string | undefined; finish(loaded: { default?: unknown } | undefined): void } | undefined {
-  const state = processWide("register", () => ({ hasBegun: false }));
-  if (state.hasBegun || isDisabled()) return undefined;
-  state.hasBegun = true;
-  const file = configFile();
-  if (file && !existsSync(file)) stop(file, "There is no such file. Correct STAGEWIRE_CONFIG, or unset it.");
-  const standBy: StandBy = Reflect.get(run, STAND_BY);
-  standBy.start();
-  return {
-    file,
-    finish(loaded) {
-      const isModule = Reflect.get(Object(loaded), Symbol.toStringTag) === "Module" || "__esModule" in Object(loaded);
-      const recording = recordingOf(file ? (isModule ? loaded?.default : loaded) : {}, standBy);
-      const onEvent = recordRequests(recording);
-      let hasAnnounced = false;
-      hookServers((server, event, args, deliver) => {
-        // Said only by a process that serves, and not by npm or another that has merely inherited the flag.
-        if (event === "listening" && !hasAnnounced && "timeout" in server) {
-          hasAnnounced = true;
-          if (!isLaterWorker()) say(`stagewire: recording requests to ${recording.store}`);
-        }
-        return onEvent(server, event, args, deliver);
-      });
-    },
-  };
+/** Installs the hooks, which must come before anything that the config file imports. False if there is nothing to do. */
+function startOnce(): boolean {
+  const state = processWide("register", () => ({ hasStarted: false }));
+  if (state.hasStarted || isDisabled()) return false;
+  state.hasStarted = true;
+  standBy().start();
+  return true;
+}
+
+function existing(file: string): string {
+  if (existsSync(file)) return file;
+  throw new Error("There is no such file. Correct STAGEWIRE_CONFIG, or unset it.");
+}
+
+/** `require` gives a CommonJS file's exports as they are. */
+function defaultExport(loaded: unknown): unknown {
+  const exports = Object(loaded);
+  return exports[Symbol.toStringTag] === "Module" || exports.__esModule ? exports.default : loaded;
+}
+
+function recordServers(config: unknown): void {
+  const recording = recordingOf(config, standBy());
+  const onEvent = recordRequests(recording);
+  let hasAnnounced = false;
+  hookServers((server, event, args, deliver) => {
+    // Said only by a process that serves HTTP, and not by npm or another that has merely inherited the flag.
+    if (event === "listening" && !hasAnnounced && "timeout" in server) {
+      hasAnnounced = true;
+      if (!isLaterWorker()) say(`stagewire: recording requests to ${recording.store}`);
+    }
+    return onEvent(server, event, args, deliver);
+  });
 }
 
 /** One line is enough for a whole cluster. */

@@ -11,8 +11,9 @@ export const installed = join(consumer, "node_modules/stagewire");
 
 export const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
 
+/** Those that are imported for their names. `stagewire/register` has none, and is there to change the process. */
 export const entries = Object.keys(manifest.exports)
-  .filter((path) => !path.endsWith(".json"))
+  .filter((path) => !path.endsWith(".json") && path !== "./register")
   .map((path) => `stagewire${path.slice(1)}`);
 
 /** A new folder from which `stagewire` resolves. It goes when the suites end. */

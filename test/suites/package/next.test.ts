@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { runsIn } from "../../integrations/register/support.js";
 import { opened } from "../../integrations/server/support.js";
 import { closedOrigin, ok, rawServer } from "../../support/raw-server.js";
-import { consumer, expectVerifies, folderWith, recordsOf, succeed } from "./consumer.js";
+import { consumer, expectVerifies, folderWith, nodeOf, recordsOf, succeed } from "./consumer.js";
 
 /** Builds next-app with no configuration, so that the package is bundled, and serves it. */
 async function serve(vendor: string, ...flags: string[]) {
@@ -26,16 +27,21 @@ async function serve(vendor: string, ...flags: string[]) {
   expect(existsSync(join(consumer, "node_modules/@aws-sdk")), "the S3 SDK is absent").toBe(false);
   expect(await succeed(dir, "node", [next, "build", ...flags], env)).toContain("Compiled successfully");
 
+  return { dir, origin: await start(dir, "node", env) };
+}
+
+async function start(dir: string, node: string, env: object) {
+  const next = join(dir, "node_modules/next/dist/bin/next");
   const origin = await closedOrigin();
   const args = [next, "start", "--hostname", "127.0.0.1", "--port", new URL(origin).port];
-  const server = spawn("node", args, {
+  const server = spawn(node, args, {
     cwd: dir,
     env: { ...process.env, ...env },
     stdio: ["ignore", "ignore", "inherit"],
   });
   onTestFinished(() => void server.kill("SIGKILL"));
   await vi.waitFor(() => fetch(origin), { timeout: 120_000, interval: 200 });
-  return { dir, origin };
+  return origin;
 }
 
 /** The bytes of one side of an exchange, put together again from the run. */
@@ -52,8 +58,26 @@ test.each([["webpack"], ["Turbopack", "--turbopack"]])(
     await expectExactFetches(vendor, dir, origin);
     await expectRecordedRoute(dir, origin, bundler === "webpack" ? 200 : 3);
     expect(await (await fetch(`${origin}/check`, { method: "POST" })).json()).toMatchObject({ result: "PASS" });
+    for (const major of [20, 22, 24, 26]) await expectRecordedByFlag(vendor.origin, dir, major);
   },
 );
+
+/** A route with no stagewire in it becomes a run, and one that records by itself gives no second. */
+async function expectRecordedByFlag(vendor: string, dir: string, major: number) {
+  const store = join(dir, `flag-${major}`);
+  const origin = await start(dir, nodeOf(major), {
+    NODE_ENV: "production",
+    NEXT_TELEMETRY_DISABLED: "1",
+    NODE_OPTIONS: "--import stagewire/register",
+    STAGEWIRE_DIR: store,
+    VENDOR_URL: vendor,
+  });
+  const post = async (path: string) => (await fetch(origin + path, { method: "POST", body: "q" })).text();
+  expect([await post(`/chat/flag${major}`), await post("/plain")]).toEqual([`flag${major};/echo:q`, "/echo:q"]);
+  const [run] = await runsIn(store, 1);
+  expect([run.complete, await run.received(), await run.sent()]).toEqual([true, "q", "/echo:q"]);
+  expect(run.record("request").stagewire.exchanges).toHaveLength(1);
+}
 
 async function expectExactFetches(vendor, dir: string, origin: string) {
   const ask = async (question: string) => (await fetch(`${origin}/ask?q=${question}`)).json();

@@ -1,0 +1,4 @@
+const app: string = "./express.js";
+await import(app);
+
+export {};

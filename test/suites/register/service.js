@@ -1,0 +1,94 @@
+// The ordinary service of ../shared/service, copied as it is, with a PostgreSQL and a Redis of its own.
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, chownSync, cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+
+export const SERVICE = resolve(import.meta.dirname, "../../../../shared/service");
+export const DATABASE_PASSWORD = "Zq81vLx0pTe7wYk3";
+export const API_KEY = "made-up-7Hq2Lm9Xc4Vb8Nz1";
+
+const run = promisify(execFile);
+const tool = (name, program) => join(process.env.TOOLS, name, "bin", program);
+/** PostgreSQL refuses to run as root. */
+const NOBODY = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await promisify(server.close).call(server);
+  return port;
+}
+
+export async function untilListening(child, port) {
+  while (child.exitCode === null) {
+    const socket = connect(port, "127.0.0.1");
+    const isUp = await once(socket, "connect").then(Boolean, () => false);
+    socket.destroy();
+    if (isUp) return;
+    await sleep(50);
+  }
+  throw new Error(`${child.spawnargs.join(" ")} ended with ${child.exitCode}`);
+}
+
+export async function stop(child, signal = "SIGTERM") {
+  if (child.exitCode === null && child.signalCode === null && child.kill(signal)) await once(child, "exit");
+}
+
+/** Starts all but the service's own server. */
+export async function startService() {
+  const dir = mkdtempSync(join(tmpdir(), "stagewire-service-"));
+  chmodSync(dir, 0o755);
+  cpSync(SERVICE, dir, { recursive: true });
+  symlinkSync(join(import.meta.dirname, "node_modules"), join(dir, "node_modules"));
+  const [database, redis, model] = [await freePort(), await freePort(), await freePort()];
+  const env = {
+    PATH: process.env.PATH,
+    DATABASE_URL: `postgres://support:${DATABASE_PASSWORD}@127.0.0.1:${database}/postgres`,
+    REDIS_PORT: String(redis),
+    MODEL_PORT: String(model),
+    OPENAI_API_KEY: API_KEY,
+  };
+  const children = [];
+  async function start(port, program, args, options = {}) {
+    const child = spawn(program, args, { cwd: dir, env, stdio: "ignore", ...options });
+    children.unshift(child);
+    await untilListening(child, port);
+    return child;
+  }
+  const data = join(dir, "database");
+  mkdirSync(data);
+  if (NOBODY.uid) chownSync(data, NOBODY.uid, NOBODY.gid);
+  await run(tool("postgres", "initdb"), ["-D", data, "-U", "support", "-A", "trust", "-N"], { cwd: dir, ...NOBODY });
+  const settings = ["-D", data, "-p", String(database), "-h", "127.0.0.1", "-k", "", "-F"];
+  await start(database, tool("postgres", "postgres"), settings, NOBODY);
+  await start(redis, tool("redis", "redis-server"), ["--port", String(redis), "--bind", "127.0.0.1", "--save", ""]);
+  await start(model, process.execPath, ["model.mjs"]);
+  await run(tool("postgres", "pg_isready"), ["-d", env.DATABASE_URL]).catch(() => sleep(2000));
+  const sql = (...args) =>
+    run(tool("postgres", "psql"), [env.DATABASE_URL, "-v", "ON_ERROR_STOP=1", ...args], { cwd: dir });
+  await sql("-f", "schema.sql");
+  return {
+    dir,
+    env,
+    sql,
+    async serve(flags, script = "server.mjs") {
+      const PORT = String(await freePort());
+      const options = { env: { ...env, PORT }, stdio: ["ignore", "ignore", "pipe", "ipc"] };
+      const child = await start(PORT, process.execPath, [...flags, script], options);
+      child.stderr.on("data", (text) => /^stagewire: recording/.test(text) || process.stderr.write(text));
+      const traffic = async (users) =>
+        (await run(process.execPath, ["traffic.mjs", String(users)], { cwd: dir, env: { PORT } })).stdout;
+      return { child, origin: `http://127.0.0.1:${PORT}`, traffic };
+    },
+    async close() {
+      for (const child of children) await stop(child, child.spawnfile.endsWith("postgres") ? "SIGINT" : "SIGTERM");
+      rmSync(dir, { recursive: true, force: true });
+    },
+  };
+}
