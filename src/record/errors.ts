@@ -78,7 +78,7 @@ export function writeFailure(what: string, dir: string, cause: unknown): RecordE
 export function warnOfWriteFailure(dir: string, error: unknown, consequence = ""): void {
   const code = codeOf(error instanceof RecordError ? error.cause : error) ?? "";
   // A missing folder is the fault of one run, and not of its store.
-  if (Object.hasOwn(FIXES, code) && code !== "ENOENT") {
+  if (/^E[A-Z]+$/.test(code) && code !== "ENOENT") {
     const warned = processWide("write-warnings", () => new Set<string>());
     const key = `${code} ${dirname(dir)}`;
     if (warned.has(key)) return;

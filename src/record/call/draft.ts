@@ -56,8 +56,9 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
   const config = recut(call.instrument.config, run.secrets);
   if (config.cuts.length > 0) cutFrom.add("config");
   const assertions = assertionsOf(call, cleaner("assertions"));
-  // A stream that was consumed some other way than by pulling is still whole in its exchanges.
-  const isLoss = ({ side, role }: NotRecorded): boolean => side !== "edge" && (role !== "items" || finals.length === 0);
+  // A stream that was consumed some other way than by pulling is still whole in its exchanges. A served body is in none.
+  const isLoss = ({ side, role, name }: NotRecorded): boolean =>
+    side !== "edge" && (role !== "items" || finals.length === 0 || name === "request.body" || name === "response.body");
   if (notRecorded.some(isLoss)) call.addBoundary("not-recorded", "part of the stage was not recorded");
   else if (call.parts.all.some(losesProxy)) call.addBoundary("not-recorded", PROXY_NOTE);
   const cleanNote = cleaner("coverage");
