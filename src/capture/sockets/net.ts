@@ -12,13 +12,23 @@ type PrivateSocket = Socket & { _handle?: object | null; _isStdio?: boolean; fd?
 export function watchSockets(): void {
   const { prototype } = process.getBuiltinModule("node:net").Socket;
   observe(prototype, "connect", connecting);
-  observe(prototype, "write", (socket) => use(socket, noteWrite));
+  observe(prototype, "write", (socket, [chunk]) => {
+    if (!isLoadNotice(chunk)) use(socket, noteWrite);
+  });
   observe(prototype, "end", (socket, [chunk]) => {
     if (chunk && typeof chunk !== "function") use(socket, noteWrite);
   });
   observe(prototype, "push", (socket, [chunk]) => {
     if (chunk !== null) use(socket, noteRead);
   });
+}
+
+const LOAD_NOTICE = '{"type":"dependency","path":';
+
+/** tsx tells its parent process of each file that it loads, as JSON behind a length of four bytes. That is no call. */
+function isLoadNotice(chunk: unknown): boolean {
+  if (!Buffer.isBuffer(chunk) || chunk.length < 4 || chunk.readUInt32BE() !== chunk.length - 4) return false;
+  return chunk.toString("latin1", 4, 4 + LOAD_NOTICE.length) === LOAD_NOTICE;
 }
 
 function connecting(socket: Socket, args: unknown[]): void {
