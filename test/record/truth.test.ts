@@ -216,7 +216,8 @@ describe("promisify", () => {
       { stages: [exec] },
     );
     expect(recorded.value).toEqual([true, { stdout: "1\n", stderr: "" }]);
-    expect([await recorded.read("exec"), recorded.closed.complete]).toEqual([recorded.value[1], true]);
+    expect(await recorded.read("exec")).toEqual(recorded.value[1]);
+    expect(recorded.record("exec").coverage.boundaries).toMatchObject([{ kind: "process" }]);
   });
 
   it("records what a callback is given, an error too", async () => {
