@@ -4,7 +4,7 @@ import { currentOwner, wrap } from "./http/transports/hooks.js";
 
 export interface ModuleHook {
   file: RegExp;
-  hook(exports: Record<string, { prototype?: object } | undefined>): void;
+  hook(exports: Record<string, { prototype?: object } | undefined>, path: string): void;
 }
 
 /** Applies each hook to the modules that are loaded, and to those that are loaded later. */
@@ -12,7 +12,7 @@ export function hookModules(hooks: readonly ModuleHook[]): void {
   const Module = process.getBuiltinModule("node:module");
   function apply(path: string, module: NodeJS.Module | undefined): void {
     for (const { file, hook } of hooks) {
-      if (module && file.test(path)) guarded(currentOwner(), () => hook(module.exports));
+      if (module && file.test(path)) guarded(currentOwner(), () => hook(module.exports, path));
     }
   }
   const loaded: NodeJS.Dict<NodeJS.Module> = Reflect.get(Module, "_cache");
@@ -22,4 +22,11 @@ export function hookModules(hooks: readonly ModuleHook[]): void {
     apply(String(args[0]), module);
     return result;
   });
+}
+
+/** The major version of the package that a file in its `lib`, `src` or `cjs/src` belongs to. */
+export function majorOf(path: string): number {
+  const manifest = path.replace(/(cjs[\\/])?(lib|src)[\\/][^\\/]+$/, "package.json");
+  const { version } = JSON.parse(process.getBuiltinModule("node:fs").readFileSync(manifest, "utf8"));
+  return Number.parseInt(version, 10);
 }

@@ -39,6 +39,16 @@ export function cookieSecrets(list: string): Recognised[] {
   });
 }
 
+/** The pieces of each session cookie. A store is asked for the id alone, without the prefix and the signature. */
+export function sessionParts(list: string): string[] {
+  return [...list.matchAll(COOKIE)].flatMap(({ 1: name = "", 2: value = "" }) => {
+    // The first piece of a JWT is the same for everybody.
+    if (!(mayNameCredential(name) || /sess|sid$/i.test(name)) || value.startsWith("eyJ")) return [];
+    const parts = percentDecode(value).split(/[.:|]/);
+    return parts.length > 1 ? parts : [];
+  });
+}
+
 /** The items of a list take the list's name, as in `{ authorization: ["…"] }`, unless that is a plural such as `apiKeys`. */
 export function itemName(list: string | undefined): string | undefined {
   return list !== undefined && !list.endsWith("s") && mayNameCredential(list) ? list : undefined;

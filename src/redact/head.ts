@@ -1,6 +1,6 @@
 // Learns secrets from HTTP heads, trailers and URLs, and cuts them. Each is text with one character for each byte.
 import type { Cut, Field, Span } from "../format/index.js";
-import { cookieSecrets } from "./fields.js";
+import { cookieSecrets, sessionParts } from "./fields.js";
 import { looksRandom } from "./looks.js";
 import { isCredential, isDescriptive, namesCookies, secretParts } from "./names.js";
 import { readOAuthCode } from "./oauth.js";
@@ -67,6 +67,8 @@ export function learnFromFields(
         if (name === "set-cookie") secrets.guess(cookie, { isNew: true });
         else learn(cookie);
       }
+      // Not new, even in `set-cookie`: the session may have been stored already.
+      for (const part of sessionParts(value)) secrets.guess(part);
     } else if (URL_FIELDS.has(name)) learnFromUrl(secrets, value);
     // A server names many things `key` or `token` that are no secret, so there the value must look secret too.
     else if (isCredential(name, value, side === "response" ? "field" : "header")) secretParts(value).forEach(learn);

@@ -4,7 +4,8 @@ export { type CutRules, cutFraming, cutHead, cutUrl, learnFromFields, learnFromU
 export { JoinedFields } from "./joined-fields.js";
 export { unquoted } from "./json-text.js";
 export { Matcher } from "./matcher.js";
-export { mayNameCredential } from "./names.js";
+export { mayNameCredential, surelyNamesCredential } from "./names.js";
+export { LOGIN_BYTES, notePasswords } from "./passwords.js";
 export { recognise } from "./recognise.js";
 export { type RedactedBytes, Redactor, type RedactorOptions } from "./redactor.js";
 export { cutText, MAX_SECRET_LENGTH, Secrets } from "./secrets.js";

@@ -10,7 +10,7 @@ const NAME_SUFFIXES = "prod production live staging stage dev test old new prima
 /** How strongly a name, in lower case and letters only, suggests a credential. The first match counts. */
 const SUSPICIONS = Object.entries({
   none: /(page|next|continuation|cursor|sync|resume|idempotency|[be]os|pad|stop)token$|(idempotency|public|publishable|cache|partition|sort|websocket|gpg)key$|^latesecrets$/,
-  sure: /(api|access|secret|private|subscription|license|signing|encryption|master|auth|functions)keys?$|pass(word|wd|phrase)(confirm(ation)?|repeat|retype|again|verify)?$|(access|refresh|auth|session|bearer|security|api)token$|(client|app|webhook|api)secret$|secret(string|binary)$/,
+  sure: /(api|access|secret|private|subscription|license|signing|encryption|master|auth|functions)keys?$|pass(word|wd|phrase)(confirm(ation)?|repeat|retype|again|verify)?$|(pass(word|wd|phrase)?|pwd?)(hash|digest)$|hashed(pass|pwd?)$|(access|refresh|auth|session|bearer|security|api)token$|(client|app|webhook|api)secret$|secret(string|binary)$/,
   likely: /(token|secret)$/,
   password: /^(db|smtp|mail|user|auth)?(pass|pwd)$/,
   cookie: /cookies?$/,
@@ -61,6 +61,10 @@ export function mayNameCredential(name: string): boolean {
 /** Whether the name alone settles it, as `password` and `apiKey` do. */
 export function surelyNamesCredential(name: string): boolean {
   return ["sure", "password"].includes(suspicionOf(name));
+}
+
+export function namesPassword(name: string): boolean {
+  return surelyNamesCredential(name) && /pass|pwd/i.test(name);
 }
 
 export function namesCookies(name: string): boolean {
@@ -127,7 +131,7 @@ const SEPARATORS = [":", "=", ">", ","];
 /** Every name that `isCredential` or `mayHoldCredentials` accepts ends in one of these, or in digits after one. */
 const ENDINGS = `key keys token tokens secret secrets pass password passwords passwd passphrase pwd auth authorization
   authorisation credential credentials cookie cookies jwt sig signature secretstring secretbinary keybase
-  confirm confirmation repeat retype again verify code verifier csrf xsrf`;
+  confirm confirmation repeat retype again verify code verifier csrf xsrf hash digest`;
 const LETTERS = 4;
 const [SPACE, STAR, QUOTE, APOSTROPHE, BACKSLASH] = [0x20, 0x2a, 0x22, 0x27, 0x5c];
 

@@ -3,7 +3,7 @@ import type { Span } from "../format/index.js";
 import { secretsInField } from "./fields.js";
 import { isMasked, looksLikePassword, looksRandom } from "./looks.js";
 import { Matcher } from "./matcher.js";
-import { surelyNamesCredential } from "./names.js";
+import { namesPassword, surelyNamesCredential } from "./names.js";
 import { globalCopy, matchesInBytes, matchesInText } from "./patterns.js";
 import { recognise, recogniseBytes } from "./recognise.js";
 import { environmentSecrets, sharedSecrets } from "./shared.js";
@@ -11,6 +11,8 @@ import { inUtf8, mask, mergeSpans, type Recognised } from "./spans.js";
 
 /** A shorter value could be anyone's ordinary text, so it never reaches another run. */
 const MIN_SHARED_LENGTH = 12;
+const MIN_PASSWORD_LENGTH = 4;
+const MAX_PASSWORDS = 64;
 export const MAX_SECRET_LENGTH = 8192;
 /** A search in windows assumes that no match of a shape or a pattern is longer than this. */
 const MAX_SHAPE_BYTES = 32 * 2 ** 10;
@@ -20,6 +22,13 @@ export class Secrets {
   lastLearned = 0;
   /** Called when `lastLearned` has risen. */
   onLearned: (() => void) | undefined;
+  /**
+   * The passwords that the run was given, however plain. They are cut only from drivers' calls: a visitor chooses the
+   * password, and could otherwise have any word cut from the evidence.
+   */
+  passwords: Secrets | undefined;
+  hasDriverCalls = false;
+  #findsPasswords = false;
   readonly #shared = sharedSecrets();
   /** This run's own secrets, which stay even if the shared list evicts them. */
   readonly #own = new Set<string>();
@@ -145,7 +154,9 @@ export class Secrets {
 
   findValues(bytes: Uint8Array, brokenOff = false): Span[] {
     if (this.#borrowedSince !== undefined && this.#shared.mayHaveEvicted(this.#borrowedSince)) this.#keepBorrowed();
-    return mergeSpans([...this.#shared.matcher.find(bytes, brokenOff), ...this.#matcher.find(bytes, brokenOff)]);
+    const found = [...this.#shared.matcher.find(bytes, brokenOff), ...this.#matcher.find(bytes, brokenOff)];
+    const passwords = this.#findsPasswords && this.passwords?.findValues(bytes, brokenOff);
+    return mergeSpans(passwords ? found.concat(passwords) : found);
   }
 
   /**
@@ -154,8 +165,27 @@ export class Secrets {
    */
   findInField(text: string, name?: string, holder?: string): Span[] {
     const found = this.learn(secretsInField(text, name, holder).concat(recognise(text)));
+    if (found.length > 0 && name !== undefined) this.notePassword(name, text);
     const all = this.#patterns.length === 0 ? found : found.concat(matchesInText(this.#patterns, text));
     return all.length === 0 ? all : inUtf8(text, all);
+  }
+
+  notePassword(name: string, value: string): void {
+    if (!namesPassword(name) || value.length < MIN_PASSWORD_LENGTH || !isSearchable(value)) return;
+    this.passwords ??= new Secrets();
+    if (this.passwords.#own.size >= MAX_PASSWORDS || this.passwords.#own.has(value)) return;
+    this.passwords.add(value);
+    if (this.hasDriverCalls) this.ageWrittenFiles();
+  }
+
+  /** While `search` runs, the passwords count as known values. */
+  withPasswords(search: () => void): void {
+    this.#findsPasswords = true;
+    try {
+      search();
+    } finally {
+      this.#findsPasswords = false;
+    }
   }
 
   /** Under a name such as `privateKey`, all the bytes are the secret. */
@@ -208,7 +238,7 @@ export class Secrets {
 
   /** Frees the secrets of a closed run, whose async context may live on for long. */
   clear(): void {
-    this.onLearned = undefined;
+    this.onLearned = this.passwords = undefined;
     this.#own.clear();
     this.#guessed.clear();
     this.#borrowed.length = 0;

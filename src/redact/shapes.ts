@@ -6,7 +6,7 @@ import { type Recognised, shift, spanOf } from "./spans.js";
 import { percentDecode } from "./spellings.js";
 
 interface Shape {
-  /** A pattern for how the secret begins, up to a character that is rare in prose: one of `_.:IJB-`. */
+  /** A pattern for how the secret begins, up to a character that is rare in prose: one of `_.:IJB$-`. */
   mark: string;
   /** Reads the secret whose mark starts at `at`. Its time must be linear in the distance to the next mark. */
   read(text: string, at: number): Recognised | undefined;
@@ -82,6 +82,12 @@ const SHAPES: Shape[] = [
   token("api-key", "AI", "za[\\w-]{35}(?![\\w-])"),
   token("aws", "A[KS]I", "A[A-Z\\d]{16}(?![A-Za-z\\d])", (id) => !id.endsWith("EXAMPLE")),
   token("jwt", "eyJ", "[\\w-]{8,2000}\\.eyJ[\\w-]{8,16000}\\.[\\w-]{16,2000}"),
+  token("password-hash", "\\$2[abxy]?\\$\\d\\d\\$", "[./A-Za-z\\d]{53}"),
+  token(
+    "password-hash",
+    "\\$argon2(?:id|i|d)\\$(?:v=\\d\\d\\$)?[mtp=\\d,]{11,40}\\$",
+    "[\\w+/]{11,128}\\$[\\w+/]{16,256}",
+  ),
   within("telegram", "\\d{6}:", /\d{6}:(?=AA|(?<=bot\d{6,16}:))([\w-]{32,64})(?![\w-])/y),
   within("slack", "hooks\\.", /hooks\.slack\.com(?:\\*\/\w{1,40}){3,4}\\*\/(\w{16,64})/y),
   within("discord", "discord(?:app)?\\.", /\w+\.com\\*\/api\\*\/webhooks\\*\/\d{1,30}\\*\/([\w-]{32,200})/y),
@@ -103,7 +109,7 @@ const MARKS = [...new Set(SHAPES.map(({ mark }) => mark))].join("|");
  * Stops only at a rare character with a long word after it, or the rest of a mark, and looks back from there. Trying
  * each shape at each character is six times slower.
  */
-const MARK_END = new RegExp(String.raw`[_.:IJB-](?=[\w./\\+-]{12}|\\{0,15}\/|earer|asic |EGIN)(?<=${MARKS})`, "g");
+const MARK_END = new RegExp(String.raw`[_.:IJB$-](?=[\w./\\+-]{12}|\\{0,15}\/|earer|asic |EGIN)(?<=${MARKS})`, "g");
 const READERS = SHAPES.map(({ mark, read }) => ({ mark: new RegExp(`(?<=(${mark}))`, "y"), read }));
 
 export function shapedSecrets(text: string): Recognised[] {

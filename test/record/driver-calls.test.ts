@@ -76,3 +76,38 @@ test("recordDriver says when it does not know a client", async () => {
   expect((await seen()).map(({ code }) => code)).toEqual(["unknown-driver"]);
   expect(() => recordDriver("postgres://db" as never)).toThrow(/a client or a pool/);
 });
+
+test("a call is withheld if its stage withholds an input afterwards", async () => {
+  const find = stage("find", () => {
+    start("the parameter")?.finish("the row");
+    current().input("patient", "Ada Lovelace", { withhold: true });
+  });
+  const run = await record(() => find());
+  expect(allBytes(run.dir)).not.toMatch(/the (parameter|row)/);
+  expect(await run.read(SQL, "statement")).toBe("select $1");
+});
+
+test.each(["before", "after"])("a plain password that is given %s a call is cut from it alone", async (when) => {
+  const login = stage("login", (_: object) => "the sunshine state");
+  const run = await record(() => {
+    if (when === "before") login({ password: "sunshine" });
+    start("sunshine")?.finish({ rows: [{ hint: "is sunshine" }] });
+    if (when === "after") login({ password: "sunshine" });
+  });
+  expect(await run.read(SQL, "parameters")).toEqual(["********"]);
+  expect(await run.read(SQL)).toEqual({ rows: [{ hint: "is ********" }] });
+  expect(await run.read("login")).toBe("the sunshine state");
+});
+
+test("password hashes are cut by their column's name and by their shape", async () => {
+  const row = {
+    password_hash: "c0ffee",
+    passwordDigest: "c0ffee",
+    a: `$2b$10$${"c0ffee./Zq".repeat(5)}abc`,
+    b: "$argon2id$v=19$m=65536,t=3,p=4$c0ffeeZXNhbHRzb21l$RdescudvJCsgt3ub+b+dWRWJTmaaJObG",
+    commit_hash: "decade",
+  };
+  const bytes = allBytes((await record(() => start()?.finish({ rows: [row] }))).dir);
+  expect(bytes).not.toMatch(/c0ffee[".Z]/);
+  expect(bytes).toContain('"decade"');
+});

@@ -1,4 +1,5 @@
 // The drivers whose calls are recorded, and the ways in which they are found.
+
 import { guarded } from "../http/owner.js";
 import type { ModuleHook } from "../modules.js";
 import type { Adapter } from "./adapter.js";
@@ -6,7 +7,10 @@ import { IOREDIS } from "./ioredis.js";
 import { MCP } from "./mcp.js";
 import { NODE_REDIS } from "./node-redis.js";
 
-const ADAPTERS: readonly Adapter[] = [IOREDIS, NODE_REDIS, MCP];
+import { PG } from "./sql/pg.js";
+import { POSTGRES_JS } from "./sql/postgres-js.js";
+
+const ADAPTERS: readonly Adapter[] = [PG, POSTGRES_JS, IOREDIS, NODE_REDIS, MCP];
 
 export const DRIVER_HOOKS: readonly ModuleHook[] = ADAPTERS.flatMap(({ modules }) => modules);
 

@@ -18,6 +18,8 @@ export interface DriverRequest {
 export interface DriverCall {
   /** Names the peer, where that was not known at the start. */
   reached(peer: string): void;
+  /** Adds an argument that was not known at the start. */
+  argument(name: string, value: unknown): void;
   /** Adds to the output `rest`, a list that goes to disk as it grows, for what is too large for the result. */
   item(value: unknown): void;
   finish(result: unknown): void;
@@ -30,8 +32,8 @@ export interface DriverCall {
 export interface DriverOwner extends Owner {
   /** If its run has closed, the owner of work that starts now. */
   successor?(): DriverOwner | undefined;
-  /** Gives nothing if its run has closed or does not record drivers. */
-  startDriverCall?(request: () => DriverRequest): DriverCall | undefined;
+  /** Gives nothing if its run has closed or does not record drivers. `caller` is this owner, or the one that it succeeds. */
+  startDriverCall?(request: () => DriverRequest, caller: Owner): DriverCall | undefined;
 }
 
 /**
@@ -39,5 +41,5 @@ export interface DriverOwner extends Owner {
  * call is not recorded, and then `request` is not called. Never throws.
  */
 export function startDriverCall(owner: DriverOwner | undefined, request: () => DriverRequest): DriverCall | undefined {
-  return owner && guarded(owner, () => (owner.successor?.() ?? owner).startDriverCall?.(request));
+  return owner && guarded(owner, () => (owner.successor?.() ?? owner).startDriverCall?.(request, owner));
 }

@@ -3,5 +3,5 @@
 export { watchChildren } from "./children.js";
 export { watchDatagrams, watchSockets } from "./net.js";
 export { declareCall, markHttp, markRecorded, peerOf, unmarkRecorded } from "./peers.js";
-export { tagPromises, watchBetweenRuns } from "./users.js";
+export { markReadRecorded, tagPromises, watchBetweenRuns } from "./users.js";
 export { watchWorkers } from "./workers.js";

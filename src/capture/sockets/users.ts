@@ -51,6 +51,13 @@ export function noteRead(crossing: Crossing): void {
   });
 }
 
+/** `markRecorded`, for an adapter that cannot reach its socket, and calls this while that is read. Gives the peer. */
+export function markReadRecorded(): string | undefined {
+  if (reading?.crossing.kind !== "socket") return undefined;
+  reading.crossing.excused = true;
+  return reading.crossing.peer;
+}
+
 function blame(owner: Owner | undefined, crossing: Crossing): void {
   if (owner) guarded(owner, () => owner.crossed?.(crossing));
 }

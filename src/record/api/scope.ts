@@ -72,8 +72,8 @@ export class RunScope implements Scope {
     return followResult(inner.#result, call.start(plainCall));
   }
 
-  startDriverCall(request: () => DriverRequest): DriverCall | undefined {
-    return this.recordsDrivers ? new RecordedDriverCall(this.#run, this.call, request(), this) : undefined;
+  startDriverCall(request: () => DriverRequest, caller: Owner): DriverCall | undefined {
+    return this.recordsDrivers ? new RecordedDriverCall(this.#run, this.call, request(), caller) : undefined;
   }
 
   get recordsDrivers(): boolean {

@@ -2,7 +2,7 @@
 
 import { CapturedMessage, type FinalMessage } from "../../capture/index.js";
 import { type Field, parseHead, traceIdOfHeader } from "../../format/index.js";
-import { EVENT_TYPE, learnFromUrl } from "../../redact/index.js";
+import { EVENT_TYPE, LOGIN_BYTES, learnFromUrl, notePasswords } from "../../redact/index.js";
 import { WEAKEST } from "../api/labels.js";
 import type { LabelOptions } from "../api/options.js";
 import { writeFailure } from "../errors.js";
@@ -103,6 +103,8 @@ class ServedBody {
   readonly #label: LabelOptions & { name: string };
   readonly #withheldBytes: WithheldBytes | undefined;
   #lost: string | undefined;
+  /** The start of a request, which is read for passwords. */
+  #start = Buffer.alloc(0);
 
   constructor(call: StageCall, side: EntrySide, label: LabelOptions & { name: string }) {
     this.#call = call;
@@ -115,6 +117,8 @@ class ServedBody {
 
   add(bytes: Uint8Array | undefined): void {
     if (bytes === undefined || this.#call.isDone || this.#lost) return;
+    if (this.#side === "input" && this.#start.length < LOGIN_BYTES)
+      this.#start = Buffer.concat([this.#start, bytes.subarray(0, LOGIN_BYTES)]);
     if (this.#withheldBytes) this.#withheldBytes.add(bytes);
     else this.message.addBody(bytes);
   }
@@ -122,6 +126,8 @@ class ServedBody {
   end(): void {
     if (this.#call.isDone) return;
     this.message.finish();
+    notePasswords(this.#call.run.secrets, this.#start.toString());
+    this.#start = Buffer.alloc(0);
     this.#learnWithheld();
   }
 

@@ -3,9 +3,11 @@ import {
   type Additions,
   canonicalText,
   type Entry,
+  isDriverStage,
   type Json,
   type Kept,
   lenientCanonicalText,
+  nodeName,
   type StageRecord,
   type Withheld,
 } from "../../format/index.js";
@@ -43,7 +45,8 @@ export class RecordRevision {
       const reason = this.entries.some(isInput) ? "an input of the stage is withheld" : undefined;
       for (const exchange of exchanges) withholdExchange(exchange, this.entries, contents.withheldData, reason);
     }
-    findSecrets(this.entries, contents);
+    if (isDriverStage(this.record.stage.name)) this.#reviseDriverCall();
+    else findSecrets(this.entries, contents);
     for (const exchange of exchanges)
       for (const [kept, content] of recutExchange(exchange, this.entries, contents)) this.#framings.set(kept, content);
     this.#cutTexts();
@@ -52,6 +55,16 @@ export class RecordRevision {
 
     const late = this.entries.filter(({ withheld, content, beside }) => withheld ?? content ?? beside);
     this.lateFiles = [...late.map(({ entry }) => entry.file), ...(isRecordLate ? [file] : [])];
+  }
+
+  #reviseDriverCall(): void {
+    const contents = this.#contents;
+    const terms = contents.withheldData.calls.get(nodeName(this.record.stage));
+    const plain = this.entries.filter(({ side, oldName }) => side === "input" && terms?.plain.includes(oldName));
+    const data = this.entries.filter((entry) => !plain.includes(entry));
+    for (const entry of data) entry.withheld ??= terms?.whyWithheld();
+    findSecrets(plain, contents);
+    contents.secrets.withPasswords(() => findSecrets(data, contents));
   }
 
   /** Adds the record's files to the new copy of the run. */

@@ -18,6 +18,7 @@ import { RecordRevision } from "./record.js";
 
 /** Call after the last record and before the manifest. If this throws, the run must stay open. */
 export function rewriteIfLate(chain: Chain, files: RunFiles, withheldData: WithheldData): void {
+  if ([...withheldData.calls.values()].some((call) => call.whyWithheld())) files.secrets.ageWrittenFiles();
   const suspects = recordsToSearch(files, withheldData);
   if (suspects.length === 0) return;
   const contents = new WrittenContents(files, withheldData);

@@ -28,7 +28,15 @@ const MIN_WHOLE_LENGTH = 4;
 /** Members that the value encoding adds, which hold none of the application's data. */
 const TAG = /^\$(order|class|placeholder|numbers|typed)$/;
 
+export interface CallTerms {
+  /** The arguments that hold none of the application's data. */
+  plain: string[];
+  whyWithheld(): string | undefined;
+}
+
 export class WithheldData {
+  /** The drivers' calls that were written in full, by node. The stage around one may withhold something later. */
+  readonly calls = new Map<string, CallTerms>();
   /** Whether more is withheld than can be tracked. Anything may then hold some of it. */
   isPastLimit = false;
   readonly #digests = new Set<string>();
@@ -160,6 +168,7 @@ export class WithheldData {
   clear(): void {
     if (this.#published.length > 0) withheldTexts().retire(this.#published, this.#openedAt);
     this.#published = [];
+    this.calls.clear();
     this.#digests.clear();
     this.#texts.clear();
     this.#matcher = undefined;
