@@ -5,7 +5,12 @@ const TYPES = `select 1 as id, 2 as id, 9007199254740993::int8 as big, null as n
   '\\x00ff'::bytea as bytes, '2020-01-02 03:04:05+00'::timestamptz at time zone 'utc' as at, '{"a":1}'::jsonb as doc,
   '[1,2]'::vector as embedding`;
 const failure = ({ code, message, position }) => ({ code, message, position });
-const whole = (result) => ({ rows: [...result], command: result.command, columns: result.columns?.map(inspected) });
+// `decode` is how version 4 reads a binary column, and a recorded query asks for text.
+const whole = (result) => ({
+  rows: [...result],
+  command: result.command,
+  columns: result.columns?.map(({ decode, ...column }) => column),
+});
 const inspected = (value) => inspect(value, { depth: 9 });
 
 async function collect(iterable) {
@@ -72,7 +77,7 @@ export function postgresScenarios(sql) {
       sql.begin(async (sql) => {
         await sql`create temp table t (a int) on commit drop`;
         await Promise.all([sql`insert into t values (${7})`, sql`select 1`]);
-        return whole(await sql`select a from t`.values());
+        return whole(await sql`select a + 0 as a from t`.values());
       }),
     async cursor() {
       const rows = [];

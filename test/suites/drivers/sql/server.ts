@@ -1,15 +1,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { exec } from "../../../support/project.js";
-import { closedOrigin } from "../../../support/raw-server.js";
 
 /** PostgreSQL on loopback, with its data in the empty folder `data`. */
 export async function startPostgres(data: string) {
   const bin = join(process.env.TOOLS!, "postgres/bin");
-  const { port } = new URL(await closedOrigin());
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const port = String((probe.address() as AddressInfo).port);
+  await once(probe.close(), "close");
   // PostgreSQL refuses to run as root.
   const uid = process.getuid!() || 65534;
   chownSync(data, uid, -1);
