@@ -1,5 +1,5 @@
 // The values of a driver's stage as a person would read them. A value of any other shape gives `undefined`.
-import { isPlainObject } from "../util/index.js";
+import { counted, isPlainObject } from "../util/index.js";
 import type { DriverStage } from "./layout.js";
 
 export interface RowTable {
@@ -22,6 +22,9 @@ export function requestText(stage: DriverStage, instrumentId: string, [first]: r
 
 /** What came back, on one line. */
 export function replyText(stage: DriverStage, result: unknown): string | undefined {
+  const { map, set = result } = Object(result);
+  if (stage === "stagewire.redis" && Array.isArray(map)) return counted(map.length / 2, "field");
+  if (stage === "stagewire.redis" && Array.isArray(set)) return counted(set.length, "item");
   const blocks = readableBlocks(stage, "result", result) ?? [];
   const remarks = blocks.flatMap((block) => ("remark" in block ? block.remark : []));
   const texts = remarks.length > 0 ? remarks : blocks.flatMap((block) => ("text" in block ? block.text : []));
@@ -50,7 +53,7 @@ function resultSets(result: Record<string, unknown>): ReadableBlock[] | undefine
   return sets.filter(isPlainObject).flatMap(({ columns, rows, more, command }): ReadableBlock[] => {
     if (!Array.isArray(columns) || !Array.isArray(rows)) return [{ remark: String(command ?? "no result") }];
     const count = rows.length + Number(more ?? 0);
-    const remark = `${count} ${count === 1 ? "row" : "rows"}${more ? `, the last ${more} in “rest”` : ""}`;
+    const remark = `${counted(count, "row")}${more ? `, the last ${more} in “rest”` : ""}`;
     // A column whose name is taken is stored with its position.
     const keys = columns.map((column, at) => {
       const numbered = `${column?.name}#${at + 1}`;

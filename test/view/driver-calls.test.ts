@@ -37,6 +37,7 @@ test("show prints each call on a line, and rows as a table", async () => {
   const run = await shown("show", dir);
   expect(run).toContain("select * from docs where shop = $1 → 2 rows");
   expect(run).toContain(`SET last "${SHIPPING}" → OK`);
+  expect(run).toContain("HGETALL user:7 → 2 fields");
   expect(run).toContain('track {"order":"A-1"} → In Leipzig.');
   const sql = await shown("show", dir, "stagewire.sql");
   expect(sql).toMatch(/│ \$1 +shop +3\n/);

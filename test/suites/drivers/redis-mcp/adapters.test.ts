@@ -177,7 +177,6 @@ describe.each(NODES)("Node %s", (_, node) => {
             .toEqual([]);
           if (scenario === "tool") expect.soft(stages[0].instrument.id).toBe("search");
           expect.soft(run.complete, title).toBe(!isDeclared);
-          if (process.env.QUICK) break;
         }
       }
       expect((await stagewire("verify", runs)).code).toBe(0);
