@@ -33,7 +33,9 @@ async function record(fn: (dir: string) => any) {
   const { value, closed } = await run(options, () => fn(join(dir, current().runId!)));
   const recorded = await opened((await closed).dir);
   const calls = recorded.stages.map(({ node, outcome }) => `${node} ${recorded.record(node).instrument.id} ${outcome}`);
-  return { ...recorded, value, calls };
+  const isMcp = (call: string) => call.startsWith("stagewire.mcp");
+  const mcpCalls = calls.filter(isMcp).map((call) => call.replace(/^\S+ /, ""));
+  return { ...recorded, value, calls: calls.filter((call) => !isMcp(call)), mcpCalls };
 }
 
 /** OpenAI's chat API. Offered a tool, it calls that first. The model's name says how it fails. */
@@ -327,6 +329,7 @@ describe("MCP", () => {
     const recorded = await record(async () => [await ask("A-1"), await ask("lost")]);
     expect(recorded.value).toMatchObject([{ content: [{ text: "A-1 is in Leipzig." }] }, { isError: true }]);
     expect([recorded.complete, ...recorded.calls]).toEqual([true, "tool track ok", "tool#2 track error"]);
+    expect(recorded.mcpCalls).toEqual(over === "stdio" ? ["track ok", "track error"] : []);
     expect(recorded.record("tool#2").outcome.body).toBe("No such order.");
     expect(await recorded.stage("tool#2").result()).toEqual(recorded.value[1]);
     const exchanges = recorded.record("tool").stagewire.exchanges ?? [];
