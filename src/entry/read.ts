@@ -17,7 +17,16 @@ export {
   withKeys,
 } from "../files/index.js";
 export { Placeholder, StagewireError } from "../format/index.js";
-export type { Source, SourceList, Use } from "../lineage/index.js";
+export {
+  type CopyList,
+  listCopies,
+  type MarkedPassage,
+  type MarkedText,
+  type Source,
+  type SourceList,
+  type TextOrigin,
+  type Use,
+} from "../lineage/index.js";
 export {
   type Filters,
   type ListedModelCall,

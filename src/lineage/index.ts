@@ -10,6 +10,7 @@ export {
   type UnseenRun,
 } from "./chunk-index.js";
 export { type TextOrigin, UNLABELLED } from "./copied/classes.js";
+export { type CopyList, copyListOf, listCopies, type MarkedPassage, type MarkedText } from "./copied/list.js";
 export { ONLY_COPIES, type TracedLeaf, type TracedPassage, type TracedPlace, traceCopies } from "./copied/origins.js";
 export {
   documentLists,

@@ -28,6 +28,7 @@ const SECTIONS = [
   "soak",
   "catalog",
   "sources",
+  "copied",
 ];
 
 const { values: flags, positionals } = parseArgs({

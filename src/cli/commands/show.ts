@@ -1,10 +1,11 @@
 import { pipeline } from "node:stream/promises";
 import { type CitedBy, citedBy, openTracer } from "../../catalog/index.js";
 import { StagewireError } from "../../format/index.js";
-import { asSourceList, type SourceList, type Traced } from "../../lineage/index.js";
+import { asSourceList, copyListOf, type SourceList, type Traced, traceCopies } from "../../lineage/index.js";
 import { isStore, locateEvidence, type Store } from "../../read/index.js";
 import { codeOf, safeText } from "../../util/index.js";
 import {
+  copiedText,
   detailStage,
   findStage,
   nearestJson,
@@ -34,6 +35,7 @@ import { showDialogue } from "../views/dialogue.js";
 
 const FLAGS = {
   full: switchFlag("Shorten no value and no list"),
+  copied: switchFlag("Say where each passage of the stage's prompts and arguments was copied from"),
   raw: switchFlag("Write the stage's HTTP exchanges as the socket carried them"),
   exchange: valueFlag("N", "With --raw: only this exchange, from 1"),
   side: valueFlag("SIDE", "With --raw: only the request, or only the response"),
@@ -49,11 +51,15 @@ export default defineCommand({
     "stagewire show runs/RUN_ID",
     "stagewire show runs/RUN_ID generate",
     "stagewire show runs/RUN_ID 'search#2' --json",
+    "stagewire show runs/RUN_ID generate --copied",
     "stagewire show runs/RUN_ID generate --raw --exchange 1 --side response > response.http",
     "stagewire show runs --tag conversation=c-7",
   ],
   async run([location, stage], flags) {
     const choice = rawChoice(stage, flags);
+    if (flags.copied && stage === undefined)
+      throw new UsageError("--copied needs a STAGE. `stagewire show RUN` lists them.");
+    if (flags.copied && choice) throw new UsageError("--raw writes bytes, so it does not go with --copied.");
     const isFiltered = givenFilters(flags) !== undefined;
     if (isFiltered && stage !== undefined)
       throw new UsageError("Filters choose the runs of a store, so they do not go with a STAGE. Did you mean --stage?");
@@ -85,6 +91,14 @@ export default defineCommand({
       return code;
     }
     const stored = findStage(run, stage);
+    if (flags.copied) {
+      const places = await traceCopies(run);
+      const damage = places.flatMap(({ damage }) => damage ?? []);
+      return report(
+        { ...copyListOf(places, stored), problems: [...new Set([...run.problems, ...damage])] },
+        copiedText,
+      );
+    }
     return choice ? writeRaw(await rawBytes(run, stored, choice)) : report(await detailStage(run, stored), stageText);
   },
 });

@@ -10,6 +10,7 @@ import {
   type Trust,
 } from "../../format/index.js";
 import {
+  AlteredError,
   bodyEntry,
   decodedConfig,
   namedInstrument,
@@ -48,6 +49,8 @@ interface Held {
   leaves: Leaf[];
   /** Why it may have held more text than `leaves`. */
   unseen?: string;
+  /** Set if that is because its file was altered. */
+  damage?: string;
   /** A secret, or withheld text, was cut from it. */
   hasCuts?: boolean;
 }
@@ -243,6 +246,7 @@ class CallReader {
     this.#add("request", `request ${number}`, OWN, {
       leaves: [...(prompt?.leaves ?? leavesOfBody(sent.bytes ?? new Uint8Array())), ...leavesOfUrl(exchange.url)],
       unseen: sent.unseen ?? prompt?.unseen,
+      damage: sent.damage,
       hasCuts: sent.hasCuts,
       at,
       input: { name: request.body ?? `http-${number}.request` },
@@ -290,15 +294,20 @@ class CallReader {
   async #read({ entry, absent, role }: Value): Promise<Held> {
     if (!entry) return { leaves: [], unseen: absent };
     const reading = new RunReading(this.calls.run);
-    const value = await (role === "set"
-      ? reading.value(this.stored, entry)
-      : reading.attempt(async () => decodeValue(entry, await readEntry(reading.run, this.stored, entry), "shown")));
-    const isItems = role === "items" && Array.isArray(value);
-    return {
-      leaves: value instanceof Uint8Array ? leavesOfBody(value) : isItems ? leavesOfStream(value) : leavesOf(value),
-      unseen: reading.damage,
-      hasCuts: entry.cuts !== undefined,
-    };
+    try {
+      const value =
+        role === "set"
+          ? await reading.value(this.stored, entry)
+          : decodeValue(entry, await readEntry(reading.run, this.stored, entry), "shown");
+      const isItems = role === "items" && Array.isArray(value);
+      return {
+        leaves: value instanceof Uint8Array ? leavesOfBody(value) : isItems ? leavesOfStream(value) : leavesOf(value),
+        unseen: reading.damage,
+        hasCuts: entry.cuts !== undefined,
+      };
+    } catch (error) {
+      return { leaves: [], ...unreadable(error) };
+    }
   }
 
   async #body(message: Message | undefined): Promise<Omit<Held, "leaves"> & { bytes?: Uint8Array }> {
@@ -308,10 +317,14 @@ class CallReader {
       if (bytes) return { bytes, hasCuts: bodyEntry(this.stored.record, message)?.cuts !== undefined };
       return { unseen: message.no_body === "withheld" ? "it is withheld" : "it was not recorded" };
     } catch (error) {
-      unlessOutage(undefined)(error);
-      return { unseen: messageOf(error) };
+      return unreadable(error);
     }
   }
+}
+
+function unreadable(error: unknown): Pick<Held, "unseen" | "damage"> {
+  unlessOutage(undefined)(error);
+  return { unseen: messageOf(error), damage: error instanceof AlteredError ? error.message : undefined };
 }
 
 function answerOf(call: ParsedCall, body: Uint8Array): Leaf[] {

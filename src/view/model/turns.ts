@@ -27,6 +27,7 @@ export interface ShownModelCall {
 }
 
 export interface Turn extends ShownModelCall {
+  run: StoredRun;
   sent: TurnPart[];
   reply: TurnPart[];
   /** The part of `sent` that is new. */
@@ -67,7 +68,7 @@ export const turnsOf = cachedPerObject(async (run: StoredRun): Promise<Turn[]> =
     const parts = requestMessageParts(shown.call, shown.request);
     const sent = pairResults(parts, shown.altered.has(shown.exchange.request));
     const reply = replyMessageParts(shown.call);
-    return { ...shown, sent, reply, fresh: history.add(sent, reply) };
+    return { ...shown, run, sent, reply, fresh: history.add(sent, reply) };
   });
   await addRecordedResults(run, turns);
   return turns;

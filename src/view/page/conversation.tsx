@@ -7,6 +7,7 @@ import type { TurnPart } from "../model/tool-results.js";
 import { isCutOff } from "../model/troubles.js";
 import { type Turn, turnsOf } from "../model/turns.js";
 import { sentence, visible } from "../model/wording.js";
+import { Marked, OnlyCopies, Unseen, useCopies } from "./copied.js";
 import { Messages } from "./entries.js";
 import { useLimit, useLoaded } from "./hooks.js";
 import { CannotShow, Fold, MarkedIfAltered, Notice, Section } from "./marks.js";
@@ -57,6 +58,9 @@ export function TurnBody({ turn }: { turn: Turn }): VNode {
   const { call, exchange, sent, fresh, reply, altered, unread } = turn;
   const repeated = sent.filter((part) => !fresh.includes(part)).reduce((sum, { result }) => sum + (result ? 2 : 1), 0);
   const { requestedModel: asked, answeringModel: answering, usage = {} } = call;
+  const copies = useCopies(turn).value;
+  const prompt = copies?.texts.filter(({ input }) => input === exchange.request.body) ?? [];
+  const marks = new Map(prompt.map((marked) => [marked.text, <Marked key="marked" run={turn.run} marked={marked} />]));
   const facts = [
     answering && asked && answering !== asked ? `${answering}, asked as ${asked}` : (answering ?? asked),
     call.finishReason && `finish reason: ${call.finishReason}`,
@@ -70,10 +74,12 @@ export function TurnBody({ turn }: { turn: Turn }): VNode {
       <MarkedIfAltered altered={altered.has(exchange.request)}>
         {repeated > 0 && (
           <Fold summary={`${counted(repeated, "earlier message")} sent again. Show all that the model was sent`}>
-            <Lines lines={sent} />
+            <Lines lines={sent} marks={marks} />
           </Fold>
         )}
-        <Lines lines={fresh} />
+        <Lines lines={fresh} marks={marks} />
+        {copies && marks.size > 0 && <Unseen list={copies} />}
+        {marks.size > 0 && <OnlyCopies />}
       </MarkedIfAltered>
       <MarkedIfAltered altered={exchange.response && altered.has(exchange.response)}>
         <Lines lines={reply} />
@@ -89,7 +95,8 @@ export function TurnBody({ turn }: { turn: Turn }): VNode {
   );
 }
 
-function Lines({ lines }: { lines: TurnPart[] }): VNode {
+/** `marks` has the texts of a prompt, marked with where each passage came from. */
+function Lines({ lines, marks }: { lines: TurnPart[]; marks?: Map<string, VNode> }): VNode {
   const [shown, earlier] = useLatest(lines, 20);
   return (
     <>
@@ -98,7 +105,7 @@ function Lines({ lines }: { lines: TurnPart[] }): VNode {
         <div key={at} class={role === "assistant" ? "said by-model" : "said"}>
           <b>{visible(kind === "tool-result" ? "Tool" : (SPEAKERS.get(role) ?? role))}</b>
           <div>
-            {kind === "text" && <Text text={text} start={role === "assistant" ? 700 : 400} />}
+            {kind === "text" && (marks?.get(text) ?? <Text text={text} start={role === "assistant" ? 700 : 400} />)}
             {kind === "other" && (
               <span class="quiet">
                 {role === "reference"
@@ -112,6 +119,7 @@ function Lines({ lines }: { lines: TurnPart[] }): VNode {
                   {kind === "tool-call" ? "Calls" : "Result of"} <code>{visible(tool)}</code>
                 </p>
                 <Value value={jsonOrText(text)} />
+                {marks?.has(text) && <Fold summary="Where this text came from">{marks.get(text)}</Fold>}
                 {result && (
                   <MarkedIfAltered altered={result.altered}>
                     <p class="quiet">

@@ -1,0 +1,84 @@
+// A run's prompts and arguments, divided into passages, for `show --copied`, the page and `stagewire/read`.
+import type { Reader } from "../../files/index.js";
+import type { Span } from "../../format/index.js";
+import { locateRun, RunError, readRunAt, type StoredRecord } from "../../read/index.js";
+import { listed, quoted } from "../../util/index.js";
+import type { TextOrigin } from "./classes.js";
+import { ONLY_COPIES, type TracedLeaf, type TracedPlace, traceCopies } from "./origins.js";
+
+/** Where the text of prompts and arguments came from. Only copied text is seen, and a paraphrase is not. */
+export interface CopyList {
+  /** In the order in which they were seen. */
+  texts: MarkedText[];
+  /** What could not be compared, such as a withheld result. Text may have come from there. */
+  unseen: string[];
+  /** Says that only copied text is seen. Show it with the result. */
+  note: string;
+}
+
+/** One message of a prompt, or one string of an argument. */
+export interface MarkedText {
+  /** The stage call that was given the argument, or sent the prompt. */
+  node: string;
+  /** The name of the record's input that holds it, such as `arg0` or `http-1.request`. */
+  input: string;
+  /** For a message: `system`, `user`, `assistant` or `tool`. */
+  role?: string;
+  /** For a string inside an argument: its member, such as `to` or `items.0.name`. */
+  member?: string;
+  /** The whole message or string. */
+  text: string;
+  /** In order. Only white space, punctuation or part of a word lies between them. */
+  passages: MarkedPassage[];
+}
+
+/** A part of a text, with the place where it was first seen. `start` and `end` are string indices. */
+export interface MarkedPassage extends Span {
+  /** Where it was first seen, which may be this very prompt or argument. */
+  from: TextOrigin;
+}
+
+/** With `only`, the texts of that stage call, and what was unseen before them. */
+export function copyListOf(places: TracedPlace[], only?: StoredRecord): CopyList {
+  const isListed = ({ calls, origin, isPrompt }: TracedPlace): boolean =>
+    calls[0] === (only ?? calls[0]) && (isPrompt === true || origin.kind === "argument");
+  const texts = places
+    .filter(isListed)
+    .flatMap(({ origin, input, isPrompt, leaves }) =>
+      leaves
+        .filter(({ text, role, isJson }) => text.trim() !== "" && (isPrompt ? role !== undefined : !isJson))
+        .map((leaf) => ({ node: origin.node ?? "", input: input?.name ?? "prompt", ...markedLeaf(leaf) })),
+    );
+  const before = places.slice(0, places.findLastIndex(isListed) + 1);
+  const unseen = before.flatMap(({ origin, unseen }) => (unseen ? `${origin.place}, since ${unseen}` : []));
+  return { texts, unseen, note: `${ONLY_COPIES}.` };
+}
+
+function markedLeaf({ text, role, path, passages }: TracedLeaf): Omit<MarkedText, "node" | "input"> {
+  const marked: MarkedPassage[] = [];
+  for (const { start, end, origin } of passages) {
+    const last = marked.at(-1);
+    if (last?.from === origin) last.end = end;
+    else if (end > start) marked.push({ start, end, from: origin });
+  }
+  return { ...(role !== undefined && { role }), ...(path !== "" && { member: path.slice(1) }), text, passages: marked };
+}
+
+/**
+ * Marks each passage of a run's prompts and arguments with the place where it was first seen. With `node`, such as
+ * `generate` or `tool#2`, it gives those of that stage call. Only copied text is seen, and a paraphrase is not.
+ */
+export async function listCopies(run: string | Blob | Reader, node?: string): Promise<CopyList> {
+  const stored = await readRunAt(await locateRun(run));
+  const { id, records, problems } = stored;
+  const places = await traceCopies(stored);
+  const problem = problems[0] ?? places.find(({ damage }) => damage)?.damage;
+  if (problem)
+    throw new RunError("altered-run", `The run ${id} was altered: ${problem}. \`stagewire verify\` says more.`);
+  const only = records.find((each) => each.node === node);
+  if (node !== undefined && !only) {
+    const nodes = listed(records.map((each) => each.node));
+    throw new RangeError(`The run ${id} has no stage call ${quoted(node)}. It has ${nodes}.`);
+  }
+  return copyListOf(places, only);
+}
