@@ -214,8 +214,8 @@ class OriginFinder {
       if (owner === undefined || (!whole && key !== text)) continue;
       while (Number(passages[next]?.end) < end) next++;
       // If the passage around these words is older than the string, they were not put there from it.
-      const around = passages[next];
-      if (whole && around && around.start <= start && around.owner < whole.id) continue;
+      const around = passages.slice(next, next + PASSAGE_LENGTH).filter((passage) => passage.start <= start);
+      if (whole && around.some((passage) => passage.owner < whole.id)) continue;
       matches.push({ start, end, owner, kind: whole ? "whole-string" : "part" });
     }
     return matches;

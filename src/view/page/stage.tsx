@@ -8,6 +8,7 @@ import { turnsOf } from "../model/turns.js";
 import { formatTime, inQuotes, routeText, visible } from "../model/wording.js";
 import { BytesViewer } from "./bytes.js";
 import { TurnBody } from "./conversation.js";
+import { CopiedArguments } from "./copied.js";
 import { EntryList, Messages } from "./entries.js";
 import { useLoaded, usePaged } from "./hooks.js";
 import { Digest, FactList, Fold, MarkedIfAltered, Notice } from "./marks.js";
@@ -35,6 +36,7 @@ export function Stage({ place }: { place: RecordInRun }): VNode {
       <h3>What went in</h3>
       <EntryList place={place} entries={record.inputs.filter(isValue)} />
       <Absent record={record} side="input" />
+      {record.inputs.some(({ role }) => role === "argument") && <CopiedArguments place={place} />}
       <h3>What came out</h3>
       <EntryList place={place} entries={record.outputs.filter(isValue)} />
       <Absent record={record} side="output" />

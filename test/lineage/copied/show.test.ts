@@ -82,6 +82,12 @@ test("an altered source is no evidence", async () => {
 function naiveSources(earlier: string[], target: string): Set<number> {
   const lies = (part, whole) => ` ${whole} `.includes(` ${part} `);
   const first = Array<number>(target.length).fill(Infinity);
+  const isInOlderPassage = (start, part) =>
+    Array.from({ length: 33 - part.length }, (_, back) => target.slice(Math.max(0, start - back)).slice(0, 32)).some(
+      (passage) =>
+        passage.length === 32 &&
+        earlier.slice(0, Math.max(0, earlier.indexOf(part))).some((text) => text.includes(passage)),
+    );
   const mark = (start, length, source) => {
     for (let at = start; at < start + length && source >= 0; at++) first[at] = Math.min(first[at], source);
   };
@@ -93,7 +99,7 @@ function naiveSources(earlier: string[], target: string): Set<number> {
         earlier.findIndex((text) => text.includes(target.slice(start, start + 32))),
       );
     for (const part of [...earlier, target].filter((text) => text.length < 32 && /^(?=.*[\d ]).{6}/.test(text))) {
-      if (` ${target} `.startsWith(` ${part} `, start))
+      if (` ${target} `.startsWith(` ${part} `, start) && !isInOlderPassage(start, part))
         mark(
           start,
           part.length,
