@@ -39,7 +39,7 @@ export { identityOf, prepareSigner, type SignOptions } from "./chain/signature.j
 export { RecordError, type RecordErrorCode, Refusal, warn } from "./errors.js";
 export { asReplayOf, type Replay, replaySource } from "./run/replay-source.js";
 export { isPlainPromise } from "./streams/follow.js";
-export { Patcher } from "./streams/patcher.js";
+export { type Patch, Patcher } from "./streams/patcher.js";
 export { clearTimeout, setTimeout } from "./timers.js";
 export { types } from "./value/kinds.js";
 export { digestOf } from "./value/snapshot.js";

@@ -22,7 +22,7 @@ export function watchHttp2Stream(watcher: RequestWatcher, stream: ServerHttp2Str
   };
   const noteHead = (): void => {
     if (watcher.hasResponded || !stream.headersSent) return;
-    watcher.respond(Number(stream.sentHeaders[":status"] ?? 200), plainFields(stream.sentHeaders));
+    watcher.respond(Number(stream.sentHeaders[":status"] ?? 200), () => plainFields(stream.sentHeaders));
   };
   watchRequest(watcher, stream);
   patcher.patch(stream, "respond", (respond, ...args) => {
@@ -46,7 +46,7 @@ export function watchHttp2Stream(watcher: RequestWatcher, stream: ServerHttp2Str
     const result = end(...args);
     if (isResponding || stream.destroyed) return result;
     noteHead();
-    if (!watcher.hasResponded) watcher.respond(200, []);
+    if (!watcher.hasResponded) watcher.respond(200, () => []);
     watcher.send(bytesOf(args[0], args[1]));
     finish();
     return result;

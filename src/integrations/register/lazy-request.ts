@@ -1,17 +1,10 @@
 // A request that has no run until its first call. It holds what has happened so far, and hands that to the run.
 import { context } from "../../capture/index.js";
 import type { Field } from "../../format/index.js";
-import {
-  currentScope,
-  type LazyRun,
-  LazyScope,
-  Patcher,
-  type RequestHead,
-  type RunScope,
-  warn,
-} from "../../record/index.js";
+import { currentScope, type LazyRun, LazyScope, type RequestHead, type RunScope, warn } from "../../record/index.js";
 import { messageOf } from "../../util/index.js";
 import { OpenRequest, openRequest, type RequestOptions, type RequestWatcher } from "../server/request.js";
+import { ClassPatcher } from "./class-patcher.js";
 import { HeldBody } from "./held-body.js";
 
 export interface Recording {
@@ -30,7 +23,7 @@ export interface Arrival {
 }
 
 export class LazyRequest implements RequestWatcher, LazyRun {
-  readonly patcher = new Patcher();
+  readonly patcher: ClassPatcher = new ClassPatcher(this);
   readonly #scope = new LazyScope(this);
   readonly #recording: Recording;
   readonly #arrival: Arrival;
@@ -38,7 +31,7 @@ export class LazyRequest implements RequestWatcher, LazyRun {
   readonly #request = new HeldBody();
   readonly #response = new HeldBody();
   #isRequestWhole = false;
-  #responseHead: { status: number; fields: Field[] } | undefined;
+  #responseHead: { status: number; fields: () => Field[] } | undefined;
   #caught: { error: unknown; wasResponding: boolean } | undefined;
   #ending: { at: number; repeat(open: OpenRequest): void } | undefined;
   #open: OpenRequest | undefined;
@@ -71,7 +64,7 @@ export class LazyRequest implements RequestWatcher, LazyRun {
     else (body === "request" ? this.#request : this.#response).lose(reason);
   }
 
-  respond(status: number, fields: Field[]): void {
+  respond(status: number, fields: () => Field[]): void {
     if (this.#ending) return;
     if (this.#open) this.#open.respond(status, fields);
     else this.#responseHead = { status, fields };

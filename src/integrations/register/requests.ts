@@ -3,9 +3,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import { warn } from "../../record/index.js";
 import { messageOf } from "../../util/index.js";
-import { watchFrameworkErrors } from "../server/framework-errors.js";
+import { hearFrameworkErrors, watchExpress } from "../server/framework-errors.js";
 import { headOf, watchNodeHttp } from "../server/node-http.js";
 import type { AnyRequest } from "../server/request.js";
+import { ClassPatcher } from "./class-patcher.js";
 import { headOfStream, watchHttp2Stream } from "./http2-stream.js";
 import { LazyRequest, type Recording } from "./lazy-request.js";
 import type { OnServerEvent } from "./servers.js";
@@ -15,6 +16,10 @@ export function recordRequests(recording: Recording): OnServerEvent {
   let hasWarned = false;
   /** The request whose event is being emitted. Another hook may pass the same event on to us again. */
   let delivering: unknown;
+
+  const servers = new WeakSet<object>();
+  ClassPatcher.patchClasses();
+  hearFrameworkErrors((request) => ClassPatcher.ownerOf(request));
 
   function isWanted(request: AnyRequest): boolean {
     try {
@@ -37,7 +42,6 @@ export function recordRequests(recording: Recording): OnServerEvent {
       refuse: (error) => response.destroy(error),
     });
     watchNodeHttp(lazy, request, response);
-    watchFrameworkErrors(request, lazy);
     return lazy;
   }
 
@@ -61,6 +65,8 @@ export function recordRequests(recording: Recording): OnServerEvent {
     else if (event === "stream" && server.listenerCount("request") === 0)
       lazy = ofStream(first as ServerHttp2Stream, second as IncomingHttpHeaders);
     if (!lazy) return deliver();
+    if (!servers.has(server)) server.listeners("request").forEach(watchExpress);
+    servers.add(server);
     const outer = delivering;
     delivering = first;
     try {

@@ -2,7 +2,7 @@
 import type { IncomingMessage } from "node:http";
 import { type Method, processWide } from "../../util/index.js";
 
-interface ErrorListener {
+export interface ErrorListener {
   caught(error: unknown): void;
 }
 
@@ -12,22 +12,42 @@ interface ExpressApp {
   router?: { stack?: object[] };
 }
 
-const listeners = (): WeakMap<object, ErrorListener> =>
-  processWide("framework-errors", () => {
-    const byRequest = new WeakMap<object, ErrorListener>();
+interface Listeners {
+  byRequest: WeakMap<object, ErrorListener>;
+  /** For a request that is not in the map. */
+  find?: (request: object) => ErrorListener | undefined;
+}
+
+const listeners = (): Listeners =>
+  processWide("error-listeners", () => {
     const { subscribe } = process.getBuiltinModule("node:diagnostics_channel");
     subscribe("tracing:fastify.request.handler:error", (message) => {
       const { request, error } = message as { request?: { raw: object }; error: unknown };
-      if (request) byRequest.get(request.raw)?.caught(error);
+      if (request) tell(request.raw, error);
     });
-    return byRequest;
+    return { byRequest: new WeakMap() };
   });
 
+function tell(request: object, error: unknown): void {
+  const { byRequest, find } = listeners();
+  (byRequest.get(request) ?? find?.(request))?.caught(error);
+}
+
 /** Tells the listener of each error that a later handler of this request throws, or passes to `next`. */
-export function watchFrameworkErrors(request: IncomingMessage & { app?: ExpressApp }, listener: ErrorListener): void {
-  listeners().set(request, listener);
-  const { app } = request;
-  const layer = typeof app === "function" ? routerOf(app)?.stack?.[0] : undefined;
+export function watchFrameworkErrors(request: IncomingMessage & { app?: unknown }, listener: ErrorListener): void {
+  listeners().byRequest.set(request, listener);
+  watchExpress(request.app);
+}
+
+/** The same for every request, at no cost to those that throw nothing. An Express app also needs `watchExpress`. */
+export function hearFrameworkErrors(find: Listeners["find"]): void {
+  listeners().find = find;
+}
+
+export function watchExpress(app: unknown): void {
+  // Asking Express 4 for the router of an app that has no route throws.
+  const isApp = typeof app === "function" && ("_router" in app || !("lazyrouter" in app));
+  const layer = isApp ? routerOf(app as ExpressApp)?.stack?.[0] : undefined;
   if (layer) watchExpressLayers(Object.getPrototypeOf(layer));
 }
 
@@ -42,13 +62,12 @@ function watchExpressLayers(prototype: Record<string, Method | undefined>): void
     const handle = prototype[name];
     if (typeof handle !== "function") continue;
     prototype[name] = function (this: unknown, request: object, response: unknown, next: Method): unknown {
-      const listener = listeners().get(request);
       const watchedNext = (error: unknown): unknown => {
         // These two words skip handlers, and are no errors.
-        if (error && error !== "route" && error !== "router") listener?.caught(error);
+        if (error && error !== "route" && error !== "router") tell(request, error);
         return next(error);
       };
-      return handle.call(this, request, response, listener ? watchedNext : next);
+      return handle.call(this, request, response, watchedNext);
     };
   }
 }

@@ -45,7 +45,7 @@ function answer(open: OpenRequest, handle: () => unknown, watch: (response: Resp
     hungHandlers().unregister(open);
     const navigation = navigationOf(error);
     if (navigation) {
-      open.respond(navigation.status, navigation.fields);
+      open.respond(navigation.status, () => navigation.fields);
       open.end();
     } else open.fail(error);
     throw error;
@@ -111,7 +111,7 @@ function watchFetch(open: OpenRequest, request: Request): (response: Response) =
   };
   return (response) => {
     if (typeof response?.status !== "number") return end();
-    open.respond(response.status, [...response.headers]);
+    open.respond(response.status, () => [...response.headers]);
     const body = request.method === "HEAD" ? null : bodyOf(response);
     if (!(body instanceof ReadableStream)) {
       open.send(bytesOf(body));

@@ -54,10 +54,10 @@ function watchResponse(open: RequestWatcher, request: IncomingMessage, response:
 
   patcher.patch(response, "writeHead", (writeHead, status, ...rest) => {
     // Read the headers first, since a compressor that was installed earlier adds a coding that the bytes here do not have.
-    const fields = withFields(fieldsOf(response.getHeaders()), rest.at(-1));
+    const headers = response.getHeaders();
     const result = writeHead(status, ...rest);
     noticeHangUp();
-    open.respond(response.statusCode, fields);
+    open.respond(response.statusCode, () => withFields(fieldsOf(headers), rest.at(-1)));
     // `end` has called this, and has sent nothing yet.
     if (last) finish();
     return result;
@@ -78,7 +78,7 @@ function watchResponse(open: RequestWatcher, request: IncomingMessage, response:
     if (response.headersSent) finish();
     try {
       const result = end(...args);
-      if (!open.hasResponded) open.respond(response.statusCode, fieldsOf(response.getHeaders()));
+      if (!open.hasResponded) open.respond(response.statusCode, () => fieldsOf(response.getHeaders()));
       finish();
       return result;
     } finally {
@@ -86,7 +86,7 @@ function watchResponse(open: RequestWatcher, request: IncomingMessage, response:
     }
   });
 
-  response.once("close", () => open.hangUp(response.errored));
+  response.on("close", () => open.hangUp(response.errored));
   noticeHangUp();
 }
 

@@ -33,7 +33,7 @@ export type AnyRequest = Pick<IncomingMessage, "method" | "url" | "headers">;
 /** Hears what passes between a client and its handler. */
 export interface RequestWatcher {
   /** What it patches is restored once the request is no longer watched. */
-  readonly patcher: Patcher;
+  readonly patcher: Pick<Patcher, "patch">;
   readonly hasResponded: boolean;
   /** Runs `fn` as the request's work. */
   within<Result>(fn: () => Result): Result;
@@ -41,7 +41,8 @@ export interface RequestWatcher {
   receivedAll(): void;
   /** Declares that some bytes of a body were not seen. */
   lose(body: "request" | "response", reason: string): void;
-  respond(status: number, fields: Field[]): void;
+  /** `fields` is called only if the request gets a run. */
+  respond(status: number, fields: () => Field[]): void;
   send(bytes: Uint8Array | undefined): void;
   end(): Error | undefined;
   caught(error: unknown): void;
@@ -157,8 +158,8 @@ export class OpenRequest implements RequestWatcher {
     if (body === "request") this.#tagger?.finishWith(parsed);
   }
 
-  respond(status: number, fields: Field[]): void {
-    if (!this.#isOver) this.served.respond(status, fields);
+  respond(status: number, fields: () => Field[]): void {
+    if (!this.#isOver) this.served.respond(status, fields());
   }
 
   send(bytes: Uint8Array | undefined): void {

@@ -50,3 +50,20 @@ test.skipIf(!existsSync(SERVICE) && process.env.CI !== "true")("an ordinary serv
     stdout,
   ).toEqual(refunds);
 });
+
+test.skipIf(!existsSync(SERVICE) && process.env.CI !== "true")(
+  "a driver that is imported as an ES module",
+  async () => {
+    const service = await startService();
+    onTestFinished(service.close);
+    for (const [count, flag] of ["--import", "--require"].entries()) {
+      const { origin } = await service.serve(
+        [flag, "stagewire/register"],
+        join(import.meta.dirname, "apps/postgres.js"),
+      );
+      expect(await (await fetch(origin)).text()).toBe("User 7");
+      const run = (await runsIn(join(service.dir, "runs"), count + 1))[count];
+      expect([run.complete, run.outcomes]).toEqual([true, { "stagewire.sql": "ok", request: "ok" }]);
+    }
+  },
+);
