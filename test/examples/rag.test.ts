@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startStandIn } from "../../examples/shared/stand-in.ts";
 import { root, stagewire, tempDir } from "../support/project.js";
 import { slowTest } from "../support/slow.js";
+import { judged } from "../verify/policy/support.js";
 import { example, expectWhole, folderOf, pdf, recordOf, shown } from "./support.js";
 
 const demo = (args: string[], options = {}) => example("rag/demo.ts", args, options);
@@ -37,6 +38,12 @@ test("records ten stages, each with what its row asks", async () => {
   expect(stdout).toMatch(/a stand-in.*\n\n {2}Refunds take 14 days\. \[1\]/);
   expect(stdout).toContain("TERMS.PDF, page 2");
   await expectWhole(dir);
+  const neverCopied = { "externally-sourced": ["system", "generation.parameters"], "model-generated": ["generation"] };
+  expect(await judged(dir, { neverCopied })).not.toMatch(/^FAIL/);
+  expect(await judged(dir, { neverCopied: { "externally-sourced": ["system"] } })).toMatch(/^PASS/);
+  expect(await judged(dir, { neverCopied: { "externally-sourced": ["generation.prompt"] } })).toMatch(
+    /^FAIL.*30 days.*"conversion"/,
+  );
   const badges = (await shown(dir)).stages.map(({ badge }: any) => badge[0]);
   // The last is the closing record, which holds the output.
   expect(badges.join("")).toBe("RRRRRRDRDRD");

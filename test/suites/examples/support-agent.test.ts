@@ -4,6 +4,7 @@ import { chownSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { verify } from "../../../src/entry/verify.js";
 import { opened } from "../../integrations/server/support.js";
 import { exec, root, stagewire, tempDir } from "../../support/project.js";
 import { closedOrigin } from "../../support/raw-server.js";
@@ -99,6 +100,15 @@ test("a day of the service: answers, a refund, feedback, and SIGTERM in the midd
   expect(callsOf(await run(lost!))).toContain("trackParcel error");
   expect(callsOf(await run(denied))).toEqual(["stand-in ok", "request ok"]);
   expect(callsOf(await run(approved))).toEqual(["approve ok", "refund ok", "stand-in ok", "request ok"]);
+
+  // The second turns send the history again, which is no copy into the system prompt or into a refund's order.
+  const neverCopied = { "externally-sourced": ["system"], searchHandbook: ["system", "refund.order"] };
+  const { rows } = await verify(store, { policy: { neverCopied, boundaries: ["socket", "process", "worker"] } });
+  expect(
+    new Set(
+      rows.filter(({ name }) => name === "policy.neverCopied").map(({ result, detail }) => result === "PASS" || detail),
+    ),
+  ).toEqual(new Set([true]));
 
   const listed = async (...filters) => JSON.parse((await stagewire("ls", store, "--json", ...filters)).stdout).runs;
   expect(await listed()).toHaveLength(15);
