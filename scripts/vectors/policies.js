@@ -33,6 +33,11 @@ export async function policyVectors(kit, pack) {
     "policy-empty": { ...unverified("The policy has no rule.", run), policy: {} },
     "policy-before": breaking({ before: { load: ["answer"] } }, "The stages ran the other way round.", run),
     "policy-trust": breaking({ trust: { answer: "operator-authored" } }, "An input came from outside.", run),
+    "policy-neverCopied": breaking(
+      { neverCopied: { load: ["answer"] } },
+      "An argument was copied from an earlier result.",
+      forge([load, { ...answer, edit: ({ time }) => Object.assign(time, { started: time.ended }) }]),
+    ),
     "policy-maxWindow": {
       ...breaking(
         { maxWindow: "24h" },
