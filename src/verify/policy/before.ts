@@ -1,5 +1,6 @@
 // The rule `before`: each call of a stage began after an approval that said yes, and that was for the same thing.
 
+import { decodedClassName } from "../../format/index.js";
 import type { StoredRecord } from "../../read/index.js";
 import { listed, precedes, quoted } from "../../util/index.js";
 import type { Row } from "../report.js";
@@ -29,6 +30,7 @@ export async function checkBefore(
 ): Promise<Row[]> {
   const exceptions: Exception[] = [];
   for (const [name, approvals] of Object.entries(order)) {
+    if (approvals.length === 0) exceptions.push(unsettled(`the policy lists no approval for ${quoted(name)}`));
     const calls = callsOf(name, run);
     for (const approval of calls.length > 0 ? approvals.map(approvalOf) : []) {
       if (unknown.has(approval.stage)) continue;
@@ -41,7 +43,7 @@ export async function checkBefore(
     }
   }
   const holds = (name: string): string =>
-    `each call of ${quoted(name)} began after ${(order[name] ?? []).map(approvalOf).map(describe).join(" and ") || "nothing"} had ended`;
+    `each call of ${quoted(name)} began after ${(order[name] ?? []).map(approvalOf).map(describe).join(" and ")} had ended`;
   return ruleRows("before", unlessCallsMissing(exceptions, run), passDetail(Object.keys(order), run, holds));
 }
 
@@ -107,6 +109,12 @@ async function judge(
   if (found) return doubted({ ...found, detail: `${after}, ${found.detail}` }, doubt);
   if (latest.run !== run && run.continued?.doubt) return unsettled(`${after}, but ${run.continued.doubt}`);
 
+  // Approvals that overlap have no one order: the last to be asked need not be the last to answer.
+  for (const rival of ended.filter((each) => each.run === latest.run && beganBefore(latest.stored, each.stored))) {
+    const refusal = mayShare(rival) && (await objectionTo(rival));
+    if (refusal) return unsettled(`${after}, but ${nameOf(rival.stored)} was asked later, ${refusal.detail}`);
+  }
+
   // The call may have relied on the earlier yes, or may not have waited for this answer.
   for (const open of answers.filter((each) => !hasEnded(each) && beganBefore(each.stored, call) && mayShare(each))) {
     const late = await objectionTo(open);
@@ -125,7 +133,8 @@ async function objection(answer: CallInRun, { result = {} }: Approval): Promise<
   const returned = await returnedBy(answer);
   if (returned === HIDDEN) return unsettled(`whose result ${UNREADABLE}`);
   if (returned.readings.includes(false)) return broken("which returned false");
-  if (memberOf(returned, "isError") === true) return broken("which returned an error");
+  if (returned.readings.some(isErrorInstance) || memberOf(returned, "isError") === true)
+    return broken("which returned an error");
   let hidden: string | undefined;
   for (const [name, wanted] of Object.entries(result)) {
     const member = memberOf(returned, name);
@@ -137,6 +146,11 @@ async function objection(answer: CallInRun, { result = {} }: Approval): Promise<
   if (approved === false) return broken('which returned "approved": false');
   if (approved === HIDDEN) hidden ??= "approved";
   return hidden === undefined ? undefined : unsettled(`whose ${quoted(hidden)} ${UNREADABLE}`);
+}
+
+/** A decoded instance has only the name of its class. */
+function isErrorInstance(value: unknown): boolean {
+  return /(Error|Exception|^Refusal)$/.test(decodedClassName(Object(value)) ?? "");
 }
 
 /** A policy's scalars are read as text, so `true` and `1.50` must be compared by what they spell. */

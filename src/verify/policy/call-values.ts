@@ -7,7 +7,7 @@ import { compareCodePoints } from "../../util/index.js";
 
 const MCP_STAGE = "stagewire.mcp";
 /** The placeholders that hide no data of the application's. */
-const WITHOUT_MEMBERS = ["function", "symbol", "signal", "stream", "response"];
+const WITHOUT_MEMBERS = ["function", "symbol", "signal"];
 
 /** Stands for a value that was withheld, cut or left out, and so may have been anything. */
 export const HIDDEN = Symbol("hidden");
@@ -46,10 +46,14 @@ export async function argumentOf(call: CallInRun, name: string): Promise<unknown
 
 export async function returnedBy(call: CallInRun): Promise<CallValue | typeof HIDDEN> {
   const { outputs, stagewire } = call.stored.record;
-  if (missingOf(call, "output").some(({ role }) => role === "result")) return HIDDEN;
+  const isMissing = (wanted: string): boolean => missingOf(call, "output").some(({ role }) => role === wanted);
+  if (isMissing("result")) return HIDDEN;
   // Other writers give their outputs no role.
   const entry = stagewire ? outputs.find(({ role }) => role === "result") : outputs[0];
-  return entry ? read(call, entry) : { readings: [], isCut: false };
+  if (entry) return read(call, entry);
+  if (isMissing("items")) return HIDDEN;
+  const items = outputs.find(({ role }) => role === "items");
+  return items ? read(call, items) : { readings: [], isCut: false };
 }
 
 export function memberOf(value: CallValue, name: string): unknown {
@@ -67,7 +71,7 @@ export function memberOf(value: CallValue, name: string): unknown {
 export function comparable(value: unknown): string | undefined {
   try {
     return JSON.stringify(value, (_, part) => {
-      if (part instanceof Placeholder || part instanceof Blob) throw new Error("not data");
+      if (part === HIDDEN || part instanceof Placeholder || part instanceof Blob) throw new Error("not data");
       if (typeof part === "bigint" || part instanceof RegExp || Number.isNaN(part)) return { $text: String(part) };
       if (part instanceof Map || part instanceof Set) return [...part];
       if (part instanceof ArrayBuffer) return [...new Uint8Array(part)];
@@ -86,7 +90,16 @@ function missingOf({ stored }: CallInRun, wanted: string): Pick<Entry, "name" | 
 
 async function read({ run, stored }: CallInRun, entry: Entry): Promise<CallValue | typeof HIDDEN> {
   const value = entry.partial ? HIDDEN : await readValue(run, stored, entry).catch(unlessOutage(HIDDEN));
-  return value === HIDDEN ? HIDDEN : { readings: [value, ...unwrapped(value)], isCut: entry.cuts !== undefined };
+  if (value === HIDDEN) return HIDDEN;
+  const answers = entry.role === "items" && Array.isArray(value) ? streamedAnswers(value) : [value];
+  if (answers.length === 0) return HIDDEN;
+  return { readings: answers.flatMap((each) => [each, ...unwrapped(each)]), isCut: entry.cuts !== undefined };
+}
+
+/** A streaming tool's result is its last item. Pieces of text may also be one answer between them. */
+function streamedAnswers(items: unknown[]): unknown[] {
+  const isText = items.length > 1 && items.every((item) => typeof item === "string");
+  return [...items.slice(-1), ...(isText ? [items.join("")] : [])];
 }
 
 /** Tools pass data as JSON text: bare, as a message's `content`, or in MCP's blocks beside `structuredContent`. */
@@ -102,10 +115,15 @@ function parsed(text: unknown): unknown {
   const json = text instanceof Uint8Array ? new TextDecoder().decode(text) : text;
   if (typeof json !== "string") return undefined;
   try {
-    return JSON.parse(json);
+    return JSON.parse(json, /\d{16}/.test(json) ? unlessRounded : undefined);
   } catch {
     return json;
   }
+}
+
+/** Parsing rounds a long number, which would make two ids equal. */
+function unlessRounded(_: string, value: unknown): unknown {
+  return Number.isInteger(value) && !Number.isSafeInteger(value) ? HIDDEN : value;
 }
 
 function isCutText(reading: unknown, { isCut }: CallValue): boolean {
@@ -120,5 +138,6 @@ function unlessCut(part: unknown, { isCut }: CallValue): unknown {
 }
 
 function own(value: unknown, name: string): unknown {
+  if (value instanceof Map) return value.get(name);
   return typeof value === "object" && value !== null ? Object.getOwnPropertyDescriptor(value, name)?.value : undefined;
 }

@@ -30,6 +30,12 @@ function choice(choices: readonly string[]): Shape {
 }
 
 const name = scalar("a name", () => true);
+/** YAML keeps curly quotes as part of the text, which would then match nothing and fail a sound run. */
+const literal =
+  (wanted: string): Shape =>
+  (value, unexamined) =>
+    scalar(wanted, () => true)(value, unexamined) ??
+    scalar("straight quotes or none", (text) => !/^[“”„‘’«]|[“”‘’»]$/.test(text))(value, unexamined);
 const duration = scalar("a duration in s, min, h, d, w or y, such as 24h", (text) => parseDuration(text) >= 0);
 const moment = scalar("a date, or a time with its zone", (text) => !Number.isNaN(parseInstant(text)));
 const head = scalar('a ledger head: "sha256:" and 64 hex digits', (text) => isDigest(normalizeDigest(text)));
@@ -48,7 +54,7 @@ const DRAW = closedObject({
 const LONG_APPROVAL = closedObject({
   stage: name,
   same: optional(listOf(name)),
-  result: optional(mapOf(() => scalar("one value, such as allow or true", () => true))),
+  result: optional(mapOf(() => literal("one value, such as allow or true"))),
 });
 const approval: Shape = (value, unexamined) => (isPlainObject(value) ? LONG_APPROVAL : name)(value, unexamined);
 
@@ -56,7 +62,7 @@ const POLICY = closedObject({
   $schema: optional(name),
   require: optional(listOf(choice(REQUIREMENTS))),
   boundaries: optional(listOf(name)),
-  models: optional(listOf(name)),
+  models: optional(listOf(literal("a name"))),
   origins: optional(listOf(origin)),
   stages: optional(listOf(name)),
   before: optional(mapOf(() => listOf(approval))),

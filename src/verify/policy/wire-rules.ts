@@ -31,7 +31,8 @@ export function checkOrigins(allowed: readonly string[], run: RunEvidence, polic
       if (!fitsAny(allowed, origin)) exceptions.push(broken(`${caller} called ${quoted(origin)}`, { subject: file }));
     }
   }
-  return ruleRows("origins", exceptions, `no HTTP call went elsewhere than ${listed(allowed, Infinity) || "nowhere"}`);
+  const where = allowed.length > 0 ? `went elsewhere than ${listed(allowed, Infinity)}` : "was made";
+  return ruleRows("origins", exceptions, `no HTTP call ${where}`);
 }
 
 /** The address that a boundary names, if the recorder noticed a socket. */

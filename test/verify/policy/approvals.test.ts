@@ -37,6 +37,73 @@ function refunded(answers, options = {}, runOptions = {}) {
   );
 }
 
+describe("an approval's answer", () => {
+  const no = { approved: false };
+
+  test.each([
+    [SHORT, ["checking", no], Infinity, /^FAIL: .*"approved": false$/],
+    [SHORT, ['{"appro', 'ved":false}'], Infinity, /^FAIL/],
+    [SHORT, ["checking", no], 1, /^NOT-RUN/],
+    [SHORT, [no, true], Infinity, /^PASS/],
+    [LONG, ["checking", allow], Infinity, /^PASS/],
+    [LONG, [allow, deny], Infinity, /^FAIL/],
+  ])("%s, streamed as %j and read up to item %d", async (policy, items, most, expected) => {
+    const approve = stage("approve", async function* (_) {
+      yield* items;
+    });
+    const dir = await recorded([approve, refund], async () => {
+      let count = 0;
+      for await (const _ of approve({ order: "A" })) if (++count === most) break;
+      await setImmediate();
+      refund({ order: "A" });
+    });
+    expect(await judged(dir, policy)).toMatch(expected);
+  });
+
+  test.each([
+    ["a Map", () => new Map([["approved", false]]), /^FAIL/],
+    ["an error that is returned", () => new Error("no"), /^FAIL: .*returned an error$/],
+    ["a stream of bytes", () => Response.json(no).body, /^FAIL/],
+    ["a Response, whose status is not recorded", () => new Response("no", { status: 403 }), /^NOT-RUN: .*left out$/],
+  ])("does not pass as %s", async (_, answer, expected) => {
+    const approve = stage("approve", answer);
+    const dir = await recorded([approve, refund], async () => {
+      const given = approve();
+      await new Response(given.body ?? given).text();
+      await setImmediate();
+      refund({ order: "A" });
+    });
+    expect(await judged(dir, SHORT)).toMatch(expected);
+  });
+
+  test("is not settled by a slow yes that overlaps a later no", async () => {
+    const approve = stage("approve", async (isSlow) => isSlow && setImmediate(true));
+    const dir = await recorded([approve, refund], async () => {
+      await Promise.all([approve(true), approve(false)]);
+      refund({ order: "A" });
+    });
+    expect(await judged(dir, SHORT)).toMatch(/^NOT-RUN: .*asked later, which returned false$/);
+  });
+
+  test("is not taken for another order whose long id rounds to the same number", async () => {
+    const approve = stage("approve", (_) => allow);
+    const dir = await recorded([approve, refund], () => {
+      approve('{"order":12345678901234567890}');
+      refund('{"order":12345678901234567891}');
+    });
+    expect(await judged(dir, LONG)).toMatch(/^NOT-RUN/);
+  });
+
+  test("must be asked for by the policy", async () => {
+    const verdict = await judged(await refunded([]), "stages: [refund]\nbefore: { refund: [] }");
+    expect(verdict).toMatch(/^NOT-RUN: .*lists no approval for "refund"$/);
+  });
+
+  test.each(["models: [“gpt-4.1*”]", LONG.replace("allow", "‘allow’")])("%s is refused", async (policy) => {
+    await expect(readPolicy(policy)).rejects.toThrow(/line 1: .* takes straight quotes or none/);
+  });
+});
+
 describe("before", () => {
   test.each([
     [SHORT, [["A", true]], /^PASS/],
