@@ -2,7 +2,6 @@
 import { PGlite } from "@electric-sql/pglite";
 import { vector } from "@electric-sql/pglite-pgvector";
 import pg from "pg";
-import { current } from "stagewire";
 
 export interface Database {
   query<Row>(sql: string, values?: unknown[]): Promise<Row[]>;
@@ -30,8 +29,6 @@ function onServer(connectionString: string): Database {
   const pool = new pg.Pool({ connectionString }).on("error", console.error);
   return {
     async query(sql, values) {
-      // The driver's traffic is not HTTP, so no record can hold it. The run says so.
-      current().boundary("database");
       return (await pool.query(sql, values)).rows;
     },
     close: () => pool.end(),

@@ -141,14 +141,14 @@ async function postgres() {
   return `postgres://shop@127.0.0.1:${port}/postgres`;
 }
 
-test("with DATABASE_URL it uses a server, and its runs declare that boundary", async () => {
+test("with DATABASE_URL it uses a server, and its runs hold the queries", async () => {
   const { ask, run, stop } = await start({ DATABASE_URL: await postgres() });
   const answer = await ask("Is shipping free?");
   expect(answer.text).toContain("50 euros");
   await stop();
-  expect((await run(answer)).record("tool").coverage.boundaries).toContainEqual(
-    expect.objectContaining({ kind: "database", name: "tool" }),
-  );
+  const recorded = await run(answer);
+  expect(callsOf(recorded)).toContain("postgres ok");
+  expect(recorded.record("tool").coverage.boundaries).toEqual([]);
 });
 
 async function redis() {
