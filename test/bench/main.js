@@ -20,6 +20,7 @@ const SECTIONS = [
   "stage",
   "http",
   "packed",
+  "query",
   "values",
   "records",
   "large",

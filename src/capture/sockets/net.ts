@@ -50,7 +50,8 @@ function use(socket: PrivateSocket, note: (crossing: Crossing) => void): void {
   const { crossings } = channels();
   let crossing = crossings.get(socket);
   if (!crossing) {
-    crossing = { kind: "socket", peer: peerOf(socket) };
+    // A socket that is upgraded to TLS is still the same connection.
+    crossing = crossings.get(Reflect.get(socket, "_parent")) ?? { kind: "socket", peer: peerOf(socket) };
     crossings.set(socket, crossing);
     watchOnread(socket);
   }

@@ -54,7 +54,6 @@ interface QueryView {
 
 export interface Dialect {
   isInternal(query: Query): boolean;
-  owns(socket: object): boolean;
   view(query: Query, carrier: Query): QueryView;
 }
 
@@ -91,7 +90,6 @@ const tappedColumns = new WeakMap<DriverColumn[], DriverColumn[]>();
 const VERSION_3: Dialect = {
   // Its queries for types and for a standby's state cannot be cancelled.
   isInternal: (query) => !query.canceller,
-  owns: () => false,
   view(query) {
     let { statement } = query;
     function tapped(columns: DriverColumn[]): Query["statement"] {
@@ -122,7 +120,6 @@ const tappedParsers = new WeakMap<DriverColumn, Parser>();
 
 const VERSION_4: Dialect = {
   isInternal: () => false,
-  owns: (socket) => ["shared", "secure", "ondata"].every((key) => Object.hasOwn(socket, key)),
   view(query, { connection }) {
     let exchange: Exchange | undefined;
     return {

@@ -3,7 +3,7 @@ import type { Method } from "../../../util/index.js";
 import { guarded, type Owner } from "../../http/owner.js";
 import { applyAs, currentOwner, wrap } from "../../http/transports/hooks.js";
 import { majorOf } from "../../modules.js";
-import { declareCall, markReadRecorded, markRecorded } from "../../sockets/index.js";
+import { declareCall, markReadRecorded } from "../../sockets/index.js";
 import type { Adapter } from "../adapter.js";
 import { isFirstHook } from "../hook-once.js";
 import { type Dialect, type DriverColumn, dialectOf, type Query, takeCells } from "./postgres-js-versions.js";
@@ -38,11 +38,6 @@ function hookQueries(prototype: Query, dialect: Dialect): void {
     guarded(owner, () => follow(query, owner, dialect));
     // A connection that this opens will serve other stages too.
     return applyAs(undefined, handle, query, args);
-  });
-  // Version 4 may open a connection for one stage and give it to another. It sets this option on each.
-  wrap(process.getBuiltinModule("node:net").Socket.prototype, "setNoDelay", (setNoDelay, socket, args) => {
-    if (dialect.owns(socket)) markRecorded(socket);
-    return setNoDelay.apply(socket, args);
   });
 }
 
@@ -150,7 +145,7 @@ class FollowedQuery {
   #resolved(given: Result): void {
     if (!this.#isSent) this.failed(undefined);
     if (!this.#call) return;
-    if (!this.#query.cursorFn) this.#answered();
+    this.#answered();
     const results = "command" in given ? [given] : (given as Result[]);
     const sets = results.map(({ columns, command, count, length }): ResultSet => {
       const withRows = columns?.length && (results.length === 1 || count || length) ? this.#sets.shift() : undefined;
