@@ -24,9 +24,12 @@ export function hookModules(hooks: readonly ModuleHook[]): void {
   });
 }
 
-/** The major version of the package that a file in its `lib`, `src` or `cjs/src` belongs to. */
+/** The major version of the package that a file belongs to. The file lies under its `lib`, `src` or `built`. */
 export function majorOf(path: string): number {
-  const manifest = path.replace(/(cjs[\\/])?(lib|src)[\\/][^\\/]+$/, "package.json");
+  const manifest = path.replace(
+    /((cjs|dist)[\\/])?(lib|src|built)([\\/](client|cluster))?[\\/][^\\/]+$/,
+    "package.json",
+  );
   const { version } = JSON.parse(process.getBuiltinModule("node:fs").readFileSync(manifest, "utf8"));
   return Number.parseInt(version, 10);
 }

@@ -2,6 +2,7 @@
 import type { Socket } from "node:net";
 import { guarded, type Owner } from "../http/owner.js";
 import { currentOwner, watch, wrap } from "../http/transports/hooks.js";
+import { majorOf } from "../modules.js";
 import type { Adapter } from "./adapter.js";
 import { definerOf, isFirstHook } from "./hook-once.js";
 import { LISTENING } from "./redis/commands.js";
@@ -10,6 +11,8 @@ import { Connection, RecordedCommand } from "./redis/connection.js";
 interface Command {
   name: string;
   args: unknown[];
+  /** Set by a cluster. */
+  slot?: unknown;
 }
 
 interface Client {
@@ -24,24 +27,35 @@ interface Client {
 const commands = new WeakMap<Command, { owner: Owner | undefined; recorded?: RecordedCommand }>();
 const connections = new WeakMap<Socket, { connection: Connection; client: Client }>();
 
+const MAJORS = [5, 6];
+
 export const IOREDIS: Adapter = {
   modules: [
     {
       file: /[\\/]ioredis[^\\/]*[\\/]built[\\/]Redis\.js$/,
-      hook: (exports) => void hookClass(exports.default?.prototype),
+      hook: (exports, path) => MAJORS.includes(majorOf(path)) && hookClass(exports.default?.prototype),
+    },
+    {
+      file: /[\\/]ioredis[^\\/]*[\\/]built[\\/]cluster[\\/]index\.js$/,
+      hook: (exports, path) => MAJORS.includes(majorOf(path)) && noteOwners(exports.default?.prototype),
     },
   ],
   adopt: (instance) => hookClass(Reflect.get(instance, "prototype") ?? instance),
 };
 
+/** For a pipeline or a cluster, which passes its commands on to a client later. */
+function noteOwners(prototype: object | undefined): void {
+  if (prototype && isFirstHook(prototype))
+    watch(prototype, "sendCommand", (command) => guarded(undefined, () => stateOf(command as Command)));
+}
+
 function hookClass(client: object | undefined): boolean {
-  const prototype = definerOf(client, "resetCommandQueue") as { pipeline?(): object; constructor: object } | undefined;
+  const prototype = definerOf(client, "resetCommandQueue") as { pipeline?(): object } | undefined;
   if (!prototype?.pipeline || !Object.hasOwn(prototype, "sendCommand")) return false;
   if (!isFirstHook(prototype)) return true;
   // The class of pipelines is not exported from a bundle, so an empty pipeline is made to find it.
   const pipeline = prototype.pipeline.call({ options: {}, scriptsSet: {}, addedBuiltinSet: new Set() });
-  for (const queue of [Object.getPrototypeOf(pipeline), Reflect.get(prototype.constructor, "Cluster")?.prototype])
-    if (queue) watch(queue, "sendCommand", (command) => guarded(undefined, () => stateOf(command as Command)));
+  noteOwners(Object.getPrototypeOf(pipeline));
   wrap(prototype, "sendCommand", (send, client, args) => {
     guarded(currentOwner(), () => sending(client as unknown as Client, args[0] as Command));
     return send.apply(client, args);
@@ -58,7 +72,12 @@ function stateOf(command: Command): { owner: Owner | undefined; recorded?: Recor
 function sending(client: Client, command: Command): void {
   if (typeof client.commandQueue?.peekAt !== "function" || !Array.isArray(command.args)) return;
   const connection = client.stream && connectionOf(client, client.stream);
-  if (LISTENING.test(command.name)) connection?.listen();
+  if (LISTENING.test(command.name)) connection?.leaveToFloor();
+  // A cluster in a bundle is not hooked, so nothing says whose command this is.
+  if (command.slot !== undefined && !commands.has(command)) {
+    connection?.leaveToFloor();
+    return;
+  }
   const state = stateOf(command);
   const isReadyCheck = client.status === "connect" && command.name === "info";
   if (state.owner === undefined || state.recorded?.isOpen || isReadyCheck) return;
@@ -77,7 +96,7 @@ function connectionOf(client: Client, socket: Socket): Connection {
   // Version 6 hands a socket from one client to another.
   tapped.client = client;
   const { connection } = tapped;
-  if (client.condition?.subscriber) connection.listen();
+  if (client.condition?.subscriber) connection.leaveToFloor();
   if (connection.isLost && client.commandQueue.length === 0) connection.restart();
   connection.use(socket);
   return connection;

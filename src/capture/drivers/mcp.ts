@@ -111,7 +111,7 @@ class Server {
       args: { params: params ?? {} },
     }));
     if (call) this.#pending.set(id, { call, owner, progressToken: params?._meta?.progressToken });
-    else this.#declare(owner, "drivers are not recorded");
+    else this.#declare(owner, "the run does not record drivers");
   }
 
   #received(line: Buffer | undefined): void {

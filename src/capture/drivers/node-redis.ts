@@ -2,6 +2,7 @@
 import type { Socket } from "node:net";
 import { guarded } from "../http/owner.js";
 import { applyAs, currentOwner, watch, wrap } from "../http/transports/hooks.js";
+import { type ModuleHook, majorOf } from "../modules.js";
 import type { Adapter } from "./adapter.js";
 import { definerOf, isFirstHook } from "./hook-once.js";
 import { Connection, RecordedCommand } from "./redis/connection.js";
@@ -28,14 +29,20 @@ interface Options {
 const commands = new WeakMap<object, RecordedCommand>();
 const taps = new WeakMap<Queue, Tap>();
 
-const file = (name: string): RegExp =>
-  new RegExp(String.raw`@redis[\\/]client[\\/]dist[\\/]lib[\\/]client[\\/]${name}\.js$`);
+const MAJORS = [5, 6];
+
+function clientFile(name: string, className: string, hook: (prototype: object | undefined) => unknown): ModuleHook {
+  return {
+    file: new RegExp(String.raw`@redis[\\/]client[\\/]dist[\\/]lib[\\/]client[\\/]${name}\.js$`),
+    hook: (exports, path) => MAJORS.includes(majorOf(path)) && hook(exports[className]?.prototype),
+  };
+}
 
 export const NODE_REDIS: Adapter = {
   modules: [
-    { file: file("commands-queue"), hook: (exports) => void hookQueues(exports.default?.prototype) },
-    { file: file("index"), hook: (exports) => hookClients(exports.default?.prototype) },
-    { file: file("pool"), hook: (exports) => void hookPools(exports.RedisClientPool?.prototype) },
+    clientFile("commands-queue", "default", hookQueues),
+    clientFile("index", "default", hookClients),
+    clientFile("pool", "RedisClientPool", hookPools),
   ],
   adopt: (instance) => adoptClient(instance) || hookPools(definerOf(instance, "totalClients")),
 };
@@ -92,7 +99,7 @@ function hookQueues(prototype: Queue | object | undefined): boolean {
     wrap(queues, method, (listen, queue, args) => {
       const reply = listen.apply(queue, args);
       // Every handshake calls `resubscribe`, which gives nothing if there are no subscriptions.
-      if (reply) guarded(currentOwner(), () => tapOf(queue).connection.listen());
+      if (reply) guarded(currentOwner(), () => tapOf(queue).connection.leaveToFloor());
       return reply;
     });
   }
@@ -173,7 +180,7 @@ function tapOf(queue: Queue): Tap {
       }
     });
   }
-  if (queue.isPubSubActive) connection.listen();
+  if (queue.isPubSubActive) connection.leaveToFloor();
   if (connection.isLost && queue.isEmpty()) connection.restart();
   // The queue replaces `onReply` when it reconnects. With subscriptions it also compares it, so then it is left alone.
   if (decoder.onReply !== tap.onReply && !queue.isPubSubActive) {

@@ -40,7 +40,9 @@ export class RecordedCommand {
         peer,
         args: { command: storedCommand(words) },
       }));
-      return call ? new RecordedCommand(owner, words, call) : void declareCall(owner, peer, "drivers are not recorded");
+      return call
+        ? new RecordedCommand(owner, words, call)
+        : void declareCall(owner, peer, "the run does not record drivers");
     });
   }
 
@@ -80,23 +82,23 @@ const QUEUED = Buffer.from("+QUEUED\r\n");
 export class Connection {
   peer = "a Redis server";
   #socket: Socket | undefined;
-  #isListening = false;
+  #isLeftToFloor = false;
   /** None once it and the driver have disagreed on where replies end. */
   #splitter: ReplySplitter | undefined = new ReplySplitter();
   /** The commands of the open transaction. */
   #queued: (Words | undefined)[] = [];
 
-  /** Takes the socket over from the floor, unless messages arrive on it unasked. */
+  /** Takes the socket over from the floor, unless it was handed back. */
   use(socket: Socket): void {
     if (socket === this.#socket && this.peer.startsWith("redis:")) return;
     this.#socket = socket;
     this.peer = peerOf(socket).replace(/^tcp:/, "redis:");
-    if (!this.#isListening) markRecorded(socket);
+    if (!this.#isLeftToFloor) markRecorded(socket);
   }
 
   /** Hands the socket back to the floor, which notices each stage that a message wakes. */
-  listen(): void {
-    this.#isListening = true;
+  leaveToFloor(): void {
+    this.#isLeftToFloor = true;
     if (this.#socket) unmarkRecorded(this.#socket);
   }
 

@@ -5,7 +5,7 @@ import { applyAs, currentOwner, wrap } from "../../http/transports/hooks.js";
 import { majorOf } from "../../modules.js";
 import { declareCall, markRecorded } from "../../sockets/index.js";
 import type { Adapter } from "../adapter.js";
-import { isFirstHook } from "../hook-once.js";
+import { definerOf, isFirstHook } from "../hook-once.js";
 import { type Column, postgresPeer, type SqlCall, startSqlCall, UNKNOWN_SERVER } from "./sql-call.js";
 
 interface Client {
@@ -63,12 +63,6 @@ export const PG: Adapter = {
     return isKnown;
   },
 };
-
-/** The prototype that defines the method, of an instance or a subclass. */
-function definerOf(object: object | null | undefined, method: string): object | undefined {
-  if (!object) return undefined;
-  return Object.hasOwn(object, method) ? object : definerOf(Object.getPrototypeOf(object), method);
-}
 
 const peerOf = ({ host, port }: Client): string => postgresPeer(host, port);
 

@@ -1,7 +1,8 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
@@ -17,30 +18,52 @@ const NODES = ["20", "24"].map((each) => [
   each === major ? process.execPath : join(process.env.TOOLS, `node${each}/bin/node`),
 ]);
 
-let [server, port] = [];
+const servers = [];
+let [port, clusterPort] = [];
 const redisCli = (input) =>
   execFileSync(tool("redis-cli"), ["-p", port, "-n", "1"], { input, env: { REDISCLI_AUTH: "swordfish" } });
 
-beforeAll(async () => {
+async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
-  port = String(probe.address().port);
+  const { port } = probe.address();
   await once(probe.close(), "close");
-  server = spawn(tool("redis-server"), [
-    "--bind",
-    "127.0.0.1",
-    "--port",
-    port,
-    "--save",
-    "",
-    "--requirepass",
-    "swordfish",
-  ]);
-  await new Promise((ready, failed) => {
-    server.on("exit", failed).stdout.on("data", (text) => /Ready to accept/.test(text) && ready());
+  return String(port);
+}
+
+const printed = (server, text) =>
+  new Promise((done, failed) => server.on("exit", failed).stdout.on("data", (out) => out.includes(text) && done()));
+
+async function startRedis(port, ...args) {
+  const server = spawn(tool("redis-server"), ["--bind", "127.0.0.1", "--port", port, "--save", "", ...args], {
+    cwd: data,
   });
+  servers.push(server);
+  await printed(server, "Ready to accept");
+  return server;
+}
+
+const data = mkdtempSync(join(tmpdir(), "stagewire-"));
+beforeAll(async () => {
+  port = await freePort();
+  await startRedis(port, "--requirepass", "swordfish");
+  clusterPort = await freePort();
+  const asCluster = [
+    "--cluster-enabled",
+    "yes",
+    "--cluster-announce-ip",
+    "127.0.0.1",
+    "--cluster-port",
+    await freePort(),
+  ];
+  const isUp = printed(await startRedis(clusterPort, ...asCluster), "Cluster state changed: ok");
+  execFileSync(tool("redis-cli"), ["-p", clusterPort, "cluster", "addslotsrange", "0", "16383"]);
+  await isUp;
 });
-afterAll(() => server?.kill());
+afterAll(() => {
+  for (const server of servers) server.kill("SIGKILL");
+  rmSync(data, { recursive: true, force: true });
+});
 
 /** Empties Redis, and stores secrets that the application can learn only from a reply. */
 function resetRedis() {
@@ -83,6 +106,7 @@ async function runApp(node, app, env = {}) {
   resetRedis();
   const all = {
     REDIS_URL: `redis://default:swordfish@127.0.0.1:${port}`,
+    CLUSTER_PORT: clusterPort,
     MCP_SERVER: join(here, "mcp-server.mjs"),
     ...env,
   };
@@ -134,6 +158,7 @@ const CALLS = {
   large: (key) => [[["EVAL", expect.any(String), "1", key], key.repeat(20000)]],
   reconnect: (key) => [[["ECHO", key], key]],
   subscribe: () => [],
+  missing: (key) => [[["GET", key], null]],
   job: (key) => [[expect.arrayContaining(["EVALSHA", JSON.stringify({ to: key })]), key]],
   tool: (query) => [
     [params("search", query), { content: text(`found ${query} ${"é".repeat(query.endsWith("7") ? 100_000 : 0)}`) }],
@@ -157,7 +182,8 @@ describe.each(NODES)("Node %s", (_, node) => {
 
       for (const [title, { ids }] of Object.entries(recorded.seen)) {
         const [client, scenario] = title.split(": ");
-        const isDeclared = client === "redis 4" || scenario === "subscribe";
+        const isDeclared =
+          client === "redis 4" || scenario === "subscribe" || (client === "cluster" && "minify" in FORMS[form]);
         for (const id of ids) {
           const run = await openRun(join(runs, id));
           const stages = run.stages.filter(({ name }) => /^stagewire\.(redis|mcp)$/.test(name));
@@ -183,4 +209,31 @@ describe.each(NODES)("Node %s", (_, node) => {
       expect((await stagewire("ls", runs, "--grep", "swordfish")).stdout).not.toMatch(/c\d+-/);
     },
   );
+});
+
+test.each([
+  ["ioredis", 'const client = new (require("ioredis"))(process.env.REDIS_URL)'],
+  [
+    "@redis/client",
+    'const client = await require("@redis/client").createClient({ url: process.env.REDIS_URL }).connect()',
+  ],
+])("a new major version of %s is declared as a socket", async (name, connect) => {
+  const dir = tempDir();
+  const copy = join(dir, "app/node_modules", name);
+  cpSync(join(here, "node_modules", name), copy, { recursive: true });
+  symlinkSync(join(here, "node_modules"), join(dir, "node_modules"));
+  const manifest = JSON.parse(readFileSync(join(copy, "package.json"), "utf8"));
+  writeFileSync(join(copy, "package.json"), JSON.stringify({ ...manifest, version: "99.0.0" }));
+  const program = `import(${JSON.stringify(join(root, "dist/record.js"))}).then(async ({ run, stage }) => {
+    ${connect};
+    const echo = stage("echo", () => client.echo("hello"));
+    const { value, closed } = await run({ dir: process.env.RUNS, stages: [echo] }, () => echo());
+    console.log(JSON.stringify([value, (await closed).complete]));
+    await client.quit();
+  })`;
+  writeFileSync(join(dir, "app/app.cjs"), program);
+  expect((await runApp(process.execPath, join(dir, "app/app.cjs"), { RUNS: tempDir() })).seen).toEqual([
+    "hello",
+    false,
+  ]);
 });

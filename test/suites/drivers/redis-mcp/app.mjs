@@ -10,7 +10,7 @@ async function main() {
     const { client, scenarios, close } = await connect();
     // The first MCP server has started before stagewire is imported.
     const stagewire = RUNS && (await import("stagewire"));
-    if (HAND_OVER && !/SDK|redis 4/.test(name)) stagewire.recordDriver(client);
+    if (HAND_OVER && !/SDK|redis 4|cluster/.test(name)) stagewire.recordDriver(client);
     for (const [scenario, work] of Object.entries(scenarios)) {
       const recorded = stagewire?.stage("work", work);
       const once = async (id) =>

@@ -90,6 +90,13 @@ async function pool() {
   return { client, scenarios: { plain }, close: () => client.destroy() };
 }
 
+function cluster() {
+  const client = new IoRedis6.Cluster([{ host: "127.0.0.1", port: Number(process.env.CLUSTER_PORT) }]);
+  // Every command waits for the slots, and is then sent in one context.
+  const scenarios = { missing: (key) => client.get(key) };
+  return { client, scenarios, close: () => client.disconnect() };
+}
+
 async function bullmq() {
   const client = new IoRedis6(url, { db: 1, maxRetriesPerRequest: null });
   const queue = new Queue("mail", { connection: client });
@@ -136,4 +143,5 @@ export const CLIENTS = {
   BullMQ: bullmq,
   "MCP SDK 2": () => mcp(Client2, Transport2),
   "AI SDK": aiSdk,
+  cluster,
 };
