@@ -26,7 +26,9 @@ test.skipIf(!existsSync(SERVICE) && process.env.CI !== "true")("an ordinary serv
       expect.arrayContaining(["request", "stagewire.sql", "stagewire.redis"]),
     );
     const stored = brotliDecompressSync(readFileSync(`${run.dir}.tar.br`)).toString();
-    expect(stored, "the job that it queues after the response").toContain("summarise");
+    expect(JSON.stringify(await run.stages.at(-1).args()), "the job that it queues after the response").toContain(
+      "bull:summaries:wait",
+    );
     for (const secret of [API_KEY, DATABASE_PASSWORD, "9fK2mQ7xLp4Zr8VbT", ...hashes])
       expect(stored.includes(secret), secret).toBe(false);
   }
