@@ -3,6 +3,7 @@
 // "Add a dependency" in docs/contributing.md says which belongs where.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, posix, relative, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { licenceComment } from "./licences.js";
 import { unlessCurrent } from "./unless-current.js";
@@ -91,6 +92,8 @@ const entries = Object.keys(exports).flatMap((subpath) => subpath.match(/^\.\/(\
 const overTheRecorder = ["server", "agent", "register", "register-sync"];
 const libraries = entries.filter((name) => !overTheRecorder.includes(name));
 
+/** An install has a limit on its size. The names stay, for stack traces. */
+const compact = { minifyWhitespace: true, minifySyntax: true, lineLimit: 120 };
 const node = { platform: "node", format: "esm", outdir: "dist" };
 // A folder's index also names files that need Node or another package. A bundle that uses none of them drops them.
 const browser = {
@@ -108,7 +111,9 @@ const sourcesOf = (names) => Object.fromEntries(names.map((name) => [name, `src/
 function write(file, text) {
   mkdirSync(dirname(file), { recursive: true });
   const vendor = posix.relative(dirname(file), "dist/vendor") || ".";
-  writeFileSync(file, text.replaceAll('"vendored:', `"${vendor.replace(/^(?!\.)/, "./")}/`));
+  // The page is only ever copied into HTML, and would be a sixth of the package.
+  if (file.startsWith("dist/report-page.")) writeFileSync(`${file}.gz`, gzipSync(text));
+  else writeFileSync(file, text.replaceAll('"vendored:', `"${vendor.replace(/^(?!\.)/, "./")}/`));
 }
 
 /** Writes each file with the licences of what is inside it, and gives its text and what it imports. */
@@ -144,9 +149,7 @@ async function writeCommonJs(bundles) {
     const { code } = await transform(source, {
       format: "cjs",
       platform: "node",
-      // An install has a limit on its size. The names stay, for stack traces.
-      minifyWhitespace: true,
-      lineLimit: 120,
+      ...compact,
       supported: { "dynamic-import": false },
       define: { "import.meta.url": "moduleUrl" },
       banner: `"use strict";${url}`,
@@ -165,6 +168,7 @@ async function bundleAll() {
       ...node,
       entryPoints: { ...sourcesOf(libraries), cli: "src/cli/main.ts" },
       plugins: [installedOutside, vendored(VENDORED)],
+      ...compact,
       splitting: true,
       chunkNames: "chunks/[name]-[hash]",
     }),

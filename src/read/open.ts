@@ -39,12 +39,31 @@ export interface RecordedStage {
   parent: string | undefined;
   /** `ok` if it returned, `refused` if it threw a refusal, and `error` for any other failure. */
   outcome: Outcome["class"];
-  /** What did the work. `config` is its settings, which another writer's record does not hold. */
-  instrument: { id: string; kind: string; version: string; config: unknown };
-  /** The trust classes among its inputs and among its outputs, weakest first. */
-  trust: { inputs: Trust[]; outputs: Trust[] };
-  /** The other runs that it cites. `head` is `null` for one that it cites by id alone. */
-  cites: { id: string; head: string | null }[];
+  /** What did the work. */
+  instrument: {
+    /** Its name, such as a model's or a library's. */
+    id: string;
+    /** What sort of thing it is. */
+    kind: string;
+    /** The version that the code declared. */
+    version: string;
+    /** Its settings, which another writer's record does not hold. */
+    config: unknown;
+  };
+  /** The trust classes that occur in it, weakest first. */
+  trust: {
+    /** Among its inputs. */
+    inputs: Trust[];
+    /** Among its outputs. */
+    outputs: Trust[];
+  };
+  /** The other runs that it cites. */
+  cites: {
+    /** The cited run's id. */
+    id: string;
+    /** Its head, or `null` if it is cited by id alone. */
+    head: string | null;
+  }[];
   /** What it was called with. A value that was not kept is a `Placeholder`. */
   args(): Promise<unknown[]>;
   /** What it returned, or of a stream the items that were read. `undefined` if it threw. */

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { type Embedded, EVIDENCE_ELEMENT } from "./embedded.js";
 
 /** The whole page. It holds no verdict and no markup of a run: the script works both out from `evidence`. */
@@ -36,7 +37,9 @@ export async function reportHtml(evidence?: Embedded): Promise<string> {
 async function builtFile(name: string): Promise<string> {
   const root = dirname(createRequire(import.meta.url).resolve("stagewire/package.json"));
   // A browser hashes an inline element after it has normalised the line endings.
-  return (await readFile(join(root, "dist", name), "utf8")).replace(/\r\n?/g, "\n");
+  return gunzipSync(await readFile(join(root, "dist", `${name}.gz`)))
+    .toString()
+    .replace(/\r\n?/g, "\n");
 }
 
 function hashSource(text: string): string {
