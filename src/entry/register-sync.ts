@@ -1,5 +1,5 @@
 import { registerSync } from "../integrations/index.js";
 
-export type { Config, TaggedRequest } from "../integrations/index.js";
+export type { AnyRequest, Config, TaggedRequest } from "../integrations/index.js";
 
 registerSync();

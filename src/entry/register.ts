@@ -1,5 +1,5 @@
 import { register } from "../integrations/index.js";
 
-export type { Config, TaggedRequest } from "../integrations/index.js";
+export type { AnyRequest, Config, TaggedRequest } from "../integrations/index.js";
 
 await register();

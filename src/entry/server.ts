@@ -1,1 +1,7 @@
-export { type RequestOptions, recordHandler, recordMiddleware, type TaggedRequest } from "../integrations/index.js";
+export {
+  type AnyRequest,
+  type RequestOptions,
+  recordHandler,
+  recordMiddleware,
+  type TaggedRequest,
+} from "../integrations/index.js";

@@ -4,5 +4,5 @@ export type { Config } from "./register/config.js";
 export { register, registerSync } from "./register/register.js";
 export { recordHandler } from "./server/handler.js";
 export { recordMiddleware } from "./server/middleware.js";
-export type { RequestOptions } from "./server/request.js";
+export type { AnyRequest, RequestOptions } from "./server/request.js";
 export type { TaggedRequest } from "./server/tags.js";

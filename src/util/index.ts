@@ -2,6 +2,7 @@
 export * from "./bytes.js";
 export * from "./deferred.js";
 export * from "./errors.js";
+export { Identity } from "./identity.js";
 export * from "./lists.js";
 export * from "./memoized.js";
 export * from "./method.js";

@@ -2,7 +2,7 @@
 //
 // A write is its sender's. But a pool sends a queued request in someone else's async context, so reads count too: a
 // stage used a peer if a promise that it made earlier is settled while the peer's data is being handled.
-import { processWide } from "../../util/index.js";
+import { Identity, processWide } from "../../util/index.js";
 import { type Crossing, context, guarded, type Owner } from "../http/owner.js";
 import { currentOwner } from "../http/transports/hooks.js";
 
@@ -70,13 +70,6 @@ function storeKey(): symbol | undefined {
 function creatorOf(promise: object): Owner | undefined {
   const key = storeKey();
   return key ? Reflect.get(promise, key) : tagging().Tag.ownerOf(promise);
-}
-
-class Identity {
-  constructor(target: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: it lets a subclass add its private field to any object
-    return target;
-  }
 }
 
 /** Adds a private field to a promise, which nothing else can see, at a quarter of the cost of a WeakMap's entry. */

@@ -1,15 +1,8 @@
 // Patching four methods on each request and response would add a third to the cost of a bare Express route. So Node's
 // classes are patched once, and each object only carries the patches that apply to it.
 import { type Patch, Patcher } from "../../record/index.js";
-import type { Method } from "../../util/index.js";
+import { Identity, type Method } from "../../util/index.js";
 import type { ErrorListener } from "../server/framework-errors.js";
-
-class Identity {
-  constructor(target: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: it lets a subclass add its private field to any object
-    return target;
-  }
-}
 
 /** Keeps an object's patcher in a private field of that object, where the application cannot see it. */
 class Carrier extends Identity {
