@@ -5,6 +5,7 @@ import { messageOf } from "../../util/index.js";
 
 /** What a `tags` function is given. */
 export interface TaggedRequest {
+  /** Such as `POST`. */
   method: string;
   /** With its scheme and host. */
   url: string;
