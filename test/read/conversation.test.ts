@@ -55,11 +55,12 @@ test.each(
   }),
 )("%s reads as the same conversation", (api, request) => {
   const said = requestMessageParts(call(api), request);
+  const callId = api === "gemini-generate" ? undefined : "1";
   expect(said).toEqual([
     { role: "system", kind: "text", text: "Be brief." },
     { role: "user", kind: "text", text: "Rain?" },
     { role: "assistant", kind: "tool-call", tool: "weather", text: '{"city":"Oslo"}' },
-    { role: "tool", kind: "tool-result", tool: "weather", text: '{"rain":true}' },
+    { role: "tool", kind: "tool-result", tool: "weather", text: '{"rain":true}', callId },
   ]);
   expect(replyMessageParts(call(api, { toolCalls: [openAiCall.function] }))).toEqual([said[2]]);
 });

@@ -61,8 +61,8 @@ describe("a run", () => {
     const { code, stdout } = await stagewire("show", join(dir, "MANIFEST.json"));
     expect(code).toBe(0);
     expect(stdout).toContain("2 records, closed, complete");
-    expect(stdout).toMatch(/^1 +find +RECEIPT +ok +\d.*s +externally-sourced → operator-authored$/m);
-    expect(stdout).toMatch(/^2 +ask +DECLARED +ok +\d.*s +externally-sourced → model-generated$/m);
+    expect(stdout).toMatch(/^1 +find +RECEIPT +ok +<?\d.*s +externally-sourced → operator-authored$/m);
+    expect(stdout).toMatch(/^2 +ask +DECLARED +ok +<?\d.*s +externally-sourced → model-generated$/m);
     expect(stdout).toContain(`POST ${server.url}/v1/chat/completions → 503`);
     expect(stdout).toContain("asked m, answered by m-2");
     expect(stdout).toContain("cut: request head: header:x-api-key");
