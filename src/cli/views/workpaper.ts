@@ -1,4 +1,5 @@
 // `verify --csv`: a row for each run, and a column for each question and rule.
+import { ONLY_COPIES } from "../../lineage/index.js";
 import {
   type Report,
   type Result,
@@ -30,6 +31,9 @@ export async function workpaper({ rows, summary, runs = [] }: Report): Promise<s
       : weakest(ofWhole.filter((row) => ruleOf(row) === rule));
   const ledgerResults = new Map(rules.map((rule) => [rule, ofLedger(rule)]));
 
+  // A bare PASS in this rule's column would claim more than was seen.
+  const notes = tried.has("neverCopied") ? [`neverCopied: ${ONLY_COPIES}`] : [];
+
   function line(run: Partial<RunAnswers>, at: number): string[] {
     const own = run.id === undefined ? [] : (byRun.get(run.id) ?? []);
     const results = [run.consistency, run.authorship, run.originality];
@@ -38,7 +42,7 @@ export async function workpaper({ rows, summary, runs = [] }: Report): Promise<s
     const [first = "", ...rest] = cellsOf(own, run.id);
     // Exceptions that concern the whole store go in the first row only.
     const [whole = "", ...further] = at === 0 ? cellsOf(ofWhole) : [];
-    return [...cells.map((cell) => String(cell ?? "")), first, whole, ...rest, ...further];
+    return [...cells.map((cell) => String(cell ?? "")), first, whole, ...notes, ...rest, ...further];
   }
   const questions = ["consistency", "authorship", "originality", "window_seconds"];
   const heading = [
@@ -51,6 +55,7 @@ export async function workpaper({ rows, summary, runs = [] }: Report): Promise<s
     "overall",
     "exceptions",
     "overall_exceptions",
+    ...notes.map(() => "note"),
   ];
   const lines = (runs.length > 0 ? runs : [{}]).map(line);
   const width = lines.reduce((most, { length }) => Math.max(most, length), heading.length);

@@ -68,7 +68,14 @@ function* longRuns(text: string): Iterable<Replacement> {
     if (text[start] !== text[start + LONGEST_RUN]) continue;
     const block = text.charAt(start).repeat(LONGEST_RUN);
     let end = start;
-    while (text.slice(end, end + LONGEST_RUN) === block) end += LONGEST_RUN;
+    while (text.slice(end, end + LONGEST_RUN) === block) {
+      end += LONGEST_RUN;
+      // The run so far is the pattern for what follows, so a long one takes few comparisons.
+      while (text.slice(end, 2 * end - start) === text.slice(start, end)) end += end - start;
+      for (let step = (end - start) / 2; step % LONGEST_RUN === 0; step /= 2) {
+        if (text.slice(end, end + step) === text.slice(start, start + step)) end += step;
+      }
+    }
     if (end <= start + LONGEST_RUN) continue;
     yield [start, end, block];
     start = end - LONGEST_RUN;

@@ -153,8 +153,9 @@ export function isWordBoundary(text: string, at: number): boolean {
 }
 
 const LETTER = String.raw`a-z\d\u00c0-\u052f`;
+/** An underscore before an address is Markdown's emphasis. */
 const EMAIL = new RegExp(
-  `(?<![${LETTER}_])[${LETTER}_][${LETTER}_.%+-]{0,63}@[${LETTER}-]{1,63}(?:\\.[${LETTER}-]{1,63}){1,8}`,
+  `(?<![${LETTER}])[${LETTER}][${LETTER}_.%+-]{0,63}@[${LETTER}-]{1,63}(?:\\.[${LETTER}-]{1,63}){1,8}`,
   "g",
 );
 const URL_PATTERN = /(?:\b[a-z][a-z\d+]{1,15}:\/\/|\bwww\.)[^\s"'`<>()[\]{}|\u2018-\u201f\u3000-\u303f]{3,2048}/g;
