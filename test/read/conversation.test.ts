@@ -56,13 +56,16 @@ test.each(
 )("%s reads as the same conversation", (api, request) => {
   const said = requestMessageParts(call(api), request);
   const callId = api === "gemini-generate" ? undefined : "1";
+  const idOfCall = api === "ollama-chat" ? undefined : callId;
   expect(said).toEqual([
     { role: "system", kind: "text", text: "Be brief." },
     { role: "user", kind: "text", text: "Rain?" },
-    { role: "assistant", kind: "tool-call", tool: "weather", text: '{"city":"Oslo"}' },
+    { role: "assistant", kind: "tool-call", tool: "weather", text: '{"city":"Oslo"}', callId: idOfCall },
     { role: "tool", kind: "tool-result", tool: "weather", text: '{"rain":true}', callId },
   ]);
-  expect(replyMessageParts(call(api, { toolCalls: [openAiCall.function] }))).toEqual([said[2]]);
+  expect(replyMessageParts(call(api, { toolCalls: [openAiCall.function] }))).toEqual([
+    { ...said[2], callId: undefined },
+  ]);
 });
 
 test("what is not text is named, a bare prompt is the user's, and an embedding says nothing", () => {
