@@ -77,9 +77,12 @@ function isAnswerOrResult(message: object): boolean {
   return speaker === "model" || speaker === "tool" || /^function_call/.test(Object(message).type);
 }
 
-/** Nothing for bytes that are no text, such as an image. */
-function textOf(bytes: Uint8Array): string {
-  return bytes.subarray(0, 1024).includes(0) ? "" : decoder.decode(bytes);
+/** Nothing for bytes that are no text, such as an image. A NUL alone does not show that, since a page can plant one. */
+function textOf(bytes: Uint8Array, isDeclaredText = false): string {
+  const start = bytes.subarray(0, 1024);
+  const mayBeBinary = !isDeclaredText && start.includes(0);
+  const isBinary = mayBeBinary && decoder.decode(start).split("\ufffd").length - 1 > start.length / 10;
+  return isBinary ? "" : decoder.decode(bytes);
 }
 
 const PIECE = /^\.\d+$|\.(content|text|delta|\w+Delta|response|arguments|partial_json|thinking|token|chunk|answer)$/;
@@ -92,8 +95,8 @@ export function leavesOfStream(items: unknown[]): Leaf[] {
   return [...leavesOf(items).filter(isWhole), ...joined.flatMap(leavesOf)];
 }
 
-export function leavesOfBody(body: Uint8Array): Leaf[] {
-  const text = textOf(body);
+export function leavesOfBody(body: Uint8Array, contentType = ""): Leaf[] {
+  const text = textOf(body, /^text\/|json|\bxml\b/i.test(contentType));
   if (/^[\w%.[\]-]+=\S*$/.test(text)) return [...leavesOfQuery(text), { text, path: "" }];
   const whole = leavesOf(text);
   if (whole.length > 1 || !/^(data:|\{)/m.test(text)) return whole;

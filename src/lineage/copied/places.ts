@@ -280,7 +280,10 @@ class CallReader {
       this.#add("answer", `answer ${number}`, { trust: "model-generated" }, { leaves, ...rest, ...when });
     } else {
       const fields = head.fields.filter(([name]) => !/^(date|content-length)$/i.test(name));
-      const leaves = [...leavesOfBody(bytes), ...leavesOf(fields.map(([, value]) => value))];
+      const leaves = [
+        ...leavesOfBody(bytes, fieldValue(head, "content-type")),
+        ...leavesOf(fields.map(([, value]) => value)),
+      ];
       this.#add("response", `response ${number}`, this.#classOfResponse(response), { leaves, ...rest, ...when });
     }
   }
