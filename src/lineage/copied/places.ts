@@ -23,7 +23,7 @@ import {
   type StoredRecord,
   type StoredRun,
 } from "../../read/index.js";
-import { memoized, messageOf, quoted } from "../../util/index.js";
+import { messageOf, quoted } from "../../util/index.js";
 import { RunReading } from "../reading.js";
 import {
   classOfArgument,
@@ -85,32 +85,19 @@ export async function placesOf(run: StoredRun): Promise<Place[]> {
   const calls = new Calls(run);
   const places: Place[] = [];
   // A conversation repeats its history in every call. Keeping one copy of each string keeps memory linear.
-  const oneCopyOf = interning();
+  const strings = new Map<string, string>();
   for (const [stored, lifetime] of lifetimesOf(run.records)) {
     for (const place of await new CallReader(calls, stored, lifetime).places()) {
       for (const leaf of place.leaves) {
-        leaf.text = oneCopyOf(leaf.text);
+        const known = strings.get(leaf.text);
+        if (known === undefined) strings.set(leaf.text, leaf.text);
+        else leaf.text = known;
         if (leaf.lost && place.origin.kind !== "config") place.unseen ??= `it has the placeholder ${leaf.lost}`;
       }
       places.push(place);
     }
   }
   return places.sort((a, b) => compareMoments(a.at, b.at));
-}
-
-/** Comparing a long string is quicker than hashing it, so the last one with the same length and start is tried first. */
-function interning(): (text: string) => string {
-  const firstCopy = memoized((text: string) => text);
-  const latest = new Map<string, string>();
-  return (text) => {
-    if (text.length < 128) return firstCopy(text);
-    const key = text.length + text.slice(0, 16);
-    const alike = latest.get(key);
-    if (alike === text) return alike;
-    const copy = firstCopy(text);
-    latest.set(key, copy);
-    return copy;
-  };
 }
 
 class Calls {

@@ -32,9 +32,7 @@ export function latest(parts: readonly unknown[], ...path: string[]): unknown {
 /** `undefined` for invalid JSON. An integer too large for a double keeps its digits, where `JSON.rawJSON` exists. */
 export function parseJson(text: string): unknown {
   try {
-    // The first pattern rules out most texts, and is much the quicker.
-    const hasLongNumber = /\d{16}/.test(text) && /(^|[:,[])\s*-?\d{16}/.test(text);
-    return JSON.parse(text, hasLongNumber ? keepDigits : undefined);
+    return JSON.parse(text, /(^|[:,[])\s*-?\d{16}/.test(text) ? keepDigits : undefined);
   } catch {
     return undefined;
   }
