@@ -9,6 +9,7 @@ import { allBytes, record } from "./support.js";
 
 const OTHERS = "another user's question";
 const OTLP = JSON.stringify({ resourceSpans: [{ name: OTHERS }] });
+const RUN_ID = "c598b4d9-5e13-45de-9071-8f749f481736";
 const echo = () => serve((_, response) => response.end(`accepted: ${OTHERS}`));
 
 async function post(path: string, body: string | Buffer, send = viaFetch) {
@@ -26,6 +27,8 @@ test.each([
   ["/v0.4/traces", Buffer.from(`\x91\x91\xb7${OTHERS}`, "latin1")],
   ["/api/public/ingestion", JSON.stringify({ batch: [OTHERS] })],
   ["/runs/batch", JSON.stringify({ post: [OTHERS] })],
+  ["/runs", JSON.stringify({ run_type: "llm", inputs: { q: OTHERS.repeat(5000) }, session_name: "default" })],
+  [`/runs/${RUN_ID}`, JSON.stringify({ outputs: { a: OTHERS.repeat(5000) }, dotted_order: "1" })],
   ["/runs/multipart", `--b\r\nContent-Disposition: form-data; name="post.1"\r\n\r\n${OTHERS}\r\n--b--`],
 ])("a batch to %s keeps its heads and no body", async (path, body) => {
   const run = await post(path, body, typeof body === "string" ? viaFetch : viaNodeHttp);
@@ -38,6 +41,8 @@ test.each([
 test.each([
   ["/v1/traces", JSON.stringify({ question: "a".repeat(100_000) })],
   ["/v1/threads/1/runs", '{"assistant_id":"a"}'],
+  ["/runs", '{"run_type":"nightly"}'],
+  [`/runs/${RUN_ID}`, '{"outputs":{"built":true}}'],
   ["/v1/notes", OTLP],
 ])("a path or a shape alone is no telemetry: %s", async (path, body) => {
   const run = await post(path, body);

@@ -26,6 +26,9 @@ const APIS: [path: RegExp, body: RegExp][] = [
   [/\/runs\/batch$/, /^\s*\{\s*"(post|patch)"\s*:\s*\[/],
   [/\/runs\/multipart$/, /^\s*--.*\r\ncontent-disposition: form-data; name="(post|patch)\./i],
   [/\/runs(\/[\da-f-]{36})?$/, /^\s*\{.*"(session_name|dotted_order)"\s*:/s],
+  // A long prompt or answer pushes those members out of sight.
+  [/\/runs(\/[\da-f-]{36})?$/, /^\s*\{.*"run_type"\s*:\s*"(llm|chain|tool|retriever|embedding|prompt|parser)"/s],
+  [/\/runs\/[\da-f-]{36}$/, /^\{("end_time":[^,]+,)?"outputs":\{.{60000}/s],
 ];
 
 function shapesFor(target: string): RegExp[] {
