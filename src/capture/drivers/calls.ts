@@ -22,6 +22,8 @@ export interface DriverCall {
   argument(name: string, value: unknown): void;
   /** Adds to the output `rest`, a list that goes to disk as it grows, for what is too large for the result. */
   item(value: unknown): void;
+  /** Has a text cut from the run, or judged as if it stood in a field called `name`. */
+  secret(text: string, name?: string): void;
   finish(result: unknown): void;
   /** `reply` is what the server sent, if it answered. */
   fail(error: unknown, reply?: unknown): void;

@@ -57,6 +57,13 @@ export class RecordedDriverCall implements DriverCall {
     this.#call.contents.peer = peer;
   }
 
+  secret(text: string, name?: string): void {
+    const { run, isDone } = this.#call;
+    if (isDone) return;
+    if (name === undefined) run.secrets.add(text);
+    else run.secrets.findInField(text, name);
+  }
+
   item(value: unknown): void {
     const { contents, run, isDone } = this.#call;
     if (isDone) return;

@@ -87,17 +87,25 @@ function connectFor(peer: string, callback: unknown, connect: (args: unknown[]) 
 }
 
 function hookPool(pool: object | undefined): void {
-  type Pool = { options: object; Client: new (options: object) => Client };
+  type Pool = { options: object; Client: new (options: object) => Client; _pendingQueue?: object[] };
   const prototype = definerOf(pool, "newClient") as Pool | undefined;
   if (!prototype || !isFirstHook(prototype)) return;
   const peers = new WeakMap<Pool, string>();
+  /** The owner of each request for a client that had to queue. */
+  const waiters = new WeakMap<object, Owner | undefined>();
   wrap(prototype, "connect", (connect, self, [callback]) => {
     const first: Client | undefined = Reflect.get(self, "_clients")?.[0];
     if (first) peers.set(self, peerOf(first));
-    return connectFor(peers.get(self) ?? UNKNOWN_SERVER, callback, (args) => connect.apply(self, args));
+    const result = connectFor(peers.get(self) ?? UNKNOWN_SERVER, callback, (args) => connect.apply(self, args));
+    const last = self._pendingQueue?.at(-1);
+    if (last && !waiters.has(last)) waiters.set(last, currentOwner());
+    return result;
   });
-  // Whoever frees a slot opens the next connection, and what a pool runs on a new one belongs to the handshake.
-  wrap(prototype, "newClient", (newClient, self, args) => applyAs(undefined, newClient, self, args));
+  // Whoever frees a slot serves the next in line, but what the pool's hooks run on the connection is for the one who waits.
+  const ownerOf = (request: unknown): Owner | undefined =>
+    waiters.has(request as object) ? waiters.get(request as object) : currentOwner();
+  wrap(prototype, "newClient", (newClient, self, args) => applyAs(ownerOf(args[0]), newClient, self, args));
+  wrap(prototype, "_acquireClient", (acquire, self, args) => applyAs(ownerOf(args[1]), acquire, self, args));
 }
 
 function hookClient(client: object | undefined): boolean {

@@ -2,6 +2,7 @@
 import { guarded, type Owner } from "../../http/owner.js";
 import { declareCall } from "../../sockets/index.js";
 import { type DriverCall, startDriverCall } from "../calls.js";
+import { renamedIn } from "./renamed.js";
 import { readStatement, type Statement } from "./statement.js";
 
 /** As in the protocol's RowDescription. A driver that drops a member leaves it out. */
@@ -38,6 +39,9 @@ const ERROR_FIELDS = `severity code message detail hint position internalPositio
   constraint:constraint_name file line routine`
   .split(/\s+/)
   .map((names) => names.split(":") as [string, string?]);
+
+/** A null, a failed check and a view's check: their `detail` lists the whole row, with no names to find its secrets by. */
+const QUOTES_ROW = ["23502", "23514", "44000"];
 
 export const UNKNOWN_SERVER = "postgres://unknown";
 
@@ -113,10 +117,18 @@ export class SqlCall {
       row[key] = cells[i] ?? null;
       this.#bytes += (cells[i]?.length ?? 0) + key.length + CELL_OVERHEAD;
     }
+    this.#nameSecrets(row);
     if (isFull) {
       set.more = (set.more ?? 0) + 1;
       this.#call.item(row);
     } else set.rows?.push(row);
+  }
+
+  #nameSecrets(row: Record<string, Cell>): void {
+    const { renamed } = this.#statement;
+    if (!renamed) return;
+    for (const [column, cell] of Object.entries(row))
+      for (const [text, name] of cell ? renamedIn(renamed, column, cell) : []) this.#call.secret(text, name);
   }
 
   completed(command: string): void {
@@ -139,6 +151,7 @@ export class SqlCall {
   fail(thrown: unknown): void {
     const results = this.#take().filter(({ rows, command }) => command ?? rows?.length);
     const error = serverError(thrown);
+    if (typeof error?.detail === "string" && QUOTES_ROW.includes(error.code as string)) this.#call.secret(error.detail);
     const reply = { ...(error && { error }), ...(results.length > 0 && { results }) };
     this.#call.fail(thrown, error || results.length > 0 ? reply : undefined);
   }

@@ -1,5 +1,6 @@
 // Reads just enough of a statement to say which column each of its parameters and literals belongs to.
 import { mayNameCredential, surelyNamesCredential } from "../../../redact/index.js";
+import { findRenamed, type Renamed } from "./renamed.js";
 
 export interface Statement {
   /** With the literals that belong to a secret's column overwritten. */
@@ -10,6 +11,7 @@ export interface Statement {
   hasLiterals: boolean;
   /** Why its traffic is more than a statement and its rows, if it is. */
   unsupported?: string;
+  renamed?: Renamed;
 }
 
 interface Token {
@@ -62,7 +64,13 @@ function read(text: string): Statement {
       from = at + value.length;
     }
   });
-  return { text: kept + text.slice(from), names, hasLiterals, unsupported: whyUnsupported(tokens) };
+  return {
+    text: kept + text.slice(from),
+    names,
+    hasLiterals,
+    unsupported: whyUnsupported(tokens),
+    renamed: findRenamed(tokens),
+  };
 }
 
 function whyUnsupported(tokens: readonly Token[]): string | undefined {

@@ -1,4 +1,5 @@
 // Each scenario gives all that the application can observe. Drivers are passed in, so that each form loads its own.
+import { createHash } from "node:crypto";
 import { inspect } from "node:util";
 
 const TYPES = `select 1 as id, 2 as id, 9007199254740993::int8 as big, null as nothing, 'é' as text, '{1,2}'::int[] as list,
@@ -109,3 +110,6 @@ export async function play(stagewire, groups) {
   }
   process.stdout.write(JSON.stringify(report), () => process.exit());
 }
+
+/** A key of no known shape. */
+export const keyOf = (name) => createHash("sha256").update(name).digest("base64url").slice(0, 32);

@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { allBytes, inspect } from "../../../record/support.js";
 import { exec, root, tempDir } from "../../../support/project.js";
+import { keyOf } from "./scenarios.mjs";
 import { startPostgres } from "./server.js";
 
 const here = import.meta.dirname;
@@ -150,6 +151,23 @@ test("Drizzle, Knex, Kysely, Prisma's adapter and LangChain's store, and a large
   const [{ result, rest }] = (await callsOf(large)) as any;
   expect([result.rows.length + result.more, rest.length, rest.at(-1).n]).toEqual([20000, result.more, "20000"]);
   expect(result.rows.length).toBeLessThan(2000);
+});
+
+test("what a pool's hooks run is recorded in the stage that waited for the connection", async () => {
+  const runs = await compare(process.execPath, ["hooks.mjs"]);
+  for (const [name, run] of Object.entries<any>(runs)) {
+    const statements = (await callsOf(run)).map(({ statement }) => statement);
+    const opening = name.startsWith("fresh") || name === "shared own 0" ? ["show timezone", "show datestyle"] : [];
+    expect([run.complete, statements], name).toEqual([true, [...opening, "show role", "select $1::int as n"]]);
+  }
+});
+
+test("a secret's column is cut under an alias, in a relation and in a failing row", async () => {
+  const runs = await compare(process.execPath, ["renamed.mjs"]);
+  for (const [name, run] of Object.entries<any>(runs)) {
+    expect([run.complete, allBytes(run.dir).includes(keyOf(name))], name).toEqual([true, false]);
+    expect(JSON.stringify(await callsOf(run)), name).toMatch(name.endsWith("failing") ? /23502/ : /ada@example/);
+  }
 });
 
 test("a login with a session store leaves no password, hash or session id", async () => {
