@@ -11,13 +11,16 @@ export function spellings(value: string): string[] {
   const unit = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const json = inJson(text);
   // As JavaScript, PHP, Python and Go write it.
-  const once = [json, json.replaceAll("/", "\\/"), json.replace(/[^ -~]/g, unit), json.replace(/[<>&]/g, unit)];
+  const once = [
+    ...new Set([json, json.replaceAll("/", "\\/"), json.replace(/[^ -~]/g, unit), json.replace(/[<>&]/g, unit)]),
+  ];
+  const twice = once.map(inJson);
   return [
     ...new Set([
       text,
       ...once,
-      ...once.map(inJson),
-      ...once.map(inJson).map(inJson),
+      ...twice,
+      ...twice.map(inJson),
       encodeURIComponent(text),
       encodeURI(text),
       new URLSearchParams({ "": text }).toString().slice(1),

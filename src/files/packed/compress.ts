@@ -1,5 +1,5 @@
 // Gives a closed archive its final form: compressed, and perhaps encrypted.
-import { renameSync, unlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, unlinkSync, writeFileSync } from "node:fs";
 import { readFile, unlink, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, processWide } from "../../util/index.js";
@@ -15,7 +15,7 @@ const AT_ONCE = 2;
  * The longest queue for compression. A queued run holds no bytes in memory, and a run past the limit stays a plain tar.
  */
 const MOST_WAITING = 10_000;
-/** A file of this size is written in less time than it takes to hand it to the thread pool. */
+/** A file of this size is read, written or removed in less time than it takes to hand it to the thread pool. */
 const SMALL_BYTES = 2 ** 19;
 const QUALITY = 2;
 /** An agent sends its history again each turn, and only a large window finds the repeats. */
@@ -89,7 +89,8 @@ async function replaceByCompressed(dir: string, size: number, durable: boolean):
   }
   if (durable) await syncFolder(dirname(dir));
   try {
-    await unlink(plain);
+    if (size <= SMALL_BYTES) unlinkSync(plain);
+    else await unlink(plain);
   } catch (error) {
     // The run was erased meanwhile, and must not come back.
     if (codeOf(error) === "ENOENT") await unlink(compressed);
@@ -102,7 +103,7 @@ async function compress(from: string, to: string, size: number, flush: boolean):
   // Loaded on use, to keep it out of the recorder's import time.
   const { brotliCompress } = process.getBuiltinModule("node:zlib");
   const params = brotliParams(size);
-  const tar = await readFile(from);
+  const tar = size <= SMALL_BYTES ? readFileSync(from) : await readFile(from);
   const bytes = await new Promise<Buffer>((resolve, reject) =>
     brotliCompress(tar, { params, chunkSize: Math.min(size, 2 ** 17) }, (error, result) =>
       error ? reject(error) : resolve(result),
