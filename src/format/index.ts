@@ -24,6 +24,7 @@ export * from "./prml/canonical.js";
 export * from "./prml/linkage.js";
 export * from "./prml/manifest.js";
 export * from "./prml/read.js";
+export { PUSHES_NO_KEYS } from "./push-mark.js";
 export * from "./record.js";
 export * from "./redis.js";
 export { CHUNK_LIST, CLAIM_LIST, SET_LIST } from "./schema.js";

@@ -15,6 +15,7 @@ import {
   StoreError,
   within,
 } from "../files/index.js";
+import { PUSHES_NO_KEYS } from "../format/index.js";
 import { kindOf, openStore, Store } from "../read/index.js";
 import { codeOf, messageOf } from "../util/index.js";
 import { unlessSealed } from "./leaving.js";
@@ -59,7 +60,7 @@ export function pushTo(
   const { url } = parseLocation(location);
   const keysUrl = keys === undefined ? undefined : parseLocation(keys).url;
   let target: Directory | undefined;
-  return async ({ dir }) => {
+  const pushRun = async ({ dir }: { dir: string }): Promise<void> => {
     target ??= await openDirectory(url, { create: true });
     const [source, id] = [await openDirectory(dirname(resolve(dir))), basename(resolve(dir))];
     if (remove) assertApart(source, target);
@@ -69,6 +70,7 @@ export function pushTo(
     if (outcome === "erased") throw new StoreError("push-conflict", `Run ${id} was erased, so it is not pushed.`);
     if (remove) await unlessSealed(new Store(source), id, () => sender.removeLocal());
   };
+  return Object.assign(pushRun, { [PUSHES_NO_KEYS]: keys === undefined });
 }
 
 /** Copies the closed runs in `from`, a local store or one run, to the store `to`. Repeat it to resume. */

@@ -1,6 +1,7 @@
 // Finds the config file of `stagewire/register`, and checks what it exports.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { PUSHES_NO_KEYS } from "../../format/index.js";
 import { ANY_STAGE, RecordError, type StandBy } from "../../record/index.js";
 import { type AnyRequest, checkOptions, type RequestOptions } from "../server/request.js";
 import type { Recording } from "./lazy-request.js";
@@ -8,7 +9,8 @@ import type { Recording } from "./lazy-request.js";
 /** The default export of `stagewire.config.mjs`: the options of the server helpers. `policy` is `fail-open` by default. */
 export type Config = RequestOptions<AnyRequest>;
 
-export const DEFAULT_CONFIG = "stagewire.config.mjs";
+/** In the order in which they are sought. One that Node cannot load stops the process, since it may ask for encryption. */
+const CONFIG_FILES = ["mjs", "js", "cjs", "mts", "ts", "cts", "json"].map((ending) => `stagewire.config.${ending}`);
 
 /** The path in a variable, which is made absolute there too, for a child process that starts in another folder. */
 export function pathFromEnv(name: "STAGEWIRE_CONFIG" | "STAGEWIRE_DIR"): string | undefined {
@@ -20,7 +22,7 @@ export function pathFromEnv(name: "STAGEWIRE_CONFIG" | "STAGEWIRE_DIR"): string 
 }
 
 export function configFile(): string | undefined {
-  return pathFromEnv("STAGEWIRE_CONFIG") ?? (existsSync(DEFAULT_CONFIG) ? resolve(DEFAULT_CONFIG) : undefined);
+  return pathFromEnv("STAGEWIRE_CONFIG") ?? CONFIG_FILES.map((name) => resolve(name)).find(existsSync);
 }
 
 export function recordingOf(config: unknown, { check }: StandBy): Recording & { store: string } {
@@ -34,6 +36,11 @@ export function recordingOf(config: unknown, { check }: StandBy): Recording & { 
   const given = { ...options, policy, tags: typeof tags === "function" ? undefined : tags };
   const dir = pathFromEnv("STAGEWIRE_DIR") ?? options.dir;
   const { store, closeTimeout } = check({ ...given, dir }, "The config", ["when"]);
+  if (options.encrypt && options.push && Reflect.get(options.push, PUSHES_NO_KEYS))
+    throw new RecordError(
+      "bad-argument",
+      'With encrypt, push must say where the keys go, as in: pushTo("s3://evidence", { keys: "s3://evidence-keys" }).',
+    );
   const anyStage = { [ANY_STAGE]: true };
   // The store is fixed now, since a server may change its working directory.
   return { options: { ...given, ...anyStage, when, tags, dir: store }, closeTimeout, store };

@@ -91,11 +91,17 @@ function say(line: string): void {
   }
 }
 
+const NOT_JAVASCRIPT = "Node cannot load this kind of file here. Write it in JavaScript, as stagewire.config.mjs.";
+/** By the code of Node's error. */
+const LOAD_PROBLEMS: Record<string, string> = {
+  ERR_REQUIRE_ASYNC_MODULE: "It uses await, which --require cannot wait for. Use --import stagewire/register.",
+  ERR_UNKNOWN_FILE_EXTENSION: NOT_JAVASCRIPT,
+  ERR_IMPORT_ATTRIBUTE_MISSING: NOT_JAVASCRIPT,
+  ERR_IMPORT_ASSERTION_TYPE_MISSING: NOT_JAVASCRIPT,
+};
+
 function stop(file: string | undefined, error: unknown): never {
-  const problem =
-    codeOf(error) === "ERR_REQUIRE_ASYNC_MODULE"
-      ? "It uses await, which --require cannot wait for. Use --import stagewire/register."
-      : messageOf(error);
+  const problem = LOAD_PROBLEMS[codeOf(error) ?? ""] ?? messageOf(error);
   say(`stagewire: ${file ?? "STAGEWIRE_DIR"}: ${problem}`);
   process.exit(2);
 }

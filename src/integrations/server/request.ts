@@ -63,6 +63,9 @@ export function checkOptions(caller: string, options: RequestOptions<never>): vo
   if ("id" in options) refuse('has no option "id", as each request is a new run. Read it from current().runId');
   if ("input" in options) refuse('has no option "input", as the request is the input');
   if (options.when !== undefined && typeof options.when !== "function") refuse("takes a function for `when`");
+  // A promise would count as yes, so the requests that were meant to be left out would be recorded.
+  if (Object.prototype.toString.call(options.when) === "[object AsyncFunction]")
+    refuse("cannot wait for an async `when`. Give a function that returns true or false at once");
 }
 
 /** Calls the handler of a request that `when` has left out, which `stagewire/register` must not record either. */

@@ -1,5 +1,5 @@
 import { processWide } from "../../util/index.js";
-import { clearTimeout, MAX_TIMER, setTimeout } from "../timers.js";
+import { clearTimeout, MAX_TIMER, setImmediate, setTimeout } from "../timers.js";
 import { checkKeys, checkMilliseconds } from "./checks.js";
 import type { Closed } from "./options.js";
 
@@ -33,9 +33,14 @@ export async function drain(
   checkKeys("drain()", options, ["timeout"]);
   const { timeout = DEFAULT_TIMEOUT } = options;
   checkMilliseconds("The timeout of drain()", timeout);
-  const runs = unfinished();
-  if (timeout === Infinity) return Promise.all(runs.keys());
+  const closed = await (timeout === Infinity ? Promise.all(unfinished().keys()) : closeWithin(timeout));
+  // Node prints a warning on a later tick, so a caller that exits at once would never learn of a failed push.
+  await new Promise<void>((resolve) => setImmediate(resolve));
+  return closed;
+}
 
+async function closeWithin(timeout: number): Promise<Closed[]> {
+  const runs = unfinished();
   const drained = new Set<Promise<Closed>>();
   const allOpenNow = (): Promise<Closed[]> => {
     for (const closed of runs.keys()) drained.add(closed);

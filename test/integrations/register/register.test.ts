@@ -6,6 +6,8 @@ import { exec } from "../../support/project.js";
 import { opened } from "../server/support.js";
 import { FLAG, project, runsIn, serve, TAG_BY_USER } from "./support.js";
 
+const RECIPIENT = "age19jvwy6naq7rqll8psujpegcem6qqd44ctrms7fyffrzavuzswqlskgk8e7";
+
 const SERVER = `
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
@@ -119,12 +121,34 @@ test.for([
   ['export default { policy: "open" };', /policy must be "fail-closed" or "fail-open"; got "open"/],
   ["export const dir = 'runs';", /must export an object of options, as in: export default/],
   ["export default { dir: , };", /Unexpected token/],
+  ["export default { when: async () => false };", /cannot wait for an async `when`/],
+  [
+    `import { pushTo } from "stagewire/store"; export default { encrypt: { to: ["${RECIPIENT}"] }, push: pushTo("far") };`,
+    /With encrypt, push must say where the keys go/,
+  ],
 ] as const)("the config %s stops the process at its start", async ([config, message]) => {
   const cwd = project({ "stagewire.config.mjs": config });
   const { code, stdout, stderr } = await exec(process.execPath, [...FLAG, "-p", "'started'"], { cwd });
   expect([code, stdout]).toEqual([2, ""]);
   expect(stderr).toContain(`stagewire: ${join(cwd, "stagewire.config.mjs")}: `);
   expect(stderr).toMatch(message);
+});
+
+test.for([
+  ["stagewire.config.cjs", "module.exports = { tag: {} };", /has no option "tag"/],
+  ["stagewire.config.json", "{}", /Write it in JavaScript, as stagewire\.config\.mjs/],
+] as const)("%s is not passed over in silence", async ([name, text, message]) => {
+  const { code, stderr } = await exec(process.execPath, [...FLAG, "-p", "1"], { cwd: project({ [name]: text }) });
+  expect(code).toBe(2);
+  expect(stderr).toMatch(message);
+});
+
+test("a failed push is heard of by a process that exits as soon as it has drained", async () => {
+  const main = `import { drain, run } from "stagewire";
+    run({ push: async () => { throw new Error("no bucket"); } }, () => 1);
+    drain().then(() => process.exit());`;
+  const { stderr } = await exec(process.execPath, ["main.mjs"], { cwd: project({ "main.mjs": main }) });
+  expect(stderr).toMatch(/push failed for run \w+: no bucket/);
 });
 
 test("a missing config stops it too, and a process that serves nothing says nothing", async () => {
