@@ -74,9 +74,9 @@ function boundTo(owner: Owner | undefined, callback: Method, look?: (error: unkn
 }
 
 /** Connects for the current owner, who gets the callback and hears of a failure. The connection itself is nobody's. */
-function connectFor(peer: string, callback: unknown, connect: (args: unknown[]) => unknown): unknown {
+function connectFor(peer: () => string, callback: unknown, connect: (args: unknown[]) => unknown): unknown {
   const owner = currentOwner();
-  const declare = (error: unknown): void => void (error && declareCall(owner, peer, NO_CONNECTION));
+  const declare = (error: unknown): void => void (error && declareCall(owner, peer(), NO_CONNECTION));
   if (typeof callback === "function") return connect([boundTo(owner, callback as Method, declare)]);
   const connecting = connect([]) as Promise<unknown>;
   if (!owner) return connecting;
@@ -94,9 +94,13 @@ function hookPool(pool: object | undefined): void {
   /** The owner of each request for a client that had to queue. */
   const waiters = new WeakMap<object, Owner | undefined>();
   wrap(prototype, "connect", (connect, self, [callback]) => {
+    const result = connectFor(
+      () => peers.get(self) ?? UNKNOWN_SERVER,
+      callback,
+      (args) => connect.apply(self, args),
+    );
     const first: Client | undefined = Reflect.get(self, "_clients")?.[0];
     if (first) peers.set(self, peerOf(first));
-    const result = connectFor(peers.get(self) ?? UNKNOWN_SERVER, callback, (args) => connect.apply(self, args));
     const last = self._pendingQueue?.at(-1);
     if (last && !waiters.has(last)) waiters.set(last, currentOwner());
     return result;
@@ -114,7 +118,11 @@ function hookClient(client: object | undefined): boolean {
   if (!isFirstHook(prototype)) return true;
   wrap(prototype, "connect", (connect, self, [callback]) => {
     guarded(currentOwner(), () => claim(self));
-    return connectFor(peerOf(self), callback, (args) => applyAs(undefined, connect, self, args));
+    return connectFor(
+      () => peerOf(self),
+      callback,
+      (args) => applyAs(undefined, connect, self, args),
+    );
   });
   wrap(prototype, "query", (query, self, args) => {
     entering = self;

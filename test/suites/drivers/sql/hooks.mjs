@@ -12,4 +12,7 @@ function scenarios(maxUses) {
   return { own: (n) => pool.query("select $1::int as n", [n]).then(({ rows }) => rows) };
 }
 
-play(RUNS && stagewire, { shared: scenarios(Infinity), fresh: scenarios(1) });
+const refused = () =>
+  new pg.Pool({ connectionString: `${connectionString}-absent` }).query("select 1").catch(({ code }) => code);
+
+play(RUNS && stagewire, { pool: { refused }, shared: scenarios(Infinity), fresh: scenarios(1) });

@@ -154,7 +154,9 @@ test("Drizzle, Knex, Kysely, Prisma's adapter and LangChain's store, and a large
 });
 
 test("what a pool's hooks run is recorded in the stage that waited for the connection", async () => {
-  const runs = await compare(process.execPath, ["hooks.mjs"]);
+  const { "pool refused": refused, ...runs } = await compare(process.execPath, ["hooks.mjs"]);
+  const { boundaries } = (await inspect(refused.dir)).record("work").coverage;
+  expect(boundaries).toMatchObject([{ note: expect.stringContaining("postgres://127.0.0.1") }]);
   for (const [name, run] of Object.entries<any>(runs)) {
     const statements = (await callsOf(run)).map(({ statement }) => statement);
     const opening = name.startsWith("fresh") || name === "shared own 0" ? ["show timezone", "show datestyle"] : [];
