@@ -44,8 +44,7 @@ export function sessionParts(list: string): string[] {
   return [...list.matchAll(COOKIE)].flatMap(({ 1: name = "", 2: value = "" }) => {
     // The first piece of a JWT is the same for everybody.
     if (!(mayNameCredential(name) || /sess|sid$/i.test(name)) || value.startsWith("eyJ")) return [];
-    const parts = percentDecode(value).split(/[.:|]/);
-    return parts.length > 1 ? parts : [];
+    return percentDecode(value).split(/[.:|]/);
   });
 }
 

@@ -63,12 +63,12 @@ export function learnFromFields(
   for (const [spelled, value] of fields) {
     const name = spelled.toLowerCase();
     if (namesCookies(name)) {
+      // Not new, even in `set-cookie`: the session may have been stored already.
+      for (const part of sessionParts(value)) secrets.guess(part);
       for (const cookie of cookieSecrets(value).flatMap(({ guesses = [] }) => guesses)) {
         if (name === "set-cookie") secrets.guess(cookie, { isNew: true });
         else learn(cookie);
       }
-      // Not new, even in `set-cookie`: the session may have been stored already.
-      for (const part of sessionParts(value)) secrets.guess(part);
     } else if (URL_FIELDS.has(name)) learnFromUrl(secrets, value);
     // A server names many things `key` or `token` that are no secret, so there the value must look secret too.
     else if (isCredential(name, value, side === "response" ? "field" : "header")) secretParts(value).forEach(learn);

@@ -136,6 +136,17 @@ test("a visitor's credentials are cut, and cannot blank ordinary text out of a r
   expect(await (await next()).sent()).toBe("the refund was denied");
 });
 
+test("a session's id is cut from what stored it before the cookie was issued", async () => {
+  const id = "c77dc956-da9b-4dd2-a129-e7ab2a0e7f04";
+  const { options, next } = recording();
+  const handler = recordHandler(options, async () => {
+    await step(`sess:${id}`);
+    return new Response("welcome", { headers: { "set-cookie": `sid=${id}; HttpOnly` } });
+  });
+  await (await handler(get())).text();
+  expect(await (await next()).everything()).not.toContain(id);
+});
+
 test("a secret is cut from a response across its events, and from a compressed one", async () => {
   const secret = canary();
   const { options, next } = recording({ secrets: [secret] });
