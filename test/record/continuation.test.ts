@@ -83,7 +83,11 @@ describe("work after the response", () => {
     return { dir, handler, runs: await Promise.all(ids.sort().map((id) => inspect(join(dir, id)))) };
   }
   const vendor = async () => (await rawServer(({ send }) => send(ok("paid")))).origin;
-  const shortly = (work: () => unknown) => () => sleep(30).then(work);
+  // On a stalled machine, a timer alone can fire before the turn in which the run closes.
+  const shortly = (work: () => unknown) => async () => {
+    for (let turn = 0; turn < 6; turn++) await sleep(5);
+    return work();
+  };
 
   async function verdict(location: string) {
     const policy = join(tempDir(), "policy.yaml");
