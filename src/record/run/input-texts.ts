@@ -2,7 +2,7 @@
 import type { Span } from "../../format/index.js";
 import { Matcher, spellings } from "../../redact/index.js";
 import { processWide } from "../../util/index.js";
-import { GRAM_BYTES, SentTexts } from "./sent-texts.js";
+import { type SentMark, SentTexts } from "./sent-texts.js";
 import type { WatchedRun } from "./wrong-run.js";
 
 /** A text of one run's input. */
@@ -11,7 +11,12 @@ export interface InputText {
   /** The spellings of all the texts of that input. */
   readonly whole: ReadonlySet<string>;
   readonly spellings: readonly string[];
+  /** What the application had sent when the input came. */
+  readonly sentBefore: SentMark;
 }
+
+/** A shorter text is too common to show whose job it is. */
+const MIN_WATCHED_LENGTH = 20;
 
 export interface Occurrence {
   input: InputText;
@@ -28,10 +33,10 @@ class InputTexts {
     return this.#bySpelling.size === 0;
   }
 
-  /** Looks for the text from now on, unless it is short, a constant of the application's, or would slow the search. */
+  /** Looks for the text from now on, unless it is short or would slow the search. */
   add(input: InputText): void {
     const [text = ""] = input.spellings;
-    if (text.length < GRAM_BYTES || input.spellings.some((each) => this.sent.has(Buffer.from(each)))) return;
+    if (text.length < MIN_WATCHED_LENGTH) return;
     let isQuick = true;
     for (const spelling of input.spellings) {
       const holders = this.#bySpelling.get(spelling) ?? new Set();
@@ -39,6 +44,11 @@ class InputTexts {
       this.#bySpelling.set(spelling, holders.add(input));
     }
     if (!isQuick) this.delete(input);
+  }
+
+  /** Whether the application itself had sent the text before this input came. */
+  isConstant({ spellings, sentBefore }: InputText): boolean {
+    return spellings.some((spelling) => this.sent.hadBefore(spelling, sentBefore));
   }
 
   delete(input: InputText): void {

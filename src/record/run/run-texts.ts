@@ -51,7 +51,7 @@ export class RunTexts implements BodyWatcher {
   #addInput(bytes: Uint8Array, mediaType: string): void {
     const texts = textsIn(asBuffer(bytes).toString("utf8", 0, MAX_READ_BYTES), mediaType);
     for (const spellings of texts) {
-      const input = { run: this.run, whole: this.#inputSpellings, spellings };
+      const input = { run: this.run, whole: this.#inputSpellings, spellings, sentBefore: inputTexts().sent.mark() };
       this.#inputs.push(input);
       for (const spelling of spellings) this.#inputSpellings.add(spelling);
       inputTexts().add(input);
@@ -150,7 +150,7 @@ export class RunTexts implements BodyWatcher {
     const isOwnJob =
       parts.some((each) => this.#findOwn(each, isUnshared)) && !(own && areBatched(part, own.start, found));
     // What a run's own job holds beside its own input is the application's: a constant that was not sent before.
-    if (isOwnJob) inputTexts().delete(input);
+    if (isOwnJob || inputTexts().isConstant(input)) inputTexts().delete(input);
     else {
       this.#misplaced.add(input);
       declareWrongRun(this.run, other, job);

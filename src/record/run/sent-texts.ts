@@ -1,29 +1,30 @@
-// What the application has passed to stages or sent, in any run. A visitor's text that is here already did not
-// start with that visitor: it is a constant, such as a piece of the system prompt. Only hashes are kept, in fixed memory.
+// What the application has lately passed to stages or sent, in any run. A visitor's text that was here before the visitor
+// came is a constant, such as a piece of the system prompt. Adding is a plain copy, since searches are rare.
 
-/** The shortest text that can be looked up, in bytes. */
-export const GRAM_BYTES = 20;
 /** Prompts keep their constants at the start, and now and then at the end. */
-const LEARNED_BYTES_AT_EACH_END = 32 * 2 ** 10;
+const RECENT_BYTES_AT_EACH_END = 32 * 2 ** 10;
 const LASTING_BYTES_AT_EACH_END = 4 * 2 ** 10;
-const WORD_BITS = 18;
-/** Fills a filter to 6%, at which about one new gram in 200 passes for a known one. */
-const GRAMS_PER_FILTER = 2 ** 18;
-const BASE = 0x01000193;
-const OUTGOING_FACTOR = Array.from({ length: GRAM_BYTES }).reduce<number>((power) => Math.imul(power, BASE), 1);
+const RECENT_LOG_BYTES = 2 * 2 ** 20;
+const LASTING_LOG_BYTES = 2 ** 20;
 
 /** How many calls of each stage count as its first, and of how many stages. */
 const FIRST_CALLS = 3;
 const MAX_STAGES = 1024;
 
+/** How much had been sent at some moment. */
+export interface SentMark {
+  recent: number;
+  lasting: number;
+}
+
 /**
- * Of two filters, the older is emptied when the newer is full, so what recurs stays. Busy traffic does that in seconds,
+ * Of two logs, the older is emptied when the newer is full, so what recurs stays. Busy traffic does that in seconds,
  * so a third keeps for good what each stage's first runs sent: the prompts of a stage that is seldom called.
  */
 export class SentTexts {
-  #newer = new GramFilter();
-  #older = new GramFilter();
-  readonly #lasting = new GramFilter();
+  #newer = new ByteLog(RECENT_LOG_BYTES);
+  #older = new ByteLog(RECENT_LOG_BYTES);
+  readonly #lasting = new ByteLog(LASTING_LOG_BYTES);
   readonly #calls = new Map<string, number>();
 
   /** Counts a call, and says whether it is one of its stage's first. */
@@ -35,75 +36,54 @@ export class SentTexts {
   }
 
   add(bytes: Uint8Array, isLasting: boolean): void {
-    if (this.#newer.isFull) [this.#newer, this.#older] = [this.#older.clear(), this.#newer];
-    this.#newer.addEnds(bytes, LEARNED_BYTES_AT_EACH_END);
-    if (isLasting && !this.#lasting.isFull) this.#lasting.addEnds(bytes, LASTING_BYTES_AT_EACH_END);
+    if (isLasting) this.#lasting.addEnds(bytes, LASTING_BYTES_AT_EACH_END);
+    if (this.#newer.addEnds(bytes, RECENT_BYTES_AT_EACH_END)) return;
+    this.#older.restartAt(this.#newer.end);
+    [this.#newer, this.#older] = [this.#older, this.#newer];
+    this.#newer.addEnds(bytes, RECENT_BYTES_AT_EACH_END);
   }
 
-  has(bytes: Uint8Array): boolean {
-    for (let at = 0, hash = 0; at < bytes.length; at++) {
-      hash = roll(hash, bytes, at);
-      if (at >= GRAM_BYTES - 1 && !(this.#newer.has(hash) || this.#older.has(hash) || this.#lasting.has(hash)))
-        return false;
+  mark(): SentMark {
+    return { recent: this.#newer.end, lasting: this.#lasting.end };
+  }
+
+  hadBefore(text: string, { recent, lasting }: SentMark): boolean {
+    return this.#lasting.has(text, lasting) || this.#newer.has(text, recent) || this.#older.has(text, recent);
+  }
+}
+
+/** Pieces of bytes in fixed memory. Positions count on across restarts. */
+class ByteLog {
+  readonly #bytes: Buffer;
+  #start = 0;
+  #length = 0;
+
+  constructor(size: number) {
+    this.#bytes = Buffer.allocUnsafeSlow(size);
+  }
+
+  get end(): number {
+    return this.#start + this.#length;
+  }
+
+  restartAt(position: number): void {
+    this.#start = position;
+    this.#length = 0;
+  }
+
+  /** Adds at most `most` bytes of each end. Returns false, and adds nothing, if there is no room. */
+  addEnds(bytes: Uint8Array, most: number): boolean {
+    if (this.#length + Math.min(bytes.length, 2 * most) + 2 > this.#bytes.length) return false;
+    for (const piece of bytes.length <= 2 * most ? [bytes] : [bytes.subarray(0, most), bytes.subarray(-most)]) {
+      this.#bytes.set(piece, this.#length);
+      this.#length += piece.length;
+      // No UTF-8 text holds this byte, so none is found across two pieces.
+      this.#bytes[this.#length++] = 0xff;
     }
     return true;
   }
-}
 
-/** A Bloom filter of every run of 20 bytes. */
-class GramFilter {
-  readonly #words = new Int32Array(2 ** WORD_BITS);
-  #grams = 0;
-
-  get isFull(): boolean {
-    return this.#grams > GRAMS_PER_FILTER;
+  has(text: string, before: number): boolean {
+    return this.#bytes.subarray(0, Math.max(0, Math.min(before - this.#start, this.#length))).includes(text);
   }
-
-  clear(): this {
-    this.#words.fill(0);
-    this.#grams = 0;
-    return this;
-  }
-
-  has(hash: number): boolean {
-    return (~(this.#words[wordOf(hash)] as number) & bitsOf(hash)) === 0;
-  }
-
-  addEnds(bytes: Uint8Array, length: number): void {
-    if (bytes.length <= 2 * length) this.#add(bytes);
-    else {
-      this.#add(bytes.subarray(0, length));
-      this.#add(bytes.subarray(-length));
-    }
-  }
-
-  #add(bytes: Uint8Array): void {
-    const filter = this.#words;
-    let added = 0;
-    for (let at = 0, hash = 0; at < bytes.length; at++) {
-      hash = roll(hash, bytes, at);
-      if (at < GRAM_BYTES - 1) continue;
-      const word = wordOf(hash);
-      const before = filter[word] as number;
-      const after = before | bitsOf(hash);
-      filter[word] = after;
-      added += Number(after !== before);
-    }
-    this.#grams += added;
-  }
-}
-
-/** The Rabin-Karp hash of the gram that ends at `at`, from that of the gram before. */
-function roll(hash: number, bytes: Uint8Array, at: number): number {
-  const outgoing = at < GRAM_BYTES ? 0 : Math.imul(bytes[at - GRAM_BYTES] as number, OUTGOING_FACTOR);
-  return (Math.imul(hash, BASE) + (bytes[at] as number) - outgoing) | 0;
-}
-
-function wordOf(hash: number): number {
-  return Math.imul(hash, 0x9e3779b1) >>> (32 - WORD_BITS);
-}
-
-function bitsOf(hash: number): number {
-  const mixed = Math.imul(hash, 0x85ebca6b);
-  return (1 << (mixed >>> 27)) | (1 << (mixed >>> 22));
 }
