@@ -1,5 +1,5 @@
 export { type Cause, type CauseKind, constantCauses, pinCauses, type RecordedPin, recordedPinOf } from "./causes.js";
-export { type Change, changesBetween } from "./changes.js";
+export { type Change, changesBetween, parsedJson } from "./changes.js";
 export { compareOutcomes, compareParts } from "./compare.js";
 export { type CitedComparison, type Comparison, type DiffOptions, type DiffReport, diff } from "./diff.js";
 export { ReplayError, type ReplayErrorCode } from "./errors.js";

@@ -38,7 +38,7 @@ export {
   type ListedRun,
 } from "./list.js";
 export { folderAsRun, type LocatedRuns, locateEvidence, locateRun, openFolder, openStore } from "./locate.js";
-export { parseReply } from "./model-call/body.js";
+export { parseReply, unwrappedAwsEvent } from "./model-call/body.js";
 export { type ParsedCall, readCall } from "./model-call/call.js";
 export {
   type MessagePart,

@@ -26,6 +26,8 @@ const HEADERS = names(`
   openai-beta openai-model openai-processing-ms openai-version anthropic-beta anthropic-version
   x-goog-api-client x-pinecone-api-version x-ms-region ai-language-model-id ai-model-id
   amz-sdk-invocation-id amz-sdk-request x-amz-date x-amz-user-agent x-amzn-errortype grpc-encoding grpc-status
+  x-elastic-product x-goog-upload-command x-goog-upload-header-content-length x-goog-upload-header-content-type
+  x-goog-upload-offset x-goog-upload-protocol x-goog-upload-status x-goog-upload-url
 `);
 const HEADER_FAMILIES = /^(x-stainless-|(x-|anthropic-)?rate-?limit(-|$)|x-amzn-bedrock-.*(count|latency|type)$)/;
 const QUERY = names("alt api-version api_version beta consistency format limit model offset order page stream wait");
@@ -51,7 +53,7 @@ const FIELD = /^(:?[\w!#$%&'*+.^`|~-]+):[ \t]*/;
 
 export type MessageSide = "request" | "response";
 
-const URL_FIELDS = new Set([":path", "location", "content-location", "referer"]);
+const URL_FIELDS = new Set([":path", "location", "content-location", "referer", "x-goog-upload-url"]);
 
 /** Learns the credentials in headers, to cut them elsewhere too. "incoming" is a request to this process. */
 export function learnFromFields(

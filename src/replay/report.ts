@@ -35,6 +35,8 @@ export interface CheckRow<Code extends string> extends Omit<Row, "code" | "run">
   changes?: Change[];
   /** Under `match: "order"`: the request differed, and got the recorded answer all the same. */
   answered?: true;
+  /** The request differed, and was really sent to an origin that `live` names. */
+  sent?: true;
 }
 
 export type ReplayRow = CheckRow<ReplayCode>;

@@ -55,7 +55,7 @@ function awsEvents(body: Uint8Array): unknown[] {
     if (end > body.length || payloadStart + CHECKSUM_BYTES > end) break;
     const headers = decoder.decode(body.subarray(start + PRELUDE_BYTES, payloadStart));
     const payload = parseJson(decoder.decode(body.subarray(payloadStart, end - CHECKSUM_BYTES)));
-    events.push(headers.includes(":exception-type") ? { error: payload } : unwrapped(payload));
+    events.push(headers.includes(":exception-type") ? { error: payload } : unwrappedAwsEvent(payload));
     start = end;
   }
   return events;
@@ -64,7 +64,7 @@ function awsEvents(body: Uint8Array): unknown[] {
 const STARS_IN_BASE64 = btoa("***");
 
 /** InvokeModel wraps each of the model's own events in base64. */
-function unwrapped(payload: unknown): unknown {
+export function unwrappedAwsEvent(payload: unknown): unknown {
   const base64 = string(at(payload, "bytes"));
   if (base64 === undefined) return payload;
   try {

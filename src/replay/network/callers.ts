@@ -11,6 +11,8 @@ export interface Caller {
   transport: Exchange["transport"];
   /** How many requests the node had made before, on this transport. */
   ordinal: number;
+  /** The request is no part of the pipeline, so it is no finding. */
+  isOutside: boolean;
 }
 
 export function callingNode(): string | undefined {
@@ -23,11 +25,14 @@ interface UndiciMessage {
 }
 
 export class Callers {
-  readonly #counts = new Map<string, number>();
+  readonly #inPipeline: () => boolean;
+  /** For each stage call, how many requests it has made on each transport. */
+  readonly #counts = new WeakMap<object, Partial<Record<Caller["transport"], number>>>();
   /** Keyed by the request, or by the socket that undici is about to write the request to. */
   readonly #known = new WeakMap<object, Caller | undefined>();
 
-  constructor(patches: Patches) {
+  constructor(patches: Patches, inPipeline: () => boolean) {
+    this.#inPipeline = inPipeline;
     const listen = (channel: string, handle: (message: UndiciMessage) => unknown): void => {
       const listener = (message: unknown): void => void handle(message as UndiciMessage);
       subscribe(channel, listener);
@@ -47,10 +52,11 @@ export class Callers {
   }
 
   next(transport: Caller["transport"]): Caller {
-    const node = callingNode();
-    const ordinal = this.#counts.get(`${transport} ${node}`) ?? 0;
-    this.#counts.set(`${transport} ${node}`, ordinal + 1);
-    return { node, transport, ordinal };
+    const owner = context().owners.getStore() ?? this;
+    const counts = this.#counts.get(owner) ?? {};
+    const ordinal = counts[transport] ?? 0;
+    this.#counts.set(owner, { ...counts, [transport]: ordinal + 1 });
+    return { node: callingNode(), transport, ordinal, isOutside: !this.#inPipeline() };
   }
 
   /** Who made the HTTP/1 request that is being written to `socket`. */

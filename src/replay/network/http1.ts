@@ -4,13 +4,12 @@ import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import { fieldsOf } from "../../capture/index.js";
 import { type Field, wireBytes } from "../../format/index.js";
 import { codeOf, concatBytes, toLatin1 } from "../../util/index.js";
-import type { RecordedResponse } from "./recorded.js";
+import type { RecordedResponse } from "./answer.js";
 import { type Answer, type Connection, respond } from "./respond.js";
-import type { Tape } from "./tape.js";
 
 const CONTINUE = /^HTTP\/1\.1 100[\s\S]*?\r\n\r\n/;
 
-export function serveHttp1(connection: Connection, tape: Tape): void {
+export function serveHttp1(connection: Connection): void {
   const { client, server } = connection;
   const gone = new AbortController();
   setMaxListeners(0, gone.signal);
@@ -28,7 +27,9 @@ export function serveHttp1(connection: Connection, tape: Tape): void {
       if (recorded.exchange.state === "complete" && endsByClosing(recorded, recorded.response)) server.end();
     };
     const breakOff = (error?: Error): void => void (error ? client.destroy(error) : server.end());
-    previous = previous.then(() => respond(tape, head, request, { send, breakOff, gone: gone.signal })).catch(breakOff);
+    previous = previous
+      .then(() => respond(connection, head, request, { send, breakOff, gone: gone.signal }))
+      .catch(breakOff);
   }
 
   createServer({ requireHostHeader: false, maxHeaderSize: 2 ** 20 })
@@ -39,7 +40,7 @@ export function serveHttp1(connection: Connection, tape: Tape): void {
     })
     .on("connect", () => {
       server.write("HTTP/1.1 200 Connection Established\r\n\r\n");
-      serveHttp1(connection, tape);
+      serveHttp1(connection);
     })
     .on("upgrade", (request) => connection.refuse(`an upgrade (${request.headers.upgrade}) of a connection`))
     .on("clientError", (error) => {

@@ -6,7 +6,7 @@
 //   Socket#_writeGeneric    `_write` and `_writev` both end here, so it catches writes to sockets that are already open.
 //   socket._handle          Its `readStop()` keeps the real peer's hang-up from ending a diverted socket.
 //   socket._host            The name that was dialled. `remoteAddress` has only the IP address.
-//   socket._httpMessage     Marks a Unix socket as HTTP, and tells callers.ts which request is being written.
+//   socket._httpMessage     Tells callers.ts which request is being written.
 //   socket._isStdio         Marks stdout and stderr, which must keep working.
 //   socket.server           Marks a connection that this process accepted, which must keep working too.
 //   connect([options, cb])  `net.connect` passes its arguments on as one array.
@@ -20,7 +20,7 @@
 import { syncBuiltinESMExports } from "node:module";
 import { startCapture } from "../../capture/index.js";
 import { Callers } from "./callers.js";
-import { refuseDatagrams, refuseLookups } from "./dns.js";
+import { answerLookups, refuseDatagrams } from "./dns.js";
 import { divertOpenSessions } from "./http2-sessions.js";
 import { Patches } from "./patches.js";
 import { ReplayServer } from "./server.js";
@@ -28,25 +28,44 @@ import { sleep } from "./sleep.js";
 import type { Tape } from "./tape.js";
 import { calledByHttpClient, divertConnections, divertOpenSockets } from "./tcp.js";
 
-/** While `work` runs, HTTP requests are answered from `tape`, and other traffic is refused. Sockets go in `folder`. */
-export async function withoutNetwork<T>(tape: Tape, folder: string, work: () => Promise<T>): Promise<T> {
+let closed: ReplayServer | undefined;
+
+/**
+ * Closes the network until the function that it returns is called, across any number of replays. Between them, HTTP
+ * requests get no answer, and nothing is reported. Sockets go in `folder`.
+ */
+export function closeNetwork(folder: string): () => Promise<void> {
   // Capture's patches are permanent, so they go on first, under the ones that are undone below.
   startCapture();
-  const server = new ReplayServer(tape, folder);
+  const server = new ReplayServer(folder);
   const patches = new Patches();
+  divertConnections(patches, server);
+  const callers = new Callers(patches, () => server.inPipeline);
+  divertOpenSockets(patches, server, callers);
+  divertOpenSessions(patches, server, callers);
+  answerLookups(patches, server);
+  refuseDatagrams(patches, server);
+  bypassFakeSetImmediate(patches);
+  // Named imports of Node's modules must see the replacements too.
+  syncBuiltinESMExports();
+  closed = server;
+  return () =>
+    server.close().finally(() => {
+      closed = undefined;
+      patches.undo();
+    });
+}
+
+/**
+ * While `work` runs, HTTP requests are answered from `tape`, and other traffic is refused. If `closeNetwork` has closed
+ * the network already, it stays closed afterwards, and its connections stay open for the next tape.
+ */
+export async function withoutNetwork<T>(tape: Tape, folder: string, work: () => Promise<T>): Promise<T> {
+  const reopen = closed ? undefined : closeNetwork(folder);
   try {
-    divertConnections(patches, server);
-    const callers = new Callers(patches);
-    divertOpenSockets(patches, server, callers);
-    divertOpenSessions(patches, server, callers);
-    refuseLookups(patches, server);
-    refuseDatagrams(patches, server);
-    bypassFakeSetImmediate(patches);
-    // Named imports of Node's modules must see the replacements too.
-    syncBuiltinESMExports();
-    return await work();
+    return await (closed as ReplayServer).play(tape, work);
   } finally {
-    await server.close().finally(() => patches.undo());
+    await reopen?.();
   }
 }
 

@@ -1,10 +1,11 @@
 // Whether a live request is a recorded one, and if not, how they differ.
 
-import { type Change, changesBetween, compareValues } from "../../diff/index.js";
+import { type Change, changesBetween, compareValues, parsedJson } from "../../diff/index.js";
 import { type Field, fieldValue } from "../../format/index.js";
 import { cutText, learnFromFields, mayNameCredential, Secrets } from "../../redact/index.js";
+import { isPlainObject } from "../../util/index.js";
 import type { Caller } from "./callers.js";
-import { bodyPattern, markedPattern, maskLike, matchesPattern, unmarked } from "./pattern.js";
+import { bodyPattern, markedPattern, maskLike, matchesPattern, type Pattern, unmarked } from "./pattern.js";
 import { decodedIfPossible, type RecordedExchange } from "./recorded.js";
 
 export interface OutgoingHead {
@@ -23,6 +24,8 @@ export const VOLATILE_HEADERS = new RegExp(
     ":.*|host|connection|keep-alive|te|expect|proxy-.*|transfer-encoding|content-(length|encoding|md5|digest)",
     "accept-(encoding|language)|sec-fetch-.*|.*user-agent|x-stainless-.*|x-goog-api-client|amz-sdk-.*",
     "(x-amz-|x-ms-)?date|x-amz-content-sha256|.*idempotency-key|.*(request|correlation)-?id",
+    "grpc-(timeout|accept-encoding|previous-rpc-attempts)|x-elastic-client-meta|x-server-timeout|x-goog-user-project",
+    "x-amz-(checksum-.*|sdk-checksum-algorithm|decoded-content-length|trailer|te)",
     "openai-(organization|project)|traceparent|tracestate|baggage|b3|x-b3-.*|.*-trace(-id|-context)?|x-datadog-.*|newrelic",
   ].join("|")})$`,
 );
@@ -54,8 +57,47 @@ export function withoutQuery(url: string): string {
   return cutText(url.replace(/\?.*/s, ""));
 }
 
+/** Query parameters that are not compared: AWS's name for the operation, and the parts of a signature. */
+const VOLATILE_PARAMETERS = /^(x-id|x-(amz|goog)-(algorithm|date|expires|signedheaders|content-sha256))$/i;
+
+/** The `name=value` pairs of a URL's query that are compared, by name. The values of one name keep their order. */
+function comparedParameters({ filter }: RecordedExchange, url: string): Field[] {
+  const pairs = (/\?(.*)/s.exec(url)?.[1]?.split("&") ?? []).filter(Boolean);
+  return pairs
+    .map((pair): Field => (pair.includes("=") ? [pair.replace(/=.*/s, ""), pair.replace(/^[^=]*=/, "")] : ["", pair]))
+    .filter(([name]) => !VOLATILE_PARAMETERS.test(name) && !filter.drops(["query", name]))
+    .sort(([a], [b]) => Number(a > b) - Number(a < b));
+}
+
 function sameUrl(recorded: RecordedExchange, url: string): boolean {
-  return matchesPattern(markedPattern(comparedUrl(recorded.url)), comparedUrl(url));
+  const inOrder = (whole: string): string =>
+    `${comparedUrl(whole).replace(/\?.*/s, "")}?${comparedParameters(recorded, whole)
+      .map((pair) => pair.join("="))
+      .join("&")}`;
+  return matchesPattern(markedPattern(inOrder(recorded.url)), inOrder(url));
+}
+
+/** The headers and query parameters of an equal request that may differ all the same, since the run has only stars. */
+export function uncomparedValues(
+  recorded: RecordedExchange,
+  live: LiveRequest,
+): { headers: string[]; query: string[] } {
+  const cuts = new Set(recorded.exchange.request.head_cuts?.map(({ reason }) => reason));
+  // Stars that come back were in an answer from the run, such as a redirect. A known secret is a credential.
+  const isUnknown = (sent = ""): boolean => !/^(\*|%2A)+$/i.test(sent) && cutText(sent) === sent;
+  const headers = [...comparedHeaders(recorded.requestFields ?? []).keys()].filter(
+    (name) =>
+      cuts.has(`header:${name}`) && isUnknown(fieldValue(live, name)) && !recorded.filter.drops(["header", name]),
+  );
+  const query = comparedParameters(recorded, live.url)
+    .filter(
+      ([name, value]) =>
+        cuts.has(/^[\w.[\]-]{1,64}$/.test(name) ? `query:${name}` : "query") &&
+        !mayNameCredential(name) &&
+        isUnknown(value),
+    )
+    .map(([name]) => name || "(unnamed)");
+  return { headers, query: [...new Set(query)] };
 }
 
 export function sameEndpoint(recorded: RecordedExchange, live: LiveRequest): boolean {
@@ -63,12 +105,17 @@ export function sameEndpoint(recorded: RecordedExchange, live: LiveRequest): boo
   return recorded.exchange.method === live.method && matchesPattern(markedPattern(path(recorded)), path(live));
 }
 
-function differingHeaders({ requestFields }: RecordedExchange, live: LiveRequest): Change[] {
+export function sameOrigin(recorded: RecordedExchange, live: LiveRequest): boolean {
+  const origin = ({ url }: { url: string }): string | undefined => /^\w+:\/\/[^/?]*/.exec(comparedUrl(url))?.[0];
+  return origin(recorded) === origin(live);
+}
+
+function differingHeaders({ requestFields, filter }: RecordedExchange, live: LiveRequest): Change[] {
   if (requestFields === undefined) return [];
   const [recorded, sent] = [comparedHeaders(requestFields), comparedHeaders(live.fields)];
   return [...new Set([...recorded.keys(), ...sent.keys()])].flatMap((name): Change[] => {
     const [before, after] = [recorded.get(name), sent.get(name)];
-    if (before === after || /^[\0, ]+$/.test(before ?? "")) return [];
+    if (before === after || /^[\0, ]+$/.test(before ?? "") || filter.drops(["header", name])) return [];
     const path = `header ${name}`;
     if (before === undefined) return [{ path, after: "(present)" }];
     if (after === undefined) return [{ path, before: unmarked(before) }];
@@ -80,11 +127,30 @@ function differingHeaders({ requestFields }: RecordedExchange, live: LiveRequest
 
 const asText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
+/** JSON with the members of each object in the order of their names. Any other text is left as it is. */
+function inMemberOrder(text: string): string {
+  const sorted = (_: string, value: unknown): unknown =>
+    isPlainObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  const json = parsedJson(text);
+  return json === undefined ? text : JSON.stringify(json, sorted);
+}
+
+/** A character for private use, which carries a cut through parsing. */
+const CUT = "\uf8ff";
+
+function isSameJson({ pieces }: Pattern, body: string): boolean {
+  if (!/^\s*[[{]/.test(body)) return false;
+  const marked = pieces.map((piece, i) => (i % 2 === 0 ? asText(piece) : CUT.repeat(piece.length))).join("");
+  return matchesPattern({ pieces: inMemberOrder(marked).split(new RegExp(`(${CUT}+)`)) }, inMemberOrder(asText(body)));
+}
+
 function sameBody({ requestBody, filter }: RecordedExchange, live: LiveRequest): boolean {
-  if (requestBody === undefined || matchesPattern(requestBody, live.body)) return true;
+  if (requestBody === undefined || matchesPattern(requestBody, live.body) || isSameJson(requestBody, live.body))
+    return true;
   if (!filter.hasRules) return false;
   const terms = { filter, hasCuts: requestBody.pieces.length > 1 };
-  return compareValues("body", asText(requestBody.pieces.join("")), asText(live.body), terms).changes.length === 0;
+  const [before, after] = [requestBody.pieces.join(""), live.body].map((body) => inMemberOrder(asText(body)));
+  return compareValues("body", before, after, terms).changes.length === 0;
 }
 
 export function isSameRequest(recorded: RecordedExchange, live: LiveRequest): boolean {

@@ -20,7 +20,7 @@ export function bodyPattern(body: Uint8Array, mediaType: string, cuts: readonly 
 }
 
 /** A head with NUL for each cut byte, so that cuts can be told from real stars, such as those of `accept`. */
-export function markCuts({ head, head_cuts }: Message): string {
+export function markCuts({ head, head_cuts }: Pick<Message, "head" | "head_cuts">): string {
   const { pieces } = bodyPattern(toLatin1(head), "", head_cuts);
   return pieces.map((piece, i) => (i % 2 === 0 ? piece : "\0".repeat(piece.length))).join("");
 }

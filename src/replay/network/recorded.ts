@@ -2,24 +2,16 @@
 
 import { isTelemetry } from "../../capture/index.js";
 import type { IgnoreRules, StageFilter } from "../../diff/index.js";
-import {
-  decodeContent,
-  type Exchange,
-  type Field,
-  fieldValue,
-  LIMITS,
-  type Message,
-  parseHead,
-} from "../../format/index.js";
+import { decodeContent, type Exchange, type Field, fieldValue, LIMITS, parseHead } from "../../format/index.js";
 import {
   bodyEntry,
   codingOf,
   inStartingOrder,
   readEntry,
-  readKept,
   type StoredRecord,
   type StoredRun,
 } from "../../read/index.js";
+import { type RecordedResponse, readResponse } from "./answer.js";
 import { bodyPattern, markCuts, type Pattern, unmarked } from "./pattern.js";
 
 export interface RecordedExchange {
@@ -39,16 +31,6 @@ export interface RecordedExchange {
   response?: RecordedResponse;
   /** Why its response cannot be served, which rules out a replay. */
   lacking?: "withheld" | "not-recorded";
-}
-
-export interface RecordedResponse {
-  status: number;
-  /** Without hop-by-hop headers. */
-  fields: Field[];
-  trailers: Field[];
-  body: Uint8Array;
-  /** Present if the exact bytes that came over the socket can be rebuilt. */
-  wire?: { head: string; framing?: Uint8Array };
 }
 
 export async function readExchanges(run: StoredRun, ignoreRules: IgnoreRules): Promise<RecordedExchange[]> {
@@ -82,7 +64,10 @@ async function readExchange(
     filter,
     ended,
     duration: ended - Date.parse(exchange.started),
-    url: exchange.url.replace(unmarked(target), () => target),
+    url: withHost(
+      exchange.url.replace(unmarked(target), () => target),
+      fieldValue(head, "host"),
+    ),
     requestFields: request.head_form === "wire" || exchange.response ? head.fields : undefined,
     requestBody: await readRequestBody(run, stored, exchange),
   };
@@ -94,7 +79,15 @@ async function readExchange(
     return { ...recorded, lacking: "not-recorded" };
   }
   const body = entry ? await readEntry(run, stored, entry) : new Uint8Array();
-  return { ...recorded, response: await readResponse(run, Number(exchange.status), response, body) };
+  return {
+    ...recorded,
+    response: await readResponse(run, Number(exchange.status), response, body, entry?.cuts !== undefined),
+  };
+}
+
+/** A server knows a request's URL by its `host` header, which may name another host than the one that was dialled. */
+function withHost(url: string, host: string | undefined): string {
+  return host ? url.replace(/(?<=^\w+:\/\/)[^/?]*/, () => host) : url;
 }
 
 async function readRequestBody(run: StoredRun, stored: StoredRecord, exchange: Exchange): Promise<Pattern | undefined> {
@@ -112,25 +105,4 @@ export function decodedIfPossible(body: Uint8Array, contentEncoding: string | un
   } catch {
     return body;
   }
-}
-
-const HOP_BY_HOP = /^(:|(connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|http2-settings)$)/i;
-const CODING_HEADERS = /^content-(encoding|length)$/i;
-
-async function readResponse(
-  run: StoredRun,
-  status: number,
-  message: Message,
-  body: Uint8Array,
-): Promise<RecordedResponse> {
-  const { head, head_form, decoded, inexact } = message;
-  const framing = message.framing && (await readKept(run.reader, message.framing));
-  const holds = ([name]: Field): boolean => !HOP_BY_HOP.test(name) && !(decoded && CODING_HEADERS.test(name));
-  return {
-    status,
-    fields: parseHead(message).fields.filter(holds),
-    trailers: parseHead({ head: message.trailers ?? "", head_form: "decoded-fields" }).fields,
-    body,
-    wire: head_form === "wire" && !decoded && inexact === undefined ? { head, framing } : undefined,
-  };
 }

@@ -8,10 +8,11 @@ import { ReplayError } from "../../diff/index.js";
 import { fieldValue } from "../../format/index.js";
 import { errorWithCode } from "../../util/index.js";
 import type { Caller } from "./callers.js";
+import { sendLive } from "./live.js";
 import { liveRequest, type OutgoingHead } from "./match.js";
 import type { RecordedExchange } from "./recorded.js";
 import { sleep } from "./sleep.js";
-import type { Tape } from "./tape.js";
+import { requestLine, type Tape } from "./tape.js";
 
 /** Both ends of one connection. */
 export interface Connection {
@@ -21,6 +22,9 @@ export interface Connection {
   /** Who made the request that is arriving. Only a hint: a pool may send a queued request in another caller's context. */
   caller(): Caller | undefined;
   refuse(what: string): void;
+  /** The tape that is playing now. A connection may outlast many. */
+  tape(): Tape;
+  dialOut(connect: () => Socket): Socket;
 }
 
 /** What a server needs to answer a request. */
@@ -32,28 +36,44 @@ interface Responder {
   /** Sends the recorded response, and ends it only if it was complete. Calls `sent` once the bytes are written. */
   send(answer: Answer, sent: () => void): void;
   /** Fails the exchange with `error`. With no error, hangs up as a peer would. */
-  breakOff(error?: Error): void;
+  breakOff(error?: Error, recordedReason?: string): void;
   /** Fires when the client has gone. */
   gone: AbortSignal;
 }
 
 export async function respond(
-  tape: Tape,
+  connection: Connection,
   head: OutgoingHead,
   bodyStream: Readable,
   responder: Responder,
 ): Promise<void> {
+  const tape = connection.tape();
   const body = await buffer(bodyStream).catch(() => undefined);
   if (body === undefined) return;
   if (isTelemetry(head.url, body)) return responder.send(receiptOfBatch(head), () => {});
   const recorded = tape.take(liveRequest(head, body));
-  if (typeof recorded === "string") {
-    responder.breakOff(new ReplayError("refused", `The replay did not answer ${recorded}.`));
+  if (recorded === "live") {
+    const response = await sendLive(connection.dialOut, head, body, responder.gone);
+    return responder.send({ exchange: { method: head.method, state: "complete" }, response }, () => {});
+  }
+  if (recorded === undefined) {
+    const message = `The replay did not answer ${requestLine(head)}: the run holds no such request.`;
+    if (tape.match === "nearest") responder.send(finalRefusal(head, message), () => {});
+    else responder.breakOff(new ReplayError("refused", message));
     return;
   }
   await tape.waitForTurn(recorded);
   await new Promise<void>((sent) => responder.send(recorded, sent));
   if (recorded.exchange.state !== "complete") await endAsRecorded(recorded, responder);
+}
+
+/** Clients wait and try again after a broken connection, but not after a 400. */
+function finalRefusal({ method }: OutgoingHead, message: string): Answer {
+  const body = Buffer.from(method === "HEAD" ? "" : JSON.stringify({ error: { message } }));
+  return {
+    exchange: { method, state: "complete" },
+    response: { status: 400, fields: [["content-type", "application/json"]], trailers: [], body },
+  };
 }
 
 /** A tracer's batch is dropped. The tracer is told that it arrived, or it would send it again. */
@@ -91,5 +111,5 @@ async function endAsRecorded({ exchange, duration }: RecordedExchange, { breakOf
   const wait = byPeer ? (exchange.response ? READING_MS : 0) : duration + PATIENCE_MS;
   const steps = Math.max(STEPS, wait / LONGEST_STEP_MS);
   for (let step = 0; step < steps && !gone.aborted; step++) await sleep(wait / steps);
-  if (!gone.aborted) breakOff(code === undefined ? undefined : errorWithCode(code, reason));
+  if (!gone.aborted) breakOff(code === undefined ? undefined : errorWithCode(code, reason), reason);
 }

@@ -4,7 +4,15 @@ import { cutText } from "../../redact/index.js";
 import { type Deferred, deferred, groupBy } from "../../util/index.js";
 import type { ReplayCode, ReplayRow } from "../report.js";
 import type { Caller } from "./callers.js";
-import { isSameRequest, type LiveRequest, requestChanges, sameEndpoint, withoutQuery } from "./match.js";
+import {
+  isSameRequest,
+  type LiveRequest,
+  requestChanges,
+  sameEndpoint,
+  sameOrigin,
+  uncomparedValues,
+  withoutQuery,
+} from "./match.js";
 import type { RecordedExchange } from "./recorded.js";
 import { sleep } from "./sleep.js";
 
@@ -12,30 +20,39 @@ import { sleep } from "./sleep.js";
 const TURN_MS = 250;
 /** The longest pause that is kept between two answers. */
 const GAP_MS = 25;
+/** How many unused exchanges are compared in full with a request that differs. */
+const MAX_CANDIDATES = 32;
 
 /** With `order`, a request that equals no recorded one still gets the next answer that its stage got in the run. */
 export const MATCH_MODES = ["exact", "order"] as const;
-type MatchMode = (typeof MATCH_MODES)[number];
+/** With `nearest`, it gets the unused answer whose request is most like it. */
+export type MatchMode = (typeof MATCH_MODES)[number] | "nearest";
 
 export class Tape {
   /** `host:port` of every recorded exchange. */
   readonly addresses: ReadonlySet<string>;
   readonly hasHttp2: boolean;
   readonly #all: RecordedExchange[];
-  readonly #match: MatchMode;
-  /** The requests that matched nothing, and were answered by their order. */
-  readonly #byOrder = new Map<RecordedExchange, LiveRequest>();
+  readonly match: MatchMode;
+  readonly #liveOrigins: ReadonlySet<string>;
+  /** Every request that was answered as an equal of the recorded one. */
+  readonly #equal = new Map<RecordedExchange, LiveRequest>();
+  readonly #sent = new Set<LiveRequest>();
+  /** The requests that matched nothing, and took the place of a recorded one all the same. */
+  readonly #replaced = new Map<RecordedExchange, LiveRequest>();
   readonly #unasked: Set<RecordedExchange>;
   readonly #byNode: Map<string | undefined, RecordedExchange[]>;
   readonly #turns = new Map<RecordedExchange, { after?: RecordedExchange; served: Deferred }>();
   readonly #unmatched = new Map<string, LiveRequest>();
   readonly #refusals = new Map<string, ReplayRow>();
 
-  constructor(all: RecordedExchange[], match: MatchMode) {
-    this.#match = match;
+  /** A request to one of `liveOrigins` that equals no recorded one is really sent. */
+  constructor(all: RecordedExchange[], match: MatchMode, liveOrigins: readonly string[] = []) {
+    this.match = match;
+    this.#liveOrigins = new Set(liveOrigins.map((origin) => new URL(origin).origin));
     this.#all = all;
     this.#unasked = new Set(all);
-    this.addresses = new Set(all.map(({ exchange }) => addressOf(exchange.url)));
+    this.addresses = new Set(all.flatMap(({ exchange: { url, peer } }) => (peer ? [url, peer] : [url])).map(addressOf));
     this.hasHttp2 = all.some(({ exchange }) => exchange.response?.head.startsWith(":status"));
     let previous: RecordedExchange | undefined;
     for (const recorded of all.toSorted((a, b) => a.ended - b.ended)) {
@@ -46,23 +63,51 @@ export class Tape {
     this.#byNode = groupBy(all, ({ node }): string | undefined => node);
   }
 
-  /** The exchange that answers a request, or else why none does. */
-  take(live: LiveRequest): RecordedExchange | string {
+  /** The exchange that answers a request, or `live` if it is to be sent. */
+  take(live: LiveRequest): RecordedExchange | "live" | undefined {
     const fits = (recorded: RecordedExchange): boolean => isSameRequest(recorded, live);
     const expected = live.caller && this.#expectedFrom(live.caller);
     const equal =
       expected && this.#unasked.has(expected) && fits(expected)
         ? expected
         : this.#find(live.caller?.node, this.#unasked, fits);
-    const found = equal ?? (this.#match === "order" ? this.#nextInOrder(live, expected) : undefined);
-    if (found === undefined) {
+    if (equal) {
+      this.#equal.set(equal, live);
+      this.#unasked.delete(equal);
+      return equal;
+    }
+    if (live.caller?.isOutside) return undefined;
+    const isLive = this.#liveOrigins.has(URL.parse(live.url)?.origin ?? "");
+    if (isLive) this.#sent.add(live);
+    const found =
+      isLive || this.match === "nearest"
+        ? this.#nearest(live)
+        : this.match === "order"
+          ? this.#nextInOrder(live, expected)
+          : undefined;
+    if (found) {
+      this.#replaced.set(found, live);
+      this.#unasked.delete(found);
+      if (isLive) this.#turns.get(found)?.served.resolve();
+    } else {
       // A client's retries of a refused request are one finding.
       this.#unmatched.set([live.caller?.node, live.method, live.url, live.body].join(" "), live);
-      return `${requestLine(live)}: the run holds no such request`;
     }
-    if (found !== equal) this.#byOrder.set(found, live);
-    this.#unasked.delete(found);
-    return found;
+    return isLive ? "live" : found;
+  }
+
+  /** Of the unused exchanges with the same method and path, or else the same origin, the one that differs least. */
+  #nearest(live: LiveRequest): RecordedExchange | undefined {
+    const unused = [...this.#unasked];
+    const alike = unused.filter((recorded) => sameEndpoint(recorded, live));
+    const candidates = alike.length > 0 ? alike : unused.filter((recorded) => sameOrigin(recorded, live));
+    if (candidates.length <= 1) return candidates[0];
+    const ranked = candidates.slice(0, MAX_CANDIDATES).map((recorded) => ({
+      recorded,
+      // Among equally near ones, the caller's own comes first, and then the earliest.
+      distance: requestChanges(recorded, live).length + (recorded.node === live.caller?.node ? 0 : 0.5),
+    }));
+    return ranked.sort((a, b) => a.distance - b.distance)[0]?.recorded;
   }
 
   /** The calling stage's next unused exchange. One with the same method and path is preferred. */
@@ -107,15 +152,19 @@ export class Tape {
       const nearest =
         this.#find(live.caller?.node, unasked, (recorded) => sameEndpoint(recorded, live)) ??
         this.#byNode.get(live.caller?.node)?.find((recorded) => unasked.has(recorded));
-      if (nearest && unasked.delete(nearest)) nearMisses.set(nearest, live);
-      else
-        strays.push(exchangeRow("request-not-recorded", live.caller?.node, `${requestLine(live)} ${strayNote(live)}`));
+      const wasSent = this.#sent.has(live);
+      if (nearest && !wasSent && unasked.delete(nearest)) nearMisses.set(nearest, live);
+      else strays.push(strayRow(live, wasSent));
     }
     const rows = this.#all.map((recorded) => {
-      const live = this.#byOrder.get(recorded);
-      if (live) return { ...differingRow(recorded, live, "and was answered by its order"), answered: true as const };
+      const live = this.#replaced.get(recorded);
+      if (live && this.#sent.has(live)) return { ...differingRow(recorded, live, "and was sent"), sent: true as const };
+      const fate = this.match === "order" ? "and was answered by its order" : "and was given its answer";
+      if (live) return { ...differingRow(recorded, live, fate), answered: true as const };
       const nearMiss = nearMisses.get(recorded);
-      return nearMiss ? differingRow(recorded, nearMiss, "and was not sent") : rowOf(recorded, unasked.has(recorded));
+      if (nearMiss) return differingRow(recorded, nearMiss, "and was not sent");
+      const equal = this.#equal.get(recorded);
+      return (equal && uncomparedRow(recorded, equal)) ?? rowOf(recorded, unasked.has(recorded));
     });
     return [...rows, ...strays, ...this.#refusals.values()];
   }
@@ -145,8 +194,23 @@ function addressOf(url: string): string {
   return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }
 
-function strayNote({ caller }: LiveRequest): string {
-  return `is not in the run and was not sent${caller?.node === undefined ? "; only calls inside a stage are recorded" : ""}`;
+function strayRow(live: LiveRequest, wasSent: boolean): ReplayRow {
+  const node = live.caller?.node;
+  const hint = node === undefined ? "; only calls inside a stage are recorded" : "";
+  const detail = `${requestLine(live)} is not in the run and was ${wasSent ? "" : "not "}sent${hint}`;
+  return { ...exchangeRow("request-not-recorded", node, detail), ...(wasSent && { sent: true }) };
+}
+
+function uncomparedRow(recorded: RecordedExchange, live: LiveRequest): ReplayRow | undefined {
+  const cut = Object.entries(uncomparedValues(recorded, live)).filter(([, names]) => names.length > 0);
+  if (cut.length === 0) return undefined;
+  const names = cut.flatMap(([, each]) => each);
+  const keep = cut.map(([place, each]) => `${place}: ${JSON.stringify(each)}`).join(", ");
+  const fix = `Record with keep: { ${keep} }, or leave it out with --ignore ${names.join(",")}`;
+  const detail = cutText(
+    `${requestLine(recorded.exchange)} cannot be compared, since the run cut the value of ${names.join(", ")}. ${fix}`,
+  );
+  return { result: "NOT-RUN", name: "exchange", code: "not-compared", subject: recorded.node, detail };
 }
 
 export function requestLine({ method, url }: { method: string; url: string }): string {

@@ -40,6 +40,7 @@ export function divertConnections(patches: Patches, server: ReplayServer): void 
 
   patches.replace(Socket.prototype, "connect", () => {
     return function (this: Socket, ...args) {
+      if (server.dialsOut) return connect.apply(this, args);
       const { to, listener } = connectArguments(args);
       if (listener) this.once("connect", listener);
       const allowed = server.owns(this) || server.expects(to) || calledByHttpClient();
@@ -48,7 +49,8 @@ export function divertConnections(patches: Patches, server: ReplayServer): void 
   });
 
   // There is no real peer to authenticate, so this gives a plain socket that only looks like a TLS socket.
-  patches.replace(tls, "connect", () => (...args) => {
+  patches.replace(tls, "connect", (connectTls) => (...args) => {
+    if (server.dialsOut) return connectTls(...args);
     const { options, to, listener } = connectArguments(args);
     const { socket: tunnel, servername, ALPNProtocols: offered, timeout } = options;
     if (tunnel) to.host = servername || to.host;
@@ -94,7 +96,8 @@ export function divertOpenSockets(patches: Patches, server: ReplayServer, caller
     !server.owns(socket) &&
     !socket.server &&
     !socket._isStdio &&
-    (socket.connecting || socket.remoteAddress !== undefined || Boolean(socket._httpMessage));
+    // An open Unix socket tells no address. Unlike a child's stdin, it can be read from.
+    (socket.connecting || socket.remoteAddress !== undefined || socket.readable);
 
   function standInFor(socket: Socket): Socket {
     const standIn = Object.assign(new Socket(), { encrypted: socket instanceof TLSSocket });
