@@ -1,5 +1,6 @@
 // All that an adapter may tell the recorder: a call has started, and it has finished or failed.
 import type { DriverStage } from "../../format/index.js";
+import { processWide } from "../../util/index.js";
 import { guarded, type Owner } from "../http/owner.js";
 
 export interface DriverRequest {
@@ -40,8 +41,21 @@ export interface DriverOwner extends Owner {
 
 /**
  * Starts a nested stage of `owner`, whom the adapter took where the application called the driver. Gives nothing if the
- * call is not recorded, and then `request` is not called. Never throws.
+ * call is not recorded. Never throws.
  */
 export function startDriverCall(owner: DriverOwner | undefined, request: () => DriverRequest): DriverCall | undefined {
-  return owner && guarded(owner, () => (owner.successor?.() ?? owner).startDriverCall?.(request, owner));
+  if (!owner) return undefined;
+  return guarded(owner, () => {
+    const current = owner.successor?.() ?? owner;
+    for (const watcher of watchers()) if (current.listening) watcher(request());
+    return current.startDriverCall?.(request, owner);
+  });
+}
+
+const watchers = (): Set<(request: DriverRequest) => void> => processWide("driver-watchers", () => new Set());
+
+/** Tells `watcher` of each call that is made in a run, before it is sent. Returns the function that stops that. */
+export function watchDriverCalls(watcher: (request: DriverRequest) => void): () => void {
+  watchers().add(watcher);
+  return () => void watchers().delete(watcher);
 }

@@ -53,7 +53,7 @@ function watchChild(child: unknown): boolean {
   function writing(chunk: unknown, encoding: unknown): void {
     const bytes = server !== false && bytesOf(chunk, encoding);
     if (!bytes) return;
-    server ??= parse(bytes.subarray(0, bytes.indexOf("\n") + 1 || undefined))
+    server ??= parseRpc(bytes.subarray(0, bytes.indexOf("\n") + 1 || undefined))
       ? new Server(child as ChildProcess)
       : false;
     if (server) server.sent.add(bytes);
@@ -63,7 +63,7 @@ function watchChild(child: unknown): boolean {
   return true;
 }
 
-function parse(line: Buffer): Message | undefined {
+export function parseRpc(line: Buffer): Message | undefined {
   try {
     const message = line.includes("jsonrpc") && JSON.parse(line.toString());
     return message?.jsonrpc === "2.0" ? message : undefined;
@@ -92,7 +92,7 @@ class Server {
 
   #sending(owner: Owner | undefined, line: Buffer | undefined): void {
     if (owner === undefined && this.#pending.size === 0) return;
-    const message = line && parse(line);
+    const message = line && parseRpc(line);
     const { id, method, params } = message ?? {};
     // An answer to the server's own request was declared with that request.
     if (message && (method === undefined || HANDSHAKE.test(method))) return;
@@ -119,7 +119,7 @@ class Server {
     // It is not known which call an overlong line answers.
     if (line === undefined)
       for (const id of this.#pending.keys()) this.#take(id)?.giveUp("an MCP server's message was too large");
-    const { id, method, params, result, error } = (line && parse(line)) ?? {};
+    const { id, method, params, result, error } = (line && parseRpc(line)) ?? {};
     if (method !== undefined) {
       for (const { owner, progressToken } of this.#pending.values()) {
         if (id !== undefined && method !== "ping") this.#declare(owner, "its request to the client is not recorded");
@@ -151,7 +151,7 @@ function textOf(content: unknown): string {
 }
 
 /** Splits bytes into lines. One that is too long is given as `undefined`. */
-class Lines {
+export class Lines {
   #pieces: Buffer[] = [];
   #length = 0;
 

@@ -73,10 +73,15 @@ export async function startService() {
   const sql = (...args) =>
     run(tool("postgres", "psql"), [env.DATABASE_URL, "-v", "ON_ERROR_STOP=1", ...args], { cwd: dir });
   await sql("-f", "schema.sql");
+  async function stopServers() {
+    for (const child of children) await stop(child, child.spawnfile.endsWith("postgres") ? "SIGINT" : "SIGTERM");
+  }
   return {
     dir,
     env,
     sql,
+    redis: (...args) => run(tool("redis", "redis-cli"), ["-h", "127.0.0.1", "-p", String(redis), ...args]),
+    stopServers,
     async serve(flags, script = "server.mjs") {
       const PORT = String(await freePort());
       const options = { env: { ...env, PORT }, stdio: ["ignore", "ignore", "pipe", "ipc"] };
@@ -87,7 +92,7 @@ export async function startService() {
       return { child, origin: `http://127.0.0.1:${PORT}`, traffic };
     },
     async close() {
-      for (const child of children) await stop(child, child.spawnfile.endsWith("postgres") ? "SIGINT" : "SIGTERM");
+      await stopServers();
       rmSync(dir, { recursive: true, force: true });
     },
   };

@@ -7,6 +7,7 @@ export interface Statement {
   text: string;
   /** By a parameter's index. */
   names: (string | undefined)[];
+  parameterCount: number;
   /** Whether the application's data may be in the text itself. */
   hasLiterals: boolean;
   /** Why its traffic is more than a statement and its rows, if it is. */
@@ -67,6 +68,10 @@ function read(text: string): Statement {
   return {
     text: kept + text.slice(from),
     names,
+    parameterCount: tokens.reduce(
+      (most, { kind, text }) => (kind === "parameter" ? Math.max(most, +text.slice(1)) : most),
+      0,
+    ),
     hasLiterals,
     unsupported: whyUnsupported(tokens),
     renamed: findRenamed(tokens),

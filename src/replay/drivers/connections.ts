@@ -1,0 +1,22 @@
+// Tells a database's connection from any other, and leads it to the server for its protocol.
+import type { Socket } from "node:net";
+import { servePostgres, speaksPostgres } from "./postgres.js";
+import { serveRedis } from "./redis.js";
+import { playingTape } from "./tape.js";
+
+const DRIVER_FILE = /[\\/](pg|postgres\d?|ioredis[^\\/]*|@redis[\\/]client)[\\/](lib|src|cjs|built|dist)[\\/]/;
+
+/** Whether a driver is the one that is connecting. In a bundle, only an address that the run used shows that. */
+export function isDatabaseConnection(address: string): boolean {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 12;
+  const { stack } = new Error();
+  Error.stackTraceLimit = limit;
+  return DRIVER_FILE.test(String(stack)) || playingTape()?.expects(address) === true;
+}
+
+/** The server for a connection that begins with these bytes, if it is a database's. */
+export function databaseServerFor(first: Buffer): ((socket: Socket) => void) | undefined {
+  if (first.toString("latin1", 0, 1) === "*") return serveRedis;
+  return speaksPostgres(first) ? servePostgres : undefined;
+}

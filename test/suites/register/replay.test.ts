@@ -1,0 +1,100 @@
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { FLAG, runsIn } from "../../integrations/register/support.js";
+import { SERVICE, startService, stop } from "./service.js";
+
+const ROOT = resolve(import.meta.dirname, "../../..");
+const CLI = join(ROOT, JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).bin.stagewire);
+
+describe.skipIf(!existsSync(SERVICE) && process.env.CI !== "true")("an ordinary service's traffic as tests", () => {
+  let service: Awaited<ReturnType<typeof startService>>;
+  const read = (file: string) => readFileSync(join(service.dir, file), "utf8");
+
+  beforeAll(async () => {
+    service = await startService();
+    const server = await service.serve(FLAG);
+    await server.traffic(2);
+    await runsIn(join(service.dir, "runs"), 8);
+    await stop(server.child);
+  }, 120_000);
+  afterAll(() => service.close());
+
+  function replay(): Promise<{ code: unknown; output: string }> {
+    const options = { cwd: service.dir, env: { ...service.env, PORT: "3000" } };
+    return new Promise((done) =>
+      execFile(process.execPath, [CLI, "replay", "runs", "--module", "server.mjs"], options, (error, stdout, stderr) =>
+        done({ code: error ? error.code : 0, output: stdout + stderr }),
+      ),
+    );
+  }
+
+  function edit(file: string, from: string, to: string): void {
+    const [path, text] = [join(service.dir, file), read(file)];
+    expect(text).toContain(from);
+    const put = (content: string) => {
+      rmSync(path);
+      writeFileSync(path, content);
+    };
+    put(text.replace(from, to));
+    onTestFinished(() => put(text));
+  }
+
+  /** Each server counts the connections that it has taken, and asking adds the same number each time. */
+  async function connections(): Promise<number[]> {
+    const sessions = await service.sql("-Atc", "select sum(sessions) from pg_stat_database");
+    const stats = await service.redis("info", "stats");
+    return [Number(sessions.stdout), Number(/total_connections_received:(\d+)/.exec(stats.stdout)?.[1])];
+  }
+
+  test("the same code passes, and nothing reaches the servers or refunds.log", async () => {
+    const rows = async () => (await service.sql("-Atc", "select * from messages order by id")).stdout;
+    const [before, refunds] = [await rows(), read("refunds.log")];
+    const [sessions, clients] = await connections();
+    const { code, output } = await replay();
+    expect(code, output).toBe(0);
+    expect(output).toContain("orders.mjs");
+    expect(await connections()).toEqual([sessions + 1, clients + 1]);
+    expect([await rows(), read("refunds.log")]).toEqual([before, refunds]);
+    expect(refunds.trim().split("\n")).toHaveLength(2);
+  });
+
+  describe("with every server stopped", () => {
+    beforeAll(() => service.stopServers());
+
+    test("queries in another order pass, beside a queue's worker", async () => {
+      edit(
+        "server.mjs",
+        "[user, history, hits] = await Promise.all([getUser(id), getHistory(conversation), search(topic)])",
+        "[hits, history, user] = [await search(topic), await getHistory(conversation), await getUser(id)]",
+      );
+      const worker = `new Worker("summaries", () => process.exit(9), { connection }).on("error", () => process.exit(8));`;
+      edit("data.mjs", "export const getUser", `import { Worker } from "bullmq";\n${worker}\nexport const getUser`);
+      const { code, output } = await replay();
+      expect(code, output).toBe(0);
+    });
+
+    test.each([
+      ["SQL", "data.mjs", "asc(messages.id)", "asc(messages.role)", /"messages"\."role" asc/],
+      ["a parameter", "data.mjs", "limit(2)", "limit(3)", /parameters.*\$2/],
+      ["the cache", "data.mjs", "3600", "60", /3600[\s\S]*60/],
+      ["the job", "data.mjs", '"summarise"', '"summarize"', /summarise[\s\S]*summarize/],
+      [
+        "a tool's arguments",
+        "server.mjs",
+        "arguments: input",
+        'arguments: { order: "B9" }',
+        /arguments\.order[\s\S]*B9/,
+      ],
+      ["a call that is left out", "server.mjs", "await askForSummary(conversation);", "", /EVALSHA.*never asked for/],
+    ])("a change in %s fails", async (_, file, from, to, shown) => {
+      const refunds = read("refunds.log");
+      edit(file, from, to);
+      const { code, output } = await replay();
+      expect(code, output).toBe(1);
+      expect(output).toMatch(shown);
+      expect(read("refunds.log")).toBe(refunds);
+    });
+  });
+});
