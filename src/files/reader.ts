@@ -13,7 +13,7 @@ export interface Reader {
   digest(path: string): Promise<{ digest: string; bytes: number }>;
   /** Streams the file. Without this method, the checks inside a file larger than `LIMITS.valueBytes` are NOT RUN. */
   stream?(path: string): AsyncIterable<Uint8Array>;
-  /** The file, to be read in parts. Without it, a packed run of more than 64 MiB cannot be read. */
+  /** The file, to be read in parts. Without it, an archive of more than 64 MiB cannot be read. */
   seek?(path: string): Promise<Seekable>;
   /** A folder's own entries, or `undefined` if there is no such folder. */
   list(path: string): Promise<FolderEntry[] | undefined>;

@@ -16,6 +16,10 @@ export function seekableBlob(blob: Blob): Seekable {
   return { size: blob.size, read: async (start, end) => new Uint8Array(await blob.slice(start, end).arrayBuffer()) };
 }
 
+export async function* piecesBetween(file: Seekable, start: number, end: number): AsyncIterable<Uint8Array> {
+  for (let at = start; at < end; at += PIECE_BYTES) yield file.read(at, Math.min(at + PIECE_BYTES, end));
+}
+
 /** Reads ahead, so that consecutive small reads become one read of the file, or one request to a bucket. */
 export function readingAhead(file: Seekable): Seekable {
   let held: { from: number; bytes: Uint8Array } = { from: 0, bytes: new Uint8Array() };

@@ -34,21 +34,21 @@ export function streamBrotli(compressed: Uint8Array, take: (chunk: Uint8Array) =
 }
 
 export async function unbrotli(
-  compressed: Uint8Array,
-  maxBytes: number,
-): Promise<{ bytes: Uint8Array; hasTrailingData: boolean } | undefined> {
-  const chunks: Uint8Array[] = [];
-  let length = 0;
+  pieces: AsyncIterable<Uint8Array>,
+  take: (chunk: Uint8Array) => void,
+): Promise<number | Error> {
+  const compressed: Uint8Array[] = [];
+  for await (const piece of pieces) compressed.push(piece);
+  let isTaking = false;
   try {
-    const end = streamBrotli(compressed, (chunk) => {
-      length += chunk.length;
-      if (length > maxBytes) throw new RangeError("past the limit");
-      chunks.push(chunk);
+    const end = streamBrotli(concatBytes(compressed), (chunk) => {
+      isTaking = true;
+      take(chunk);
+      isTaking = false;
     });
-    if (end === undefined) throw new Error("unexpected end of file");
-    return { bytes: concatBytes(chunks), hasTrailingData: end < compressed.length };
+    return end ?? new Error("unexpected end of file");
   } catch (error) {
-    if (length > maxBytes) return undefined;
-    throw error;
+    if (isTaking) throw error;
+    return error as Error;
   }
 }

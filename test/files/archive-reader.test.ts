@@ -97,7 +97,29 @@ describe.each([".tar", ".tar.br"])("a stranger's %s", (suffix) => {
 describe.each([
   ["Node", unbrotli],
   ["a browser", inBrowser],
-])("Brotli in %s", (_, decode) => {
+])("Brotli in %s", (_, stream) => {
+  /** Feeds the decoder in pieces, and stops it past `limit`. */
+  async function decode(compressed: Buffer, limit: number) {
+    const chunks: Uint8Array[] = [];
+    const full = new RangeError("full");
+    async function* pieces() {
+      for (let at = 0; at < compressed.length; at += 1000) yield compressed.subarray(at, at + 1000);
+    }
+    const end = await stream(pieces(), (chunk) => {
+      chunks.push(chunk);
+      if (Buffer.concat(chunks).length > limit) throw full;
+    }).catch((error) => void expect(error).toBe(full));
+    if (end === undefined) return undefined;
+    if (typeof end !== "number") throw end;
+    return { bytes: Buffer.concat(chunks), hasTrailingData: end < compressed.length };
+  }
+
+  it("finds much data after the stream's end", async () => {
+    expect((await decode(Buffer.concat([brotli(Buffer.from("x")), Buffer.alloc(2 ** 20)]), 1))!.hasTrailingData).toBe(
+      true,
+    );
+  });
+
   it("finds data after the stream's end, and only then", async () => {
     const cases = fc.tuple(fc.uint8Array({ maxLength: 300 }), fc.nat(3000), fc.uint8Array({ maxLength: 3 }));
     for (const [start, zeros, after] of fc.sample(cases, { seed: 16, numRuns: 60 })) {

@@ -6,15 +6,18 @@ import { fromUtf8, memoized, toUtf8 } from "../../util/index.js";
 import { syncFolder } from "../disk.js";
 import { StoreError } from "../errors.js";
 import { REPLACEMENT_SUFFIX } from "../folder-store.js";
+import { decompress } from "../packed/decompress.js";
+import { archiveBytes } from "../packed/reader.js";
 import type { Directory } from "../reader.js";
 import { isBucket, isMissing, ReadError, subdirectory, unlessReadError } from "../reader.js";
 import type { Seekable } from "../seekable.js";
+import { piecesBetween } from "../seekable.js";
 import { openDirectory, parseLocation } from "../store.js";
 import { currentAccess, type KeyAccess } from "./access.js";
 import { noteIn, openSamePayload } from "./header.js";
 import { type Identities, nameOfIdentity, readIdentities } from "./identities.js";
 import { KEY_SUFFIX, KEYS_FOLDER, KEYS_NOTE_FILE, keysNote } from "./names.js";
-import { unpackPayload } from "./unpack.js";
+import { decryptPayload, plainSizeOf } from "./payload.js";
 
 const MOST_KEY_BYTES = 2 ** 20;
 
@@ -138,7 +141,10 @@ export class Keyring {
 
   /** The tar inside the run's payload. */
   async unpack(id: string, name: string): Promise<Seekable> {
-    return unpackPayload(await this.fileKey(id), this.#store, name);
+    const fileKey = await this.fileKey(id);
+    const payload = await archiveBytes(this.#store, name);
+    const pieces = decryptPayload(fileKey, piecesBetween(payload, 0, payload.size), name);
+    return decompress({ size: plainSizeOf(payload.size), pieces }, name, "undecryptable");
   }
 
   /** `false` if the run has a key here already. */

@@ -6,8 +6,10 @@ import { codeOf, processWide } from "../../util/index.js";
 import { flushFolder, syncFolder, tryToRemove } from "../disk.js";
 import { modesIn } from "../modes.js";
 import { Semaphore } from "../pool.js";
+import { compressInPieces, compressNow, compressWhole } from "./brotli-writer.js";
 import { ArchiveEncrypter, dropKeyOfDraft, type Encryption, keyFileOf } from "./encrypt.js";
-import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
+import { FREE_BYTES } from "./expansion.js";
+import { ARCHIVE_SUFFIX } from "./names.js";
 
 /** Half of Node's thread pool, which the application needs too. */
 const AT_ONCE = 2;
@@ -17,15 +19,14 @@ const AT_ONCE = 2;
 const MOST_WAITING = 10_000;
 /** A file of this size is read, written or removed in less time than it takes to hand it to the thread pool. */
 const SMALL_BYTES = 2 ** 19;
-const QUALITY = 2;
-/** An agent sends its history again each turn, and only a large window finds the repeats. */
-const WINDOW_BITS = 24;
+/** A larger tar is compressed as a stream. */
+const MOST_WHOLE_BYTES = 4 * 2 ** 20;
 
 /** Replaces the tar with its compressed form. Whichever step fails or is killed, one whole archive remains. */
 export async function finishArchive(dir: string, size: number, durable: boolean): Promise<void> {
   const turns = compressions();
   try {
-    if (size > MOST_COMPRESSED_BYTES || turns.waiting >= MOST_WAITING) return;
+    if (turns.waiting >= MOST_WAITING) return;
     await turns.take(() => replaceByCompressed(dir, size, durable));
   } finally {
     tryToRemove(dir + ARCHIVE_SUFFIX.journal);
@@ -40,8 +41,9 @@ export async function encryptArchive(dir: string, size: number, durable: boolean
   const [draft, encrypted] = [dir + ARCHIVE_SUFFIX.draft, dir + ARCHIVE_SUFFIX.encrypted];
   const encrypter = new ArchiveEncrypter(dir, how, durable);
   try {
-    if (size <= (isExiting() ? MOST_COMPRESSED_BYTES : SMALL_BYTES)) encrypter.writeNow(brotliParams(size));
-    else await compressions().take(() => encrypter.writeStreaming(brotliParams(size)));
+    const plain = dir + ARCHIVE_SUFFIX.plain;
+    if (size <= (isExiting() ? FREE_BYTES : SMALL_BYTES)) encrypter.writeNow(compressNow(readFileSync(plain)));
+    else await compressions().take(() => encrypter.writeStreaming(compressInPieces(plain, size)));
     renameSync(draft, encrypted);
   } catch (error) {
     dropKeyOfDraft(dir, how);
@@ -68,14 +70,6 @@ function compressions(): Semaphore {
   return processWide("compressions", () => new Semaphore(AT_ONCE));
 }
 
-function brotliParams(size: number): Record<number, number> {
-  const { constants } = process.getBuiltinModule("node:zlib");
-  return {
-    [constants.BROTLI_PARAM_QUALITY]: QUALITY,
-    [constants.BROTLI_PARAM_LGWIN]: Math.min(Math.ceil(Math.log2(size)) + 1, WINDOW_BITS),
-  };
-}
-
 async function replaceByCompressed(dir: string, size: number, durable: boolean): Promise<void> {
   const plain = dir + ARCHIVE_SUFFIX.plain;
   const draft = dir + ARCHIVE_SUFFIX.draft;
@@ -98,18 +92,10 @@ async function replaceByCompressed(dir: string, size: number, durable: boolean):
   }
 }
 
-/** Compresses in one call, since setting up streams would cost a small run more than the compression does. */
 async function compress(from: string, to: string, size: number, flush: boolean): Promise<void> {
-  // Loaded on use, to keep it out of the recorder's import time.
-  const { brotliCompress } = process.getBuiltinModule("node:zlib");
-  const params = brotliParams(size);
-  const tar = size <= SMALL_BYTES ? readFileSync(from) : await readFile(from);
-  const bytes = await new Promise<Buffer>((resolve, reject) =>
-    brotliCompress(tar, { params, chunkSize: Math.min(size, 2 ** 17) }, (error, result) =>
-      error ? reject(error) : resolve(result),
-    ),
-  );
   const mode = modesIn(dirname(to)).file;
+  if (size > MOST_WHOLE_BYTES) return writeFile(to, compressInPieces(from, size), { flush, mode });
+  const bytes = await compressWhole(size <= SMALL_BYTES ? readFileSync(from) : await readFile(from));
   if (bytes.length <= SMALL_BYTES && !flush) writeFileSync(to, bytes, { mode });
   else await writeFile(to, bytes, { flush, mode });
 }

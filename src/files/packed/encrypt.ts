@@ -1,14 +1,6 @@
 // Turns a closed archive into an age payload, and writes its header apart as the run's key.
-import {
-  createReadStream,
-  createWriteStream,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  readSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../util/index.js";
 import { ageHeader, noteIn } from "../age/header.js";
@@ -79,9 +71,7 @@ export class ArchiveEncrypter {
   ) {}
 
   /** For a small run, which is then encrypted even if the process exits at once. */
-  writeNow(params: Record<number, number>): void {
-    const { brotliCompressSync } = process.getBuiltinModule("node:zlib");
-    const compressed = brotliCompressSync(readFileSync(this.dir + ARCHIVE_SUFFIX.plain), { params });
+  writeNow(compressed: Uint8Array): void {
     writeFileSync(
       this.dir + ARCHIVE_SUFFIX.draft,
       this.#payload.encrypt(compressed, true),
@@ -91,17 +81,13 @@ export class ArchiveEncrypter {
   }
 
   /** For a run of any size, in flat memory. */
-  async writeStreaming(params: Record<number, number>): Promise<void> {
+  async writeStreaming(compressed: AsyncIterable<Uint8Array>): Promise<void> {
     const payload = this.#payload;
-    await process.getBuiltinModule("node:stream/promises").pipeline(
-      createReadStream(this.dir + ARCHIVE_SUFFIX.plain, { highWaterMark: 2 ** 20 }),
-      process.getBuiltinModule("node:zlib").createBrotliCompress({ params, chunkSize: 2 ** 18 }),
-      async function* (pieces: AsyncIterable<Uint8Array>) {
-        for await (const piece of pieces) yield payload.encrypt(piece, false);
-        yield payload.encrypt(new Uint8Array(), true);
-      },
-      createWriteStream(this.dir + ARCHIVE_SUFFIX.draft, this.#optionsIn(dirname(this.dir))),
-    );
+    async function* encrypted(): AsyncIterable<Uint8Array> {
+      for await (const piece of compressed) yield payload.encrypt(piece, false);
+      yield payload.encrypt(new Uint8Array(), true);
+    }
+    await writeFile(this.dir + ARCHIVE_SUFFIX.draft, encrypted(), this.#optionsIn(dirname(this.dir)));
     this.#writeKey();
   }
 

@@ -22,9 +22,6 @@ export const ARCHIVE_SUFFIX = {
 /** The forms in which a run can be read. */
 export const ARCHIVE_FORMS = [ARCHIVE_SUFFIX.compressed, ARCHIVE_SUFFIX.plain, ARCHIVE_SUFFIX.encrypted];
 
-/** A compressed archive is unpacked in memory, so a larger run stays plain, and a larger expansion is refused. */
-export const MOST_COMPRESSED_BYTES = 64 * 2 ** 20;
-
 /** Inside a run, `artifacts.tar` must not pass for the folder that other verifiers look for. */
 const PARTS_OF_A_RUN = new Set([RECORDS_FOLDER, ARTIFACTS_FOLDER, KEPT_FOLDER, SIGNATURES_FOLDER, ANCHORS_FOLDER]);
 

@@ -1,15 +1,18 @@
 // Reads the files inside a packed run's archive.
-import { MANIFEST_FILE, RECORDS_FOLDER, unbrotli } from "../../format/index.js";
-import { messageOf } from "../../util/index.js";
+import { MANIFEST_FILE, RECORDS_FOLDER } from "../../format/index.js";
 import { tableReader } from "../memory-reader.js";
-import { ReadError, type Reader, tooLarge } from "../reader.js";
-import { PIECE_BYTES, readingAhead, type Seekable, seekableBytes } from "../seekable.js";
+import { ReadError, type Reader } from "../reader.js";
+import { PIECE_BYTES, piecesBetween, readingAhead, type Seekable, seekableBytes } from "../seekable.js";
 import { withoutLitter } from "../tree.js";
-import { ARCHIVE_SUFFIX, MOST_COMPRESSED_BYTES } from "./names.js";
-import { indexTar, type TarEntry, trailingData } from "./tar-index.js";
+import { decompress } from "./decompress.js";
+import { FREE_BYTES } from "./expansion.js";
+import { ARCHIVE_SUFFIX } from "./names.js";
+import { indexTar } from "./tar-index.js";
 
-/** A larger plain archive is read in place. */
+/** A larger file is read in place. */
 const MOST_HELD_BYTES = 8 * 2 ** 20;
+/** A tar that is not in memory holds little but its index. It counts for more, so that few scratch files stay open. */
+const WEIGHT_IN_PLACE = 8 * 2 ** 20;
 
 export interface Archive {
   name: string;
@@ -22,49 +25,38 @@ export interface Archive {
 
 /** Opens the file `name` of a folder. */
 export async function openArchive(folder: Reader, name: string): Promise<Archive> {
-  const isCompressed = name.endsWith(ARCHIVE_SUFFIX.compressed);
+  return readArchive(await archiveBytes(folder, name), name, name.endsWith(ARCHIVE_SUFFIX.compressed));
+}
+
+/** The file as it is stored. A small one is read in one step. */
+export function archiveBytes(folder: Reader, name: string): Promise<Seekable> {
   // Brotli makes what it cannot compress a little larger.
-  const limit = isCompressed || !folder.seek ? MOST_COMPRESSED_BYTES + PIECE_BYTES : MOST_HELD_BYTES;
-  const file = await folder.read(name, limit).then(seekableBytes, (error: unknown) => {
-    if (isCompressed || !folder.seek || !(error instanceof ReadError && error.code === "too-large")) throw error;
+  const limit = folder.seek ? MOST_HELD_BYTES : FREE_BYTES + PIECE_BYTES;
+  return folder.read(name, limit).then(seekableBytes, (error: unknown) => {
+    if (!folder.seek || !(error instanceof ReadError && error.code === "too-large")) throw error;
     return folder.seek(name).then(readingAhead);
   });
-  return readArchive(file, name, isCompressed);
 }
 
 export async function readArchive(file: Seekable, name: string, isCompressed: boolean): Promise<Archive> {
-  const tar = isCompressed ? await decompress(file, name) : file;
+  const tar = isCompressed
+    ? await decompress({ size: file.size, pieces: piecesBetween(file, 0, file.size) }, name)
+    : file;
   const { entries, isEnded } = await indexTar(tar, name);
   if (!isEnded && isCompressed) throw new ReadError("unreadable", `${name} was cut short before it was compressed`);
   // A tar without its end blocks is an unclosed run, so its manifest does not count. Even an empty tar is a run.
   if (!isEnded) entries.delete(MANIFEST_FILE);
   if (!isEnded || entries.size === 0) entries.set(`${RECORDS_FOLDER}/`, { start: 0, size: 0, end: 0 });
 
-  async function* pieces({ start, size }: TarEntry): AsyncIterable<Uint8Array> {
-    for (let at = 0; at < size; at += PIECE_BYTES) yield tar.read(start + at, start + Math.min(at + PIECE_BYTES, size));
-  }
   const files = tableReader(entries, (entry) => ({
     size: entry.size,
     read: () => tar.read(entry.start, entry.start + entry.size),
-    stream: () => pieces(entry),
+    stream: () => piecesBetween(tar, entry.start, entry.start + entry.size),
   }));
   return {
     name,
     files: withoutLitter(files),
     sizes: [...entries].flatMap(([path, { size }]) => (path.endsWith("/") ? [] : { path, bytes: size })),
-    weight: Math.min(tar.size, MOST_COMPRESSED_BYTES),
+    weight: tar.size > FREE_BYTES ? WEIGHT_IN_PLACE : tar.size,
   };
-}
-
-async function decompress(file: Seekable, name: string): Promise<Seekable> {
-  if (file.size > MOST_COMPRESSED_BYTES + PIECE_BYTES) throw tooLarge(name, file.size, MOST_COMPRESSED_BYTES);
-  const result = await unbrotli(await file.read(0, file.size), MOST_COMPRESSED_BYTES).catch((cause: unknown) => {
-    throw new ReadError("unreadable", `${name} is not Brotli, or was cut short (${messageOf(cause)})`, { cause });
-  });
-  if (result === undefined) {
-    const advice = "If you trust it, check it unpacked";
-    throw new ReadError("too-large", `${name} unpacks to more than ${MOST_COMPRESSED_BYTES} bytes. ${advice}`);
-  }
-  if (result.hasTrailingData) throw trailingData(name);
-  return seekableBytes(result.bytes);
 }
