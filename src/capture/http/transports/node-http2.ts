@@ -48,6 +48,8 @@ function sessionPrototype(): object {
   return Object.getPrototypeOf(session);
 }
 
+const REFUSED_STREAM = 7;
+
 function open(owner: Owner, stream: ClientHttp2Stream): CapturedExchange {
   const { ":method": method, ":scheme": scheme, ":authority": authority, ":path": path, ...rest } = stream.sentHeaders;
   const host = String(authority ?? rest.host).replace(/^.*@/, "");
@@ -174,7 +176,9 @@ function tapResponse(stream: ClientHttp2Stream, exchange: CapturedExchange): voi
       if (event === "headers" || event === "response") response.addFields(fieldsOf(raw ?? value));
       if (event === "response") begin(Number(response.field(":status")));
       else if (event === "trailers") response.addTrailerFields(fieldsOf(raw ?? value));
-      else if (event === "error" && !whole) exchange.fail(value);
+      // The code tells a stream that the server refused, which a client may send again, from one that it broke off.
+      else if (event === "error" && !whole)
+        exchange.fail(value, stream.rstCode === REFUSED_STREAM ? "it ended with NGHTTP2_REFUSED_STREAM" : undefined);
       else if ((event === "end" || event === "close") && !whole) {
         exchange.end(`its stream was closed with code ${stream.rstCode}`);
       }
