@@ -3,8 +3,8 @@
 /** A folder may import from its own row and from those below. */
 const ROWS = [
   ["entry", "cli"],
-  ["integrations", "prml"],
-  ["audit", "replay", "anchor"],
+  ["integrations", "prml", "replay"],
+  ["audit", "anchor"],
   ["view"],
   ["manage", "catalog", "diff"],
   ["verify"],

@@ -9,6 +9,8 @@ export interface ChosenRuns {
   store: Store;
   /** The runs whose own files show that they pass, oldest first. Never empty. */
   ids: string[];
+  /** Those of `ids` that were erased. */
+  erased: string[];
   /** The runs that the filters could neither find nor rule out. They are not chosen, since they may be anyone's. */
   unsearched: Unsearched[];
 }
@@ -28,7 +30,8 @@ export async function chooseRuns(locations: readonly string[], filters: Filters)
     if (doubt === undefined) ids.push(listed.id);
     else unsearched.push({ id: listed.id, reason: doubt });
   }
-  if (ids.length > 0) return { store, ids, unsearched };
+  const erased = found.flatMap(({ listed, doubt }) => (listed.state === "erased" && !doubt ? listed.id : []));
+  if (ids.length > 0) return { store, ids, erased, unsearched };
   const doubts = unsearched.length > 0 ? `, and ${counted(unsearched.length, "run")} could not be searched` : "";
   throw new StoreError("no-run", `No run passes these filters${doubts}. Try them with \`stagewire ls\`.`);
 }

@@ -12,13 +12,15 @@ export function moduleFrom({ module }: { module?: string }): string {
 
 /**
  * While `work` runs, stdout is redirected to stderr, and an early exit of the process gives exit code 2. Afterwards the
- * process exits as soon as the command has printed, even if the module has left servers or timers running.
+ * process exits as soon as the command has printed, even if the module has left servers or timers running. An uncaught
+ * error ends the process too, unless `survives` takes it.
  */
-export async function hostingUserCode<T>(work: () => Promise<T>): Promise<T> {
+export async function hostingUserCode<T>(work: () => Promise<T>, survives?: (error: unknown) => boolean): Promise<T> {
   const { stdout, stderr } = process;
   const { write } = stdout;
   let cause = "it called process.exit, or waits for something that never comes";
   const onUncaught = (error: unknown): void => {
+    if (survives?.(error)) return;
     cause = `nothing caught its error "${cutText(messageOf(error))}"`;
     process.exit();
   };
@@ -27,7 +29,7 @@ export async function hostingUserCode<T>(work: () => Promise<T>): Promise<T> {
     process.exitCode = 2;
   };
   stdout.write = stderr.write.bind(stderr);
-  process.once("uncaughtException", onUncaught).once("exit", onExit);
+  process.on("uncaughtException", onUncaught).once("exit", onExit);
   try {
     return await work();
   } finally {

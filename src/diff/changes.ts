@@ -20,6 +20,22 @@ const CONTEXT = 30;
 /** Past either limit, lists are compared position by position. */
 const ALIGNMENT = { maxEditLength: 500, timeout: 250 };
 
+/** The texts that a change shows excerpts of. */
+const wholeSides = new WeakMap<Change, [string, string]>();
+
+function withWholeSides(change: Change, before: string, after: string): Change {
+  wholeSides.set(change, [before, after]);
+  return change;
+}
+
+/** Both sides in full. `undefined` if one is absent, or is known only in part. */
+export function wholeSidesOf(change: Change): [before: string, after: string] | undefined {
+  const { before, after } = change;
+  const isShownWhole =
+    before !== undefined && after !== undefined && !/…|\.\.\. \d+ more|\[(Object|Array)\]/.test(before + after);
+  return wholeSides.get(change) ?? (isShownWhole ? [before, after] : undefined);
+}
+
 /** Empty only if the values are equal. They are plain data: see `compareValues`. */
 export function changesBetween(path: string, before: unknown, after: unknown): Change[] {
   const changes: Change[] = [];
@@ -104,16 +120,17 @@ function* walkText(path: string, a: string, b: string): Generator<Change> {
   const [x, y] = [parsedJson(a), parsedJson(b)];
   if (x !== undefined && y !== undefined && !isDeepStrictEqual(x, y)) return yield* walk(path, x, y);
   const [linesA, linesB] = [a.split("\n"), b.split("\n")];
-  if (linesA.length === 1 && linesB.length === 1) return yield { path, ...excerpts(a, b) };
+  if (linesA.length === 1 && linesB.length === 1) return yield withWholeSides({ path, ...excerpts(a, b) }, a, b);
   for (const { inA, inB, removed, added } of aligned(linesA, linesB)) {
     if (removed + added === 0) continue;
     const [before, after] = [linesA.slice(inA, inA + removed), linesB.slice(inB, inB + added)];
     const sides = excerpts(before.join("\n"), after.join("\n"));
-    yield {
+    const change = {
       path: `${path}:${inA + 1}`,
       ...(removed && { before: sides.before }),
       ...(added && { after: sides.after }),
     };
+    yield withWholeSides(change, before.join("\n"), after.join("\n"));
   }
 }
 

@@ -155,13 +155,13 @@ async function compareBoth(
 
 const CONNECTION_HEADERS = /^(date|connection|keep-alive|content-length|transfer-encoding)$/;
 
-/** Drops the headers of a served request or response whose values were cut, or are set by the HTTP server itself. */
+/** Of a served request or response, drops the headers that the HTTP server sets itself. Of a cut one, only the name counts. */
 function withoutUnkeptHeaders(head: unknown, filter: StageFilter): unknown {
   if (!isPlainObject(head) || !isPlainObject(head.headers)) return head;
-  const kept = Object.entries(head.headers).filter(([name, value]) => {
-    const isLeftOut = CONNECTION_HEADERS.test(name) || /^[*, ]+$/.test(String(value));
-    if (isLeftOut) filter.note("cut and connection headers", "a server's request or response");
-    return !isLeftOut;
+  const kept = Object.entries(head.headers).flatMap(([name, value]) => {
+    const [isOfConnection, isCut] = [CONNECTION_HEADERS.test(name), /^[*, ]+$/.test(String(value))];
+    if (isOfConnection || isCut) filter.note("cut and connection headers", "a server's request or response");
+    return isOfConnection ? [] : [[name, isCut ? "(cut)" : value]];
   });
   return { ...head, headers: Object.fromEntries(kept) };
 }

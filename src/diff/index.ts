@@ -1,12 +1,12 @@
 export { type Cause, type CauseKind, constantCauses, pinCauses, type RecordedPin, recordedPinOf } from "./causes.js";
-export { type Change, changesBetween, parsedJson } from "./changes.js";
+export { type Change, changesBetween, MAX_CHANGES, parsedJson, wholeSidesOf } from "./changes.js";
 export { compareOutcomes, compareParts } from "./compare.js";
 export { type CitedComparison, type Comparison, type DiffOptions, type DiffReport, diff } from "./diff.js";
 export { ReplayError, type ReplayErrorCode } from "./errors.js";
 export { type Ignored, IgnoreRules, type StageFilter } from "./ignore.js";
 export { byParent, inDependencyOrder } from "./pair.js";
 export { isServed, partsOf, type RecordedCall, stageCallsOf, type UnusableCode } from "./parts.js";
-export { openCited, openSource, type SourceRun } from "./source.js";
+export { openCited, openSource, openVerified, type SourceRun } from "./source.js";
 export { compareStages } from "./stages.js";
 export { compareValues } from "./values.js";
 export { differs, type StageDiff, type Verdict } from "./verdict.js";

@@ -14,20 +14,20 @@ export interface SourceRun {
 }
 
 export async function openSource(location: string | Reader): Promise<SourceRun> {
-  if (typeof location !== "string") return verified("The run", runIn(location));
-  return verified(location, await locateRun(location));
+  if (typeof location !== "string") return openVerified("The run", runIn(location));
+  return openVerified(location, await locateRun(location));
 }
 
 export async function openCited({ store }: SourceRun, { id, head }: Citation): Promise<SourceRun> {
   if (store === undefined || !isPortableName(id) || (await store.run(id).files.list("")) === undefined) {
     throw new ReplayError("unverified-run", `The run ${id} is not in the folder of the run that cites it.`);
   }
-  const cited = await verified(`The run ${id}`, store.run(id));
+  const cited = await openVerified(`The run ${id}`, store.run(id));
   if (cited.citation.head === head) return cited;
   throw new ReplayError("unverified-run", `The run ${id} does not have the head by which it is cited.`);
 }
 
-async function verified(name: string, handle: AnyRun): Promise<SourceRun> {
+export async function openVerified(name: string, handle: AnyRun): Promise<SourceRun> {
   const { files: reader, store } = handle;
   const checked = await verifyBeforeUse(handle);
   if ("head" in checked) return { run: await readRun(reader), citation: { id: checked.id, head: checked.head }, store };

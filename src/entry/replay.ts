@@ -16,6 +16,7 @@ export {
 export type { Citation } from "../format/index.js";
 export {
   type CheckRow,
+  openSuite,
   type RederiveCode,
   type RederiveOptions,
   type RederiveReport,
@@ -24,4 +25,6 @@ export {
   type ReplayReport,
   rederive,
   replay,
+  type Suite,
+  type SuiteOptions,
 } from "../replay/index.js";

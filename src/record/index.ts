@@ -37,7 +37,7 @@ export {
 export { RunFiles } from "./chain/run-files.js";
 export { identityOf, prepareSigner, type SignOptions } from "./chain/signature.js";
 export { RecordError, type RecordErrorCode, Refusal, warn } from "./errors.js";
-export { asReplayOf, type Replay, replaySource } from "./run/replay-source.js";
+export { asideInReplay, asReplayOf, type Replay, replaySource } from "./run/replay-source.js";
 export { isPlainPromise } from "./streams/follow.js";
 export { type Patch, Patcher } from "./streams/patcher.js";
 export { clearTimeout, setTimeout } from "./timers.js";

@@ -62,6 +62,6 @@ export class LateRuns {
   }
 }
 
-function startOf({ records }: StoredRun): number {
+export function startOf({ records }: StoredRun): number {
   return records.reduce((first, { record }) => Math.min(first, Date.parse(record.time.started)), Infinity);
 }

@@ -1,3 +1,7 @@
+export type { ReplayOptions, ReplayReport } from "./check.js";
+export type { ReplayFinding } from "./findings.js";
 export { type RederiveOptions, type RederiveReport, rederive } from "./rederive.js";
-export { type ReplayOptions, type ReplayReport, replay } from "./replay.js";
+export { replay, replayOne } from "./replay.js";
 export type { CheckReport, CheckRow, RederiveCode, ReplayCode } from "./report.js";
+export { replayAll, reportOfOne, type StoreReport } from "./store-report.js";
+export { openSuite, StoreSuite, type Suite, type SuiteOptions } from "./suite.js";

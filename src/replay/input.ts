@@ -1,6 +1,7 @@
 // What a replay calls the pipeline with: the run's input, or the request that `stagewire/server` recorded.
 import { isServed, partsOf, ReplayError } from "../diff/index.js";
 import { readInput, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
+import { mayNameCredential } from "../redact/index.js";
 import { listed } from "../util/index.js";
 import { VOLATILE_HEADERS } from "./network/match.js";
 import { whyUnusable } from "./recorded-values.js";
@@ -14,21 +15,27 @@ export interface PipelineInput {
   obstacle?: ReplayRow;
   /** What the value lacks, which may be why a replay fails. */
   caveat?: ReplayRow;
+  hasSuppliedCredential?: boolean;
 }
 
 const row = (code: ReplayCode, detail: string): ReplayRow => ({ result: "NOT-RUN", name: "input", code, detail });
 const blocked = (code: ReplayCode, detail: string): PipelineInput => ({ obstacle: row(code, detail) });
 
-type InputOptions = { input?: unknown; headers?: HeadersInit };
+export interface InputOptions {
+  input?: unknown;
+  headers?: HeadersInit;
+  /** The headers are for a whole store, so each goes only to the requests that had it. */
+  isStore?: boolean;
+}
 
 export async function pipelineInputOf(run: StoredRun, options: InputOptions): Promise<PipelineInput> {
   const served = servedRecord(run);
-  if (options.headers && (served === undefined || "input" in options)) {
+  if (options.headers && !options.isStore && (served === undefined || "input" in options)) {
     const message = "Headers can be supplied only to the recorded request of a run that stagewire/server made.";
     throw new ReplayError("bad-option", message);
   }
   if ("input" in options) return { value: options.input };
-  return served ? recordedRequest(run, served, checkedHeaders(options.headers)) : recordedInput(run);
+  return served ? recordedRequest(run, served, options) : recordedInput(run);
 }
 
 async function recordedInput(run: StoredRun): Promise<PipelineInput> {
@@ -48,7 +55,8 @@ export function servedRecord({ records }: StoredRun): StoredRecord | undefined {
 }
 
 /** Rebuilds the `Request`. A header whose value was cut is left out, unless it is in `supplied`. */
-async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: Headers): Promise<PipelineInput> {
+async function recordedRequest(run: StoredRun, stored: StoredRecord, options: InputOptions): Promise<PipelineInput> {
+  const supplied = checkedHeaders(options.headers);
   const parts = [...partsOf(stored, "input").values()];
   const [head, body] = ["argument", "items"].map((wanted) => parts.find(({ role }) => role === wanted));
   if (head?.entry === undefined || body?.lacking) {
@@ -61,6 +69,8 @@ async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: H
     url: string;
     headers: Record<string, string>;
   };
+  if (options.isStore)
+    for (const name of [...supplied.keys()]) if (!Object.hasOwn(recorded.headers, name)) supplied.delete(name);
   const [headers, cut] = [new Headers(supplied), [] as string[]];
   for (const [name, value] of Object.entries(recorded.headers)) {
     if (supplied.has(name)) continue;
@@ -74,7 +84,8 @@ async function recordedRequest(run: StoredRun, stored: StoredRecord, supplied: H
   const { method, url } = recorded;
   const value = new Request(url, { method, headers, body: /^(GET|HEAD)$/.test(method) ? undefined : bytes });
   const lacking = `the request was made without ${listed(cut)}, whose values were cut. Supply those that matter with --header`;
-  return { value, caveat: cut.length > 0 ? row("cut", lacking) : undefined };
+  const hasSuppliedCredential = [...supplied.keys()].some((name) => mayNameCredential(name));
+  return { value, hasSuppliedCredential, caveat: cut.length > 0 ? row("cut", lacking) : undefined };
 }
 
 function checkedHeaders(headers: HeadersInit | undefined): Headers {
@@ -84,4 +95,17 @@ function checkedHeaders(headers: HeadersInit | undefined): Headers {
     // The original error is not passed on, because it quotes the value, which may be a secret.
     throw new ReplayError("bad-option", "A header to supply has a name or a value that HTTP does not allow.");
   }
+}
+
+/** The response of a server's run, as it was recorded: secrets and most header values are cut. */
+export async function responseOf(run: StoredRun): Promise<Response | undefined> {
+  const stored = servedRecord(run);
+  const parts = stored ? [...partsOf(stored, "output").values()] : [];
+  const [head, body] = ["result", "items"].map((wanted) => parts.find(({ role }) => role === wanted)?.entry);
+  if (!stored || !head) return undefined;
+  const { status, headers } = (await readValue(run, stored, head)) as { status: number; headers: HeadersInit };
+  if (!(status >= 200 && status <= 599)) return undefined;
+  const hasBody = body && ![204, 205, 304].includes(status);
+  const bytes = hasBody ? ((await readValue(run, stored, body)) as Uint8Array<ArrayBuffer>) : undefined;
+  return new Response(bytes, { status, headers });
 }

@@ -17,7 +17,7 @@ export interface Hooks {
   encode?: (value: object) => unknown;
 }
 
-type ModuleExports = Record<string, unknown>;
+export type ModuleExports = Record<string, unknown>;
 
 export async function loadExports(code: UserCode): Promise<ModuleExports> {
   if (typeof code === "function") return { default: code };

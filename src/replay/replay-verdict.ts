@@ -1,7 +1,7 @@
 // Whether a replay came out as the run did.
 
 import { compareStages, differs, type IgnoreRules, isServed, type StageDiff } from "../diff/index.js";
-import { CLOSING_STAGE } from "../format/index.js";
+import { CLOSING_STAGE, isDriverStage } from "../format/index.js";
 import type { StoredRun } from "../read/index.js";
 import { type Closed, navigationOf } from "../record/index.js";
 import { cutText } from "../redact/index.js";
@@ -11,28 +11,44 @@ import type { ReplayRow } from "./report.js";
 import { type Completion, readClosed } from "./scratch.js";
 import type { Stubs } from "./stubs.js";
 
-/** Compares the recorded run with the first of `runs` that called any of its stages. */
-export async function stageRows(
-  { expected, nodes }: Stubs,
+/** The first of `runs` that called any of the recorded run's stages. */
+export async function counterpartOf(
+  { expected }: Stubs,
   runs: Closed[],
-  ignoreRules: IgnoreRules,
-): Promise<ReplayRow[]> {
+): Promise<{ id: string; run: StoredRun } | undefined> {
   const names = new Set(expected.records.map(({ record }) => record.stage.name));
   names.delete(CLOSING_STAGE);
   for (const closed of runs.filter(({ head }) => head !== null)) {
-    const again = await readClosed(closed);
-    if (!again.records.some(({ record }) => names.has(record.stage.name))) continue;
-    const stages = await compareStages(expected, again, ignoreRules, async () => true);
-    const stubbed = stages.filter(
-      ({ node, verdict }) => nodes.has(node) && verdict !== "missing" && verdict !== "added",
-    );
-    const served = servedRecord(again) ? undefined : servedRecord(expected)?.node;
-    const compared = stages.filter((stage) => !stubbed.includes(stage) && stage.node !== served);
-    const unseen = "the response was not recorded again. Export the function that recordHandler returned";
-    const rows = [...stubbed.map(stubRow), ...rowsOf(compared, ignoreRules)];
-    return served ? [...rows, notCompared(unseen, served)] : rows;
+    const run = await readClosed(closed);
+    if (run.records.some(({ record }) => names.has(record.stage.name))) return { id: closed.id, run };
   }
-  return [notCompared("the pipeline called none of the run's stages, so no outputs were compared")];
+  return undefined;
+}
+
+/** A driver's call is matched when it is made, in any order, and its answer comes from the run. */
+function withoutDriverCalls(run: StoredRun): StoredRun {
+  return { ...run, records: run.records.filter(({ record }) => !isDriverStage(record.stage.name)) };
+}
+
+export async function stageRows(
+  { expected, nodes }: Stubs,
+  again: StoredRun | undefined,
+  ignoreRules: IgnoreRules,
+): Promise<ReplayRow[]> {
+  if (!again) return [notCompared("the pipeline called none of the run's stages, so no outputs were compared")];
+  const [before, now] = [withoutDriverCalls(expected), withoutDriverCalls(again)];
+  const stages = await compareStages(before, now, ignoreRules, async () => true);
+  const stubbed = stages.filter(({ node, verdict }) => nodes.has(node) && verdict !== "missing" && verdict !== "added");
+  const served = servedRecord(again) ? undefined : servedRecord(expected)?.node;
+  const compared = stages.filter((stage) => !stubbed.includes(stage) && stage.node !== served);
+  const versionIn = ({ records }: StoredRun, wanted: string): string | undefined =>
+    records.find(({ node }) => node === wanted)?.record.instrument.version;
+  const stubRows = stubbed.flatMap((stage) => {
+    const isSameCode = versionIn(expected, stage.node) === versionIn(again, stage.nodeInB ?? stage.node);
+    return stubRow(stage, isSameCode && !stage.causes.some(({ kind }) => kind === "setting"));
+  });
+  const unseen = "the response was not recorded again. Export the function that recordHandler returned";
+  return [...stubRows, ...rowsOf(compared, ignoreRules), ...(served ? [notCompared(unseen, served)] : [])];
 }
 
 /** Compares each recorded continuation with the one that the replay opened in its place. */
@@ -45,7 +61,7 @@ export async function lateRows(recorded: Stubs[], late: Closed[], ignoreRules: I
     const [before, now] = [stagesOf(stubs?.expected), stagesOf(closed?.head ? await readClosed(closed) : undefined)];
     const [subject] = [...before, ...now];
     if (stubs && closed && now.some((name) => before.includes(name))) {
-      const compared = await stageRows(stubs, [closed], ignoreRules);
+      const compared = await stageRows(stubs, await readClosed(closed), ignoreRules);
       rows.push(...compared.map((row) => ({ ...row, detail: `in continuation ${i + 1}: ${row.detail}` })));
     } else if (subject !== undefined) {
       const detail = `in continuation ${i + 1}: ${UNPAIRED[before.length > 0 ? "missing" : "added"]}`;
@@ -60,9 +76,13 @@ function notCompared(detail: string, subject?: string): ReplayRow {
 }
 
 /** A stub fails if its arguments differ from the recorded ones, as an exchange fails if its request does. */
-function stubRow({ node: subject, causes }: StageDiff): ReplayRow {
+function stubRow({ node: subject, causes }: StageDiff, isSameCode: boolean): ReplayRow {
   const changes = causes.filter(({ kind }) => kind === "input").map(({ kind: _, ...change }) => change);
   const row = { name: "stub", subject, detail: "stubbed: it gave its recorded result, and was not called" };
+  if (changes.length === 0 && !isSameCode) {
+    const detail = `${row.detail}, but its code has changed since the run, so the change is not tested`;
+    return { result: "NOT-RUN", code: "stub-changed", ...row, detail };
+  }
   if (changes.length === 0) return { result: "NOT-RUN", code: "stubbed", ...row };
   const detail = `${row.detail}, but its arguments differ`;
   return { result: "FAIL", code: "request-differs", ...row, detail, changes };
@@ -73,21 +93,28 @@ const UNPAIRED: Partial<Record<StageDiff["verdict"], string>> = {
   missing: "it is in the run, but was not called",
 };
 
+/** Of the stages that differ, keeps only the first, unless `all` are wanted. The later ones mostly follow from it. */
+export function withFirstDifference(rows: ReplayRow[], all: boolean): ReplayRow[] {
+  const [first, ...later] = rows.filter(({ code }) => code === "output-differs");
+  if (!first || all) return rows;
+  const also = `; ${later.length} later ${later.length === 1 ? "call differs" : "calls differ"} too`;
+  return rows.flatMap((row) => {
+    if (row === first && later.length > 0) return { ...row, detail: row.detail + also };
+    return later.includes(row) ? [] : row;
+  });
+}
+
+function differingRow({ node: subject, verdict, changes }: StageDiff): ReplayRow {
+  const what = subject === CLOSING_STAGE ? "what the pipeline returned" : "it";
+  const detail = UNPAIRED[verdict] ?? `${what} came out otherwise than in the run`;
+  return { result: "FAIL", name: "outputs", subject, code: "output-differs", detail, changes };
+}
+
 function rowsOf(stages: StageDiff[], ignoreRules: IgnoreRules): ReplayRow[] {
   const name = "outputs";
-  const [first, ...later] = stages.filter(differs);
   const unknown = stages.filter(({ verdict }) => verdict === "could-not-check");
   const rows = unknown.map(({ node, unchecked }) => notCompared(unchecked.join("; "), node));
-  if (first) {
-    const also =
-      later.length > 0 ? `; ${later.length} later ${later.length === 1 ? "call differs" : "calls differ"} too` : "";
-    const what = first.node === CLOSING_STAGE ? "what the pipeline returned" : "it";
-    const detail = (UNPAIRED[first.verdict] ?? `${what} came out otherwise than in the run`) + also;
-    return [
-      { result: "FAIL", name, subject: first.node, code: "output-differs", detail, changes: first.changes },
-      ...rows,
-    ];
-  }
+  if (stages.some(differs)) return [...stages.filter(differs).map(differingRow), ...rows];
   const same = stages.length - rows.length;
   const ignored = ignoreRules.list().flatMap(({ field, stages }) => (stages.length > 0 ? field : []));
   const but = ignored.length > 0 ? `, ignoring ${ignored.join(", ")}` : "";

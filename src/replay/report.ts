@@ -23,7 +23,12 @@ export type ReplayCode =
   | "output-differs"
   | "outcome-differs"
   | "not-compared"
+  | "not-replayed"
+  | "never-ended"
+  | "unstable"
+  | "credential"
   | "stubbed"
+  | "stub-changed"
   | "driver-call"
   | "class-instance"
   | UnusableCode;
@@ -35,6 +40,8 @@ export interface CheckRow<Code extends string> extends Omit<Row, "code" | "run">
   changes?: Change[];
   /** Under `match: "order"`: the request differed, and got the recorded answer all the same. */
   answered?: true;
+  /** The places that were left out, since they hold a random id or a time. */
+  noise?: string[];
   /** The request differed, and was really sent to an origin that `live` names. */
   sent?: true;
 }
@@ -47,11 +54,16 @@ export interface CheckReport<Code extends string> {
   summary: Report["summary"];
 }
 
+/** Whether the row leaves open that something has changed. */
+export function isUntested({ code }: CheckRow<string>): boolean {
+  return code === "not-compared" || code === "unstable" || code === "stub-changed";
+}
+
 /** The summary can be PASS only if some row passed, and none is among those that left something `untested`. */
 export function checkReport<Code extends string>(
   run: Citation,
   rows: CheckRow<Code>[],
-  untested = rows.filter(({ code }) => code === "not-compared"),
+  untested = rows.filter(isUntested),
 ): CheckReport<Code> {
   const checked = rows.some(({ result }) => result === "PASS") && untested.length === 0;
   return { run, ...summarize(rows, checked) };

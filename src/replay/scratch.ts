@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { locateRun, readRun, type StoredRun } from "../read/index.js";
-import { type Closed, type RunOptions, run } from "../record/index.js";
+import { type Closed, clearTimeout, type RunOptions, run, setTimeout } from "../record/index.js";
 
 /** How long a stage may stay open after the code has returned. */
 const CLOSE_TIMEOUT_MS = 10_000;
@@ -28,7 +28,7 @@ export type Completion = { threw: false; value: unknown } | { threw: true; error
 
 /** Records `work` as a run. Resolves when that run has closed. */
 export async function scratchRun(
-  options: Pick<RunOptions, "dir" | "encode">,
+  options: RunOptions<unknown>,
   work: () => Promise<unknown>,
   { keepsOutput = false } = {},
 ): Promise<{ completion: Completion; closed: Closed }> {
@@ -56,4 +56,12 @@ export function streamOf(value: unknown): AsyncIterable<unknown> | Iterable<unkn
   const live = Object(value instanceof Response && !value.bodyUsed ? value.body : value);
   const isIterator = typeof live.next === "function" && Symbol.iterator in live;
   return Symbol.asyncIterator in live || isIterator ? live : undefined;
+}
+
+/** What `work` gives, or `undefined` if it has not settled after `limit` milliseconds. */
+export function within<T>(limit: number, work: Promise<T>): Promise<{ value: T } | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), limit);
+    work.then((value) => resolve({ value }), reject).finally(() => clearTimeout(timer));
+  });
 }

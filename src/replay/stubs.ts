@@ -1,10 +1,10 @@
 // Stages that a replay does not call. Each returns its recorded result instead.
 import { ReadableStream } from "node:stream/web";
 import { types } from "node:util";
-import { partsOf, type RecordedCall, ReplayError, stageCallsOf } from "../diff/index.js";
-import { CLOSING_STAGE, type Entry, outcomeOf } from "../format/index.js";
+import { isServed, partsOf, type RecordedCall, ReplayError, stageCallsOf } from "../diff/index.js";
+import { type Boundary, CLOSING_STAGE, type Entry, isDriverStage, outcomeOf } from "../format/index.js";
 import { inStartingOrder, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
-import { type Definition, digestOf, Refusal } from "../record/index.js";
+import { current, type Definition, digestOf, Refusal } from "../record/index.js";
 import { commaSeparated, listed, quoted } from "../util/index.js";
 import { type Reviver, whyUnusable } from "./recorded-values.js";
 import type { ReplayRow } from "./report.js";
@@ -24,15 +24,19 @@ export class Stubs {
   /** Why the replay cannot start. */
   readonly obstacles: ReplayRow[] = [];
   readonly #names: readonly string[];
+  /** By stage and instrument, the boundaries for which it is stubbed unasked. */
+  readonly #boundaries: Map<string, Boundary[]>;
   readonly #unused: Stub[];
 
   private constructor(run: StoredRun, names: readonly string[]) {
     const calls = inStartingOrder(stageCallsOf(run));
+    this.#boundaries = boundariesOf(run);
+    this.#names = names;
     const [nodes, inside] = [new Set<string>(), new Set<string | undefined>()];
     for (const { node, record } of calls) {
       const parent = record.stagewire?.parent;
       if (inside.has(parent) || nodes.has(parent ?? "")) inside.add(node);
-      else if (names.includes(record.stage.name) || names.includes(record.instrument.id)) nodes.add(node);
+      else if (this.#isStubbed(record.stage.name, record.instrument.id)) nodes.add(node);
     }
     const records = run.records.filter(({ node }) => !inside.has(node));
     this.expected = {
@@ -40,20 +44,30 @@ export class Stubs {
       records: records.map((stored) => (nodes.has(stored.node) ? withoutExchanges(stored) : stored)),
     };
     this.nodes = nodes;
-    this.#names = names;
     this.#unused = calls.filter(({ node }) => nodes.has(node)).map((call) => ({ call }));
   }
 
   /** `lists` holds stage names or instrument ids. An id lets the user stub a single tool. */
-  static async read(run: StoredRun, lists: readonly string[] = [], series = [run]): Promise<Stubs> {
-    const names = commaSeparated(lists);
-    checkNames(
-      series.flatMap(({ records }) => records),
-      names,
-    );
-    const stubs = new Stubs(run, names);
+  static async read(run: StoredRun, lists: readonly string[] = []): Promise<Stubs> {
+    const stubs = new Stubs(run, commaSeparated(lists));
+    const served = stubs.expected.records.find(({ record }) => isServed(record));
+    const [crossed] = served ? ownBoundaries(served) : [];
+    if (crossed) {
+      const detail = `${crossed.note}. Move that work into a stage, which a replay then stubs`;
+      stubs.obstacles.push({
+        result: "NOT-RUN",
+        name: "boundary",
+        subject: served?.node,
+        code: "not-recorded",
+        detail,
+      });
+    }
     for (const stub of stubs.#unused) await stubs.#load(stub);
     return stubs;
+  }
+
+  #isStubbed(name: string, id: string): boolean {
+    return this.#names.includes(name) || this.#names.includes(id) || this.#boundaries.has(`${name} ${id}`);
   }
 
   async #load(stub: Stub): Promise<void> {
@@ -84,13 +98,15 @@ export class Stubs {
   /** What to call in place of a stage's function, if it is stubbed. */
   replacing({ name, instrument, fn }: Definition, args: unknown[], reviver: Reviver): (() => unknown) | undefined {
     const id = instrument?.id ?? name;
-    if (!this.#names.includes(name) && !this.#names.includes(id)) return undefined;
+    if (!this.#isStubbed(name, id)) return undefined;
     const own = this.#unusedOf(name, id);
     // Concurrent calls may start in another order, so prefer the recorded call with the same arguments.
     const digests = String(args.map(digestOf));
     const stub = own.find(({ call }) => String(argumentDigests(call)) === digests) ?? own[0];
     if (stub) this.#unused.splice(this.#unused.indexOf(stub), 1);
     const give = (): unknown => {
+      // A replay that is kept must not claim to have seen what its source did not.
+      for (const { kind, note } of this.#boundaries.get(`${name} ${id}`) ?? []) current().boundary(kind, note);
       if (stub === undefined)
         throw new ReplayError("refused", `The run holds no further result of the stubbed stage ${quoted(name)}.`);
       return resultOf(stub, reviver, types.isGeneratorFunction(fn) ? types.isAsyncFunction(fn) : undefined);
@@ -100,7 +116,32 @@ export class Stubs {
   }
 }
 
-function checkNames(records: StoredRecord[], names: string[]): void {
+/** A record repeats the boundaries of earlier ones. Some kinds are the recorder's own, and no stub helps with them. */
+function ownBoundaries({ record }: StoredRecord): Boundary[] {
+  if (record.stage.name === CLOSING_STAGE) return [];
+  return record.coverage.boundaries.filter(
+    ({ kind, name }) => name === record.stage.name && !RECORDER_KINDS.includes(kind),
+  );
+}
+
+const RECORDER_KINDS = ["connection-closed", "not-recorded", "gap"];
+
+function boundariesOf({ records }: StoredRun): Map<string, Boundary[]> {
+  const found = new Map<string, Boundary[]>();
+  const seen = new Set<string>();
+  for (const stored of records.filter(({ record }) => !isServed(record) && !isDriverStage(record.stage.name))) {
+    const { stage, instrument, stagewire } = stored.record;
+    const own = ownBoundaries(stored);
+    const keys = own.map(({ kind, note }) => `${stage.name} ${kind} ${note}`);
+    // Tools share a stage, so a boundary that is not new may be another tool's. One with HTTP calls is not stubbed for it.
+    if (keys.some((key) => !seen.has(key) || !stagewire?.exchanges)) found.set(`${stage.name} ${instrument.id}`, own);
+    for (const key of keys) seen.add(key);
+  }
+  return found;
+}
+
+export function checkStubNames(records: StoredRecord[], lists: readonly string[] = []): void {
+  const names = commaSeparated(lists);
   const known = new Set(records.flatMap(({ record }) => [...record.coverage.declared_stages, record.stage.name]));
   known.delete(CLOSING_STAGE);
   const unknown = names.find(

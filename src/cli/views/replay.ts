@@ -1,5 +1,5 @@
-import type { CheckReport } from "../../replay/index.js";
-import { counted } from "../../util/index.js";
+import type { CheckReport, ReplayFinding, StoreReport } from "../../replay/index.js";
+import { counted, grouped } from "../../util/index.js";
 import type { Result } from "../../verify/index.js";
 import { paint, safeLine, table } from "../terminal.js";
 import { firstOfEach, someChanges } from "./changes.js";
@@ -12,7 +12,7 @@ type Report = CheckReport<string>;
 const label = (result: Result): string => paint(RESULT_LABELS[result][0], RESULT_LABELS[result][1]);
 
 /** Lists at most `LISTED` rows for each reason code. */
-function rowLines({ rows }: Report): string[] {
+function rowLines({ rows }: Pick<Report, "rows">): string[] {
   const listed = firstOfEach(rows, ({ code }) => code ?? "", LISTED);
   const cells = listed.map((row) => [label(row.result), safeLine(row.subject ?? row.name), safeLine(row.detail)]);
   const lines = table(cells).split("\n");
@@ -44,4 +44,34 @@ export function replayView(report: Report): string {
         : "nothing could be checked",
   };
   return [...rowLines(report), "", `${label(result)}: ${verdict[result]}.`].join("\n");
+}
+
+/** Each row, with its changes under it. */
+export function findingLines({ rows }: Pick<ReplayFinding, "rows">): string[] {
+  const lines = rows
+    .slice(0, ROWS_OF_FINDING)
+    .flatMap(({ name, subject = name, detail, changes = [] }) => [
+      `  ${safeLine(`${subject}: ${detail}`)}`,
+      ...someChanges(changes),
+    ]);
+  return rows.length > ROWS_OF_FINDING ? [...lines, "  … and more; --json lists them"] : lines;
+}
+
+const ROWS_OF_FINDING = 6;
+
+export function storeView({ runs, findings, notes, summary }: StoreReport): string {
+  const shown = findings
+    .slice(0, LISTED)
+    .flatMap((finding) => [
+      `${label(finding.result)}  ${counted(finding.count, "run")}${finding.count > 1 ? ", such as" : ":"} ${safeLine(finding.example)}`,
+      ...findingLines(finding),
+      "",
+    ]);
+  if (findings.length > LISTED)
+    shown.push(`… and ${counted(findings.length - LISTED, "more finding")}; --json lists all`, "");
+  const noted = notes.map(({ note, count }) => `In ${counted(count, "run")}, ${safeLine(note)}`);
+  const { pass, fail, not_run, result } = summary;
+  const totals = `${grouped(pass)} passed, ${grouped(fail)} differed, ${grouped(not_run)} could not be checked`;
+  const verdict = `${label(result)}: of ${counted(runs.length, "run")}, ${totals}.`;
+  return [...shown, ...noted, ...(noted.length > 0 ? [""] : []), verdict].join("\n");
 }

@@ -6,9 +6,9 @@ import { join, resolve } from "node:path";
 const ES_DRIVERS = ["postgres/src/index.js"];
 
 /** Those that are installed for the main script, or for the working directory. */
-export function esDriverFiles(): string[] {
+export function esDriverFiles(main = process.argv[1]): string[] {
   const { createRequire } = process.getBuiltinModule("node:module");
-  const files = [process.argv[1] ?? "main.js", "main.js"].flatMap((script) =>
+  const files = [main ?? "main.js", "main.js"].flatMap((script) =>
     ES_DRIVERS.flatMap((file) => {
       const folders = createRequire(resolve(script)).resolve.paths(file) ?? [];
       return folders.map((folder) => join(folder, file)).find(existsSync) ?? [];

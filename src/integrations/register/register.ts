@@ -1,26 +1,45 @@
 // `node --import stagewire/register`: records the requests of every server in the process.
 import { existsSync, writeSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { isDisabled, run, STAND_BY, type StandBy } from "../../record/index.js";
-import { codeOf, messageOf, processWide } from "../../util/index.js";
+import { isDisabled, RecordError, run, STAND_BY, type StandBy } from "../../record/index.js";
+import { codeOf, isPlainObject, messageOf, processWide } from "../../util/index.js";
 import { configFile, recordingOf } from "./config.js";
 import { esDriverFiles } from "./es-drivers.js";
 import { recordRequests } from "./requests.js";
-import { hookServers } from "./servers.js";
+import { hookServers, type OnServerEvent } from "./servers.js";
 
 const standBy = (): StandBy => Reflect.get(run, STAND_BY);
 
 /** For `--import`, where the config file may use `await`. */
 export async function register(): Promise<void> {
   if (!startOnce()) return;
-  const load = (file: string): Promise<object> => import(pathToFileURL(file).href);
-  // A driver that does not load is left for the application to find out about.
-  for (const driver of esDriverFiles()) await load(driver).then(standBy().adoptDriver, () => {});
+  await adoptEsDrivers();
   const file = configFile();
   try {
-    recordServers(file ? defaultExport(await load(existing(file))) : {});
+    recordServers(file ? defaultExport(await importFile(existing(file))) : {});
   } catch (error) {
     stop(file, error);
+  }
+}
+
+const importFile = (file: string): Promise<object> => import(pathToFileURL(file).href);
+
+async function adoptEsDrivers(script?: string): Promise<void> {
+  // A driver that does not load is left for the application to find out about.
+  for (const driver of esDriverFiles(script)) await importFile(driver).then(standBy().adoptDriver, () => {});
+}
+
+/** For a replay of `script`: records each request that it is given as the config file says, but hooks no server. */
+export async function recordConfigured(script?: string): Promise<OnServerEvent> {
+  await adoptEsDrivers(script);
+  const file = configFile();
+  try {
+    const config = file ? defaultExport(await importFile(existing(file))) : {};
+    // A replay signs and pushes nothing, and so needs no key for either.
+    const unsigned = isPlainObject(config) ? { ...config, when: undefined, sign: undefined, push: undefined } : config;
+    return recordRequests(recordingOf(unsigned, standBy()));
+  } catch (cause) {
+    throw new RecordError("bad-argument", `${file ?? "STAGEWIRE_DIR"}: ${messageOf(cause)}`, { cause });
   }
 }
 

@@ -21,7 +21,7 @@ export function recordHandler<Handler extends AnyHandler>(options: RequestOption
   if (typeof handler !== "function") {
     throw new RecordError("bad-argument", "recordHandler() takes the options, then a function such as app.fetch.");
   }
-  return new Proxy(handler, {
+  const recording = new Proxy(handler, {
     apply(_, self, args: [Request, ...never[]]) {
       const [request, bindings] = args;
       const handle = (): unknown => handler.apply(self, args);
@@ -31,6 +31,15 @@ export function recordHandler<Handler extends AnyHandler>(options: RequestOption
       return answer(open, handle, watchNodeBindings(open, bindings) ?? watchFetch(open, request));
     },
   });
+  recordHandlers().add(recording);
+  return recording;
+}
+
+const recordHandlers = (): WeakSet<object> => processWide("record-handlers", () => new WeakSet());
+
+/** Whether `recordHandler` returned it. */
+export function isRecordHandler(value: unknown): boolean {
+  return recordHandlers().has(value as object);
 }
 
 /** Calls the handler and watches its response. A synchronous handler stays synchronous. */

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { replaySource } from "../../record/index.js";
 import { watchFrameworkErrors } from "./framework-errors.js";
 import { headOf, watchNodeHttp } from "./node-http.js";
 import {
@@ -22,7 +23,7 @@ export function recordMiddleware<Incoming extends AnyRequest = AnyRequest>(
 ): (request: Incoming, response: Wrapped<ServerResponse>, next: (error?: Error) => void) => void {
   checkOptions("recordMiddleware()", options);
   return (incoming, outgoing, next) => {
-    if (options.when && !options.when(incoming)) return skipRequest(next);
+    if (options.when && !replaySource() && !options.when(incoming)) return skipRequest(next);
     const request = unwrapped(incoming as AnyRequest as Wrapped<IncomingMessage & { originalUrl?: string }>);
     // Express takes a router's own path off `url`.
     const open = openRequest(options, headOf(request, request.method, request.originalUrl ?? request.url));

@@ -2,13 +2,13 @@
 import type { IncomingMessage } from "node:http";
 import type { Field } from "../../format/index.js";
 import {
+  asideInReplay,
   current,
   currentScope,
   type Patcher,
   RecordError,
   type RequestHead,
   type RunOptions,
-  replaySource,
   run,
   SERVE,
   type ServedRequest,
@@ -86,21 +86,12 @@ export function openRequest(
     opened = served && new OpenRequest(served, head, typeof tags === "function" ? tags : undefined);
   };
   const request = stage("request", begin, { instrument: INSTRUMENT, output: "externally-sourced" });
-  const replay = replaySource();
-  const aside = replay && {
-    dir: replay.scratch,
-    packed: false,
-    encrypt: undefined,
-    sign: undefined,
-    push: undefined,
-    onClose: undefined,
-  };
   const running = run(
     {
       ...options,
       tags: typeof tags === "function" ? undefined : tags,
       packed,
-      ...aside,
+      ...asideInReplay(),
       stages: Array.isArray(stages) ? [request, ...stages] : stages,
     },
     () => {

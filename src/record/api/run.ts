@@ -3,7 +3,7 @@ import { deferred, processWide } from "../../util/index.js";
 import { badArgument, RecordError, warnOfWriteFailure, writeFailure } from "../errors.js";
 import { announce, closeWhenDone, type StopWaiting } from "../run/closing.js";
 import { OpenRun } from "../run/open-run.js";
-import { replaySource } from "../run/replay-source.js";
+import { asideInReplay, replaySource } from "../run/replay-source.js";
 import { followGenerator } from "../run/run-generator.js";
 import { claimInput } from "../run/wrong-run.js";
 import { offerToDrain } from "./drain.js";
@@ -17,7 +17,8 @@ import { standBy } from "./stand-by.js";
 export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => Out): Promise<RunResult<Awaited<Out>>> {
   const disabled = isDisabled();
   // With recording off, the signing key need not be there.
-  const settings = settingsOf(disabled ? { ...options, sign: undefined } : options);
+  const given = disabled ? { ...options, sign: undefined } : options;
+  const settings = settingsOf(replaySource()?.movesRuns ? { ...given, ...asideInReplay() } : given);
   if (typeof fn !== "function") throw badArgument("The second argument of run()", "a function", fn);
   const input = options.input as In;
   currentScope()?.giveWay();

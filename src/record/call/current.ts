@@ -22,7 +22,7 @@ import { SpanLists } from "./spans.js";
 export function currentOfRun(run: OpenRun): Current {
   return {
     ...NO_STAGE,
-    runId: run.settings.id,
+    runId: run.shownId,
     tag: (tags) => run.tag(tags),
     ticket: () => run.ticket(),
     secret: (secret) => run.secret(secret),

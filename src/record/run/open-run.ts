@@ -2,7 +2,7 @@
 
 import { type Crossing, context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
 import { createRun, removeUnfinishedRun, type Spool } from "../../files/index.js";
-import { CLOSING_STAGE, type GapCode, type OutsideCall, type Tags } from "../../format/index.js";
+import { CLOSING_STAGE, continuationId, type GapCode, type OutsideCall, type Tags } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { type Clock, codeOf, messageOf, monotonicClock, unlessEmpty } from "../../util/index.js";
 import type { Settings } from "../api/settings.js";
@@ -76,6 +76,7 @@ export class OpenRun implements Owner {
   readonly #callCounts = new Map<string, number>();
   readonly #outsideCalls = new Map<string, OutsideCall>();
   readonly #uncounted = new Set<LiveExchange>();
+  readonly #replayedId = replaySource()?.runId;
   readonly #replayOf = replaySource()?.source;
   readonly #witness = (method: string, origin: string): void => this.#countOutside({ method }, origin, "unknown");
   #input: DraftEntry | undefined;
@@ -122,6 +123,12 @@ export class OpenRun implements Owner {
     if (this.#input?.snapshot) this.texts.takeInput(this.#input.snapshot);
     context().witnesses.add(this.#witness);
     for (const reason of startCapture()) this.fault(reason);
+  }
+
+  /** The id that the code sees. In a replay, it is that of the run which is replayed. */
+  get shownId(): string {
+    if (this.#replayedId === undefined) return this.settings.id;
+    return this.#continued ? continuationId(this.#replayedId, this.#continued.count + 1) : this.#replayedId;
   }
 
   get isIdle(): boolean {
@@ -203,7 +210,7 @@ export class OpenRun implements Owner {
     this.onTicket?.();
     // A closed run has let its secrets go, so only the tags that it handed over are known to hold none.
     const tags = this.listening ? { ...this.#continued?.tags, ...this.#tags.latest } : this.handover?.tags;
-    return formatTicket({ id: this.settings.id, tags: tags ?? {} });
+    return formatTicket({ id: this.shownId, tags: tags ?? {} });
   }
 
   secret(given: unknown): void {

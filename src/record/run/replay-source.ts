@@ -2,12 +2,18 @@ import type { AsyncLocalStorage } from "node:async_hooks";
 import type { Citation } from "../../format/index.js";
 import { processWide } from "../../util/index.js";
 import type { Definition } from "../api/definition.js";
-import type { Closed } from "../api/options.js";
+import type { Closed, RunOptions } from "../api/options.js";
 
 export interface Replay {
   source: Citation;
   /** A folder that is removed afterwards. A replayed request is recorded there, not among the real ones. */
   scratch: string;
+  /** What the code sees as its run's id. */
+  runId: string;
+  /** The options that put one more run in `scratch`. */
+  aside(): Partial<RunOptions>;
+  /** Whether every run goes there, and not only a request's. */
+  movesRuns: boolean;
   /** Hears of each run as it starts. */
   onRun?: (closed: Promise<Closed>, kind?: "continuation") => void;
   /** What to call in place of a stage's function, if anything. */
@@ -24,4 +30,10 @@ export function asReplayOf<Result>({ source: { head, id }, ...replay }: Replay, 
 
 export function replaySource(): Replay | undefined {
   return replays().getStore();
+}
+
+/** During a replay, the options that keep a run away from the real ones. */
+export function asideInReplay(): Partial<RunOptions> | undefined {
+  const aside = replaySource()?.aside();
+  return aside && { ...aside, sign: undefined, push: undefined, onClose: undefined };
 }
