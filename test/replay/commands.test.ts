@@ -56,7 +56,6 @@ test.each([
   ["replay", "export const nothing = 1;", "has no default export"],
   ["replay", "export default (", "could not be loaded"],
   ["replay", "export default () => process.exit(0);", "ended the process before the check was over"],
-  ["replay", "export default () => new Promise(() => {});", "ended the process before the check was over"],
   ["replay", "export default () => new Promise(() => setTimeout(() => null.x));", "nothing caught its error"],
 ])("%s exits 2 and leaves no scratch folder for: %s", async (command, source, message) => {
   const TMPDIR = tempDir();
@@ -65,6 +64,12 @@ test.each([
   expect(stdout + stderr).toContain(message);
   expect(stderr).not.toMatch(/^\s+at /m);
   expect([code, readdirSync(TMPDIR)]).toEqual([2, []]);
+});
+
+test("a pipeline that never ends is a failure", async () => {
+  const file = moduleWith("export default () => new Promise(() => {});");
+  const result = await stagewire("replay", (await doubled()).dir, "--module", file, "--timeout", "0.1");
+  expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining("the pipeline did not end") });
 });
 
 test("a TypeScript module's path aliases are those of its tsconfig.json", async () => {

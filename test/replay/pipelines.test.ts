@@ -172,7 +172,7 @@ describe("a server's run", () => {
     expect([readdirSync(live.dir), live.onClose.mock.calls]).toEqual([[], []]);
     const without = await replay(dir, handler);
     expect([without.summary.result, without.rows[0].detail]).toEqual([
-      "FAIL",
+      "NOT-RUN",
       expect.stringMatching(/"authorization".*--header/),
     ]);
     expect(codes(await replay(dir, recordHandler({ dir: tempDir() }, app(url, "wrote")), options))).toEqual([

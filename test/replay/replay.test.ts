@@ -485,7 +485,7 @@ describe("the verdict", () => {
   test("a noisy field can be ignored", async () => {
     const timed = stage("timed", () => ({ took: performance.now() }));
     const { dir } = await record(() => timed());
-    expect(codes(await replay(dir, () => timed()))).toEqual(["output-differs"]);
+    expect(codes(await replay(dir, () => timed()))).toEqual(["unstable"]);
     expect((await replay(dir, () => timed(), { ignore: ["took"] })).rows[0].detail).toMatch(/ignoring took$/);
   });
 

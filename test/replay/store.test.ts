@@ -50,7 +50,8 @@ async function recorded(source = SERVICE, config?: string) {
 
 test("a script's store passes, a changed prompt is one finding, and nothing is sent", async () => {
   const { cwd, model, replay } = await recorded();
-  const before = model.received();
+  const traces = () => [model.received(), readdirSync(join(cwd, "runs"))];
+  const before = traces();
   expect(await replay([])).toMatchObject({ code: 0, stdout: expect.stringContaining("of 3 runs, 3 passed") });
   const { code, stdout } = await replay(["Be brief.", "Be <long>."], [...HEADER, "--junit", "reports/out.xml"]);
   expect([code, stdout.match(/^FAIL {2}3 runs/gm)?.length]).toEqual([1, 1]);
@@ -58,7 +59,7 @@ test("a script's store passes, a changed prompt is one finding, and nothing is s
   const xml = readFileSync(join(cwd, "reports/out.xml"), "utf8");
   expect([xml.match(/<testcase /g).length, xml.match(/<failure /g).length]).toEqual([3, 3]);
   expect(xml).not.toContain("<long>");
-  expect([model.received(), readdirSync(join(cwd, "runs")).length]).toEqual([before, 3]);
+  expect(traces()).toEqual(before);
 });
 
 test("a cut credential is NOT RUN, and the filters choose runs", async () => {
@@ -95,7 +96,7 @@ test("random ids and times are noise, but no change beside them is", async () =>
   expect(await replay([])).toMatchObject({ code: 0, stdout: expect.stringContaining("left out as noise: body.note") });
   expect(await replay(['" ok"', '" no"'])).toMatchObject({ code: 1 });
   expect(await replay(["1e6", "2e6"])).toMatchObject({ code: 1 });
-  const counting = await replay(['"Be brief."', "String(globalThis.n = (globalThis.n ?? 0) + 1)"]);
+  const counting = await replay(['"Be brief."', "`Be ${globalThis.n = (globalThis.n ?? 0) + 1}.`"]);
   expect(counting).toMatchObject({ code: 2, stdout: expect.stringContaining("from one replay to the next") });
 });
 
