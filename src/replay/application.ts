@@ -12,6 +12,8 @@ import { handRequest, serverFor } from "./served.js";
 
 /** How long after its import a script may take to listen. */
 const LISTEN_MS = 5000;
+/** How much longer than a replay the loading of the module may take. */
+const LOAD_MS = 50_000;
 
 export class Application {
   exports: ModuleExports = {};
@@ -36,7 +38,9 @@ export class Application {
     this.#listened.resolve();
   }
 
-  async load(limit: number): Promise<void> {
+  /** `timeout` is that of a replay. */
+  async load(timeout: number): Promise<void> {
+    const limit = timeout + LOAD_MS;
     // The config of `stagewire/register` says what to keep, cut and tag, and a replay must be recorded alike.
     if (typeof this.#code === "string") this.#record = await recordConfigured(this.#code);
     const loaded = await within(limit, loadExports(this.#code));

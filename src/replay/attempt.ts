@@ -10,7 +10,8 @@ import { setClock } from "./clock.js";
 import { LateRuns } from "./continuations.js";
 import { responseOf } from "./input.js";
 import { type Hooks, hooksOf } from "./module.js";
-import { Tape } from "./network/tape.js";
+import { withoutNetwork } from "./network/isolate.js";
+import { type MatchMode, Tape } from "./network/tape.js";
 import { Reviver } from "./recorded-values.js";
 import type { Recording } from "./recording.js";
 import { completionRows, counterpartOf, lateRows, stageRows } from "./replay-verdict.js";
@@ -20,7 +21,7 @@ import type { Session } from "./session.js";
 
 export interface AttemptOptions extends Hooks {
   ignoreRules: IgnoreRules;
-  match: "exact" | "order";
+  match: MatchMode;
   /** Origins to which a changed request is really sent. */
   live?: readonly string[];
   /** How much longer than the run the replay may take, in milliseconds. */
@@ -29,8 +30,6 @@ export interface AttemptOptions extends Hooks {
   delay?: number;
   /** Whether the runs that the pipeline starts itself go to the temporary folder too. */
   movesRuns: boolean;
-  /** Loads the module first, as a part of this replay. */
-  loads?: boolean;
   baseline?: Baseline;
 }
 
@@ -47,7 +46,7 @@ export async function attempt(session: Session, recording: Recording, options: A
   const { application } = session;
   const { ignoreRules, baseline } = options;
   const [source] = series;
-  const tape = new Tape(exchanges, options.match);
+  const tape = new Tape(exchanges, options.match, options.live);
   const dir = mkdtempSync(join(session.folder, "run-"));
   const runId = shownRunId(source);
   const storage = await baseline?.storageFor(source);
@@ -88,11 +87,9 @@ export async function attempt(session: Session, recording: Recording, options: A
   }
 
   try {
-    const played = await session.answering(tape, async () => {
-      if (options.loads) await asReplayOf(context, () => application.load(options.timeout + LOAD_MS));
-      const pipeline = await application.pipelineFor(input.value);
-      return untilStopped(session, options.timeout + recording.duration, () => call(pipeline));
-    });
+    const pipeline = await application.pipelineFor(input.value);
+    const limit = options.timeout + recording.duration;
+    const played = await withoutNetwork(tape, session.folder, () => untilStopped(session, limit, () => call(pipeline)));
     if ("result" in played) return { rows: [...tape.rows().filter(({ code }) => code !== "request-not-made"), played] };
     const { completion } = played;
     const ended = completionRows(source.run, completion);
@@ -115,9 +112,6 @@ export async function attempt(session: Session, recording: Recording, options: A
     rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
   }
 }
-
-/** How much longer than a replay the loading of the module may take. */
-export const LOAD_MS = 50_000;
 
 interface Played {
   completion: Completion;

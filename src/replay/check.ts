@@ -72,14 +72,14 @@ export class Checker {
       live = [],
       revive,
       encode,
-      match = isStore || live.length > 0 ? "order" : "exact",
+      match = isStore || live.length > 0 ? "nearest" : "exact",
     } = this.#options;
     const [source] = recording.series;
     const shared = { revive, encode, timeout: this.timeout };
     const began = performance.now();
     const baseline = this.#baseline;
     const movesRuns = isStore || baseline !== undefined;
-    const options = { ...shared, ignoreRules, match, live, baseline, movesRuns, loads: !isStore };
+    const options: AttemptOptions = { ...shared, ignoreRules, match, live, baseline, movesRuns };
     const first = await attempt(session, recording, options);
     const slack = recording.duration + performance.now() - began;
     let rows = await credentialRows(recording, first);
@@ -88,8 +88,9 @@ export class Checker {
     if (canRepeat && mayBeNoise(rows ?? first.rows)) {
       const again = async (more: Partial<AttemptOptions>): Promise<ReplayRow[]> => {
         const { recording, ignoreRules } = await this.read(source);
-        return (await attempt(session, recording, { ...shared, ignoreRules, match: "order", movesRuns: true, ...more }))
-          .rows;
+        return (
+          await attempt(session, recording, { ...shared, ignoreRules, match: "nearest", movesRuns: true, ...more })
+        ).rows;
       };
       // A request that got no answer stopped the pipeline early, so what it would have done next is not known yet.
       const wasStopped = match === "exact" && first.rows.some(({ code }) => code === "request-differs");

@@ -44,6 +44,7 @@ export async function replayOne(
   if (obstacles.length > 0) return checkReport(series[0].citation, obstacles);
   const session = await Session.open(code);
   try {
+    await session.application.load(checker.timeout);
     return await checker.check(session, prepared);
   } finally {
     await end?.(session);

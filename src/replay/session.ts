@@ -1,11 +1,12 @@
 // A module that is loaded once, in a process without a network, for any number of replays.
+
+import type { Server } from "node:net";
 import { deferred } from "../util/index.js";
 import { Application } from "./application.js";
 import { withMovableClock } from "./clock.js";
 import { AWS_KEYS, VENDOR_KEYS, withEnvironment } from "./environment.js";
 import type { UserCode } from "./module.js";
-import { withoutNetwork } from "./network/isolate.js";
-import { Tape } from "./network/tape.js";
+import { closeNetwork } from "./network/isolate.js";
 import { withScratchFolder } from "./scratch.js";
 import { withoutListening } from "./served.js";
 
@@ -15,8 +16,6 @@ export class Session {
   folder = "";
   /** Fails the replay that is under way, if there is one. */
   onUncaught: ((error: unknown) => void) | undefined;
-  /** What answers the process's calls now. */
-  #tape = new Tape([], "exact");
   readonly #closing = deferred();
   #closed: Promise<void> | undefined;
 
@@ -32,36 +31,16 @@ export class Session {
       opened.resolve();
       return session.#closing.promise;
     };
-    const currentTape = new Proxy(session.#tape, {
-      get(_, key) {
-        const member = Reflect.get(session.#tape, key);
-        return typeof member === "function" ? member.bind(session.#tape) : member;
-      },
-    });
     session.#closed = withEnvironment([...VENDOR_KEYS, ...AWS_KEYS], () =>
       withScratchFolder((folder) => {
         session.folder = folder;
-        return withoutNetwork(currentTape, folder, () =>
-          withoutListening(
-            (server) => session.application.noteServer(server),
-            () => withMovableClock(stayOpen),
-          ),
-        );
+        const reopen = closeNetwork(folder);
+        const noteServer = (server: Server): void => session.application.noteServer(server);
+        return withoutListening(noteServer, () => withMovableClock(stayOpen)).finally(reopen);
       }),
     );
     await Promise.race([opened.promise, session.#closed]);
     return session;
-  }
-
-  /** While `work` runs, calls are answered from `tape`. */
-  async answering<T>(tape: Tape, work: () => Promise<T>): Promise<T> {
-    const idle = this.#tape;
-    this.#tape = tape;
-    try {
-      return await work();
-    } finally {
-      this.#tape = idle;
-    }
   }
 
   /** Opens the network again. */

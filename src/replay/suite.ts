@@ -5,7 +5,6 @@ import { ReplayError } from "../diff/index.js";
 import { StagewireError } from "../format/index.js";
 import type { Filters, Store } from "../read/index.js";
 import { safeLine } from "../util/index.js";
-import { LOAD_MS } from "./attempt.js";
 import { Checker, type ReplayOptions, type ReplayReport } from "./check.js";
 import { problemsOf } from "./findings.js";
 import type { UserCode } from "./module.js";
@@ -66,7 +65,7 @@ export class StoreSuite implements Suite {
       throw new ReplayError("bad-option", "Every chosen run was erased, so there is nothing to replay.");
     const session = await Session.open(code);
     try {
-      await session.application.load(checker.timeout + LOAD_MS);
+      await session.application.load(checker.timeout);
     } catch (error) {
       await session.close();
       throw error;

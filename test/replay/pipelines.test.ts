@@ -14,7 +14,7 @@ const echoing = () => serve((_, response, body, count) => response.end(`${count}
 const post = async (url, body) => (await fetch(url, { method: "POST", body: JSON.stringify(body) })).text();
 
 describe("stubs", () => {
-  test("a refused connection suggests one, and with it the replay passes", async () => {
+  test("a stage with a boundary is stubbed unasked, and another on request", async () => {
     const [database, model] = [await listen(createServer((socket) => socket.end("row"))), await echoing()];
     // Not declared async, and its caller uses `then`.
     const retrieve = stage("retrieve", (_) => once(connect(database.port, "127.0.0.1"), "data").then(String));
@@ -23,10 +23,8 @@ describe("stubs", () => {
     const pipeline = (question) => retrieve(question).then((row) => ask([row, now().toFixed(9)]));
     const { dir, value } = await record(pipeline, { input: "why" });
 
-    const refused = (await replay(dir, pipeline)).rows.find(({ code }) => code === "connection-refused");
-    expect(refused.detail).toContain("--stub retrieve");
     const before = database.received();
-    const report = await replay(dir, pipeline, { stub: ["retrieve", "now"] });
+    const report = await replay(dir, pipeline, { stub: ["now"] });
     expect(report).toMatchObject({ value, summary: { result: "PASS" } });
     expect(report.rows.filter(({ code }) => code === "stubbed").map(({ subject }) => subject)).toEqual([
       "retrieve",
@@ -108,7 +106,7 @@ describe("requests that differ", () => {
     for (const [ignore, result] of [
       ["meta.at", "PASS"],
       ["ask:at", "PASS"],
-      ["other:at", "FAIL"],
+      ["other:at", "NOT-RUN"],
     ]) {
       expect((await replay(dir, pipeline("hi"), { ignore: [ignore] })).summary.result).toBe(result);
     }

@@ -151,7 +151,9 @@ export async function selectByChoice(
   return { ...withLedger, draw: null, runs, unsearched };
 }
 
-async function namedRuns(locations: string[]): Promise<Pick<ChosenRuns, "store" | "ids"> & Pick<Selection, "unsearched">> {
+async function namedRuns(
+  locations: string[],
+): Promise<Pick<ChosenRuns, "store" | "ids"> & Pick<Selection, "unsearched">> {
   const located = await mapBounded(locations, (location) => locateRun(location));
   const store = located[0]?.store;
   if (store === undefined || located.some((run) => run.store.location !== store.location)) {
