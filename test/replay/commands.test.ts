@@ -104,12 +104,12 @@ test("a missing module or run is named", async () => {
   expect((await stagewire("diff", dir, join(dir, "nowhere"))).stderr).toContain("There is no run at");
 });
 
-test("what a module does as it loads is offline too", async () => {
+test("what a module does as it loads is offline too, and fails nothing", async () => {
   const server = await serve((_, response) => response.end());
   const file = moduleWith(`await fetch("${server.url}").catch(() => {});${doubling("2")}`);
   const { code, stdout } = await stagewire("replay", (await doubled()).dir, "--module", file);
-  expect([code, server.received()]).toEqual([1, 0]);
-  expect(stdout).toContain("is not in the run and was not sent");
+  expect([code, server.received()]).toEqual([0, 0]);
+  expect(stdout).toContain("none sent");
 });
 
 test("diff prints the cause, what it ignored, and no control character of a run", async () => {

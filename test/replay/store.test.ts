@@ -96,7 +96,7 @@ test("random ids and times are noise, but no change beside them is", async () =>
   expect(await replay([])).toMatchObject({ code: 0, stdout: expect.stringContaining("left out as noise: body.note") });
   expect(await replay(['" ok"', '" no"'])).toMatchObject({ code: 1 });
   expect(await replay(["1e6", "2e6"])).toMatchObject({ code: 1 });
-  const counting = await replay(['"Be brief."', "`Be ${globalThis.n = (globalThis.n ?? 0) + 1}.`"]);
+  const counting = await replay(['"Be brief."', '"Be " + (globalThis.n = (globalThis.n ?? 0) + 1) + "."']);
   expect(counting).toMatchObject({ code: 2, stdout: expect.stringContaining("from one replay to the next") });
 });
 
