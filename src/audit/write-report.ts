@@ -44,6 +44,12 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
   });
 }
 
+/** The files that a page of this one run holds. */
+export async function embedRun(location: string, options: SourcesOptions): Promise<Embedded> {
+  const { files, runs } = await chosenRuns([location], options, erasedIn);
+  return { ...(await embedFiles(files, {})), runs };
+}
+
 interface ReportContent extends Pick<ReportResult, "unsearched"> {
   evidence: Embedded;
 }
@@ -84,7 +90,10 @@ async function embed(paths: readonly string[], options: ReportOptions, watch: Wa
   return { evidence: { ...evidence, sources: ingests.files } };
 }
 
-async function embedFiles(files: readonly PlannedFile[], { onProgress }: ReportOptions): Promise<Embedded> {
+async function embedFiles(
+  files: readonly PlannedFile[],
+  { onProgress }: Pick<ReportOptions, "onProgress">,
+): Promise<Embedded> {
   const embedding = new Embedding();
   for await (const { path, bytes } of readEach(files, onProgress)) {
     embedding.add(path, bytes);

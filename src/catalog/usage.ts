@@ -76,9 +76,25 @@ const COUNTED = [
 
 /** The filters choose runs. `stage` and `model` also choose among their calls. */
 export async function usageOf(location: string | Blob | Reader, options: UsageOptions = {}): Promise<UsageReport> {
+  return usageBy(grouping(options.by ?? "model"), location, options);
+}
+
+/** Each row's key is the start of a period, in milliseconds. */
+export function usageOverTime(
+  location: string,
+  filters: Filters,
+  startOf: (time: number) => number,
+): Promise<UsageReport> {
+  return usageBy({ keyOf: (call) => String(startOf(call.started)), columns: {} }, location, filters);
+}
+
+async function usageBy(
+  { keyOf, isByModel, columns }: Grouping,
+  location: string | Blob | Reader,
+  options: UsageOptions,
+): Promise<UsageReport> {
   checkFilters(options);
-  const { stage, model, by = "model", onProgress } = options;
-  const { keyOf, isByModel, columns } = grouping(by);
+  const { stage, model, onProgress } = options;
   const place = await locateEvidence(location);
   const costOf = await loadPricing();
 

@@ -5,6 +5,7 @@ export const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
   verify: () => import("./commands/verify.js"),
   show: () => import("./commands/show.js"),
   sources: () => import("./commands/sources.js"),
+  ui: () => import("./commands/ui.js"),
   ls: () => import("./commands/ls.js"),
   usage: () => import("./commands/usage.js"),
   changes: () => import("./commands/changes.js"),

@@ -23,7 +23,7 @@ export function commandHelp(name: string, command: Command): string {
 /** What each command is for, in the order in which people come to need them. */
 const JOBS = {
   "Check and read": ["verify", "show", "sources", "report"],
-  "Find and count": ["ls", "usage", "changes", "sql"],
+  "Find and count": ["ls", "ui", "usage", "changes", "sql"],
   "Debug and test": ["replay", "rederive", "diff"],
   "Keep a store": ["push", "seal", "recover", "erase", "rekey"],
   "Prove who and when": ["keygen", "sign", "review", "anchor", "upgrade"],

@@ -6,10 +6,14 @@ import "./styles/story.css";
 import "./styles/timeline.css";
 import "./styles/print.css";
 import { render } from "preact";
-import { type Embedded, EVIDENCE_ELEMENT, embeddedReader } from "../report/embedded.js";
+import { type Embedded, EVIDENCE_ELEMENT, embeddedReader, type ViewerSetup } from "../report/embedded.js";
 import { App } from "./app.js";
+import { StoreViewer } from "./live/viewer.js";
 
-const embedded: Embedded | null = JSON.parse(document.getElementById(EVIDENCE_ELEMENT)?.textContent ?? "null");
+const held: Embedded | ViewerSetup | null = JSON.parse(
+  document.getElementById(EVIDENCE_ELEMENT)?.textContent ?? "null",
+);
+const embedded = held && "files" in held ? held : null;
 const source = embedded && {
   runs: embedded.runs,
   sources: embedded.sources && embeddedReader({ files: embedded.sources }),
@@ -17,4 +21,4 @@ const source = embedded && {
 };
 
 document.body.replaceChildren();
-render(<App embedded={source ?? undefined} />, document.body);
+render(held && "store" in held ? <StoreViewer {...held} /> : <App embedded={source ?? undefined} />, document.body);

@@ -64,7 +64,7 @@ export function OutcomeMark({ outcome }: { outcome: RunOutcome }): VNode {
   return <Mark tone={outcome === "error" ? "fail" : "caution"}>{RUN_OUTCOMES[outcome]}</Mark>;
 }
 
-function Gist({ run }: { run: StoredRun }): VNode {
+export function Gist({ run, label = "What was asked and answered" }: { run: StoredRun; label?: string }): VNode {
   const { value: gist, error } = useLoaded(() => gistOf(run), [run]);
   const undelivered = useLoaded(() => undeliveredRepliesOf(run), [run]).value;
   const troubled = failedOrRefused(run).at(-1);
@@ -72,7 +72,7 @@ function Gist({ run }: { run: StoredRun }): VNode {
   const { answered } = gist ?? {};
   const isOvertaken = troubled && answered && !answered.isDelivered && position(troubled) >= position(answered.stored);
   return (
-    <section class="exchange" aria-label="What was asked and answered">
+    <section class="exchange" aria-label={label}>
       {error !== undefined && <CannotShow why={error} />}
       {gist && (
         <>

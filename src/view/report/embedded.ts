@@ -17,6 +17,13 @@ export interface Embedded {
   sources?: Embedded["files"];
 }
 
+/** What the page of `stagewire ui` holds in place of files. */
+export interface ViewerSetup {
+  store: string;
+  /** The filters of `ls`, each as its help describes it. */
+  filters: { name: string; value?: string; help: string }[];
+}
+
 export function embeddedReader({ files }: Pick<Embedded, "files">): Reader {
   const decoded = new Map<string, Uint8Array>();
   return tableReader(new Map(files), (content, path) => {

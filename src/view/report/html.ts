@@ -3,16 +3,30 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { type Embedded, EVIDENCE_ELEMENT } from "./embedded.js";
+import { type Embedded, EVIDENCE_ELEMENT, type ViewerSetup } from "./embedded.js";
 
 /** The whole page. It holds no verdict and no markup of a run: the script works both out from `evidence`. */
-export async function reportHtml(evidence?: Embedded): Promise<string> {
+export function reportHtml(evidence?: Embedded): Promise<string> {
+  return pageHtml("stagewire report", evidence, []);
+}
+
+/** The same page, which asks the server that sent it for a store's runs. */
+export function viewerHtml(setup: ViewerSetup): Promise<string> {
+  return pageHtml("stagewire", setup, ["connect-src 'self'"]);
+}
+
+async function pageHtml(
+  title: string,
+  evidence: Embedded | ViewerSetup | undefined,
+  allowed: string[],
+): Promise<string> {
   const [script, style] = await Promise.all([builtFile("report-page.js"), builtFile("report-page.css")]);
   const policy = [
     "default-src 'none'",
     // The Brotli decoder is WebAssembly. This source allows no `eval` of JavaScript.
     `script-src ${hashSource(script)} 'wasm-unsafe-eval'`,
     `style-src ${hashSource(style)}`,
+    ...allowed,
     "base-uri 'none'",
     "form-action 'none'",
   ];
@@ -22,7 +36,7 @@ export async function reportHtml(evidence?: Embedded): Promise<string> {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>stagewire report</title>
+<title>${title}</title>
 <style>${style}</style>
 </head>
 <body>

@@ -1,0 +1,43 @@
+import { once } from "node:events";
+import { embedRun } from "../../audit/index.js";
+import { openStore } from "../../read/index.js";
+import { codeOf } from "../../util/index.js";
+import { startViewer, type Viewed } from "../../view/index.js";
+import { defineCommand, UsageError, valueFlag } from "../command.js";
+import { FILTER_FLAGS, filtersFrom } from "../filter-flags.js";
+import { SOURCES_FLAG } from "../flags.js";
+import { print, safeLine } from "../terminal.js";
+
+// `sources` names a location, which is for the command to say and never for an address.
+const { sources: _, ...FILTERS } = FILTER_FLAGS;
+
+export default defineCommand({
+  summary: "Browse a store in a page served on this machine",
+  operands: ["[STORE]"],
+  flags: { port: valueFlag("N", "The port on 127.0.0.1 (default: any free one)"), sources: SOURCES_FLAG },
+  examples: ["stagewire ui runs", "stagewire ui s3://evidence/prod --port 4100 --identity key.txt"],
+  async run([location = "runs"], { port = "0", sources }) {
+    if (!/^\d{1,5}$/.test(port) || Number(port) > 65535) {
+      throw new UsageError(`--port takes a number up to 65535. It got ${JSON.stringify(port)}.`);
+    }
+    await openStore(location);
+    const viewed: Viewed = {
+      location,
+      sources,
+      filterFields: Object.entries(FILTERS).map(([name, { value, help }]) => ({ name, value, help })),
+      filtersIn(address) {
+        const given = Object.keys(FILTERS).filter((name) => address.has(name));
+        return filtersFrom({ ...Object.fromEntries(given.map((name) => [name, address.getAll(name)])), sources });
+      },
+      embed: (run) => embedRun(run, { sources }),
+    };
+    const viewer = await startViewer(viewed, Number(port)).catch((error: unknown) => {
+      if (codeOf(error) !== "EADDRINUSE" && codeOf(error) !== "EACCES") throw error;
+      throw new UsageError(`Port ${port} is taken or not allowed. Give another, or leave --port out.`);
+    });
+    print(`${viewer.address}\nOpen this address to browse ${safeLine(location)}. Press Ctrl+C to stop.`);
+    await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+    viewer.close();
+    return 0;
+  },
+});
