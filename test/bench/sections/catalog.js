@@ -1,14 +1,16 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { timeFirstScreen } from "../first-screen.js";
 import { bundle, grow } from "../growing.js";
 import { CLI } from "../processes.js";
 import { interleave } from "../sampling.js";
-import { figure, whole } from "../table.js";
+import { figure, times, whole } from "../table.js";
 
 export default async function measure({ dir, processes, size, show, target }) {
   const [real, all] = [size(1000, 20), size(1_000_000, 200)];
   const recorded = join(dir, "recorded");
+  const began = Date.now();
   await processes.ask("record", "catalog.fill", { dir: recorded, runs: real });
 
   const sealers = { with: await bundle(dir, "with"), without: await bundle(dir, "without") };
@@ -21,6 +23,19 @@ export default async function measure({ dir, processes, size, show, target }) {
     assert.equal((await sealers[name].seal(copy)).batches[0].runs, real);
     if (name === "with") store = copy;
     return { wall: performance.now() - started };
+  });
+
+  const [browsed, browsedRuns] = [join(dir, "browsed"), size(100_000, 200)];
+  cpSync(store, browsed, { recursive: true });
+  // The first screen opens the newest runs, so those must be the real ones.
+  await grow(sealers.with, browsed, browsedRuns - real, (rows, n) => ({
+    ...rows,
+    run: { ...rows.run, started: began - n },
+  }));
+  const opening = await interleave(["ls", "ui"], { rounds: size(5, 1) }, async (name) => {
+    if (name === "ui") return timeFirstScreen(browsed);
+    const { wall } = await processes.time(process.execPath, [CLI, "ls", browsed, "--tag", "user=user-7"]);
+    return { wall };
   });
 
   const bytes = await grow(sealers.with, store, all - real);
@@ -63,6 +78,8 @@ export default async function measure({ dir, processes, size, show, target }) {
   ]);
   const added = 100 * (sealing.with.wall / sealing.without.wall - 1);
   target(`Cataloguing adds to a seal of ${whole(real)} runs`, `${figure(added)}%`, "at most 25%", added <= 25);
+  const slower = opening.ui.wall / opening.ls.wall;
+  target(`The first screen of ui, ${whole(browsedRuns)} runs`, times(slower), "at most 1.5× ls --tag", slower <= 1.5);
   for (const [name, { most }] of Object.entries(questions)) {
     const { seconds, mebibytes } = asking[name];
     target(`${name}, ${whole(all)} runs`, `${figure(seconds)} s`, `at most ${most} s`, seconds <= most);

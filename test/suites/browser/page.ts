@@ -34,7 +34,10 @@ export async function open(
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-  page.on("request", (request) => request.url() !== url && faults.push(request.url()));
+  // Only the viewer's address has a token. Its page may ask its own server.
+  const isOwn = (asked: string) =>
+    asked === url || (url.includes("?token=") && new URL(asked).origin === new URL(url).origin);
+  page.on("request", (request) => isOwn(request.url()) || faults.push(request.url()));
   onTestFinished(async () => {
     await page.close();
     expect(faults).toEqual([]);
