@@ -116,12 +116,15 @@ test("an empty store's program works, and the list follows it, a page at a time"
 test("a damaged run is marked in the list and fails its check, and a cited run names who cites it", async () => {
   const dir = await store();
   const answer = stage("answer", (question: string) => question);
-  const cited = await closedRun(dir, answer, { id: "cited", input: "one" });
+  let ticket: any;
   await closedRun(
     dir,
-    stage("cite", () => current().cite(cited)),
-    { id: "citing" },
+    stage("enqueue", () => {
+      ticket = current().ticket();
+    }),
+    { id: "cited" },
   );
+  await closedRun(dir, answer, { id: "citing", input: "two", ticket });
   const record = join(dir, "first/records", readdirSync(join(dir, "first/records"))[0]!);
   writeFileSync(record, readFileSync(record, "utf8").replace("retrieve", "retrieva"));
   rmSync(join(dir, "second"), { recursive: true });
@@ -133,5 +136,5 @@ test("a damaged run is marked in the list and fails its check, and a cited run n
   await page.locator(".runs a[href='#run=first']").click();
   expect((await verdictOf(page))[0]).toBe("FAIL");
   await page.goto(`${address}#run=cited`);
-  await shows(page, ".related", "Cited by citing (citation)");
+  await shows(page, ".related", "Cited by citing (job)");
 });
