@@ -2,7 +2,7 @@
 
 import { activityOf, citedBy, findRuns, listChanges, openTracer, type SetupChange } from "../../catalog/index.js";
 import { diff } from "../../diff/index.js";
-import { mapBounded, StoreError } from "../../files/index.js";
+import { locate, mapBounded, StoreError } from "../../files/index.js";
 import { digestHex, isRunName } from "../../format/index.js";
 import {
   compareRuns,
@@ -17,6 +17,7 @@ import {
   type Unsearched,
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
+import { type Row, verifyLocated } from "../../verify/index.js";
 import { dialogueRunOf } from "../model/dialogue.js";
 import type { Embedded, ViewerSetup } from "../report/embedded.js";
 import { nearestJson } from "../text/json.js";
@@ -33,7 +34,7 @@ export interface Viewed {
 }
 
 /** A run in a list. Its texts are cut short, and nothing here is verified. */
-export interface RunPreview extends Pick<ListedRun, "id" | "started" | "state" | "outcome" | "tags" | "note"> {
+export interface RunPreview extends Pick<ListedRun, "id" | "started" | "state" | "outcome" | "tags"> {
   asked?: string;
   answered?: string;
   /** Where nothing marks a question, or an answer. */
@@ -77,6 +78,13 @@ export const QUERIES = {
 
   async evidence(viewed: Viewed, address: URLSearchParams): Promise<Embedded> {
     return viewed.embed((await runIn(viewed, address, "run")).files.location);
+  },
+
+  /** What fails when the run is verified where it lies. The page's copy comes without the store's ledger. */
+  async failures(viewed: Viewed, address: URLSearchParams): Promise<Row[]> {
+    const { id, files } = await runIn(viewed, address, "run");
+    const { rows } = await verifyLocated(locate(files.location), {});
+    return rows.filter(({ result }) => result === "FAIL").map((row) => ({ ...row, run: id }));
   },
 
   async citing(viewed: Viewed, address: URLSearchParams) {
@@ -147,7 +155,7 @@ async function pageOf(
 
 async function previewOf(store: Store, listed: ListedRun, most: number): Promise<RunPreview> {
   const { id, started, state, outcome, tags, note } = listed;
-  const facts = { id, started, state, outcome, tags, note };
+  const facts = { id, started, state, outcome, tags };
   function shortened(value: unknown): string | undefined {
     if (value === undefined || value === null) return undefined;
     const text = typeof value === "string" ? value : JSON.stringify(nearestJson(value));
@@ -162,7 +170,7 @@ async function previewOf(store: Store, listed: ListedRun, most: number): Promise
       input: shortened(input),
       lastResult: shortened(lastResult),
       notes: notes.filter(({ about }) => about !== "modelWrote").map(({ about, text }) => `${about}: ${text}`),
-      problems: problems.slice(0, 1),
+      problems: (note === null || state === "erased" ? problems : [note]).slice(0, 1),
     };
   } catch (error) {
     // One malformed run must not hide the others.

@@ -1,5 +1,5 @@
 // `stagewire ui` in Chromium.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -125,7 +125,7 @@ test("a damaged run is marked in the list and fails its check, and a cited run n
     { id: "cited" },
   );
   await closedRun(dir, answer, { id: "citing", input: "two", ticket });
-  const record = join(dir, "first/records", readdirSync(join(dir, "first/records"))[0]!);
+  const record = join(dir, "first", JSON.parse(readFileSync(join(dir, "first/MANIFEST.json"), "utf8")).chain[0].file);
   writeFileSync(record, readFileSync(record, "utf8").replace("retrieve", "retrieva"));
   rmSync(join(dir, "second"), { recursive: true });
   const { address } = await viewer([dir]);
@@ -137,4 +137,19 @@ test("a damaged run is marked in the list and fails its check, and a cited run n
   expect((await verdictOf(page))[0]).toBe("FAIL");
   await page.goto(`${address}#run=cited`);
   await shows(page, ".related", "Cited by citing (job)");
+});
+
+test("a run that was swapped after it was sealed is never green", async () => {
+  const dir = await store();
+  rmSync(join(dir, "first"), { recursive: true });
+  await closedRun(
+    dir,
+    stage("answer", (question: string) => question),
+    { id: "first", input: "Swapped" },
+  );
+  const page = await open((await viewer([dir])).address);
+  await shows(page, ".runs > li:has(a[href='#run=first'])", /not the one that the ledger seals.*Damaged/);
+  await page.locator(".runs a[href='#run=first']").click();
+  expect((await verdictOf(page))[0]).toBe("FAIL");
+  await picture(page, "viewer-swapped");
 });

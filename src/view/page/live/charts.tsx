@@ -1,7 +1,7 @@
 // Requests, errors, latency, tokens and cost over time, with the changes of setup marked.
 import type { VNode } from "preact";
 import type { Period } from "../../../catalog/index.js";
-import { counted, grouped } from "../../../util/index.js";
+import { counted, DAY, grouped } from "../../../util/index.js";
 import { formatTime, visible } from "../../model/wording.js";
 import type { ViewerSetup } from "../../report/embedded.js";
 import { Fold, Notice, Section } from "../marks.js";
@@ -33,8 +33,20 @@ const MEASURES: Measure[] = [
   },
 ];
 
+const LEAST_BARS = 12;
+
 const iso = (time: number): string => new Date(time).toISOString();
 const textOf = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 200);
+
+function lengthText(length: number): string {
+  const units = [
+    ["day", DAY],
+    ["hour", 3_600_000],
+    ["minute", 60_000],
+  ] as const;
+  const [unit, size] = units.find(([, size]) => length >= size) ?? ["second", 1000];
+  return counted(length / size, unit);
+}
 
 export function ChartsScreen({ filters }: ViewerSetup): VNode {
   const loaded = useFollowed("activity");
@@ -63,6 +75,7 @@ function Charts({ shown }: { shown: Shown }): VNode {
           {unpriced > 0 && `The cost leaves out ${counted(unpriced, "call")} without a known price.`}
         </Notice>
       )}
+      <p class="quiet count">Each bar is {lengthText(shown.length)}. A request is one run.</p>
       <div class="charts">
         {MEASURES.map((measure) => (
           <Chart key={measure.title} measure={measure} shown={shown} />
@@ -93,8 +106,8 @@ function Charts({ shown }: { shown: Shown }): VNode {
 }
 
 function Chart({ measure, shown: { periods, length, changes } }: { measure: Measure; shown: Shown }): VNode {
-  const from = periods[0]?.start ?? 0;
   const to = (periods.at(-1)?.start ?? 0) + length;
+  const from = Math.min(periods[0]?.start ?? 0, to - LEAST_BARS * length);
   const x = (time: number): number => (100 * (time - from)) / (to - from);
   const width = x(from + length);
   const known = periods.flatMap((period) => measure.of(period) ?? []);

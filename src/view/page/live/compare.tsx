@@ -105,7 +105,11 @@ function Stage({ stage, isOpen }: { stage: StageDiff; isOpen: boolean }): VNode 
   return (
     <Fold summary={summary} open={isOpen}>
       {causes.map((cause, at) => (
-        <Changed key={at} label={`Why: ${cause.kind}`} change={cause} />
+        <Changed
+          key={at}
+          label={cause.kind === "model" ? "Why:" : `Why: ${cause.kind.replace("-", " ")}`}
+          change={cause}
+        />
       ))}
       {changes.map((change, at) => (
         <Changed key={at} label="What:" change={change} />

@@ -117,10 +117,11 @@ function State({ run: { state, outcome, problems } }: { run: RunPreview }): VNod
 function UsedDocument({ run }: { run: string }): VNode | null {
   const loaded = useLoaded((signal) => ask("document", { run }, signal), [run]);
   const { value } = loaded;
+  if (value === null) return null;
   if (!value) return <Pending of={loaded} />;
   return (
     <Section title="The document">
-      <p class="caption">
+      <p class="quiet count">
         Version <code>{digestHex(value.version).slice(0, 12)}</code>, which the first run below used, from the ingest{" "}
         <a href={linkTo({ run: value.ingest })}>{visible(value.ingest)}</a>. {value.isCut && "Only its start is shown."}
       </p>

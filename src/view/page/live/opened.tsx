@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { tagsOf } from "../../../read/index.js";
 import { counted } from "../../../util/index.js";
-import { checkEvidence } from "../../model/check.js";
+import { type CheckedEvidence, checkEvidence } from "../../model/check.js";
 import { type Evidence, openEvidence, type ShownRun } from "../../model/evidence.js";
 import { visible } from "../../model/wording.js";
 import { embeddedReader } from "../../report/embedded.js";
@@ -32,7 +32,7 @@ export function OpenedRun({ id, route }: { id: string; route: Route }): VNode {
   const evidence = loaded.value;
   const shown = evidence?.runs[0];
   const progress = useRef<HTMLProgressElement>(null);
-  const check = useLoaded(async () => evidence && checkEvidence(evidence, {}), [evidence]);
+  const check = useLoaded(async (signal) => evidence && checkInStore(evidence, id, signal), [evidence]);
   const checked = check.value;
   return (
     <>
@@ -69,6 +69,18 @@ export function OpenedRun({ id, route }: { id: string; route: Route }): VNode {
       )}
     </>
   );
+}
+
+/** A copy that holds together may still not be the run that the ledger seals, which only the server can see. */
+async function checkInStore(evidence: Evidence, run: string, signal: AbortSignal): Promise<CheckedEvidence> {
+  const [copy, failures] = await Promise.all([checkEvidence(evidence, {}), ask("failures", { run }, signal)]);
+  if (copy.result === "FAIL" || failures.length === 0) return copy;
+  const runs = copy.runs.map(({ answers, rows, ...shown }) => ({
+    ...shown,
+    rows: [...failures, ...rows],
+    answers: answers && { ...answers, consistency: "FAIL" as const },
+  }));
+  return { ...copy, result: "FAIL", rows: [...failures, ...copy.rows], runs };
 }
 
 /** The ways on from a run: to its conversations, its documents, and the runs that it cites or that cite it. */
