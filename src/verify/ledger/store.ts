@@ -165,11 +165,7 @@ async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: C
   // A manifest that cannot be fetched, as from an archive tier, says nothing of the head.
   const unread = !run && rows.some(({ code }) => code === "unreadable");
   if (sealed && run?.head === sealed.head) rows.push(...checkEnd(sealed, checked ? ended : undefined));
-  else if (sealed && !unread) {
-    const found = run?.head ? `the head ${run.head}` : "no head that can be read";
-    const detail = `the run has ${found}, but batch ${sealed.batch.number} sealed ${sealed.head}`;
-    rows.push(fail("sealed", "run-rewritten", detail));
-  }
+  else if (sealed && !unread) rows.push(rewrittenRow(sealed, run?.head));
   const proven = run?.id === id && rows.some(({ name }) => name === "inclusion");
   if (sealed && !proven && checked && rows.every(({ result }) => result !== "FAIL")) {
     const detail = "the run is sealed but has no inclusion proof. `stagewire seal --restore-proofs` writes it again";
@@ -178,6 +174,15 @@ async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: C
   if (!sealed && !proven) rows.push(notRun("sealed", "run-unsealed", "the run is in no batch yet"));
   rows.push(...(await checkRunRules(options.policy ?? {}, handle, rows, options.knownNames)));
   return { state: sealed || proven ? "sealed" : "unsealed", head: run?.head, ended, rows, checked };
+}
+
+export function rewrittenRow(sealed: NonNullable<Member["sealed"]>, head?: string | null): Row {
+  const found = head ? `the head ${head}` : "no head that can be read";
+  return fail(
+    "sealed",
+    "run-rewritten",
+    `the run has ${found}, but batch ${sealed.batch.number} sealed ${sealed.head}`,
+  );
 }
 
 /** The rows of one run that a store's report needs. */
