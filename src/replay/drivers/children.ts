@@ -17,13 +17,11 @@ const INTERNAL_ERROR = -32603;
 /** The children that have started while the module loads. Absent at any other time. */
 let loading: string[] | undefined;
 
-/** Lets children start while `load` runs, and gives their names. */
-export async function allowingChildren(load: () => Promise<unknown>): Promise<string[]> {
-  const children: string[] = [];
-  loading = children;
+/** Lets children start while `load` runs, and adds their names to `started`. */
+export async function allowingChildren<T>(started: string[], load: () => Promise<T>): Promise<T> {
+  loading = started;
   try {
-    await load();
-    return children;
+    return await load();
   } finally {
     loading = undefined;
   }
