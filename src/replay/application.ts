@@ -1,4 +1,5 @@
 // The user's module, once loaded: what it offers to take a run's input or request.
+
 import { createServer } from "node:http";
 import type { Server } from "node:net";
 import { resolve } from "node:path";
@@ -6,6 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { ReplayError } from "../diff/index.js";
 import { isRecordHandler, type OnServerEvent, recordConfigured } from "../integrations/index.js";
 import { deferred, processWide } from "../util/index.js";
+import { beginLoading } from "./drivers/children.js";
 import { handlerIn, loadExports, type ModuleExports, type UserCode } from "./module.js";
 import { streamOf, within } from "./scratch.js";
 import { handRequest, serverFor } from "./served.js";
@@ -17,6 +19,8 @@ const LOAD_MS = 50_000;
 
 export class Application {
   exports: ModuleExports = {};
+  /** The child processes that started while it loaded. */
+  readonly children: string[] = [];
   readonly #code: UserCode;
   readonly #name: string;
   readonly #servers: Server[];
@@ -43,6 +47,7 @@ export class Application {
     const limit = timeout + LOAD_MS;
     // The config of `stagewire/register` says what to keep, cut and tag, and a replay must be recorded alike.
     if (typeof this.#code === "string") this.#record = await recordConfigured(this.#code);
+    beginLoading(this.children);
     const loaded = await within(limit, loadExports(this.#code));
     if (loaded === undefined) {
       const problem = `it was still waiting after ${limit / 1000} s, perhaps for a server that a replay does not reach`;

@@ -8,6 +8,7 @@ import { deferred, messageOf } from "../util/index.js";
 import { type Baseline, replayId, shownRunId } from "./baseline.js";
 import { setClock } from "./clock.js";
 import { LateRuns } from "./continuations.js";
+import { endLoading } from "./drivers/children.js";
 import { responseOf } from "./input.js";
 import { type Hooks, hooksOf } from "./module.js";
 import { withoutNetwork } from "./network/isolate.js";
@@ -42,7 +43,7 @@ export interface Attempt {
 }
 
 export async function attempt(session: Session, recording: Recording, options: AttemptOptions): Promise<Attempt> {
-  const { series, stubs, exchanges, input } = recording;
+  const { series, stubs, exchanges, drivers, input } = recording;
   const { application } = session;
   const { ignoreRules, baseline } = options;
   const [source] = series;
@@ -88,9 +89,15 @@ export async function attempt(session: Session, recording: Recording, options: A
 
   try {
     const pipeline = await application.pipelineFor(input.value);
+    endLoading();
     const limit = options.timeout + recording.duration;
-    const played = await withoutNetwork(tape, session.folder, () => untilStopped(session, limit, () => call(pipeline)));
-    if ("result" in played) return { rows: [...tape.rows().filter(({ code }) => code !== "request-not-made"), played] };
+    const played = await withoutNetwork(tape, session.folder, () =>
+      untilStopped(session, limit, () => drivers.play(() => call(pipeline))),
+    );
+    if ("result" in played)
+      return {
+        rows: [...[...tape.rows(), ...drivers.rows()].filter(({ code }) => code !== "request-not-made"), played],
+      };
     const { completion } = played;
     const ended = completionRows(source.run, completion);
     const lostMethod = ended.length > 0 && reviver.missingMethodAdvice(completion);
@@ -99,6 +106,8 @@ export async function attempt(session: Session, recording: Recording, options: A
     const again = await counterpartOf(stubs[0], played.runs);
     const rows = [
       ...tape.rows(),
+      ...drivers.rows(),
+      ...application.children.map(childRow),
       ...(await stageRows(stubs[0], again?.run, ignoreRules)),
       ...(await lateRows(stubs.slice(1), played.late, ignoreRules)),
       ...ended,
@@ -137,4 +146,9 @@ async function untilStopped(session: Session, limit: number, work: () => Promise
   } finally {
     session.onUncaught = undefined;
   }
+}
+
+function childRow(subject: string): ReplayRow {
+  const detail = "it started while the module loaded, and was sent at most MCP's handshake and requests for lists";
+  return { result: "NOT-RUN", name: "child", subject, code: "child-started", detail };
 }

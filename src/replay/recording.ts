@@ -1,8 +1,8 @@
 // All that a replay reads from a run before any code is called.
+
 import type { IgnoreRules, SourceRun } from "../diff/index.js";
-import { isDriverStage, stageOfNode } from "../format/index.js";
-import { groupBy } from "../util/index.js";
 import { openSeries, startOf } from "./continuations.js";
+import { DriverTape } from "./drivers/tape.js";
 import { type InputOptions, type PipelineInput, pipelineInputOf } from "./input.js";
 import { type RecordedExchange, readExchanges } from "./network/recorded.js";
 import { requestLine } from "./network/tape.js";
@@ -16,6 +16,7 @@ export interface Recording {
   /** One for each run of the series. */
   stubs: [Stubs, ...Stubs[]];
   exchanges: RecordedExchange[];
+  drivers: DriverTape;
   input: PipelineInput;
   /** In milliseconds. */
   started: number;
@@ -33,6 +34,10 @@ export async function readRecording(
   const runs = series.map(({ run }) => run);
   const stubs = (await Promise.all(runs.map((run) => Stubs.read(run, options.stub)))) as Recording["stubs"];
   const exchanges = (await Promise.all(stubs.map(({ expected }) => readExchanges(expected, ignoreRules)))).flat();
+  const drivers = await DriverTape.read(
+    stubs.map(({ expected }) => expected),
+    ignoreRules,
+  );
   const input = await pipelineInputOf(series[0].run, options);
   const started = startOf(series[0].run);
   const ended = runs
@@ -41,21 +46,10 @@ export async function readRecording(
   const obstacles = [
     ...(input.obstacle ? [input.obstacle] : []),
     ...stubs.flatMap((each) => each.obstacles),
-    ...stubs.flatMap(driverObstacles),
+    ...drivers.obstacles,
     ...exchanges.flatMap(answerObstacles),
   ];
-  return { series, stubs, exchanges, input, started, duration: ended - started, obstacles };
-}
-
-/** A replay cannot answer a driver's call, and a live server's answer would show nothing about the recorded run. */
-function driverObstacles({ expected }: Stubs): ReplayRow[] {
-  const calls = expected.records.filter(({ record }) => isDriverStage(record.stage.name));
-  const byCaller = groupBy(calls, ({ record }) => stageOfNode(record.stagewire?.parent ?? ""));
-  return [...byCaller].map(([caller, [first]]) => {
-    const fix = caller ? `Stub the stage that made it: --stub ${caller}` : "Make it inside a stage, and stub that";
-    const detail = `a replay cannot answer this call. ${fix}`;
-    return { result: "NOT-RUN", name: "driver", subject: first?.node, code: "driver-call", detail };
-  });
+  return { series, stubs, exchanges, drivers, input, started, duration: ended - started, obstacles };
 }
 
 function answerObstacles({ lacking: code, node, exchange }: RecordedExchange): ReplayRow[] {

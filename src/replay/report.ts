@@ -29,7 +29,7 @@ export type ReplayCode =
   | "credential"
   | "stubbed"
   | "stub-changed"
-  | "driver-call"
+  | "child-started"
   | "class-instance"
   | UnusableCode;
 

@@ -38,6 +38,7 @@ export async function replayAll(suite: StoreSuite, onProgress: OnProgress): Prom
     verdicts.push({ id, result, seconds: Math.round(performance.now() - began) / 1000, finding });
     const noted = rows.flatMap(({ code, name, subject = name, noise = [] }) => [
       ...(code === "stubbed" ? [`stubbed: ${stageOfNode(subject)}`] : []),
+      ...(code === "child-started" ? [`a child that the module started was running: ${subject}`] : []),
       ...noise.map((path) => `left out as noise: ${path.replace(/\[[^\]]*\]/g, "[]")} in ${stageOfNode(subject)}`),
     ]);
     for (const note of new Set(noted))

@@ -84,11 +84,12 @@ test("a row that is a chunk was retrieved, and a chunk that was only written was
   expect(sources).not.toContain("shipping.md");
 });
 
-test("replay and rederive give no PASS for a driver's call, and the stage around it can be stubbed", async () => {
+test("replay and rederive give no PASS for a driver's call that was not answered, and the stage around it can be stubbed", async () => {
   const work = lookUp();
   const { dir } = await recorded(undefined, work);
-  expect((await replay(dir, () => work())).rows).toMatchObject([{ result: "NOT-RUN", code: "driver-call" }]);
-  expect((await replay(dir, () => work(), { stub: ["redis"] })).rows).toMatchObject([{ code: "driver-call" }]);
+  // These calls are recorded without being sent, so no server is asked for their answers.
+  const { rows } = await replay(dir, () => work());
+  expect(rows.filter(({ code }) => code === "request-not-made")).toHaveLength(4);
   const stubbed = await replay(dir, () => work(), { stub: ["look-up"] });
   expect(stubbed.rows.filter(({ result }) => result !== "PASS")).toMatchObject([{ code: "stubbed" }]);
   expect(new Set((await rederive(dir, { work })).rows.map(({ result }) => result))).toEqual(new Set(["NOT-RUN"]));

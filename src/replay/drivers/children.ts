@@ -17,14 +17,13 @@ const INTERNAL_ERROR = -32603;
 /** The children that have started while the module loads. Absent at any other time. */
 let loading: string[] | undefined;
 
-/** Lets children start while `load` runs, and adds their names to `started`. */
-export async function allowingChildren<T>(started: string[], load: () => Promise<T>): Promise<T> {
+/** Lets children start, and adds their names to `started`. A script may go on starting up after its import. */
+export function beginLoading(started: string[]): void {
   loading = started;
-  try {
-    return await load();
-  } finally {
-    loading = undefined;
-  }
+}
+
+export function endLoading(): void {
+  loading = undefined;
 }
 
 export function isLoading(): boolean {
@@ -39,6 +38,7 @@ function nameOf({ spawnfile, spawnargs }: ChildProcess): string {
 
 /** `refuse` reports an attempt, and gives the error to throw. */
 export function answerChildren(patches: Patches, refuse: (what: string) => Error): void {
+  patches.onUndo(endLoading);
   const running: unknown[] = Reflect.get(process, "_getActiveHandles").call(process);
   // One that was there before may be a test runner's compiler, so its other writes are left to network/tcp.ts.
   for (const handle of running) if (handle instanceof ChildProcess) answerChild(patches, handle);

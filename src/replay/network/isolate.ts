@@ -17,8 +17,10 @@
 //   Agent#addRequest        Runs in the caller's async context, before the request waits for a pooled socket.
 // This file
 //   setImmediate's source   Node's own contains `new Immediate`, which tells it from a test's fake timer.
+
 import { syncBuiltinESMExports } from "node:module";
 import { startCapture } from "../../capture/index.js";
+import { answerChildren } from "../drivers/children.js";
 import { Callers } from "./callers.js";
 import { answerLookups, refuseDatagrams } from "./dns.js";
 import { divertOpenSessions } from "./http2-sessions.js";
@@ -45,6 +47,7 @@ export function closeNetwork(folder: string): () => Promise<void> {
   divertOpenSessions(patches, server, callers);
   answerLookups(patches, server);
   refuseDatagrams(patches, server);
+  answerChildren(patches, (what) => server.refuse(what));
   bypassFakeSetImmediate(patches);
   // Named imports of Node's modules must see the replacements too.
   syncBuiltinESMExports();

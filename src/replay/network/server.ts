@@ -1,10 +1,12 @@
 // The server end of every connection made during a replay. Each connection gets a Unix socket or named pipe of its
 // own, so clients and capture see a real socket, and no port or DNS name is needed.
+
 import { AsyncLocalStorage } from "node:async_hooks";
 import { createServer, isIPv6, type Socket } from "node:net";
 import { join } from "node:path";
 import { context } from "../../capture/index.js";
 import { ReplayError } from "../../diff/index.js";
+import { databaseServerFor } from "../drivers/connections.js";
 import { type Caller, callingNode } from "./callers.js";
 import { serveHttp1 } from "./http1.js";
 import { serveHttp2 } from "./http2.js";
@@ -173,7 +175,9 @@ export class ReplayServer {
     server.once("data", (first: Buffer) => {
       server.pause().unshift(first);
       const serve = first.toString("latin1", 0, HTTP2_PREFACE.length) === HTTP2_PREFACE ? serveHttp2 : serveHttp1;
-      serve(connection);
+      const serveDatabase = databaseServerFor(first);
+      if (serveDatabase) serveDatabase(server);
+      else serve(connection);
     });
   }
 

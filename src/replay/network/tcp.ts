@@ -1,6 +1,8 @@
 // Diverts TCP, TLS and Unix sockets to the replay's server. isolate.ts lists the private APIs that this uses.
+
 import { Socket, type TcpNetConnectOpts } from "node:net";
 import tls, { TLSSocket } from "node:tls";
+import { isDatabaseConnection } from "../drivers/connections.js";
 import type { Callers } from "./callers.js";
 import type { Patchable, Patches } from "./patches.js";
 import type { Peer, ReplayServer } from "./server.js";
@@ -33,6 +35,8 @@ export function calledByHttpClient(): boolean {
 
 export function divertConnections(patches: Patches, server: ReplayServer): void {
   const connect = Socket.prototype.connect as Patchable;
+  const isAnswered = (to: Peer): boolean =>
+    server.expects(to) || calledByHttpClient() || isDatabaseConnection(server.describe(to));
   const dial = (socket: Socket, to: Peer, allowed: boolean): Socket =>
     allowed
       ? (connect.call(socket, { path: server.listenFor(socket, to) }) as Socket)
@@ -43,7 +47,7 @@ export function divertConnections(patches: Patches, server: ReplayServer): void 
       if (server.dialsOut) return connect.apply(this, args);
       const { to, listener } = connectArguments(args);
       if (listener) this.once("connect", listener);
-      const allowed = server.owns(this) || server.expects(to) || calledByHttpClient();
+      const allowed = server.owns(this) || isAnswered(to);
       return dial(this, to, allowed && !(this instanceof TLSSocket));
     };
   });
@@ -62,7 +66,7 @@ export function divertConnections(patches: Patches, server: ReplayServer): void 
     if (listener) socket.once("secureConnect", listener);
     socket.once("connect", () => socket.emit("secureConnect")).once("close", () => tunnel?.destroy());
     const isOurTunnel = tunnel !== undefined && server.owns(tunnel);
-    return dial(socket, to, isOurTunnel || server.expects(to) || calledByHttpClient());
+    return dial(socket, to, isOurTunnel || isAnswered(to));
   });
 }
 

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { FLAG, runsIn } from "../../integrations/register/support.js";
@@ -8,7 +8,40 @@ import { SERVICE, startService, stop } from "./service.js";
 const ROOT = resolve(import.meta.dirname, "../../..");
 const CLI = join(ROOT, JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).bin.stagewire);
 
-describe.skipIf(!existsSync(SERVICE) && process.env.CI !== "true")("an ordinary service's traffic as tests", () => {
+const lacksService = !existsSync(SERVICE) && process.env.CI !== "true";
+
+function replayIn({ dir, env }, module: string, more = {}): Promise<{ code: unknown; output: string }> {
+  const options = { cwd: dir, env: { ...env, PORT: "3000", ...more } };
+  return new Promise((done) =>
+    execFile(process.execPath, [CLI, "replay", "runs", "--module", module], options, (error, stdout, stderr) =>
+      done({ code: error ? error.code : 0, output: stdout + stderr }),
+    ),
+  );
+}
+
+test.skipIf(lacksService)("each driver decodes in a replay what it decoded in the run", async () => {
+  const service = await startService();
+  onTestFinished(service.close);
+  cpSync(join(import.meta.dirname, "apps/drivers.js"), join(service.dir, "drivers.mjs"));
+  const server = await service.serve(FLAG, "drivers.mjs");
+  for (const id of [1, 2])
+    for (const driver of ["pg", "postgres", "ioredis", "redis"])
+      await (await fetch(`${server.origin}/${driver}/${id}`)).text();
+  const runs = await runsIn(join(service.dir, "runs"), 8);
+  expect(runs.filter(({ complete }) => !complete)).toEqual([]);
+  await stop(server.child);
+  await service.stopServers();
+
+  for (const env of [{}, { TLS: "1" }]) {
+    const { code, output } = await replayIn(service, "drivers.mjs", env);
+    expect(code, output).toBe(0);
+  }
+  const { code, output } = await replayIn(service, "drivers.mjs", { CHANGED: "other" });
+  expect(code, output).toBe(1);
+  expect(output).toMatch(/\$1.*id[\s\S]*other[\s\S]*6 passed, 2 differed/);
+});
+
+describe.skipIf(lacksService)("an ordinary service's traffic as tests", () => {
   let service: Awaited<ReturnType<typeof startService>>;
   const read = (file: string) => readFileSync(join(service.dir, file), "utf8");
 
@@ -21,14 +54,7 @@ describe.skipIf(!existsSync(SERVICE) && process.env.CI !== "true")("an ordinary 
   }, 120_000);
   afterAll(() => service.close());
 
-  function replay(): Promise<{ code: unknown; output: string }> {
-    const options = { cwd: service.dir, env: { ...service.env, PORT: "3000" } };
-    return new Promise((done) =>
-      execFile(process.execPath, [CLI, "replay", "runs", "--module", "server.mjs"], options, (error, stdout, stderr) =>
-        done({ code: error ? error.code : 0, output: stdout + stderr }),
-      ),
-    );
-  }
+  const replay = () => replayIn(service, "server.mjs");
 
   function edit(file: string, from: string, to: string): void {
     const [path, text] = [join(service.dir, file), read(file)];
@@ -76,7 +102,7 @@ describe.skipIf(!existsSync(SERVICE) && process.env.CI !== "true")("an ordinary 
     });
 
     test.each([
-      ["SQL", "data.mjs", "asc(messages.id)", "asc(messages.role)", /"messages"\."role" asc/],
+      ["SQL", "data.mjs", "asc(messages.id)", "asc(messages.role)", /order by.*id.* asc.*\n.*order by.*role.* asc/],
       ["a parameter", "data.mjs", "limit(2)", "limit(3)", /parameters.*\$2/],
       ["the cache", "data.mjs", "3600", "60", /3600[\s\S]*60/],
       ["the job", "data.mjs", '"summarise"', '"summarize"', /summarise[\s\S]*summarize/],
