@@ -10,6 +10,9 @@ import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
 import { usedDocuments } from "./pack/documents.js";
 import { type ChoiceOptions, excerptOf, planCopy, planPack, selectByChoice } from "./pack/plan.js";
 
+/** Counted before any run is opened, so that a refusal is quick. */
+const MOST_RUNS = 10_000;
+
 /** Where a page is written, which runs it holds, and where their ingests are. */
 export interface ReportOptions extends OutputOptions, ChoiceOptions {}
 
@@ -107,6 +110,12 @@ async function embedFiles(
   );
 }
 
+function assertFewEnough(runs: number): void {
+  if (runs <= MOST_RUNS) return;
+  const problem = `${runs} runs are too many for one page, which holds at most ${MOST_RUNS}`;
+  throw new AuditError("report-too-large", `${problem}. Name fewer runs, or take a sample.`);
+}
+
 interface Files extends Pick<ReportResult, "unsearched"> {
   files: PlannedFile[];
   runs: string[];
@@ -114,7 +123,7 @@ interface Files extends Pick<ReportResult, "unsearched"> {
 
 /** The runs and the records that they cite, laid out as in their store. The ledger stays out: it names every run. */
 async function chosenRuns(paths: readonly string[], options: ChoiceOptions, watch: Watch): Promise<Files> {
-  const selection = await selectByChoice(paths, options);
+  const selection = await selectByChoice(paths, options, assertFewEnough);
   const erased = await watch(selection.store);
   const { files } = await planPack({ ...selection, batches: [], ledger: new Map() }, options);
   const runs = selection.runs.map(({ id }) => id);
@@ -166,10 +175,12 @@ async function wholeOf(source: string, watch: Watch): Promise<PlannedFile[] | un
   // Only the runs and the ledger: whatever else lies in the folder is nobody's evidence.
   const store = new Store(folder);
   const erased = await watch(store);
+  const ids = await store.ids();
+  assertFewEnough(ids.filter((id) => !erased.has(id)).length);
   // What an eraser is about to remove is neither a fault of the store nor to be handed out.
   const doomed = (await isErasing(folder)) ? erased : new Set<string>();
   const planned = [(await filesIn(folder, LEDGER_FOLDER)).filter(({ path }) => !isErasingNotice(path))];
-  for (const id of (await store.ids()).filter((id) => !doomed.has(id))) {
+  for (const id of ids.filter((id) => !doomed.has(id))) {
     const run = store.run(id);
     if (await run.kind()) planned.push(await planCopy(run, await walk(withoutLitter(run.files)), id));
   }

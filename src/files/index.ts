@@ -19,6 +19,7 @@ export { addNumbered, findNumbered, numberedFiles, sweepErased } from "./numbere
 export { ArchiveCache } from "./packed/cache.js";
 export { type Encryption, encryptionNoted } from "./packed/encrypt.js";
 export { ARCHIVE_SUFFIX, canBePacked, idOfArchive } from "./packed/names.js";
+export { OverflowBuffer } from "./packed/overflow.js";
 export {
   archiveFile,
   hiddenArchives,
@@ -45,6 +46,7 @@ export {
 } from "./reader.js";
 export { removeOnExit } from "./remove-on-exit.js";
 export type { FileContent, NewFile, RunWriter, Spool } from "./run-writer.js";
+export { piecesBetween } from "./seekable.js";
 export { openDirectory, parseLocation, splitRunLocation, storeReader } from "./store.js";
 export { foldedPath, isLitter, isPlainPath, walk, withoutLitter, wrapperOf } from "./tree.js";
 export { ZIP_LIMITS, ZipError } from "./zip-reader.js";

@@ -7,6 +7,7 @@ export { TRUSTED_PARSERS, type TrustedKind } from "./model/trusted.js";
 export type { Embedded } from "./report/embedded.js";
 export { Embedding, type PlannedFile, readEach } from "./report/embedding.js";
 export { reportHtml } from "./report/html.js";
+export { StreamedPage } from "./report/streamed-page.js";
 export type { Viewed } from "./server/queries.js";
 export { startViewer } from "./server/server.js";
 export { copiedText } from "./text/copied.js";

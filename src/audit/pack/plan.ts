@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { type ChosenRuns, chooseRuns, openTracer, type SourcesOptions } from "../../catalog/index.js";
 import {
   type Directory,
+  idOfArchive,
   isLitter,
   mapBounded,
   memoryReader,
@@ -133,15 +134,20 @@ export interface ChoiceOptions extends SourcesOptions {
   filters?: Filters;
 }
 
+/** `checkCount` may throw, to refuse that many runs before they are read. */
 export async function selectByChoice(
   locations: readonly string[],
   { filters, sources }: ChoiceOptions,
+  checkCount?: (runs: number) => void,
 ): Promise<Selection> {
   // A shell expands `runs/*` to the store's own folders too.
   const named = locations.filter((location) => !/^_[a-z]+$/.test(basename(location)));
+  // A run may be named twice, by its archive and by the folder beside it.
+  if (!filters) checkCount?.(new Set(named.map((path) => idOfArchive(basename(path)) ?? basename(path))).size);
   const { store, ids, unsearched } = filters
     ? await chooseRuns(named, { sources, ...filters })
     : await namedRuns(named);
+  checkCount?.(ids.length);
   // The ledger first: a run that loses its head later has a tombstone that is seen to be new.
   const withLedger = await withItsLedger(store);
   const runs = await mapBounded(ids, async (id) => ({

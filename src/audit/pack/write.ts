@@ -4,7 +4,7 @@ import { canonicalize, digestBytes } from "../../format/index.js";
 import { GUIDE_FILE, PACK_FILE, REPORT_FILE, SUMS_FILE, type Unsearched } from "../../read/index.js";
 import { createSha256, toUtf8 } from "../../util/index.js";
 import { formatSums } from "../../verify/index.js";
-import { Embedding, type PlannedFile, readEach, reportHtml } from "../../view/index.js";
+import { readEach, StreamedPage } from "../../view/index.js";
 import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
 import type { PackedDocument } from "./documents.js";
 import { guide } from "./guide.js";
@@ -89,7 +89,9 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
   const plan = await planPack(selection, options);
   return writeWhole(options, async (file) => {
     const zip = await zipWriter(file);
-    await fill(zip, plan, options).finally(async () => {
+    const page = new StreamedPage();
+    await fill(zip, page, plan, options).finally(async () => {
+      page.discard();
       if (await anyErasedSince(selection, [...plan.runs, ...plan.statement.cited])) throw new ErasedMeanwhile();
     });
     await zip.close();
@@ -114,19 +116,18 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
 }
 
 /** Reads each file once, for the zip, its checksum and the report. */
-async function fill(zip: ZipFile, plan: PackPlan, { onProgress }: OutputOptions): Promise<void> {
+async function fill(zip: ZipFile, page: StreamedPage, plan: PackPlan, { onProgress }: OutputOptions): Promise<void> {
   const digests = new Map<string, string>();
-  const embedding = new Embedding();
 
   async function add(path: string, bytes: Uint8Array): Promise<void> {
     if (!path.endsWith("/")) digests.set(path, digestBytes(bytes));
-    embedding.add(path, bytes);
+    page.add(path, bytes);
     await zip.add(path, bytes);
   }
 
-  async function* hashed({ path, reader, from }: PlannedFile): AsyncIterable<Uint8Array> {
+  async function* hashed(path: string, pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     const state = createSha256();
-    for await (const chunk of piecesOf(reader, from)) {
+    for await (const chunk of pieces) {
       state.update(chunk);
       yield chunk;
     }
@@ -139,14 +140,13 @@ async function fill(zip: ZipFile, plan: PackPlan, { onProgress }: OutputOptions)
     const { path, bytes } = file;
     if (bytes) await add(path, bytes);
     else {
-      embedding.add(path, undefined);
-      await zip.add(path, () => hashed(file));
+      page.add(path, undefined);
+      await zip.add(path, () => hashed(path, piecesOf(file.reader, file.from)));
     }
   }
   // The report cannot hold its own digest, so its copy of the list is one line shorter.
-  embedding.add(SUMS_FILE, toUtf8(formatSums(digests)));
-  const report = toUtf8(await reportHtml(embedding.result()));
-  digests.set(REPORT_FILE, digestBytes(report));
-  await zip.add(REPORT_FILE, report);
+  page.add(SUMS_FILE, toUtf8(formatSums(digests)));
+  const report = await page.finish();
+  await zip.add(REPORT_FILE, () => hashed(REPORT_FILE, report.pieces()), report.size);
   await zip.add(SUMS_FILE, toUtf8(formatSums(digests)));
 }

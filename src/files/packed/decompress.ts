@@ -1,10 +1,10 @@
 // Brotli cannot be read from the middle, so an archive is decompressed once: to memory, or to a scratch file.
 import { unbrotli } from "../../format/index.js";
-import { concatBytes, messageOf } from "../../util/index.js";
+import { messageOf } from "../../util/index.js";
 import { ReadError } from "../reader.js";
-import { readingAhead, type Seekable, seekableBytes } from "../seekable.js";
+import type { Seekable } from "../seekable.js";
 import { FREE_BYTES, mostTarBytes } from "./expansion.js";
-import { ScratchFile } from "./scratch.js";
+import { OverflowBuffer } from "./overflow.js";
 import { trailingData } from "./tar-index.js";
 
 export interface Compressed {
@@ -19,20 +19,14 @@ export async function decompress(
   damage: "unreadable" | "undecryptable" = "unreadable",
 ): Promise<Seekable> {
   const limit = mostTarBytes(size);
-  const held: Uint8Array[] = [];
-  let scratch: ScratchFile | undefined;
-  let tarBytes = 0;
+  const tar = new OverflowBuffer(name, FREE_BYTES);
 
   function keep(piece: Uint8Array): void {
-    tarBytes += piece.length;
-    if (tarBytes > limit) {
+    if (tar.size + piece.length > limit) {
       const problem = `${name} unpacks to more than ${limit} bytes, the limit for an archive of its size`;
       throw new ReadError("too-large", `${problem}. If you trust it, check it unpacked`);
     }
-    held.push(piece);
-    if (tarBytes <= FREE_BYTES) return;
-    scratch ??= new ScratchFile(name);
-    for (const each of held.splice(0)) scratch.append(each);
+    tar.append(piece);
   }
 
   try {
@@ -42,8 +36,8 @@ export async function decompress(
     }
     if (end < size) throw trailingData(name);
   } catch (error) {
-    scratch?.discard();
+    tar.discard();
     throw error;
   }
-  return scratch ? readingAhead(scratch) : seekableBytes(concatBytes(held));
+  return tar.contents();
 }

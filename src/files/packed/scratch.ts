@@ -1,4 +1,4 @@
-// Where a tar that is too large for memory lies while it is read.
+// Where bytes lie that are too many for memory, such as a large tar while it is read.
 import { createCipheriv, randomBytes, randomUUID } from "node:crypto";
 import { close, closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -13,13 +13,13 @@ const AES_BLOCK = 16;
 export class ScratchFile implements Seekable {
   size = 0;
   readonly #key = randomBytes(32);
-  readonly #archive: string;
+  readonly #name: string;
   readonly #descriptor: number;
 
-  /** `archive` is the name for messages. */
-  constructor(archive: string) {
+  /** `name` is for messages. */
+  constructor(name: string) {
     const path = join(tmpdir(), `stagewire-${randomUUID()}`);
-    this.#archive = archive;
+    this.#name = name;
     this.#descriptor = this.#needingRoom(() => openSync(path, "wx+", 0o600));
     unlinkSync(path);
     closer().register(this, this.#descriptor, this);
@@ -44,7 +44,7 @@ export class ScratchFile implements Seekable {
     try {
       return write();
     } catch (cause) {
-      const message = `${this.#archive} needs room in ${tmpdir()} to be read (${codeOf(cause)}). Free some, or set TMPDIR.`;
+      const message = `${this.#name} needs room in ${tmpdir()} (${codeOf(cause)}). Free some, or set TMPDIR.`;
       throw new StoreError("store-unavailable", message, { cause });
     }
   }

@@ -16,27 +16,40 @@ const EMBED_LIMITS = {
 /** The path of an artifact or a kept input: in a run, in a store, or in a pack. */
 const ARTIFACT = new RegExp(`^([^/]+/){0,2}(${ARTIFACTS_FOLDER}|${KEPT_FOLDER})/`);
 
+/** Decides which files fit in a page. */
+export class PageRoom {
+  #forArtifacts: number = EMBED_LIMITS.artifactBytes;
+  #forRecords: number = EMBED_LIMITS.recordBytes;
+
+  /** The file as the page holds it. `bytes` is undefined for a file that was too large to read. */
+  admit(path: string, bytes: Uint8Array | undefined): Embedded["files"][number] {
+    if (bytes === undefined || bytes.length > (ARTIFACT.test(path) ? this.#forArtifacts : this.#forRecords)) {
+      if (!ARTIFACT.test(path)) this.#forRecords = -1;
+      return [path, null];
+    }
+    if (ARTIFACT.test(path)) this.#forArtifacts -= bytes.length;
+    else this.#forRecords -= bytes.length;
+    return [path, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64")];
+  }
+
+  /** Whether the records alone are too many for one page. */
+  get isExceeded(): boolean {
+    return this.#forRecords < 0;
+  }
+}
+
 /** Gathers the files of a report, leaving out the artifacts that do not fit. */
 export class Embedding {
   readonly #files: Embedded["files"] = [];
-  #artifactRoom: number = EMBED_LIMITS.artifactBytes;
-  #recordRoom: number = EMBED_LIMITS.recordBytes;
+  readonly #room = new PageRoom();
 
-  /** `bytes` is undefined for a file that was too large to read. */
   add(path: string, bytes: Uint8Array | undefined): void {
-    if (bytes === undefined || bytes.length > (ARTIFACT.test(path) ? this.#artifactRoom : this.#recordRoom)) {
-      if (!ARTIFACT.test(path)) this.#recordRoom = -1;
-      this.#files.push([path, null]);
-      return;
-    }
-    if (ARTIFACT.test(path)) this.#artifactRoom -= bytes.length;
-    else this.#recordRoom -= bytes.length;
-    this.#files.push([path, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64")]);
+    this.#files.push(this.#room.admit(path, bytes));
   }
 
   /** Undefined if the records alone are too many for one page. */
   result(): Embedded | undefined {
-    return this.#recordRoom < 0 ? undefined : { format: REPORT_FORMAT, files: this.#files };
+    return this.#room.isExceeded ? undefined : { format: REPORT_FORMAT, files: this.#files };
   }
 }
 

@@ -6,20 +6,24 @@ import { gunzipSync } from "node:zlib";
 import { type Embedded, EVIDENCE_ELEMENT, type ViewerSetup } from "./embedded.js";
 
 /** The whole page. It holds no verdict and no markup of a run: the script works both out from `evidence`. */
-export function reportHtml(evidence?: Embedded): Promise<string> {
-  return pageHtml("stagewire report", evidence, []);
+export async function reportHtml(evidence?: Embedded): Promise<string> {
+  return (await pageAroundEvidence()).join(inertJson(evidence ?? null));
 }
 
 /** The same page, which asks the server that sent it for a store's runs. */
-export function viewerHtml(setup: ViewerSetup): Promise<string> {
-  return pageHtml("stagewire", setup, ["connect-src 'self'"]);
+export async function viewerHtml(setup: ViewerSetup): Promise<string> {
+  return (await pageAroundEvidence("stagewire", ["connect-src 'self'"])).join(inertJson(setup));
 }
 
-async function pageHtml(
-  title: string,
-  evidence: Embedded | ViewerSetup | undefined,
-  allowed: string[],
-): Promise<string> {
+/** JSON that cannot end the element that holds it. */
+export function inertJson(value: unknown): string {
+  return JSON.stringify(value).replaceAll("<", "\\u003c");
+}
+
+export async function pageAroundEvidence(
+  title = "stagewire report",
+  allowed: string[] = [],
+): Promise<[before: string, after: string]> {
   const [script, style] = await Promise.all([builtFile("report-page.js"), builtFile("report-page.css")]);
   const policy = [
     "default-src 'none'",
@@ -30,7 +34,7 @@ async function pageHtml(
     "base-uri 'none'",
     "form-action 'none'",
   ];
-  return `<!doctype html>
+  const before = `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -41,11 +45,13 @@ async function pageHtml(
 </head>
 <body>
 <p id="unstarted">Nothing has been checked: this page's script has not run. Open the file itself, unchanged, in a current browser with JavaScript on.</p>
-<script type="application/json" id="${EVIDENCE_ELEMENT}">${JSON.stringify(evidence ?? null).replaceAll("<", "\\u003c")}</script>
+<script type="application/json" id="${EVIDENCE_ELEMENT}">`;
+  const after = `</script>
 <script>${script}</script>
 </body>
 </html>
 `;
+  return [before, after];
 }
 
 async function builtFile(name: string): Promise<string> {
