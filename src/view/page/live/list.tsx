@@ -72,6 +72,13 @@ export function ListScreen({ store, filters }: ViewerSetup): VNode {
           <nav class="actions" aria-label="Pages">
             {!isFirstPage && <a href={linkWith({})}>First page</a>}
             {hasMore && <a href={linkWith({ after: last?.id, at: last?.started })}>Next page</a>}
+            {/* These have no time, so they come after all the others. */}
+            {hasMore &&
+              ["unreadable", "deleted"].map((state) => (
+                <a key={state} href={linkToView({ state })}>
+                  Find {state} runs
+                </a>
+              ))}
           </nav>
         </Section>
       )}
@@ -95,7 +102,7 @@ function Preview({ run, isWhole }: { run: RunPreview; isWhole: boolean }): VNode
           {visible(answer)}
         </span>
       )}
-      {[...problems, ...(isWhole ? notes : [])].map((text, at) => (
+      {[...problems.map((problem) => `Cause: ${problem}`), ...(isWhole ? notes : [])].map((text, at) => (
         <small key={at}>{visible(sentence(text))}</small>
       ))}
       <p class="byline">

@@ -51,10 +51,7 @@ export function OpenedRun({ id, route }: { id: string; route: Route }): VNode {
             {!checked && check.error === undefined && <Checking progress={progress} />}
             {checked && (
               <VerdictPanel checked={checked} subject="This run" isDoubted={false}>
-                <p class="scope">
-                  This page checked the run's own files. To check it against the store's ledger too, run stagewire
-                  verify.
-                </p>
+                <p class="scope">Only this run was checked. To check the whole store, run stagewire verify.</p>
               </VerdictPanel>
             )}
           </section>
