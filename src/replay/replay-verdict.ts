@@ -35,6 +35,8 @@ export async function stageRows(
   again: StoredRun | undefined,
   ignoreRules: IgnoreRules,
 ): Promise<ReplayRow[]> {
+  const unseen = "the response was not recorded again. Give the script that listens, or export what recordHandler returned";
+  if (!again && servedRecord(expected)) return [notCompared(unseen)];
   if (!again) return [notCompared("the pipeline called none of the run's stages, so no outputs were compared")];
   const [before, now] = [withoutDriverCalls(expected), withoutDriverCalls(again)];
   const stages = await compareStages(before, now, ignoreRules, async () => true);
@@ -47,7 +49,6 @@ export async function stageRows(
     const isSameCode = versionIn(expected, stage.node) === versionIn(again, stage.nodeInB ?? stage.node);
     return stubRow(stage, isSameCode && !stage.causes.some(({ kind }) => kind === "setting"));
   });
-  const unseen = "the response was not recorded again. Export the function that recordHandler returned";
   return [...stubRows, ...rowsOf(compared, ignoreRules), ...(served ? [notCompared(unseen, served)] : [])];
 }
 

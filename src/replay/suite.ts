@@ -2,9 +2,9 @@
 import { AssertionError } from "node:assert";
 import { chooseRuns } from "../catalog/index.js";
 import { ReplayError } from "../diff/index.js";
-import { StagewireError } from "../format/index.js";
+import { cutText } from "../redact/index.js";
 import type { Filters, Store } from "../read/index.js";
-import { safeLine } from "../util/index.js";
+import { messageOf, safeLine } from "../util/index.js";
 import { Checker, type ReplayOptions, type ReplayReport } from "./check.js";
 import { problemsOf } from "./findings.js";
 import type { UserCode } from "./module.js";
@@ -90,11 +90,10 @@ export class StoreSuite implements Suite {
       if (obstacles.length > 0) return checkReport(series[0].citation, obstacles);
       return await this.#checker.check(this.session, prepared);
     } catch (error) {
-      if (!(error instanceof StagewireError)) throw error;
       if (error instanceof ReplayError && error.code === "bad-option") throw error;
       const isOfModule = error instanceof ReplayError && error.code === "bad-module";
       if (isOfModule) this.moduleError = error;
-      return notRun(isOfModule ? "module" : "run", error.message);
+      return notRun(isOfModule ? "module" : "run", cutText(messageOf(error)));
     }
   }
 

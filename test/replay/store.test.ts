@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { cli, exec, root, tempDir } from "../support/project.js";
@@ -136,4 +136,33 @@ test("node:test can have one test for each run", async () => {
   const { stdout } = await exec(process.execPath, ["--test", "--test-reporter=tap", "runs.test.mjs"], { cwd, env });
   expect(stdout).toMatch(/# pass 2\n# fail 1/);
   expect(stdout).toContain("response.body");
+});
+
+test("--live sends only the changed prompts, and shows each run's old and new output", async () => {
+  const { model, replay } = await recorded();
+  const [edit, flags]: [[string, string], string[]] = [["Be brief.", "Be long."], [...HEADER, "--live", model.url]];
+  const before = model.received();
+  expect([(await replay([], flags)).code, model.received()]).toEqual([0, before]);
+  const { code, stdout } = await replay(edit, [...flags, "--out", "next"]);
+  expect([code, stdout.split("Old and new outputs")[1].match(/"five days" → "a week"/g).length]).toEqual([1, 3]);
+  expect(await replay(edit, HEADER, "next")).toMatchObject({ code: 0 });
+});
+
+test("a pipeline's store: the clock is the run's, and a damaged run is one finding", async () => {
+  const cwd = tempDir();
+  mkdirSync(join(cwd, "node_modules"));
+  symlinkSync(root, join(cwd, "node_modules/stagewire"));
+  const source = `import { current, stage } from "stagewire";
+    export default stage("date", (word) => [word, new Date().toISOString().slice(0, 10), current().ticket()]);`;
+  writeFileSync(join(cwd, "pipeline.mjs"), source);
+  const record = `import { run } from "stagewire"; import pipeline from "./pipeline.mjs"; import { mock } from "node:test";
+    mock.timers.enable({ apis: ["Date"], now: Date.parse("2020-02-03T12:00:00Z") });
+    for (const id of ["a", "b", "c"]) await (await run({ id, input: id, tags: { user: id } }, pipeline)).closed;`;
+  writeFileSync(join(cwd, "record.mjs"), record);
+  await exec(process.execPath, ["record.mjs"], { cwd });
+  rmSync(join(cwd, "runs/b/artifacts"), { recursive: true });
+  const args = [cli, "replay", "runs", "--module", "pipeline.mjs", "--json"];
+  const { code, stdout } = await exec(process.execPath, args, { cwd });
+  const results = Object.fromEntries(JSON.parse(stdout).runs.map(({ id, result }) => [id, result]));
+  expect([code, results]).toEqual([2, { a: "PASS", b: "NOT-RUN", c: "PASS" }]);
 });

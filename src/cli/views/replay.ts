@@ -34,7 +34,8 @@ export function replayView(report: Report): string {
   const answered = report.rows.filter(
     (row) => row.name === "exchange" && (row.result === "PASS" || row.answered),
   ).length;
-  const calls = `${counted(answered, "HTTP call")} answered from the run, none sent`;
+  const sent = report.rows.filter((row) => row.sent).length;
+  const calls = `${counted(answered, "HTTP call")} answered from the run, ${sent || "none"} sent`;
   const verdict = {
     PASS: calls,
     FAIL: `the replay differs from the run; ${calls}`,

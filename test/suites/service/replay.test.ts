@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { serve } from "../../replay/support.js";
@@ -33,13 +33,13 @@ const FRAMEWORKS = {
 test.for(Object.entries(FRAMEWORKS))(
   "%s replays as a script and as an export",
   { timeout: 120_000 },
-  async ([, [app, listens]]) => {
+  async ([name, [app, listens]]) => {
     const model = await serve((_, response, body) => response.end(`about ${body}`));
     const [cwd, env] = [tempDir(), { ...process.env, MODEL: model.url }];
     mkdirSync(join(cwd, "node_modules/@hono"), { recursive: true });
     symlinkSync(root, join(cwd, "node_modules/stagewire"));
-    for (const name of ["express", "compression", "fastify", "hono", "@hono/node-server"])
-      symlinkSync(join(import.meta.dirname, "node_modules", name), join(cwd, "node_modules", name));
+    for (const library of ["express", "compression", "fastify", "hono", "@hono/node-server"])
+      symlinkSync(join(import.meta.dirname, "node_modules", library), join(cwd, "node_modules", library));
     const script = [ASK, app, listens, 'process.on("SIGTERM", () => process.exit());'].join("\n");
     writeFileSync(join(cwd, "server.mjs"), script);
     const child = spawn(process.execPath, ["--import", "stagewire/register", "server.mjs"], { cwd, env });
@@ -51,9 +51,12 @@ test.for(Object.entries(FRAMEWORKS))(
     await once(child, "exit");
 
     const before = model.received();
+  const one = join("runs", readdirSync(join(cwd, "runs")).find((file) => file.includes(".tar")));
+  expect(await exec(process.execPath, [cli, "replay", one, "--module", "server.mjs"], { cwd, env })).toMatchObject({ code: 0 });
     for (const [source, code, verdict] of [
       [script, 0, "2 passed"],
-      [[ASK, app, "export default app;"].join("\n"), 0, "2 passed"],
+      // Only its own adapter can turn a fetch handler's response into the bytes that were recorded.
+    [[ASK, app, "export default app;"].join("\n"), ...(name === "Hono" ? [2, "script that listens"] : [0, "2 passed"])],
       [script.replace("answer:", "text:"), 1, "FAIL  2 runs"],
     ]) {
       writeFileSync(join(cwd, "server.mjs"), source);
