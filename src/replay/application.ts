@@ -8,6 +8,7 @@ import { ReplayError } from "../diff/index.js";
 import { isRecordHandler, type OnServerEvent, recordConfigured } from "../integrations/index.js";
 import { deferred, processWide } from "../util/index.js";
 import { beginLoading } from "./drivers/children.js";
+import { isRequest } from "./input.js";
 import { handlerIn, loadExports, type ModuleExports, type UserCode } from "./module.js";
 import { streamOf, within } from "./scratch.js";
 import { handRequest, serverFor } from "./served.js";
@@ -58,10 +59,9 @@ export class Application {
 
   /** The function to call with `input`. Throws if the module has none. */
   async pipelineFor(input: unknown): Promise<(input: unknown) => Promise<unknown>> {
-    const isRequest = input instanceof Request;
-    const exported = isRequest ? handlerIn(this.exports, input.method) : this.exports.default;
+    const exported = isRequest(input) ? handlerIn(this.exports, input.method) : this.exports.default;
     const server =
-      isRequest &&
+      isRequest(input) &&
       ![exported, Object(this.exports.default).fetch].some(isRecordHandler) &&
       (await this.#serverFor(input, exported));
     if (server) {
@@ -70,7 +70,7 @@ export class Application {
       return (request) => handRequest(server, request as Request, record);
     }
     if (typeof exported === "function" && !isExpress(exported)) return async (given) => drained(await exported(given));
-    const problem = isRequest
+    const problem = isRequest(input)
       ? "never listened, and has no default export to call. Give the script that starts the server, or export its " +
         "request listener, its Express or Fastify app, or the function that recordHandler returned"
       : "has no default export to call. Export the function that takes the run's input";

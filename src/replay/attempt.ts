@@ -9,7 +9,7 @@ import { type Baseline, replayId, shownRunId } from "./baseline.js";
 import { setClock } from "./clock.js";
 import { LateRuns } from "./continuations.js";
 import { endLoading } from "./drivers/children.js";
-import { responseOf } from "./input.js";
+import { isRequest, responseOf } from "./input.js";
 import { type Hooks, hooksOf } from "./module.js";
 import { withoutNetwork } from "./network/isolate.js";
 import { type MatchMode, Tape } from "./network/tape.js";
@@ -77,7 +77,7 @@ export async function attempt(session: Session, recording: Recording, options: A
     reviver = new Reviver(revive);
     const argument = input.isRecorded ? reviver.revive(input.value) : input.value;
     const { tags } = source.run.records[0]?.record.stagewire ?? {};
-    const kept = input.value instanceof Request ? {} : { input: argument, tags, [ANY_STAGE]: true };
+    const kept = isRequest(input.value) ? {} : { input: argument, tags, [ANY_STAGE]: true };
     setClock(recording.started + (options.delay ?? 0));
     const { completion, closed } = await asReplayOf({ ...context, onRun: undefined, movesRuns: false }, () =>
       scratchRun({ ...aside(), ...kept, encode }, () => asReplayOf(context, () => pipeline(argument)), {

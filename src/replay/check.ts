@@ -1,11 +1,11 @@
 // The verdict on one run: a replay, and a second one if the first differs.
 import { IgnoreRules, ReplayError, type SourceRun } from "../diff/index.js";
 import { quoted } from "../util/index.js";
-import { type Attempt, type AttemptOptions, attempt } from "./attempt.js";
+import { type Attempt, attempt } from "./attempt.js";
 import { Baseline } from "./baseline.js";
-import { responseOf } from "./input.js";
+import { isRequest, responseOf } from "./input.js";
 import type { Hooks } from "./module.js";
-import { MATCH_MODES } from "./network/tape.js";
+import { MATCH_MODES, type MatchMode } from "./network/tape.js";
 import { mayBeNoise, withoutNoise } from "./noise.js";
 import { type Recording, readRecording } from "./recording.js";
 import { withFirstDifference } from "./replay-verdict.js";
@@ -67,47 +67,45 @@ export class Checker {
   }
 
   async check(session: Session, { recording, ignoreRules }: Prepared): Promise<ReplayReport> {
-    const {
-      isStore,
-      live = [],
-      revive,
-      encode,
-      match = isStore || live.length > 0 ? "nearest" : "exact",
-    } = this.#options;
+    const { isStore, live = [], revive, encode, input } = this.#options;
     const [source] = recording.series;
-    const shared = { revive, encode, timeout: this.timeout };
-    const began = performance.now();
     const baseline = this.#baseline;
     const movesRuns = isStore || baseline !== undefined;
-    const options: AttemptOptions = { ...shared, ignoreRules, match, live, baseline, movesRuns };
-    const first = await attempt(session, recording, options);
-    const slack = recording.duration + performance.now() - began;
-    let rows = await credentialRows(recording, first);
+    const match: MatchMode = this.#options.match ?? (movesRuns || live.length > 0 ? "nearest" : "exact");
+    const shared = { revive, encode, timeout: this.timeout };
+    const again = async (delay: number): Promise<Attempt> => {
+      const { recording, ignoreRules } = await this.read(source);
+      return attempt(session, recording, { ...shared, ignoreRules, match: "nearest", movesRuns: true, delay });
+    };
+
+    const began = performance.now();
+    let result = await attempt(session, recording, { ...shared, ignoreRules, match, live, baseline, movesRuns });
+    const denied = await credentialRows(recording, result);
+    if (denied) result = { ...result, rows: denied };
     // A `Request` of the caller's can be read only once.
-    const canRepeat = first.completion && !(this.#options.input instanceof Request);
-    if (canRepeat && mayBeNoise(rows ?? first.rows)) {
-      const again = async (more: Partial<AttemptOptions>): Promise<ReplayRow[]> => {
-        const { recording, ignoreRules } = await this.read(source);
-        return (
-          await attempt(session, recording, { ...shared, ignoreRules, match: "nearest", movesRuns: true, ...more })
-        ).rows;
-      };
+    else if (result.completion && !isRequest(input) && mayBeNoise(result.rows)) {
       // A request that got no answer stopped the pipeline early, so what it would have done next is not known yet.
-      const wasStopped = match === "exact" && first.rows.some(({ code }) => code === "request-differs");
-      const answered = wasStopped ? await again({}) : first.rows;
-      const judged = withoutNoise(answered, await again({ delay: LATER_MS }), slack);
+      const wasStopped = match === "exact" && result.rows.some(({ code }) => code === "request-differs");
+      const first = wasStopped ? await again(0) : result;
+      const slack = recording.duration + performance.now() - began;
+      const second = await again(LATER_MS);
+      let rows = second.completion ? withoutNoise(first.rows, second.rows, slack) : first.rows;
       // A live answer is not asked for twice, so the second replay cannot judge what followed from it.
-      if (live.length > 0) rows = judged.map((row, i) => (row.code === "unstable" ? (answered[i] ?? row) : row));
-      else if (!wasStopped || judged.every(({ result }) => result !== "FAIL")) rows = judged;
+      if (first.rows.some(({ sent }) => sent))
+        rows = rows.map((row, i) => (row.code === "unstable" ? (first.rows[i] ?? row) : row));
+      if (!wasStopped || !rows.some(isFailure)) result = { ...first, rows };
     }
-    rows = withFirstDifference(rows ?? first.rows, live.length > 0);
+
+    const rows = withFirstDifference(result.rows, live.length > 0);
     const { caveat } = recording.input;
-    if (caveat && rows.some(({ result }) => result === "FAIL")) rows.unshift(caveat);
-    const { completion } = first;
+    if (caveat && rows.some(isFailure)) rows.unshift(caveat);
+    const { completion } = result;
     const outcome = completion?.threw ? { error: completion.error } : { value: completion?.value };
     return { ...checkReport(source.citation, rows), ...outcome };
   }
 }
+
+const isFailure = ({ result }: ReplayRow): boolean => result === "FAIL";
 
 export interface Prepared {
   recording: Recording;

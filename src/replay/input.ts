@@ -109,3 +109,8 @@ export async function responseOf(run: StoredRun): Promise<Response | undefined> 
   const bytes = hasBody ? ((await readValue(run, stored, body)) as Uint8Array<ArrayBuffer>) : undefined;
   return new Response(bytes, { status, headers });
 }
+
+/** Not `instanceof`, since Hono's Node server replaces the global class when it loads. */
+export function isRequest(value: unknown): value is Request {
+  return Object.prototype.toString.call(value) === "[object Request]";
+}

@@ -41,7 +41,9 @@ function judgeWord(words: [string, string, string], slack: number): Judgement {
   const prefix = /^([a-z]{2,}[_-])+/i.exec(first)?.[0] ?? "";
   if (second.startsWith(prefix) && !recorded.startsWith(prefix)) return "real";
   const isToken = (word: string): boolean => word.length === first.length && /^[\w-]+$/.test(word);
-  return first.length >= MIN_TOKEN && words.every(isToken) ? "noise" : "unstable";
+  // Three plain words, or a value that came back, are a choice that the code made.
+  const looksRandom = recorded !== second && words.some((word) => /\d|[a-z][A-Z]/.test(word));
+  return first.length >= MIN_TOKEN && looksRandom && words.every(isToken) ? "noise" : "unstable";
 }
 
 function worst(judgements: Judgement[]): Judgement {

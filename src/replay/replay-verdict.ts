@@ -35,7 +35,8 @@ export async function stageRows(
   again: StoredRun | undefined,
   ignoreRules: IgnoreRules,
 ): Promise<ReplayRow[]> {
-  const unseen = "the response was not recorded again. Give the script that listens, or export what recordHandler returned";
+  const unseen =
+    "the response was not recorded again. Give the script that listens, or export what recordHandler returned";
   if (!again && servedRecord(expected)) return [notCompared(unseen)];
   if (!again) return [notCompared("the pipeline called none of the run's stages, so no outputs were compared")];
   const [before, now] = [withoutDriverCalls(expected), withoutDriverCalls(again)];

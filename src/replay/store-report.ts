@@ -1,5 +1,6 @@
 // Replays a whole suite, and keeps only a line for each run and one example for each cause.
 
+import type { Change } from "../diff/index.js";
 import type { OnProgress } from "../files/index.js";
 import { stageOfNode } from "../format/index.js";
 import { type Report, type Result, summarize } from "../verify/index.js";
@@ -13,6 +14,8 @@ export interface RunVerdict {
   seconds: number;
   /** Its place in `findings`, unless it passed. */
   finding?: number;
+  /** If a request was really sent: the old and the new of its last output that differs. */
+  outputs?: Change[];
 }
 
 export interface StoreReport {
@@ -35,7 +38,9 @@ export async function replayAll(suite: StoreSuite, onProgress: OnProgress): Prom
     const { rows, summary } = await suite.replay(id);
     const { result } = summary;
     const finding = result === "PASS" ? undefined : findings.add(id, result, rows);
-    verdicts.push({ id, result, seconds: Math.round(performance.now() - began) / 1000, finding });
+    const differing = rows.some(({ sent }) => sent) ? rows.filter(({ code }) => code === "output-differs") : [];
+    const outputs = (differing.find(({ subject }) => subject === "request") ?? differing.at(-1))?.changes;
+    verdicts.push({ id, result, seconds: Math.round(performance.now() - began) / 1000, finding, outputs });
     const noted = rows.flatMap(({ code, name, subject = name, noise = [] }) => [
       ...(code === "stubbed" ? [`stubbed: ${stageOfNode(subject)}`] : []),
       ...(code === "child-started" ? [`a child that the module started was running: ${subject}`] : []),

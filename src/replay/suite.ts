@@ -2,8 +2,8 @@
 import { AssertionError } from "node:assert";
 import { chooseRuns } from "../catalog/index.js";
 import { ReplayError } from "../diff/index.js";
-import { cutText } from "../redact/index.js";
 import type { Filters, Store } from "../read/index.js";
+import { cutText } from "../redact/index.js";
 import { messageOf, safeLine } from "../util/index.js";
 import { Checker, type ReplayOptions, type ReplayReport } from "./check.js";
 import { problemsOf } from "./findings.js";

@@ -140,7 +140,10 @@ test("node:test can have one test for each run", async () => {
 
 test("--live sends only the changed prompts, and shows each run's old and new output", async () => {
   const { model, replay } = await recorded();
-  const [edit, flags]: [[string, string], string[]] = [["Be brief.", "Be long."], [...HEADER, "--live", model.url]];
+  const [edit, flags]: [[string, string], string[]] = [
+    ["Be brief.", "Be long."],
+    [...HEADER, "--live", model.url],
+  ];
   const before = model.received();
   expect([(await replay([], flags)).code, model.received()]).toEqual([0, before]);
   const { code, stdout } = await replay(edit, [...flags, "--out", "next"]);

@@ -70,6 +70,8 @@ export function storeView({ runs, findings, notes, summary }: StoreReport): stri
     ]);
   if (findings.length > LISTED)
     shown.push(`… and ${counted(findings.length - LISTED, "more finding")}; --json lists all`, "");
+  const live = runs.flatMap(({ id, outputs }) => (outputs ? [`  ${safeLine(id)}`, ...someChanges(outputs)] : []));
+  if (live.length > 0) shown.push("Old and new outputs of the runs that sent a request:", ...live, "");
   const noted = notes.map(({ note, count }) => `In ${counted(count, "run")}, ${safeLine(note)}`);
   const { pass, fail, not_run, result } = summary;
   const totals = `${grouped(pass)} passed, ${grouped(fail)} differed, ${grouped(not_run)} could not be checked`;

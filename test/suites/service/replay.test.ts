@@ -51,12 +51,20 @@ test.for(Object.entries(FRAMEWORKS))(
     await once(child, "exit");
 
     const before = model.received();
-  const one = join("runs", readdirSync(join(cwd, "runs")).find((file) => file.includes(".tar")));
-  expect(await exec(process.execPath, [cli, "replay", one, "--module", "server.mjs"], { cwd, env })).toMatchObject({ code: 0 });
+    const one = join(
+      "runs",
+      readdirSync(join(cwd, "runs")).find((file) => file.includes(".tar")),
+    );
+    expect(await exec(process.execPath, [cli, "replay", one, "--module", "server.mjs"], { cwd, env })).toMatchObject({
+      code: 0,
+    });
     for (const [source, code, verdict] of [
       [script, 0, "2 passed"],
       // Only its own adapter can turn a fetch handler's response into the bytes that were recorded.
-    [[ASK, app, "export default app;"].join("\n"), ...(name === "Hono" ? [2, "script that listens"] : [0, "2 passed"])],
+      [
+        [ASK, app, "export default app;"].join("\n"),
+        ...(name === "Hono" ? [2, "script that listens"] : [0, "2 passed"]),
+      ],
       [script.replace("answer:", "text:"), 1, "FAIL  2 runs"],
     ]) {
       writeFileSync(join(cwd, "server.mjs"), source);
