@@ -2,11 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
-import { cli, exec, root, tempDir } from "../support/project.js";
-import { serve } from "./support.js";
-
-vi.setConfig({ testTimeout: 60_000 });
+import { expect, test } from "vitest";
+import { serve } from "../../replay/support.js";
+import { cli, exec, root, tempDir } from "../../support/project.js";
 
 const SERVICE = `
   import { createServer } from "node:http";
