@@ -73,7 +73,9 @@ const vendored = (files) => ({
   },
 });
 
-const { dependencies, devDependencies, peerDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
+const { version, dependencies, devDependencies, peerDependencies, exports } = JSON.parse(
+  readFileSync("package.json", "utf8"),
+);
 const installed = Object.keys({ ...dependencies, ...peerDependencies });
 
 /** Leaves installed packages outside. Unlike the option `external`, this drops an import that a bundle does not use. */
@@ -209,6 +211,7 @@ async function bundleAll() {
     bundle({
       ...browser,
       entryPoints: ["src/view/page/main.tsx"],
+      define: { ...browser.define, STAGEWIRE_VERSION: JSON.stringify(version) },
       format: "iife",
       minify: true,
       legalComments: "none",

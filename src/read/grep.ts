@@ -4,7 +4,7 @@ import { decodeContent, isDigest, type Message, Placeholder, parseHead } from ".
 import { fromBase64, toLatin1 } from "../util/index.js";
 import { parseJson } from "./model-call/json.js";
 import type { StoredRun } from "./run.js";
-import { MAX_DEPTH, MAX_LAYERS, Search, searchRun } from "./search.js";
+import { MAX_DEPTH, MAX_LAYERS, type OnPlace, Search, searchRun } from "./search.js";
 
 /** A shorter text, such as an order's number, would be found by chance in some digest, header or base64 of many runs. */
 const SHORTEST_IN_NOISE = 7;
@@ -15,8 +15,8 @@ const GZIP = "1f8b08";
 const decoder = new TextDecoder();
 
 /** Whether the run holds `text`, in any letter case. If it was not found but may be there, returns the reason. */
-export function grep(run: StoredRun, text: string): Promise<boolean | string> {
-  return searchRun(run, new TextSearch(text));
+export function grep(run: StoredRun, text: string, onPlace?: OnPlace): Promise<boolean | string> {
+  return searchRun(run, Object.assign(new TextSearch(text), { onPlace }));
 }
 
 class TextSearch extends Search {

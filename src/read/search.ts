@@ -35,12 +35,18 @@ export abstract class Search {
   abstract finds(value: unknown): boolean;
 
   findsInHead?(message: Message): boolean;
+
+  onPlace?: OnPlace;
 }
+
+/** Told of each place before it is searched, so the last call names a match's. Files that no record lists have no `stored`. */
+export type OnPlace = (stored?: StoredRecord, entry?: Entry) => void;
 
 /** Whether the search finds something in the run. If it found nothing but may have missed it, returns the reason. */
 export async function searchRun(run: StoredRun, search: Search): Promise<boolean | string> {
   if (!run.manifest) search.doubt("it has not closed");
   for (const stored of run.records) {
+    search.onPlace?.(stored);
     const { record } = stored;
     const { tags, replaced_tags, error, exchanges = [], config, input } = record.stagewire ?? {};
     const reason = record.outcome.class === "refused" ? record.outcome.reason : undefined;
@@ -55,6 +61,7 @@ export async function searchRun(run: StoredRun, search: Search): Promise<boolean
     for (const entry of [...record.inputs, ...record.outputs, ...(input ? [input] : [])]) {
       // An edge only points elsewhere.
       if (entry.role === "edge") continue;
+      search.onPlace?.(stored, entry);
       try {
         if (search.finds(await contentOf(run, stored, entry, bodies.get(entry)))) return true;
       } catch (cause) {
@@ -69,6 +76,7 @@ export async function searchRun(run: StoredRun, search: Search): Promise<boolean
     const isMissed = own.some((message) => message?.no_body === "not-recorded") || record.emission.gaps.length > 0;
     if (isMissed || record.stagewire?.not_recorded) search.doubt(`data of ${stored.node} was not recorded`);
   }
+  search.onPlace?.();
   const wasKilled = !run.manifest || run.records.at(-1)?.record.stagewire?.recovered !== undefined;
   return (wasKilled && (await findsInLeftovers(run, search))) || (search.firstDoubt ?? false);
 }

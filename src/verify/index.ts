@@ -1,4 +1,4 @@
-export { isInconsistency } from "./answers.js";
+export { isInconsistency, isShortfall } from "./answers.js";
 export { verifyBeforeUse } from "./before-use.js";
 export type { RunReport } from "./chain/run.js";
 export { REASON_CODES, type ReasonCode } from "./codes.js";

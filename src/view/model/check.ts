@@ -4,11 +4,14 @@ import { readOnly, within } from "../../files/index.js";
 import { CITED_FOLDER, RUNS_FOLDER, Store } from "../../read/index.js";
 import { groupBy } from "../../util/index.js";
 import {
+  type AuditPolicy,
+  isShortfall,
   KnownNames,
   type Report,
   type Result,
   type Row,
   type RunAnswers,
+  ruleOf,
   summarize,
   type TrustedKey,
   trustedKeys,
@@ -25,7 +28,9 @@ export interface CheckedEvidence {
   rows: Row[];
   runs: CheckedRun[];
   keys: TrustedKey[];
-  hasPolicy: boolean;
+  policy?: AuditPolicy;
+  /** When the check ended. */
+  time: string;
 }
 
 export interface CheckedRun extends ShownRun {
@@ -36,7 +41,8 @@ export interface CheckedRun extends ShownRun {
 
 const IN_PACK = new RegExp(`^(?:${RUNS_FOLDER}|${CITED_FOLDER})/([^/]+)/(.+)$`, "s");
 
-export async function checkEvidence(evidence: Evidence, options: VerifyOptions): Promise<CheckedEvidence> {
+export async function checkEvidence(evidence: Evidence, given: VerifyOptions): Promise<CheckedEvidence> {
+  const options = await withPolicyRead(given);
   const { kind, runs: shown } = evidence;
   const report = await reportOn(evidence, options);
   const rows = report.rows.map((row): Row => {
@@ -49,12 +55,15 @@ export async function checkEvidence(evidence: Evidence, options: VerifyOptions):
   const answers = new Map(report.runs?.map((each) => [kind === "run" ? shown[0]?.id : each.id, each]));
   const runs = shown.map((run) => ({ ...run, rows: rowsByRun.get(run.id) ?? [], answers: answers.get(run.id) }));
   const keys = trustedKeys(options.roots?.trust);
-  return { result: report.summary.result, rows, runs, keys, hasPolicy: options.policy !== undefined };
+  return { result: report.summary.result, rows, runs, keys, policy: options.policy, time: new Date().toISOString() };
 }
 
-async function reportOn({ place, source, sourceStore }: Evidence, given: VerifyOptions): Promise<Report> {
+async function reportOn(
+  { place, source, sourceStore }: Evidence,
+  given: Awaited<ReturnType<typeof withPolicyRead>>,
+): Promise<Report> {
   if ("summary" in place) return place;
-  const options = { ...(await withPolicyRead(given)), sourceStore };
+  const options = { ...given, sourceStore };
   if (source.runs === undefined) return verifyLocated(Promise.resolve(place), options);
   // As `stagewire verify STORE/ID` for each, except that a policy may use the names of all.
   const store = new Store(place.files);
@@ -74,6 +83,15 @@ export function resultOf({ rows, answers }: CheckedRun): Result {
   if (rows.some(({ result }) => result === "FAIL")) return "FAIL";
   const isSettled = !Object.values(answers?.rules ?? {}).includes("NOT-RUN");
   return answers?.consistency === "PASS" && isSettled ? "PASS" : "NOT-RUN";
+}
+
+/** Whether the row says only that a rule of the policy is not met, which is no sign of damage. */
+export function isAboutPolicy(row: Row): boolean {
+  return ruleOf(row) !== undefined || isShortfall(row);
+}
+
+export function isDamage(row: Row): boolean {
+  return row.result === "FAIL" && !isAboutPolicy(row);
 }
 
 /** Keeps only the results that are about `run`. */

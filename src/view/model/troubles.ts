@@ -2,6 +2,7 @@
 
 import { CLOSING_STAGE, outcomeOf } from "../../format/index.js";
 import type { ParsedCall, StoredRecord, StoredRun } from "../../read/index.js";
+import { cachedPerObject } from "./content.js";
 import { ancestorsOf } from "./gist-part.js";
 import { failedOrRefused } from "./run.js";
 import { whyNotOk } from "./stage.js";
@@ -45,6 +46,18 @@ export async function troublesOf(run: StoredRun): Promise<Trouble[]> {
   }
   return troubles;
 }
+
+const MARKS: Partial<Record<Trouble["kind"], string>> = {
+  "http-error": "Got an HTTP error",
+  "cut-off": "Reply cut off",
+};
+
+/** For a list of runs: the troubles that a run's outcome does not show. */
+export const troubleMarksOf = cachedPerObject(
+  async (run: StoredRun): Promise<string[]> => [
+    ...new Set((await troublesOf(run)).flatMap(({ kind }) => MARKS[kind] ?? [])),
+  ],
+);
 
 /** A call's record follows those of the calls inside it, so each failure joins the latest one within it. */
 function failuresOf(run: StoredRun): Trouble[] {

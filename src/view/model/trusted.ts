@@ -1,4 +1,5 @@
 // The reader's own files: whom they trust, and what they expect. They never come from the evidence.
+import { digestBytes } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import {
   blockHeaders,
@@ -32,9 +33,17 @@ export interface TrustedFile {
   kind: TrustedKind;
   name: string;
   bytes: Uint8Array;
+  digest: string;
 }
 
 const MAX_BYTES = 16 * 2 ** 20;
+
+/** What a dropped file may be, by its name. Empty for one that is more likely to be evidence. */
+export function trustedKindsFor(name: string): TrustedKind[] {
+  if (/\.ya?ml$/i.test(name)) return ["policy"];
+  if (/\.json$/i.test(name)) return ["trust", "sigstoreRoots", "policy"];
+  return /\.(pem|crt|cer|der|txt|hex)$/i.test(name) ? ["tsaRoots", "bitcoinHeaders", "policy"] : [];
+}
 
 /** Parses the file as each of `kinds` in turn. If none fits, throws with every parser's reason. */
 export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Promise<TrustedFile> {
@@ -44,7 +53,7 @@ export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Pr
   for (const kind of kinds) {
     try {
       await TRUSTED_PARSERS[kind](bytes);
-      return { kind, name: file.name, bytes };
+      return { kind, name: file.name, bytes, digest: digestBytes(bytes) };
     } catch (error) {
       refusals.push(messageOf(error));
     }
@@ -52,10 +61,10 @@ export async function readTrusted(file: File, kinds: readonly TrustedKind[]): Pr
   throw new Error(refusals.join(" "));
 }
 
-/** There is one policy at a time, and a file that is added again replaces itself. */
+/** There is one policy at a time, and a file that is added again replaces itself. Files may share a name. */
 export function withTrusted(files: readonly TrustedFile[], added: TrustedFile): TrustedFile[] {
-  const isReplaced = ({ kind, name }: TrustedFile): boolean =>
-    kind === added.kind && (kind === "policy" || name === added.name);
+  const isReplaced = ({ kind, digest }: TrustedFile): boolean =>
+    kind === added.kind && (kind === "policy" || digest === added.digest);
   return [...files.filter((file) => !isReplaced(file)), added];
 }
 

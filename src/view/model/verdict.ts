@@ -1,19 +1,13 @@
 // Whether the evidence can be relied on, in ordinary words. No verdict here is better than the verifier's.
 import { counted, grouped } from "../../util/index.js";
-import {
-  formatDuration,
-  isInconsistency,
-  type ReasonCode,
-  type Result,
-  type Row,
-  ruleOf,
-  weakest,
-} from "../../verify/index.js";
-import type { CheckedEvidence, CheckedRun } from "./check.js";
+import { formatDuration, isInconsistency, type ReasonCode, type Result, type Row } from "../../verify/index.js";
+import { type CheckedEvidence, type CheckedRun, isDamage } from "./check.js";
 import { problemsOf } from "./findings.js";
 import { limitSentences } from "./limits.js";
+import { testedRules } from "./rules.js";
 import { outcomeOfRun } from "./run.js";
-import { formatTime, inQuotes, shortDigest } from "./wording.js";
+import { SIGNER_DOUBTS, signerDoubtsOf } from "./signers.js";
+import { few, formatTime, inQuotes, shortDigest } from "./wording.js";
 
 export interface PlainVerdict {
   /** `caution`: nothing failed, but less was checked than was meant to be here, or a run had an error. */
@@ -23,6 +17,13 @@ export interface PlainVerdict {
   caveats: string[];
   answers: Record<"consistency" | "authorship" | "originality", VerdictAnswer> & { policy?: VerdictAnswer };
 }
+
+export const QUESTIONS = [
+  ["consistency", "Is it intact?"],
+  ["authorship", "Who made it?"],
+  ["originality", "Is it the original?"],
+  ["policy", "Within your policy?"],
+] as const;
 
 export interface VerdictAnswer {
   result: Result;
@@ -37,15 +38,14 @@ export function verdictOf(checked: CheckedEvidence, subject: string): PlainVerdi
     consistency: consistencyOf(checked),
     authorship: authorshipOf(checked, present),
     originality: originalityOf(checked, present),
-    policy: checked.hasPolicy ? policyOf(checked) : undefined,
+    policy: checked.policy ? policyOf(checked, own) : undefined,
   };
   if (checked.result === "FAIL") {
-    const problems = counted(problemsOf(checked).length, "problem");
-    const isIntact = answers.consistency.result === "PASS" && answers.policy?.result === "FAIL";
-    const headline = isIntact
-      ? `This does not meet your policy: ${problems}`
-      : `Do not rely on this: ${problems} found`;
-    return { tone: "fail", headline, caveats: [], answers };
+    const count = problemsOf(checked).length;
+    const headline = checked.rows.some(isDamage)
+      ? `Do not rely on this: ${counted(count, "problem")} found`
+      : `This does not meet your policy: ${counted(count, "rule is", "rules are")} not met`;
+    return { tone: "fail", headline, caveats: warningsOf(checked, own), answers };
   }
   if (checked.result === "NOT-RUN") {
     return {
@@ -76,11 +76,17 @@ function some(runs: CheckedRun[], matches: (run: CheckedRun) => unknown, one: st
   return [`${grouped(count)} of the ${grouped(runs.length)} runs ${count === 1 ? one : many}`];
 }
 
+const isState = (state: string) => (run: CheckedRun) => run.answers?.state === state;
+
 /** The reasons to show intact evidence with a caution instead of in green. */
-function warningsOf({ rows }: CheckedEvidence, own: CheckedRun[]): string[] {
-  const isState = (state: string) => (run: CheckedRun) => run.answers?.state === state;
+function warningsOf(checked: CheckedEvidence, own: CheckedRun[]): string[] {
+  const { rows } = checked;
+  const doubts = signerDoubtsOf(checked);
   const lacksContent = has(rows, "pack-no-content") || own.some(({ rows }) => has(rows, "artifact-not-kept"));
   return [
+    ...Object.entries(SIGNER_DOUBTS).flatMap(([doubt, { phrase }]) =>
+      some(own, ({ id }) => doubts.get(id) === doubt, `was ${phrase}`, `were ${phrase}`),
+    ),
     ...some(own, isState("erased"), "was erased and cannot be checked", "were erased and cannot be checked"),
     ...some(own, isState("unclosed"), "never finished"),
     ...(lacksContent ? ["Some content is not here and was not checked"] : []),
@@ -145,17 +151,13 @@ function authorshipOf(checked: CheckedEvidence, runs: CheckedRun[]): VerdictAnsw
   );
 }
 
-function few(names: string[]): string {
-  const distinct = [...new Set(names)];
-  return distinct.slice(0, 3).join(" and ") + (distinct.length > 3 ? ` and ${distinct.length - 3} more` : "");
-}
-
 function originalityOf(checked: CheckedEvidence, runs: CheckedRun[]): VerdictAnswer {
   const [passing, result] = tally("originality", checked, runs);
   const { rows } = checked;
   const say = (text: string): VerdictAnswer => ({ result, text });
   if (has(rows, "anchor-required")) return say("Your policy requires a time-stamp from a service that you trust.");
-  if (result === "FAIL") return say("A time-stamp does not fit these records.");
+  // The proof may be of a run's place in the ledger, which is no time-stamp.
+  if (result === "FAIL") return say("These records do not fit a proof that came with them.");
   const window = passing.reduce((worst, { answers }) => Math.max(worst, answers?.window ?? 0), 0);
   const after = `${formatDuration(window * 1000)} after`;
   const [only] = runs;
@@ -174,14 +176,20 @@ function originalityOf(checked: CheckedEvidence, runs: CheckedRun[]): VerdictAns
   return say("Not known. No outside service dates it, so its maker could have rewritten all of it.");
 }
 
-function policyOf({ rows, result: whole }: CheckedEvidence): VerdictAnswer {
-  if (has(rows, "policy-empty")) return { result: "NOT-RUN", text: "Your policy has no rule." };
-  const ruled = rows.filter(ruleOf);
-  const result = weakest(ruled) ?? (whole === "PASS" ? "PASS" : "NOT-RUN");
-  const rules = few(ruled.flatMap((row) => (row.result === result ? inQuotes(ruleOf(row)) : [])));
-  if (result === "FAIL") return { result, text: `No. It breaks the rule ${rules}.` };
-  return {
-    result,
-    text: result === "PASS" ? "Yes. Every rule holds." : `The evidence cannot settle ${rules || "it"}.`,
-  };
+function policyOf(checked: CheckedEvidence, own: CheckedRun[]): VerdictAnswer {
+  if (has(checked.rows, "policy-empty")) return { result: "NOT-RUN", text: "Your policy has no rule." };
+  const tested = testedRules(checked);
+  const erased = some(
+    own,
+    isState("erased"),
+    "was erased, so its records were not tested.",
+    "were erased, so their records were not tested.",
+  );
+  const say = (result: Result, text: string): VerdictAnswer => ({ result, text: [text, ...erased].join(" ") });
+  const named = (result: Result): string =>
+    few(tested.flatMap((each) => (each.result === result ? inQuotes(each.rule) : [])));
+  if (tested.length === 0) return say("NOT-RUN", "No rule of your policy was tested on this.");
+  if (named("FAIL")) return say("FAIL", `No. It does not meet ${named("FAIL")}.`);
+  if (named("NOT-RUN")) return say("NOT-RUN", `The evidence cannot settle ${named("NOT-RUN")}.`);
+  return say("PASS", `Yes. It meets the ${counted(tested.length, "rule")} listed below.`);
 }

@@ -44,3 +44,9 @@ export function shortDigest(digest: string): string {
 export function routeText({ peer, via }: { peer?: string; via?: string }): string {
   return `${peer ? ` at ${peer}` : ""}${via ? ` via ${via}` : ""}`;
 }
+
+/** The first three distinct texts, and how many more there are. */
+export function few(texts: string[], separator = " and "): string {
+  const distinct = [...new Set(texts)];
+  return distinct.slice(0, 3).join(separator) + (distinct.length > 3 ? ` and ${distinct.length - 3} more` : "");
+}

@@ -13,10 +13,14 @@ export class WrongInputError extends Error {}
 const GENERAL = "Choose the zip that you were sent, or the folder that it unpacks to.";
 const RUN_PARTS = /^(receipts|artifacts|kept|signatures|anchors)$/;
 
+export function isPartOfEvidence(name: string): boolean {
+  return [PACK_FILE, SUMS_FILE, GUIDE_FILE, MANIFEST_FILE].includes(name) || /^\d\d+-[^\d].*\.json$/.test(name);
+}
+
 export async function adviceOnFile(file: File): Promise<string> {
   const name = inQuotes(file.name);
   if (file.size === 0) return `${name} is empty. Download or copy it again.`;
-  if ([PACK_FILE, SUMS_FILE, GUIDE_FILE, MANIFEST_FILE].includes(file.name) || /^\d+-.+\.json$/.test(file.name)) {
+  if (isPartOfEvidence(file.name)) {
     return `${name} is only one file of the evidence. Choose the whole folder, or the zip that it came in.`;
   }
   if (/\.html?$/i.test(file.name)) {

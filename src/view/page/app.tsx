@@ -3,10 +3,12 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Evidence, type EvidenceSource, openEvidence } from "../model/evidence.js";
 import type { TrustedFile } from "../model/trusted.js";
 import { inQuotes, visible } from "../model/wording.js";
-import { droppedSource } from "./dropped.js";
+import { droppedSource, droppedTrustedFiles } from "./dropped.js";
 import { EvidenceScreen } from "./evidence.js";
+import { useGoneFiles } from "./given.js";
 import { Printing, useEvent, useLoaded } from "./hooks.js";
 import { type OnSource, SourcePickers } from "./picker.js";
+import { YourFiles } from "./verdict.js";
 
 export function App({ embedded }: { embedded?: EvidenceSource }): VNode {
   const [source, setSource] = useState(embedded);
@@ -19,8 +21,11 @@ export function App({ embedded }: { embedded?: EvidenceSource }): VNode {
     location.hash = "";
     setSource(next);
   };
-  const dragging = useDrop(onSource);
   const { value: evidence, error } = useLoaded(async () => source && openEvidence(source), [source]);
+  const given = source?.name === undefined ? trusted : [{ kind: "evidence", name: source.name }, ...trusted];
+  const [gone, forgetGone] = useGoneFiles(given);
+  const isWaiting = gone.length > 0 && error === undefined;
+  const dragging = useDrop(onSource, evidence !== undefined || isWaiting);
   const lastOpened = useRef<Evidence | undefined>(undefined);
   lastOpened.current = evidence ?? lastOpened.current;
   const before = lastOpened.current?.source;
@@ -34,7 +39,20 @@ export function App({ embedded }: { embedded?: EvidenceSource }): VNode {
           <p>Works offline. Nothing is sent anywhere.</p>
         </header>
         <main>
-          {source === undefined && (
+          {isWaiting && (
+            <>
+              <Invitation title="No verdict: your files are gone" onSource={onSource}>
+                {`A page forgets its files when it is loaded again. To repeat the check, give it these again: ${visible(gone.map(({ name }) => inQuotes(name)).join(", "))}.`}
+              </Invitation>
+              <section class="card" aria-label="Your files">
+                <YourFiles trusted={trusted} onTrusted={setTrusted} />
+              </section>
+              <button type="button" class="more" onClick={forgetGone}>
+                Go on without them
+              </button>
+            </>
+          )}
+          {source === undefined && !isWaiting && (
             <Invitation title="Drop a zip or a folder here" onSource={onSource}>
               Give this page the evidence that you were sent: an audit pack, a store or one run. It checks that nothing
               was changed, and shows what was asked and answered.
@@ -45,12 +63,12 @@ export function App({ embedded }: { embedded?: EvidenceSource }): VNode {
               {visible(error)}
             </Invitation>
           )}
-          {source && !evidence && error === undefined && (
+          {source && !evidence && error === undefined && !isWaiting && (
             <div class="heading">
               <h1>Opening {source.name === undefined ? "the evidence" : visible(inQuotes(source.name))}…</h1>
             </div>
           )}
-          {evidence && (
+          {evidence && !isWaiting && (
             <EvidenceScreen evidence={evidence} trusted={trusted} onTrusted={setTrusted} onSource={onSource} />
           )}
         </main>
@@ -60,8 +78,8 @@ export function App({ embedded }: { embedded?: EvidenceSource }): VNode {
   );
 }
 
-/** Whether a file is being held over the page. */
-function useDrop(onSource: OnSource): boolean {
+/** Whether a file is being held over the page. While `YourFiles` is shown, that takes the files which are its own. */
+function useDrop(onSource: OnSource, showsYourFiles: boolean): boolean {
   const [dragging, setDragging] = useState(false);
   useEvent("dragover", (event) => {
     event.preventDefault();
@@ -71,6 +89,7 @@ function useDrop(onSource: OnSource): boolean {
   useEvent("drop", (event) => {
     event.preventDefault();
     setDragging(false);
+    if (showsYourFiles && droppedTrustedFiles(event.dataTransfer)) return;
     if (event.dataTransfer) onSource(droppedSource(event.dataTransfer));
   });
   return dragging;

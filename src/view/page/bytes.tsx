@@ -6,6 +6,7 @@ import type { DecodedBytes } from "../model/content.js";
 import { formatSize, visible } from "../model/wording.js";
 import { useLoaded } from "./hooks.js";
 import { CannotShow, MarkedIfAltered } from "./marks.js";
+import { save } from "./save.js";
 import { MAX_SHOWN_CHARACTERS, Value } from "./value.js";
 
 interface Props {
@@ -32,7 +33,7 @@ export function BytesViewer({ name, load, raw = false, facts, layOut }: Props): 
         <button type="button" class="link" onClick={() => setRaw(!isRaw)}>
           {isRaw ? "Show decoded" : "Show raw bytes"}
         </button>
-        <button type="button" class="link" onClick={() => save(name, content.bytes)}>
+        <button type="button" class="link" onClick={() => save(`${name}.bin`, content.bytes)}>
           Save {formatSize(content.bytes.length)}
         </button>
       </div>
@@ -62,15 +63,6 @@ function rawText(bytes: Uint8Array): { text: string; isHex?: true } {
     // The dump is longer than its bytes, so if any are left out here, `Raw` says that only the start is shown.
     return { text: hexDump(bytes.subarray(0, MAX_SHOWN_CHARACTERS)), isHex: true };
   }
-}
-
-/** Always as `.bin`, so that recorded markup or a program is never one click from running. */
-function save(name: string, bytes: Uint8Array): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([bytes.slice()], { type: "application/octet-stream" }));
-  link.download = `${name}.bin`;
-  link.click();
-  URL.revokeObjectURL(link.href);
 }
 
 function hexDump(bytes: Uint8Array): string {

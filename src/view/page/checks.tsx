@@ -14,17 +14,28 @@ export function ProblemList({ findings }: { findings: ExplainedProblem[] }): VNo
   return (
     <div class="findings">
       <ul>
-        {shown.map(({ text, run, node }) => (
+        {shown.map(({ text, places }) => (
           <li key={text}>
-            {visible(text)}{" "}
-            {run !== undefined && (
-              <a href={linkTo({ run, stage: node })}>{node === undefined ? "Show the run" : "Show the stage"}</a>
-            )}
+            {visible(text)} <PlaceLinks places={places} />
           </li>
         ))}
       </ul>
       {more}
     </div>
+  );
+}
+
+function PlaceLinks({ places }: Pick<ExplainedProblem, "places">): VNode {
+  const [shown, more] = usePaged(places, 5);
+  return (
+    <span class="places">
+      {shown.map((place) => (
+        <a key={place.run} href={linkTo(place)}>
+          {places.length > 1 ? visible(place.run) : `Show the ${place.stage === undefined ? "run" : "stage"}`}
+        </a>
+      ))}
+      {more}
+    </span>
   );
 }
 

@@ -1,6 +1,8 @@
 // Readers over what the user drops on the page or picks.
 import { ReadError, type Reader, tableReader, within, withoutLitter, wrapperOf } from "../../files/index.js";
 import type { EvidenceSource } from "../model/evidence.js";
+import { trustedKindsFor } from "../model/trusted.js";
+import { isPartOfEvidence } from "../model/wrong-input.js";
 
 export function pickedSource(files: File[]): EvidenceSource | undefined {
   const [first] = files;
@@ -12,6 +14,13 @@ export function pickedSource(files: File[]): EvidenceSource | undefined {
 
 type Files = Map<string, File>;
 type DroppedItem = DataTransferItem & { getAsFileSystemHandle?(): Promise<FileSystemHandle> };
+
+/** The dropped files, if by their names all are trust files, roots or policies. */
+export function droppedTrustedFiles(transfer: DataTransfer | null): File[] | undefined {
+  const files = [...(transfer?.files ?? [])];
+  const isTrusted = ({ name }: File): boolean => trustedKindsFor(name).length > 0 && !isPartOfEvidence(name);
+  return files.length > 0 && files.every(isTrusted) ? files : undefined;
+}
 
 /** Call this during the drop event: the transfer is empty afterwards. */
 export function droppedSource(transfer: DataTransfer): EvidenceSource | undefined {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { type Entry, type Exchange, isDriverStage, type Message, readableBlocks } from "../../format/index.js";
-import { bodyEntry } from "../../read/index.js";
+import { bodyEntry, codingOf } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { entryName, type RecordInRun, readMessage, readShown } from "../model/content.js";
 import { formatSize, visible } from "../model/wording.js";
@@ -85,7 +85,7 @@ export function Caveats({ entry }: { entry: Entry }): VNode {
 
 interface MessagesProps {
   place: RecordInRun;
-  /** Whether each message starts unfolded, showing its raw bytes. */
+  /** Whether each message starts unfolded, showing its raw bytes unless they are compressed. */
   raw?: boolean;
 }
 
@@ -109,7 +109,12 @@ function MessageFold({ place, raw, title, message }: MessagesProps & { title: st
   const facts = entry && <EntryFacts entry={entry} />;
   return (
     <Fold summary={summary} open={raw}>
-      <BytesViewer name={title.toLowerCase()} load={() => readMessage(place, message)} raw={raw} facts={facts} />
+      <BytesViewer
+        name={title.toLowerCase()}
+        load={() => readMessage(place, message)}
+        raw={raw && !codingOf(message)}
+        facts={facts}
+      />
       <FactList
         facts={[
           ["Head", message.head_form !== "wire" && "Decoded fields, not the bytes on the wire"],

@@ -1,8 +1,9 @@
 // The screen for opened evidence: its verdict, and either the list of its runs or one run.
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type CheckedEvidence, checkEvidence, narrowedToRun } from "../model/check.js";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { type CheckedEvidence, checkEvidence, isDamage, narrowedToRun } from "../model/check.js";
 import type { Evidence } from "../model/evidence.js";
+import { SIGNER_DOUBTS, signerDoubtsOf } from "../model/signers.js";
 import { type TrustedFile, verifyOptionsFrom } from "../model/trusted.js";
 import { inQuotes, visible } from "../model/wording.js";
 import { Checks } from "./checks.js";
@@ -12,9 +13,9 @@ import { ShownRunIds } from "./passage.js";
 import type { OnSource } from "./picker.js";
 import { linkTo, useRoute } from "./route.js";
 import { RunScreen } from "./run.js";
-import { NO_FILTERS, RunList } from "./runs.js";
+import { RunList, useRunListing } from "./runs.js";
 import { EvidenceTitle, RunTitle } from "./title.js";
-import { Checking, VerdictPanel, WhatWasChecked, YourFiles } from "./verdict.js";
+import { Checking, KeepResult, VerdictPanel, WhatWasChecked, YourFiles } from "./verdict.js";
 
 interface Props {
   evidence: Evidence;
@@ -36,7 +37,6 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
     [evidence, trusted],
   );
   const route = useRoute();
-  const [filters, setFilters] = useState(NO_FILTERS);
   const { runs, source } = evidence;
   const isAlone = runs.length === 1;
   const at = isAlone ? 0 : runs.findIndex(({ id }) => id === route.run);
@@ -44,7 +44,14 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
   const isPart = open !== undefined && !isAlone;
   const checked: CheckedEvidence | undefined = whole && checkedRun && isPart ? narrowedToRun(whole, checkedRun) : whole;
   const subject = source.name === undefined ? "The copy inside this page" : inQuotes(source.name);
-  const top = useTop(open);
+  const listing = useRunListing(runs, whole);
+  // A link may lead to a run that the filters leave out.
+  const order = (listing.listed.some(({ id }) => id === open?.id) ? listing.listed : listing.all).map(({ id }) => id);
+  const place = order.indexOf(open?.id ?? "");
+  const lastOpen = useRef<string>(undefined);
+  lastOpen.current = open?.id ?? lastOpen.current;
+  const top = useTop(open, open === undefined && listing.listed.some(({ id }) => id === lastOpen.current));
+  const doubt = whole && isPart && signerDoubtsOf(whole).get(open.id);
 
   return (
     <>
@@ -52,8 +59,8 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
         {isPart && (
           <nav aria-label="Runs">
             <a href={linkTo({})}>← All runs</a>
-            {at > 0 && <a href={linkTo({ run: runs[at - 1]?.id })}>Previous</a>}
-            {at + 1 < runs.length && <a href={linkTo({ run: runs[at + 1]?.id })}>Next</a>}
+            {place > 0 && <a href={linkTo({ run: order[place - 1] })}>Previous</a>}
+            {place + 1 < order.length && <a href={linkTo({ run: order[place + 1] })}>Next</a>}
           </nav>
         )}
         <ErrorBoundary key={at}>
@@ -66,9 +73,11 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
       </div>
       {isPart && whole?.result === "FAIL" && checked?.result !== "FAIL" && (
         <Notice tone="fail">
-          No fault was found in this run, but the evidence that it came with <a href={linkTo({})}>failed its check</a>.
+          No fault was found in this run, but the evidence that it came with{" "}
+          <a href={linkTo({})}>{whole.rows.some(isDamage) ? "failed its check" : "does not meet your policy"}</a>.
         </Notice>
       )}
+      {doubt === "odd" && <Notice>This run was {SIGNER_DOUBTS.odd.phrase} of the others.</Notice>}
       <div role="status" class="spoken">
         {checked && `Checked: ${checked.result}.`}
       </div>
@@ -85,6 +94,7 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
           </VerdictPanel>
         )}
         <YourFiles trusted={trusted} onTrusted={onTrusted} />
+        {whole && <KeepResult checked={whole} subject={subject} trusted={trusted} />}
       </section>
       <ErrorBoundary key={at}>
         {open ? (
@@ -92,7 +102,7 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
             <RunScreen shown={open} rows={checkedRun?.rows} route={route} tracer={evidence.tracer} />
           </ShownRunIds.Provider>
         ) : (
-          runs.length > 0 && <RunList runs={runs} checked={whole} filters={filters} onFilters={setFilters} />
+          runs.length > 0 && <RunList listing={listing} checked={whole} returnTo={lastOpen.current} />
         )}
       </ErrorBoundary>
       {/* A store's report sums up what passed, and has no such rows for one run. */}
@@ -101,11 +111,13 @@ export function EvidenceScreen({ evidence, trusted, onTrusted, onSource }: Props
   );
 }
 
-/** Scrolls to the top and moves the focus there whenever `view` changes, unless the address names a stage. */
-function useTop(view: unknown) {
+/** Scrolls to the top and moves the focus there whenever `view` changes, unless the address names a stage or the list returns to a run. */
+function useTop(view: unknown, isReturning: boolean) {
   const top = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (location.hash.includes("stage=")) return;
+    // The browser would restore a position before the view that it belongs to is there.
+    history.scrollRestoration = "manual";
+    if (isReturning || location.hash.includes("stage=")) return;
     top.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [view]);

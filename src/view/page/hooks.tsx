@@ -1,5 +1,5 @@
 import { createContext, type VNode } from "preact";
-import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { grouped, messageOf } from "../../util/index.js";
 
 export interface Loaded<T> {
@@ -35,13 +35,44 @@ export function useEvent<Type extends keyof WindowEventMap>(
 /** True while the browser lays the page out for paper, where nothing can be unfolded. */
 export const Printing = createContext(false);
 
-/** How many of `total` to show, and the button that shows more. When printing, all are shown. */
+/** Scrolls to `element`, and again whenever content that loads late moves it, until the user acts or `stop` is called. */
+export function keepInView(element: Element, block: ScrollLogicalPosition): () => void {
+  const observer = new ResizeObserver(() => element.scrollIntoView({ block }));
+  const listening = new AbortController();
+  function stop(): void {
+    observer.disconnect();
+    listening.abort();
+  }
+  for (const type of ["wheel", "keydown", "pointerdown", "beforeprint"])
+    addEventListener(type, stop, { capture: true, passive: true, signal: listening.signal });
+  element.scrollIntoView({ block });
+  observer.observe(document.body);
+  return stop;
+}
+
+/**
+ * How many of `total` to show, and the button that shows more, which hands the focus to the first new item. When
+ * printing, all are shown.
+ */
 export function useLimit(total: number, page: number, label = "Show more"): [limit: number, more: VNode | undefined] {
-  const [limit, setLimit] = useState(page);
+  const [raised, setLimit] = useState(0);
+  const limit = Math.max(raised, page);
+  const focusNew = useRef<() => void>(undefined);
+  useLayoutEffect(() => focusNew.current?.(), [raised]);
+  function showMore({ currentTarget: { parentElement } }: { currentTarget: HTMLElement }): void {
+    const elements = (): HTMLElement[] => [...(parentElement?.querySelectorAll<HTMLElement>("*") ?? [])];
+    const old = new Set(elements());
+    focusNew.current = () => {
+      const first = elements().find((element) => !old.has(element));
+      if (first && first.tabIndex < 0) first.tabIndex = -1;
+      first?.focus();
+    };
+    setLimit(limit * 4);
+  }
   if (useContext(Printing) || total <= limit) return [total, undefined];
   return [
     limit,
-    <button key="more" type="button" class="more" onClick={() => setLimit(limit * 4)}>
+    <button key="more" type="button" class="more" onClick={showMore}>
       {label} ({grouped(total - limit)} left)
     </button>,
   ];

@@ -6,7 +6,7 @@ import type { Source } from "../../lineage/index.js";
 import { visible } from "../model/wording.js";
 import { Mark, MarkedIfAltered } from "./marks.js";
 import { linkTo } from "./route.js";
-import { MAX_SHOWN_CHARACTERS } from "./value.js";
+import { MAX_SHOWN_CHARACTERS, SaveWhole } from "./value.js";
 
 /** How many bytes of context are shown on each side of a passage. */
 const CONTEXT = 110;
@@ -45,16 +45,19 @@ export function Quote({ bytes, span, altered, whole }: QuoteProps): VNode {
     if (isWhole) quote.current?.querySelector("mark")?.scrollIntoView({ block: "nearest" });
   }, [isWhole]);
   const isMore = span.start > CONTEXT || span.end + CONTEXT < bytes.length;
+  const isTooLong = bytes.length > MAX_SHOWN_CHARACTERS;
+  const widest = isTooLong ? MAX_SHOWN_CHARACTERS / 2 : bytes.length;
   return (
     <>
       <MarkedIfAltered altered={altered}>
         <blockquote ref={quote} class="text" dir="auto">
-          <Excerpt bytes={bytes} span={span} context={isWhole ? MAX_SHOWN_CHARACTERS / 2 : CONTEXT} />
+          <Excerpt bytes={bytes} span={span} context={isWhole ? widest : CONTEXT} />
         </blockquote>
       </MarkedIfAltered>
+      {(isWhole ? isTooLong : span.end - span.start > MAX_SHOWN_CHARACTERS) && <SaveWhole content={bytes} />}
       {isMore && (
         <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
-          {isWhole ? "Show less" : `Show the whole ${whole}`}
+          {isWhole ? "Show less" : `Show ${isTooLong ? "more of the" : "the whole"} ${whole}`}
         </button>
       )}
     </>

@@ -1,1 +1,4 @@
 declare module "*.css";
+
+/** Set by scripts/build.js. */
+declare const STAGEWIRE_VERSION: string;

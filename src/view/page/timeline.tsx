@@ -6,12 +6,13 @@ import { isDriverStage, outcomeOf } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { counted, duration } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
+import { isDamage } from "../model/check.js";
 import { fileOwnersOf } from "../model/findings.js";
 import { headingOf, stageTitle } from "../model/stage.js";
 import { type TimelineRow, timelineOf, withAncestors } from "../model/timeline.js";
 import { visible } from "../model/wording.js";
 import { DriverCallLine } from "./driver-call.js";
-import { useLimit } from "./hooks.js";
+import { keepInView, useLimit } from "./hooks.js";
 import { ErrorBoundary, Mark, Section, TrustLabel } from "./marks.js";
 import type { Route } from "./route.js";
 import { Stage } from "./stage.js";
@@ -21,9 +22,12 @@ const MOST_INDENTS = 8;
 export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row[]; route: Route }): VNode {
   const { lines, length } = useMemo(() => timelineOf(run.records), [run]);
   const [limit, more] = useLimit(lines.length, 50);
-  const failed = new Set(
-    rows.flatMap(({ result, subject }) => (result === "FAIL" && fileOwnersOf(run).get(subject)?.stored) || []),
-  );
+  const recordsWith = (rows: Row[]): Set<unknown> =>
+    new Set(rows.map(({ subject }) => fileOwnersOf(run).get(subject)?.stored));
+  const failed = recordsWith(rows.filter(({ result }) => result === "FAIL"));
+  const damaged = recordsWith(rows.filter(isDamage));
+  const faultOf = ({ stored }: TimelineRow): string | undefined =>
+    damaged.has(stored) ? "Failed the check" : failed.has(stored) ? "Breaks your policy" : undefined;
   // Errors, refusals and failed checks are shown even beyond the limit.
   const shown = withAncestors(
     lines,
@@ -40,7 +44,7 @@ export function Timeline({ run, rows = [], route }: { run: StoredRun; rows?: Row
             <li key={line.stored.file}>
               {skipped > 0 && <p class="skipped">{counted(skipped, "stage call")} not shown</p>}
               <ErrorBoundary>
-                <Call run={run} line={line} length={length} hasFailed={failed.has(line.stored)} route={route} />
+                <Call run={run} line={line} length={length} fault={faultOf(line)} route={route} />
               </ErrorBoundary>
             </li>
           );
@@ -56,18 +60,18 @@ interface CallProps {
   line: TimelineRow;
   /** The duration of the whole run, in milliseconds. */
   length: number;
-  hasFailed: boolean;
+  fault?: string;
   route: Route;
 }
 
-function Call({ run, line: { stored, parent, depth, start, end }, length, hasFailed, route }: CallProps): VNode {
+function Call({ run, line: { stored, parent, depth, start, end }, length, fault, route }: CallProps): VNode {
   const [isOpen, setOpen] = useState(false);
   const summary = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     if (route.stage !== stored.node) return;
     setOpen(true);
     summary.current?.focus({ preventScroll: true });
-    summary.current?.scrollIntoView();
+    return summary.current ? keepInView(summary.current, "start") : undefined;
   }, [route]);
   const heading = headingOf(stored);
   const outcome = heading.outcome.class;
@@ -84,7 +88,7 @@ function Call({ run, line: { stored, parent, depth, start, end }, length, hasFai
           {isLabelled && <TrustLabel trust={result.trust_class} />}
           {outcome === "refused" && <Mark tone="caution">Refused</Mark>}
           {outcome !== "refused" && outcome !== "ok" && <Mark tone="fail">Error</Mark>}
-          {hasFailed && <Mark tone="fail">Failed the check</Mark>}
+          {fault && <Mark tone="fail">{fault}</Mark>}
           {isDriverStage(stored.record.stage.name) && <DriverCallLine place={{ run, stored }} />}
         </span>
         <span class="track">

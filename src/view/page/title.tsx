@@ -1,10 +1,10 @@
 // What this evidence is, and how its runs came to be here.
 import type { VNode } from "preact";
-import { tagsOf } from "../../read/index.js";
 import { counted, grouped } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
 import type { Evidence, ShownRun } from "../model/evidence.js";
 import { startTimeOf } from "../model/run.js";
+import { tagsIn } from "../model/search.js";
 import { formatDayOrTime, formatTime, visible } from "../model/wording.js";
 import { Digest, FactList } from "./marks.js";
 
@@ -64,10 +64,6 @@ export function RunTitle({ shown }: { shown: ShownRun }): VNode {
       </p>
     </>
   );
-}
-
-export function tagsIn({ run }: ShownRun): string[] {
-  return Object.entries(tagsOf(run?.records ?? [])).map(([name, value]) => `${name}: ${value}`);
 }
 
 export function TagList({ shown }: { shown: ShownRun }): VNode[] {

@@ -6,6 +6,7 @@ import { counted } from "../../util/index.js";
 import { formatSize, visible } from "../model/wording.js";
 import { Printing, usePaged } from "./hooks.js";
 import { Fold } from "./marks.js";
+import { save } from "./save.js";
 
 /** Characters shown at most. A browser takes seconds to lay out megabytes of text. */
 export const MAX_SHOWN_CHARACTERS = 100_000;
@@ -24,26 +25,39 @@ export function Text({ text, start = 700 }: { text: string; start?: number }): V
         {visible(shown)}
         {shown.length < text.length && "…"}
       </div>
-      {shown.length === MAX_SHOWN_CHARACTERS && (
-        <p class="quiet">Only the start is shown. Save the bytes to read the rest.</p>
-      )}
+      {shown.length === MAX_SHOWN_CHARACTERS && text.length > shown.length && <SaveWhole content={text} />}
       {isLong && (
         <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
-          {isWhole ? "Show less" : `Show all ${counted(text.length, "character")}`}
+          {isWhole
+            ? "Show less"
+            : `Show ${text.length > MAX_SHOWN_CHARACTERS ? "more of the" : "all"} ${counted(text.length, "character")}`}
         </button>
       )}
     </>
   );
 }
 
+/** Stands under a text that is too long to lay out. */
+export function SaveWhole({ content }: { content: string | Uint8Array }): VNode {
+  return (
+    <p class="quiet shortened">
+      This is too long to show in full: the page stops at about {counted(MAX_SHOWN_CHARACTERS, "character")}.{" "}
+      <button type="button" class="link" onClick={() => save("text.txt", content)}>
+        Save the whole text
+      </button>
+    </p>
+  );
+}
+
 export function Value({ value, depth = 0 }: { value: unknown; depth?: number }): VNode {
+  const printing = useContext(Printing);
   if (typeof value === "string") return <Text text={value} start={depth === 0 ? 700 : 300} />;
   const word = wordFor(value);
   if (word !== undefined) return <code class="word">{visible(word)}</code>;
   const members = membersOf(value as object);
   if (members.length === 0) return <span class="quiet">(none)</span>;
   const list = <Members members={members} depth={depth % OPEN_DEPTH} />;
-  if (depth < OPEN_DEPTH) return list;
+  if (depth < OPEN_DEPTH || printing) return list;
   return <Fold summary={decodedClassName(value as object) ?? counted(members.length, "item")}>{list}</Fold>;
 }
 

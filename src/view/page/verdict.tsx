@@ -6,12 +6,24 @@ import type { Row } from "../../verify/index.js";
 import type { CheckedEvidence } from "../model/check.js";
 import type { Evidence } from "../model/evidence.js";
 import { problemsOf } from "../model/findings.js";
-import { readTrusted, TRUSTED_KINDS, type TrustedFile, type TrustedKind, withTrusted } from "../model/trusted.js";
-import { verdictOf } from "../model/verdict.js";
+import { testedRules } from "../model/rules.js";
+import { checkedByText, savedResult } from "../model/saved-result.js";
+import {
+  readTrusted,
+  TRUSTED_KINDS,
+  type TrustedFile,
+  type TrustedKind,
+  trustedKindsFor,
+  withTrusted,
+} from "../model/trusted.js";
+import { QUESTIONS, verdictOf } from "../model/verdict.js";
 import { inQuotes, sentence, visible } from "../model/wording.js";
 import { ProblemList } from "./checks.js";
-import { Icon, Notice, ResultMark } from "./marks.js";
+import { droppedTrustedFiles } from "./dropped.js";
+import { useEvent } from "./hooks.js";
+import { Digest, Icon, Notice, ResultMark } from "./marks.js";
 import { type OnSource, Picker, SourcePickers } from "./picker.js";
+import { save } from "./save.js";
 
 interface TrustProps {
   trusted: TrustedFile[];
@@ -26,13 +38,6 @@ interface Props {
   children: ComponentChildren;
 }
 
-const QUESTIONS = [
-  ["consistency", "Is it intact?"],
-  ["authorship", "Who made it?"],
-  ["originality", "Is it the original?"],
-  ["policy", "Within your policy?"],
-] as const;
-
 export function VerdictPanel({ checked, subject, isDoubted, children }: Props): VNode {
   const { tone: own, headline, caveats, answers } = verdictOf(checked, subject);
   const tone = isDoubted && own === "pass" ? "none" : own;
@@ -42,11 +47,11 @@ export function VerdictPanel({ checked, subject, isDoubted, children }: Props): 
         <Icon tone={tone} />
         <div>
           <h2>{visible(headline)}</h2>
+          <ProblemList findings={problemsOf(checked)} />
           {caveats.length > 0 && <p class="caveats">{caveats.map(sentence).join(" ")}</p>}
           {children}
         </div>
       </div>
-      <ProblemList findings={problemsOf(checked)} />
       <div class="questions">
         {QUESTIONS.map(([name, question]) => {
           const answer = answers[name];
@@ -62,6 +67,48 @@ export function VerdictPanel({ checked, subject, isDoubted, children }: Props): 
           );
         })}
       </div>
+      <Rules checked={checked} />
+    </div>
+  );
+}
+
+function Rules({ checked }: { checked: CheckedEvidence }): VNode | null {
+  const tested = testedRules(checked);
+  if (tested.length === 0) return null;
+  return (
+    <div class="rules">
+      <h3>Rules tested</h3>
+      <ul>
+        {tested.map(({ rule, terms, result }) => (
+          <li key={rule}>
+            <ResultMark result={result} /> <b>{rule}</b>: {visible(terms)}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+interface KeepProps {
+  /** All the evidence, whichever run is open. */
+  checked: CheckedEvidence;
+  subject: string;
+  trusted: TrustedFile[];
+}
+
+export function KeepResult({ checked, subject, trusted }: KeepProps): VNode {
+  const text = (): string => savedResult(checked, subject, trusted, STAGEWIRE_VERSION);
+  return (
+    <div class="keep">
+      <p>
+        <span>{checkedByText(checked, STAGEWIRE_VERSION)}</span>
+        <button type="button" onClick={() => save("stagewire-result.txt", text())}>
+          Save the result
+        </button>
+        <button type="button" onClick={() => print()}>
+          Print
+        </button>
+      </p>
     </div>
   );
 }
@@ -102,18 +149,28 @@ const ADDERS: [label: string, kinds: TrustedKind[]][] = [
 
 export function YourFiles({ trusted, onTrusted }: TrustProps): VNode {
   const [refusal, setRefusal] = useState<string>();
-  async function add(files: File[], kinds: TrustedKind[]): Promise<void> {
+  const [replaced, setReplaced] = useState<TrustedFile>();
+  async function add(files: File[], kinds?: TrustedKind[]): Promise<void> {
     let all = trusted;
     for (const file of files) {
       try {
-        all = withTrusted(all, await readTrusted(file, kinds));
+        all = withTrusted(all, await readTrusted(file, kinds ?? trustedKindsFor(file.name)));
       } catch (error) {
         return setRefusal(`Nothing was added, as ${inQuotes(file.name)} cannot be used. ${messageOf(error)}`);
       }
     }
     setRefusal(undefined);
+    setReplaced(trusted.find(({ kind, digest }) => kind === "policy" && !all.some((file) => file.digest === digest)));
     if (all !== trusted) onTrusted(all);
   }
+  function remove(file: TrustedFile): void {
+    setReplaced(undefined);
+    onTrusted(trusted.filter((other) => other !== file));
+  }
+  useEvent("drop", ({ dataTransfer }) => {
+    const files = droppedTrustedFiles(dataTransfer);
+    if (files) add(files);
+  });
   return (
     <div class="yours">
       <p class="adders">
@@ -129,9 +186,10 @@ export function YourFiles({ trusted, onTrusted }: TrustProps): VNode {
         ))}
       </p>
       {trusted.map((file) => (
-        <p key={file.kind + file.name}>
-          Using your {TRUSTED_KINDS[file.kind]} <b>{visible(file.name)}</b>
-          <button type="button" class="link" onClick={() => onTrusted(trusted.filter((other) => other !== file))}>
+        <p key={file.kind + file.digest}>
+          Using your {TRUSTED_KINDS[file.kind]} <b>{visible(file.name)}</b> <Digest of={file.digest} />
+          {file.kind === "policy" && replaced && <span>It replaced {visible(inQuotes(replaced.name))}.</span>}
+          <button type="button" class="link" onClick={() => remove(file)}>
             Remove<span class="spoken"> {visible(file.name)}</span>
           </button>
         </p>

@@ -2,8 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
+import { zipSync } from "fflate";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { readFiles } from "../../../scripts/vectors/files.js";
 import { exec, stagewire, tempDir } from "../../support/project.js";
 import { launchChromium, launchFirefox } from "./launch.js";
 
@@ -65,6 +67,14 @@ export function saved(name: string, content: string | Uint8Array) {
   const path = join(tempDir(), name);
   writeFileSync(path, content);
   return path;
+}
+
+export const zipOf = (folder: string) => saved("changed.zip", zipSync(Object.fromEntries(readFiles(folder))));
+
+/** The text of the file that a button saves. */
+export async function downloaded(page: Page, name: string) {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
+  return readFileSync(await download.path(), "utf8");
 }
 
 export async function printed(page: Page) {

@@ -1,10 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
-import { zipSync } from "fflate";
 import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
-import { readFiles } from "../../../scripts/vectors/files.js";
 import { anchor } from "../../../src/entry/anchor.js";
 import { sampleRuns } from "../../../src/entry/audit.js";
 import { evaluate } from "../../../src/entry/prml.js";
@@ -29,19 +27,13 @@ import {
   tamper,
   verdictOf,
   violations,
+  zipOf,
 } from "./page.js";
-import { agentRun, answeringRun, BIG, helpDesk, longRun, record, SPAN } from "./runs.js";
+import { agentRun, answeringRun, BIG, helpDesk, longRun, record, SPAN, sample } from "./runs.js";
 
 const CONSISTENT = ["PASS", "NOT RUN", "NOT RUN"];
 const line = (page: Page, name: string) =>
   page.locator(".timeline > li > details > summary", { has: page.getByText(name, { exact: true }) });
-const zipOf = (folder: string) => saved("changed.zip", zipSync(Object.fromEntries(readFiles(folder))));
-
-async function sample(count: number) {
-  const desk = await helpDesk(count);
-  await sampleRuns(desk.store, { seed: "amber", count, out: desk.out });
-  return { ...desk, folder: unpack(desk.out) };
-}
 
 describe.each(BROWSERS)("in %s", (browser) => {
   test("the first screen has the verdict, the question and the answer, and the sources follow", async () => {
@@ -53,12 +45,18 @@ describe.each(BROWSERS)("in %s", (browser) => {
     expect(y + height).toBeLessThan(860);
     await shows(page, ".claims", /Supported.*Opening hours.*Could not be checked.*No source speaks of size/);
     expect(await page.locator(".claims mark").innerText()).toBe(SPAN);
-    await shows(page, ".turn", /User Öffnungszeiten.*Model It opens.*small-1-0613.*stop · 31 tokens in · 5 tokens out/);
+    await shows(
+      page,
+      ".turn",
+      /User .*Öffnungszeiten.*Model It opens.*small-1-0613.*stop · 31 tokens in · 5 tokens out/,
+    );
     await shows(page, ".troubles", "publish refused to go on A claim is unchecked");
     await shows(page, ".unseen", "“archive” was planned");
     const { pass, not_run } = (await verify(dir)).summary;
     await shows(page, ".checks", `${pass} passed, 0 failed, ${not_run} not run`);
     await page.getByText("Raw request and response").click();
+    await shows(page, ".turn .fold", /Response.*body model small-1-0613/);
+    await page.locator(".turn").getByRole("button", { name: "Show raw bytes" }).click();
     await shows(page, ".turn pre", /POST \/v1\/chat\/completions HTTP\/1.1.*48 54 54 50 2f 31 2e 31/);
     await picture(page, "run");
   });
@@ -105,7 +103,7 @@ describe.each(BROWSERS)("in %s", (browser) => {
     await pick(page, "Add a policy", saved("policy.yaml", "require: [signed]\r\nstages: [look-up]\r\n"));
     await shows(page, ".questions", "Within your policy? PASS");
     await pick(page, "Add a policy", saved("policy.yaml", "stages: [answer]"));
-    await shows(page, ".verdict", /This does not meet your policy.*run-2.*by your policy/is);
+    await shows(page, ".verdict", /This does not meet your policy.*Your rule “stages” is not met in run run-2/);
     await picture(page, "policy");
   });
 

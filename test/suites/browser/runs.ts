@@ -5,8 +5,10 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { brotliCompressSync, gzipSync } from "node:zlib";
+import { sampleRuns } from "../../../src/entry/audit.js";
 import { current, Refusal, run, stage } from "../../../src/entry/record.js";
 import { seal } from "../../../src/entry/store.js";
+import { unpack } from "../../audit/pack/fixtures.js";
 import { tempDir } from "../../support/project.js";
 import { listen } from "../../support/raw-server.js";
 
@@ -146,4 +148,11 @@ export async function helpDesk(count: number) {
     await closed;
   }
   return { home, store, trust, head: (await seal(store)).head!, out: join(home, "audit.zip") };
+}
+
+/** A pack of all the runs of a `helpDesk`, also unpacked. */
+export async function sample(count: number) {
+  const desk = await helpDesk(count);
+  await sampleRuns(desk.store, { seed: "amber", count, out: desk.out });
+  return { ...desk, folder: unpack(desk.out) };
 }
