@@ -25,6 +25,7 @@ const SECTIONS = [
   "records",
   "large",
   "scale",
+  "replay",
   "seal",
   "soak",
   "catalog",

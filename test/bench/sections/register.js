@@ -1,12 +1,11 @@
 // What `--import stagewire/register` costs an ordinary service, and a request that leaves no file.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { Agent, get } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
-import { startService } from "../../suites/register/service.js";
+import { startService, untilPacked } from "../../suites/register/service.js";
 import { here } from "../processes.js";
 import { interleave, median } from "../sampling.js";
 import { figure, times } from "../table.js";
@@ -46,6 +45,7 @@ export default async function measure(bench) {
       await service.sql("-c", "truncate messages");
       await traffic(users);
       if (name === "recorded") recorded += 4 * users;
+      // Compression is part of the cost.
       await untilPacked(store, recorded);
       return 4 * users;
     });
@@ -68,13 +68,4 @@ async function askOften(origin, each) {
   await Promise.all(Array.from({ length: CONNECTIONS }, ask));
   agent.destroy();
   return CONNECTIONS * each;
-}
-
-/** Compression is part of the cost. */
-async function untilPacked(store, count) {
-  const packed = () => (existsSync(store) ? readdirSync(store).filter((name) => name.endsWith(".tar.br")).length : 0);
-  for (let waited = 0; packed() < count; waited += 20) {
-    assert(waited < 60_000, `only ${packed()} of ${count} requests were recorded`);
-    await sleep(20);
-  }
 }
