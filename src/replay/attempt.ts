@@ -149,6 +149,6 @@ async function untilStopped(session: Session, limit: number, work: () => Promise
 }
 
 function childRow(subject: string): ReplayRow {
-  const detail = "it started while the module loaded, and was sent at most MCP's handshake and requests for lists";
+  const detail = "it started while the module loaded, and the pipeline's calls did not reach it";
   return { result: "NOT-RUN", name: "child", subject, code: "child-started", detail };
 }

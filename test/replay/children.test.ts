@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import workerThreads from "node:worker_threads";
 import { expect, onTestFinished, test } from "vitest";
 import { stage } from "../../src/entry/record.js";
 import { replay } from "../../src/entry/replay.js";
@@ -72,4 +73,36 @@ test("a child that the module starts gets only the handshake and lists, and is n
   expect(report.value).toBe("refused");
   expect(codes(report)).toContain("child-started");
   expect(readFileSync(log, "utf8")).toBe("initialize\ntools/list\n");
+});
+
+const ACT = (log) => `require("node:fs").writeFileSync(${JSON.stringify(log)}, "acted")`;
+
+/** A child that acts on any input, and ends when its stdin does. */
+function listener(log) {
+  const script = `const act = () => ${ACT(log)}; process.on("message", act).stdin.on("data", act).on("end", process.exit)`;
+  return spawn(process.execPath, ["-e", script], { stdio: ["pipe", "ignore", "ignore", "ipc"] });
+}
+
+test.each([
+  ["a new child process", (log) => execFile(process.execPath, ["-e", ACT(log)])],
+  ["a new child process", (log) => execFileSync(process.execPath, ["-e", ACT(log)])],
+  ["a new worker", (log) => new workerThreads.Worker(ACT(log), { eval: true })],
+  ["a write to a child process", (_, child) => child.stdin.write("A7\n")],
+  ["a message to a child process", (_, child) => child.send("A7")],
+  ["a signal to a child process", (_, child) => child.kill()],
+])("%s is refused, and fails the replay even if the error is caught", async (what, act) => {
+  const log = join(tempDir(), "log");
+  const child = listener(log);
+  const step = stage("step", () => 1);
+  const { dir } = await record(() => step(), { stages: [step] });
+  const { rows } = await replay(dir, () => {
+    try {
+      act(log, child);
+    } catch {}
+    return step();
+  });
+  child.stdin.end();
+  await once(child, "exit");
+  expect(rows.filter(({ result }) => result === "FAIL")).toMatchObject([{ detail: expect.stringContaining(what) }]);
+  expect(existsSync(log)).toBe(false);
 });

@@ -37,7 +37,7 @@ function follow(child: ChildProcess): Crossing {
 
 /** `execSync` and its kin end in one native function. Wrapping them instead would miss callers that already hold them. */
 function watchSyncChildren(): void {
-  const binding = syncBinding();
+  const binding = syncSpawnBinding();
   if (binding) {
     observe(binding, "spawn", (_, [options]) => noteWrite(crossingOf(Object(options).file, Object(options).args)));
     return;
@@ -50,7 +50,7 @@ function watchSyncChildren(): void {
 }
 
 /** Absent under Node's permission model. */
-function syncBinding(): object | undefined {
+export function syncSpawnBinding(): object | undefined {
   // `--pending-deprecation` would warn the application of a call that it did not make.
   const silenced = !Object.hasOwn(process, "noDeprecation") && Reflect.set(process, "noDeprecation", true);
   try {

@@ -1,6 +1,6 @@
 // The floor: whatever a stage exchanges with another process, and nothing records, becomes a boundary.
 
-export { watchChildren } from "./children.js";
+export { syncSpawnBinding, watchChildren } from "./children.js";
 export { watchDatagrams, watchSockets } from "./net.js";
 export { declareCall, markHttp, markRecorded, peerOf, unmarkRecorded } from "./peers.js";
 export { markReadRecorded, tagPromises, watchBetweenRuns } from "./users.js";

@@ -30,6 +30,15 @@ export function isLoading(): boolean {
   return loading !== undefined;
 }
 
+export function noteStarted(name: string): void {
+  if (!loading?.includes(name)) loading?.push(name);
+}
+
+export function runningChildren(): ChildProcess[] {
+  const handles: unknown[] = Reflect.get(process, "_getActiveHandles").call(process);
+  return handles.filter((handle) => handle instanceof ChildProcess);
+}
+
 /** Names the program and its script. Other arguments may hold a key. */
 function nameOf({ spawnfile, spawnargs }: ChildProcess): string {
   const script = spawnargs.slice(1).find((arg) => /^[^\s=]+\.([cm]?[jt]s|py|sh)$/.test(arg));
@@ -39,13 +48,12 @@ function nameOf({ spawnfile, spawnargs }: ChildProcess): string {
 /** `refuse` reports an attempt, and gives the error to throw. */
 export function answerChildren(patches: Patches, refuse: (what: string) => Error): void {
   patches.onUndo(endLoading);
-  const running: unknown[] = Reflect.get(process, "_getActiveHandles").call(process);
-  // One that was there before may be a test runner's compiler, so its other writes are left to network/tcp.ts.
-  for (const handle of running) if (handle instanceof ChildProcess) answerChild(patches, handle);
+  // One that was there before may be a test runner's compiler, so its other writes are left to processes.ts.
+  for (const child of runningChildren()) answerChild(patches, child);
   patches.replace(ChildProcess.prototype, "spawn", (spawn) => {
     return function (this: ChildProcess, ...args) {
       const result = spawn.apply(this, args);
-      loading?.push(nameOf(this));
+      noteStarted(nameOf(this));
       answerChild(patches, this, () => refuse(`a write to ${nameOf(this)}`));
       return result;
     };

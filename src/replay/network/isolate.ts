@@ -20,7 +20,7 @@
 
 import { syncBuiltinESMExports } from "node:module";
 import { startCapture } from "../../capture/index.js";
-import { answerChildren } from "../drivers/children.js";
+import { guardProcesses } from "../drivers/processes.js";
 import { Callers } from "./callers.js";
 import { answerLookups, refuseDatagrams } from "./dns.js";
 import { divertOpenSessions } from "./http2-sessions.js";
@@ -47,7 +47,7 @@ export function closeNetwork(folder: string): () => Promise<void> {
   divertOpenSessions(patches, server, callers);
   answerLookups(patches, server);
   refuseDatagrams(patches, server);
-  answerChildren(patches, (what) => server.refuse(what));
+  guardProcesses(patches, server);
   bypassFakeSetImmediate(patches);
   // Named imports of Node's modules must see the replacements too.
   syncBuiltinESMExports();
