@@ -17,6 +17,6 @@ export function isDatabaseConnection(address: string): boolean {
 
 /** The server for a connection that begins with these bytes, if it is a database's. */
 export function databaseServerFor(first: Buffer): ((socket: Socket) => void) | undefined {
-  if (first.toString("latin1", 0, 1) === "*") return serveRedis;
+  if (/^\*\d+\r\n/.test(first.toString("latin1", 0, 16))) return serveRedis;
   return speaksPostgres(first) ? servePostgres : undefined;
 }

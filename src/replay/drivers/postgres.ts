@@ -15,6 +15,7 @@ import type { StoredRequest } from "./request.js";
 import { playingTape } from "./tape.js";
 
 const [CANCEL_REQUEST, SSL_REQUEST] = [80877102, 80877103];
+const PROTOCOL = 3;
 const [TEXT, OID] = [25, 26];
 const SETTINGS = {
   server_version: "17.0",
@@ -54,10 +55,13 @@ interface Prepared {
 
 /** Whether a client's first bytes are a start-up message or, on a connection that was already open, a query. */
 export function speaksPostgres(first: Buffer): boolean {
-  return (
-    first.length >= 5 &&
-    (first[0] === 0 ? first[1] === 0 : "QPBCDX".includes(first.toString("latin1", 0, 1)) && (first[1] as number) < 0x20)
-  );
+  if (first.length < 5) return false;
+  if (first[0] === 0) {
+    const code = first.length < 8 ? 0 : first.readUInt32BE(4);
+    return code >>> 16 === PROTOCOL || code === SSL_REQUEST || code === CANCEL_REQUEST;
+  }
+  // The high byte of a message's length is no letter, unlike the second byte of an HTTP method.
+  return "QPBCDX".includes(first.toString("latin1", 0, 1)) && first.readUInt8(1) < 0x04;
 }
 
 export function servePostgres(socket: Socket): void {
