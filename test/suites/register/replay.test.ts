@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { FLAG, runsIn } from "../../integrations/register/support.js";
 import { SERVICE, startService, stop } from "./service.js";
@@ -40,6 +41,17 @@ test.skipIf(lacksService)("each driver decodes in a replay what it decoded in th
   expect(code, output).toBe(1);
   expect(output).toMatch(/\$1.*id[\s\S]*other[\s\S]*6 passed, 2 differed/);
 });
+
+test.skipIf(lacksService)(
+  "connections that are already open are answered from the run, and work afterwards",
+  async () => {
+    const { dir: cwd, env, close } = await startService();
+    onTestFinished(close);
+    cpSync(join(import.meta.dirname, "apps/open-connections.js"), join(cwd, "open.mjs"));
+    const { stdout } = await promisify(execFile)(process.execPath, ["open.mjs"], { cwd, env, timeout: 40_000 });
+    expect(JSON.parse(stdout)).toEqual({ value: ["1", "2", 1], result: "PASS", next: ["3", "4", 2] });
+  },
+);
 
 describe.skipIf(lacksService)("an ordinary service's traffic as tests", () => {
   let service: Awaited<ReturnType<typeof startService>>;
