@@ -127,6 +127,7 @@ export const CASES: Record<string, Case> = {
     path: "/v1/messages",
     reply: [
       answer<Anthropic.Beta.BetaRawMessageDeltaEvent>({
+        delta: { stop_reason: "end_turn" },
         usage: {
           ...billedUnits,
           iterations: [
@@ -231,7 +232,7 @@ export const CASES: Record<string, Case> = {
   },
   "Groq's stream": {
     path: "/openai/v1/chat/completions",
-    reply: [answer<GroqChunk>({ x_groq: { usage: chatUsage } })],
+    reply: [answer<GroqChunk>({ choices: [{ index: 0, finish_reason: "stop" }], x_groq: { usage: chatUsage } })],
     total: USUAL,
   },
   "Voyage's embeddings": {
