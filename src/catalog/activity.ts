@@ -1,5 +1,6 @@
 // Runs, errors, latency, tokens and cost over time.
 
+import type { Reader } from "../files/index.js";
 import { checkFilters, type Filters, locateEvidence, type RunRow, type Unsearched } from "../read/index.js";
 import { DAY, groupBy } from "../util/index.js";
 import { asksForDamage } from "./find.js";
@@ -34,7 +35,7 @@ const MINUTE = 60_000;
 const LENGTHS = [1000, 10_000, MINUTE, 10 * MINUTE, 60 * MINUTE, DAY / 4, DAY, 7 * DAY];
 const MOST_PERIODS = 90;
 
-export async function activityOf(location: string, filters: Filters): Promise<Activity> {
+export async function activityOf(location: string | Reader, filters: Filters): Promise<Activity> {
   checkFilters(filters);
   const place = await locateEvidence(location);
   async function collect(snapshot: CatalogSnapshot): Promise<TimedRun[]> {

@@ -81,7 +81,7 @@ export async function usageOf(location: string | Blob | Reader, options: UsageOp
 
 /** Each row's key is the start of a period, in milliseconds. */
 export function usageOverTime(
-  location: string,
+  location: string | Reader,
   filters: Filters,
   startOf: (time: number) => number,
 ): Promise<UsageReport> {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { generateIdentity, identityToRecipient } from "age-encryption";
@@ -52,12 +52,24 @@ test("only a GET with the token and the viewer's own host is answered, and nothi
     code: 2,
     stderr: expect.stringMatching(/takes a number/),
   });
-  expect(await stagewire("ui", join(dir, "none"))).toMatchObject({
+  expect(await stagewire("ui", join(dir, "a"))).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/no folder/),
+    stderr: expect.stringMatching(/is one run/),
   });
   child.kill("SIGINT");
   expect(await once(child, "exit")).toEqual([0, null]);
+});
+
+test("a folder that is not there yet is an empty store, and one that has gone is an error", async () => {
+  const dir = join(tempDir(), "runs");
+  const { ask } = await viewer([dir]);
+  expect(idsOf(await ask("runs"))).toEqual([]);
+  expect(await ask("activity")).toMatchObject({ periods: [], changes: [] });
+  expect(existsSync(dir)).toBe(false);
+  await record(dir, "a");
+  expect(idsOf(await ask("runs"))).toEqual(["a"]);
+  rmSync(dir, { recursive: true });
+  expect(await ask("runs")).toMatchObject({ status: 400, text: expect.stringMatching(/no folder/) });
 });
 
 test("the pages hold each run once, while runs arrive and with one deleted", async () => {

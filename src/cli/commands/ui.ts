@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { stat } from "node:fs/promises";
 import { embedRun } from "../../audit/index.js";
 import { openStore } from "../../read/index.js";
 import { codeOf } from "../../util/index.js";
@@ -11,6 +12,14 @@ import { print, safeLine } from "../terminal.js";
 // `sources` names a location, which is for the command to say and never for an address.
 const { sources: _, ...FILTERS } = FILTER_FLAGS;
 
+async function isAbsent(location: string): Promise<boolean> {
+  if (location.includes("://")) return false;
+  return stat(location).then(
+    () => false,
+    (error: unknown) => codeOf(error) === "ENOENT",
+  );
+}
+
 export default defineCommand({
   summary: "Browse a store in a page served on this machine",
   operands: ["[STORE]"],
@@ -20,10 +29,15 @@ export default defineCommand({
     if (!/^\d{1,5}$/.test(port) || Number(port) > 65535) {
       throw new UsageError(`--port takes a number up to 65535. It got ${JSON.stringify(port)}.`);
     }
-    await openStore(location);
+    let isAwaited = await isAbsent(location);
+    if (!isAwaited) await openStore(location);
     const viewed: Viewed = {
       location,
       sources,
+      async isAwaited() {
+        isAwaited &&= await isAbsent(location);
+        return isAwaited;
+      },
       filterFields: Object.entries(FILTERS).map(([name, { value, help }]) => ({ name, value, help })),
       filtersIn(address) {
         const given = Object.keys(FILTERS).filter((name) => address.has(name));
@@ -36,6 +50,7 @@ export default defineCommand({
       throw new UsageError(`Port ${port} is taken or not allowed. Give another, or leave --port out.`);
     });
     print(`${viewer.address}\nOpen this address to browse ${safeLine(location)}. Press Ctrl+C to stop.`);
+    if (isAwaited) print(`There is no folder ${safeLine(location)} yet. Its runs will appear once it is recorded to.`);
     await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
     viewer.close();
     return 0;

@@ -1,9 +1,18 @@
 // What the page may ask of the store. Each query opens the store anew, since a `Store` caches what it reads.
 
-import { activityOf, citedBy, findRuns, listChanges, openTracer, type SetupChange } from "../../catalog/index.js";
+import {
+  activityOf,
+  citedBy,
+  findRuns,
+  listChanges,
+  openTracer,
+  type SetupChange,
+  traceRun,
+} from "../../catalog/index.js";
 import { diff } from "../../diff/index.js";
-import { locate, mapBounded, StoreError } from "../../files/index.js";
+import { locate, mapBounded, memoryReader, type Reader, StoreError } from "../../files/index.js";
 import { digestHex, isRunName } from "../../format/index.js";
+import type { LinkedSource } from "../../lineage/index.js";
 import {
   compareRuns,
   type Filters,
@@ -27,6 +36,8 @@ export interface Viewed {
   location: string;
   /** The store that holds the ingests, if it is another. */
   sources?: string;
+  /** Whether the first run has yet to make the folder. One that was there and is gone is an error. */
+  isAwaited(): Promise<boolean>;
   filterFields: ViewerSetup["filters"];
   filtersIn(address: URLSearchParams): Filters;
   /** The files that a report of this one run would hold. */
@@ -65,7 +76,7 @@ const CHARACTERS = { list: 400, conversation: 4000, document: 100_000 };
 
 export const QUERIES = {
   async runs(viewed: Viewed, address: URLSearchParams): Promise<RunPage> {
-    const place = await locateEvidence(viewed.location);
+    const place = await locateEvidence(await storeOf(viewed));
     const isConversation = address.get("view") === "conversation";
     const { listed, unsearched } = await pageOf(place, viewed.filtersIn(address), address, !isConversation);
     const most = isConversation ? CHARACTERS.conversation : CHARACTERS.list;
@@ -87,6 +98,11 @@ export const QUERIES = {
     const { sealed, erased } = (await store.ledger.scan()).entries.get(id) ?? {};
     if (sealed && !erased && run && run.head !== sealed.head) rows.push(rewrittenRow(sealed, run.head));
     return rows.filter(({ result }) => result === "FAIL").map((row) => ({ ...row, run: id }));
+  },
+
+  /** A run's sources as the whole store shows them. The page's copy comes without the later ingests. */
+  async sources(viewed: Viewed, address: URLSearchParams): Promise<LinkedSource[]> {
+    return (await traceRun(await runIn(viewed, address, "run"), viewed)).sources;
   },
 
   async citing(viewed: Viewed, address: URLSearchParams) {
@@ -117,13 +133,18 @@ export const QUERIES = {
 
   async activity(viewed: Viewed, address: URLSearchParams) {
     const filters = viewed.filtersIn(address);
-    const { unsearched, ...activity } = await activityOf(viewed.location, filters);
-    const all: SetupChange[] = await listChanges(viewed.location, filters);
+    const store = await storeOf(viewed);
+    const { unsearched, ...activity } = await activityOf(store, filters);
+    const all: SetupChange[] = await listChanges(store, filters);
     return { ...activity, unsearched: unsearched.length, changes: all.slice(-MOST_CHANGES), changeCount: all.length };
   },
 };
 
 export type Queries = typeof QUERIES;
+
+async function storeOf(viewed: Viewed): Promise<string | Reader> {
+  return (await viewed.isAwaited()) ? memoryReader(new Map()) : viewed.location;
+}
 
 async function runIn({ location }: Viewed, address: URLSearchParams, parameter: string): Promise<RunHandle> {
   const id = address.get(parameter)?.trim();

@@ -153,3 +153,16 @@ test("a run that was swapped after it was sealed is never green", async () => {
   expect((await verdictOf(page))[0]).toBe("FAIL");
   await picture(page, "viewer-swapped");
 });
+
+test("an opened run marks a source that was stale, and only then", async () => {
+  const dir = tempDir();
+  await ingest(dir, { "refunds.md": `${REFUNDS}\n\n${LEGAL}` }, { id: "old" });
+  await closedRun(dir, () => retrieve([REFUNDS]), { id: "before" });
+  await ingest(dir, { "refunds.md": LEGAL }, { id: "new" });
+  await closedRun(dir, () => retrieve([REFUNDS]), { id: "after" });
+  const { address } = await viewer([dir]);
+  await shows(await open(new URL("#run=after", address)), ".documents", "Stale: the document had changed");
+  const page = await open(new URL("#run=before", address));
+  await shows(page, ".documents", "refunds.md");
+  expect(await page.locator("body").innerText()).not.toMatch(/Stale|Later ingests/);
+});

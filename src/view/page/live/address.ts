@@ -29,7 +29,7 @@ export function linkWith(changes: Parameters): string {
 export async function ask<Name extends keyof Queries>(
   name: Name,
   parameters: Parameters,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<Answer<Name>> {
   const response = await fetch(`/api/${name}?${changed(ADDRESS, parameters)}`, { signal }).catch(() => {
     throw new Error("The viewer does not answer. Start stagewire ui again, and open the address that it prints.");

@@ -1,6 +1,6 @@
 // One run of the store. The server hands over its files, and this page verifies and shows them as a report does.
 import type { VNode } from "preact";
-import { useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { tagsOf } from "../../../read/index.js";
 import { counted } from "../../../util/index.js";
 import { type CheckedEvidence, checkEvidence } from "../../model/check.js";
@@ -16,6 +16,7 @@ import { RunTitle } from "../title.js";
 import { Checking, VerdictPanel } from "../verdict.js";
 import { ask, linkToView } from "./address.js";
 import { Heading, Pending, TagLinks } from "./parts.js";
+import { LiveTracer } from "./tracer.js";
 
 export function useEvidence(run: string) {
   return useLoaded(
@@ -31,6 +32,7 @@ export function OpenedRun({ id, route }: { id: string; route: Route }): VNode {
   const loaded = useEvidence(id);
   const evidence = loaded.value;
   const shown = evidence?.runs[0];
+  const tracer = useMemo(() => evidence && new LiveTracer({ store: evidence.sourceStore }), [evidence]);
   const progress = useRef<HTMLProgressElement>(null);
   const check = useLoaded(async (signal) => evidence && checkInStore(evidence, id, signal), [evidence]);
   const checked = check.value;
@@ -59,7 +61,7 @@ export function OpenedRun({ id, route }: { id: string; route: Route }): VNode {
             <Related evidence={evidence} shown={shown} />
           </ErrorBoundary>
           <ErrorBoundary>
-            <RunScreen shown={shown} rows={checked?.rows} route={route} tracer={evidence.tracer} />
+            <RunScreen shown={shown} rows={checked?.rows} route={route} tracer={tracer} />
           </ErrorBoundary>
           {checked && <Checks rows={checked.rows} />}
         </>
