@@ -1,0 +1,125 @@
+// Edits to the two services. Each is its title, a file, and pairs of an old text and a new one.
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these strings are pieces of code
+
+/** Each changes a call or a response of the recorded traffic. */
+export const MISTAKES = {
+  chat: [
+    ["history loses its filter", "data.mjs", ".where(eq(messages.conversation, conversation))", ""],
+    ["history is sorted by another column", "data.mjs", "asc(messages.id)", "asc(messages.role)"],
+    ["a user is found by name", "data.mjs", "eq(users.id, id)", "eq(users.name, id)"],
+    ["the search matches only a prefix", "data.mjs", "`%${topic}%`", "`${topic}%`"],
+    ["the search has another limit", "data.mjs", ".limit(2)", ".limit(3)"],
+    ["the cache is read under one key", "data.mjs", "cache.get(`hits:${topic}`)", 'cache.get("hits")'],
+    ["the cache expires sooner", "data.mjs", "3600", "360"],
+    ["the cache is never used", "data.mjs", "if (cached) return cached;", ""],
+    ["the answer is saved as the user's", "data.mjs", 'role: "assistant"', 'role: "user"'],
+    [
+      "the turn is saved without a transaction",
+      "data.mjs",
+      "db.transaction(async (tx) => {",
+      "Promise.resolve(db).then(async (tx) => {",
+    ],
+    ["the job has another name", "data.mjs", '"summarise"', '"summarize"'],
+    ["the job has another member", "data.mjs", '"summarise", { conversation }', '"summarise", { id: conversation }'],
+    ["the job is not queued", "server.mjs", "await askForSummary(conversation);", ""],
+    ["history is read by the user's id", "server.mjs", "getHistory(conversation)", "getHistory(id)"],
+    [
+      "question and answer are swapped",
+      "server.mjs",
+      "conversation, question, answer)",
+      "conversation, answer, question)",
+    ],
+    ["a tool gets another order", "server.mjs", "arguments: input", "arguments: { order: input.order.toLowerCase() }"],
+    ["every tool refunds", "server.mjs", "callTool({ name,", 'callTool({ name: "refund_order",'],
+    ["the prompt has another word", "server.mjs", "a support agent", "a sales agent"],
+    ["the model is another", "server.mjs", '"gpt-4.1"', '"gpt-4.1-mini"'],
+    ["the agent stops after one step", "server.mjs", "stepCountIs(3)", "stepCountIs(1)"],
+    ["the response loses its spaces", "server.mjs", "response.write(text)", "response.write(text.trim())"],
+    ["the response has another type", "server.mjs", '"text/plain"', '"text/html"'],
+  ],
+  tickets: [
+    [
+      "anyone may close a ticket",
+      "data.mjs",
+      " and customer = ${customer} and status = 'open' returning",
+      " and status = 'open' returning",
+    ],
+    ["closed tickets are listed", "data.mjs", " and status = 'open' order", " order"],
+    ["tickets are sorted the other way", "data.mjs", "opened_at desc", "opened_at asc"],
+    ["a ticket starts in another state", "data.mjs", 'status: "open"', 'status: "new"'],
+    ["the event has another kind", "data.mjs", '${"opened"}', '${"created"}'],
+    ["the event is not written", "data.mjs", "await tx`insert into events", "void tx`insert into events"],
+    [
+      "every ticket has one id",
+      "data.mjs",
+      "const id = randomUUID()",
+      'const id = "00000000-0000-4000-8000-000000000000"',
+    ],
+    ["the limit never expires", "data.mjs", "count === 1", "count === 0"],
+    ["all customers share a limit", "data.mjs", "incr(`requests:${customer}`)", 'incr("requests")'],
+    ["the cache has no expiry", "data.mjs", ", { EX: 600 }", ""],
+    ["the inbox is filled from the other end", "data.mjs", "lPush", "rPush"],
+    ["closing counts up", "data.mjs", "closed.team, -1", "closed.team, 1"],
+    ["the limit is off by one", "server.mjs", "> HOURLY_LIMIT", ">= HOURLY_LIMIT"],
+    ["the wrong plan comes first", "server.mjs", '=== "pro"', '!== "pro"'],
+    ["the prompt has yesterday's date", "server.mjs", "new Date()", "new Date(Date.now() - 86_400_000)"],
+    ["the prompt has the plan for the name", "server.mjs", "${customer.name}", "${customer.plan}"],
+    ["the temperature is another", "server.mjs", "temperature: 0", "temperature: 1"],
+    ["a new ticket has another status code", "server.mjs", "code(201)", "code(200)"],
+    ["the response loses a member", "server.mjs", "{ ticket, team, priority }", "{ ticket, team }"],
+    ["the list reads a column that is not there", "server.mjs", "ticket.opened_at", "ticket.openedAt"],
+    ["the token's check is inverted", "server.mjs", "authorization !==", "authorization ==="],
+    ["closing is not awaited", "server.mjs", "await closeTicket(", "closeTicket("],
+  ],
+};
+
+/** None changes a call or a response. */
+export const REFACTORS = {
+  chat: [
+    [
+      "the queries run one by one, in another order",
+      "server.mjs",
+      "[user, history, hits] = await Promise.all([getUser(id), getHistory(conversation), search(topic)])",
+      "[hits, history, user] = [await search(topic), await getHistory(conversation), await getUser(id)]",
+    ],
+    ["the pool is larger", "data.mjs", "max: 2", "max: 8"],
+    ["a function is renamed", "server.mjs", "const asTool", "const toTool", "map(asTool)", "map(toTool)"],
+    [
+      "a message's members are reordered",
+      "server.mjs",
+      '{ role: "user", content: question }',
+      '{ content: question, role: "user" }',
+    ],
+    [
+      "the answer is written at once",
+      "server.mjs",
+      "response.write(text);",
+      "",
+      "await saveTurn(",
+      "response.write(answer);\n  await saveTurn(",
+    ],
+  ],
+  tickets: [
+    [
+      "two queries run at once",
+      "server.mjs",
+      "const customer = await getCustomer(id);\n  const earlier = await getTickets(id);",
+      "const [earlier, customer] = await Promise.all([getTickets(id), getCustomer(id)]);",
+    ],
+    [
+      "the request's members are reordered",
+      "server.mjs",
+      'model: "gpt-4.1-mini",\n    temperature: 0,',
+      'temperature: 0,\n    model: "gpt-4.1-mini",',
+    ],
+    ["the date is cut in another way", "server.mjs", ".slice(0, 10)", '.split("T")[0]'],
+    ["statements are not prepared", "data.mjs", "{ max: 2 }", "{ max: 1, prepare: false }"],
+    ["ids come from the global crypto", "data.mjs", "const id = randomUUID()", "const id = crypto.randomUUID()"],
+    [
+      "a condition becomes a sum",
+      "server.mjs",
+      'customer.plan === "pro" ? urgency + 1 : urgency',
+      'urgency + Number(customer.plan === "pro")',
+    ],
+  ],
+};
