@@ -67,6 +67,8 @@ export interface UsedDocument {
   /** Its start, if it is very long. */
   text: string;
   isCut: boolean;
+  /** Whether the run used a chunk that the document had lost by then. */
+  isStale: boolean;
 }
 
 const PAGE_SIZE = 25;
@@ -123,7 +125,10 @@ export const QUERIES = {
     if (!source) return null;
     const text = new TextDecoder().decode(await tracer.text(source));
     const isCut = text.length > CHARACTERS.document;
-    return { version: source.version, ingest: source.run, text: text.slice(0, CHARACTERS.document), isCut };
+    const isStale = sources.some(
+      ({ document, run, stale }) => stale && document === source.document && run === source.run,
+    );
+    return { version: source.version, ingest: source.run, text: text.slice(0, CHARACTERS.document), isCut, isStale };
   },
 
   async comparison(viewed: Viewed, address: URLSearchParams) {

@@ -162,6 +162,7 @@ test("an opened run marks a source that was stale, and only then", async () => {
   await closedRun(dir, () => retrieve([REFUNDS]), { id: "after" });
   const { address } = await viewer([dir]);
   await shows(await open(new URL("#run=after", address)), ".documents", "Stale: the document had changed");
+  await shows(await open(new URL(`${address}&used=refunds.md`)), "main", "Stale: a newer version had replaced");
   const page = await open(new URL("#run=before", address));
   await shows(page, ".documents", "refunds.md");
   expect(await page.locator("body").innerText()).not.toMatch(/Stale|Later ingests/);

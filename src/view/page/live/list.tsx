@@ -128,6 +128,7 @@ function UsedDocument({ run }: { run: string }): VNode | null {
   if (!value) return <Pending of={loaded} />;
   return (
     <Section title="The document">
+      {value.isStale && <Notice>Stale: a newer version had replaced this one before the first run below.</Notice>}
       <p class="quiet count">
         Version <code>{digestHex(value.version).slice(0, 12)}</code>, which the first run below used, from the ingest{" "}
         <a href={linkTo({ run: value.ingest })}>{visible(value.ingest)}</a>. {value.isCut && "Only its start is shown."}
