@@ -20,8 +20,19 @@ const CAUSES_FIRST = ["request-differs", "request-not-recorded", "connection-ref
 /** Leaves out what differs from one run to the next: numbers, ids and places in lists. */
 const general = (text: string): string => text.replace(/\[[^\]]*\]|[\w-]*\d[\w-]*/g, "#");
 
-function causeOf({ code, subject = "", detail, changes = [] }: ReplayRow): string {
-  const what = general(detail.replace(/; \d+ later calls? differs? too$/, ""));
+/** The error of a stage that threw in the replay alone. A server catches it, so the pipeline itself does not throw. */
+function newErrorOf({ code, changes = [] }: ReplayRow): string | undefined {
+  const after = code === "output-differs" ? changes.find(({ path }) => path === "outcome")?.after : undefined;
+  return after?.startsWith('"error') ? after : undefined;
+}
+
+function rank(row: ReplayRow): number {
+  return CAUSES_FIRST.indexOf(newErrorOf(row) ? "outcome-differs" : (row.code ?? "")) + 1 || CAUSES_FIRST.length + 1;
+}
+
+function causeOf(row: ReplayRow): string {
+  const { code, subject = "", detail, changes = [] } = row;
+  const what = general(newErrorOf(row) ?? detail.replace(/; \d+ later calls? differs? too$/, ""));
   // The name of an item or a change of length depends on the run's data, so only the place of the list counts.
   const place = general(changes[0]?.path ?? "").replace(/(#|:#|\.length).*/, "");
   return [code, stageOfNode(subject), what, code === "output-differs" ? place.split(".", 2) : place].join("\n");
@@ -32,7 +43,6 @@ export function problemsOf(rows: ReplayRow[]): ReplayRow[] {
   const failures = rows.filter(({ result }) => result === "FAIL");
   const untested = rows.filter(isUntested);
   const problems = [failures, untested, rows.filter(({ result }) => result !== "PASS")].find((some) => some.length > 0);
-  const rank = ({ code }: ReplayRow): number => CAUSES_FIRST.indexOf(code ?? "") + 1 || CAUSES_FIRST.length + 1;
   const byCause = new Map<string, ReplayRow>();
   for (const row of problems?.toSorted((a, b) => rank(a) - rank(b)) ?? [])
     if (!byCause.has(causeOf(row))) byCause.set(causeOf(row), row);

@@ -5,7 +5,7 @@ import type { OnProgress } from "../files/index.js";
 import { stageOfNode } from "../format/index.js";
 import { type Report, type Result, summarize } from "../verify/index.js";
 import { Findings, type ReplayFinding } from "./findings.js";
-import type { CheckReport, ReplayCode } from "./report.js";
+import type { CheckReport, ReplayCode, ReplayRow } from "./report.js";
 import type { StoreSuite } from "./suite.js";
 
 export interface RunVerdict {
@@ -14,7 +14,7 @@ export interface RunVerdict {
   seconds: number;
   /** Its place in `findings`, unless it passed. */
   finding?: number;
-  /** If a request was really sent: the old and the new of its last output that differs. */
+  /** If a request was really sent: the old and the new of its last output that differs. Empty if all are as before. */
   outputs?: Change[];
 }
 
@@ -29,6 +29,17 @@ export interface StoreReport {
 
 const MAX_NOTES = 100;
 
+/** A place in a list depends on the run's data, but a Redis command's arguments have no other name. */
+const placeOf = (path: string): string => (path.startsWith("command[") ? path : path.replace(/\[[^\]]*\]/g, "[]"));
+
+function outputChanges(rows: ReplayRow[]): Change[] | undefined {
+  const outputs = rows.filter(({ name }) => name === "outputs");
+  if (outputs.length > 0 && outputs.every(({ result }) => result === "PASS")) return [];
+  const differing = outputs.filter(({ code }) => code === "output-differs");
+  const changes = (differing.find(({ subject }) => subject === "request") ?? differing.at(-1))?.changes;
+  return changes?.length ? changes : undefined;
+}
+
 export async function replayAll(suite: StoreSuite, onProgress: OnProgress): Promise<StoreReport> {
   const findings = new Findings();
   const notes = new Map<string, number>();
@@ -38,13 +49,12 @@ export async function replayAll(suite: StoreSuite, onProgress: OnProgress): Prom
     const { rows, summary } = await suite.replay(id);
     const { result } = summary;
     const finding = result === "PASS" ? undefined : findings.add(id, result, rows);
-    const differing = rows.some(({ sent }) => sent) ? rows.filter(({ code }) => code === "output-differs") : [];
-    const outputs = (differing.find(({ subject }) => subject === "request") ?? differing.at(-1))?.changes;
+    const outputs = rows.some(({ sent }) => sent) ? outputChanges(rows) : undefined;
     verdicts.push({ id, result, seconds: Math.round(performance.now() - began) / 1000, finding, outputs });
     const noted = rows.flatMap(({ code, name, subject = name, noise = [] }) => [
       ...(code === "stubbed" ? [`stubbed: ${stageOfNode(subject)}`] : []),
       ...(code === "child-started" ? [`a child that the module started was running: ${subject}`] : []),
-      ...noise.map((path) => `left out as noise: ${path.replace(/\[[^\]]*\]/g, "[]")} in ${stageOfNode(subject)}`),
+      ...noise.map((path) => `left out as noise: ${placeOf(path)} in ${stageOfNode(subject)}`),
     ]);
     for (const note of new Set(noted))
       if (notes.has(note) || notes.size < MAX_NOTES) notes.set(note, (notes.get(note) ?? 0) + 1);

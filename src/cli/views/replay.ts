@@ -70,8 +70,12 @@ export function storeView({ runs, findings, notes, summary }: StoreReport): stri
     ]);
   if (findings.length > LISTED)
     shown.push(`… and ${counted(findings.length - LISTED, "more finding")}; --json lists all`, "");
-  const live = runs.flatMap(({ id, outputs }) => (outputs ? [`  ${safeLine(id)}`, ...someChanges(outputs)] : []));
+  const live = runs.flatMap(({ id, outputs }) =>
+    outputs?.length ? [`  ${safeLine(id)}`, ...someChanges(outputs)] : [],
+  );
   if (live.length > 0) shown.push("Old and new outputs of the runs that sent a request:", ...live, "");
+  const same = runs.filter(({ outputs }) => outputs?.length === 0).length;
+  if (same > 0) shown.push(`In ${counted(same, "run")} that sent a request, the outputs are as before.`, "");
   const noted = notes.map(({ note, count }) => `In ${counted(count, "run")}, ${safeLine(note)}`);
   const { pass, fail, not_run, result } = summary;
   const totals = `${grouped(pass)} passed, ${grouped(fail)} differed, ${grouped(not_run)} could not be checked`;
