@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { IgnoreRules } from "../diff/index.js";
+import { tagsOf } from "../read/index.js";
 import { ANY_STAGE, asReplayOf, type Closed, type Replay, type RunOptions } from "../record/index.js";
 import { cutText } from "../redact/index.js";
 import { deferred, messageOf } from "../util/index.js";
@@ -65,6 +66,7 @@ export async function attempt(session: Session, recording: Recording, options: A
     source: source.citation,
     runId,
     scratch: dir,
+    tags: baseline && tagsOf(source.run.records),
     aside,
     movesRuns: options.movesRuns,
     onRun: (closed, kind) => void (kind === "continuation" ? late.add(closed) : started.push(closed)),

@@ -100,7 +100,7 @@ export class OpenRun implements Owner {
     this.failures = new Failures((text) => this.cutText(text), settings.isRefusal);
     this.secrets = new Secrets(settings.secrets).learnEnvironment();
     this.encoding = { secrets: this.secrets, hook: settings.encode, memo: new EncoderCache(this.secrets) };
-    const inherited = this.#tags.set(settings.ticket?.tags ?? {});
+    const inherited = this.#tags.set({ ...replaySource()?.tags, ...settings.ticket?.tags });
     const own = this.#tags.set(settings.tags);
     const tags = { ...own, ...inherited };
     this.#links = { cites: settings.ticket?.id, trace: linkActiveSpan(id) };

@@ -10,6 +10,8 @@ export interface Replay {
   scratch: string;
   /** What the code sees as its run's id. */
   runId: string;
+  /** The tags that its runs start with. A kept replay holds the same person's data, so erasing by tag must find it. */
+  tags?: Record<string, string>;
   /** The options that put one more run in `scratch`. */
   aside(): Partial<RunOptions>;
   /** Whether every run goes there, and not only a request's. */

@@ -167,3 +167,10 @@ test("a pipeline's store: the clock is the run's, and a damaged run is one findi
   const results = Object.fromEntries(JSON.parse(stdout).runs.map(({ id, result }) => [id, result]));
   expect([code, results]).toEqual([2, { a: "PASS", b: "NOT-RUN", c: "PASS" }]);
 });
+
+test("a replay that is kept has its source's tags, also without the config that gave them", async () => {
+  const { cwd, replay, command } = await recorded(SERVICE, 'export default { tags: { user: "u-17" } };');
+  writeFileSync(join(cwd, "stagewire.config.mjs"), "export default {};");
+  expect(await replay([], [...HEADER, "--out", "next"])).toMatchObject({ code: 0 });
+  expect(JSON.parse((await command("ls", "next", "--tag", "user=u-17", "--json")).stdout).runs).toHaveLength(3);
+});
