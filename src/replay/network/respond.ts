@@ -53,7 +53,10 @@ export async function respond(
   if (isTelemetry(head.url, body)) return responder.send(receiptOfBatch(head), () => {});
   const recorded = tape.take(liveRequest(head, body));
   if (recorded === "live") {
-    const response = await sendLive(connection.dialOut, head, body, responder.gone);
+    const response = await sendLive(connection.dialOut, head, body, responder.gone).catch((error) => {
+      if (!responder.gone.aborted) tape.noteLiveFailure(head.url, error);
+      throw error;
+    });
     return responder.send({ exchange: { method: head.method, state: "complete" }, response }, () => {});
   }
   if (recorded === undefined) {

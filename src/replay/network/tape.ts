@@ -1,7 +1,7 @@
 // Matches each live request to a recorded exchange, uses each exchange once, and reports what did not match.
 import { stageOfNode } from "../../format/index.js";
 import { cutText } from "../../redact/index.js";
-import { type Deferred, deferred, groupBy } from "../../util/index.js";
+import { type Deferred, deferred, groupBy, messageOf } from "../../util/index.js";
 import type { ReplayCode, ReplayRow } from "../report.js";
 import type { Caller } from "./callers.js";
 import {
@@ -141,6 +141,13 @@ export class Tape {
         : `its stage with --stub ${stageOfNode(subject)}`;
     const detail = `${cutText(what)} was refused. To give the recorded result instead, replace ${stub}`;
     this.#refusals.set(what, { result: "FAIL", name: "connection", code: "connection-refused", detail, subject });
+  }
+
+  /** Without this row, a model that cannot be reached would look like one that gave an empty answer. */
+  noteLiveFailure(url: string, error: unknown): void {
+    const { origin } = new URL(url);
+    const detail = cutText(`${origin}, which --live names, gave no answer: ${messageOf(error)}`);
+    this.#refusals.set(origin, { result: "FAIL", name: "connection", code: "connection-refused", detail });
   }
 
   /** One row for each recorded exchange, then one for each thing attempted that the run does not hold. */
