@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # The long ones start first, so that none is left running alone at the end.
-LONG=(package clients replay docs dense browser slow)
+LONG=(clients package drivers slow traffic browser register docs faults replay dense)
 
 suites=("$@")
 [ $# -gt 0 ] || mapfile -t suites < <({ printf '%s\n' "${LONG[@]}" && ls test/suites; } | awk '!seen[$0]++')
