@@ -1,6 +1,7 @@
 // Finding secrets in a body that is not compressed.
 import type { Span } from "../format/index.js";
 import { findInBase64Events } from "./base64-events.js";
+import { namesConfirmation } from "./confirmations.js";
 import { secretsInField } from "./fields.js";
 import { JoinedFields } from "./joined-fields.js";
 import { recogniseBytes } from "./recognise.js";
@@ -72,7 +73,10 @@ export class BodySearch {
 
 function inFormFields(secrets: Secrets, bytes: Buffer, mediaType: string): Span[] {
   const fields = FORMS.get(mediaType)?.(bytes) ?? [];
-  return fields.filter(({ name, value }) => secrets.learn(secretsInField(value, name)).length > 0);
+  const isSecret = ({ name, value }: Parameter): boolean => secrets.learn(secretsInField(value, name)).length > 0;
+  const found = fields.filter(isSecret);
+  const values = new Set(found.map(({ value }) => value));
+  return found.concat(fields.filter(({ name, value }) => values.has(value) && namesConfirmation(name)));
 }
 
 function multipartFields(bytes: Buffer): Parameter[] {

@@ -1,4 +1,5 @@
 // Judges a value by the name of the field that holds it, wherever the two were read from.
+import { namesConfirmation } from "./confirmations.js";
 import { isMasked, looksRandom } from "./looks.js";
 import {
   isCredential,
@@ -7,6 +8,7 @@ import {
   mayHoldCredentials,
   mayNameCredential,
   namesCookies,
+  namesPassword,
   secretParts,
 } from "./names.js";
 import type { Recognised } from "./spans.js";
@@ -62,6 +64,10 @@ export function namesOfItem(list: string | undefined, previous: unknown): [strin
 /** The `value` of `{ name: "x-api-key", value: "…" }` is judged by that name, and not as `value`. */
 export function nameOfField(key: string, fields: readonly [string, unknown][]): string {
   if (key === "code" && fields.some(([, other]) => other === "authorization_code")) return "authorization_code";
+  if (namesConfirmation(key)) {
+    const value = fields.find(([other]) => other === key)?.[1];
+    return fields.find(([other, held]) => held === value && namesPassword(other))?.[0] ?? key;
+  }
   if (key !== "value" && key !== "Value") return key;
   const label = fields.find(([other]) => /^(name|key)$/i.test(other))?.[1];
   return typeof label === "string" && mayNameCredential(label) ? label : key;

@@ -1,5 +1,6 @@
 // Finds credentials that stand under their name in text: JSON, XML, a URL, a connection string, source code or a log.
 // There is one reader for each syntax. test/redact/named.test.ts runs the examples that stand above each.
+import { confirmationsIn } from "./confirmations.js";
 import { itemName, secretsInField } from "./fields.js";
 import { type QuotedString, stringAt, stringsWithin } from "./json-text.js";
 import { isCredentialWord, isExampleValue, looksLikePassword, looksRandom } from "./looks.js";
@@ -45,7 +46,8 @@ export function namedSecrets(text: string): Recognised[] {
     const syntax = isAssignment ? assignmentSyntax(text, at - 1 - name.length, name) : "prose";
     return readUnquoted(text, at, name, syntax, readUpTo);
   }
-  return separatorsAfterNames(text).flatMap(readAfter);
+  const found = separatorsAfterNames(text).flatMap(readAfter);
+  return found.concat(confirmationsIn(text, found));
 }
 
 /** Looks back from the `>` of a closing tag. */

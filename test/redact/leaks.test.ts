@@ -12,7 +12,7 @@ import { withheldTexts } from "../../src/redact/shared-withheld.js";
 import { SlidingWindow } from "../../src/redact/windows.js";
 import { allBytes, record } from "../record/support.js";
 import { tempDir } from "../support/project.js";
-import { chunk, chunkedHead, rawServer } from "../support/raw-server.js";
+import { chunk, chunkedHead, ok, rawServer } from "../support/raw-server.js";
 
 let made = 0;
 const random = () => `q7Zk2LmP${++made}xWv4TnB8rYc3`;
@@ -124,4 +124,19 @@ test.each([
     (error) => error.code,
   );
   expect([code, existsSync(out)]).toEqual(isRefused ? ["quotes-content", false] : [undefined, true]);
+});
+
+test("a plain password is cut where a bare `confirm` repeats it, and another value there is kept", async () => {
+  for (const text of ['{"password":"hunterfive","confirm":"%"}', "password=hunterfive&confirm=%&next=1"]) {
+    expect(cutText(text.replace("%", "hunterfive"))).not.toContain("hunter");
+    expect(cutText(text.replace("%", "hunterfive-2"))).toContain("hunterfive-2");
+  }
+  const { origin } = await rawServer(({ send }) => send(ok("done")));
+  const signUp = stage("sign-up", async (fields) => {
+    const body = new FormData();
+    for (const [name, value] of Object.entries(fields)) body.set(name, value);
+    await (await fetch(origin, { method: "POST", body })).text();
+  });
+  const { dir } = await record(() => signUp({ password: "hunterfive", confirm: "hunterfive", repeat: "weekly" }));
+  expect([allBytes(dir).includes("hunterfive"), allBytes(dir).includes("weekly")]).toEqual([false, true]);
 });
