@@ -152,6 +152,8 @@ async function writeCommonJs(bundles) {
       format: "cjs",
       platform: "node",
       ...compact,
+      // Only the recorder's names show in an application's own stack traces.
+      minifyIdentifiers: file !== "dist/record.js",
       supported: { "dynamic-import": false },
       define: { "import.meta.url": "moduleUrl" },
       banner: `"use strict";${url}`,
@@ -195,6 +197,7 @@ async function bundleAll() {
     bundle({
       ...node,
       entryPoints: sourcesOf(overTheRecorder),
+      ...compact,
       packages: "external",
       plugins: [builtRecorder],
       mayImport: (path) => path === "./record.js" || isNode(path),

@@ -2,10 +2,11 @@
 import { processWide } from "../util/index.js";
 
 /** Shared by all replays, since a module may keep the `Date` or `Date.now` that it found when it loaded. */
-const clock = processWide("replay-clock", () => ({ offset: 0 }));
+const sharedClock = (): { offset: number } => processWide("replay-clock", () => ({ offset: 0 }));
 
 /** Runs `work` with a `Date` that `setClock` can move. */
 export async function withMovableClock<T>(work: () => Promise<T>): Promise<T> {
+  const clock = sharedClock();
   const Real = Date;
   const realNow = Real.now;
   const now = (): number => realNow() + clock.offset;
@@ -31,5 +32,5 @@ export async function withMovableClock<T>(work: () => Promise<T>): Promise<T> {
 
 /** `time` is in milliseconds since 1970. */
 export function setClock(time: number): void {
-  clock.offset += time - Date.now();
+  sharedClock().offset += time - Date.now();
 }

@@ -29,7 +29,7 @@ export function recordingOf(config: unknown, { check }: StandBy): Recording & { 
   if (typeof config !== "object" || config === null || Array.isArray(config) || config instanceof Promise)
     throw new RecordError(
       "bad-argument",
-      'It must export an object of options, as in: export default { dir: "runs" };',
+      'It must export an object of options, as in `export default { dir: "runs" }`.',
     );
   checkOptions("The config", config);
   const { when, tags, policy = "fail-open", ...options } = config as Config;

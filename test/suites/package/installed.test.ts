@@ -50,7 +50,7 @@ test("the parsers of strangers' files are installed packages, so `npm audit` see
   const sigstore = ["bundle", "protobuf-specs", "verify"].map((name) => `@sigstore/${name}`);
   for (const name of ["pkijs", "asn1js", "@noble/hashes", "yaml", "modern-tar", ...sigstore]) {
     expect(manifest.dependencies).toHaveProperty([name]);
-    expect(code).toMatch(new RegExp(`(from |import\\()"${name}["/]`));
+    expect(code).toMatch(new RegExp(`(from ?|import\\()"${name}["/]`));
   }
 });
 
@@ -58,7 +58,7 @@ test("verifying a run needs no package but @noble/hashes, and loads neither a la
   const dir = tempDir();
   const copy = join(dir, "node_modules/stagewire");
   const isNeeded = (path: string) =>
-    !path.endsWith("vendor") && !(path.endsWith(".js") && readFileSync(path, "utf8").includes("// src/record/"));
+    !path.endsWith("vendor") && !(path.endsWith(".js") && /\bOpenRun ?= ?class\b/.test(readFileSync(path, "utf8")));
   cpSync(installed, copy, { recursive: true, filter: isNeeded });
   cpSync(join(consumer, "node_modules/@noble/hashes"), join(dir, "node_modules/@noble/hashes"), { recursive: true });
   const project = folderWith({ "minimal.js": minimal });
