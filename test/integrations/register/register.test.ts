@@ -119,7 +119,7 @@ test("under fail-closed, a request that cannot be recorded fails", async () => {
 test.for([
   ["export default { tag: {} };", /has no option "tag"\. It takes when, dir, .*tags/],
   ['export default { policy: "open" };', /policy must be "fail-closed" or "fail-open"; got "open"/],
-  ["export const dir = 'runs';", /must export an object of options, as in: export default/],
+  ["export const dir = 'runs';", /must export an object of options, as in `export default/],
   ["export default { dir: , };", /Unexpected token/],
   ["export default { when: async () => false };", /cannot wait for an async `when`/],
   [
