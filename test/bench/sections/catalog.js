@@ -33,7 +33,7 @@ export default async function measure({ dir, processes, size, show, target }) {
     run: { ...rows.run, started: began - n },
   }));
   const opening = await interleave(["ls", "ui"], { rounds: size(5, 1) }, async (name) => {
-    if (name === "ui") return timeFirstScreen(browsed);
+    if (name === "ui") return timeFirstScreen(browsed, real);
     const { wall } = await processes.time(process.execPath, [CLI, "ls", browsed, "--tag", "user=user-7"]);
     return { wall };
   });

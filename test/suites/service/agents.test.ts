@@ -226,7 +226,8 @@ test("a request to a Hono service with an agent in it replays, with its tool stu
     const stubbed = await replay(dir, handler, { headers, stub: ["track"] });
     expect(stubbed.rows.filter(({ result }) => result === "FAIL")).toEqual([]);
     expect(stubbed.summary.result, JSON.stringify(stubbed.rows, null, 1)).toBe("PASS");
-    expect((await replay(dir, handler, { stub: ["track"] })).summary.result).toBe("FAIL");
+    // Without the visitor's credential, the service answers 401.
+    expect((await replay(dir, handler, { stub: ["track"] })).summary.result).toBe("NOT-RUN");
   }
   expect([lookUps, pushes]).toEqual([2, 2]);
 });

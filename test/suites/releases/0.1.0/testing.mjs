@@ -13,7 +13,8 @@ stagewire("diff runs/words runs/again --ignore score:luck");
 hasMembers(await diff("runs/words", "runs/again"), "first stages summary");
 
 hasMembers(json("rederive runs/words --module words.mjs", 1), "run rows summary");
-stagewire("replay runs/words --module words.mjs", 1);
+// This was 1. The changelog gives the step: a value that differs in every replay is NOT RUN.
+stagewire("replay runs/words --module words.mjs", 2);
 stagewire("replay runs/words --module words.mjs --ignore luck");
 assert.equal((await rederive("runs/words", "words.mjs")).summary.result, "FAIL");
 assert.equal((await replay("runs/words", "words.mjs", { ignore: ["luck"] })).value.words, 4);
