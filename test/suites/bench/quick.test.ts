@@ -10,7 +10,7 @@ test("every section runs, and gives a figure for each target", async () => {
   expect(code, stderr).toBe(0);
   expect(stdout).toContain(process.version);
   expect(stdout).not.toMatch(/NaN|undefined/);
-  expect(stdout.match(/\| not judged \|$/gm)).toHaveLength(55);
+  expect(stdout.match(/\| not judged \|$/gm)).toHaveLength(60);
 });
 
 test("an unknown section is refused, with the names to choose from", async () => {
