@@ -25,6 +25,8 @@ export interface Command<Flags extends Record<string, Flag> = Record<string, Fla
   /** Such as `["RUN", "[STAGE]"]` or `["RUN..."]`. The number of arguments is checked before `run` is called. */
   operands: readonly string[];
   flags: Flags;
+  /** Paragraphs that `--help` prints after the options, such as what each exit code means. They are wrapped to fit. */
+  notes?: readonly string[];
   examples: readonly string[];
   /** A thrown `StagewireError` is printed as its message, with exit code 2. */
   run(operands: string[], flags: FlagValues<Flags>): Promise<ExitCode | PrmlExitCode>;

@@ -7,6 +7,11 @@ export function usageLine(name: string, command: Command): string {
   return ["stagewire", name, ...command.operands, "[options]"].join(" ");
 }
 
+/** Breaks a paragraph into lines of at most 100 characters. */
+function wrap(paragraph: string): string {
+  return paragraph.replace(/(.{1,100})(?: |$)/g, "$1\n").trimEnd();
+}
+
 export function commandHelp(name: string, command: Command): string {
   const flags = Object.entries<Flag>({ ...command.flags, ...KEY_FLAGS }).map(([flag, { value, multiple, help }]) => [
     `  --${flag}${value ? ` ${value}` : ""}`,
@@ -16,6 +21,7 @@ export function commandHelp(name: string, command: Command): string {
     command.summary,
     `Usage: ${usageLine(name, command)}`,
     `Options:\n${table([...flags, ["  --help", "Print this page"]])}`,
+    ...(command.notes ?? []).map(wrap),
     `Examples:\n${command.examples.map((example) => `  ${example}`).join("\n")}`,
   ].join("\n\n");
 }
