@@ -3,6 +3,7 @@ import type { Command } from "./command.js";
 /** Commands are loaded on demand. A new one also needs a place in `JOBS`, in help.ts. */
 export const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
   verify: () => import("./commands/verify.js"),
+  explain: () => import("./commands/explain.js"),
   show: () => import("./commands/show.js"),
   sources: () => import("./commands/sources.js"),
   ui: () => import("./commands/ui.js"),

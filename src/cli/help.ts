@@ -28,7 +28,7 @@ export function commandHelp(name: string, command: Command): string {
 
 /** What each command is for, in the order in which people come to need them. */
 const JOBS = {
-  "Check and read": ["verify", "show", "sources", "report"],
+  "Check and read": ["verify", "explain", "show", "sources", "report"],
   "Find and count": ["ls", "ui", "usage", "changes", "sql"],
   "Debug and test": ["replay", "rederive", "diff"],
   "Keep a store": ["push", "seal", "recover", "erase", "rekey"],

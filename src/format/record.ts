@@ -74,8 +74,16 @@ export interface Boundary {
   note: string;
 }
 
-/** Why a stage call has no whole record. To add a kind, add a line here and a row to the table in docs/format.md. */
-export type GapCode = "never-ended" | "write-failed" | "capture-failed" | "late-failure" | "bad-argument" | "wrong-run";
+/** Why a stage call has no whole record. A later release may add codes, and a gap with an unknown code is still a gap. */
+export const GAP_CODES = {
+  "never-ended": "The call, or the run's function, was still open when the run closed or the process died.",
+  "write-failed": "The call's record could not be written.",
+  "capture-failed": "Some traffic, or part of a stream, could not be captured.",
+  "late-failure": "The call failed after its record had been written.",
+  "bad-argument": "`tag()` or `secret()` was given something that it could not use.",
+  "wrong-run": "A call or a request ran in another run's async context. Both runs declare the gap.",
+};
+export type GapCode = keyof typeof GAP_CODES;
 
 export interface Gap {
   /** The index of the record that declares it. */

@@ -3,13 +3,14 @@ import { IgnoreRules, ReplayError, type SourceRun } from "../diff/index.js";
 import { quoted } from "../util/index.js";
 import { type Attempt, attempt } from "./attempt.js";
 import { Baseline } from "./baseline.js";
+import type { ReplayCode } from "./codes.js";
 import { isRequest, responseOf } from "./input.js";
 import type { Hooks } from "./module.js";
 import { MATCH_MODES, type MatchMode } from "./network/tape.js";
 import { mayBeNoise, withoutNoise } from "./noise.js";
 import { type Recording, readRecording } from "./recording.js";
 import { withFirstDifference } from "./replay-verdict.js";
-import { type CheckReport, checkReport, type ReplayCode, type ReplayRow } from "./report.js";
+import { type CheckReport, checkReport, type ReplayRow } from "./report.js";
 import type { Session } from "./session.js";
 
 /** What a replay changes, leaves out or answers from the record. */

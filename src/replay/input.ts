@@ -3,9 +3,10 @@ import { isServed, partsOf, ReplayError } from "../diff/index.js";
 import { readInput, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { mayNameCredential } from "../redact/index.js";
 import { listed } from "../util/index.js";
+import type { ReplayCode } from "./codes.js";
 import { VOLATILE_HEADERS } from "./network/match.js";
 import { whyUnusable } from "./recorded-values.js";
-import type { ReplayCode, ReplayRow } from "./report.js";
+import type { ReplayRow } from "./report.js";
 
 export interface PipelineInput {
   value?: unknown;

@@ -7,8 +7,9 @@ import {
   partsOf,
   type RecordedCall,
 } from "../diff/index.js";
+import type { RederiveCode } from "./codes.js";
 import type { Reviver } from "./recorded-values.js";
-import type { CheckRow, RederiveCode } from "./report.js";
+import type { CheckRow } from "./report.js";
 import type { Completion } from "./scratch.js";
 
 export type ReceiptFinding = Omit<CheckRow<RederiveCode>, "name" | "subject">;

@@ -12,11 +12,12 @@ import {
 import type { OnProgress, Reader } from "../files/index.js";
 import { CLOSING_STAGE, type Entry } from "../format/index.js";
 import { readArguments, readValue, type StoredRun } from "../read/index.js";
+import type { RederiveCode } from "./codes.js";
 import { VENDOR_KEYS, withEnvironment } from "./environment.js";
 import { type ExportedStage, exportedStages, type Hooks, hooksOf, loadExports, type UserCode } from "./module.js";
 import { judgeReceipt, type ReceiptFinding, receiptNotRun } from "./receipt-verdict.js";
 import { Reviver, whyUnusable } from "./recorded-values.js";
-import { type CheckReport, checkReport, type RederiveCode } from "./report.js";
+import { type CheckReport, checkReport } from "./report.js";
 import { readClosed, scratchRun, streamOf, withScratchFolder } from "./scratch.js";
 import { openOwnSource } from "./source.js";
 

@@ -1,37 +1,7 @@
-import type { Change, UnusableCode } from "../diff/index.js";
+import type { Change } from "../diff/index.js";
 import type { Citation } from "../format/index.js";
 import { type Report, type Row, summarize } from "../verify/index.js";
-
-/** Why a row of `rederive` failed or was not run. */
-export type RederiveCode =
-  | "output-differs"
-  | "outcome-differs"
-  | "declared"
-  | "stage-not-found"
-  | "pin-changed"
-  | "input-changed"
-  | "class-instance"
-  | "gap"
-  | UnusableCode;
-
-/** Why a row of `replay` failed or was not run. */
-export type ReplayCode =
-  | "request-differs"
-  | "request-not-recorded"
-  | "request-not-made"
-  | "connection-refused"
-  | "output-differs"
-  | "outcome-differs"
-  | "not-compared"
-  | "not-replayed"
-  | "never-ended"
-  | "unstable"
-  | "credential"
-  | "stubbed"
-  | "stub-changed"
-  | "child-started"
-  | "class-instance"
-  | UnusableCode;
+import type { ReplayCode } from "./codes.js";
 
 /** A row like those of `verify`. Its subject is a stage call, and `changes` shows any difference. */
 export interface CheckRow<Code extends string> extends Omit<Row, "code" | "run"> {

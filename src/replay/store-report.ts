@@ -4,8 +4,9 @@ import type { Change } from "../diff/index.js";
 import type { OnProgress } from "../files/index.js";
 import { stageOfNode } from "../format/index.js";
 import { type Report, type Result, summarize } from "../verify/index.js";
+import type { ReplayCode } from "./codes.js";
 import { Findings, type ReplayFinding } from "./findings.js";
-import type { CheckReport, ReplayCode, ReplayRow } from "./report.js";
+import type { CheckReport, ReplayRow } from "./report.js";
 import type { StoreSuite } from "./suite.js";
 
 export interface RunVerdict {

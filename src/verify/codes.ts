@@ -13,7 +13,7 @@ export const REASON_CODES: Readonly<Record<ReasonCode, string>> = {
   ...POLICY_CODES,
 };
 
-/** The stable name of the reason for a row's result. `REASON_CODES` explains each. */
+/** The stable name of the reason for a row's result. `REASON_CODES` and `stagewire explain` give its meaning. */
 export type ReasonCode = keyof (typeof CHAIN_CODES &
   typeof PROVENANCE_CODES &
   typeof LEDGER_CODES &

@@ -1,12 +1,11 @@
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { answer, load, VALID } from "../../scripts/vectors/chains.js";
 import { readFiles, writeFiles } from "../../scripts/vectors/files.js";
 import { altered, forge, inFolders } from "../../scripts/vectors/forge.js";
-import { REASON_CODES } from "../../src/entry/verify.js";
-import { cli, exec, root, stagewire, tempDir } from "../support/project.js";
+import { cli, exec, stagewire, tempDir } from "../support/project.js";
 import { setting } from "./support.js";
 
 const onDisk = (files = forge([load, answer])) => writeFiles(join(tempDir(), "run"), files);
@@ -73,12 +72,6 @@ test("a stranger's text cannot write to the terminal or pass for a verdict", asy
     const { stdout } = await stagewire("verify", dir, ...flags);
     expect(["\u001b", "\u202e", "\nPASS: fine"].filter((part) => stdout.includes(part))).toEqual([]);
   }
-});
-
-test("docs/reason-codes.md lists each reason code with its meaning, and no other", () => {
-  const page = readFileSync(join(root, "docs/reason-codes.md"), "utf8");
-  const rows = [...page.matchAll(/^\| `([^`]+)` \| (.*) \|$/gm)].map(([, code, meaning]) => [code, meaning]);
-  expect(Object.fromEntries(rows), "node scripts/vectors/list-codes.js brings it up to date").toEqual(REASON_CODES);
 });
 
 test("a store's text names its unsealed runs, and counts those past the cap", async () => {

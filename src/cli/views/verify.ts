@@ -39,9 +39,16 @@ export function verifyView(report: RunReport, verbose: boolean): string {
   const { rows, totals, runs = [] } = report;
   const sections = verbose ? [rows.map((row) => line(row))] : summaryOf(rows);
   if (totals) sections.push(totalsLines(totals, runs));
+  sections.push(explainHint(report));
   return [...sections.filter((lines) => lines.length > 0).map((lines) => lines.join("\n")), verdict(report)].join(
     "\n\n",
   );
+}
+
+/** Unless the result is PASS, shows how to look up a code, with one of the report's own as the example. */
+function explainHint({ rows, summary }: RunReport): string[] {
+  const code = rows.find(({ result }) => result === summary.result)?.code;
+  return code ? [`To look up a code in brackets: stagewire explain ${code}`] : [];
 }
 
 function summaryOf(rows: Row[]): string[][] {

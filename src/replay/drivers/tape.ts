@@ -5,7 +5,8 @@ import type { IgnoreRules } from "../../diff/index.js";
 import type { DriverStage } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
 import { counted, groupBy } from "../../util/index.js";
-import type { ReplayCode, ReplayRow } from "../report.js";
+import type { ReplayCode } from "../codes.js";
+import type { ReplayRow } from "../report.js";
 import { type AnsweredCall, readDriverCalls } from "./recorded.js";
 import {
   comparedFields,

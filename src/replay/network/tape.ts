@@ -2,7 +2,8 @@
 import { stageOfNode } from "../../format/index.js";
 import { cutText } from "../../redact/index.js";
 import { type Deferred, deferred, groupBy, messageOf } from "../../util/index.js";
-import type { ReplayCode, ReplayRow } from "../report.js";
+import type { ReplayCode } from "../codes.js";
+import type { ReplayRow } from "../report.js";
 import type { Caller } from "./callers.js";
 import {
   isSameRequest,
