@@ -1,16 +1,24 @@
 // Proof that a contender did the work that it was timed on.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { verify } from "stagewire/verify";
 
-export const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
-
-export const recordsOf = (dir) => readJson(dir, "MANIFEST.json").chain.map(({ file }) => readJson(dir, file));
-
-export const runsIn = (store) => readdirSync(store).map((id) => join(store, id));
+export const runsIn = (store) =>
+  readdirSync(store)
+    .filter((name) => !name.startsWith("_"))
+    .map((name) => join(store, name));
 
 export async function assertVerifies(dir) {
   const { summary, rows } = await verify(dir, { require: ["artifacts", "complete"] });
   assert.equal(summary.result, "PASS", `${dir}: ${JSON.stringify(rows.find((row) => row.result === "FAIL"))}`);
+}
+
+/** The blocks that the file system gave all that is under `dir`. Hard links count once. */
+export function bytesOnDisk(dir) {
+  const stats = readdirSync(dir, { recursive: true }).map((name) => statSync(join(dir, name)));
+  return [...new Map(stats.map(({ ino, blocks }) => [ino, blocks])).values()].reduce(
+    (sum, each) => sum + 512 * each,
+    0,
+  );
 }

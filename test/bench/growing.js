@@ -1,7 +1,7 @@
-// Recording and sealing a million runs would take an hour. So the real runs' rows are repeated, with new ids, heads,
+// Recording and sealing that many runs would take too long. So the real runs' rows are repeated, with new ids, heads,
 // times, users and counts, and each gets an empty archive. The commands list those, and have no cause to open one.
 import { createHash } from "node:crypto";
-import { existsSync, linkSync, symlinkSync, writeFileSync } from "node:fs";
+import { linkSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { ulid } from "ulid";
@@ -9,34 +9,26 @@ import { here } from "./processes.js";
 
 const DAY = 86_400_000;
 
-/** `seal` and the catalog's own functions. No option turns the catalog off, so `without` is built with an empty one. */
-export async function bundle(dir, name) {
-  const empty = `export const cachingReader = (run) => run, updateCatalog = async () => {};
-    export class NewRows { add() {} }
-    export const removeErasedRows = 0, runsToErase = 0, runsCiting = 0;`;
-  const leaveOut = (bundler) => bundler.onLoad({ filter: /src.catalog.index\.ts$/ }, () => ({ contents: empty }));
-  const files = ["manage/seal", "read/locate", "catalog/contents", "catalog/part", "catalog/lineage-rows"];
-  if (!existsSync(join(dir, "node_modules"))) symlinkSync(here("../../node_modules"), join(dir, "node_modules"));
-  const outfile = join(dir, `${name}.mjs`);
+/** The catalog's own functions, which the package does not export. They are built in `dir`. */
+async function catalogFunctions(dir) {
+  const files = ["read/locate", "catalog/contents", "catalog/part", "catalog/lineage-rows"];
+  symlinkSync(here("../../node_modules"), join(dir, "node_modules"));
+  const outfile = join(dir, "catalog.mjs");
   await build({
     stdin: { contents: files.map((file) => `export * from "./${file}.ts";`).join("\n"), resolveDir: here("../../src") },
     bundle: true,
     platform: "node",
     format: "esm",
     packages: "external",
-    plugins: name === "without" ? [{ name, setup: leaveOut }] : [],
     outfile,
   });
   return import(outfile);
 }
 
-/** Adds `count` runs. `vary` may change each one's rows further. Returns the catalog's size in bytes. */
-export async function grow(
-  { openStore, readContents, writeContents, writeParts, PartReader, sizeOf, FULL_ROWS },
-  location,
-  count,
-  vary = (rows) => rows,
-) {
+/** Adds `count` runs. Returns the catalog's size in bytes. */
+export async function grow(dir, location, count) {
+  const { openStore, readContents, writeContents, writeParts, PartReader, sizeOf, FULL_ROWS } =
+    await catalogFunctions(dir);
   const store = await openStore(location);
   const { version, contents } = await readContents(store);
   const parts = contents.parts.filter(({ files }) => files.documents);
@@ -46,10 +38,8 @@ export async function grow(
   // As merging leaves them.
   const runsInPart = Math.ceil(FULL_ROWS / sizeOf(model));
   for (let first = 0; first < count; first += runsInPart) {
-    const runs = Array.from({ length: Math.min(runsInPart, count - first) }, (_, n) =>
-      vary(madeUp(model, first + n, count), first + n),
-    );
-    // Links take no inode of their own, of which a disk may have fewer than a million.
+    const runs = Array.from({ length: Math.min(runsInPart, count - first) }, (_, n) => madeUp(model, first + n, count));
+    // Links take no inode of their own.
     const empty = join(location, `${runs[0].run.id}.tar.br`);
     writeFileSync(empty, "");
     for (const { run } of runs.slice(1)) linkSync(empty, join(location, `${run.id}.tar.br`));

@@ -8,30 +8,7 @@ import { startServer } from "./server.js";
 import { table } from "./table.js";
 
 // Those that leave the disk busy come last.
-const SECTIONS = [
-  "rag",
-  "agent",
-  "floor",
-  "encrypted",
-  "register",
-  "loop",
-  "import",
-  "outside",
-  "stage",
-  "http",
-  "packed",
-  "query",
-  "values",
-  "records",
-  "large",
-  "scale",
-  "replay",
-  "seal",
-  "soak",
-  "catalog",
-  "sources",
-  "copied",
-];
+const SECTIONS = ["rag", "agent", "flag", "long", "replay", "verify", "catalog"];
 
 const { values: flags, positionals } = parseArgs({
   options: { quick: { type: "boolean" }, profile: { type: "string" } },
@@ -55,7 +32,6 @@ console.log(
 if (flags.quick) console.log("Quick mode checks the benchmark itself. Its figures mean nothing.");
 
 const server = await startServer();
-const targets = [];
 for (const name of positionals.length > 0 ? positionals : SECTIONS) {
   const dir = join(scratch, name);
   mkdirSync(dir, { recursive: true });
@@ -68,14 +44,8 @@ for (const name of positionals.length > 0 ? positionals : SECTIONS) {
     processes,
     size: (full, quick) => (flags.quick ? quick : full),
     show: (title, rows) => console.log(`\n${title}\n\n${table(rows)}`),
-    target: (measure, figure, target, met) => targets.push({ measure, figure, target, met }),
   });
   await processes.stop();
   if (!flags.quick) execFileSync("sync");
 }
 server.close();
-
-const verdict = (met) => (flags.quick ? "not judged" : met ? "met" : "MISSED");
-const rows = targets.map(({ measure, figure, target, met }) => [measure, figure, target, verdict(met)]);
-console.log(`\n## Targets\n\n${table([["Measure", "Figure", "Target", "Result"], ...rows])}`);
-if (!flags.quick) console.log(`\n${targets.filter(({ met }) => met).length} of ${targets.length} targets met`);

@@ -26,7 +26,7 @@ export function payload(length, kind, number) {
 
 export const marksIn = (text) => text.match(/mark-[a-z]+-\d{9}/g) ?? [];
 
-export function filesUnder(dir) {
+function filesUnder(dir) {
   const entries = readdirSync(dir, { recursive: true, withFileTypes: true });
   return entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
 }

@@ -32,10 +32,18 @@ export class Processes {
   }
 
   /** Runs a whole program, which must exit with 0. */
-  async time(program, args) {
+  async time(program, args, { cwd, env } = {}) {
     const started = performance.now();
-    const output = await promisify(execFile)(program, args, { env: this.#env, maxBuffer: 2 ** 28 });
+    const output = await promisify(execFile)(program, args, { cwd, env: { ...this.#env, ...env }, maxBuffer: 2 ** 28 });
     return { wall: performance.now() - started, ...output };
+  }
+
+  /** Times a Node program, and also gives the most memory that it held. */
+  async node(args, options) {
+    const node = [process.execPath, "--import", here("report-memory.js"), ...args];
+    // A child's peak starts at its parent's size, so a shell stands between them.
+    const result = await this.time("sh", ["-c", '"$@"; exit', "sh", ...node], options);
+    return { ...result, mebibytes: Number(/peak KiB: (\d+)/.exec(result.stderr)[1]) / 1024 };
   }
 
   async stop() {
@@ -47,9 +55,8 @@ export class Processes {
 
   #start(name, task) {
     const profile = ["--cpu-prof", `--cpu-prof-dir=${this.#profile}`, `--cpu-prof-name=${task}-${name}.cpuprofile`];
-    const node = [process.execPath, "--expose-gc", ...(this.#profile ? profile : []), here("worker.js")];
-    const [program, ...args] = name === "onetrace" ? ["python3", here("contenders/onetrace_worker.py")] : node;
-    const child = spawn(program, args, { env: this.#env, stdio: ["pipe", "pipe", "inherit"] });
+    const args = [...(this.#profile ? profile : []), here("worker.js")];
+    const child = spawn(process.execPath, args, { env: this.#env, stdio: ["pipe", "pipe", "inherit"] });
     return { child, answers: createInterface(child.stdout)[Symbol.asyncIterator]() };
   }
 }

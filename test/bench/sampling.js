@@ -1,4 +1,4 @@
-export function median(numbers) {
+function median(numbers) {
   const sorted = numbers.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
@@ -24,12 +24,15 @@ function medians(samples) {
   return Object.fromEntries(keys.map((key) => [key, median(samples.map((sample) => sample[key]))]));
 }
 
-/** Milliseconds on the clock, and of CPU in all the process's threads. */
-export async function timed(work) {
-  const usage = process.cpuUsage();
-  const started = performance.now();
-  const value = await work();
-  const wall = performance.now() - started;
-  const { user, system } = process.cpuUsage(usage);
-  return { value, wall, cpu: (user + system) / 1000 };
+/** The median, over the rounds, of one name's figure divided by another's. A slow round then slows both. */
+export function pairedRatio(over, under, key) {
+  return median(over.samples.map((sample, round) => sample[key] / under.samples[round][key]));
+}
+
+/** Milliseconds of CPU in all the process's threads. */
+export async function cpuOf(work) {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
 }

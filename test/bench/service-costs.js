@@ -1,46 +1,59 @@
 // What `rag` and `agent` share: the cost of one request to a real service, under each contender.
-import { readdirSync, statSync } from "node:fs";
+import assert from "node:assert/strict";
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { interleave } from "./sampling.js";
-import { sampleService } from "./service-sample.js";
+import { generateX25519Identity, identityToRecipient } from "age-encryption";
+import { withKeys } from "stagewire/read";
+import { assertVerifies, bytesOnDisk, runsIn } from "./checks.js";
+import { assertKept, markOf, marksIn, textUnder } from "./payloads.js";
+import { interleave, pairedRatio } from "./sampling.js";
+import { prose, seeded } from "./services.js";
 import { figure, times } from "./table.js";
 
 const LABELS = {
+  bare: "Not recorded",
+  plain: "A plain recorder of the same bytes",
   packed: "stagewire, packed",
-  stagewire: "stagewire, folder",
+  encrypted: "stagewire, encrypted",
+  folder: "stagewire, folder",
   langsmith: "LangSmith",
   langfuse: "Langfuse",
 };
 
-export async function compareService(bench, { workload, title, runs, most }) {
-  const schedule = { rounds: bench.size(9, 1), warmUp: bench.size(4, 0) };
-  const { bare, ...all } = await interleave(["bare", ...Object.keys(LABELS)], schedule, async (name) => {
-    const { cpu, dir } = await sampleService(bench, "service.inTurn", { name, workload, runs });
-    return { cpu, ...(dir && footprint(dir, runs)) };
-  });
-  const onDisk = (number) => (number > 0 ? figure(number) : "");
-  bench.show(`${title}: ${figure(bare.cpu)} ms of CPU when bare`, [
-    ["Contender", "CPU, ms", "Against bare", "On disk, KB", "Inodes"],
-    ...Object.entries(all).map(([name, { cpu, kilobytes, inodes }]) => [
+const random = seeded("questions");
+let asked = 0;
+
+export async function compareService(bench, { title, ...load }) {
+  const identity = await generateX25519Identity();
+  const encrypt = { to: [await identityToRecipient(identity)] };
+  const schedule = { rounds: bench.size(11, 1), warmUp: bench.size(4, 0) };
+  const all = await withKeys({ identity }, () =>
+    interleave(Object.keys(LABELS), schedule, (name) =>
+      sample(bench, { name, ...load, ...(name === "encrypted" && { encrypt }) }),
+    ),
+  );
+  bench.show(title, [
+    ["Contender", "CPU, ms", "Against bare", "Against the plain recorder", "On disk, KB"],
+    ...Object.entries(all).map(([name, costs]) => [
       LABELS[name],
-      figure(cpu),
-      times(cpu / bare.cpu),
-      onDisk(kilobytes),
-      onDisk(inodes),
+      figure(costs.cpu),
+      times(pairedRatio(costs, all.bare, "cpu")),
+      times(pairedRatio(costs, all.plain, "cpu")),
+      costs.bytes > 0 ? figure(costs.bytes / 1024) : "",
     ]),
   ]);
-  const { cpu, kilobytes } = all.packed;
-  const [toBare, toLangSmith, toLangfuse] = [bare, all.langsmith, all.langfuse].map((other) => cpu / other.cpu);
-  bench.target(`${title}, packed: CPU against bare`, times(toBare), `at most ${times(most.cpu)}`, toBare <= most.cpu);
-  const size = [`${figure(kilobytes)} KB`, `at most ${most.kilobytes} KB`];
-  bench.target(`${title}, packed: on disk`, ...size, kilobytes <= most.kilobytes);
-  const ratios = `${times(toLangSmith)} (${times(toLangfuse)} of Langfuse)`;
-  bench.target(`${title}, packed: CPU against LangSmith`, ratios, "under 1×", toLangSmith < 1);
 }
 
-/** For each run: the blocks that the file system gave it, and its inodes. Hard links count once. */
-function footprint(dir, runs) {
-  const stats = readdirSync(dir, { recursive: true }).map((name) => statSync(join(dir, name)));
-  const blocks = [...new Map(stats.map(({ ino, blocks }) => [ino, blocks])).values()];
-  return { kilobytes: blocks.reduce((sum, each) => sum + each / 2, 0) / runs, inodes: blocks.length / runs };
+/** Has one contender answer some questions, and checks that it kept them and their answers. */
+async function sample({ processes, server, dir: parent }, { name, runs, ...options }) {
+  const dir = mkdtempSync(join(parent, `${name}-`));
+  const numbers = Array.from({ length: runs }, () => asked++);
+  const questions = numbers.map((number) => `${prose(random, 10)} ${markOf("in", number)}`);
+  const { cpu } = await processes.ask(name, "service.answer", { name, dir, questions, ...options });
+  const given = numbers.flatMap((number) => [markOf("in", number), markOf("out", number)]);
+  const stored = runsIn(dir);
+  if (name === "encrypted") assert.equal(stored.filter((path) => path.endsWith(".age")).length, runs);
+  else if (name !== "bare") assertKept(name, [...marksIn(textUnder(dir)), ...server.takeExported()], given);
+  if (["packed", "encrypted", "folder"].includes(name)) await assertVerifies(stored[0]);
+  return { cpu, bytes: bytesOnDisk(dir) / runs };
 }

@@ -23,14 +23,13 @@ export function prose(random, words) {
 }
 
 const MODEL = "stand-in";
-export const TURNS = 30;
 
 /** Each gives its steps, made with `wrap`, and a function that answers one question. */
 export function services(wrap, openai) {
   const random = seeded("library");
   const library = Array.from({ length: 2000 }, (_, number) => ({ id: `passage-${number}`, text: prose(random, 230) }));
   const lookUp = (count) => Array.from({ length: count }, () => library[Math.floor(random() * library.length)]);
-  return { rag: () => rag(wrap, openai, lookUp), agent: () => agent(wrap, openai, lookUp) };
+  return { rag: () => rag(wrap, openai, lookUp), agent: (turns = 30) => agent(wrap, openai, lookUp, turns) };
 }
 
 /** An embedding of 1,536 numbers, 20 passages, a prompt of 30 KB, and an answer streamed in 300 events. */
@@ -54,7 +53,7 @@ function rag(wrap, openai, lookUp) {
 }
 
 /** Each turn sends the whole history, and adds the model's message and a tool's result of 2 KB to it. */
-function agent(wrap, openai, lookUp) {
+function agent(wrap, openai, lookUp, turns) {
   const model = wrap("model", async (messages) => {
     const { choices } = await openai.chat.completions.create({ model: MODEL, messages });
     return choices[0].message;
@@ -65,7 +64,7 @@ function agent(wrap, openai, lookUp) {
   });
   async function answer(question) {
     const history = [{ role: "user", content: question }];
-    for (let turn = 1; turn <= TURNS; turn++) {
+    for (let turn = 1; turn <= turns; turn++) {
       const message = await model(history);
       const [call] = message.tool_calls;
       const content = await tool(JSON.parse(call.function.arguments));

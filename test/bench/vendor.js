@@ -1,5 +1,5 @@
 // A stand-in for OpenAI, for the two services. Every answer that has text ends in the mark of its question.
-import { setImmediate, setTimeout } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { marksIn } from "./payloads.js";
 import { prose, seeded } from "./services.js";
 
@@ -7,8 +7,7 @@ const EVENTS = 300;
 const random = seeded("vendor");
 const newId = (prefix) => `${prefix}${Math.floor(random() * 2 ** 32).toString(36)}`;
 
-export async function answerAsVendor(body, response, delay) {
-  if (delay > 0) await setTimeout(delay);
+export async function answerAsVendor(body, response) {
   const { model, input, stream } = JSON.parse(body);
   response.setHeader("content-type", stream ? "text/event-stream" : "application/json");
   if (input) {

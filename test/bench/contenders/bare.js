@@ -1,12 +1,10 @@
-// The application alone, whose cost is taken off every other contender's. Each contender exports some of these four.
+// The application alone. Each other contender replaces some of these three.
 
 /** Makes one traced step of `fn`. */
 export const wrap = (_name, fn) => fn;
 
-/** Runs `work` as one trace, in which `names` are the steps. Files go under `dir`. */
-export const trace = (work, _names, _dir) => work();
-
-export function begin(_dir) {}
+/** Runs `work` as one trace of `steps`. Files go under `dir`. */
+export const trace = (work, _steps, _dir) => work();
 
 /** Ends a batch of traces. Whatever was queued must be out afterwards. */
-export function flush(_dir) {}
+export function flush() {}

@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { assertKept, marksIn, payload } from "../../bench/payloads.js";
 import { interleave } from "../../bench/sampling.js";
@@ -5,16 +7,19 @@ import { exec, root } from "../../support/project.js";
 
 const bench = (...args: string[]) => exec("bash", ["test/bench/run", ...args], { cwd: root });
 
-test("every section runs, and gives a figure for each target", async () => {
+test("every section runs, and gives its figures", async () => {
   const { code, stdout, stderr } = await bench("--quick");
   expect(code, stderr).toBe(0);
   expect(stdout).toContain(process.version);
-  expect(stdout).not.toMatch(/NaN|undefined/);
-  expect(stdout.match(/\| not judged \|$/gm)).toHaveLength(60);
+  expect(stdout).not.toMatch(/NaN|undefined|∞/);
+  const sections = readdirSync(join(root, "test/bench/sections")).map((file) => file.replace(".js", ""));
+  const printed = stdout.split("\n## ").slice(1);
+  expect(printed.map((section) => section.split("\n")[0]).sort()).toEqual(sections);
+  for (const section of printed) expect(section).toMatch(/\| \d/);
 });
 
 test("an unknown section is refused, with the names to choose from", async () => {
-  expect(await bench("stages")).toMatchObject({ code: 2, stderr: expect.stringContaining("stage, http") });
+  expect(await bench("stages")).toMatchObject({ code: 2, stderr: expect.stringContaining("rag, agent") });
 });
 
 test("a contender that drops or shortens a payload is caught", () => {

@@ -49,6 +49,31 @@ it.each([
   }
 });
 
+it.each([false, true])("thousands of runs leave neither memory nor descriptors behind, packed: %s", async (packed) => {
+  const { grownMB, opened } = await inChild(`
+    const server = http.createServer((request, response) => response.setHeader("connection", "close").end(request.url));
+    await new Promise((ready) => server.listen(0, "127.0.0.1", ready));
+    const answer = stage("answer", async (at, body) =>
+      at % 10 ? body : (await fetch("http://127.0.0.1:" + server.address().port + "/" + at, { method: "POST", body })).text());
+    let started = 0;
+    async function stateAfter(runs) {
+      await Promise.all(Array.from({ length: 50 }, async () => {
+        while (started < runs) {
+          const { closed } = await run({ dir, stages: [answer], packed: ${packed} }, () => answer(++started, started + "x".repeat(2048)));
+          assert.ok((await closed).complete);
+        }
+      }));
+      // undici's coarse timers let go only a while later.
+      await new Promise((done) => setTimeout(done, 1500));
+      return [await heldMB(), descriptors()];
+    }
+    const [before, after] = [await stateAfter(2000), await stateAfter(6000)];
+    end({ grownMB: after[0] - before[0], opened: after[1] - before[1] });`);
+  // A leak of 400 bytes a run would fail this.
+  expect(grownMB).toBeLessThan(1.5);
+  expect(opened).toBeLessThanOrEqual(0);
+});
+
 it("a run that nothing can end is closed and let go, and one that can still end is left open", async () => {
   const { grownMB, closed, waiting } = await inChild(`
     const hang = stage("hang", () => new Promise(() => {}));

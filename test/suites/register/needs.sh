@@ -1,4 +1,4 @@
-# What this suite needs, and the benchmark's section of the same name.
+# What this suite needs, and the benchmark too.
 need_conda postgres postgresql=17 pgvector
 need_conda redis redis-server
 need_packages test/suites/register
