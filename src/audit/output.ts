@@ -10,7 +10,7 @@ import { AuditError } from "./errors.js";
 
 /** Where a pack or a report is written. */
 export interface OutputOptions {
-  /** The file to write. */
+  /** The file to write, outside any run or pack. It is named `FILE.*.partial` until it is whole. */
   out: string;
   /** Replace `out` if it is there. */
   force?: boolean;

@@ -1,5 +1,5 @@
 // Stored formats and their parsers. "§2" names a section of the stage-receipt specification, and R1 to R7 are its
-// recipes for turning a value into the bytes that are digested. docs/format.md lists the recipes.
+// recipes for turning a value into the bytes that are digested. docs/formats.md lists the recipes.
 export * from "./brotli.js";
 export * from "./canonical.js";
 export * from "./collections.js";

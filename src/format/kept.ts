@@ -4,7 +4,7 @@
 export type Decimal = string;
 export type BooleanText = "true" | "false";
 
-/** How a value became the bytes that were digested. See docs/format.md. */
+/** How a value became the bytes that were digested. See docs/formats.md. */
 export const RECIPES = ["R1", "R2", "R3", "R4", "R5", "R6", "R7"] as const;
 export type Recipe = (typeof RECIPES)[number];
 

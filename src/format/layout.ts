@@ -1,4 +1,4 @@
-// Where things are in a run's folder, and the names that may go there. See docs/format.md.
+// Where things are in a run's folder, and the names that may go there. See docs/formats.md.
 import type { StageId } from "./record.js";
 
 export const RECORD_FORMAT = "stage-receipt/0.3";
@@ -17,10 +17,17 @@ export const KEPT_FOLDER = "kept";
 export const SIGNATURES_FOLDER = "signatures";
 export const ANCHORS_FOLDER = "anchors";
 
-/** The name of a run's closing record, which holds whatever belongs to no stage's record. */
+/**
+ * The name of a run's closing record. It is added only if something is left that no stage's record holds: the run's
+ * output, a gap, an HTTP call or a throw outside any stage, a late tag, a run with no stage, or a recovery.
+ */
 export const CLOSING_STAGE = "stagewire.close";
 
-/** The stages that record a driver's calls. Nobody declares them, and like the closing record they are no part of coverage. */
+/**
+ * The stages that record a driver's calls. Nobody declares them, and like the closing record they are no part of
+ * coverage. A Redis stage has the argument `command`, a list that starts with the command's name in capitals. An MCP
+ * stage has the argument `params`, and its result is the response's `result`, or `{ error }`.
+ */
 const DRIVER_STAGES = ["stagewire.sql", "stagewire.redis", "stagewire.mcp"] as const;
 
 export type DriverStage = (typeof DRIVER_STAGES)[number];

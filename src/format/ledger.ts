@@ -1,4 +1,4 @@
-// The ledger as it is stored, and strict readers for it. See docs/ledger.md.
+// The ledger as it is stored, and strict readers for it. See docs/formats.md.
 
 import { fromUtf8, isPlainObject } from "../util/index.js";
 import { canonicalText } from "./canonical.js";
@@ -26,9 +26,9 @@ export const ERASED_FILE = "ERASED.json";
 
 export const BATCH_FORMAT = "stagewire-batch/1";
 const LIST_FORMAT = "stagewire-batch-list/2";
-/** The list format without `ended` times. It is still read. */
 /** For a list with the tombstone of an ingest. Any other is written as version 2, which more releases read. */
 const INGEST_LIST_FORMAT = "stagewire-batch-list/3";
+/** The list format without `ended` times. It is still read. */
 const FIRST_LIST_FORMAT = "stagewire-batch-list/1";
 export const INCLUSION_FORMAT = "stagewire-inclusion/1";
 

@@ -17,6 +17,7 @@ export interface StageRecord {
   run_id: string;
   stage: StageId;
   prev: string | null;
+  /** A run reads the system's clock once, as it starts, and counts on from there with a monotonic clock. */
   time: { started: string; ended: string };
   instrument: RecordedInstrument;
   inputs: Entry[];
@@ -24,6 +25,7 @@ export interface StageRecord {
   assertions: Assertions;
   outcome: Outcome;
   coverage: Coverage;
+  /** `gaps` has those since the record before. Later records repeat a gap as a boundary. */
   emission: { policy: Policy; gaps: Gap[] };
   anchor: AnchorState;
   digest_source?: string;
@@ -39,10 +41,12 @@ export interface StageId {
 export interface RecordedInstrument {
   id: string;
   kind: string;
+  /** For a stage that names no instrument, `source-sha256:` and the digest of its function's source. */
   version: string;
   config_digest: string;
   manifest_digest: string;
   rederivable: BooleanText;
+  /** Why `rederivable` is false. */
   rederivable_note?: string;
 }
 
@@ -50,10 +54,15 @@ export interface Assertions {
   constants?: Record<string, string>;
   /** What the caller did not declare, such as `policy`, `instrument`, `stage`, `input:NAME` or `output:NAME`. */
   undeclared?: string[];
+  /** From a served request's `traceparent`, or else from the active OpenTelemetry span. */
   trace_id?: string;
   [fact: string]: Json | undefined;
 }
 
+/**
+ * Texts are shortened to 8,192 characters. An error has the status `never-ended` if its call was still open when the
+ * run closed. The closing record has that status too if the run was recovered, or if such a call has no record.
+ */
 export type Outcome =
   | { class: "ok" }
   | { class: "refused"; reason: string }
@@ -63,6 +72,7 @@ export interface Coverage {
   declared_stages: string[];
   emitting_stages: string[];
   optional_stages?: string[];
+  /** Each is named after the stage that it arose in. Later records repeat one for each kind and stage. */
   boundaries: Boundary[];
   completeness: "complete" | "incomplete";
   outputs_kept?: string;
@@ -90,7 +100,7 @@ export interface Gap {
   index: Decimal;
   stage: string;
   reason: string;
-  /** Ours: the call that has no whole record. */
+  /** Ours: the call that has no whole record, or `stagewire.close` for a gap of the run as a whole. */
   node?: string;
   /** Ours, after release 0.2.0: a `GapCode`, or one that a later release added. Programs go by this, not by `reason`. */
   code?: string;
@@ -199,8 +209,11 @@ export interface Additions {
   ticket?: "true";
   /** First record only: the trace of the OpenTelemetry span in which the run began. */
   trace_id?: string;
+  /** The HTTP calls that the stage made. */
   exchanges?: Exchange[];
+  /** The values that have no entry because the operator withheld them. */
   withheld?: Withheld[];
+  /** The values that have no entry for another reason. */
   not_recorded?: NotRecorded[];
   /** Members of this record, other than entries and exchanges, from which a secret was cut. */
   cut_from?: string[];

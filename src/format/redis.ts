@@ -1,6 +1,9 @@
-// How a Redis command and its reply are stored. docs/format.md has the table.
+// How a Redis command and its reply are stored.
 
-/** A value of RESP. A bulk string is text if it is UTF-8. A map lists its keys and values in turn. */
+/**
+ * A value of RESP. A bulk string is text if it is UTF-8, and otherwise bytes. A simple string is `{ status }`. A
+ * double, a big number and a verbatim string keep the server's text. A map lists its keys and values in turn.
+ */
 export type RedisValue =
   | string
   | Uint8Array

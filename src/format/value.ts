@@ -1,4 +1,4 @@
-// Reads the value encoding: JavaScript data as canonical JSON, with nothing lost. docs/value-encoding.md has the tags.
+// Reads the value encoding: JavaScript data as canonical JSON, with nothing lost. docs/formats.md has the tags.
 import { compareCodePoints, fromBase64, fromUtf8, isPlainObject, messageOf } from "../util/index.js";
 import { FormatError } from "./errors.js";
 import { LIMITS } from "./limits.js";
@@ -8,7 +8,18 @@ export const VALUE_ENCODING = "stagewire-value/2";
 /** The same encoding without `$more`, `$array`, `$blob` and references. */
 export const FIRST_VALUE_ENCODING = "stagewire-value/1";
 
-/** Stands where the recorder met something that is not data: a function, a signal, a Proxy, an API client. */
+/**
+ * Stands where the recorder met something that is not data. Getters, proxy traps and `toJSON` are never run. Its `kind`
+ * is one of these:
+ * - `function`, `symbol`, `getter`, `proxy`, `promise`, `signal`, `stream`, `response`: one of those.
+ * - `instance`: an API client, or an instance that holds a stream. Any other instance keeps its data.
+ * - `opaque`: an instance with no visible data, or a Blob whose bytes are in a file.
+ * - `private`: under the key `#private`, for a class with private fields or a built-in class's state.
+ * - `hidden`: a property that is not enumerable, or has a symbol for its key.
+ * - `too-deep`, `too-shared`: a part that is past a limit.
+ * - `encode-failed`, `not-recorded`: the `encode` hook threw, or the value could not be encoded.
+ * - `cycle`: a reference to an enclosing object, in the first encoding only.
+ */
 export class Placeholder {
   readonly kind: string;
   readonly name: string | undefined;

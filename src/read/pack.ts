@@ -1,4 +1,4 @@
-// A pack's layout, and PACK.json, which says what it holds and why. See docs/packs.md.
+// A pack's layout, and PACK.json, which says what it holds and why. See docs/formats.md.
 
 import { isMissing, isPlainPath, ReadError, type Reader, within } from "../files/index.js";
 import {

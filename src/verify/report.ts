@@ -9,8 +9,30 @@ export type Result = "PASS" | "FAIL" | "NOT-RUN";
 /** One check and its result. */
 export interface Row {
   result: Result;
-  /** The check, such as `links` or `originality`. */
+  /**
+   * The check. These apply to the runs of any writer:
+   * - `format`, `canonical`, `envelope`: each record names a known version, is canonical, and has its members.
+   * - `members`: NOT RUN only. It names the members that this verifier has no rule for.
+   * - `links`, `head`: each record names the digest of the one before it, and the head is that of the last.
+   * - `manifest`: it lists every record's digest, and says nothing that the records deny.
+   * - `coverage`, `completeness`, `recovery`: no record claims a stage or a completeness that the chain lacks.
+   * - `nodes`, `edges`, `closure`: nodes are unique, and all that is cited from the run is in it, with that digest.
+   * - `artifacts`: each file that a record names has its stated digest and length. Any other file is NOT RUN.
+   * - `sources`: lists where bytes entered from outside the chain.
+   * - `authorship`, `originality`: signatures and anchors.
+   *
+   * These apply to runs that stagewire wrote:
+   * - `recipes`: stored text and JSON are in the form that their recipe states.
+   * - `config`, `plan`: the instrument's two digests are those of the recorded settings and plan.
+   * - `exchanges`, `cuts`: an exchange's parts add up, none is wrongly called exact, and cut bytes are all `*`.
+   * - `spans`, `claims`, `sets`: chunks and claims match their parent's bytes, and a set matches its Merkle root.
+   * - `citations`: where the store holds a cited or replayed run, its records chain to the cited head.
+   * - `withheld`, `recorded`, `secrets`: NOT RUN only. They say what the record declares that it does not hold.
+   *
+   * A store adds checks such as `batches` and `inclusion`, a pack `checksums` and `draw`, and a policy `policy.MEMBER`.
+   */
   name: string;
+  /** For people. Its words may change in any release, so programs should go by `code`. */
   detail: string;
   /** On every row that is not PASS. */
   code?: ReasonCode;
@@ -55,6 +77,7 @@ export interface Totals {
 
 /** The checks that were made, and the result of them all. */
 export interface Report {
+  /** For a store or a pack, these hold every FAIL and NOT RUN of every run, and sum up what passed. */
   rows: Row[];
   summary: { pass: number; fail: number; not_run: number; result: Result };
   /** Of a store or a pack. */

@@ -25,7 +25,12 @@ import { fail, notRun, summarize, zipReport } from "./report.js";
 
 /**
  * Checks a record, a run, a store, a pack or a zip; a `Blob` is a zip or one record. It never writes and never
- * connects. What is wrong with the evidence comes back as rows; it throws only for bad arguments.
+ * connects. What is wrong with the evidence comes back as rows; it throws only for bad arguments. `folderReader` and
+ * `memoryReader` make a `Reader`, and `storeReader` of `stagewire/store` makes one for a bucket.
+ *
+ * Evidence may have been made to mislead. A path or a link that leaves it, a duplicate key, bad UTF-8, and a zip or a
+ * tar that two tools could unpack differently are each a FAIL. A pack still verifies after it is unzipped and zipped
+ * again: one wrapping folder and files such as `.DS_Store` are ignored, but any other added file fails.
  */
 export async function verify(source: string | Reader | Blob, options: VerifyOptions = {}): Promise<RunReport> {
   if (!isLocation(source)) {

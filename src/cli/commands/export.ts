@@ -17,6 +17,9 @@ export default defineCommand({
     force: FORCE_FLAG,
     json: JSON_FLAG,
   },
+  notes: [
+    "The pack is like that of `stagewire sample`, whose help says what it holds. To hand over a whole ingest, and not only the documents that were used, export the ingest too.",
+  ],
   examples: [
     "stagewire export runs/RUN_ID",
     "stagewire export runs/FIRST runs/SECOND --out complaint.zip",

@@ -12,6 +12,11 @@ export default defineCommand({
   summary: "Write one offline HTML page that verifies and shows runs, a store or a pack",
   operands: ["[PATH...]"],
   flags: { ...FILTER_FLAGS, out: outFlag(OUT), force: FORCE_FLAG, json: JSON_FLAG },
+  notes: [
+    "The page verifies the copy of the evidence that is inside it. To check a zip, a folder or a packed run, drop it on the page. With no PATH, the page is empty and serves only for that.",
+    "Content that does not fit in the page is left out, and its checks are NOT RUN. The page is tested in Chromium and Firefox, and needs WebAssembly for packed runs and Brotli bodies.",
+    "No record says which value is the question, so the page looks for the user's latest message and says where it found it. The answer is the response that the client was sent, or else what the run returned. A model's reply that was not delivered is shown apart.",
+  ],
   examples: [
     "stagewire report runs/RUN_ID",
     "stagewire report runs --tag conversation=c-7",

@@ -22,6 +22,12 @@ export default defineCommand({
     force: FORCE_FLAG,
     json: JSON_FLAG,
   },
+  notes: [
+    "Give the auditor the ledger's head before they give you the seed. With --ledger-head, sealing can go on in the meantime. A date means its start in UTC. From an unchanged store, the same versions of stagewire and Node write the same zip.",
+    "A drawn run that was erased or deleted stays drawn. The exit code is 1 if one was deleted.",
+    "A pack holds the whole ledger, which names every run of the store and each reason for an erasure. Of a cited run, it holds only the records and the documents that were used.",
+    "--no-content refuses a run whose error text quotes its content, since a record cannot be left out. It recognises 24 characters in a row, an email address, or a phrase of 8 characters in quotation marks or after a colon, but not a single word. Withhold a stage's input to keep such text out of the run.",
+  ],
   examples: [
     'stagewire sample runs --count 25 --seed "amber 7391"',
     'stagewire sample runs --count 25 --seed "amber 7391" --since 2026-07-01 --until 2026-10-01 --no-content',

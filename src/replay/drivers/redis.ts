@@ -82,7 +82,7 @@ class Session {
     return [line(type, count), ...items.flatMap((item) => this.#encode(item))];
   }
 
-  /** The inverse of `decodeReply`, for the stored forms of docs/format.md. */
+  /** The inverse of `decodeReply`, for the stored forms of `RedisValue`. */
   #encode(value: unknown): Buffer[] {
     if (value === null) return [this.#isResp3 ? line("_", "") : line("$", -1)];
     if (typeof value === "string" || value instanceof Uint8Array) return bulk("$", value);

@@ -1,4 +1,6 @@
-// Holds docs/onetrace.md to what the two verifiers do: each row of its table is a case here, under the same words.
+// Section 9 of the specification asks each verifier to publish its disagreements. This holds disagreements.tsv to what
+// the two verifiers do. The cases come from the format's rules, and from deleting or replacing each member of a record
+// and a manifest in turn. Where many members behave alike, one stands for them.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -6,7 +8,7 @@ import { answer, chunkStage, load, REASONS } from "../../../scripts/vectors/chai
 import { writeFiles } from "../../../scripts/vectors/files.js";
 import { altered, forge } from "../../../scripts/vectors/forge.js";
 import { verify } from "../../../src/entry/verify.js";
-import { exec, root, tempDir } from "../../support/project.js";
+import { exec, tempDir } from "../../support/project.js";
 import { codes, setting } from "../../verify/support.js";
 
 const foreign = (stages, options?) => forge(stages, { foreign: true, ...options });
@@ -51,11 +53,11 @@ async function outcomes(files, requirement) {
   ];
 }
 
-test("the page lists each disagreement as it is", async () => {
+test("the published list has each disagreement as it is", async () => {
   const rows: string[] = [];
   for (const [name, [files, requirement]] of Object.entries(CASES)) {
-    rows.push(`| ${[name, ...(await outcomes(files, requirement))].join(" | ")} |`);
+    rows.push([name, ...(await outcomes(files, requirement))].join("\t"));
   }
-  const table = readFileSync(join(root, "docs/onetrace.md"), "utf8").split("## Where the verifiers disagree")[1];
-  expect(table.match(/^\|.*/gm).slice(2).join("\n")).toBe(rows.join("\n"));
+  const published = readFileSync(join(import.meta.dirname, "disagreements.tsv"), "utf8");
+  expect(published.trimEnd().split("\n").slice(1)).toEqual(rows);
 });
