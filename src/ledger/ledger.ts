@@ -137,6 +137,18 @@ export class Ledger {
     return false;
   }
 
+  /** As `entry(id).sealed`, but reads as little as `has`. `undefined` if no sound batch seals the run. */
+  async sealing(id: string): Promise<LedgerEntry["sealed"]> {
+    try {
+      const number = await this.#firstBatchOf(id);
+      const batch = number === undefined ? undefined : await this.batch(number);
+      const run = batch?.runs.find((each) => each.id === id);
+      return batch && run && { ...run, batch };
+    } catch (error) {
+      return unlessDamaged(error);
+    }
+  }
+
   /** A run's inclusion proof, as a file for `anchors/`. `undefined` if no sound batch seals the run. */
   async prove(id: string): Promise<Uint8Array | undefined> {
     try {

@@ -6,6 +6,7 @@ import { answersOf, type Checked } from "./answers.js";
 import { type ExaminedRun, examineRun, type RunReport } from "./chain/run.js";
 import { unlessSourced } from "./chain/sourced.js";
 import { erasedId } from "./ledger/erased.js";
+import { checkSealed, deletedRow, isProven } from "./ledger/sealed.js";
 import type { CheckOptions } from "./options.js";
 import { checkLedgerRules } from "./policy/ledger-rules.js";
 import { type AuditPolicy, LEDGER_RULES } from "./policy/policy.js";
@@ -18,7 +19,7 @@ export async function verifyLoneRun(handle: AnyRun, options: CheckOptions): Prom
   const examined = await examineRun(handle, options);
   const { run, ended, checked } = examined;
   const id = run?.id ?? (await erasedId(reader));
-  const rows = [...examined.rows, ...(await checkEscape(examined, store))];
+  const rows = [...examined.rows, ...(await checkInLedger(handle, examined))];
   if (run?.closed) rows.push(...unlessSourced(rows, options));
   if (options.policy) {
     rows.push(...(await checkRunRules(options.policy, handle, rows, options.knownNames)));
@@ -38,15 +39,16 @@ function stateOf({ run, rows }: ExaminedRun): Checked["state"] {
   return rows.some(({ name }) => name === "inclusion") ? "sealed" : "unsealed";
 }
 
-/** Whoever rewrites a sealed run drops its proof too, and that must not pass in silence. */
-async function checkEscape(examined: ExaminedRun, store?: Store): Promise<Row[]> {
+/** Whoever rewrites a sealed run drops its proof too, so the ledger is asked what it sealed under this name. */
+async function checkInLedger({ id, store }: AnyRun, examined: ExaminedRun): Promise<Row[]> {
+  if (!store || !examined.run || isProven(id, examined)) return [];
+  if ((await store.files.list(batchFolder(1)).catch(() => undefined)) === undefined) return [];
+  const sealed = await store.ledger.sealing(id);
+  if (sealed) return examined.run.closed ? checkSealed(id, sealed, examined) : [deletedRow(sealed, "its manifest")];
   if (!examined.checked || stateOf(examined) !== "unsealed") return [];
   if (examined.rows.some(({ result }) => result === "FAIL")) return [];
-  if ((await store?.files.list(batchFolder(1)).catch(() => undefined)) === undefined) return [];
-  const detail =
-    "the run holds no inclusion proof, so it was not compared with the ledger beside it. It is not sealed yet, or was " +
-    "replaced; verify the store to tell";
-  return [notRun("ledger", "inclusion-missing", detail)];
+  const detail = "no batch was found that seals the run. To check the ledger itself, verify the store";
+  return [notRun("sealed", "run-unsealed", detail)];
 }
 
 async function checkOtherRules(

@@ -1,5 +1,5 @@
 // What the commands say of runs that were replaced or broken.
-import { rmSync, writeFileSync } from "node:fs";
+import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { keygen } from "../../src/entry/anchor.js";
@@ -9,18 +9,31 @@ import { verify } from "../../src/entry/verify.js";
 import { stagewire } from "../support/project.js";
 import { codesOf, recordRuns, sealedStore } from "./pack/fixtures.js";
 
-test("a rewritten run beside its ledger is not passed in silence", async () => {
-  const { store, ingest } = await sealedStore(1);
+test("a sealed run that was replaced fails alone, as it does in its store", async () => {
+  const { store, ingest } = await sealedStore(2);
   const dir = join(store, "run-1");
-  expect(codesOf(await verify(dir), "NOT-RUN")).not.toContain("inclusion-missing");
+  async function failures() {
+    const alone = codesOf(await verify(dir));
+    expect(codesOf(await verify(await storeReader(store)))).toEqual(alone);
+    return alone;
+  }
+  expect(await failures()).toEqual([]);
+  rmSync(join(dir, "anchors"), { recursive: true });
+  expect([await failures(), codesOf(await verify(dir), "NOT-RUN")]).toEqual([
+    [],
+    expect.arrayContaining(["inclusion-missing"]),
+  ]);
   rmSync(dir, { recursive: true });
-  await recordRuns(store, ["run-1"], ingest);
-  const report = await verify(dir);
-  expect(codesOf(report, "NOT-RUN")).toContain("inclusion-missing");
-  expect(report.run?.id).toBe("run-1");
-  expect(codesOf(await verify(await storeReader(store)))).toEqual(["run-rewritten"]);
+  await recordRuns(store, ["run-1", "new"], ingest);
+  expect(await failures()).toEqual(["run-rewritten"]);
+  expect(codesOf(await verify(join(store, "new")), "NOT-RUN")).toContain("run-unsealed");
+  rmSync(join(dir, "MANIFEST.json"));
+  expect(await failures()).toEqual(["run-deleted"]);
+  rmSync(dir, { recursive: true });
+  cpSync(join(store, "run-2"), dir, { recursive: true });
+  expect(await failures()).toEqual(["run-rewritten"]);
   rmSync(join(store, "_ledger"), { recursive: true });
-  expect(codesOf(await verify(dir), "NOT-RUN")).not.toContain("inclusion-missing");
+  expect(codesOf(await verify(join(store, "new")), "NOT-RUN")).not.toContain("run-unsealed");
 });
 
 test.each([

@@ -88,7 +88,7 @@ describe("once sealed", () => {
     rmSync(`${store}/p.tar.br`);
     cpSync(`${other}/q.tar.br`, `${store}/q.tar.br`);
     expect(failures(await verify(store))).toEqual(expect.arrayContaining(["run-deleted p", "run-rewritten q"]));
-    expect(failures(await verify(`${store}/q`))).toEqual(["anchor-other-head"]);
+    expect(failures(await verify(`${store}/q`))).toEqual(["anchor-other-head", "run-rewritten"]);
   });
 
   it("takes signatures beside its file", async () => {

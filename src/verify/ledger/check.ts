@@ -1,6 +1,6 @@
 import { mapBounded, within } from "../../files/index.js";
 import { LEDGER_FOLDER } from "../../format/index.js";
-import type { Batch, LedgerEntry } from "../../ledger/index.js";
+import type { Batch } from "../../ledger/index.js";
 import { type Store, sideFilesIn } from "../../read/index.js";
 import type { VerifyOptions } from "../options.js";
 import type { LedgerFacts } from "../policy/ledger-rules.js";
@@ -22,12 +22,6 @@ export async function examineLedger(store: Store, options: VerifyOptions): Promi
   }
   const more = [...checkTimes(batches, options), ...(await checkAnchors(store, batches, options))];
   return { rows: [...rows, ...more], batches, entries, sound };
-}
-
-/** A period's population goes by the ledger's times, so a run must not be filed under another. */
-export function checkEnd({ ended, batch }: NonNullable<LedgerEntry["sealed"]>, own: string | undefined): Row[] {
-  if (ended === undefined || own === undefined || ended === own) return [];
-  return [fail("sealed", "run-misdated", `the run ended at ${own}, but batch ${batch.number} says ${ended}`)];
 }
 
 /** A wrong clock alters no evidence, so it is no FAIL. But periods and ages rest on these times. */

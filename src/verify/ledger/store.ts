@@ -13,8 +13,9 @@ import { RUN_RULES } from "../policy/policy.js";
 import { checkRunRules, unsettledRules } from "../policy/run-rules.js";
 import { allSettled, ruleOf } from "../policy/verdict.js";
 import { fail, notRun, pass, type Report, type Row, type RunAnswers, summarize, type Totals } from "../report.js";
-import { checkEnd, examineLedger } from "./check.js";
+import { examineLedger } from "./check.js";
 import { checkErased, erasedRow, unfinishedRow } from "./erased.js";
+import { checkSealed, deletedRow, isProven } from "./sealed.js";
 
 /** Checks the ledger, every run that it names, and every run beside it. */
 export async function verifyStore(store: Store, options: CheckOptions = {}): Promise<Report> {
@@ -146,10 +147,7 @@ async function checkMember(store: Store, member: Member, options: CheckOptions):
     return unchecked("erased", stored ? [row, await unfinishedRow(store)] : [row]);
   }
   if (kind !== undefined && kind !== "unclosed") return checkClosed(run, member, options);
-  if (sealed) {
-    const detail = `batch ${sealed.batch.number} seals the run, but ${kind ? "its manifest" : "it"} is gone`;
-    return unchecked("deleted", [fail("sealed", "run-deleted", detail)]);
-  }
+  if (sealed) return unchecked("deleted", [deletedRow(sealed, kind ? "its manifest" : "it")]);
   if (kind === undefined) return undefined;
   const wanted = options.require?.some((requirement) => requirement !== "artifacts");
   const detail = "the run has no manifest: it is still going or being pushed, or its process was killed";
@@ -161,28 +159,13 @@ async function checkMember(store: Store, member: Member, options: CheckOptions):
 }
 
 async function checkClosed(handle: RunHandle, { id, sealed }: Member, options: CheckOptions): Promise<Finding> {
-  const { rows, checked, run, ended } = await examineRun(handle, options);
-  // A manifest that cannot be fetched, as from an archive tier, says nothing of the head.
-  const unread = !run && rows.some(({ code }) => code === "unreadable");
-  if (sealed && run?.head === sealed.head) rows.push(...checkEnd(sealed, checked ? ended : undefined));
-  else if (sealed && !unread) rows.push(rewrittenRow(sealed, run?.head));
-  const proven = run?.id === id && rows.some(({ name }) => name === "inclusion");
-  if (sealed && !proven && checked && rows.every(({ result }) => result !== "FAIL")) {
-    const detail = "the run is sealed but has no inclusion proof. `stagewire seal --restore-proofs` writes it again";
-    rows.push(notRun("inclusion", "inclusion-missing", detail));
-  }
+  const examined = await examineRun(handle, options);
+  const { rows, checked, run, ended } = examined;
+  if (sealed) rows.push(...checkSealed(id, sealed, examined));
+  const proven = isProven(id, examined);
   if (!sealed && !proven) rows.push(notRun("sealed", "run-unsealed", "the run is in no batch yet"));
   rows.push(...(await checkRunRules(options.policy ?? {}, handle, rows, options.knownNames)));
   return { state: sealed || proven ? "sealed" : "unsealed", head: run?.head, ended, rows, checked };
-}
-
-export function rewrittenRow(sealed: NonNullable<Member["sealed"]>, head?: string | null): Row {
-  const found = head ? `the head ${head}` : "no head that can be read";
-  return fail(
-    "sealed",
-    "run-rewritten",
-    `the run has ${found}, but batch ${sealed.batch.number} sealed ${sealed.head}`,
-  );
 }
 
 /** The rows of one run that a store's report needs. */

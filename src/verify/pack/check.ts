@@ -17,8 +17,9 @@ import {
 import { answersOf, type Checked, totalsOf } from "../answers.js";
 import { examineRun } from "../chain/run.js";
 import { unlessSourced } from "../chain/sourced.js";
-import { checkEnd, examineLedger } from "../ledger/check.js";
+import { examineLedger } from "../ledger/check.js";
 import { erasedRow } from "../ledger/erased.js";
+import { checkEnd } from "../ledger/sealed.js";
 import type { CheckOptions } from "../options.js";
 import { KnownNames } from "../policy/known-names.js";
 import { checkDrawRule, checkLedgerRules } from "../policy/ledger-rules.js";

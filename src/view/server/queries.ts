@@ -26,7 +26,7 @@ import {
   type Unsearched,
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
-import { type Row, rewrittenRow, verifyLocated } from "../../verify/index.js";
+import { type Row, verifyLocated } from "../../verify/index.js";
 import { dialogueRunOf } from "../model/dialogue.js";
 import type { Embedded, ViewerSetup } from "../report/embedded.js";
 import { nearestJson } from "../text/json.js";
@@ -95,10 +95,8 @@ export const QUERIES = {
 
   /** What fails when the run is verified where it lies. The page's copy comes without the store's ledger. */
   async failures(viewed: Viewed, address: URLSearchParams): Promise<Row[]> {
-    const { id, files, store } = await runIn(viewed, address, "run");
-    const { rows, run } = await verifyLocated(locate(files.location), {});
-    const { sealed, erased } = (await store.ledger.scan()).entries.get(id) ?? {};
-    if (sealed && !erased && run && run.head !== sealed.head) rows.push(rewrittenRow(sealed, run.head));
+    const { id, files } = await runIn(viewed, address, "run");
+    const { rows } = await verifyLocated(locate(files.location), {});
     return rows.filter(({ result }) => result === "FAIL").map((row) => ({ ...row, run: id }));
   },
 
