@@ -1,5 +1,5 @@
 // Runs that lie in a store where no listing shows them.
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run, stage } from "../../src/entry/record.js";
@@ -54,4 +54,50 @@ test.each([false, true])("a backup that was unpacked below the store is reported
   cpSync(await storeWith("adeline", packed), join(dir, "restored/runs"), { recursive: true });
   const { unsearched } = await erase(dir, { filters: { tags: { user: "adeline" } }, reason });
   expect(unsearched).toEqual([{ id: "restored", reason: expect.stringContaining("runs of its own") }]);
+});
+
+test.each([false, true])(
+  "erasing by name takes a renamed copy, unless the run is held (packed: %s)",
+  async (packed) => {
+    const dir = await storeWith("adeline", packed);
+    await seal(dir);
+    const suffix = packed ? ".tar.br" : "";
+    cpSync(join(dir, `a${suffix}`), join(dir, `a copy${suffix}`), { recursive: true });
+    expect((await erase(dir, { ids: ["a"], policy: { hold: ["a"] }, reason })).erased).toEqual([]);
+    expect(await erase(dir, { ids: ["a copy"], reason, dryRun: true })).toMatchObject({
+      erased: ["a copy"],
+      unsearched: [{ id: "a" }],
+    });
+    expect(await stagewire("erase", join(dir, "a"), "--reason", reason)).toMatchObject({ code: 0 });
+    expect(Object.keys(snapshot(dir)).filter((path) => !path.startsWith("_"))).toEqual([
+      "a copy/ERASED.json",
+      "a/ERASED.json",
+    ]);
+  },
+);
+
+test("erasing by name keeps and reports what may be a copy", async () => {
+  const dir = await storeOf("a", "b", "broken");
+  cpSync(join(await storeWith("roberto", false), "a"), join(dir, "other"), { recursive: true });
+  cpSync(join(dir, "a"), join(dir, "restored/a"), { recursive: true });
+  writeFileSync(join(dir, "broken/MANIFEST.json"), "{");
+  const { code, stdout } = await stagewire("erase", join(dir, "a"), "--reason", reason, "--json");
+  expect([code, JSON.parse(stdout)]).toMatchObject([
+    2,
+    { erased: ["a"], unsearched: [{ id: "restored" }, { id: "broken" }, { id: "other" }] },
+  ]);
+});
+
+test("erasing by name takes the run's continuations, and no run that only has such a name", async () => {
+  const dir = await storeOf("b", "b-later-1");
+  const release = Promise.withResolvers<void>();
+  const continued = Promise.withResolvers<void>();
+  const onClose = ({ id }) => (id === "a" ? release : continued).resolve();
+  await run({ dir, id: "a", stages: [echo], onClose }, () => {
+    void release.promise.then(() => echo("late"));
+    return echo("early");
+  });
+  await continued.promise;
+  const result = await erase(dir, { ids: ["a", "b"], reason });
+  expect([result.erased, result.unsearched]).toEqual([["a", "b", "a-later-1"], undefined]);
 });

@@ -8,7 +8,7 @@ import {
   sweepErased,
   unlessOutage,
 } from "../../files/index.js";
-import { continuationId, digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
+import { digestBytes, ERASED_FILE, LEDGER_LIMITS, type Tombstone } from "../../format/index.js";
 import { whileErasing } from "../../ledger/index.js";
 import { mayBeIngest } from "../../lineage/index.js";
 import {
@@ -20,10 +20,11 @@ import {
   statedHead,
   type Unsearched,
 } from "../../read/index.js";
-import { isPlainObject } from "../../util/index.js";
+import { compareCodePoints, isPlainObject } from "../../util/index.js";
 import { type AuditPolicy, type RootFile, readPolicy } from "../../verify/index.js";
 import { encryptedAmong } from "./encrypted.js";
 import { assertHoldsAreKnown, type KeptRun, whyKept } from "./keep.js";
+import { continuationsOf, relatedRuns } from "./related.js";
 import { isFull, Room } from "./room.js";
 import { chosenRuns, endOf } from "./select.js";
 import { abortErasedUploads } from "./uploads.js";
@@ -40,7 +41,7 @@ export type EraseOptions = {
   onProgress?: OnProgress;
 } & (
   | {
-      /** Erases exactly these runs. */
+      /** Erases these runs, with their continuations and any renamed copies of them in the store. */
       ids: readonly string[];
       before?: never;
       filters?: never;
@@ -72,7 +73,7 @@ export interface EraseResult {
   kept: KeptRun[];
   /** The runs that could not be judged, which are kept. Always there with `filters`. */
   unsearched?: Unsearched[];
-  /** With `filters`: the runs that stay and cite an erased one. Otherwise, the continuations that stay. */
+  /** With `filters`: the runs that stay and cite an erased one. With `before` alone: the continuations that stay. */
   citing?: Citing[];
   /** The digest of the ledger's last batch. */
   head: string | null;
@@ -88,39 +89,40 @@ export async function erase(location: string, options: EraseOptions): Promise<Er
   await ledger.batches();
   await assertHoldsAreKnown(store, policy);
   const { ids, undated, unsearched } = await chosenRuns(store, options);
-  const encrypted = new Set(await encryptedAmong(store, ids));
-  const objections = await mapBounded(ids, (id) => whyKept(store, id, policy), options.onProgress, 4);
-  const erased = ids.filter((_, at) => objections[at] === undefined);
+  const encrypted = new Set<string>();
+  const kept: KeptRun[] = [];
+  async function erasableAmong(chosen: string[]): Promise<string[]> {
+    for (const id of await encryptedAmong(store, chosen)) encrypted.add(id);
+    const objections = await mapBounded(chosen, (id) => whyKept(store, id, policy), options.onProgress, 4);
+    for (const run of objections) if (run) kept.push(run);
+    return chosen.filter((_, at) => objections[at] === undefined);
+  }
+  const erased = await erasableAmong(ids);
+  if (options.ids) {
+    const related = await relatedRuns(store, erased, ids);
+    erased.push(...(await erasableAmong(related.ids.sort(compareCodePoints))));
+    for (const run of related.unsearched) unsearched.push(run);
+  }
 
   if (!options.dryRun) {
     const work = (): Promise<void> => removeRuns(store, erased, options);
     await (erased.length > 0 ? whileErasing(store.files, options.ids === undefined, work) : work());
   }
-  const citing = await (unsearched ? runsCiting : continuationsOf)(store, erased);
+  const citing = await citingRuns(store, erased, options);
   return {
     erased,
     ...(encrypted.size > 0 && { encrypted: erased.filter((id) => encrypted.has(id)) }),
     undated,
-    kept: objections.flatMap((run) => run ?? []),
-    ...(unsearched && { unsearched }),
-    ...((unsearched || citing.length > 0) && { citing }),
+    kept,
+    ...((options.filters || unsearched.length > 0) && { unsearched }),
+    ...((options.filters || citing.length > 0) && { citing }),
     head: (await ledger.head())?.digest ?? null,
   };
 }
 
-/** The continuations of `ids` that stay. They are known by name, so no run is opened. */
-async function continuationsOf(store: Store, ids: readonly string[]): Promise<Citing[]> {
-  if (ids.length === 0) return [];
-  const [names, entries, chosen] = [new Set(await store.ids()), await store.ledger.entries(), new Set(ids)];
-  const found: Citing[] = [];
-  for (const first of ids) {
-    for (let number = 1; ; number++) {
-      const id = continuationId(first, number);
-      if (!names.has(id) && !entries.has(id)) break;
-      if (!chosen.has(id) && !entries.get(id)?.erased) found.push({ id, cites: [first] });
-    }
-  }
-  return found;
+async function citingRuns(store: Store, erased: string[], { ids, filters }: EraseOptions): Promise<Citing[]> {
+  if (filters) return runsCiting(store, erased);
+  return ids ? [] : (await continuationsOf(store, erased)).map(({ id, first }) => ({ id, cites: [first] }));
 }
 
 async function removeRuns(store: Store, ids: string[], { reason, onProgress }: EraseOptions): Promise<void> {

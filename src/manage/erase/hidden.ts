@@ -1,8 +1,8 @@
 // Runs that lie in a store, but that no listing shows. An erasure must neither miss nor destroy one unawares.
 
-import { hiddenArchives, idOfArchive, mapBounded, unlessOutage } from "../../files/index.js";
+import { hiddenArchives, idOfArchive, mapBounded, unlessOutage, within } from "../../files/index.js";
 import { MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER } from "../../format/index.js";
-import { type Filters, findRun, type Store, statedHead, type Unsearched } from "../../read/index.js";
+import { type Filters, findRun, kindOf, type Store, statedHead, type Unsearched } from "../../read/index.js";
 
 /**
  * The ids that two runs share, of which the erasure would take only one. `chosen` was judged by the run in front, and
@@ -35,8 +35,7 @@ export async function sharedIds(
 /** The folders that are no runs but have some below them, as when a backup was unpacked into the store. */
 export async function foldersOfRuns(store: Store, ids: Iterable<string>): Promise<Unsearched[]> {
   async function judge(id: string): Promise<Unsearched[]> {
-    const run = store.run(id);
-    if ((await store.ledger.has(id)) || (await run.kind()) || !(await holdsRun(id))) return [];
+    if ((await store.ledger.has(id)) || (await kindOf(within(store.files, id))) || !(await holdsRun(id))) return [];
     return [{ id, reason: "it is a folder with runs of its own. Erase in it too, and move it out of this store" }];
   }
   async function holdsRun(path: string): Promise<boolean> {

@@ -33,35 +33,26 @@ interface Choice {
 interface Chosen {
   ids: string[];
   undated: string[];
-  unsearched?: Unsearched[];
+  unsearched: Unsearched[];
 }
 
 /** With both `before` and `filters`, a run must meet both. */
 export async function chosenRuns(store: Store, choice: Choice): Promise<Chosen> {
   const uploading = await runsWithUploads(store);
-  const doubts = uploading ? [] : [UPLOADS_UNKNOWN];
-  if (choice.ids) {
-    return {
-      ids: await namedRuns(store, choice.ids, uploading),
-      undated: [],
-      ...(!uploading && { unsearched: doubts }),
-    };
-  }
   const stored = new Set(await store.ids());
+  const doubts = [...(uploading ? [] : [UPLOADS_UNKNOWN]), ...(await foldersOfRuns(store, stored))];
+  if (choice.ids)
+    return { ids: await namedRuns(store, stored, choice.ids, uploading), undated: [], unsearched: doubts };
   const { ids, undated, unsearched } = await searchedRuns(store, stored, choice);
   const shared = await sharedIds(store, new Set(ids), choice);
-  if (choice.filters) {
-    doubts.push(...(await foldersOfRuns(store, stored)));
-    for (const id of uploading ?? []) {
-      if (!isRunName(id) || stored.has(id) || (await store.ledger.has(id))) continue;
-      doubts.push({ id, reason: "its upload is unfinished" });
-    }
+  for (const id of (choice.filters && uploading) || []) {
+    if (!isRunName(id) || stored.has(id) || (await store.ledger.has(id))) continue;
+    doubts.push({ id, reason: "its upload is unfinished" });
   }
-  const all = [...(unsearched ?? []), ...shared, ...doubts];
   return {
     ids: ids.filter((id) => !shared.some((run) => run.id === id)),
     undated,
-    ...((unsearched || all.length > 0) && { unsearched: all }),
+    unsearched: [...unsearched, ...shared, ...doubts],
   };
 }
 
@@ -80,7 +71,7 @@ async function searchedRuns(
   // A run that has a tombstone passes no filter. What a kill left of it, or a backup brought back, goes in any case.
   const areDone = await mapBounded(erased, (id) => isEmptied(store, id));
   const all = [...chosen.ids, ...erased.filter((_, at) => !areDone[at])].sort(compareCodePoints);
-  if (!found) return { ...chosen, ids: all };
+  if (!found) return { ...chosen, ids: all, unsearched: [] };
 
   const reason = "it is sealed, but its files are gone";
   const unjudged = filters?.state === undefined ? deleted.map((id) => ({ id, reason })) : [];
@@ -103,9 +94,13 @@ async function isThere(run: RunDirectory): Promise<boolean> {
 }
 
 /** Throws if any id names no run, so that a typing error erases nothing. */
-async function namedRuns(store: Store, ids: readonly string[], uploading?: Set<string>): Promise<string[]> {
+async function namedRuns(
+  store: Store,
+  stored: Set<string>,
+  ids: readonly string[],
+  uploading?: Set<string>,
+): Promise<string[]> {
   const files = new Set((await store.files.list(""))?.flatMap(({ name, folder }) => (folder ? [] : name)));
-  const stored = new Set(await store.ids());
   for (const id of ids) {
     if (files.has(id)) {
       throw new StoreError("no-run", `${id} is a file or a link, not a run's folder. Nothing was erased.`);
