@@ -18,7 +18,9 @@ export interface CitedBy {
 }
 
 export async function citedBy({ id: cited, store }: RunHandle): Promise<CitedBy> {
-  const found = (await findRuns({ store }, { cites: cited })).filter(({ listed }) => listed.id !== cited);
+  const found = (await findRuns({ store }, { cites: cited, onUnopened() {} })).filter(
+    ({ listed }) => listed.id !== cited,
+  );
   async function describe(id: string): Promise<CitingRun> {
     const { records } = await readRun(store.run(id).files);
     const first = records[0]?.record.stagewire;

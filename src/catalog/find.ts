@@ -116,7 +116,9 @@ async function findIn(snapshot: CatalogSnapshot, options: ListOptions, used?: Us
 function inOrder(found: FoundRun[], { limit = Infinity, newestFirst }: ListOptions): FoundRun[] {
   const all = found.sort((a, b) => compareRuns(a.listed, b.listed, newestFirst));
   const last = all.filter(({ isListed }) => isListed)[limit - 1];
-  return last ? all.slice(0, all.indexOf(last) + 1) : all;
+  const end = last ? all.indexOf(last) : Infinity;
+  // The time of an unopened run is not known, so it may belong before the cut.
+  return all.filter(({ isUnopened }, at) => at <= end || isUnopened);
 }
 
 /** Yields, day by day and in list order, the catalogued runs that may pass the filters. */

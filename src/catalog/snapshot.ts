@@ -3,7 +3,7 @@
 import { LedgerError } from "../format/index.js";
 import type { LedgerEntry } from "../ledger/index.js";
 import { type Candidate, candidatesOf, type Filters, type LocatedRuns, type Store, valuesOf } from "../read/index.js";
-import { DAY } from "../util/index.js";
+import { codeOf, DAY } from "../util/index.js";
 import { type Contents, latestVersion, readContents } from "./contents.js";
 import { NameSet } from "./name-set.js";
 import { type CatalogPart, DamagedCatalog, PartReader } from "./part.js";
@@ -21,7 +21,11 @@ export async function withSnapshot<T>(
 ): Promise<T> {
   const { store } = place;
   for (let tries = 0; tries < MOST_TRIES && !place.only; tries++) {
-    const { version, contents } = await readContents(store);
+    const { version, contents } = await readContents(store).catch((error: unknown) => {
+      // Without an identity the catalog is closed, but the store may have runs that are not encrypted.
+      if (codeOf(error) !== "no-identity") throw error;
+      return { version: 0, contents: undefined };
+    });
     if (!contents?.parts.length) break;
     try {
       return await query(await withCatalog(store, contents));

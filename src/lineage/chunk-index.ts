@@ -2,7 +2,7 @@
 import { isAbsent, mapBounded, unlessOutage } from "../files/index.js";
 import type { Span } from "../format/index.js";
 import { type Candidate, candidatesOf, readRun, type Store, type StoredRun } from "../read/index.js";
-import { messageOf } from "../util/index.js";
+import { codeOf, messageOf } from "../util/index.js";
 import { documentLists, type RunTimes, readDocument, timesOf } from "./ingested.js";
 
 /** One document in one ingest. The times are those of the whole ingest. */
@@ -121,7 +121,12 @@ export function storeIndex(store: Store, only?: string[]): ChunkIndex {
 /** Reads these runs of a store. */
 export async function indexOfRuns(store: Store, candidates: Candidate[]): Promise<ChunkIndex> {
   const index = new MemoryIndex(!store.isExcerpt);
-  await mapBounded(candidates, (candidate) => addCandidate(index, store, candidate));
+  await mapBounded(candidates, (candidate) =>
+    addCandidate(index, store, candidate).catch((error: unknown) => {
+      if (codeOf(error) !== "no-identity") throw error;
+      index.unseen.push({ id: candidate.id, reason: "is encrypted, and no identity that opens it was given" });
+    }),
+  );
   return index;
 }
 

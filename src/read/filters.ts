@@ -55,6 +55,8 @@ export interface Filters {
   sources?: string | Blob | Reader;
   /** Called if a filter looks like a mistake, as when no ingest has the document. */
   onWarning?: (message: string) => void;
+  /** With this, an encrypted run that the identity does not open is no error. It is left out, and counts as unsearched. */
+  onUnopened?: (id: string) => void;
 }
 
 /** `used` needs the store's ingests, so catalog/ turns it into a test of one run. A string is a doubt. */

@@ -11,7 +11,7 @@ import {
   type Tombstone,
 } from "../format/index.js";
 import type { Ledger, LedgerEntry } from "../ledger/index.js";
-import { compareCodePoints, messageOf } from "../util/index.js";
+import { codeOf, compareCodePoints, messageOf } from "../util/index.js";
 import { allHold, looksInside, passesFilters, type ReadyFilters, type RunState, valuesOf } from "./filters.js";
 import { grep } from "./grep.js";
 import { hasString } from "./has.js";
@@ -64,15 +64,16 @@ export function candidatesOf(names: Set<string>, entries: Map<string, LedgerEntr
   });
 }
 
-export interface FoundRun extends Pick<Judged, "listed" | "doubt"> {
+export interface FoundRun extends Pick<Judged, "listed" | "doubt" | "isUnopened"> {
   /** The run passes the filters, or is damaged. A sound run that they could not judge is only reported. */
   isListed: boolean;
 }
 
 /** As `judgeCandidate`, but without the rows, which are too large to keep for every run. Gives one run or none. */
 export async function findRun(run: ListedFiles, candidate: Candidate, filters: ReadyFilters): Promise<FoundRun[]> {
-  const { listed, rows, doubt } = (await judgeCandidate(run, candidate, filters)) ?? {};
-  return listed ? [{ listed, doubt, isListed: doubt === undefined || !rows || rows.damage !== undefined }] : [];
+  const { listed, rows, doubt, isUnopened } = (await judgeCandidate(run, candidate, filters)) ?? {};
+  const isListed = !isUnopened && (doubt === undefined || !rows || rows.damage !== undefined);
+  return listed ? [{ listed, doubt, isListed, isUnopened }] : [];
 }
 
 /** Orders runs by their start. Those without one come last, in both directions. */
@@ -95,6 +96,8 @@ interface Judged {
   stored?: StoredRun;
   /** Why the filters could neither find it nor rule it out. */
   doubt?: string;
+  /** It is encrypted to another identity, which says nothing about the run. */
+  isUnopened?: true;
 }
 
 /** Reads a run from its files. `undefined` if it is no run, or the filters rule it out. */
@@ -103,7 +106,14 @@ export async function judgeCandidate(
   candidate: Candidate,
   filters: ReadyFilters,
 ): Promise<Judged | undefined> {
-  const judged = await judgeFiles(run.files, candidate, filters);
+  let judged: Judged | undefined;
+  try {
+    judged = await judgeFiles(run.files, candidate, filters);
+  } catch (error) {
+    if (!filters.onUnopened || codeOf(error) !== "no-identity") throw error;
+    filters.onUnopened(candidate.id);
+    return { listed: bareRun(candidate, "unreadable", null), doubt: messageOf(error), isUnopened: true };
+  }
   if (!judged || candidate.erased || (judged.rows && (judged.doubt ?? judged.rows.damage) === undefined)) return judged;
   // A run that is erased or pushed away while it is read looks damaged.
   const { files, store } = run.store.reopen().run(candidate.id);
@@ -151,13 +161,10 @@ async function judgeFiles(
 
 async function describe(
   reader: RunDirectory,
-  { id, present, sealed, erased }: Candidate,
+  candidate: Candidate,
 ): Promise<{ listed: ListedRun; rows?: RunRows; stored?: StoredRun } | undefined> {
-  const batch = sealed?.batch ?? null;
-  const bare = (state: RunState, note: string | null): { listed: ListedRun } => {
-    const nothing = { started: null, ended: null, outcome: null, complete: null, records: 0, stages: [], models: [] };
-    return { listed: { id, state, ...nothing, head: sealed?.head ?? erased?.head ?? null, batch, note, tags: {} } };
-  };
+  const { id, present, sealed, erased } = candidate;
+  const bare = (state: RunState, note: string | null): Judged => ({ listed: bareRun(candidate, state, note) });
   if (erased) return bare("erased", erased.reason);
   const kind = present && (await kindOf(reader));
   // A run that was killed before its first record may be no more than its journal.
@@ -167,7 +174,7 @@ async function describe(
   try {
     const stored = await readRun(reader);
     if (stored.problems[0] !== undefined) return bare("unreadable", stored.problems[0]);
-    const rows = await rowsOf(id, stored, batch, journal);
+    const rows = await rowsOf(id, stored, sealed?.batch ?? null, journal);
     const state = stored.manifest ? (sealed ? "sealed" : "unsealed") : "unclosed";
     const note =
       sealed && sealed.head !== rows.run.head ? "its head is not the one that the ledger seals" : rows.damage;
@@ -175,6 +182,13 @@ async function describe(
   } catch (error) {
     return unlessOutage(bare("unreadable", messageOf((error as Error).cause ?? error)))(error);
   }
+}
+
+/** What the ledger alone says of a run. */
+function bareRun({ id, sealed, erased }: Candidate, state: RunState, note: string | null): ListedRun {
+  const nothing = { started: null, ended: null, outcome: null, complete: null, records: 0, stages: [], models: [] };
+  const head = sealed?.head ?? erased?.head ?? null;
+  return { id, state, ...nothing, head, batch: sealed?.batch ?? null, note, tags: {} };
 }
 
 function listedRun({ run, stages, calls }: RunRows, state: RunState, note: string | null): ListedRun {

@@ -20,6 +20,7 @@ import { verify } from "../../src/entry/verify.js";
 import { openStore } from "../../src/read/index.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
 import { slowTest } from "../support/slow.js";
+import { viewer } from "../support/viewer.js";
 
 const ask = stage("ask", (question) => `answer to ${question}`);
 
@@ -61,6 +62,29 @@ async function exits(code, ...args) {
   expect(actual, `${args.join(" ")}\n${stdout}${stderr}`).toBe(code);
   return stdout + stderr;
 }
+
+test("a run that the identity does not open is named, and the others are listed and viewed", async () => {
+  const { store, flags } = await encryptedStore();
+  await exits(0, "seal", store, ...flags);
+  await record(store, "c", { to: [(await person()).recipient] });
+  await record(store, "plain", undefined);
+  async function listing(...args) {
+    const { runs, unsearched } = JSON.parse(await exits(2, "ls", store, "--json", ...args));
+    return [runs, unsearched].map((some) => some.map(({ id }) => id).join());
+  }
+  const { ask } = await viewer([store, ...flags]);
+  expect(await Promise.all([listing(...flags), listing("--limit=1", ...flags), listing("--stage=ask")])).toEqual([
+    ["a,b,plain", "c"],
+    ["a", "c"],
+    ["plain", "a,b,c"],
+  ]);
+  const unopened = { count: 1, first: { id: "c", reason: expect.stringContaining("No identity in") } };
+  expect(await ask("runs")).toMatchObject({ runs: [{ id: "plain" }, { id: "b" }, { id: "a" }], unsearched: unopened });
+  expect(await ask("activity")).toMatchObject({ unsearched: 1 });
+  expect(await ask("citing", "run=a")).toMatchObject({ count: 0, unsearched: 1 });
+  expect(await ask("evidence", "run=a")).toMatchObject({ runs: ["a"] });
+  expect(await ask("evidence", "run=c")).toMatchObject({ status: 400, text: unopened.first.reason });
+});
 
 describe("recording", () => {
   test("leaves a payload and a key, which the identity opens", async () => {

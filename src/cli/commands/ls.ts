@@ -25,27 +25,32 @@ export default defineCommand({
   async run([store = "runs"], flags) {
     const show = listingPrinter(flags);
     const unsearched: Unsearched[] = [];
+    let hasUnopened = false;
     const options = {
       ...filtersFrom(flags),
       limit: flags.limit === undefined ? undefined : Number(flags.limit),
       newestFirst: flags["newest-first"],
       onUnsearched: (run: Unsearched) => unsearched.push(run),
+      onUnopened() {
+        hasUnopened = true;
+      },
     };
     const runs = await withProgress("Reading runs", (onProgress) => listRuns(store, { ...options, onProgress }));
     const listed = new Set(runs.map(({ id }) => id));
     await show({
       json: { runs, unsearched: !readsContent(options) && unsearched.length === 0 ? undefined : unsearched },
       csv: () => runsCsv(runs),
-      text: () => runsTable(runs),
+      text: () => runsTable(runs, hasUnopened),
       // A damaged run's own row says what is wrong with it.
       unsearched: unsearched.filter(({ id }) => readsContent(options) || !listed.has(id)),
     });
-    return 0;
+    return hasUnopened ? 2 : 0;
   },
 });
 
-function runsTable(runs: ListedRun[]): string {
-  if (runs.length === 0) return "No runs.";
+function runsTable(runs: ListedRun[], hasUnopened: boolean): string {
+  const among = hasUnopened ? " among those that could be opened" : "";
+  if (runs.length === 0) return `No runs${among}.`;
   const columns: [heading: string, cell: (run: ListedRun) => string][] = [
     ["RUN", ({ id }) => id],
     ["STARTED", ({ started }) => started?.replace(/\.\d+Z$/, "Z") ?? ""],
@@ -59,7 +64,7 @@ function runsTable(runs: ListedRun[]): string {
   ];
   const used = columns.filter(([, cell]) => runs.some((run) => cell(run) !== ""));
   const rows = runs.map((run) => used.map(([, cell]) => safeLine(cell(run))));
-  return `${table([used.map(([heading]) => paint("bold", heading)), ...rows])}\n\n${counted(runs.length, "run")}`;
+  return `${table([used.map(([heading]) => paint("bold", heading)), ...rows])}\n\n${counted(runs.length, "run")}${among}`;
 }
 
 function abridged(names: string[]): string {

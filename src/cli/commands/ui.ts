@@ -41,7 +41,9 @@ export default defineCommand({
       filterFields: Object.entries(FILTERS).map(([name, { value, help }]) => ({ name, value, help })),
       filtersIn(address) {
         const given = Object.keys(FILTERS).filter((name) => address.has(name));
-        return filtersFrom({ ...Object.fromEntries(given.map((name) => [name, address.getAll(name)])), sources });
+        const flags = Object.fromEntries(given.map((name) => [name, address.getAll(name)]));
+        // The page names the runs that it could not search, and the unopened ones are among them.
+        return { ...filtersFrom({ ...flags, sources }), onUnopened() {} };
       },
       embed: (run) => embedRun(run, { sources }),
     };
