@@ -1,4 +1,5 @@
 // Runs that lie in a store where no listing shows them.
+import { EventEmitter, once } from "node:events";
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -90,14 +91,13 @@ test("erasing by name keeps and reports what may be a copy", async () => {
 
 test("erasing by name takes the run's continuations, and no run that only has such a name", async () => {
   const dir = await storeOf("b", "b-later-1");
-  const release = Promise.withResolvers<void>();
-  const continued = Promise.withResolvers<void>();
-  const onClose = ({ id }) => (id === "a" ? release : continued).resolve();
-  await run({ dir, id: "a", stages: [echo], onClose }, () => {
-    void release.promise.then(() => echo("late"));
+  const closed = new EventEmitter();
+  const continued = once(closed, "a-later-1");
+  await run({ dir, id: "a", stages: [echo], onClose: ({ id }) => void closed.emit(id) }, () => {
+    void once(closed, "a").then(() => echo("late"));
     return echo("early");
   });
-  await continued.promise;
+  await continued;
   const result = await erase(dir, { ids: ["a", "b"], reason });
   expect([result.erased, result.unsearched]).toEqual([["a", "b", "a-later-1"], undefined]);
 });
