@@ -2,7 +2,9 @@ import type { OnProgress, Reader } from "../files/index.js";
 import { type Citation, StagewireError } from "../format/index.js";
 import { messageOf } from "../util/index.js";
 import type { Result } from "../verify/index.js";
+import type { Change } from "./changes.js";
 import { type Ignored, IgnoreRules } from "./ignore.js";
+import { otherInputOf } from "./output.js";
 import { openCited, openSource, type SourceRun } from "./source.js";
 import { compareStages } from "./stages.js";
 import { differs, type StageDiff } from "./verdict.js";
@@ -21,6 +23,8 @@ export interface Comparison {
   b: Citation;
   /** The first node that differs. */
   first?: string;
+  /** If no output differs though an input does: how the runs' own inputs differ, or else those of the call `node`. */
+  otherInput?: { node?: string; changes: Change[] };
   stages: StageDiff[];
   /** Where the two runs cite different runs, those are compared too. */
   cited: CitedComparison[];
@@ -85,6 +89,7 @@ async function compare(
     a: a.citation,
     b: b.citation,
     first: stages.find(differs)?.node,
+    otherInput: differing > 0 ? undefined : await otherInputOf([a.run, b.run], stages, ignoreRules),
     stages,
     cited: [...cited.values()],
     summary: { same: stages.length - differing - unchecked, differing, could_not_check: unchecked, result },

@@ -1,7 +1,7 @@
-// Compares what two runs' functions returned, where both runs kept it.
+// Compares what two runs' functions were given and returned, where both runs kept it.
 import { CLOSING_STAGE, Placeholder, RUN_OUTPUT } from "../format/index.js";
 import { outputRecordOf, type StoredRun } from "../read/index.js";
-import { MAX_CHANGES } from "./changes.js";
+import { type Change, MAX_CHANGES } from "./changes.js";
 import { compareParts } from "./compare.js";
 import type { IgnoreRules } from "./ignore.js";
 import { type RecordedCall, readPart } from "./parts.js";
@@ -30,6 +30,27 @@ export async function compareOutputs(
   return [
     { node: CLOSING_STAGE, verdict, after, byOrder: after.length > 0 || undefined, causes: [], changes, unchecked },
   ];
+}
+
+/** Equal outputs say less if the inputs were not equal, so the first input that differs is reported. */
+export async function otherInputOf(
+  runs: [StoredRun, StoredRun],
+  stages: StageDiff[],
+  ignoreRules: IgnoreRules,
+): Promise<{ node?: string; changes: Change[] } | undefined> {
+  const [a, b] = runs.map(inputOf);
+  const parts = a && b ? await compareParts(a, b, "input", ignoreRules.filterFor(a.record.stage.name)) : [];
+  const ofCalls = stages.map(({ node, causes }) => ({ node, changes: causes.filter(({ kind }) => kind === "input") }));
+  return [...parts.map(({ changes }) => ({ changes })), ...ofCalls].find(({ changes }) => changes.length > 0);
+}
+
+/** The first record, with the run's input as its only input. */
+function inputOf(run: StoredRun): RecordedCall | undefined {
+  const [first] = run.records;
+  const own = first?.record.stagewire;
+  if (!first || !own?.input) return undefined;
+  const stagewire = { ...own, withheld: [], not_recorded: [] };
+  return { ...first, run, record: { ...first.record, inputs: [own.input], stagewire } };
 }
 
 /** The record that holds the run's output, with nothing else in it. A stream is no output: its stage has the items. */

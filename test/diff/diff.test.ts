@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { current, Refusal, stage } from "../../src/entry/record.js";
 import { diff } from "../../src/entry/replay.js";
 import { receipt, record, serve } from "../replay/support.js";
-import { tempDir } from "../support/project.js";
+import { stagewire, tempDir } from "../support/project.js";
 
 /** Records `pipeline` with each of two inputs, which the runs themselves do not record, and compares them. */
 async function compare(pipeline, a, b, options?) {
@@ -15,6 +15,22 @@ async function compare(pipeline, a, b, options?) {
 
 const verdicts = ({ stages }) => stages.map(({ node, verdict }) => `${node} ${verdict}`);
 const returning = (value) => stage("s", () => value)();
+
+test("equal outputs from other inputs are the same, and the inputs are shown", async () => {
+  const count = stage("count", (text) => text.length);
+  expect(await compare(count, "one", "two")).toMatchObject({
+    summary: { result: "PASS" },
+    otherInput: { node: "count", changes: [{ before: '"one"', after: '"two"' }] },
+  });
+  expect((await compare(count, "one", "one")).otherInput).toBeUndefined();
+  const ask = (question) => record(() => count("fixed"), { input: { question } });
+  const [a, b] = [await ask("one"), await ask("two")];
+  expect(await stagewire("diff", a.dir, b.dir)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/had other inputs:\n.*question "one" → "two"\n\nSAME: .*, from other inputs/),
+  });
+  expect((await diff(a.dir, b.dir, { ignore: ["question"] })).otherInput).toBeUndefined();
+});
 
 describe("where runs part", () => {
   test("a setting, what follows from it, and where they meet again", async () => {

@@ -47,7 +47,7 @@ function diffView(report: DiffReport, all: boolean): string {
   return [...comparisonBlocks(report, all), ...ignoredBlock(report.ignored), conclusion(report)].join("\n\n");
 }
 
-function comparisonBlocks({ a, b, stages, cited }: Comparison, all: boolean): string[] {
+function comparisonBlocks({ a, b, otherInput, stages, cited }: Comparison, all: boolean): string[] {
   const firsts = stages.filter(({ verdict }) => verdict === "first-difference");
   const explained = all ? stages.filter(({ changes }) => changes.length > 0) : firsts.slice(0, EXPLAINED);
   const shown = new Set(explained);
@@ -61,6 +61,9 @@ function comparisonBlocks({ a, b, stages, cited }: Comparison, all: boolean): st
   return [
     `A  ${safeLine(a.id)}\nB  ${safeLine(b.id)}`,
     stageTable(stages, all),
+    ...(otherInput
+      ? [[`${otherInputTitle(otherInput.node)}:`, ...someChanges(otherInput.changes, all ? Infinity : 3)].join("\n")]
+      : []),
     ...explained.map((stage) => explanation(stage, all)),
     ...(all ? alsoChanged : alsoChanged.slice(0, EXPLAINED)),
     ...cited.flatMap(({ node, comparison, reason = "" }) => {
@@ -71,6 +74,9 @@ function comparisonBlocks({ a, b, stages, cited }: Comparison, all: boolean): st
     }),
   ];
 }
+
+const otherInputTitle = (node?: string): string =>
+  node === undefined ? "The runs had other inputs" : `${safeLine(node)} had other inputs`;
 
 function nameOf({ node, instrument, request }: StageDiff, most = 40): string {
   const what = request && request.length > most ? `${request.slice(0, most).toWellFormed()}…` : (request ?? instrument);
@@ -131,7 +137,8 @@ function ignoredBlock(ignored: Ignored[]): string[] {
 
 function conclusion(report: Comparison): string {
   const { same, could_not_check, result } = report.summary;
-  if (result === "PASS") return `${paint("green", "SAME")}: ${counted(same, "call")} gave the same output.`;
+  const from = report.otherInput ? ", from other inputs" : "";
+  if (result === "PASS") return `${paint("green", "SAME")}: ${counted(same, "call")} gave the same output${from}.`;
   if (result === "FAIL") return `${paint("red", "DIFFERENT")}: the runs part at ${safeLine(origin(report))}.`;
   return `${paint("yellow", "COULD NOT CHECK")}: ${counted(could_not_check, "call")}; the other ${same} gave the same output.`;
 }

@@ -39,10 +39,12 @@ export function CompareScreen({ a, b }: { a: string; b: string }): VNode {
   );
 }
 
-function Conclusion({ of: { first, summary } }: { of: Comparison }): VNode {
+function Conclusion({ of: { first, otherInput, summary } }: { of: Comparison }): VNode {
   const unchecked = summary.could_not_check > 0 && `${counted(summary.could_not_check, "call")} could not be checked.`;
-  if (summary.result === "PASS")
-    return <Notice tone="pass">{counted(summary.same, "call")} gave the same output.</Notice>;
+  if (summary.result === "PASS") {
+    const text = `${counted(summary.same, "call")} gave the same output${otherInput ? ", from other inputs" : ""}.`;
+    return otherInput ? <Notice>{text}</Notice> : <Notice tone="pass">{text}</Notice>;
+  }
   return (
     <Notice>
       {first !== undefined && <b>The first difference found is at {visible(first)}.</b>} {unchecked}
@@ -66,10 +68,19 @@ function Side({ name, id }: { name: string; id: string }): VNode {
   );
 }
 
-function Stages({ title, of: { stages, cited, first } }: { title: string; of: Comparison }): VNode {
+function Stages({ title, of: { stages, cited, first, otherInput } }: { title: string; of: Comparison }): VNode {
   const [shown, more] = usePaged(stages, Math.max(50, stages.findIndex(({ node }) => node === first) + 1));
   return (
     <>
+      {otherInput && (
+        <Section title={visible(`${otherInput.node ?? "The runs"} had other inputs`)}>
+          <div class="card padded differences">
+            {otherInput.changes.map((change, at) => (
+              <Changed key={at} label="What:" change={change} />
+            ))}
+          </div>
+        </Section>
+      )}
       <Section title={title}>
         <ol class="card padded differences">
           {shown.map((stage, at) => (
