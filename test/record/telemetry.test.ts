@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { stage } from "../../src/entry/record.js";
 import { replay } from "../../src/entry/replay.js";
 import { verify } from "../../src/entry/verify.js";
+import { notesOf } from "../../src/view/model/limits.js";
 import { viaFetch, viaNodeHttp } from "../capture/clients.js";
 import { serve } from "../replay/support.js";
 import { allBytes, record } from "./support.js";
@@ -35,6 +36,9 @@ test.each([
   const [exchange] = run.record("work").stagewire.exchanges;
   expect(exchange).toMatchObject({ telemetry: "true", status: "200", request: { no_body: "not-recorded" } });
   expect(allBytes(run.dir)).not.toContain(OTHERS);
+  expect(notesOf(run.record("work")).filter(({ kind }) => kind !== "undeclared" && kind !== "cut")).toMatchObject([
+    { kind: "telemetry" },
+  ]);
   expect(run.closed.complete).toBe(true);
 });
 

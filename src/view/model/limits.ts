@@ -6,7 +6,6 @@ import {
   type Exchange,
   type Gap,
   isBuiltInStage,
-  type Message,
   type OutsideCall,
   type StageRecord,
 } from "../../format/index.js";
@@ -103,6 +102,7 @@ export interface Note {
     | "not-recorded"
     | "placeholder"
     | "inexact"
+    | "telemetry"
     | "unsearched"
     | "undeclared";
   text: string;
@@ -126,9 +126,12 @@ export function entryNotes(entry: Entry): Note[] {
 }
 
 /** Notes on a message's head and framing. For those on its body, see `entryNotes`. */
-export function messageNotes(message: Message, side: string): Note[] {
+export function messageNotes(exchange: Exchange, side: "request" | "response"): Note[] {
+  const message = exchange[side];
+  if (!message) return [];
+  const isTelemetry = exchange.telemetry && message.no_body === "not-recorded";
   const saidAlready =
-    message.no_body === "withheld" || (message.decoded && message.inexact?.includes("stored decoded"));
+    isTelemetry || message.no_body === "withheld" || (message.decoded && message.inexact?.includes("stored decoded"));
   return [
     ...cutNotes(message.head_cuts, `${side} head`),
     ...cutNotes(message.trailer_cuts, `${side} trailers`),
@@ -138,7 +141,9 @@ export function messageNotes(message: Message, side: string): Note[] {
     ...noteIf(!saidAlready && message.inexact, "inexact", `${side}: ${message.inexact}`),
     ...noteIf(message.unsearched, "unsearched", `${side} body: ${message.unsearched}`),
     ...noteIf(message.no_body === "withheld", "withheld", `${side} body`),
-    ...noteIf(message.no_body === "not-recorded", "not-recorded", `${side} body`),
+    ...(isTelemetry
+      ? noteIf(true, "telemetry", "a tracer's batch may hold other users' data, so only its heads are kept")
+      : noteIf(message.no_body === "not-recorded", "not-recorded", `${side} body`)),
   ];
 }
 
@@ -152,8 +157,8 @@ export function stateNotes({ state, reason }: Exchange): Note[] {
 export function notesOf(record: StageRecord): Note[] {
   const ofExchanges = (record.stagewire?.exchanges ?? []).flatMap((exchange) => [
     ...stateNotes(exchange),
-    ...messageNotes(exchange.request, "request"),
-    ...(exchange.response ? messageNotes(exchange.response, "response") : []),
+    ...messageNotes(exchange, "request"),
+    ...messageNotes(exchange, "response"),
   ]);
   return distinct([
     ...recordNotes(record),

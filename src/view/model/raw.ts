@@ -37,10 +37,9 @@ export async function rawBytes(run: OpenedRun, stored: StoredRecord, choice: Raw
   const problems = [...run.problems];
   const notes: RawBytes["notes"] = [];
   const parts: Part[] = [];
-  for (const { number, side, message, state } of chosenMessages(stored, choice)) {
+  for (const { number, message, found } of chosenMessages(stored, choice)) {
     const entry = bodyEntry(stored.record, message);
-    const found = [...state, ...messageNotes(message, side), ...(entry ? entryNotes(entry) : [])];
-    notes.push(...found.map((note) => ({ ...note, exchange: number })));
+    notes.push(...[...found, ...(entry ? entryNotes(entry) : [])].map((note) => ({ ...note, exchange: number })));
     try {
       parts.push(await checkedPart(run, stored, message));
     } catch (error) {
@@ -68,7 +67,7 @@ export async function rawBytes(run: OpenedRun, stored: StoredRecord, choice: Raw
 function chosenMessages(
   { node, record }: StoredRecord,
   choice: RawChoice,
-): { number: number; side: MessageSide; message: Message; state: Note[] }[] {
+): { number: number; message: Message; found: Note[] }[] {
   const exchanges = record.stagewire?.exchanges ?? [];
   const stage = JSON.stringify(node);
   if (exchanges.length === 0) throw new ShowError("no-exchange", `The record of ${stage} holds no HTTP exchange.`);
@@ -80,7 +79,11 @@ function chosenMessages(
       const message = exchange[side];
       if (!message || (choice.exchange ?? i + 1) !== i + 1 || (choice.side ?? side) !== side) return [];
       const isLast = side === "response" || !exchange.response;
-      return { number: i + 1, side, message, state: isLast ? stateNotes(exchange) : [] };
+      return {
+        number: i + 1,
+        message,
+        found: [...(isLast ? stateNotes(exchange) : []), ...messageNotes(exchange, side)],
+      };
     }),
   );
   if (chosen.length === 0) throw new ShowError("no-exchange", `No response came. See the stage without --raw.`);
