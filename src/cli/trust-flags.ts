@@ -1,8 +1,20 @@
 import { readFileSync } from "node:fs";
-import { codeOf, messageOf } from "../util/index.js";
-import { type AuditPolicy, DEFAULT_CLOCK_TOLERANCE, type RootFile, type Roots, readPolicy } from "../verify/index.js";
+import { codeOf, commaSeparated, messageOf } from "../util/index.js";
+import {
+  type AuditPolicy,
+  type CheckOptions,
+  checkRequirements,
+  DEFAULT_CLOCK_TOLERANCE,
+  REQUIREMENTS,
+  type Requirement,
+  type RootFile,
+  type Roots,
+  readPolicy,
+  withPolicyRead,
+} from "../verify/index.js";
 import { TRUSTED_PARSERS, type TrustedKind } from "../view/index.js";
 import { type FlagValues, listFlag, UsageError, valueFlag } from "./command.js";
+import { SOURCES_FLAG } from "./flags.js";
 
 export const TRUST_FLAGS = {
   trust: listFlag("FILE", "A trust file: the signing keys that you accept"),
@@ -55,4 +67,23 @@ export const POLICY_FLAG = { type: "string", multiple: true, value: "FILE" } as 
 export async function policyFrom([path, another]: string[] = []): Promise<AuditPolicy | undefined> {
   if (another !== undefined) throw new UsageError("Give --policy once, with all your rules in one file.");
   return path === undefined ? undefined : readPolicy(await readTrustedFile(path, "policy"));
+}
+
+/** What a check may be asked for, and whom it trusts. */
+export const CHECK_FLAGS = {
+  require: listFlag("LIST", `Fail if any of these is missing: ${REQUIREMENTS.join(",")}`),
+  policy: { ...POLICY_FLAG, help: "Your own rules, in YAML or JSON: models, stages, retention and more" },
+  sources: SOURCES_FLAG,
+  ...TRUST_FLAGS,
+} as const;
+
+/** All but `sources`, which is a store and so is opened for each check. */
+export async function checkOptionsFrom(flags: FlagValues<typeof CHECK_FLAGS>): Promise<CheckOptions> {
+  const names = flags.require && commaSeparated(flags.require).map((name) => name.toLowerCase());
+  checkRequirements(names);
+  return withPolicyRead({
+    require: names as Requirement[] | undefined,
+    roots: await rootsFrom(flags),
+    policy: await policyFrom(flags.policy),
+  });
 }

@@ -5,7 +5,7 @@ export { REASON_CODES, type ReasonCode } from "./codes.js";
 export { VerifyError, type VerifyErrorCode } from "./errors.js";
 export { checkErased } from "./ledger/erased.js";
 export { checkMembership } from "./ledger/membership.js";
-export type { VerifyOptions } from "./options.js";
+export type { CheckOptions, VerifyOptions } from "./options.js";
 export { populationAt } from "./pack/selection.js";
 export { formatSums } from "./pack/sums.js";
 export { KnownNames } from "./policy/known-names.js";

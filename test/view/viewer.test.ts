@@ -5,6 +5,9 @@ import { join } from "node:path";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import { expect, test } from "vitest";
 import { stage } from "../../src/entry/record.js";
+import { storeReader } from "../../src/entry/store.js";
+import { checkEvidence } from "../../src/view/model/check.js";
+import { openEvidence } from "../../src/view/model/evidence.js";
 import { closedRun, server } from "../lineage/support.js";
 import { stagewire, tempDir } from "../support/project.js";
 import { viewer } from "../support/viewer.js";
@@ -40,7 +43,7 @@ test("only a GET with the token and the viewer's own host is answered, and nothi
     text: expect.stringMatching(/not the id of a run/),
   });
   expect(await ask("runs", "since=soon")).toMatchObject({ status: 400, text: expect.stringMatching(/takes an age/) });
-  for (const name of ["runs", "evidence", "citing", "activity", "comparison"]) {
+  for (const name of ["runs", "evidence", "verification", "citing", "activity", "comparison"]) {
     expect(await ask(name, "run=a&a=a&b=b")).not.toHaveProperty("status");
   }
   expect(files()).toEqual(before);
@@ -115,4 +118,27 @@ test("an encrypted store opens with --identity, and says what it lacks without",
   const locked = JSON.stringify(await (await viewer([dir])).ask("runs"));
   expect(locked).toMatch(/identity/);
   expect(locked).not.toContain("Why a?");
+});
+
+test("a run is checked as verify checks it, with the same flags", async () => {
+  const [dir, policy] = [tempDir(), join(tempDir(), "policy.yaml")];
+  await record(dir, "a");
+  await stagewire("seal", dir);
+  writeFileSync(policy, "stages: [answer]\n");
+  const flags = ["--policy", policy, "--require", "signed"];
+  const { report } = await (await viewer([dir, ...flags])).ask("verification", "run=a");
+  expect(report).toMatchObject({ summary: { result: "FAIL" }, runs: [{ rules: { stages: "PASS" } }] });
+  expect(report).toEqual(JSON.parse((await stagewire("verify", join(dir, "a"), "--json", ...flags)).stdout));
+  expect(await stagewire("ui", dir, "--trust", policy)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(policy),
+  });
+});
+
+test("a page of several runs says once that the policy is empty", async () => {
+  const dir = tempDir();
+  for (const id of ["a", "b"]) await record(dir, id);
+  const evidence = await openEvidence({ runs: ["a", "b"], open: () => storeReader(dir) });
+  const { result, rows } = await checkEvidence(evidence, { policy: {} });
+  expect([result, rows.filter(({ code }) => code === "policy-empty").length]).toEqual(["NOT-RUN", 1]);
 });

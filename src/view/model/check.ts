@@ -5,6 +5,7 @@ import { CITED_FOLDER, RUNS_FOLDER, Store } from "../../read/index.js";
 import { groupBy } from "../../util/index.js";
 import {
   type AuditPolicy,
+  type CheckOptions,
   isShortfall,
   KnownNames,
   type Report,
@@ -39,12 +40,23 @@ export interface CheckedRun extends ShownRun {
   answers?: RunAnswers;
 }
 
+/** The verifier's report, and what of the user's own it was given. */
+export interface Verification extends Pick<CheckedEvidence, "keys" | "policy"> {
+  report: Report;
+}
+
 const IN_PACK = new RegExp(`^(?:${RUNS_FOLDER}|${CITED_FOLDER})/([^/]+)/(.+)$`, "s");
 
 export async function checkEvidence(evidence: Evidence, given: VerifyOptions): Promise<CheckedEvidence> {
   const options = await withPolicyRead(given);
-  const { kind, runs: shown } = evidence;
   const report = await reportOn(evidence, options);
+  return groupedByRun(evidence, { report, keys: trustedKeys(options.roots?.trust), policy: options.policy });
+}
+
+export function groupedByRun(
+  { kind, runs: shown }: Pick<Evidence, "kind" | "runs">,
+  { report, keys, policy }: Verification,
+): CheckedEvidence {
   const rows = report.rows.map((row): Row => {
     if (kind === "run") return { ...row, run: shown[0]?.id };
     // A row about a pack's checksums names only a file, so take the run from the file's path.
@@ -54,14 +66,10 @@ export async function checkEvidence(evidence: Evidence, given: VerifyOptions): P
   const rowsByRun = groupBy(rows, ({ run }) => run);
   const answers = new Map(report.runs?.map((each) => [kind === "run" ? shown[0]?.id : each.id, each]));
   const runs = shown.map((run) => ({ ...run, rows: rowsByRun.get(run.id) ?? [], answers: answers.get(run.id) }));
-  const keys = trustedKeys(options.roots?.trust);
-  return { result: report.summary.result, rows, runs, keys, policy: options.policy, time: new Date().toISOString() };
+  return { result: report.summary.result, rows, runs, keys, policy, time: new Date().toISOString() };
 }
 
-async function reportOn(
-  { place, source, sourceStore }: Evidence,
-  given: Awaited<ReturnType<typeof withPolicyRead>>,
-): Promise<Report> {
+async function reportOn({ place, source, sourceStore }: Evidence, given: CheckOptions): Promise<Report> {
   if ("summary" in place) return place;
   const options = { ...given, sourceStore };
   if (source.runs === undefined) return verifyLocated(Promise.resolve(place), options);
@@ -72,7 +80,11 @@ async function reportOn(
   for (const id of source.runs) {
     const folder = { files: readOnly(within(place.files, id), id), name: id, parent: async () => place };
     const { rows, runs = [], summary } = await verifyLocated(Promise.resolve(folder), { ...options, knownNames });
-    for (const row of rows) whole.rows.push({ ...row, run: id });
+    for (const row of rows) {
+      // An empty policy is no finding about a run, so it is said once.
+      if (row.code !== "policy-empty") whole.rows.push({ ...row, run: id });
+      else if (id === source.runs.at(-1)) whole.rows.push(row);
+    }
     for (const answers of runs) whole.runs.push({ ...answers, id });
     whole.checked &&= summary.result !== "NOT-RUN";
   }

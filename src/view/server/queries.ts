@@ -10,7 +10,7 @@ import {
   traceRun,
 } from "../../catalog/index.js";
 import { diff } from "../../diff/index.js";
-import { locate, mapBounded, memoryReader, type Reader, StoreError } from "../../files/index.js";
+import { mapBounded, memoryReader, type Reader, StoreError } from "../../files/index.js";
 import { digestHex, isRunName } from "../../format/index.js";
 import type { LinkedSource } from "../../lineage/index.js";
 import {
@@ -26,7 +26,7 @@ import {
   type Unsearched,
 } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
-import { type Row, verifyLocated } from "../../verify/index.js";
+import type { Verification } from "../model/check.js";
 import { dialogueRunOf } from "../model/dialogue.js";
 import type { Embedded, ViewerSetup } from "../report/embedded.js";
 import { nearestJson } from "../text/json.js";
@@ -42,6 +42,8 @@ export interface Viewed {
   filtersIn(address: URLSearchParams): Filters;
   /** The files that a report of this one run would hold. */
   embed(run: string): Promise<Embedded>;
+  /** Checks the run with the user's policy and trust files. */
+  verify(run: string): Promise<Verification>;
 }
 
 /** A run in a list. Its texts are cut short, and nothing here is verified. */
@@ -93,11 +95,9 @@ export const QUERIES = {
     return viewed.embed((await runIn(viewed, address, "run")).files.location);
   },
 
-  /** What fails when the run is verified where it lies. The page's copy comes without the store's ledger. */
-  async failures(viewed: Viewed, address: URLSearchParams): Promise<Row[]> {
-    const { id, files } = await runIn(viewed, address, "run");
-    const { rows } = await verifyLocated(locate(files.location), {});
-    return rows.filter(({ result }) => result === "FAIL").map((row) => ({ ...row, run: id }));
+  /** What `verify` says of the run where it lies. The page's copy comes without the store's ledger. */
+  async verification(viewed: Viewed, address: URLSearchParams): Promise<Verification> {
+    return viewed.verify((await runIn(viewed, address, "run")).files.location);
   },
 
   /** A run's sources as the whole store shows them. The page's copy comes without the later ingests. */

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { tagsOf } from "../../../read/index.js";
 import { counted } from "../../../util/index.js";
-import { type CheckedEvidence, checkEvidence } from "../../model/check.js";
+import { type CheckedEvidence, checkEvidence, groupedByRun, isDamage } from "../../model/check.js";
 import { type Evidence, openEvidence, type ShownRun } from "../../model/evidence.js";
 import { visible } from "../../model/wording.js";
 import { embeddedReader } from "../../report/embedded.js";
@@ -70,16 +70,11 @@ export function OpenedRun({ id, route }: { id: string; route: Route }): VNode {
   );
 }
 
-/** A copy that holds together may still not be the run that the ledger seals, which only the server can see. */
+/** The server has the ledger and the user's policy. The copy that is shown, with the runs that it cites, must hold too. */
 async function checkInStore(evidence: Evidence, run: string, signal: AbortSignal): Promise<CheckedEvidence> {
-  const [copy, failures] = await Promise.all([checkEvidence(evidence, {}), ask("failures", { run }, signal)]);
-  if (copy.result === "FAIL" || failures.length === 0) return copy;
-  const runs = copy.runs.map(({ answers, rows, ...shown }) => ({
-    ...shown,
-    rows: [...failures, ...rows],
-    answers: answers && { ...answers, consistency: "FAIL" as const },
-  }));
-  return { ...copy, result: "FAIL", rows: [...failures, ...copy.rows], runs };
+  const [copy, verification] = await Promise.all([checkEvidence(evidence, {}), ask("verification", { run }, signal)]);
+  const inStore = groupedByRun({ kind: "run", runs: evidence.runs.slice(0, 1) }, verification);
+  return copy.result === "FAIL" && !inStore.rows.some(isDamage) ? copy : inStore;
 }
 
 /** The ways on from a run: to its conversations, its documents, and the runs that it cites or that cite it. */
