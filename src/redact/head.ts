@@ -10,7 +10,7 @@ import { latin1, mask, mergeSpans, shift } from "./spans.js";
 import { percentDecode } from "./spellings.js";
 import { parameters, userPart } from "./url.js";
 
-// The header and query values that a record keeps. Every other value is cut, whatever it looks like.
+// The header and query values that a record keeps, which the TSDoc of `keep` lists too. Every other value is cut.
 // Left out on purpose: whatever holds a digest of the body (etag, content-md5, content-digest, x-amz-checksum-*),
 // since the body may have had a secret cut from it, and whatever names an account or a person.
 const names = (list: string): Set<string> => new Set(list.trim().split(/\s+/));

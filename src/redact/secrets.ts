@@ -1,4 +1,4 @@
-// The secrets that one run knows, and the search for them. docs/secrets.md explains the three kinds.
+// The secrets that one run knows, and the search for them. docs/secrets.md says how far each kind reaches.
 import type { Span } from "../format/index.js";
 import { secretsInField } from "./fields.js";
 import { isMasked, looksLikePassword, looksRandom } from "./looks.js";

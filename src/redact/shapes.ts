@@ -1,4 +1,4 @@
-// Secrets that are recognised by their form, such as a vendor's prefix. docs/secrets.md lists them.
+// Secrets that are recognised by their form, such as a vendor's prefix.
 import type { Span } from "../format/index.js";
 import { isCredentialWord, isExampleValue, isMasked, looksRandom } from "./looks.js";
 import { secretParts } from "./names.js";

@@ -1,4 +1,4 @@
-// The line for cron that docs/anchors.md gives, night after night.
+// The line for cron that docs/sealing.md gives, night after night.
 import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -9,7 +9,7 @@ import { slowTest } from "../support/slow.js";
 import { setClock } from "../verify/policy/support.js";
 import { listedKey, recordRun, services } from "./support.js";
 
-const LINE = /^stagewire seal runs; .*$/m.exec(readFileSync(join(root, "docs/anchors.md"), "utf8"))[0];
+const LINE = /^stagewire seal runs; .*$/m.exec(readFileSync(join(root, "docs/sealing.md"), "utf8"))[0];
 // Encoded, as the recorder would cut it otherwise.
 const CREDENTIAL = btoa(`the token is ghp_${"aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"} for now`);
 

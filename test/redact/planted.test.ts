@@ -167,7 +167,7 @@ async function plant(name, learn, spelling, carrier, moment) {
 const pairs = Object.keys(SPELLINGS).flatMap((spelling) => Object.keys(CARRIERS).map((carrier) => [spelling, carrier]));
 const cases = Object.keys(SOURCES)
   .flatMap((source) => pairs.flatMap((pair) => Object.keys(MOMENTS).map((moment) => [source, ...pair, moment])))
-  // docs/withholding.md: a setting is not withheld.
+  // docs/secrets.md: a setting is not withheld.
   .filter(([source, , carrier]) => !(source === "a withheld argument" && carrier === "a setting"));
 
 test.each(sampleOf(cases, 47))("%s, %s, in %s, learned %s", async (source, ...rest) => {

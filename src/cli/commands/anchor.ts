@@ -20,6 +20,20 @@ export default defineCommand({
     timeout: TIMEOUT_FLAG,
     json: JSON_FLAG,
   },
+  notes: [
+    "It first verifies and reviews the runs that the services have not seen, and sends nothing if one fails. It " +
+      "skips a service whose anchor is already there, and a token from any authority counts for --tsa. If one " +
+      "service fails, the others are still asked.",
+    "Calls honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY, and follow no redirect. A user and password in a URL are " +
+      "sent as basic authentication, and are not stored. A calendar gets a salted digest, and must be https:// " +
+      "unless it is on loopback. A git commit has the line `Stagewire-Head: sha256:…`, and a tag is named " +
+      "stagewire/HEX.",
+    "A Rekor proof is a Sigstore bundle. To check it without stagewire, decode the anchor's proof, take its " +
+      "source.public_key and the head's 32 raw bytes, and run `cosign verify-blob --bundle bundle.json --key key.pub " +
+      "--trusted-root trusted_root.json head.bin`. Add --use-signed-timestamps for v2.",
+    "Exit codes: 0 every anchor is there; 1 a finding, or a run that does not verify; 2 a service failed, or " +
+      "another error.",
+  ],
   examples: [
     'stagewire anchor runs/RUN_ID --tsa "$TSA_URL"',
     'stagewire seal runs ; stagewire anchor runs --tsa "$TSA_URL" --accept personal,unverified',

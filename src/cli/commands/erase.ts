@@ -25,6 +25,20 @@ export default defineCommand({
     "dry-run": switchFlag("List what would be erased, and change nothing"),
     json: JSON_FLAG,
   },
+  notes: [
+    "An age is in s, min, h, d, w or y, and a date is UTC unless it has a zone. --older-than goes by the end of a " +
+      "run's last record. Erasing an id by name removes every run that has this id.",
+    "It is safe to kill and repeat: each erasure by filter or age finishes the earlier ones. An open run on " +
+      "another host counts as dead after an hour's silence. A hold that names no run of the store stops the " +
+      "command, since it is probably mistyped. On a full disk, it makes room by deleting the catalog, which the " +
+      "next seal builds again, and then a few of the chosen runs ahead of their tombstones.",
+    "In a bucket it needs s3:ListBucket, GetObject, PutObject, DeleteObject, DeleteObjectVersion, " +
+      "ListBucketVersions, ListBucketMultipartUploads and AbortMultipartUpload. To see Object Lock, it also needs " +
+      "GetObjectVersion, GetObjectRetention and GetObjectLegalHold. An encrypted run is erased even if a lock " +
+      "retains its file, since its key is deleted. A legal hold keeps it.",
+    "Exit codes: 0 no matching run is left, or the policy kept runs that were chosen by age alone; 1 a matching " +
+      "run was kept; 2 a run could not be searched or dated, or an error stopped the command.",
+  ],
   examples: [
     'stagewire erase runs/RUN_ID --reason "erasure request 4711"',
     'stagewire erase runs --tag user=u-17 --reason "erasure request 4712" --dry-run',

@@ -12,6 +12,13 @@ export default defineCommand({
     "retire-at": valueFlag("TIME", "When the old key's window ends (default: now)"),
     json: JSON_FLAG,
   },
+  notes: [
+    "The key is Ed25519 in PKCS #8 PEM, with mode 0600. It is never printed, and no file is overwritten. A key " +
+      "from `openssl genpkey -algorithm ed25519` signs too, if it has no passphrase.",
+    "In the trust file, a key's valid_from and valid_until are optional and inclusive. Each is a time with a " +
+      "zone, or a date, which means 00:00 UTC. An unknown member is an error, so that a misspelling cannot leave a " +
+      "key valid.",
+  ],
   examples: [
     "stagewire keygen keys/2026.pem --trust trust.json --label pipeline-2026",
     "stagewire keygen keys/2027.pem --trust trust.json --label pipeline-2027 --retire pipeline-2026",

@@ -11,6 +11,18 @@ export default defineCommand({
     remove: switchFlag("Delete each local run once it has been read back from the store"),
     json: JSON_FLAG,
   },
+  notes: [
+    "FROM is a local store or one run, and STORE is a folder or s3://bucket/prefix. For encrypted runs, --keys " +
+      "says where their keys go.",
+    "A run that is already there is compared by its manifest and the sizes of its files, and its new signatures " +
+      "and anchors are sent. A file with other bytes is a conflict, and is never overwritten. A folder's manifest " +
+      "goes last, so a half-sent run shows as unclosed. A local ledger stays local. --remove keeps a run that is " +
+      "unclosed, erased, in conflict or sealed in a local ledger, and is safe beside seal.",
+    "A bucket needs the package @aws-sdk/client-s3 and AWS_REGION (us-east-1 for MinIO). With AWS_ENDPOINT_URL, " +
+      "the bucket's name goes in the path. AWS_MAX_ATTEMPTS sets the tries for each request. " +
+      "AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED=true silences the SDK's notice on Node 20.",
+    "Exit codes: 0 every closed run is there; 1 a run failed or is in conflict; 2 an error stopped the command.",
+  ],
   examples: ["stagewire push runs s3://evidence/prod --remove", "stagewire push runs/RUN_ID /mnt/shared/runs"],
   async run([from, store], flags) {
     const result = await withProgress("Pushing runs", (onProgress) =>

@@ -11,6 +11,12 @@ export default defineCommand({
     to: listFlag("RECIPIENT", "A public key of age. Only those that you name can then open the runs"),
     json: JSON_FLAG,
   },
+  notes: [
+    "The runs' encrypted files do not change. A key's older versions in a bucket are removed, and so is the " +
+      "catalog, which the next seal builds again. An erased run never comes back.",
+    "Exit codes: 0 every key was written; 1 a key is damaged or gone; 2 a run is still open, or the identity does " +
+      "not open it.",
+  ],
   examples: ["stagewire rekey runs --identity old.txt --to age1…", "stagewire rekey runs/RUN_ID --to age1… --to age1…"],
   async run([store], { to, json }) {
     if (to === undefined) throw new UsageError("Say who may open the runs, with --to and a public key: age1…");

@@ -13,6 +13,15 @@ export default defineCommand({
     reindex: switchFlag("Build the catalog again from the runs' own files"),
     json: JSON_FLAG,
   },
+  notes: [
+    "It ignores other files, links, folders that hold no run, and names that start with _ or a dot. Restore or " +
+      "erase a run that fails, and recover a run that is unclosed.",
+    "--new misses a run that was copied in by hand or pushed by release 0.1.0. It is fastest with default ids, " +
+      "which rise with time: for an id of your own it reads every batch's list. Without the permission to delete, " +
+      "its markers pile up, and it warns.",
+    "Exit codes: 0 every closed run is sealed; 1 a run fails, and the others were sealed; 2 a batch is missing or " +
+      "altered, or another error stopped the command.",
+  ],
   examples: ["stagewire seal runs", "stagewire seal s3://evidence/prod --new"],
   async run([store], flags) {
     const result = await withProgress("Sealing runs", (onProgress) =>

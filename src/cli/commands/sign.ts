@@ -13,6 +13,11 @@ export default defineCommand({
     signer: valueFlag("NAME", "A name to put in the signature file; it is not signed"),
     json: JSON_FLAG,
   },
+  notes: [
+    "Signing again with the same key changes nothing, and another key adds another signature. In a store, it " +
+      "skips unclosed and erased runs, and refuses a run that has changed since it was sealed.",
+    "Exit codes: 0 every run is signed; 2 a run was refused, and the others were signed.",
+  ],
   examples: ["stagewire sign runs/RUN_ID --key keys/2026.pem", "stagewire sign runs --key keys/2026.pem"],
   async run(runs, { key, signer, json }) {
     if (key === undefined) throw new UsageError("Name the private key with --key FILE. `stagewire keygen` makes one.");

@@ -13,6 +13,15 @@ export default defineCommand({
     timeout: TIMEOUT_FLAG,
     json: JSON_FLAG,
   },
+  notes: [
+    "A pending proof names its calendar, which may differ from the pool that you submitted to. That calendar is " +
+      "asked only if --calendar names it.",
+    "The headers file is a JSON object from a block's height to its 80-byte header in hex, such as " +
+      '{"358391":"0200…"}. Your own node prints a header with `bitcoin-cli getblockheader HASH false`, and the hash ' +
+      "with `bitcoin-cli getblockhash HEIGHT`.",
+    "Exit codes: 0 each proof is finished or still pending; 2 a calendar failed or was not named, or a header is " +
+      "missing.",
+  ],
   examples: ['stagewire upgrade runs --calendar "$CALENDAR_URL" --bitcoin-headers headers.json'],
   async run([path], { calendar: calendars = [], timeout, json, ...trust }) {
     const { bitcoinHeaders } = await rootsFrom(trust);

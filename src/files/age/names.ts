@@ -1,4 +1,4 @@
-// Where the keys of encrypted runs lie. See docs/encryption.md.
+// Where the keys of encrypted runs lie. See docs/formats.md.
 
 /** In the store, unless the user names another place. */
 export const KEYS_FOLDER = "_keys";

@@ -1,4 +1,4 @@
-// The files of a packed run. See docs/packed-runs.md.
+// The files of a packed run. See docs/formats.md.
 import {
   ANCHORS_FOLDER,
   ARTIFACTS_FOLDER,

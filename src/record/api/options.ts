@@ -99,15 +99,47 @@ export interface RunOptions<In = undefined> {
   /** Throw on whatever would be listed in `assertions.undeclared`. */
   strict?: boolean;
   /**
-   * Cut from all that the run records. A string of 12 characters or more is also cut from the process's other runs.
-   * Unset and empty ones are skipped.
+   * Cut from all that the run records. A string has 4 to 8,192 characters, and one of 12 or more is also cut from the
+   * process's other runs. Unset and empty ones are skipped.
+   *
+   * A pattern is tried on each string, body and stream, so a slow pattern slows your stages. A number that matches
+   * whole is stored as a cut string, unless it is in a list of numbers.
+   *
+   * Environment variables that are named like credentials need not be listed: they are read as each run starts. A value
+   * under 12 characters counts only if it has at least 8 and is not a plain word. Under a doubtful name, such as
+   * `JIRA_PROJECT_KEY`, it must look random.
+   *
+   * Nor need you list the tokens of GitHub, GitLab, Slack, OpenAI, Anthropic, Google, AWS, Stripe, npm, PyPI, Linear,
+   * Shopify, SendGrid, 1Password, Vault, Hugging Face, Groq or Pinecone, the addresses of Telegram bots and of Slack
+   * and Discord webhooks, or an answer from Vault, Kubernetes or the secret managers of AWS, Google and Azure.
    */
   secrets?: (string | RegExp | undefined)[];
-  /** Header and query names whose values are kept, beyond the defaults. */
+  /**
+   * Header and query names whose values are kept, beyond the defaults. A credential is cut even so. The same lists
+   * apply to trailers, interim responses and the URL in `location`. Headers such as `etag` and `content-md5` are not
+   * kept by default, because they are digests of a body that may have held a secret.
+   */
   keep?: {
-    /** Names of HTTP headers. */
+    /**
+     * Names of HTTP headers. These are always kept: accept, accept-charset, accept-encoding, accept-language,
+     * accept-ranges, age, allow, alt-svc, cache-control, connection, content-encoding, content-language,
+     * content-length, content-location, content-range, content-type, date, expect, expires, host, keep-alive,
+     * last-modified, location, pragma, range, retry-after, retry-after-ms, sec-fetch-mode, server,
+     * strict-transport-security, te, trailer, transfer-encoding, upgrade, user-agent, vary, via,
+     * x-content-type-options, request-id, x-request-id, apim-request-id, x-ms-request-id, x-amz-request-id,
+     * x-amzn-requestid, cf-ray, cf-cache-status, traceparent, x-should-retry, x-envoy-upstream-service-time,
+     * openai-beta, openai-model, openai-processing-ms, openai-version, anthropic-beta, anthropic-version,
+     * x-goog-api-client, x-pinecone-api-version, x-ms-region, ai-language-model-id, ai-model-id, amz-sdk-invocation-id,
+     * amz-sdk-request, x-amz-date, x-amz-user-agent, x-amzn-errortype, grpc-encoding, grpc-status, x-elastic-product,
+     * x-goog-upload-command, x-goog-upload-header-content-length, x-goog-upload-header-content-type,
+     * x-goog-upload-offset, x-goog-upload-protocol, x-goog-upload-status, x-goog-upload-url, HTTP/2's pseudo-fields,
+     * the x-stainless and rate-limit families, and Bedrock's token counts, latency and content type.
+     */
     headers?: string[];
-    /** Names of a URL's query parameters. */
+    /**
+     * Names of a URL's query parameters. These are always kept: alt, api-version, api_version, beta, consistency,
+     * format, limit, model, offset, order, page, stream, wait.
+     */
     query?: string[];
   };
   /** `false` records no SQL, Redis or MCP calls. A stage that makes one then has a boundary. */
@@ -120,7 +152,11 @@ export interface RunOptions<In = undefined> {
   closeTimeout?: number;
   /** Flush each record to the device before its caller goes on, so that it survives a loss of power. */
   durable?: boolean;
-  /** Keep the run as one compressed file, `<dir>/<id>.tar.br`, in place of a folder. Its location stays `<dir>/<id>`. */
+  /**
+   * Keep the run as one compressed file, `<dir>/<id>.tar.br`, in place of a folder. Its location stays `<dir>/<id>`.
+   * `run` does not wait for the compression, but `closed`, `onClose`, `push` and `drain` do. A run with the id
+   * `artifacts`, `kept`, `signatures` or `anchors` is always a folder.
+   */
   packed?: boolean;
   /** Keep the run packed and encrypted, as `<dir>/<id>.tar.br.age`. It is in clear on this disk until it closes. */
   encrypt?: {
@@ -187,7 +223,7 @@ export interface Current {
   tag(tags: Record<string, string | number | null | undefined>): void;
   /** The run's id and its tags so far, in clear, for the `ticket` of a job's run. `undefined` outside a run. */
   ticket(): string | undefined;
-  /** Cuts this from all that the run records from now on, however short it is. Other runs keep it. */
+  /** Cuts this from all that the run records, earlier records included, however short it is. Other runs keep it. */
   secret(secret: string | RegExp | null | undefined): void;
   /** Records one more value that the stage used, beside its arguments. */
   input(name: string, value: unknown, label?: Label): void;

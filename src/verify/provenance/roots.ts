@@ -6,13 +6,23 @@ export type RootFile = string | Uint8Array;
 
 /** What the verifier's user trusts. Nothing is trusted by default. */
 export interface Roots {
-  /** Trust files, ours or onetrace's: the keys whose signatures show authorship. */
+  /**
+   * Trust files, ours or onetrace's: the keys whose signatures show authorship. If a key is listed more than once, the
+   * stricter entry counts: first one that is marked `compromised`, then one with a window.
+   */
   trust?: readonly RootFile[];
-  /** Certificates of RFC 3161 authorities, as DER or as PEM bundles. */
+  /**
+   * Certificates of RFC 3161 authorities, as DER or as PEM bundles. A token's signer must be certified for
+   * time-stamping alone, and its path is validated by RFC 5280 at the token's time. Unlike `openssl ts -verify`, this
+   * also enforces policy constraints, and trusts a given certificate that is not a self-signed root.
+   */
   tsaRoots?: readonly RootFile[];
   /** JSON objects from a block's height to its 80-byte header in hex. */
   bitcoinHeaders?: readonly RootFile[];
-  /** Sigstore `trusted_root.json` files: Rekor logs and their time-stamp authorities. */
+  /**
+   * Sigstore `trusted_root.json` files: Rekor logs and their time-stamp authorities. An entry that another client
+   * signed with a Fulcio certificate can be checked in Node, but not in a browser.
+   */
   sigstoreRoots?: readonly RootFile[];
   /** Seconds by which a record's own time may follow its anchor. 300 by default. */
   clockTolerance?: number;

@@ -6,7 +6,7 @@ import { root } from "../../support/project.js";
 export interface Block {
   language: string;
   code: string;
-  /** Such as `docs/signing.md:12`. */
+  /** Such as `docs/sealing.md:12`. */
   place: string;
 }
 

@@ -1,4 +1,4 @@
-"""Checks a store's ledger and proofs by docs/ledger.md alone, and prints the ledger's head."""
+"""Checks a store's ledger and proofs by docs/formats.md alone, and prints the ledger's head."""
 import base64, hashlib, json, sys
 from pathlib import Path
 
