@@ -33,6 +33,11 @@ export function streamBrotli(compressed: Uint8Array, take: (chunk: Uint8Array) =
   }
 }
 
+/** Here `unbrotli` has nothing to set up. */
+export function unbrotliSmall(_bytes: Uint8Array): Uint8Array | undefined {
+  return undefined;
+}
+
 export async function unbrotli(
   pieces: AsyncIterable<Uint8Array>,
   take: (chunk: Uint8Array) => void,

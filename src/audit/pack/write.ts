@@ -88,7 +88,7 @@ async function writePack(selection: Selection, options: PackOptions): Promise<Pa
   const content = options.content !== false;
   const plan = await planPack(selection, options);
   return writeWhole(options, async (file) => {
-    const zip = await zipWriter(file);
+    const zip = zipWriter(file);
     const page = new StreamedPage();
     await fill(zip, page, plan, options).finally(async () => {
       page.discard();

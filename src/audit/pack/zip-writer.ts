@@ -1,8 +1,9 @@
 import type { FileHandle } from "node:fs/promises";
-import { Readable } from "node:stream";
-import { crc32, deflateRawSync } from "node:zlib";
+import { pipeline } from "node:stream/promises";
+import { crc32, createDeflateRaw, deflateRawSync } from "node:zlib";
 import { foldedPath, isPlainPath, ZIP_LIMITS } from "../../files/index.js";
 import { AuditError } from "../errors.js";
+import { dataDescriptor, directoryEnd, directoryHeader, localHeader, type ZipEntry } from "./zip-records.js";
 
 export interface ZipFile {
   /**
@@ -13,35 +14,38 @@ export interface ZipFile {
   close(): Promise<void>;
 }
 
-/** 1980-01-01, the earliest time that a zip can hold. A fixed time makes packs reproducible byte for byte. */
-const EPOCH = 0x00210000;
-const [STORED, DEFLATED] = [0, 8];
 /** Small entries are gathered into writes of this size. */
 const WRITE_BYTES = 2 ** 18;
+/** A stream is compressed only if it cannot come to need zip64, since its header is written before its size is known. */
+const MOST_STREAMED_BYTES = 2 ** 31;
 
 /**
  * Writes only what `zipReader` accepts. An uncompressed entry has its size and CRC before its bytes, since a reader
  * that streams, such as Java's, cannot otherwise tell where it ends.
  */
-export async function zipWriter(file: FileHandle): Promise<ZipFile> {
-  const { Uint8ArrayReader, ZipWriter } = await import("@zip.js/zip.js/lib/zip-core-native.js");
+export function zipWriter(file: FileHandle): ZipFile {
   const seen = new Set<string>();
+  const entries: ZipEntry[] = [];
   let written = 0;
   let unpacked = 0;
   let flushed = 0;
   const waiting: Uint8Array[] = [];
+
   function flush(): Promise<void> {
     flushed = written;
     return file.appendFile(Buffer.concat(waiting.splice(0)));
   }
-  const sink = new WritableStream<Uint8Array>({
-    async write(chunk) {
-      written += chunk.length;
-      waiting.push(chunk);
-      if (written - flushed >= WRITE_BYTES) await flush();
-    },
-  });
-  const zip = new ZipWriter(sink, { useWebWorkers: false, extendedTimestamp: false, rawLastModDate: EPOCH });
+
+  async function write(bytes: Uint8Array): Promise<void> {
+    written += bytes.length;
+    waiting.push(bytes);
+    if (written - flushed >= WRITE_BYTES) await flush();
+  }
+
+  async function begin(entry: ZipEntry): Promise<void> {
+    entries.push(entry);
+    await write(localHeader(entry));
+  }
 
   function admit(path: string): void {
     if (!isPlainPath(path) || seen.has(foldedPath(path))) {
@@ -53,32 +57,37 @@ export async function zipWriter(file: FileHandle): Promise<ZipFile> {
     }
   }
 
+  async function addHeld(path: string, bytes: Uint8Array): Promise<void> {
+    const size = bytes.length;
+    const isDeflated = !path.endsWith("/") && mayCompress(size);
+    // By default each call takes a buffer of 16 KB, which is far more than most files need.
+    const stored = isDeflated ? deflateRawSync(bytes, { chunkSize: size + 64 }) : bytes;
+    await begin({ path, offset: written, isDeflated, crc: crc32(bytes), size, storedSize: stored.length });
+    await write(stored);
+  }
+
+  async function addDeflating(path: string, pieces: AsyncIterable<Uint8Array>): Promise<void> {
+    const entry = { path, offset: written, isDeflated: true, isStreamed: true, crc: 0, size: 0, storedSize: 0 };
+    await begin(entry);
+    const start = written;
+    await pipeline(measuring(pieces, entry), createDeflateRaw(), async (deflated: AsyncIterable<Uint8Array>) => {
+      for await (const piece of deflated) await write(piece);
+    });
+    entry.storedSize = written - start;
+    await write(dataDescriptor(entry));
+  }
+
   async function addLarge(path: string, open: () => AsyncIterable<Uint8Array>): Promise<void> {
     const [first, second] = [
       { size: 0, crc: 0 },
       { size: 0, crc: 0 },
     ];
     for await (const _ of measuring(open(), first));
-    const { size, crc } = first;
-    const reader = { readable: webStream(measuring(open(), second)), size };
-    await zip.add(path, reader, { passThrough: true, compressionMethod: STORED, uncompressedSize: size, crc32: crc });
-    if (second.size !== size || second.crc !== crc) {
+    await begin({ path, offset: written, isDeflated: false, ...first, storedSize: first.size });
+    for await (const piece of measuring(open(), second)) await write(piece);
+    if (second.size !== first.size || second.crc !== first.crc) {
       throw new AuditError("unpackable", `${JSON.stringify(path)} changed while it was packed. Verify its run.`);
     }
-    unpacked += size;
-  }
-
-  /** Node's one call costs a small file far less time and memory than the library's streams do. */
-  async function addHeld(path: string, bytes: Uint8Array): Promise<void> {
-    const isDeflated = mayCompress(bytes.length);
-    unpacked += bytes.length;
-    await zip.add(path, new Uint8ArrayReader(isDeflated ? new Uint8Array(deflateRawSync(bytes)) : bytes), {
-      passThrough: true,
-      dataDescriptor: false,
-      compressionMethod: isDeflated ? DEFLATED : STORED,
-      uncompressedSize: bytes.length,
-      crc32: crc32(bytes),
-    });
   }
 
   /** False if compressing a file of this size could trip the reader's limit against zip bombs. */
@@ -87,27 +96,21 @@ export async function zipWriter(file: FileHandle): Promise<ZipFile> {
   }
 
   return {
-    async add(path, content, size) {
+    async add(path, content, size = Infinity) {
       admit(path.replace(/\/$/, ""));
-      if (path.endsWith("/")) await zip.add(path, undefined, { directory: true });
-      else if (content instanceof Uint8Array) await addHeld(path, content);
-      else if (size !== undefined && mayCompress(size)) {
-        unpacked += size;
-        const reader = { readable: webStream(content()), size };
-        await zip.add(path, reader);
-      } else await addLarge(path, content);
+      if (content instanceof Uint8Array) await addHeld(path, content);
+      else if (size <= MOST_STREAMED_BYTES && mayCompress(size)) await addDeflating(path, content());
+      else await addLarge(path, content);
+      unpacked += (entries.at(-1) as ZipEntry).size;
     },
     async close() {
-      await zip.close();
+      const start = written;
+      for (const entry of entries) await write(directoryHeader(entry));
+      await write(directoryEnd(entries.length, start, written - start));
       await flush();
       await file.sync();
     },
   };
-}
-
-function webStream(chunks: AsyncIterable<Uint8Array>): ReadableStream {
-  const strategy = { highWaterMark: 1 };
-  return Readable.toWeb(Readable.from(chunks, { objectMode: false }), { strategy }) as ReadableStream;
 }
 
 async function* measuring(

@@ -1,5 +1,5 @@
 // Reads the files inside a packed run's archive.
-import { MANIFEST_FILE, RECORDS_FOLDER } from "../../format/index.js";
+import { MANIFEST_FILE, RECORDS_FOLDER, unbrotliSmall } from "../../format/index.js";
 import { tableReader } from "../memory-reader.js";
 import { ReadError, type Reader } from "../reader.js";
 import { PIECE_BYTES, piecesBetween, readingAhead, type Seekable, seekableBytes } from "../seekable.js";
@@ -11,6 +11,8 @@ import { indexTar } from "./tar-index.js";
 
 /** A larger file is read in place. */
 const MOST_HELD_BYTES = 8 * 2 ** 20;
+/** An archive of up to this size is likely to be decoded in one call. */
+const SMALL_BYTES = 2 ** 16;
 /** A tar that is not in memory holds little but its index. It counts for more, so that few scratch files stay open. */
 const WEIGHT_IN_PLACE = 8 * 2 ** 20;
 
@@ -38,10 +40,14 @@ export function archiveBytes(folder: Reader, name: string): Promise<Seekable> {
   });
 }
 
+async function tarIn(file: Seekable, name: string): Promise<Seekable> {
+  const small = file.size <= SMALL_BYTES ? unbrotliSmall(await file.read(0, file.size)) : undefined;
+  if (small) return seekableBytes(small);
+  return decompress({ size: file.size, pieces: piecesBetween(file, 0, file.size) }, name);
+}
+
 export async function readArchive(file: Seekable, name: string, isCompressed: boolean): Promise<Archive> {
-  const tar = isCompressed
-    ? await decompress({ size: file.size, pieces: piecesBetween(file, 0, file.size) }, name)
-    : file;
+  const tar = isCompressed ? await tarIn(file, name) : file;
   const { entries, isEnded } = await indexTar(tar, name);
   if (!isEnded && isCompressed) throw new ReadError("unreadable", `${name} was cut short before it was compressed`);
   // A tar without its end blocks is an unclosed run, so its manifest does not count. Even an empty tar is a run.

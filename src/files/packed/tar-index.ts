@@ -15,6 +15,9 @@ const TYPE_AT = 156;
 const PLAIN_TYPES = "\x0005";
 const EXTENSION_TYPES = "xL";
 
+/** Even a repeated `import()` resolves the name again, which costs as much as indexing a small tar. */
+let library: Promise<typeof import("modern-tar")> | undefined;
+
 export interface TarEntry {
   start: number;
   size: number;
@@ -31,7 +34,8 @@ export interface TarIndex {
 
 /** A tar that is cut short gives what it holds. One that is damaged or could mislead is a `ReadError`. */
 export async function indexTar(tar: Seekable, name: string): Promise<TarIndex> {
-  const { unpackTar } = await import("modern-tar");
+  library ??= import("modern-tar");
+  const { unpackTar } = await library;
   const entries = new Map<string, TarEntry>();
   const admit = admission(name);
 
@@ -42,12 +46,13 @@ export async function indexTar(tar: Seekable, name: string): Promise<TarIndex> {
         throw new ReadError("too-large", `${name} has a header of more than ${length} bytes`);
       const blocks = await tar.read(at, at + length);
       let header: TarHeader | undefined;
-      const filter = (found: TarHeader): false => {
+      // Throwing stops the library before it makes an `Error`, with a costly stack, for the body that it was not given.
+      const filter = (found: TarHeader): never => {
         header = found;
-        return false;
+        throw found;
       };
       await unpackTar(blocks, { strict: true, filter }).catch((cause: unknown) => {
-        if (messageOf(cause).includes("truncated")) return;
+        if (header || messageOf(cause).includes("truncated")) return;
         throw new ReadError("unreadable", `${name} is no tar, or is damaged at byte ${at} (${messageOf(cause)})`, {
           cause,
         });
