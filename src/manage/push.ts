@@ -12,6 +12,7 @@ import {
   ReadError,
   removeDrafts,
   runOnDisk,
+  Semaphore,
   StoreError,
   within,
 } from "../files/index.js";
@@ -22,7 +23,8 @@ import { unlessSealed } from "./leaving.js";
 import { removeStrandedKeys } from "./send-key.js";
 import { RunSender, type SendOutcome } from "./send-run.js";
 
-const RUNS_AT_ONCE = 4;
+/** Over all runs, since each upload may hold 8 MiB. */
+const UPLOADS_AT_ONCE = 32;
 
 /** Whether `push` removes the local runs that it has shipped. */
 export interface PushOptions {
@@ -76,7 +78,9 @@ export function pushTo(
 /** Copies the closed runs in `from`, a local store or one run, to the store `to`. Repeat it to resume. */
 export async function push(from: string, to: string, options: PushOptions = {}): Promise<PushResult> {
   const { source, ids } = await localRuns(from);
-  const { files: target, ledger } = await openStore(to, { writable: true, create: true });
+  const { files, ledger } = await openStore(to, { writable: true, create: true });
+  const uploads = new Semaphore(UPLOADS_AT_ONCE);
+  const target: Directory = { ...files, create: (path, content) => uploads.take(() => files.create(path, content)) };
   if (options.remove) assertApart(source, target);
   const localStore = new Store(source);
   const [local, remote] = [await localStore.ledger.entries(), await ledger.entries()];
@@ -98,7 +102,7 @@ export async function push(from: string, to: string, options: PushOptions = {}):
       throw error;
     }
   }
-  const outcomes = await mapBounded(ids, attempt, options.onProgress, RUNS_AT_ONCE);
+  const outcomes = await mapBounded(ids, attempt, options.onProgress);
   for (const [index, id] of ids.entries()) {
     const outcome = outcomes[index];
     if (outcome === "present") result.present++;
