@@ -1,13 +1,31 @@
 import { openTracer, type SourcesOptions } from "../catalog/index.js";
-import { isMissing, locate, memoryReader, type Reader, walk, withoutLitter, ZipError } from "../files/index.js";
+import {
+  isMissing,
+  locate,
+  mapBounded,
+  memoryReader,
+  type Reader,
+  walk,
+  withoutLitter,
+  ZipError,
+} from "../files/index.js";
 import { ERASED_FILE, LEDGER_FOLDER } from "../format/index.js";
 import { isErasing, isErasingNotice } from "../ledger/index.js";
-import { isPack, kindOf, openFolder, openStore, REPORT_FILE, Store, type Unsearched } from "../read/index.js";
+import {
+  isPack,
+  kindOf,
+  openFolder,
+  openStore,
+  REPORT_FILE,
+  type RunHandle,
+  Store,
+  type Unsearched,
+} from "../read/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
-import { type Embedded, Embedding, type PlannedFile, readEach, reportHtml } from "../view/index.js";
+import { type Embedded, Embedding, type FileGroup, type PlannedFile, readEach, reportHtml } from "../view/index.js";
 import { AuditError } from "./errors.js";
 import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
-import { usedDocuments } from "./pack/documents.js";
+import { readRuns, usedDocuments } from "./pack/documents.js";
 import { type ChoiceOptions, excerptOf, planCopy, planPack, selectByChoice } from "./pack/plan.js";
 
 /** Counted before any run is opened, so that a refusal is quick. */
@@ -94,7 +112,7 @@ async function embed(paths: readonly string[], options: ReportOptions, watch: Wa
 }
 
 async function embedFiles(
-  files: readonly PlannedFile[],
+  files: readonly FileGroup[],
   { onProgress }: Pick<ReportOptions, "onProgress">,
 ): Promise<Embedded> {
   const embedding = new Embedding();
@@ -117,7 +135,7 @@ function assertFewEnough(runs: number): void {
 }
 
 interface Files extends Pick<ReportResult, "unsearched"> {
-  files: PlannedFile[];
+  files: FileGroup[];
   runs: string[];
 }
 
@@ -131,31 +149,26 @@ async function chosenRuns(paths: readonly string[], options: ChoiceOptions, watc
   // Without its mark, an erased run would look deleted.
   for (const id of runs.filter((id) => erased.has(id))) {
     const mark = (await selection.store.ledger.proveErasure(id)) as Uint8Array;
-    planned.push({
-      path: `${id}/${ERASED_FILE}`,
-      reader: memoryReader(new Map([[ERASED_FILE, mark]])),
-      from: ERASED_FILE,
-    });
+    const reader = memoryReader(new Map([[ERASED_FILE, mark]]));
+    planned.push(async () => [{ path: `${id}/${ERASED_FILE}`, reader, from: ERASED_FILE }]);
   }
   return { files: planned, runs, unsearched: selection.unsearched };
 }
 
 /** The records of the ingests in `options.sources` that the store's runs used, and the documents that they used. */
-async function ingestsElsewhere(store: Store, options: SourcesOptions): Promise<PlannedFile[]> {
-  const { ingests } = await usedDocuments(store, await store.ids(), await openTracer(store, options));
-  const planned: PlannedFile[][] = [];
-  for (const { id, store: holder, files } of ingests.values()) {
-    if (holder.location !== store.location) planned.push(await excerptOf(holder.run(id), "sources", files));
-  }
-  return planned.flat().map(withoutTopFolder);
+async function ingestsElsewhere(store: Store, options: SourcesOptions): Promise<FileGroup[]> {
+  const { ingests } = await usedDocuments(readRuns(store, await store.ids()), await openTracer(store, options));
+  return [...ingests.values()]
+    .filter((ingest) => ingest.store.location !== store.location)
+    .map(({ id, store: holder, files }) => withoutTopFolder(() => excerptOf(holder.run(id), "sources", files)));
 }
 
-function withoutTopFolder(file: PlannedFile): PlannedFile {
-  return { ...file, path: file.path.slice(file.path.indexOf("/") + 1) };
+function withoutTopFolder(list: FileGroup): FileGroup {
+  return async () => (await list()).map((file) => ({ ...file, path: file.path.slice(file.path.indexOf("/") + 1) }));
 }
 
 /** The files of a pack or a store. `undefined` for anything else, which should then be a run. */
-async function wholeOf(source: string, watch: Watch): Promise<PlannedFile[] | undefined> {
+async function wholeOf(source: string, watch: Watch): Promise<FileGroup[] | undefined> {
   const found = await locate(source).catch((cause: unknown) => {
     if (!isMissing(cause) && !(cause instanceof ZipError)) throw cause;
     const problem = isMissing(cause)
@@ -170,7 +183,7 @@ async function wholeOf(source: string, watch: Watch): Promise<PlannedFile[] | un
     );
   }
   const { files: folder } = await openFolder(found);
-  if (await isPack(folder)) return filesIn(folder, "");
+  if (await isPack(folder)) return [() => filesIn(folder, "")];
   if (await kindOf(folder)) return undefined;
   // Only the runs and the ledger: whatever else lies in the folder is nobody's evidence.
   const store = new Store(folder);
@@ -179,13 +192,12 @@ async function wholeOf(source: string, watch: Watch): Promise<PlannedFile[] | un
   assertFewEnough(ids.filter((id) => !erased.has(id)).length);
   // What an eraser is about to remove is neither a fault of the store nor to be handed out.
   const doomed = (await isErasing(folder)) ? erased : new Set<string>();
-  const planned = [(await filesIn(folder, LEDGER_FOLDER)).filter(({ path }) => !isErasingNotice(path))];
-  for (const id of ids.filter((id) => !doomed.has(id))) {
-    const run = store.run(id);
-    if (await run.kind()) planned.push(await planCopy(run, await walk(withoutLitter(run.files)), id));
-  }
-  const files = planned.flat();
-  return files.length > 0 ? files : undefined;
+  const ledger = (await filesIn(folder, LEDGER_FOLDER)).filter(({ path }) => !isErasingNotice(path));
+  const kinds = await mapBounded(ids, async (id) => !doomed.has(id) && store.run(id).kind());
+  const runFiles = async (run: RunHandle): Promise<PlannedFile[]> =>
+    planCopy(run, await walk(withoutLitter(run.files)), run.id);
+  const runs = ids.filter((_, at) => kinds[at]).map((id) => () => runFiles(store.run(id)));
+  return ledger.length + runs.length > 0 ? [async () => ledger, ...runs] : undefined;
 }
 
 async function filesIn(reader: Reader, folder: string): Promise<PlannedFile[]> {

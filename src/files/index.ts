@@ -28,7 +28,7 @@ export {
   runDirectory,
 } from "./packed/run-directory.js";
 export { type Located, type LocatedFolder, type LoneFile, readOnly } from "./place.js";
-export { mapBounded, type OnProgress } from "./pool.js";
+export { mapAhead, mapBounded, type OnProgress, Semaphore } from "./pool.js";
 export {
   type Directory,
   type FolderEntry,

@@ -1,15 +1,15 @@
 /** Told how many items of a long task are done, and how many there are. */
 export type OnProgress = (done: number, total: number) => void;
 
-/**
- * `Promise.all` with a bound. After a failure it starts nothing more, and rejects once the rest have settled.
- * The default width hides a bucket's latency and keeps the runs in hand few.
- */
+/** Hides a bucket's latency, and keeps the runs in hand few. */
+const WIDTH = 16;
+
+/** `Promise.all` with a bound. After a failure it starts nothing more, and rejects once the rest have settled. */
 export async function mapBounded<Item, Result>(
   items: readonly Item[],
   work: (item: Item, index: number) => Promise<Result>,
   onProgress?: OnProgress,
-  width = 16,
+  width = WIDTH,
 ): Promise<Result[]> {
   const results = new Array<Result>(items.length);
   const failures: unknown[] = [];
@@ -30,6 +30,26 @@ export async function mapBounded<Item, Result>(
   await Promise.all(Array.from({ length: Math.min(width, items.length) }, worker));
   if (failures.length > 0) throw failures[0];
   return results;
+}
+
+/** Yields the results in order, and works on at most `width` items ahead. So only that many results are held. */
+export async function* mapAhead<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<Result>,
+  width = WIDTH,
+): AsyncGenerator<Result> {
+  const started: Promise<Result>[] = [];
+  try {
+    for (const item of items) {
+      const result = work(item);
+      // A failure is thrown in its turn, and must not count as unhandled until then.
+      result.catch(() => {});
+      if (started.push(result) === width) yield started.shift() as Promise<Result>;
+    }
+    while (started.length > 0) yield started.shift() as Promise<Result>;
+  } finally {
+    await Promise.allSettled(started);
+  }
 }
 
 /** Limits how many tasks run at once. The others wait in order. */

@@ -5,7 +5,7 @@ export { summarizeRun } from "./model/run.js";
 export { detailStage } from "./model/stage.js";
 export { TRUSTED_PARSERS, type TrustedKind } from "./model/trusted.js";
 export type { Embedded } from "./report/embedded.js";
-export { Embedding, type PlannedFile, readEach } from "./report/embedding.js";
+export { Embedding, type FileGroup, type PlannedFile, readEach } from "./report/embedding.js";
 export { reportHtml } from "./report/html.js";
 export { StreamedPage } from "./report/streamed-page.js";
 export type { Viewed } from "./server/queries.js";

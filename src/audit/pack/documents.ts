@@ -1,7 +1,7 @@
 // Which documents go into a pack or a report: those that its runs used, and no other.
-import { unlessOutage, unlessReadError } from "../../files/index.js";
+import { mapAhead, unlessOutage, unlessReadError } from "../../files/index.js";
 import type { Tracer } from "../../lineage/index.js";
-import { readRun, type Store } from "../../read/index.js";
+import { readRun, type Store, type StoredRun } from "../../read/index.js";
 import { groupBy } from "../../util/index.js";
 
 /** A document that a packed run used. */
@@ -29,20 +29,30 @@ export interface UsedDocuments {
   untraced: { id: string; reason: string }[];
 }
 
-export async function usedDocuments(store: Store, ids: readonly string[], tracer: Tracer): Promise<UsedDocuments> {
+/** Each of these runs that can be read, in order. */
+export async function* readRuns(store: Store, ids: readonly string[]): AsyncIterable<[id: string, run: StoredRun]> {
+  const read = async (id: string): Promise<[string, StoredRun | undefined]> => [
+    id,
+    await readRun(store.run(id).files).catch(unlessOutage(undefined)),
+  ];
+  for await (const [id, run] of mapAhead(ids, read)) if (run) yield [id, run];
+}
+
+export async function usedDocuments(runs: AsyncIterable<[string, StoredRun]>, tracer: Tracer): Promise<UsedDocuments> {
   const ingests = new Map<string, UsedIngest>();
   const documents = new Map<string, PackedDocument>();
   const untraced = new Map<string, string>();
-  for (const id of ids) {
-    const run = await readRun(store.run(id).files).catch(unlessOutage(undefined));
-    if (!run) continue;
+  for await (const [id, run] of runs) {
     const { sources, doubts, isSettled, isRelevant } = await tracer.trace(id, run);
     if (isRelevant && !isSettled) untraced.set(id, String(doubts[0]));
     const byChunk = groupBy(sources, ({ digest }) => digest);
     for (const source of sources) {
       const { document, version, run: ingestId, digest } = source;
       const opened = await tracer.open(source).catch(unlessReadError);
-      const [head, holder] = [opened?.ingest.manifest?.chain_head, await tracer.storeOf(ingestId)];
+      const [head, holder] = [
+        opened?.ingest.manifest?.chain_head,
+        ingests.get(ingestId)?.store ?? (await tracer.storeOf(ingestId)),
+      ];
       if (!opened || !head || !holder) {
         untraced.set(id, `the ingest ${ingestId} ${opened ? "has not closed" : "cannot be read"}`);
         continue;

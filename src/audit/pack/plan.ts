@@ -44,16 +44,16 @@ import {
   RUNS_FOLDER,
   type RunHandle,
   readManifest,
-  readRun,
   type Store,
+  type StoredRun,
   statedHead,
   type Unsearched,
 } from "../../read/index.js";
 import { compareCodePoints, unlessEmpty } from "../../util/index.js";
 import { populationAt } from "../../verify/index.js";
-import type { PlannedFile } from "../../view/index.js";
+import type { FileGroup, PlannedFile } from "../../view/index.js";
 import { AuditError } from "../errors.js";
-import { type UsedDocuments, usedDocuments } from "./documents.js";
+import { readRuns, type UsedDocuments, usedDocuments } from "./documents.js";
 import { assertNoQuote } from "./quotes.js";
 
 export interface Selection {
@@ -74,7 +74,7 @@ export interface PackPlan extends Pick<UsedDocuments, "documents" | "untraced"> 
   statement: PackStatement;
   runs: (PackMember & { state: MemberState })[];
   /** A path that ends in a slash is an empty folder. */
-  files: PlannedFile[];
+  files: FileGroup[];
 }
 
 export interface DrawOptions {
@@ -185,12 +185,19 @@ export async function planPack(
   const runs = await mapBounded(selected, async (run) => ({ ...run, state: await stateOf(run.id) }));
   const included = runs.flatMap(({ id, state }) => (state === "included" ? id : []));
   const tracer = await openTracer(store, options);
-  const { ingests, documents, untraced } = await usedDocuments(store, included, tracer);
+  const citations: Citation[] = [];
+  async function* notingCitations(): AsyncIterable<[string, StoredRun]> {
+    for await (const [id, run] of readRuns(store, included)) {
+      for (const citation of citationsIn(run)) citations.push(citation);
+      yield [id, run];
+    }
+  }
+  const { ingests, documents, untraced } = await usedDocuments(notingCitations(), tracer);
   async function storeOf(id: string): Promise<Store | undefined> {
     const state = await stateOf(id);
     return state === "included" ? store : state === "missing" ? tracer.storeOf(id) : undefined;
   }
-  const cited = await citedBy(store, included, storeOf);
+  const cited = await followCitations(citations, included, storeOf);
   for (const ingest of ingests.values())
     if (!included.includes(ingest.id) && !cited.has(ingest.id)) cited.set(ingest.id, ingest);
   if (!withContent) {
@@ -200,9 +207,9 @@ export async function planPack(
   const citedFiles = ({ id, store }: CitedRun): Promise<PlannedFile[]> =>
     excerptOf(store.run(id), CITED_FOLDER, withContent ? ingests.get(id)?.files : undefined);
   const files = [
-    ...(await mapBounded(included, (id) => (withContent ? runFiles : excerptOf)(store.run(id), RUNS_FOLDER))),
-    ...(await mapBounded([...cited.values()], citedFiles)),
-    ...(await mapBounded(batches, (batch) => batchFiles(store.files, batch))),
+    ...included.map((id) => () => (withContent ? runFiles : excerptOf)(store.run(id), RUNS_FOLDER)),
+    ...Array.from(cited.values(), (run) => () => citedFiles(run)),
+    ...batches.map((batch) => () => batchFiles(store.files, batch)),
   ];
   const citedIds = (test: (run: CitedRun) => boolean): string[] | undefined =>
     unlessEmpty([...cited.values()].filter(test).map(({ id }) => id));
@@ -216,37 +223,36 @@ export async function planPack(
     ...(ingestIds && { ingests: ingestIds }),
     ...(elsewhere && { elsewhere }),
   };
-  const citations = Array.from(cited.values(), ({ id, head }) => ({ id, head }));
-  const statement = { format: packFormatOf(terms), ...terms, runs: selected, cited: citations };
-  return { statement, runs, files: files.flat(), documents: withContent ? documents : [], untraced };
+  const heads = Array.from(cited.values(), ({ id, head }) => ({ id, head }));
+  const statement = { format: packFormatOf(terms), ...terms, runs: selected, cited: heads };
+  return { statement, runs, files, documents: withContent ? documents : [], untraced };
 }
 
 interface CitedRun extends Citation {
   store: Store;
 }
 
-/** The runs that these cite, and those that they cite in turn, by id. */
-async function citedBy(
-  store: Store,
-  ids: string[],
+/** The runs that are cited, and those that they cite in turn, by id. None is among the `packed`. */
+async function followCitations(
+  citations: readonly Citation[],
+  packed: readonly string[],
   storeOf: (id: string) => Promise<Store | undefined>,
 ): Promise<Map<string, CitedRun>> {
-  const seen = new Set(ids);
+  const seen = new Set(packed);
   const cited = new Map<string, CitedRun>();
-  for (const citing of seen) {
-    for (const { id, head } of await citationsOf(cited.get(citing)?.store ?? store, citing)) {
-      const holder = seen.has(id) ? undefined : await storeOf(id);
-      if (!holder) continue;
-      seen.add(id);
-      cited.set(id, { id, head, store: holder });
-    }
+  const waiting = [...citations];
+  for (const { id, head } of waiting) {
+    const store = seen.has(id) ? undefined : await storeOf(id);
+    seen.add(id);
+    if (!store) continue;
+    cited.set(id, { id, head, store });
+    for await (const [, run] of readRuns(store, [id])) for (const citation of citationsIn(run)) waiting.push(citation);
   }
   return cited;
 }
 
-async function citationsOf(store: Store, id: string): Promise<Citation[]> {
-  const run = await readRun(store.run(id).files).catch(() => undefined);
-  const citations = run?.records.flatMap(({ record }) => record.stagewire?.cites ?? []) ?? [];
+function citationsIn({ records }: StoredRun): Citation[] {
+  const citations = records.flatMap(({ record }) => record.stagewire?.cites ?? []);
   return citations.filter((citation) => isRunName(citation?.id) && isDigest(citation.head));
 }
 
@@ -272,6 +278,9 @@ async function runFiles(run: RunHandle, folder: string): Promise<PlannedFile[]> 
 
 /** Plans to copy these files of a run into the folder `to`. A packed run's proof becomes a file there. */
 export async function planCopy(run: RunHandle, paths: string[], to: string): Promise<PlannedFile[]> {
+  if (paths.length === 0 && !(await run.kind())) {
+    throw new AuditError("unpackable", `The run ${run.id} left the store while it was being read. Try again.`);
+  }
   const files = paths.map((from): PlannedFile => ({ path: `${to}/${from}`, reader: run.files, from }));
   const proof = await run.proof();
   if (proof === undefined) return files;

@@ -65,6 +65,7 @@ export async function exportRuns(runs: readonly string[], options: PackOptions &
 
 /** Starts again if a run is erased while it is being packed, since the pack would show it as damaged. */
 async function writeSettledPack(select: () => Promise<Selection>, options: PackOptions): Promise<PackResult> {
+  assertWritable(options);
   for (;;) {
     const selection = await select();
     try {
@@ -84,7 +85,6 @@ async function anyErasedSince({ store, batches }: Selection, runs: readonly { id
 }
 
 async function writePack(selection: Selection, options: PackOptions): Promise<PackResult> {
-  assertWritable(options);
   const content = options.content !== false;
   const plan = await planPack(selection, options);
   return writeWhole(options, async (file) => {

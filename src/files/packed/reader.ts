@@ -6,7 +6,6 @@ import { PIECE_BYTES, piecesBetween, readingAhead, type Seekable, seekableBytes 
 import { withoutLitter } from "../tree.js";
 import { decompress } from "./decompress.js";
 import { FREE_BYTES } from "./expansion.js";
-import { ARCHIVE_SUFFIX } from "./names.js";
 import { indexTar } from "./tar-index.js";
 
 /** A larger file is read in place. */
@@ -23,11 +22,6 @@ export interface Archive {
   sizes: { path: string; bytes: number }[];
   /** Roughly how many bytes of memory it holds. */
   weight: number;
-}
-
-/** Opens the file `name` of a folder. */
-export async function openArchive(folder: Reader, name: string): Promise<Archive> {
-  return readArchive(await archiveBytes(folder, name), name, name.endsWith(ARCHIVE_SUFFIX.compressed));
 }
 
 /** The file as it is stored. A small one is read in one step. */

@@ -26,7 +26,7 @@ import {
 } from "../reader.js";
 import { ArchiveCache } from "./cache.js";
 import { ARCHIVE_FORMS, ARCHIVE_SUFFIX, canBePacked } from "./names.js";
-import { type Archive, openArchive, readArchive } from "./reader.js";
+import { type Archive, archiveBytes, readArchive } from "./reader.js";
 
 const BESIDE = new Set([SIGNATURES_FOLDER, ANCHORS_FOLDER, ERASED_FILE]);
 const MARKS_OF_A_RUN = new Set([MANIFEST_FILE, OPEN_FILE, RECORDS_FOLDER]);
@@ -64,9 +64,13 @@ export function runDirectory(
   const isEncrypted = (): Promise<boolean> => isThere(store, id + encrypted);
 
   async function open(name: string): Promise<Archive> {
-    if (name !== id + encrypted) return openArchive(store, name);
+    if (name !== id + encrypted) {
+      // Waiting for a bucket takes no turn at unpacking.
+      const file = await archiveBytes(store, name);
+      return cache.unpacking.take(() => readArchive(file, name, name.endsWith(compressed)));
+    }
     if (!(await isEncrypted())) throw new ReadError("missing", `${name} is missing`);
-    return readArchive(await keyring.unpack(id, name), name, false);
+    return cache.unpacking.take(async () => readArchive(await keyring.unpack(id, name), name, false));
   }
 
   /** `listed` saves listing the folder again. */
@@ -74,7 +78,7 @@ export function runDirectory(
     return cache.get(id, async () => {
       const entries = listed ?? (await folder.list("").catch(unlessReadError));
       if (!isBesideArchive(entries) || entries?.some(isErasureMark)) return undefined;
-      return cache.unpacking.take(() => firstFound(onlyArchive ? [onlyArchive] : namesToTry(store, id), open));
+      return firstFound(onlyArchive ? [onlyArchive] : namesToTry(store, id), open);
     });
   }
 

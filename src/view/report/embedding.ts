@@ -1,4 +1,4 @@
-import { ReadError, type Reader } from "../../files/index.js";
+import { mapAhead, type OnProgress, ReadError, type Reader } from "../../files/index.js";
 import { ARTIFACTS_FOLDER, KEPT_FOLDER } from "../../format/index.js";
 import { type Embedded, REPORT_FORMAT } from "./embedded.js";
 
@@ -61,13 +61,16 @@ export interface PlannedFile {
   from: string;
 }
 
+/** Lists the files of one run or batch when their turn is near, so that those of a whole store are never held. */
+export type FileGroup = () => Promise<PlannedFile[]>;
+
 /** Enough to hide a bucket's latency. */
 const READ_AHEAD = 8;
 
 /** The files in order, each with its bytes unless it is too large to embed. */
 export async function* readEach(
-  files: readonly PlannedFile[],
-  onProgress?: (done: number, total: number) => void,
+  groups: readonly FileGroup[],
+  onProgress?: OnProgress,
 ): AsyncIterable<PlannedFile & { bytes?: Uint8Array }> {
   async function read(file: PlannedFile): Promise<PlannedFile & { bytes?: Uint8Array }> {
     if (file.path.endsWith("/")) return { ...file, bytes: new Uint8Array() };
@@ -79,8 +82,14 @@ export async function* readEach(
       throw error;
     }
   }
-  for (let done = 0; done < files.length; done += READ_AHEAD) {
-    onProgress?.(done, files.length);
-    yield* await Promise.all(files.slice(done, done + READ_AHEAD).map(read));
+  let [done, listed, groupsListed] = [0, 0, 0];
+  for await (const files of mapAhead(groups, (list) => list())) {
+    listed += files.length;
+    // An estimate until the last group is listed.
+    const total = Math.round((listed * groups.length) / ++groupsListed);
+    for await (const file of mapAhead(files, read, READ_AHEAD)) {
+      onProgress?.(done++, total);
+      yield file;
+    }
   }
 }
