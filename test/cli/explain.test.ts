@@ -19,11 +19,10 @@ test("with no code, it lists each code of each kind with its meaning", async () 
   expect((await stagewire("explain")).stdout.match(/^ {2}\S+ {2,}\S.*\.$/gm)).toHaveLength(codes.length);
 });
 
-test.for([
-  ["artifact-changed", { "artifacts/01-load/text": "other" }],
-  ["unclosed", { "MANIFEST.json": null }],
-] as const)("verify names the command that explains %s, and that command works", async ([code, changes]) => {
-  const [, named] = (await verifyChanged(changes)).stdout.match(/stagewire explain (\S+)$/m);
+test("a FAIL names the command that explains its code, and that command works", async () => {
+  const code = "artifact-changed";
+  const { stdout } = await verifyChanged({ "artifacts/01-load/text": "other" });
+  const [, named] = stdout.match(/stagewire explain (\S+)$/m);
   expect(named).toBe(code);
   expect(await stagewire("explain", named)).toEqual({
     code: 0,
@@ -32,7 +31,8 @@ test.for([
   });
 });
 
-test("a PASS has no such hint", async () => {
+test("NOT VERIFIED has the hint too, and a PASS has none", async () => {
+  expect((await verifyChanged({ "MANIFEST.json": null })).stdout).toMatch(/stagewire explain CODE$/m);
   expect((await verifyChanged({})).stdout).not.toContain("explain");
 });
 

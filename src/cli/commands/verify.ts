@@ -18,7 +18,7 @@ export default defineCommand({
   },
   notes: [
     "Exit codes: 0 PASS, 1 FAIL, 2 NOT VERIFIED (no verdict) or bad usage. Each row that is not a PASS ends with a reason code, and `stagewire explain CODE` says what it means.",
-    "A run is also compared with the ledger and the cited runs of the store that holds it. Only a check of the whole store finds a deleted run. For one record's file, whatever needs the rest of the run is NOT RUN.",
+    "A run is also compared with the ledger and the cited runs of the store that holds it. To check the ledger itself, name the whole store. For one record's file, whatever needs the rest of the run is NOT RUN.",
     "The workpaper has these columns: id, state, ended and head; consistency, authorship and originality; window_seconds, from the run's end to its first trusted anchor; one for each rule; overall, the verdict on the whole; exceptions, the run's FAIL and NOT RUN rows; overall_exceptions, those of the ledger and the pack, in the first row only; and note, with neverCopied. Text too long for a cell goes on in more_1, more_2 and so on. A cell that looks like a formula starts with an apostrophe.",
   ],
   examples: [

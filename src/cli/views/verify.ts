@@ -45,10 +45,11 @@ export function verifyView(report: RunReport, verbose: boolean): string {
   );
 }
 
-/** Unless the result is PASS, shows how to look up a code, with one of the report's own as the example. */
+/** Only a FAIL gets a code as the example: the first NOT RUN row is seldom the one that withheld the verdict. */
 function explainHint({ rows, summary }: RunReport): string[] {
-  const code = rows.find(({ result }) => result === summary.result)?.code;
-  return code ? [`To look up a code in brackets: stagewire explain ${code}`] : [];
+  if (summary.result === "PASS") return [];
+  const code = rows.find(({ result }) => result === "FAIL")?.code ?? "CODE";
+  return [`To look up a code in brackets: stagewire explain ${code}`];
 }
 
 function summaryOf(rows: Row[]): string[][] {
