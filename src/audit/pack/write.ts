@@ -47,7 +47,7 @@ export interface PackOptions extends OutputOptions, SourcesOptions {
 /** The terms by which `sampleRuns` draws, and where it writes the pack. */
 export type SampleOptions = DrawOptions & PackOptions;
 
-/** Draws runs from a store's ledger by the rule in docs/packs.md, and packs them for an auditor. */
+/** Draws runs from a store's ledger by the rule in docs/auditing.md, and packs them for an auditor. */
 export async function sampleRuns(store: string, options: SampleOptions): Promise<PackResult> {
   let { ledgerHead } = options;
   return writeSettledPack(async () => {
