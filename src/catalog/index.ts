@@ -7,5 +7,6 @@ export { findRuns, type ListOptions, listRuns, openRuns } from "./find.js";
 export { cachingReader, NewRows } from "./new-rows.js";
 export { listSources, openTracer, type SourcesOptions, traceRun } from "./sources.js";
 export { querySql } from "./sql.js";
+export { columnTypesIn, TABLES } from "./tables.js";
 export { dropCatalog, removeErasedRows, updateCatalog } from "./update.js";
 export { type UsageReport, type UsageRow, usageOf } from "./usage.js";

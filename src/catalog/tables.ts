@@ -97,6 +97,11 @@ export function columnsIn(table: Table): string[] {
   return Object.keys(SCHEMAS[table]);
 }
 
+/** Each column's name and its Parquet type. */
+export function columnTypesIn(table: Table): [name: string, type: string][] {
+  return Object.entries(SCHEMAS[table]);
+}
+
 export const ALL_COLUMNS = {
   run: columnsIn("runs"),
   stages: columnsIn("stages"),

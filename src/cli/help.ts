@@ -7,9 +7,9 @@ export function usageLine(name: string, command: Command): string {
   return ["stagewire", name, ...command.operands, "[options]"].join(" ");
 }
 
-/** Breaks a paragraph into lines of at most 100 characters. */
+/** Breaks a paragraph into lines of at most 100 characters, and keeps the line breaks that it has. */
 function wrap(paragraph: string): string {
-  return paragraph.replace(/(.{1,100})(?: |$)/g, "$1\n").trimEnd();
+  return paragraph.replace(/(.{1,100})(?: |\n|$)/g, "$1\n").trimEnd();
 }
 
 export function commandHelp(name: string, command: Command): string {

@@ -6,7 +6,17 @@ import { type Change, changesBetween } from "./changes.js";
 import { encodingOf, type RecordedCall } from "./parts.js";
 import { compareValues } from "./values.js";
 
-/** The part of a stage call in which a cause lies. */
+/**
+ * The part of a stage call in which a cause lies.
+ * - `input`: an argument, a file or a named input.
+ * - `setting`: a member of the instrument's `config`, or a parameter of a model call.
+ * - `constant`: a constant given to `current().assert`.
+ * - `instrument`: its id or its declared version.
+ * - `model`: the model that was requested, or the one that answered.
+ * - `request`: none of the above, but the stage sent another HTTP request.
+ * - `cited-run`: the stage cites another run, which differs or is not at hand.
+ * - `row`, `reply`: the same statement, Redis command or MCP call got another row or another answer.
+ */
 export type CauseKind =
   "input" | "setting" | "constant" | "instrument" | "model" | "request" | "cited-run" | "row" | "reply";
 

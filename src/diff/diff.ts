@@ -49,7 +49,29 @@ export interface DiffReport extends Comparison {
 
 const MAX_CITATION_DEPTH = 8;
 
-/** Verifies two runs, then finds where they first differ and why. */
+/**
+ * Verifies two runs, then finds where they first differ and why. It compares the stages' outputs and outcomes, and
+ * what the runs' functions returned if both runs kept that.
+ *
+ * These differences are left out, and listed in `ignored`:
+ * - Ids, times and durations in an object shaped like a response of OpenAI, Anthropic, Gemini, Ollama, AWS, Qdrant,
+ *   axios or the AI SDK, a LangChain message or a tool call. Your own `id` is always compared.
+ * - The order of an object's or a Map's keys.
+ * - The container of equal data, such as a typed array against an array, or a hole against `undefined`.
+ * - A class name that a minifier or a bundler changed, such as `Doc` against `_Doc` or `e`.
+ * - The five-digit port of a loopback URL, and a served response's headers that were cut or describe the connection.
+ *
+ * These are never recorded or compared:
+ * - State in a closure, a `WeakMap` or another process; what an object inherits; which equal parts are one object.
+ * - The line endings and byte-order mark of an output that is one string, unless the stage is a receipt.
+ * - An error's `stack`, a RegExp's `lastIndex`, a File's `lastModified`, hidden methods, a symbol key that holds
+ *   `true`, and properties added to bytes or a Blob.
+ * - The class of an array, a Map, a Set or a Date, and of a thrown error anything but its outcome.
+ * - What vendors' clients hide on an answer: `_request_id`, `output_parsed` and `initialPromptTokenCount`.
+ *
+ * Release 0.1.0 left out named properties and an error's `cause`, so those cannot be checked in its runs. Runs that
+ * `onetrace` wrote hold only digests of their settings, and their links to a corpus are not followed.
+ */
 export async function diff(a: string | Reader, b: string | Reader, options: DiffOptions = {}): Promise<DiffReport> {
   const ignoreRules = new IgnoreRules(options.ignore);
   const comparison = await compare(await openSource(a), await openSource(b), ignoreRules, 0, options.onProgress);

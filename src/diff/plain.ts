@@ -8,7 +8,7 @@ const TYPE_KEYS = /^\$+(class|url|regexp|date|set|map|value)$/;
 
 export const escapedKey = (key: string): string => (TYPE_KEYS.test(key) ? `$${key}` : key);
 
-/** Converts the outermost level only. Some differences of type are dropped on purpose: docs/diff.md lists them. */
+/** Converts the outermost level only. Some differences of type are dropped on purpose: `diff` lists them. */
 export function plainLevel(value: object, vendors?: StageFilter): unknown[] | Data | Uint8Array | Date {
   if (Array.isArray(value) || value instanceof Uint8Array) return value;
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? { $date: "invalid" } : new Date(value);

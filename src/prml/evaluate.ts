@@ -35,8 +35,12 @@ const RECORDED = {
 } satisfies StageOptions;
 
 /**
- * Records `fn` as a run that begins with the locked manifest and ends with the metric that `fn` returns.
- * Before `fn` starts, it refuses a manifest that is not locked or has changed, and a data set with another hash.
+ * Records `fn` as a run that begins with the locked manifest and ends with the metric that `fn` returns. Before `fn`
+ * starts, it refuses a manifest that is not locked or has changed, and a data set with another hash.
+ *
+ * The first stage, `prml.start`, holds the canonical manifest and a start record. The last, `prml.result`, holds the
+ * final record. Both records follow `prml-linkage/0`, a draft that may change, at its tier L2. Tier L3 needs the start
+ * record anchored before the run ends, and is never claimed.
  */
 export async function evaluate(
   manifest: string,

@@ -40,7 +40,13 @@ export interface StoredRecord {
   record: StageRecord;
 }
 
-/** The `code` of a `RunError`. */
+/**
+ * The `code` of a `RunError`.
+ * - `unreadable-run`: the records cannot be parsed.
+ * - `altered-run`: the records are not the chain that the manifest lists.
+ * - `erased-run`: the run was erased.
+ * - `foreign-run`: another tool wrote the run, so it has stages but no JavaScript values.
+ */
 export type RunErrorCode = "unreadable-run" | "altered-run" | "erased-run" | "foreign-run";
 
 /** A run that cannot be read as asked. */

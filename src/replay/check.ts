@@ -15,11 +15,21 @@ import type { Session } from "./session.js";
 
 /** What a replay changes, leaves out or answers from the record. */
 export interface ReplayOptions extends Hooks {
-  /** Given to the pipeline in place of the run's recorded `input`. */
+  /**
+   * Given to the pipeline in place of the run's recorded `input`, as when that was withheld or holds a callback. For a
+   * server's run whose URL had a credential cut from it, give a `Request`.
+   */
   input?: unknown;
   /** Fields to leave out in comparing the stages' outputs, as for `diff`, and in comparing JSON request bodies. */
   ignore?: readonly string[];
-  /** Stages, or tools, that give their recorded result instead of being called. One with a boundary does so unasked. */
+  /**
+   * Stages, or tools, that give their recorded result instead of being called. One with a boundary does so unasked.
+   *
+   * Each call gets the result of the recorded call with the same arguments. If there is none, that is a FAIL, and it
+   * gets the next result. A recorded error is thrown as an `Error` with its name, message and code or status, and a
+   * refusal as a `Refusal`. A stream comes back as a generator if the function is one, and otherwise as a
+   * `ReadableStream`. In a run of release 0.1.0, a stub returns a promise only if its function is `async`.
+   */
   stub?: readonly string[];
   /** With `"order"`, a request that differs still gets an answer, and is reported. Default: `"exact"` for one run. */
   match?: "exact" | "order";

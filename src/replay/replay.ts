@@ -9,8 +9,16 @@ import { checkStubNames } from "./stubs.js";
 type Yielded<Value> = Value extends AsyncIterable<infer Item> | Generator<infer Item> ? Item[] : Value;
 
 /**
- * Verifies a run, then calls the pipeline with its `input`, answering each HTTP request from the recorded bytes. Until
- * that is over, the whole process has no network.
+ * Verifies a run, then calls the pipeline with its `input`, answering its HTTP, SQL, Redis and MCP calls from the run.
+ * Until that is over, the whole process has no network.
+ *
+ * A request gets the earliest unused answer to it: first from the same stage call, then from the same stage, then from
+ * any. Exchanges that overlapped are answered in the order in which they ended. Where the client gave up, the replay
+ * waits until it gives up again. For Redis, `EVAL` matches `EVALSHA`.
+ *
+ * `current().runId` and `ticket()` are the run's. If the pipeline calls `run` itself, that run is recorded as usual
+ * and names its source as `replay_of`, though with `out` or in a suite it goes to a temporary folder. So does a
+ * server's request, which is recorded without the options `dir`, `when`, `encrypt`, `sign`, `push` and `onClose`.
  */
 export function replay<Value>(
   run: string | Reader,

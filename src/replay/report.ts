@@ -10,7 +10,10 @@ export interface CheckRow<Code extends string> extends Omit<Row, "code" | "run">
   changes?: Change[];
   /** Under `match: "order"`: the request differed, and got the recorded answer all the same. */
   answered?: true;
-  /** The places that were left out, since they hold a random id or a time. */
+  /**
+   * The places that were left out, since two replays differed there and the run has the same kind of word: a UUID, a
+   * time near the recorded one, or a token of 8 or more characters with the same length and prefix.
+   */
   noise?: string[];
   /** The request differed, and was really sent to an origin that `live` names. */
   sent?: true;

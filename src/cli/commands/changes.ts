@@ -14,6 +14,11 @@ export default defineCommand({
   summary: "List when each stage's version, settings, code or model first changed",
   operands: ["[STORE]"],
   flags: { ...FILTER_FLAGS, ...LISTING_FLAGS },
+  notes: [
+    "The filters choose runs, and --stage also chooses among the changes. --json prints { changes }, oldest " +
+      "first. Each has stage, subject (the instrument or the requested model), what (version, config, code or " +
+      "model), from, to, before and after (the two runs), and started.",
+  ],
   examples: ["stagewire changes runs", "stagewire changes runs --since 7d --stage retrieve"],
   async run([location = "runs"], flags) {
     const show = listingPrinter(flags);

@@ -21,6 +21,17 @@ export default defineCommand({
     all: switchFlag("List every call, and show the differences of downstream stages too"),
     json: JSON_FLAG,
   },
+  notes: [
+    "The calls of a stage are paired by their inputs, and by their numbers only where the inputs are equal. " +
+      "Which stage leads to which is read from the run's edges. Where no edge shows the origin of a changed " +
+      'input, the last differing stage is taken, and the row says "judged by order".',
+    "--ignore NAME leaves out any member, input, output or constant of that name, also inside JSON text, JSON " +
+      "lines and server-sent events. A dotted name skips positions in lists. Use '#private' for private fields.",
+    "--json prints { a, b, first, stages, cited, ignored, summary }, which the type DiffReport of " +
+      "stagewire/replay describes.",
+    "The exit code is 1 if an output differs. A changed input or setting alone does not count. It is 2 if a run " +
+      "does not verify, or if no difference shows but something could not be compared.",
+  ],
   examples: ["stagewire diff runs/MONDAY runs/TUESDAY", "stagewire diff runs/A runs/B --ignore search:took --json"],
   async run([a = "", b = ""], { ignore, all = false, json }) {
     const report = await withProgress("Comparing", (onProgress) => diff(a, b, { ignore, onProgress }));

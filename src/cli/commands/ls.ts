@@ -15,6 +15,22 @@ export default defineCommand({
     "newest-first": switchFlag("Start with the newest run"),
     ...LISTING_FLAGS,
   },
+  notes: [
+    "A run must pass every filter, and a repeated filter must hold for each value. A date without a zone is " +
+      "UTC. A deleted run was sealed and is now gone. Erased and deleted runs have no records, so only --state " +
+      "finds them.",
+    "--grep reads values, kept files, settings, facts, tags, errors, URLs, headers, bodies and the files that a " +
+      "crash left. It first undoes compression, base64, JSON escapes and URL encoding, and joins streams. It " +
+      "searches binary data as UTF-8, UTF-16 and Latin-1. A text of under 7 characters is not sought in digests " +
+      "or base64, and must be a whole word in a header.",
+    "--has compares whole strings, in their letter case, in values, database rows, facts, tags and any JSON in " +
+      "those or in a body. It does not match a number or a member's name.",
+    "Some runs cannot be searched in full: their data was withheld or lost, they have not closed, or they hold " +
+      "a compressed file such as a PDF. Each is named with its reason, and the exit code stays 0.",
+    "--json prints { runs, unsearched }. Each run has id, state, started, ended, outcome, complete, records, " +
+      "stages, models, head, batch, note and tags. --csv has the column tags only if some run has a tag, and puts " +
+      "' before a cell that a spreadsheet would run as a formula.",
+  ],
   examples: [
     "stagewire ls runs --newest-first --limit 20",
     "stagewire ls runs --tag user=u-17 --since 7d",

@@ -26,6 +26,28 @@ export default defineCommand({
   summary: "Hash, lock or verify an evaluation's claim, written in PRML",
   operands: ["hash|lock|verify", "FILE..."],
   flags: FLAGS,
+  notes: [
+    "A manifest is YAML, or JSON if its name ends in .json. Its version is prml/0.1 or prml/0.2. Its optional " +
+      "fields are notes, prior_hash, dataset.uri, producer.signature (which is not checked), metric_args, model, " +
+      "code and compute_envelope. Comments, line endings and the order of keys do not change its hash. The " +
+      "comparator == holds within metric_args.tolerance, or 1e-9.",
+    `The result in --json, and its exit code:
+  pass, locked  0   The claim holds, or the manifest holds and no value was given
+  fail          10  The value does not meet the claim
+  tampered      3   The manifest or the run has changed
+  unmet         11  No lock, another data set, or a run that is unfinished or of another manifest`,
+    `falsify, PRML's reference command, verifies these locks, and stagewire verifies falsify's. Where
+falsify 0.4.0 predates the specification's errata of November 2026, stagewire:
+  - hashes as specified a string that starts with --- or ..., and a key that is empty or longer
+    than 122 characters;
+  - reads 1e-7 and 1.0e7 in YAML as numbers (write 1.0e-7 to suit both);
+  - accepts the field code, and checks amendments;
+  - refuses unquoted dates, numbers such as 010, .5 and .inf, aliases, other tags, keys that are
+    not strings, a list in a list, and over 100 levels;
+  - refuses fields of the wrong type, a seed out of range, lone surrogates, U+FFFE, U+FFFF and
+    U+10FFFF, --observed nan or inf, and locking a created_at with an offset.
+Unlike falsify, stagewire also accepts a lock whose hash is in capitals.`,
+  ],
   examples: [
     "stagewire prml lock claim.yaml",
     "stagewire prml verify claim.yaml --run runs/RUN_ID",

@@ -11,6 +11,13 @@ export default defineCommand({
     module: valueFlag("FILE", "The JavaScript or TypeScript file that exports the stages"),
     json: JSON_FLAG,
   },
+  notes: [
+    "Each receipt's outcome and outputs are compared byte for byte. A generator is pulled as far as it was in " +
+      "the run. Vendors' keys get placeholders as in replay, unless a receipt made HTTP calls.",
+    "The exit code is 1 if a receipt gave other bytes. It is 2 if one could not be tested, or if the run has no " +
+      "receipt, does not verify or is unclosed. A stage that is no receipt does not change it.",
+    "--json prints { run, rows, summary }. `stagewire explain CODE` explains a row's code.",
+  ],
   examples: ["stagewire rederive runs/RUN_ID --module src/pipeline.ts"],
   async run([run = ""], flags) {
     const file = moduleFrom(flags);

@@ -4,6 +4,7 @@ import type { OnProgress } from "../../files/index.js";
 import { locateEvidence } from "../../read/index.js";
 import { cutText } from "../../redact/index.js";
 import {
+  AWS_KEYS,
   type ReplayOptions,
   replayAll,
   replayOne,
@@ -11,6 +12,7 @@ import {
   type StoreReport,
   StoreSuite,
   type SuiteOptions,
+  VENDOR_KEYS,
 } from "../../replay/index.js";
 import { grouped, messageOf } from "../../util/index.js";
 import { defineCommand, EXIT_CODES, JSON_FLAG, listFlag, UsageError, valueFlag } from "../command.js";
@@ -36,6 +38,22 @@ export default defineCommand({
     junit: valueFlag("FILE", "Write JUnit XML, with one test case for each run"),
     json: JSON_FLAG,
   },
+  notes: [
+    "A script that starts several servers gets each request on the recorded port, or else on its first server. " +
+      "A recordHandler handler may be the default export, the default's fetch, or an export named for the method, " +
+      "as in a Next.js route. What the module prints goes to stderr.",
+    `These variables hold a placeholder if they are unset: ${[...VENDOR_KEYS, ...AWS_KEYS].join(", ")}.`,
+    "In a store, --header goes to each request that had the header. A request with no answer left gets status " +
+      "400, so that its client does not retry. Runs in a bucket must be exported first.",
+    "--out encrypts each kept replay to the same keys as its source. A kept replay has the times that its code " +
+      "saw. Without --live, it holds the answers to the old requests.",
+    "For one run, --json prints { run, rows, summary }. The rows are like those of verify, and may add changes, " +
+      "answered, sent and noise. For a store, it prints { runs, findings, notes, summary }. Each run has id, " +
+      "result, seconds, the index of its finding and, with --live, outputs. Each finding has result, count, " +
+      "example and rows.",
+    "The exit code is 1 if a run differs, or else 2 if a run could not be checked, which JUnit reports as an " +
+      "error. `stagewire explain CODE` explains a row's code.",
+  ],
   examples: [
     "stagewire replay runs --module server.mjs --junit replay.xml",
     "stagewire replay runs --module server.mjs --live https://api.openai.com --out next",

@@ -47,6 +47,40 @@ export default defineCommand({
   summary: "Print a run, one of its stages, or a store's questions and answers.",
   operands: ["RUN|STORE", "[STAGE]"],
   flags: FLAGS,
+  notes: [
+    "STAGE is a name, NAME#2 for its second call, or a number from the # column. Binary values, values over 32 " +
+      "MiB and whatever follows a stage's first 64 MiB are named but not printed.",
+    `A note under a stage says where its record holds less than the whole:
+  cut           A secret, or a header's value that is on no allow-list, was overwritten with *
+  partial       A body or a stream did not reach its end
+  withheld      The application asked to keep neither the bytes nor their digest
+  not-recorded  The value could not be observed or encoded
+  placeholder   Part of a value was not data, such as a function or an API client
+  inexact       The stored message does not add up to the socket's bytes, as with HTTP/2's heads
+  unsearched    A corrupt compressed body was searched for secrets only as far as it decodes
+  downgraded    The stage was meant to be a receipt, but was recorded as declared
+  undeclared    A label or an instrument was left out, so the record makes the weakest claim`,
+    "To list the runs that cite this one, show opens each run that is not in the catalog, so seal a large " +
+      "store. On a terminal, --raw escapes control characters, so redirect its output.",
+    `--json shortens nothing. Numbers that come straight from a record stay decimal strings.
+  A run         id, head, closed, complete, recovered, replayOf, cites, citesById, traces, citedBy,
+                missing, gaps, boundaries, outsideCalls, lateSecrets, stages, problems
+  Its stages    index, node, instrumentId, parent, badge, outcome, trust, started, ended,
+                driverCall, exchanges, notes
+  One stage     Also run, file, digest, instrument, config, peer, after, cites, otherCalls,
+                boundaries, error, runInput, inputs, outputs, assertions, problems
+  An exchange   number, method, url, status, state, reason, modelCall. In one stage, also request
+                and response, each with head, body and trailers
+  A body        A value, or "empty", "withheld" or "not-recorded"
+  A value       name, role, trust, digest, bytes, mediaType, file, merkleRoot, form
+  Its form      text (with text), data (with data, as the nearest plain JSON), binary, too-large,
+                not-kept, or undecodable or damaged (with reason)
+  A store       runs, unsearched. Each run has id, started, state, outcome, tags, asked, answered,
+                notes, troubles and problems. It has input or lastResult if no question or answer
+                is marked, and modelWrote if the answer is not made of the model's replies`,
+    "The exit code is 0 whatever the stages' outcomes, and 1 if the run is damaged or altered. It is 2 if there " +
+      "is no such run, stage or exchange, or if --raw could not be exact.",
+  ],
   examples: [
     "stagewire show runs/RUN_ID",
     "stagewire show runs/RUN_ID generate",

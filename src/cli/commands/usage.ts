@@ -13,6 +13,37 @@ export default defineCommand({
     ...FILTER_FLAGS,
     ...LISTING_FLAGS,
   },
+  notes: [
+    `A POST is read as a model call if its path ends in one of these, on any host:
+  OpenAI     /chat/completions, /completions, /responses, /embeddings, /batches,
+             /images/{generations,edits,variations}, /audio/{transcriptions,translations}
+  Anthropic  /messages, /messages/batches, and on Vertex :rawPredict and :streamRawPredict
+  Gemini     :generateContent, :streamGenerateContent, /interactions, :embedContent,
+             :batchEmbedContents, :batchGenerateContent, :asyncBatchEmbedContent
+  Vertex     An embedding model's :predict
+  Bedrock    /converse, /converse-stream, /invoke, /invoke-with-response-stream
+  Cohere     /v1/chat, /v2/chat, /v1/embed, /v2/embed, /rerank
+  Voyage     /multimodalembeddings, /contextualizedembeddings
+  Ollama     /api/chat, /api/generate, /api/embed, /api/embeddings
+  AI SDK     The gateway's /language-model, /embedding-model and the like`,
+    "Another POST counts as a call to an unknown API if it names a model, goes to a model vendor's host, or is " +
+      "answered with token counts. So does a WebSocket to a model. Free calls are left out.",
+    "--stage and --model also choose among a run's calls. The tokens of a batch or a background response go to " +
+      "the earliest run that has it, once some chosen run has fetched its counts.",
+    "Prices go by the vendor whose host was called, or else by the model's name, at the time of the call. They " +
+      "cover cached tokens, long prompts, generated images, and batches at OpenAI, Azure, Anthropic and Google. " +
+      "Other batches, and models on Ollama, have no price.",
+    `--json prints { rows, total, unsearched }. A row has these members:
+  key                      The model, day (in UTC), stage or tag, or null
+  calls, input, output     The calls and their billed tokens
+  cachedInput, cacheWrite  The parts of input that were read from a cache, and written to one
+  cost                     US dollars, or null if some tokens have no price or no call has counts
+  knownCost                The cost of the calls that have a price
+  unpriced, uncounted      How many calls have no known price, and how many have no token counts
+  unknownApi               How many of the uncounted calls went to an unknown API`,
+    "The total also has complete, which is false if more tokens may have been billed: a call that the vendor " +
+      "did not refuse has missing or low counts, or a run may lack a call.",
+  ],
   examples: [
     "stagewire usage runs --since 30d",
     "stagewire usage runs --by day --model gpt-4o",

@@ -1,4 +1,4 @@
-// The trust class that a text has because of where it was first seen. docs/copied-text.md has this as a table.
+// The trust class that a text has because of where it was first seen. docs/sources.md has this as a table.
 import type { Entry, Trust } from "../../format/index.js";
 import { decodedConfig, type StoredRecord } from "../../read/index.js";
 import { quoted } from "../../util/index.js";

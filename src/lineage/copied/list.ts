@@ -67,6 +67,13 @@ function markedLeaf({ text, role, path, passages }: TracedLeaf): Omit<MarkedText
 /**
  * Marks each passage of a run's prompts and arguments with the place where it was first seen. With `node`, such as
  * `generate` or `tool#2`, it gives those of that stage call. Only copied text is seen, and a paraphrase is not.
+ *
+ * The run's input is seen first, and then the configs of the declared stages. Arguments are seen when a call starts,
+ * and a result when it ends. A stream counts from its start, but yields to a source that had the same text while it
+ * was open. A short string does not count inside an older passage, such as a system prompt that is sent again.
+ *
+ * The default labels of `stageModel` and `stageTools` do not make a class assumed. In a run of 0.2.0 or before, an
+ * unlabelled input that was also the first stage's argument has that argument's class.
  */
 export async function listCopies(run: string | Blob | Reader, node?: string): Promise<CopyList> {
   const stored = await readRunAt(await locateRun(run));

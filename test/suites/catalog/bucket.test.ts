@@ -12,7 +12,7 @@ const minio = useMinio();
 /** The statements are those of the docs, with the address and keys of this bucket. */
 async function clickHouse(Bucket: string, query?: string) {
   const { AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, TOOLS } = process.env;
-  const section = readFileSync(join(root, "docs/catalog.md"), "utf8").split("### ClickHouse")[1];
+  const section = readFileSync(join(root, "docs/reading.md"), "utf8").split("### ClickHouse")[1];
   const [tables, example] = Array.from(section.matchAll(/```sql\n(.*?)```/gs), ([, code]) => code);
   const script = (tables + (query ?? example))
     .replaceAll("https://evidence.s3.amazonaws.com/prod", `${AWS_ENDPOINT_URL}/${Bucket}/fleet/prod`)

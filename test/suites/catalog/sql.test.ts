@@ -61,7 +61,7 @@ test("uses join chunks, also for runs that were sealed before any ingest", async
   expect(await rows(store, query)).toEqual(expected);
   rmSync(join(store, "_catalog"), { recursive: true });
   expect(await rows(store, query)).toEqual(expected);
-  const [, example] = /^stagewire sql runs "(.* uses .*)"$/m.exec(readFileSync(join(root, "docs/catalog.md"), "utf8"));
+  const [, example] = /^stagewire sql runs "(.* uses .*)"$/m.exec(readFileSync(join(root, "docs/reading.md"), "utf8"));
   expect(await rows(store, example)).toEqual([{ document: "refunds.md", runs: 1 }]);
 });
 
@@ -93,7 +93,7 @@ test("it may neither fetch an extension nor read another file", async () => {
 test("the query of the docs runs", async () => {
   const store = tempDir();
   await record(store, "a");
-  const [, query] = /^stagewire sql runs "(.*)"$/m.exec(readFileSync(join(root, "docs/catalog.md"), "utf8"));
+  const [, query] = /^stagewire sql runs "(.*)"$/m.exec(readFileSync(join(root, "docs/reading.md"), "utf8"));
   expect(await rows(store, query)).toContainEqual({ stage: "note", calls: 1, slowest_ms: expect.any(Number) });
 });
 

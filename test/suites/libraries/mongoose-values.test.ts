@@ -9,7 +9,7 @@ const Order = mongoose.model("Order", new mongoose.Schema(schema, { autoCreate: 
 const order = (word) =>
   Order.hydrate({ _id: "0123456789abcdef01234567", tags: [word], items: [{ sku: word }], notes: { a: "note" } });
 
-// As in docs/diff.md.
+// As in docs/testing.md.
 const encode = (value) => (value.isMongooseArray ? [...value.toObject()] : value.toObject?.({ flattenMaps: true }));
 
 async function results(pick, word, options = {}) {

@@ -92,7 +92,7 @@ test("both give the same hash to generated manifests", async () => {
   for (const [at, file] of files.entries()) expect(await hashManifest(file), String(made[at])).toBe(theirs[at]);
 });
 
-// The table in docs/evaluations.md.
+// The differences that `stagewire prml --help` lists.
 test.each([
   ["notes: ...more", "differ"],
   ["metric_args: {'': 1}", "differ"],
