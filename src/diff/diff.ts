@@ -53,7 +53,7 @@ const MAX_CITATION_DEPTH = 8;
  * Verifies two runs, then finds where they first differ and why. It compares the stages' outputs and outcomes, and
  * what the runs' functions returned if both runs kept that.
  *
- * These differences are left out, and listed in `ignored`:
+ * These differences are left out. `ignored` lists the fields among them:
  * - Ids, times and durations in an object shaped like a response of OpenAI, Anthropic, Gemini, Ollama, AWS, Qdrant,
  *   axios or the AI SDK, a LangChain message or a tool call. Your own `id` is always compared.
  * - The order of an object's or a Map's keys.

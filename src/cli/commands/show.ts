@@ -64,7 +64,8 @@ export default defineCommand({
       "store. On a terminal, --raw escapes control characters, so redirect its output.",
     `--json shortens nothing. Numbers that come straight from a record stay decimal strings.
   A run         id, head, closed, complete, recovered, replayOf, cites, citesById, traces, citedBy,
-                missing, gaps, boundaries, outsideCalls, lateSecrets, stages, problems
+                tags, output, continues, evaluation, declaresStages, undeclaredStages, missing,
+                gaps, boundaries, outsideCalls, lateSecrets, stages, problems
   Its stages    index, node, instrumentId, parent, badge, outcome, trust, started, ended,
                 driverCall, exchanges, notes
   One stage     Also run, file, digest, instrument, config, peer, after, cites, otherCalls,
