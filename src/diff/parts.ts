@@ -3,16 +3,14 @@
 import { unlessReadError } from "../files/index.js";
 import {
   type ChunkList,
-  decodeValue,
   type Entry,
   isEdge,
-  type Kept,
   type Role,
   recordStem,
   type SetList,
   type StageRecord,
 } from "../format/index.js";
-import { readEntry, readKept, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
+import { decodeSet, readEntry, readKept, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 
 /** One call of a stage. */
 export interface RecordedCall extends StoredRecord {
@@ -88,7 +86,7 @@ async function comparedValue(call: RecordedCall, entry: Entry): Promise<unknown>
   const foreignInput = call.record.stagewire === undefined && call.record.inputs.includes(entry);
   const value = await (foreignInput ? keptInput(call, entry) : readValue(call.run, call, entry));
   if (entry.role === "chunks") return chunkTexts(call, value as ChunkList);
-  if (entry.content) return setItems(call, value as SetList, entry.content);
+  if (entry.content) return decodeSet(value as SetList, await readKept(call.run.reader, entry.content, READ_BYTES));
   return value;
 }
 
@@ -106,13 +104,4 @@ async function chunkTexts(call: RecordedCall, list: ChunkList): Promise<unknown>
     text: bytes.toString("utf8", +start, +end),
     span: `${start}..${end}`,
   }));
-}
-
-async function setItems(call: RecordedCall, { items }: SetList, content: Kept): Promise<unknown[]> {
-  const bytes = await readKept(call.run.reader, content, READ_BYTES);
-  let end = 0;
-  return items.map((item) => {
-    end += Number(item.bytes);
-    return decodeValue(item, bytes.subarray(end - Number(item.bytes), end));
-  });
 }

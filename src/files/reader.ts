@@ -110,7 +110,7 @@ export function tooLarge(path: string, bytes: number, maxBytes: number): ReadErr
 }
 
 /** The path of `path` inside `folder`. Either may be "". */
-export function joinPath(folder: string, path: string): string {
+function joinPath(folder: string, path: string): string {
   return path === "" || folder === "" ? folder + path : `${folder}/${path}`;
 }
 

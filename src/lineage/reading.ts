@@ -14,6 +14,7 @@ import {
   type Span,
 } from "../format/index.js";
 import {
+  decodeSet,
   parseJson,
   readCall,
   readDecodedBody,
@@ -82,14 +83,9 @@ export class RunReading {
   }
 
   async #items(stored: StoredRecord, entry: Entry): Promise<unknown[]> {
-    const { items } = await readList<SetList>(this.run, stored, entry, SET_LIST);
+    const list = await readList<SetList>(this.run, stored, entry, SET_LIST);
     const content = entry.content ? await readKept(this.run.reader, entry.content) : new Uint8Array();
-    let end = 0;
-    return items.map((item) => {
-      const start = end;
-      end += Number(item.bytes);
-      return decodeValue(item, content.subarray(start, end), "shown");
-    });
+    return decodeSet(list, content, "shown");
   }
 
   /** The bytes of the text with this digest, which a list of the record points into. */

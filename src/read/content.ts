@@ -13,6 +13,7 @@ import {
   type Message,
   parseHead,
   recordStem,
+  type SetList,
   type StageRecord,
 } from "../format/index.js";
 import { fromUtf8 } from "../util/index.js";
@@ -70,6 +71,16 @@ export async function readEntry(
 export async function readValue(run: StoredRun, stored: StoredRecord, entry: Entry): Promise<unknown> {
   if (entry.original) return fromUtf8(await readKept(run.reader, entry.original));
   return decodeValue(entry, await readEntry(run, stored, entry));
+}
+
+/** The items of a set, whose bytes lie joined in `content`. */
+export function decodeSet({ items }: SetList, content: Uint8Array, mode?: "shown"): unknown[] {
+  let end = 0;
+  return items.map((item) => {
+    const start = end;
+    end += Number(item.bytes);
+    return decodeValue(item, content.subarray(start, end), mode);
+  });
 }
 
 /** Whether an entry is the body of an HTTP message. */

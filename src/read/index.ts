@@ -4,6 +4,7 @@ export {
   bodyEntry,
   checkKept,
   codingOf,
+  decodeSet,
   fileOf,
   isBody,
   readDecodedBody,

@@ -1,16 +1,7 @@
 // Reads a run as the places in which text was seen, in the order of seeing.
 import { unlessOutage } from "../../files/index.js";
+import { type Exchange, fieldValue, type Message, parseHead, type Trust } from "../../format/index.js";
 import {
-  decodeValue,
-  type Entry,
-  type Exchange,
-  fieldValue,
-  type Message,
-  parseHead,
-  type Trust,
-} from "../../format/index.js";
-import {
-  AlteredError,
   bodyEntry,
   decodedConfig,
   namedInstrument,
@@ -18,12 +9,10 @@ import {
   parseJson,
   parseReply,
   readCall,
-  readDecodedBody,
-  readEntry,
   type StoredRecord,
   type StoredRun,
 } from "../../read/index.js";
-import { messageOf, quoted } from "../../util/index.js";
+import { quoted } from "../../util/index.js";
 import { RunReading } from "../reading.js";
 import {
   classOfArgument,
@@ -35,25 +24,15 @@ import {
   isResult,
   isRow,
   isServed,
-  type Labelled,
   OUTSIDE,
   OWN,
   type TextClass,
   type TextOrigin,
 } from "./classes.js";
+import { type Held, type ListedValue, readBody, textOfValue, valuesOn } from "./held.js";
 import { type Leaf, leavesOf, leavesOfBody, leavesOfStream, leavesOfUrl } from "./leaves.js";
 import { compareMoments, type Lifetime, lifetimesOf, type Moment } from "./order.js";
 import { answerLeaves, promptLeaves, promptOfOtherApi } from "./prompt.js";
-
-interface Held {
-  leaves: Leaf[];
-  /** Why it may have held more text than `leaves`. */
-  unseen?: string;
-  /** Set if that is because its file was altered. */
-  damage?: string;
-  /** A secret, or withheld text, was cut from it. */
-  hasCuts?: boolean;
-}
 
 export interface Place extends Held {
   /** What a text has if it is first seen here. */
@@ -74,9 +53,6 @@ export interface Place extends Held {
   /** The same for every call of one stage with one instrument. */
   maker?: string;
 }
-
-type Side = "input" | "output";
-type Value = Labelled & { entry?: Entry; absent?: string };
 
 const BEFORE_ALL: Moment = [0, 0];
 const STREAM_TYPE = /event-?stream|ndjson|jsonl/i;
@@ -141,10 +117,10 @@ class CallReader {
       const at: Moment = this.calls.pinned.has(instrument.config_digest) ? [0, 1] : this.lifetime.start;
       this.#add("config", "the config", OWN, { leaves: leavesOf(decodedConfig(stagewire)), at });
     }
-    for (const value of this.#values("input")) await this.#input(value);
+    for (const value of valuesOn(this.stored, "input")) await this.#input(value);
     for (const [index, exchange] of (stagewire?.exchanges ?? []).entries()) await this.#exchange(exchange, index + 1);
     if (instrument.kind === "model" && !this.#places.some(({ isPrompt }) => isPrompt)) await this.#promptInArgument();
-    if (!isServed(this.stored)) for (const value of this.#values("output")) await this.#output(value);
+    if (!isServed(this.stored)) for (const value of valuesOn(this.stored, "output")) await this.#output(value);
     this.#error();
     return this.#places;
   }
@@ -154,32 +130,22 @@ class CallReader {
     this.#places.push({ origin, calls: this.#within, ...rest });
   }
 
-  /** The application's own values on one side, with those that the record lists and does not hold. */
-  #values(side: Side | "run-input"): Value[] {
-    const { record } = this.stored;
-    const { input, withheld = [], not_recorded = [], exchanges = [] } = record.stagewire ?? {};
-    const entries = side === "run-input" ? [input ?? []].flat() : record[`${side}s`];
-    // A stream that was not pulled is whole in its exchanges.
-    const lost = not_recorded.filter(({ role }) => role !== "items" || exchanges.length === 0);
-    const absent = (values: (Labelled & { side: string })[], why: string): Value[] =>
-      values.filter((value) => value.side === side).map((value) => ({ ...value, absent: why }));
-    return [
-      ...entries.map((entry): Value => ({ ...entry, entry })),
-      ...absent(withheld, "it is withheld"),
-      ...absent(lost, "it was not recorded"),
-    ].filter(({ role = "value" }) => ["argument", "result", "items", "value", "file", "set"].includes(role));
-  }
-
   async #runInput(): Promise<void> {
-    for (const value of this.#values("run-input")) {
+    for (const value of valuesOn(this.stored, "run-input")) {
       const origin: TextOrigin = { kind: "input", place: "the run's input", ...classOfRunInput(this.stored, value) };
-      this.#places.push({ origin, at: BEFORE_ALL, calls: [], holdsTurns: true, ...(await this.#read(value)) });
+      this.#places.push({
+        origin,
+        at: BEFORE_ALL,
+        calls: [],
+        holdsTurns: true,
+        ...(await textOfValue(this.calls.run, this.stored, value)),
+      });
     }
   }
 
-  async #input(value: Value): Promise<void> {
+  async #input(value: ListedValue): Promise<void> {
     const { name, role, position, entry } = value;
-    const held = await this.#read(value);
+    const held = await textOfValue(this.calls.run, this.stored, value);
     const place = { ...held, at: this.lifetime.start, input: { name, label: entry?.label, position } };
     if (isServed(this.stored) && (role === "argument" || role === "items")) {
       const query = held.leaves.filter(({ path }) => path === ".url").flatMap(({ text }) => leavesOfUrl(text));
@@ -195,10 +161,10 @@ class CallReader {
     }
   }
 
-  async #output(value: Value): Promise<void> {
+  async #output(value: ListedValue): Promise<void> {
     const { stored, lifetime } = this;
     const { stage, instrument, stagewire } = stored.record;
-    const held = await this.#read(value);
+    const held = await textOfValue(this.calls.run, this.stored, value);
     const when = value.role === "items" ? { at: lifetime.start, until: lifetime.end } : { at: lifetime.returned };
     if (isRow(stored)) {
       this.#add("row", "the result", this.#classOfRow(), { ...held, ...when, holdsTurns: !isMcpCall(stored) });
@@ -232,7 +198,10 @@ class CallReader {
 
   async #exchange(exchange: Exchange, number: number): Promise<void> {
     const { request, response, started, ended, status } = exchange;
-    const [sent, received] = [await this.#body(request), await this.#body(response)];
+    const [sent, received] = [
+      await readBody(this.calls.run, this.stored, request),
+      await readBody(this.calls.run, this.stored, response),
+    ];
     const bodyOf = async (message?: Message): Promise<Uint8Array | undefined> =>
       (message === request ? sent : received).bytes;
     const known = await readCall(exchange, bodyOf).catch(unlessOutage(undefined));
@@ -283,7 +252,7 @@ class CallReader {
 
   /** A model that runs in the process, or behind an unknown API, has its prompt only in its argument. */
   async #promptInArgument(): Promise<void> {
-    const [first] = this.#values("input").filter(({ role }) => role === "argument");
+    const [first] = valuesOn(this.stored, "input").filter(({ role }) => role === "argument");
     const value = first?.entry && (await new RunReading(this.calls.run).value(this.stored, first.entry));
     const prompt =
       value === undefined && first
@@ -293,41 +262,6 @@ class CallReader {
     if (prompt)
       this.#add("request", "the prompt", OWN, { ...prompt, hasCuts, at: this.lifetime.start, isPrompt: true });
   }
-
-  async #read({ entry, absent, role }: Value): Promise<Held> {
-    if (!entry) return { leaves: [], unseen: absent };
-    const reading = new RunReading(this.calls.run);
-    try {
-      const value =
-        role === "set"
-          ? await reading.value(this.stored, entry)
-          : decodeValue(entry, await readEntry(reading.run, this.stored, entry), "shown");
-      const isItems = role === "items" && Array.isArray(value);
-      return {
-        leaves: value instanceof Uint8Array ? leavesOfBody(value) : isItems ? leavesOfStream(value) : leavesOf(value),
-        unseen: reading.damage,
-        hasCuts: entry.cuts !== undefined,
-      };
-    } catch (error) {
-      return { leaves: [], ...unreadable(error) };
-    }
-  }
-
-  async #body(message: Message | undefined): Promise<Omit<Held, "leaves"> & { bytes?: Uint8Array }> {
-    if (!message) return {};
-    try {
-      const bytes = await readDecodedBody(this.calls.run, this.stored, message);
-      if (bytes) return { bytes, hasCuts: bodyEntry(this.stored.record, message)?.cuts !== undefined };
-      return { unseen: message.no_body === "withheld" ? "it is withheld" : "it was not recorded" };
-    } catch (error) {
-      return unreadable(error);
-    }
-  }
-}
-
-function unreadable(error: unknown): Pick<Held, "unseen" | "damage"> {
-  unlessOutage(undefined)(error);
-  return { unseen: messageOf(error), damage: error instanceof AlteredError ? error.message : undefined };
 }
 
 function answerOf(call: ParsedCall, body: Uint8Array): Leaf[] {

@@ -20,7 +20,7 @@ export type SpanList = ChunkList | ClaimList;
 
 const UNPLACED_CUT: Cut = { reason: "secret" };
 
-export function spansOf(list: SpanList): (StoredSpan & { as_split?: string })[] {
+function spansOf(list: SpanList): (StoredSpan & { as_split?: string })[] {
   return "chunks" in list ? list.chunks : list.claims.flatMap(({ span }) => span ?? []);
 }
 

@@ -57,7 +57,7 @@ function EntryFold({ place, entry }: { place: RecordInRun; entry: Entry }): VNod
   );
 }
 
-export function EntryFacts({ entry }: { entry: Entry }): VNode {
+function EntryFacts({ entry }: { entry: Entry }): VNode {
   return (
     <FactList
       facts={[
@@ -71,7 +71,7 @@ export function EntryFacts({ entry }: { entry: Entry }): VNode {
   );
 }
 
-export function Caveats({ entry }: { entry: Entry }): VNode {
+function Caveats({ entry }: { entry: Entry }): VNode {
   return (
     <FactList
       facts={[
