@@ -1,13 +1,13 @@
 // How the inputs, outputs and outcomes of two stage calls differ, and where that cannot be known.
 
 import { type Entry, outcomeOf, type Role, type StageRecord } from "../format/index.js";
+import { isServed } from "../read/index.js";
 import { isPlainObject } from "../util/index.js";
 import { type Change, textOf } from "./changes.js";
 import { withoutServerIds } from "./driver-calls.js";
 import type { StageFilter } from "./ignore.js";
 import {
   encodingOf,
-  isServed,
   originalDigestOf,
   type PartSide,
   partsOf,

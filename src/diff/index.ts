@@ -5,7 +5,7 @@ export { type CitedComparison, type Comparison, type DiffOptions, type DiffRepor
 export { ReplayError, type ReplayErrorCode } from "./errors.js";
 export { type Ignored, IgnoreRules, type StageFilter } from "./ignore.js";
 export { byParent, inDependencyOrder } from "./pair.js";
-export { isServed, partsOf, type RecordedCall, stageCallsOf, type UnusableCode } from "./parts.js";
+export { partsOf, type RecordedCall, stageCallsOf, type UnusableCode } from "./parts.js";
 export { openCited, openSource, openVerified, type SourceRun } from "./source.js";
 export { compareStages } from "./stages.js";
 export { compareValues } from "./values.js";

@@ -64,11 +64,6 @@ export function originalDigestOf({ entry }: RecordedPart): string | undefined {
   return entry?.original?.digest ?? entry?.digest;
 }
 
-/** Whether it is the record that `stagewire/server` makes of a request and its response. */
-export function isServed({ stage, instrument }: StageRecord): boolean {
-  return stage.name === "request" && instrument.kind === "http-handler";
-}
-
 export function encodingOf({ assertions }: StageRecord): string | undefined {
   return assertions.constants?.value_encoding;
 }

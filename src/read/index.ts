@@ -66,7 +66,16 @@ export {
   readStatement,
   SUMS_FILE,
 } from "./pack.js";
-export { decodedConfig, everyTagOf, inStartingOrder, namedInstrument, sourcesOf, tagsOf, trustOf } from "./records.js";
+export {
+  decodedConfig,
+  everyTagOf,
+  inStartingOrder,
+  isServed,
+  namedInstrument,
+  sourcesOf,
+  tagsOf,
+  trustOf,
+} from "./records.js";
 export {
   type CallRow,
   citedIds,

@@ -1,6 +1,6 @@
 // A pack's layout, and PACK.json, which says what it holds and why. See docs/formats.md.
 
-import { isMissing, isPlainPath, ReadError, type Reader, within } from "../files/index.js";
+import { isMissing, isPlainPath, piecesOf, ReadError, type Reader, within } from "../files/index.js";
 import {
   ARTIFACTS_FOLDER,
   type Citation,
@@ -159,8 +159,15 @@ function withoutContent(run: Reader, held: string): Reader {
     throw new ReadError("left-out", `${path} is not in the pack, which holds only ${held}`);
   };
   return {
+    ...within(run, ""),
     read: (path, maxBytes) => run.read(path, maxBytes).catch(excuse(path)),
     digest: (path) => run.digest(path).catch(excuse(path)),
-    list: run.list,
+    async *stream(path) {
+      try {
+        yield* piecesOf(run, path);
+      } catch (error) {
+        excuse(path)(error);
+      }
+    },
   };
 }

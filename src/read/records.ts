@@ -61,3 +61,8 @@ export function decodedConfig({ config }: Additions, form: "whole" | "shown" = "
     return config;
   }
 }
+
+/** Whether it is the record that `stagewire/server` makes of a request and its response. */
+export function isServed({ stage, instrument }: StageRecord): boolean {
+  return stage.name === "request" && instrument.kind === "http-handler";
+}

@@ -1,6 +1,6 @@
 // What a replay calls the pipeline with: the run's input, or the request that `stagewire/server` recorded.
-import { isServed, partsOf, ReplayError } from "../diff/index.js";
-import { readInput, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
+import { partsOf, ReplayError } from "../diff/index.js";
+import { isServed, readInput, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { mayNameCredential } from "../redact/index.js";
 import { listed } from "../util/index.js";
 import type { ReplayCode } from "./codes.js";

@@ -1,8 +1,8 @@
 // Whether a replay came out as the run did.
 
-import { compareStages, differs, type IgnoreRules, isServed, type StageDiff } from "../diff/index.js";
+import { compareStages, differs, type IgnoreRules, type StageDiff } from "../diff/index.js";
 import { CLOSING_STAGE, isDriverStage } from "../format/index.js";
-import type { StoredRun } from "../read/index.js";
+import { isServed, type StoredRun } from "../read/index.js";
 import { type Closed, navigationOf } from "../record/index.js";
 import { cutText } from "../redact/index.js";
 import { counted, messageOf } from "../util/index.js";

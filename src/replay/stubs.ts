@@ -1,9 +1,9 @@
 // Stages that a replay does not call. Each returns its recorded result instead.
 import { ReadableStream } from "node:stream/web";
 import { types } from "node:util";
-import { isServed, partsOf, type RecordedCall, ReplayError, stageCallsOf } from "../diff/index.js";
+import { partsOf, type RecordedCall, ReplayError, stageCallsOf } from "../diff/index.js";
 import { type Boundary, CLOSING_STAGE, type Entry, isDriverStage, outcomeOf } from "../format/index.js";
-import { inStartingOrder, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
+import { inStartingOrder, isServed, readValue, type StoredRecord, type StoredRun } from "../read/index.js";
 import { current, type Definition, digestOf, Refusal } from "../record/index.js";
 import { commaSeparated, listed, quoted } from "../util/index.js";
 import { type Reviver, whyUnusable } from "./recorded-values.js";

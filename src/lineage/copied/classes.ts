@@ -47,10 +47,6 @@ export function isMcpCall({ record }: StoredRecord): boolean {
   return record.stage.name === "stagewire.mcp";
 }
 
-export function isServed({ record }: StoredRecord): boolean {
-  return record.stage.name === "request" && record.instrument.kind === "http-handler";
-}
-
 /** The label that `stageModel` or `stageTools` gives an argument by default, if one of them made the record. */
 export function helperDefault({ record: { stage, instrument, stagewire } }: StoredRecord): Trust | undefined {
   const isUnversioned = instrument.version === "unversioned";

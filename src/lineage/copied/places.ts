@@ -4,6 +4,7 @@ import { type Exchange, fieldValue, type Message, parseHead, type Trust } from "
 import {
   bodyEntry,
   decodedConfig,
+  isServed,
   namedInstrument,
   type ParsedCall,
   parseJson,
@@ -23,7 +24,6 @@ import {
   isMcpCall,
   isResult,
   isRow,
-  isServed,
   OUTSIDE,
   OWN,
   type TextClass,
@@ -120,7 +120,7 @@ class CallReader {
     for (const value of valuesOn(this.stored, "input")) await this.#input(value);
     for (const [index, exchange] of (stagewire?.exchanges ?? []).entries()) await this.#exchange(exchange, index + 1);
     if (instrument.kind === "model" && !this.#places.some(({ isPrompt }) => isPrompt)) await this.#promptInArgument();
-    if (!isServed(this.stored)) for (const value of valuesOn(this.stored, "output")) await this.#output(value);
+    if (!isServed(this.stored.record)) for (const value of valuesOn(this.stored, "output")) await this.#output(value);
     this.#error();
     return this.#places;
   }
@@ -147,7 +147,7 @@ class CallReader {
     const { name, role, position, entry } = value;
     const held = await textOfValue(this.calls.run, this.stored, value);
     const place = { ...held, at: this.lifetime.start, input: { name, label: entry?.label, position } };
-    if (isServed(this.stored) && (role === "argument" || role === "items")) {
+    if (isServed(this.stored.record) && (role === "argument" || role === "items")) {
       const query = held.leaves.filter(({ path }) => path === ".url").flatMap(({ text }) => leavesOfUrl(text));
       const rest = { ...held, leaves: [...held.leaves, ...query], at: place.at, holdsTurns: true };
       const trust = value.trust_class ?? OUTSIDE.trust;

@@ -57,7 +57,7 @@ function read(parts: readonly unknown[]): ModelAnswer {
   };
 }
 
-export function readMessage(message: unknown): Charge[] {
+export function chargesOfMessage(message: unknown): Charge[] {
   return chargesFor(MESSAGES, [message]);
 }
 

@@ -1,5 +1,5 @@
 // A job is a background response or a batch: one request starts it, and later ones fetch its state and its results.
-import { readMessage } from "./anthropic.js";
+import { chargesOfMessage } from "./anthropic.js";
 import type { Charge, Dialect, ModelApi } from "./dialect.js";
 import { readGenerated, readInteraction } from "./gemini.js";
 import { at, latest, list, string } from "./json.js";
@@ -74,7 +74,7 @@ function batchState(fetched: Fetched): Charge[] {
 
 function anthropicResults(fetched: Fetched): Charge[] {
   const messages = fetched.parts.flatMap((line) => at(line, "result", "message") ?? []);
-  return numbered("anthropic-batch", fetched, messages.flatMap(readMessage));
+  return numbered("anthropic-batch", fetched, messages.flatMap(chargesOfMessage));
 }
 
 /** Vendors do not bill the requests of a batch that failed. */

@@ -41,7 +41,7 @@ export function questionOf(request: StoredRequest): Question {
   return { ...request, head: String(command[0]), fields: { command: command.map(opened) } };
 }
 
-function shaOf(script: unknown): string {
+export function shaOf(script: unknown): string {
   return createHash("sha1")
     .update(script as string)
     .digest("hex");

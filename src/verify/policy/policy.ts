@@ -143,7 +143,7 @@ export function approvalOf(item: string | Approval): Approval {
 }
 
 /** The stages and tools that each rule names. */
-export function namesIn({
+export function namesInPolicy({
   stages = [],
   before = {},
   trust = {},

@@ -9,7 +9,7 @@ import type { Row } from "../report.js";
 import { checkBefore } from "./before.js";
 import { KnownNames } from "./known-names.js";
 import { checkNeverCopied } from "./never-copied.js";
-import { type AuditPolicy, namesIn, RUN_RULES, type Rule } from "./policy.js";
+import { type AuditPolicy, namesInPolicy, RUN_RULES, type Rule } from "./policy.js";
 import { readContinued, readRunEvidence } from "./run-evidence.js";
 import { checkStages, checkTrustRule } from "./stage-rules.js";
 import { broken, type Exception, ruleOf, ruleRows, unsettled } from "./verdict.js";
@@ -26,7 +26,7 @@ export async function checkRunRules(
   if (!RUN_RULES.some((rule) => policy[rule])) return [];
   const { require, models, origins, stages, before, trust, neverCopied, maxWindow } = policy;
   const run = await readRunEvidence(files, !rows.some(isInconsistency));
-  const named = Object.values(namesIn(policy)).flat();
+  const named = Object.values(namesInPolicy(policy)).flat();
   if (named.length > 0 || neverCopied) run.continued = await readContinued(run, store);
   const unknown = await known.unknownOf(named, [run, ...(run.continued?.runs ?? [])]);
   const traced = memoized(() => traceCopies(run, run.continued?.runs));
@@ -46,7 +46,7 @@ export async function checkRunRules(
   ].flatMap((found) => found || []);
   return RUN_RULES.flatMap((rule) => {
     const own = ruled.filter((row) => ruleOf(row) === rule);
-    const doubts = [...new Set(namesIn(policy)[rule])].flatMap((name) =>
+    const doubts = [...new Set(namesInPolicy(policy)[rule])].flatMap((name) =>
       unknown.has(name) ? known.exceptionFor(name) : [],
     );
     return doubts.length === 0

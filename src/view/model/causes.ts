@@ -6,7 +6,7 @@ import { groupBy } from "../../util/index.js";
 import { isInconsistency, type ReasonCode, type Row } from "../../verify/index.js";
 
 /** The row that names a cause, and then the rows that follow from it. */
-export type Cause = [Row, ...Row[]];
+export type FailureGroup = [Row, ...Row[]];
 
 export const WHOLE_RUN_GONE: ReasonCode[] = ["pack-run-missing", "run-deleted"];
 const BY_CHECKSUMS: ReasonCode[] = ["pack-file-changed", "pack-file-missing", "pack-file-unlisted"];
@@ -17,7 +17,11 @@ const CONVERSIONS: ReasonCode[] = ["byte-order-mark", "line-endings", "final-new
 export const hasCode = ({ code }: Row, codes: ReasonCode[]): boolean => code !== undefined && codes.includes(code);
 
 /** `rows` are the failures of one run, or those of no run. `recordOf` gives the record that vouches for a file. */
-export function causesIn(rows: Row[], run: StoredRun | undefined, recordOf: (file?: string) => unknown): Cause[] {
+export function causesIn(
+  rows: Row[],
+  run: StoredRun | undefined,
+  recordOf: (file?: string) => unknown,
+): FailureGroup[] {
   const gone = rows.find((row) => hasCode(row, WHOLE_RUN_GONE));
   if (gone && !run) return [[gone, ...rows.filter((row) => row !== gone)]];
 
@@ -35,10 +39,10 @@ export function causesIn(rows: Row[], run: StoredRun | undefined, recordOf: (fil
   const isValueFile = (file?: string): boolean => /^(artifacts|kept|signatures|anchors)\//.test(file ?? "");
   const root = [...byFile].find(([file]) => !isValueFile(file))?.[1];
 
-  const causes: Cause[] = [...byFile.values()];
+  const causes: FailureGroup[] = [...byFile.values()];
   const explained = new Set(direct);
   const rest = rows.filter((row) => !explained.has(row));
-  let broken: Cause | undefined = root;
+  let broken: FailureGroup | undefined = root;
   // A signature or a proof fits no records that disagree with each other.
   for (const row of [...rest.filter(isInconsistency), ...rest.filter((row) => !isInconsistency(row))]) {
     const cause = byFile.get(row.subject) ?? (isInconsistency(row) ? root : broken);

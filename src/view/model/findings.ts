@@ -4,7 +4,7 @@ import type { Entry } from "../../format/index.js";
 import { fileOf, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { counted, groupBy } from "../../util/index.js";
 import { REASON_CODES, type ReasonCode, type Row } from "../../verify/index.js";
-import { type Cause, causesIn, hasCode, WHOLE_RUN_GONE } from "./causes.js";
+import { causesIn, type FailureGroup, hasCode, WHOLE_RUN_GONE } from "./causes.js";
 import { type CheckedEvidence, isAboutPolicy, isDamage } from "./check.js";
 import { cachedPerObject, entryName } from "./content.js";
 import { type TestedRule, testedRules } from "./rules.js";
@@ -55,7 +55,7 @@ export const fileOwnersOf = cachedPerObject((run: StoredRun): Map<string | undef
 });
 
 /** What was damaged, each cause once, and then each broken rule. Where there is no verdict, what stood in its way. */
-export const problemsOf = cachedPerObject((checked: CheckedEvidence): ExplainedProblem[] => {
+export const explainedProblems = cachedPerObject((checked: CheckedEvidence): ExplainedProblem[] => {
   const { result, rows } = checked;
   if (result === "PASS") return [];
   const runs = new Map<string | undefined, StoredRun | undefined>(checked.runs.map(({ id, run }) => [id, run]));
@@ -65,7 +65,7 @@ export const problemsOf = cachedPerObject((checked: CheckedEvidence): ExplainedP
   };
   const placeOf = ({ run, subject }: Row): ExplainedProblem["places"] =>
     run === undefined ? [] : [{ run, stage: ownerOf(run, subject)?.stored.node }];
-  const causes: Cause[] =
+  const causes: FailureGroup[] =
     result === "NOT-RUN"
       ? rows.filter(isObstacle).map((row) => [row])
       : [...groupBy(rows.filter(isDamage), ({ run }) => run)]
@@ -101,7 +101,7 @@ function explainRule({ rule, result, exceptions }: TestedRule): string {
   return sentence(`your rule ${inQuotes(rule)} ${state}${where}: ${few(reasons, "; ")}`);
 }
 
-function explain(cause: Cause, run?: StoredRun): string {
+function explain(cause: FailureGroup, run?: StoredRun): string {
   const [row] = cause;
   const { subject, code = "bad-member" } = row;
   if (!run && hasCode(row, WHOLE_RUN_GONE))

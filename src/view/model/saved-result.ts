@@ -1,7 +1,7 @@
 // A verdict as plain text, with all that someone needs to tell later what was checked, against what, when and by what.
 
 import { type CheckedEvidence, resultOf } from "./check.js";
-import { problemsOf } from "./findings.js";
+import { explainedProblems } from "./findings.js";
 import { testedRules } from "./rules.js";
 import { TRUSTED_KINDS, type TrustedFile } from "./trusted.js";
 import { QUESTIONS, verdictOf } from "./verdict.js";
@@ -28,7 +28,7 @@ export function savedResult(
     checkedByText(checked, version),
     ...part(
       "Problems",
-      problemsOf(checked).map(({ text }) => text),
+      explainedProblems(checked).map(({ text }) => text),
     ),
     ...part(
       "Questions",

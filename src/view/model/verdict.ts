@@ -2,7 +2,7 @@
 import { counted, grouped } from "../../util/index.js";
 import { formatDuration, isInconsistency, type ReasonCode, type Result, type Row } from "../../verify/index.js";
 import { type CheckedEvidence, type CheckedRun, isDamage } from "./check.js";
-import { problemsOf } from "./findings.js";
+import { explainedProblems } from "./findings.js";
 import { limitSentences } from "./limits.js";
 import { testedRules } from "./rules.js";
 import { outcomeOfRun } from "./run.js";
@@ -41,7 +41,7 @@ export function verdictOf(checked: CheckedEvidence, subject: string): PlainVerdi
     policy: checked.policy ? policyOf(checked, own) : undefined,
   };
   if (checked.result === "FAIL") {
-    const count = problemsOf(checked).length;
+    const count = explainedProblems(checked).length;
     const headline = checked.rows.some(isDamage)
       ? `Do not rely on this: ${counted(count, "problem")} found`
       : `This does not meet your policy: ${counted(count, "rule is", "rules are")} not met`;

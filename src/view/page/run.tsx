@@ -34,7 +34,7 @@ export function RunScreen({ shown: { id, run, cited }, rows, route, tracer }: Ru
   }
   return (
     <ShownRunId.Provider value={id}>
-      <Evaluation run={run} hasFailed={rows?.some(isInconsistency) ?? false} otherwise={<Gist run={run} />} />
+      <Evaluation run={run} hasFailed={rows?.some(isInconsistency) ?? false} otherwise={<GistPanel run={run} />} />
       <Troubles run={run} />
       <ErrorBoundary>
         <ClaimsAndSources id={id} run={run} tracer={cited ? undefined : tracer} />
@@ -64,7 +64,7 @@ export function OutcomeMark({ outcome }: { outcome: RunOutcome }): VNode {
   return <Mark tone={outcome === "error" ? "fail" : "caution"}>{RUN_OUTCOMES[outcome]}</Mark>;
 }
 
-export function Gist({ run, label = "What was asked and answered" }: { run: StoredRun; label?: string }): VNode {
+export function GistPanel({ run, label = "What was asked and answered" }: { run: StoredRun; label?: string }): VNode {
   const { value: gist, error } = useLoaded(() => gistOf(run), [run]);
   const undelivered = useLoaded(() => undeliveredRepliesOf(run), [run]).value;
   const troubled = failedOrRefused(run).at(-1);

@@ -5,7 +5,7 @@ import { messageOf } from "../../util/index.js";
 import type { Row } from "../../verify/index.js";
 import type { CheckedEvidence } from "../model/check.js";
 import type { Evidence } from "../model/evidence.js";
-import { problemsOf } from "../model/findings.js";
+import { explainedProblems } from "../model/findings.js";
 import { testedRules } from "../model/rules.js";
 import { checkedByText, savedResult } from "../model/saved-result.js";
 import {
@@ -47,7 +47,7 @@ export function VerdictPanel({ checked, subject, isDoubted, children }: Props): 
         <Icon tone={tone} />
         <div>
           <h2>{visible(headline)}</h2>
-          <ProblemList findings={problemsOf(checked)} />
+          <ProblemList findings={explainedProblems(checked)} />
           {caveats.length > 0 && <p class="caveats">{caveats.map(sentence).join(" ")}</p>}
           {children}
         </div>

@@ -3,7 +3,7 @@
 import type { Queries } from "../../server/queries.js";
 
 export type Parameters = Record<string, string | null | undefined>;
-export type Answer<Name extends keyof Queries> = Awaited<ReturnType<Queries[Name]>>;
+export type QueryAnswer<Name extends keyof Queries> = Awaited<ReturnType<Queries[Name]>>;
 
 export const ADDRESS = new URLSearchParams(location.search);
 
@@ -30,7 +30,7 @@ export async function ask<Name extends keyof Queries>(
   name: Name,
   parameters: Parameters,
   signal?: AbortSignal,
-): Promise<Answer<Name>> {
+): Promise<QueryAnswer<Name>> {
   const response = await fetch(`/api/${name}?${changed(ADDRESS, parameters)}`, { signal }).catch(() => {
     throw new Error("The viewer does not answer. Start stagewire ui again, and open the address that it prints.");
   });

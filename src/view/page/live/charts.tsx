@@ -5,12 +5,12 @@ import { counted, DAY, grouped } from "../../../util/index.js";
 import { formatTime, visible } from "../../model/wording.js";
 import type { ViewerSetup } from "../../report/embedded.js";
 import { Fold, Notice, Section } from "../marks.js";
-import { type Answer, linkToView, linkWith } from "./address.js";
+import { linkToView, linkWith, type QueryAnswer } from "./address.js";
 import { FilterForm } from "./filters.js";
 import { useFollowed } from "./follow.js";
 import { Heading, Pending } from "./parts.js";
 
-type Shown = Answer<"activity">;
+type Shown = QueryAnswer<"activity">;
 
 interface Measure {
   title: string;

@@ -6,7 +6,7 @@ import { visible } from "../../model/wording.js";
 import { useLoaded, usePaged } from "../hooks.js";
 import { ErrorBoundary, Fold, Mark, Notice, Section, type Tone } from "../marks.js";
 import { linkTo, ShownRunId } from "../route.js";
-import { Gist } from "../run.js";
+import { GistPanel } from "../run.js";
 import { ask } from "./address.js";
 import { useEvidence } from "./opened.js";
 import { Heading, Pending } from "./parts.js";
@@ -62,7 +62,7 @@ function Side({ name, id }: { name: string; id: string }): VNode {
       </h2>
       <Pending of={loaded} />
       <ShownRunId.Provider value={id}>
-        <ErrorBoundary>{run && <Gist run={run} label={`What was asked and answered in ${name}`} />}</ErrorBoundary>
+        <ErrorBoundary>{run && <GistPanel run={run} label={`What was asked and answered in ${name}`} />}</ErrorBoundary>
       </ShownRunId.Provider>
     </div>
   );

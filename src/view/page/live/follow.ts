@@ -2,15 +2,15 @@ import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../../util/index.js";
 import type { Queries } from "../../server/queries.js";
 import type { Loaded } from "../hooks.js";
-import { type Answer, ask } from "./address.js";
+import { ask, type QueryAnswer } from "./address.js";
 
 const LEAST_PAUSE = 1500;
 /** Waits this many times as long as the answer took, so that a large store is not kept busy. */
 const PAUSE_FACTOR = 4;
 
 /** Asks again and again while the tab is visible. After an error, the last answer stays beside it. */
-export function useFollowed<Name extends keyof Queries>(name: Name): Loaded<Answer<Name>> {
-  const [state, setState] = useState<Loaded<Answer<Name>>>({});
+export function useFollowed<Name extends keyof Queries>(name: Name): Loaded<QueryAnswer<Name>> {
+  const [state, setState] = useState<Loaded<QueryAnswer<Name>>>({});
   useEffect(() => {
     const wanted = new AbortController();
     const { signal } = wanted;

@@ -28,7 +28,7 @@ export function useEvidence(run: string) {
   );
 }
 
-export function OpenedRun({ id, route }: { id: string; route: Route }): VNode {
+export function StoreRunScreen({ id, route }: { id: string; route: Route }): VNode {
   const loaded = useEvidence(id);
   const evidence = loaded.value;
   const shown = evidence?.runs[0];

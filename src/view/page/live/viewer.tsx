@@ -8,13 +8,13 @@ import { ADDRESS, linkWith } from "./address.js";
 import { ChartsScreen } from "./charts.js";
 import { CompareScreen } from "./compare.js";
 import { ListScreen } from "./list.js";
-import { OpenedRun } from "./opened.js";
+import { StoreRunScreen } from "./opened.js";
 
 export function StoreViewer(setup: ViewerSetup): VNode {
   const route = useRoute();
   const view = ADDRESS.get("view");
   function screen(): VNode {
-    if (route.run !== undefined) return <OpenedRun key={route.run} id={route.run} route={route} />;
+    if (route.run !== undefined) return <StoreRunScreen key={route.run} id={route.run} route={route} />;
     if (view === "compare") return <CompareScreen a={ADDRESS.get("a") ?? ""} b={ADDRESS.get("b") ?? ""} />;
     return view === "charts" ? <ChartsScreen {...setup} /> : <ListScreen {...setup} />;
   }
