@@ -28,6 +28,9 @@ export default defineCommand({
   notes: [
     "An age is in s, min, h, d, w or y, and a date is UTC unless it has a zone. --older-than goes by the end of a " +
       "run's last record. Erasing an id by name removes every run that has this id.",
+    "Erasing by name keeps and lists an unsealed run that cannot be read, a run with the same recorded id and " +
+      "another head, and the original of a copy that you named. These give exit code 2, as does a folder in the store " +
+      "that has runs of its own.",
     "It is safe to kill and repeat: each erasure by filter or age finishes the earlier ones. An open run on " +
       "another host counts as dead after an hour's silence. A hold that names no run of the store stops the " +
       "command, since it is probably mistyped. On a full disk, it makes room by deleting the catalog, which the " +
