@@ -1,6 +1,6 @@
 export type { Definition } from "./api/definition.js";
 export { drain } from "./api/drain.js";
-export { ANY_STAGE, isDisabled, STAND_BY } from "./api/internal.js";
+export { ANY_STAGE, IS_SCRATCH, isDisabled, STAND_BY } from "./api/internal.js";
 export { type LazyRun, LazyScope } from "./api/lazy-scope.js";
 export type {
   ChunkOptions,

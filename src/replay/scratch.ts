@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { locateRun, readRun, type StoredRun } from "../read/index.js";
-import { type Closed, clearTimeout, type RunOptions, run, setTimeout } from "../record/index.js";
+import { type Closed, clearTimeout, IS_SCRATCH, type RunOptions, run, setTimeout } from "../record/index.js";
 
 /** How long a stage may stay open after the code has returned. */
 const CLOSE_TIMEOUT_MS = 10_000;
@@ -33,7 +33,8 @@ export async function scratchRun(
   { keepsOutput = false } = {},
 ): Promise<{ completion: Completion; closed: Closed }> {
   let completion: Completion = { threw: false, value: undefined };
-  const { closed: closing } = await run({ ...options, closeTimeout: CLOSE_TIMEOUT_MS }, async () => {
+  const scratch = { ...options, closeTimeout: CLOSE_TIMEOUT_MS, [IS_SCRATCH]: true };
+  const { closed: closing } = await run(scratch, async () => {
     try {
       completion = { threw: false, value: await work() };
     } catch (error) {

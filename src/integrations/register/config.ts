@@ -6,7 +6,11 @@ import { ANY_STAGE, RecordError, type StandBy } from "../../record/index.js";
 import { type AnyRequest, checkOptions, type RequestOptions } from "../server/request.js";
 import type { Recording } from "./lazy-request.js";
 
-/** The default export of `stagewire.config.mjs`: the options of the server helpers. `policy` is `fail-open` by default. */
+/**
+ * The default export of `stagewire.config.mjs`: the options of the server helpers. `policy` is `fail-open` by default.
+ * A run that the code starts takes its `encrypt`, `secrets`, `drivers`, `encode` and withholding of the input from here
+ * too. Unless it names another `dir`, it also takes `dir`, `durable`, `sign` and `push`.
+ */
 export type Config = RequestOptions<AnyRequest>;
 
 /** In the order in which they are sought. One that Node cannot load stops the process, since it may ask for encryption. */

@@ -84,6 +84,7 @@ function defaultExport(loaded: unknown): unknown {
 
 function recordServers(config: unknown): void {
   const recording = recordingOf(config, standBy());
+  standBy().setConfigured({ ...recording.options, tags: undefined });
   const onEvent = recordRequests(recording);
   let hasAnnounced = false;
   hookServers((server, event, args, deliver) => {
@@ -122,5 +123,10 @@ const LOAD_PROBLEMS: Record<string, string> = {
 function stop(file: string | undefined, error: unknown): never {
   const problem = LOAD_PROBLEMS[codeOf(error) ?? ""] ?? messageOf(error);
   say(`stagewire: ${file ?? "STAGEWIRE_DIR"}: ${problem}`);
-  process.exit(2);
+  if (!(error instanceof SyntaxError)) process.exit(2);
+  // Only Node knows the line, and prints it only for an error that nobody catches.
+  process.on("exit", () => {
+    process.exitCode = 2;
+  });
+  throw error;
 }

@@ -22,8 +22,9 @@ export class LazyScope implements Scope {
   #lazy: LazyRun | undefined;
   #scope: RunScope | undefined;
   #current: Current | undefined;
-  /** What the code has said of its run before there was one. */
-  #said: ((current: Current) => void)[] | undefined;
+  /** What the run must be told once there is one. */
+  #waiting: ((scope: RunScope) => void)[] | undefined;
+  #datagramPeers: Set<string> | undefined;
 
   constructor(lazy: LazyRun) {
     this.#lazy = lazy;
@@ -36,8 +37,16 @@ export class LazyScope implements Scope {
     if (lazy === undefined) return this.#scope;
     this.#lazy = undefined;
     this.#scope = lazy.open();
-    for (const say of this.#said?.splice(0) ?? []) say(this.#scope?.current ?? NO_STAGE);
+    for (const tell of this.#waiting?.splice(0) ?? []) this.#whenOpen(tell);
     return this.#scope;
+  }
+
+  #whenOpen(tell: (scope: RunScope) => void): void {
+    if (this.#scope) tell(this.#scope);
+    else if (this.#lazy) {
+      this.#waiting ??= [];
+      this.#waiting.push(tell);
+    }
   }
 
   successor(): RunScope | undefined {
@@ -51,7 +60,16 @@ export class LazyScope implements Scope {
   }
 
   crossed(crossing: Crossing): void {
-    this.#open()?.crossed(crossing);
+    // A metric for statsd is no reason to keep a health check, so a datagram waits for a call.
+    if (this.#lazy && crossing.peer.startsWith("udp:")) this.#keepDatagram(crossing);
+    else this.#open()?.crossed(crossing);
+  }
+
+  /** Each peer once, since a client's flush timer may keep this context for good. */
+  #keepDatagram(crossing: Crossing): void {
+    this.#datagramPeers ??= new Set();
+    if (!this.#datagramPeers.has(crossing.peer)) this.#whenOpen((scope) => scope.crossed(crossing));
+    this.#datagramPeers.add(crossing.peer);
   }
 
   fault(reason: string): void {
@@ -66,16 +84,12 @@ export class LazyScope implements Scope {
   /** A tag or a secret waits for the run, since middleware sets those on every request. Anything else opens it. */
   get current(): Current {
     if (this.#lazy === undefined) return this.#scope?.current ?? NO_STAGE;
-    const say = (said: (current: Current) => void): void => {
-      if (this.#lazy) this.#said = [...(this.#said ?? []), said];
-      else said(this.current);
-    };
     const waiting: Partial<Current> = {
       tag: (tags) => {
         const copy = { ...tags };
-        say((current) => current.tag(copy));
+        this.#whenOpen(({ current }) => current.tag(copy));
       },
-      secret: (secret) => say((current) => current.secret(secret)),
+      secret: (secret) => this.#whenOpen(({ current }) => current.secret(secret)),
     };
     this.#current ??= new Proxy(
       { ...NO_STAGE },

@@ -6,8 +6,9 @@ import { OpenRun } from "../run/open-run.js";
 import { asideInReplay, replaySource } from "../run/replay-source.js";
 import { followGenerator } from "../run/run-generator.js";
 import { claimInput } from "../run/wrong-run.js";
+import { withConfigured } from "./configured.js";
 import { offerToDrain } from "./drain.js";
-import { isDisabled, STAND_BY } from "./internal.js";
+import { IS_SCRATCH, isDisabled, STAND_BY } from "./internal.js";
 import type { Closed, RunOptions, RunResult } from "./options.js";
 import { currentScope, RunScope } from "./scope.js";
 import { type Settings, settingsOf } from "./settings.js";
@@ -17,7 +18,11 @@ import { standBy } from "./stand-by.js";
 export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => Out): Promise<RunResult<Awaited<Out>>> {
   const disabled = isDisabled();
   // With recording off, the signing key need not be there.
-  const given = disabled ? { ...options, sign: undefined } : options;
+  const given = disabled
+    ? { ...options, sign: undefined }
+    : replaySource() || IS_SCRATCH in Object(options)
+      ? options
+      : withConfigured(options);
   const settings = settingsOf(replaySource()?.movesRuns ? { ...given, ...asideInReplay() } : given);
   if (typeof fn !== "function") throw badArgument("The second argument of run()", "a function", fn);
   const input = options.input as In;

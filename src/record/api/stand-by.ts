@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { adoptDriver, context, startCapture } from "../../capture/index.js";
 import { checkKeys } from "./checks.js";
+import { setConfigured } from "./configured.js";
 import { closeAllNow } from "./drain.js";
 import type { RunOptions } from "./options.js";
 import { RUN_OPTIONS, settingsOf } from "./settings.js";
@@ -15,6 +16,7 @@ export const standBy = {
     process.on("exit", () => closeAllNow("the process ended"));
   },
   adoptDriver,
+  setConfigured,
   /** Throws what `run` would throw for these options. */
   check(options: RunOptions, what: string, moreKeys: string[]): { store: string; closeTimeout: number } {
     checkKeys(what, options, [...moreKeys, ...RUN_OPTIONS.filter((key) => key !== "id" && key !== "input")]);

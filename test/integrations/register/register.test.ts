@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { allBytes } from "../../record/support.js";
 import { exec } from "../../support/project.js";
 import { opened } from "../server/support.js";
 import { FLAG, project, runsIn, serve, TAG_BY_USER } from "./support.js";
@@ -9,6 +10,7 @@ import { FLAG, project, runsIn, serve, TAG_BY_USER } from "./support.js";
 const RECIPIENT = "age19jvwy6naq7rqll8psujpegcem6qqd44ctrms7fyffrzavuzswqlskgk8e7";
 
 const SERVER = `
+import { createSocket } from "node:dgram";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { current, run, stage } from "stagewire";
@@ -16,6 +18,7 @@ import { recordMiddleware } from "stagewire/server";
 
 const ask = async (body) => (await fetch(process.env.VENDOR, { method: "POST", body })).text();
 const own = recordMiddleware({ dir: "own", when: ({ url }) => url !== "/private", tags: ({ json }) => ({ own: json.user }) });
+const statsd = createSocket("udp4").unref();
 const viaHelper = (request, response) => own(request, response, async () => response.end(await ask(await text(request))));
 const routes = {
   "/health": (_, response) => (current().tag({ probe: "yes" }), response.end("ok")),
@@ -30,6 +33,8 @@ const routes = {
     response.end("queued");
     setTimeout(ask, 20, body);
   },
+  "/metric": (_, response) => statsd.send("hits:1|c", process.env.PORT, "127.0.0.1", () => response.end("ok")),
+  "/metric-then-call": (_, response) => statsd.send("hits:1|c", process.env.PORT, "127.0.0.1", async () => response.end(await ask("q"))),
   "/helper": viaHelper,
   "/private": viaHelper,
   "/call-then-helper": (request, response) => ask("first").then(() => viaHelper(request, response)),
@@ -120,7 +125,7 @@ test.for([
   ["export default { tag: {} };", /has no option "tag"\. It takes when, dir, .*tags/],
   ['export default { policy: "open" };', /policy must be "fail-closed" or "fail-open"; got "open"/],
   ["export const dir = 'runs';", /must export an object of options, as in `export default/],
-  ["export default { dir: , };", /Unexpected token/],
+  ["export default { dir: , };", /stagewire\.config\.mjs:1\n.*Unexpected token/s],
   ["export default { when: async () => false };", /cannot wait for an async `when`/],
   [
     `import { pushTo } from "stagewire/store"; export default { encrypt: { to: ["${RECIPIENT}"] }, push: pushTo("far") };`,
@@ -158,4 +163,31 @@ test("a missing config stops it too, and a process that serves nothing says noth
     stderr: expect.stringContaining("lost.mjs: There is no such file"),
   });
   expect(await start({})).toEqual({ code: 0, stdout: "1\n", stderr: "" });
+});
+
+test("a datagram opens no run, and is declared in one that a call opens", async () => {
+  const { store, post } = await start();
+  await (await post("/metric", {})).text();
+  expect(existsSync(store)).toBe(false);
+  await (await post("/metric-then-call", {})).text();
+  const [run] = await runsIn(store, 1);
+  expect(run.record("request").coverage.boundaries).toMatchObject([{ note: expect.stringContaining("udp://") }]);
+});
+
+test("a job's run takes the config's store and protections", async () => {
+  const job = `import { run, stage } from "stagewire";
+    for (const dir of [undefined, "own"])
+      await (await run({ dir, id: "job", ticket: "sw1:first?user=u-1;", input: "private words" }, () => stage("s", () => "hunter22")())).closed;`;
+  const runJob = async (config: string) => {
+    const cwd = project({ "stagewire.config.mjs": `export default { dir: "kept", ${config} };`, "job.mjs": job });
+    expect(await exec(process.execPath, [...FLAG, "job.mjs"], { cwd })).toMatchObject({ code: 0, stderr: "" });
+    return ["kept", "own"].map((store) => join(cwd, store));
+  };
+  const [encrypted, withheld] = await Promise.all([
+    runJob(`encrypt: { to: ["${RECIPIENT}"] }`),
+    runJob('secrets: ["hunter22"], inputLabel: { withhold: true }'),
+  ]);
+  for (const store of encrypted)
+    expect(readdirSync(store).filter((name) => name[0] !== "_")).toEqual(["job.tar.br.age"]);
+  for (const store of withheld) expect(allBytes(join(store, "job"))).not.toMatch(/private words|hunter22/);
 });
