@@ -10,7 +10,7 @@ import { folderStore } from "./folder-store.js";
 import { FolderWriter } from "./folder-writer.js";
 import { modesIn } from "./modes.js";
 import { finishArchive } from "./packed/compress.js";
-import { dropKeyOfDraft, encryptionNoted, prepareKeys } from "./packed/encrypt.js";
+import { dropKeyOfDraft, encryptionNoted, hasEncryptedRuns, prepareKeys } from "./packed/encrypt.js";
 import { ARCHIVE_SUFFIX, idOfArchive } from "./packed/names.js";
 import { isBesideArchive, runDirectory } from "./packed/run-directory.js";
 import { indexTar } from "./packed/tar-index.js";
@@ -28,6 +28,8 @@ export interface RunOnDisk {
   settle(): void;
   /** Whether it has its encrypted form by now. It is then closed, and only an identity can read it. */
   isEncrypted(): boolean;
+  /** Whether its store holds encrypted runs, and its journal does not say whom this one is for. */
+  mayLackRecipients(): boolean;
   /** Its files as they are now. */
   read(): Reader;
   /**
@@ -54,6 +56,7 @@ export async function runOnDisk(path: string): Promise<RunOnDisk> {
       dir,
       isPacked: true,
       isEncrypted,
+      mayLackRecipients: () => hasEncryptedRuns(dirname(dir)) && !encryptionNoted(dir),
       journal,
       settle: () => settleArchive(dir),
       read,
@@ -68,6 +71,7 @@ export async function runOnDisk(path: string): Promise<RunOnDisk> {
     journal: join(dir, OPEN_FILE),
     settle: () => finishReplacing(dir),
     isEncrypted: () => false,
+    mayLackRecipients: () => false,
     read: () => folderReader(dir),
     resume,
   };

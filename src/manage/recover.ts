@@ -49,7 +49,7 @@ export interface RecoverResult {
 }
 
 /** The `code` of a `RecoverError`. */
-export type RecoverErrorCode = "not-a-run" | "run-is-live" | "writer-unknown" | "run-is-damaged";
+export type RecoverErrorCode = "not-a-run" | "run-is-live" | "writer-unknown" | "run-is-damaged" | "recipients-unknown";
 
 /** A run could not be recovered, as when its process is still alive. */
 export class RecoverError extends StagewireError<RecoverErrorCode> {}
@@ -115,6 +115,13 @@ function countStageCalls(records: readonly StoredRecord[]): number {
 async function restoreJournal(run: RunOnDisk): Promise<void> {
   const first = (await openUndamaged(run)).records[0]?.record;
   if (first === undefined) return;
+  if (run.mayLackRecipients()) {
+    throw new RecoverError(
+      "recipients-unknown",
+      `${run.dir} has lost its journal, which said whether to encrypt it, and its store holds encrypted runs. It was left ` +
+        "open and in clear. Erase it, or move its .tar file to another folder and recover it there unencrypted.",
+    );
+  }
   const { declared_stages, optional_stages = [] } = first.coverage;
   const header = headerLine({ run_id: first.run_id, policy: first.emission.policy, declared_stages, optional_stages });
   appendFileSync(run.journal, `\n${header}\n${JSON.stringify({ abandoned: true } satisfies OpenFileNote)}\n`);

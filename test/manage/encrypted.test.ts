@@ -15,7 +15,7 @@ import { generateX25519Identity, identityToRecipient } from "age-encryption";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { openRun, openRuns, withKeys } from "../../src/entry/read.js";
 import { run, stage } from "../../src/entry/record.js";
-import { erase, pushTo, rekey } from "../../src/entry/store.js";
+import { erase, pushTo, recover, rekey } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
 import { openStore } from "../../src/read/index.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
@@ -149,6 +149,22 @@ describe("recording", () => {
     await exits(0, "verify", join(store, "c"), ...me.flags);
     vi.restoreAllMocks();
   });
+
+  test.each([false, true])(
+    "recover never closes in clear a run that lost its journal (keys apart: %s)",
+    async (apart) => {
+      const { store, encrypt, flags } = await encryptedStore({ apart });
+      const program = `const { run, stage } = require(${JSON.stringify(join(root, "dist/record.js"))});
+      run(${JSON.stringify({ dir: store, id: "c", encrypt })}, () => { stage("ask", () => "canary")(); process.kill(process.pid, "SIGKILL"); });`;
+      await exec(process.execPath, ["-e", program]);
+      for (const lose of [truncateSync, rmSync]) {
+        lose(join(store, "c.tar.open"));
+        await expect(recover(join(store, "c"), { force: true })).rejects.toMatchObject({ code: "recipients-unknown" });
+      }
+      await exits(0, "erase", join(store, "c"), "--reason", "power loss", ...flags);
+      expect(inClear(store)).toEqual([]);
+    },
+  );
 
   test("recover encrypts a killed run, with no identity", async () => {
     const { store, encrypt, flags } = await encryptedStore({ apart: true });

@@ -40,15 +40,23 @@ export function encryptionNoted(dir: string): Encryption | undefined {
   }
 }
 
+/** Whether any run of this store was to be encrypted. It stays known after a loss of power. */
+export function hasEncryptedRuns(store: string): boolean {
+  return [KEYS_FOLDER, KEYS_NOTE_FILE].some((name) => existsSync(join(store, name)));
+}
+
 /** Makes the folder for the run's key. If that lies outside the store, the store says so. */
 export function prepareKeys(dir: string, encryption: Encryption): void {
   const [store, keys] = [dirname(dir), dirname(keyFileOf(dir, encryption))];
   const { folder, file } = modesIn(store);
-  if (!existsSync(keys)) mkdirSync(keys, { recursive: true, mode: modesIn(dirname(keys)).folder & folder });
   const note = join(store, KEYS_NOTE_FILE);
-  if (keys === join(store, KEYS_FOLDER) || existsSync(note)) return;
-  mkdirSync(store, { recursive: true, mode: folder });
-  writeFileSync(note, keysNote(keys), { mode: file });
+  const [lacksKeys, lacksNote] = [!existsSync(keys), keys !== join(store, KEYS_FOLDER) && !existsSync(note)];
+  if (lacksKeys) mkdirSync(keys, { recursive: true, mode: modesIn(dirname(keys)).folder & folder });
+  if (lacksNote) {
+    mkdirSync(store, { recursive: true, mode: folder });
+    writeFileSync(note, keysNote(keys), { mode: file, flush: true });
+  }
+  if (lacksKeys || lacksNote) flushFolder(store);
 }
 
 /** Removes the key that an unfinished attempt wrote for its draft. Any other key is another run's. */
