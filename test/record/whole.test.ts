@@ -1,7 +1,6 @@
 // What a run must hold, or else declare, before it may look whole.
 import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { drain, stage } from "../../src/entry/record.js";
 import { recordHandler } from "../../src/entry/server.js";
@@ -9,7 +8,7 @@ import { Placeholder } from "../../src/format/index.js";
 import { OpenRun } from "../../src/record/run/open-run.js";
 import { gate } from "../integrations/server/support.js";
 import { tempDir } from "../support/project.js";
-import { allBytes, record, warnings } from "./support.js";
+import { allBytes, record } from "./support.js";
 
 async function vendor(answer: string) {
   const server = createServer((_, response) => response.end(answer));
@@ -84,21 +83,6 @@ test("an instance keeps its data beside a function, and a client in it stays a p
     format: new Placeholder("function"),
     vendor: new Placeholder("instance", "Vendor"),
   });
-});
-
-test("a rejection is reported only if the stage's caller leaves it unhandled", async () => {
-  const warned = warnings();
-  const save = stage("save", (why: string) => Promise.reject(new Error(why)));
-  await record(async () => {
-    save("caught").catch(() => {});
-    await Promise.allSettled([save("settled")]);
-    try {
-      await save("awaited");
-    } catch {}
-    save("ignored");
-    await sleep(5);
-  });
-  expect(await warned()).toMatchObject([{ code: "unhandled-rejection", message: expect.stringMatching(/ignored$/) }]);
 });
 
 test("an error's causes are kept, without their secrets", async () => {

@@ -15,7 +15,7 @@ import { continuationOf } from "../run/continuation.js";
 import type { OpenRun } from "../run/open-run.js";
 import { replaySource } from "../run/replay-source.js";
 import { isInWrongRun } from "../run/wrong-run.js";
-import { followResult } from "../streams/follow.js";
+import { followCall } from "../streams/follow.js";
 import type { Definition } from "./definition.js";
 import type { Current } from "./options.js";
 
@@ -69,7 +69,7 @@ export class RunScope implements Scope {
     const inner = new RunScope(run);
     const call = new StageCall(run, definition, this.call, args, inner);
     inner.#result = new CallResult(call);
-    return followResult(inner.#result, call.start(plainCall));
+    return followCall(inner.#result, plainCall);
   }
 
   startDriverCall(request: () => DriverRequest, caller: Owner): DriverCall | undefined {

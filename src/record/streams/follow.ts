@@ -6,36 +6,48 @@ import type { Method } from "../../util/index.js";
 import type { CallResult } from "../call/result.js";
 import { className, dataProperty, types } from "../value/kinds.js";
 import { Patcher } from "./patcher.js";
-import { WATCHED_PROMISE, warnIfUnhandled } from "./unhandled.js";
+import { type OnSettled, rejectAsOriginal, watchingPromises } from "./unhandled.js";
 import { isThenable } from "./watcher.js";
 
-export function followResult(result: CallResult, returned: unknown): unknown {
+/** Calls the stage's function, and gives what its caller is to get. */
+export function followCall(result: CallResult, fn: () => unknown): unknown {
+  const follow = (): unknown => followResult(result, result.call.start(fn));
+  return types.isAsyncFunction(result.call.contents.definition.fn) ? follow() : watchingPromises(follow);
+}
+
+function followResult(result: CallResult, returned: unknown): unknown {
   const { call } = result;
   const isAsync = types.isAsyncFunction(call.contents.definition.fn);
   if (!isAsync && (types.isPromise(returned) || isThenable(returned))) call.contents.promised = true;
-  if (isPlainPromise(returned)) {
-    const recorded = afterRecord(result, returned, (value) => value);
-    if (!isAsync) warnIfUnhandled(recorded, call);
-    return recorded;
-  }
+  if (isPlainPromise(returned)) return afterRecord(result, returned, (value) => value, !isAsync);
   if (isThenable(returned)) watchThenable(result, returned);
   else result.settle(returned);
   return returned;
 }
 
 /** A promise that settles after the write. If nobody handles its rejection, that stays unhandled. */
-function afterRecord(result: CallResult, promise: Promise<unknown>, resultOf: Method): Promise<unknown> {
+function afterRecord(
+  result: CallResult,
+  promise: Promise<unknown>,
+  resultOf: Method,
+  mayBeHandled = false,
+): Promise<unknown> {
   result.call.noteOpen();
-  const recorded = promise.then(
-    (value) => {
+  const fail = (error: unknown): never => {
+    result.call.threw(error);
+    onSettled?.({ error });
+    throw error;
+  };
+  const recorded: Promise<unknown> = promise.then((value) => {
+    try {
       result.settle(resultOf(value));
-      return value;
-    },
-    (error: unknown) => {
-      result.call.threw(error);
-      throw error;
-    },
-  );
+    } catch (failure) {
+      fail(failure);
+    }
+    onSettled?.();
+    return value;
+  }, fail);
+  const onSettled: OnSettled | undefined = mayBeHandled ? rejectAsOriginal(promise, recorded, result.call) : undefined;
   // Keep own properties, such as the `cancel` or `child` that some libraries hang on a promise.
   for (const key of Object.getOwnPropertyNames(promise)) {
     Object.defineProperty(recorded, key, Object.getOwnPropertyDescriptor(promise, key) as PropertyDescriptor);
@@ -120,9 +132,5 @@ function handlers(result: CallResult, onValue: unknown, onError: unknown): Metho
 export function isPlainPromise(value: unknown): value is Promise<unknown> {
   if (!types.isPromise(value)) return false;
   const prototype = Object.getPrototypeOf(value);
-  return (
-    prototype === Promise.prototype ||
-    prototype === WATCHED_PROMISE ||
-    Object.getPrototypeOf(Object.getPrototypeOf(prototype)) === null
-  );
+  return prototype === Promise.prototype || Object.getPrototypeOf(Object.getPrototypeOf(prototype)) === null;
 }
