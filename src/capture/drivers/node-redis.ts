@@ -44,10 +44,15 @@ export const NODE_REDIS: Adapter = {
     clientFile("index", "default", hookClients),
     clientFile("pool", "RedisClientPool", hookPools),
   ],
-  adopt: (instance) => adoptClient(instance) || hookPools(definerOf(instance, "totalClients")),
+  adopt(instance: { createPool?(): object }) {
+    if (!adoptClient(instance)) return hookPools(definerOf(instance, "totalClients"));
+    // The hooks now see every pool's commands too, so pools need theirs. A pool that never connects gives the class.
+    if (instance.createPool) hookPools(definerOf(instance.createPool(), "totalClients"));
+    return true;
+  },
 };
 
-function adoptClient(client: { _getQueue?(): object }): boolean {
+function adoptClient(client: object & { _getQueue?(): object }): boolean {
   if (!hookQueues(client._getQueue && Object.getPrototypeOf(client._getQueue()))) return false;
   hookClients(definerOf(client, "_getQueue"));
   return true;

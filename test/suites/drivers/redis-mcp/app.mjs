@@ -10,7 +10,8 @@ async function main() {
     const { client, scenarios, close } = await connect();
     // The first MCP server has started before stagewire is imported.
     const stagewire = RUNS && (await import("stagewire"));
-    if (HAND_OVER && !/SDK|redis 4|cluster/.test(name)) stagewire.recordDriver(client);
+    // A pool is known from the client of its package that was handed over before.
+    if (HAND_OVER && !/SDK|redis 4|pool|cluster/.test(name)) stagewire.recordDriver(client);
     for (const [scenario, work] of Object.entries(scenarios)) {
       const recorded = stagewire?.stage("work", work);
       const once = async (id) =>
