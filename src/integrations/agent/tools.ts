@@ -43,13 +43,15 @@ function stageTool(tool: unknown, key: unknown, stageOf: StageOf, options?: Stag
     if (typeof name === "string" && name.trim() !== "") return stageOf(name);
     throw new RecordError("bad-argument", "A tool has no name. Give stageTools() an object, as in { name: tool }.");
   };
+  // A tool that is switched off, as in `{ refund: isAdmin ? refund : undefined }`.
+  if (tool === undefined || tool === null || tool === false) return tool;
   if (typeof tool === "function") {
     const asStage = named(key);
     return new Proxy(tool, {
       apply: (_, self, args) => asStage(() => tool.apply(self, args), ...args),
     });
   }
-  if (typeof tool !== "object" || tool === null) {
+  if (typeof tool !== "object") {
     throw new RecordError("bad-argument", `The tool ${JSON.stringify(key ?? "")} must be a function or a tool object.`);
   }
   const { name } = tool as { name?: unknown };

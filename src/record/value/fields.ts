@@ -23,8 +23,16 @@ const BOOKKEEPING = new Set<PropertyKey>([
 
 /** The enumerable properties, and an error's message. */
 export function propertiesOf(object: object): Property[] {
-  const fields = Object.keys(object).map((key): Property => [key, ownValue(object, key)]);
+  const fields = listKeys(object, Object.keys).map((key): Property => [key, ownValue(object, key)]);
   return types.isNativeError(object) ? [...new Map([["message", dataProperty(object, "message")], ...fields])] : fields;
+}
+
+/** Throws if the heap has no room for so many fields. Listing makes a string of each index, so those are counted first. */
+function listKeys(object: object, list: (object: object) => string[]): string[] {
+  for (let index = 1; Object.hasOwn(object, index); index++) checkRoomInHeap(index * OVERHEAD.field);
+  const keys = list(object);
+  checkRoomInHeap(keys.length * OVERHEAD.field);
+  return keys;
 }
 
 /** The fast path: the fields of an object that `JSON.parse` could have made, or `undefined` for any other object. */
@@ -32,8 +40,7 @@ export function fieldsOfLiteral(object: object): Property[] | undefined {
   if (types.isProxy(object) || Array.isArray(object) || Object.getPrototypeOf(object) !== Object.prototype)
     return undefined;
   const fields: Property[] = [];
-  const names = Object.getOwnPropertyNames(object);
-  checkRoomInHeap(names.length * OVERHEAD.field);
+  const names = listKeys(object, Object.getOwnPropertyNames);
   for (const key of names) {
     const descriptor = Object.getOwnPropertyDescriptor(object, key);
     if (!descriptor?.enumerable || !("value" in descriptor)) return undefined;

@@ -72,7 +72,7 @@ test.each([
   [() => stageTools(Promise.resolve({})), /await a promise first/],
   [() => stageTools({ inputSchema: {}, execute() {} }), /one tool as \{ name: tool \}/],
   [() => stageTools([() => 1]), /has no name/],
-  [() => stageTools({ search: undefined }), /"search" must be a function/],
+  [() => stageTools({ search: "search" }), /"search" must be a function/],
   [() => stageTools({}, { outputs: "model-generated" } as any), /no option "outputs"/],
   [() => stageTools({}, { rederivable: true } as any), /names no instrument/],
 ])("what cannot be recorded is refused at once (%#)", (wrap, message) => {
@@ -83,4 +83,9 @@ test("a tool that passes on a stage's promise fails if the result reports a fail
   const lookUp = stage("look-up", () => Promise.resolve({ isError: true, content: "No such order." }));
   const { track } = stageTools({ track: () => lookUp() });
   expect((await record(track)).record("tool").outcome).toMatchObject({ class: "error", body: "No such order." });
+});
+
+test("a tool that is switched off stays as it is", () => {
+  expect(stageTools({ refund: undefined, mail: null })).toStrictEqual({ refund: undefined, mail: null });
+  expect(stageTools([false])).toEqual([false]);
 });

@@ -110,6 +110,11 @@ it("a store of archives that each unpack to 1 GiB is refused in little memory", 
   expect(peak).toBeLessThan(512);
 });
 
+it.each(["{}", "Object.create(null)"])("%s with 5 million keys is declared, and the process lives", async (empty) => {
+  const body = `const table = ${empty}; for (let i = 0; i < 5e6; i++) table[i] = 1; echo(table)`;
+  expect((await underCap(256, body)).complete).toBe(false);
+});
+
 it("a run refuses bytes past its limit", async () => {
   const body = `for (let i = 0; ; i++) try { echo(Buffer.alloc(${MiB}, i)) } catch (error) { return [i, error.code] }`;
   const { dir, value, complete } = await underCap(64, body, { bytesInRun: 20.5 * MiB });
