@@ -20,4 +20,4 @@ export {
 } from "./http/owner.js";
 export { isTelemetry } from "./http/telemetry.js";
 export { bytesOf, fieldsOf, symbolNamed } from "./http/transports/hooks.js";
-export { syncSpawnBinding, watchBetweenRuns } from "./sockets/index.js";
+export { isTracersWorker, syncSpawnBinding, watchBetweenRuns } from "./sockets/index.js";

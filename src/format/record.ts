@@ -297,7 +297,10 @@ export interface Manifest {
   stagewire?: {
     version: string;
     recovered?: "true";
-    /** The run's function returned the result of its last stage call, so the closing record does not repeat it. */
+    /**
+     * The run's function returned the result of its last stage call, so the closing record does not repeat it.
+     * No digest covers this, so it serves for showing a run and never for passing one.
+     */
     output?: "last-result";
   };
 }

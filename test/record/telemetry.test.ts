@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { Worker } from "node:worker_threads";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { stage } from "../../src/entry/record.js";
@@ -82,4 +85,31 @@ test.each([
   const report = await replay(dir, () => work());
   expect(report.rows.filter(({ result }) => result !== "PASS")).toEqual([]);
   expect(received()).toBe(before);
+});
+
+test("a batch that is still unsent when its stage and run end costs no completeness", async () => {
+  const { url } = await echo();
+  const work = stage("work", () => {
+    const batch = request(`${url}/v1/traces`, { method: "POST" }, (response) => response.resume());
+    setTimeout(() => batch.end(OTLP), 20);
+  });
+  const run = await record(() => work(), { stages: [work] });
+  expect(run.record("stagewire.close").stagewire.outside_calls).toMatchObject([{ telemetry: "true" }]);
+  expect(run.closed.complete).toBe(true);
+});
+
+test.each([
+  ["langsmith-js/0.14.0", true],
+  ["shop/1.0", false],
+])("a question that %s asks outside any stage", async (agent, complete) => {
+  const { url } = await echo();
+  const work = stage("work", () => 1);
+  const ask = async () => (await fetch(`${url}/info`, { headers: { "user-agent": agent } })).text();
+  expect((await record(() => ask().then(() => work()), { stages: [work] })).closed.complete).toBe(complete);
+});
+
+test("the worker in which LangSmith serializes a large trace is no boundary", async () => {
+  const source = 'const CIRCULAR_REPLACE_NODE = {}; function serializeWellKnownTypes() {} "serialize";';
+  const work = stage("work", () => once(new Worker(source, { eval: true }), "exit"));
+  expect((await record(() => work(), { stages: [work] })).closed.complete).toBe(true);
 });

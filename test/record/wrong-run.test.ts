@@ -64,7 +64,8 @@ test.each([
     await sent;
   }
   expect(await beside(text, fresh(), work)).toEqual([false, false]);
-  expect(await beside(text, text, work)).toEqual([true, true]);
+  // The run that sent it has no record of it either way.
+  expect(await beside(text, text, work)).toEqual([false, true]);
 });
 
 test("a text that both inputs share does not make the job the run's own", async () => {

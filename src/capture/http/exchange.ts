@@ -63,7 +63,7 @@ export class CapturedExchange implements LiveExchange {
     this.origin = intent.origin;
     // Only a proxy is sent a whole URL.
     if (WHOLE_URL.test(intent.target) && !`${intent.target}/`.startsWith(`${intent.origin}/`)) this.via = intent.origin;
-    this.#sniffer = intent.method === "GET" ? undefined : TelemetrySniffer.for(intent.target);
+    this.#sniffer = TelemetrySniffer.for(intent.method, intent.target, intent.fields);
     this.request = new CapturedMessage(owner, "request", this.#sniffer);
     this.response = new CapturedMessage(owner, "response", this.#sniffer);
     learnFromFields(owner, intent.fields, "request");
@@ -82,6 +82,16 @@ export class CapturedExchange implements LiveExchange {
 
   get isSent(): boolean {
     return this.ended || this.request.whole;
+  }
+
+  get isWaiting(): boolean {
+    const { inexact, whole, bodyLength } = this.request;
+    return !this.ended && this.status === undefined && (inexact === NOT_CONNECTED || (!whole && bodyLength === 0));
+  }
+
+  dropBodies(): void {
+    this.request.discard();
+    this.response.discard();
   }
 
   get brokeOff(): boolean {
@@ -170,8 +180,7 @@ export class CapturedExchange implements LiveExchange {
       return { ...known, ...this.#finalizeMessages() };
     } catch (error) {
       reportFault(this.owner, error);
-      this.request.discard();
-      this.response.discard();
+      this.dropBodies();
       return { ...known, url: this.origin, state: "partial", reason: "capture failed", request: { ...NOT_CAPTURED } };
     }
   }

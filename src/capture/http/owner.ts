@@ -30,7 +30,7 @@ export interface Crossing {
   peer: string;
   /** Why it was not recorded, if there is more to say than that no adapter knows it. */
   why?: string;
-  /** Set if the traffic turns out to have been the handshake of a connection that is recorded. */
+  /** Set if the traffic turns out to have been the handshake of a connection that is recorded, or a tracer's own work. */
   excused?: boolean;
 }
 
@@ -62,6 +62,8 @@ export interface LiveExchange {
   readonly isTelemetry?: boolean;
   /** No more of its request will go out. */
   readonly isSent: boolean;
+  /** Its request has not gone out yet: it waits for a connection, or for its body. */
+  readonly isWaiting: boolean;
   /** The transport ended it with an error, and not because the application had cancelled it. */
   readonly failed: boolean;
   /** Its response began, and ended before it was whole. */
@@ -72,6 +74,8 @@ export interface LiveExchange {
   readonly bodyBytes: number;
   /** Frees the memory of an ended exchange's bodies. Never throws. */
   moveToSpool(): void;
+  /** For an exchange that no record will hold. Never throws. */
+  dropBodies(): void;
   /** Stops capture and gives what came so far, with secrets cut. Synchronous. Never throws. Called at most once. */
   finalize(): FinalExchange;
 }

@@ -1,4 +1,5 @@
 // A tracer's batch holds other users' data, so its body is never kept. It is known by its path and its body together.
+import { type Field, fieldValue } from "../../format/index.js";
 
 /** How much of a body is held back to learn its shape. */
 const SNIFF_BYTES = 64 * 2 ** 10;
@@ -31,14 +32,23 @@ const APIS: [path: RegExp, body: RegExp][] = [
   [/\/runs\/[\da-f-]{36}$/, /^\{("end_time":[^,]+,)?"outputs":\{.{60000}/s],
 ];
 
-function shapesFor(target: string): RegExp[] {
+/** Before its first batch, LangSmith's client asks what its server accepts. That has no body, so its sender shows it. */
+function isTracersQuestion(path: string, fields: Field[]): boolean {
+  return path.endsWith("/info") && /^langsmith-js\//.test(fieldValue({ fields }, "user-agent") ?? "");
+}
+
+function shapesFor(target: string, fields: Field[]): RegExp[] {
   const path = target.replace(/^https?:\/\/[^/]*|\?.*/gis, "");
+  if (isTracersQuestion(path, fields)) return [/^$/];
   return APIS.filter(([pattern]) => pattern.test(path)).map(([, body]) => body);
 }
 
 /** `target` is a URL or a path. `body` need only be the start of one, and may be compressed. */
-export function isTelemetry(target: string, body: Buffer): boolean {
-  const shapes = shapesFor(target);
+export function isTelemetry(target: string, fields: Field[], body: Buffer): boolean {
+  return hasShape(shapesFor(target, fields), body);
+}
+
+function hasShape(shapes: RegExp[], body: Buffer): boolean {
   const start = shapes.length > 0 ? inflated(body).toString("latin1", 0, SNIFF_BYTES) : "";
   return shapes.some((shape) => shape.test(start));
 }
@@ -55,17 +65,19 @@ function inflated(body: Buffer): Buffer {
 /** Holds back the start of a request's body, until it is known whether the request is telemetry. */
 export class TelemetrySniffer {
   isTelemetry = false;
-  readonly #target: string;
+  readonly #shapes: RegExp[];
   #held: Buffer[] | undefined = [];
   #heldBytes = 0;
 
   /** Gives nothing unless `target` is the path of an ingestion API. */
-  static for(target: string): TelemetrySniffer | undefined {
-    return shapesFor(target).length > 0 ? new TelemetrySniffer(target) : undefined;
+  static for(method: string, target: string, fields: Field[]): TelemetrySniffer | undefined {
+    if (method === "GET" && !isTracersQuestion(target, fields)) return undefined;
+    const shapes = shapesFor(target, fields);
+    return shapes.length > 0 ? new TelemetrySniffer(shapes) : undefined;
   }
 
-  private constructor(target: string) {
-    this.#target = target;
+  private constructor(shapes: RegExp[]) {
+    this.#shapes = shapes;
   }
 
   /** Takes the next piece of the body, and returns the bytes that may now be kept. */
@@ -81,7 +93,7 @@ export class TelemetrySniffer {
     if (!this.#held) return undefined;
     const start = Buffer.concat(this.#held);
     this.#held = undefined;
-    this.isTelemetry = isTelemetry(this.#target, start);
+    this.isTelemetry = hasShape(this.#shapes, start);
     return this.isTelemetry ? undefined : start;
   }
 }

@@ -4,4 +4,4 @@ export { syncSpawnBinding, watchChildren } from "./children.js";
 export { watchDatagrams, watchSockets } from "./net.js";
 export { declareCall, markHttp, markRecorded, peerOf, unmarkRecorded } from "./peers.js";
 export { markReadRecorded, tagPromises, watchBetweenRuns } from "./users.js";
-export { watchWorkers } from "./workers.js";
+export { isTracersWorker, watchWorkers } from "./workers.js";

@@ -59,7 +59,7 @@ export function markReadRecorded(): string | undefined {
 }
 
 function blame(owner: Owner | undefined, crossing: Crossing): void {
-  if (owner) guarded(owner, () => owner.crossed?.(crossing));
+  if (owner && !crossing.excused) guarded(owner, () => owner.crossed?.(crossing));
 }
 
 /** Up to Node 22, an `AsyncLocalStorage` keeps its value on each promise, under this key. */

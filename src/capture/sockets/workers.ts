@@ -13,10 +13,11 @@ const DISPATCH = Symbol.for("nodejs.internal.kHybridDispatch");
 export function watchWorkers(): void {
   const { Worker, MessagePort } = process.getBuiltinModule("node:worker_threads");
   /** The script of the worker that is being made. Node posts it to the thread, and then announces the worker. */
-  let starting: unknown;
+  let starting: { script: unknown; isSource: boolean } | undefined;
   observe(MessagePort.prototype, "postMessage", (port, [message]) => {
     const script = ownValue(message, "filename");
-    if (ownValue(message, "type") === "loadScript") starting = ownValue(message, "doEval") ? undefined : script;
+    if (ownValue(message, "type") === "loadScript")
+      starting = { script, isSource: Boolean(ownValue(message, "doEval")) };
     // Piscina and Tinypool send their tasks over a port of their own. Any other port may lead to this same thread.
     else if (script && ownValue(message, "taskId") !== undefined) {
       if (!channels().crossings.has(port)) observe(port, DISPATCH, () => noteRead(crossingOf(port)));
@@ -24,13 +25,23 @@ export function watchWorkers(): void {
     }
   });
   process.getBuiltinModule("node:diagnostics_channel").subscribe("worker_threads", (message) => {
-    guarded(currentOwner(), () => noteWrite(crossingOf((message as { worker: Worker }).worker, starting)));
+    const { script, isSource } = starting ?? {};
     starting = undefined;
+    guarded(currentOwner(), () => {
+      const crossing = crossingOf((message as { worker: Worker }).worker, isSource ? undefined : script);
+      if (isSource && isTracersWorker(String(script))) crossing.excused = true;
+      noteWrite(crossing);
+    });
   });
   observe(Worker.prototype, "postMessage", (worker) => noteWrite(crossingOf(worker)));
   observe(Worker.prototype, "emit", (worker, [event]) => {
     if (ANSWERS.has(event)) noteRead(crossingOf(worker));
   });
+}
+
+/** LangSmith turns a large trace into JSON in a worker, which is part of sending its telemetry. */
+export function isTracersWorker(source: string): boolean {
+  return ["CIRCULAR_REPLACE_NODE", "serializeWellKnownTypes", '"serialize"'].every((mark) => source.includes(mark));
 }
 
 function crossingOf(channel: object, script?: unknown): Crossing {

@@ -21,7 +21,7 @@ import { boundariesFor } from "./crossings.js";
 import { recordExchange } from "./exchanges.js";
 import type { CutText } from "./facts.js";
 import { configJson } from "./instrument.js";
-import { WITHHELD_MESSAGE } from "./outcome.js";
+import { isCancellation, WITHHELD_MESSAGE } from "./outcome.js";
 import { asNotRecorded, asWithheld, type DraftEntry, finalizePart, losesProxy, PROXY_NOTE, storePart } from "./part.js";
 
 export function draftOf(call: CallContents, finals: readonly FinalExchange[], stem: string): Draft {
@@ -61,6 +61,8 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
     side !== "edge" && (role !== "items" || finals.length === 0 || name === "request.body" || name === "response.body");
   if (notRecorded.some(isLoss)) call.addBoundary("not-recorded", "part of the stage was not recorded");
   else if (call.parts.all.some(losesProxy)) call.addBoundary("not-recorded", PROXY_NOTE);
+  else if (finals.some(isUnderWay) && !isCancellation(call.thrown))
+    call.addBoundary("not-recorded", "it ended while a request was under way");
   const cleanNote = cleaner("coverage");
   const boundaries = call.boundaries.map((each) => ({
     ...each,
@@ -101,6 +103,11 @@ export function draftOf(call: CallContents, finals: readonly FinalExchange[], st
       error: failure?.error,
     },
   };
+}
+
+/** Whether the rest of its request, or all of its response, will pass unrecorded. */
+function isUnderWay({ ended, telemetry, status, request }: FinalExchange): boolean {
+  return !ended && !telemetry && (status === undefined || request.body?.partial !== undefined);
 }
 
 function addNoticedBoundaries(call: CallContents, finals: readonly FinalExchange[]): void {

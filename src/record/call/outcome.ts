@@ -69,6 +69,15 @@ export class Failures {
   }
 }
 
+/** Whether a request was cancelled. A client says so at once, and its transport may hear of it only when it has connected. */
+export function isCancellation(thrown: Thrown): boolean {
+  const errors = [thrown?.error, quietProperty(thrown?.error, "cause")].filter(isObjectOrFunction);
+  const names = errors.flatMap((error) =>
+    isProxied(error) ? [] : [textOf(quietProperty(error, "name")), className(error)],
+  );
+  return /abort|timeout|cancel/i.test(names.join());
+}
+
 function passes(thrown: unknown, isRefusal: IsRefusal | undefined): boolean {
   try {
     return isRefusal?.(thrown) === true;

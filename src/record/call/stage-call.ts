@@ -9,6 +9,7 @@ import { types } from "../value/kinds.js";
 import { CallContents } from "./contents.js";
 import { draftOf } from "./draft.js";
 import { discardExchange } from "./exchanges.js";
+import { isCancellation } from "./outcome.js";
 import { withholdShared } from "./shared-requests.js";
 import { hasStalled, watchForStall } from "./stall.js";
 import { type CallEvent, type CallState, TRANSITIONS } from "./states.js";
@@ -231,7 +232,13 @@ export class StageCall implements Owner, OpenCall {
   #finish(event: "complete" | "throw" | "abandon", because: string): void {
     const { contents } = this;
     this.#advance(event);
-    const exchanges = this.exchanges.splice(0).map((exchange) => exchange.finalize());
+    const exchanges = this.exchanges.splice(0).flatMap((exchange) => {
+      if (!exchange.isWaiting || event === "abandon" || isCancellation(contents.thrown)) return exchange.finalize();
+      // It goes out after the stage, and behind a shared queue it may be another user's. So the run only counts it.
+      exchange.dropBodies();
+      this.run.adopt(exchange);
+      return [];
+    });
     this.#advance("collected");
     for (const finish of this.onFinish.splice(0)) finish(because);
     const failure = this.run.write(contents.node, contents.stage, (stem) => {

@@ -2,7 +2,7 @@
 
 import { type Crossing, context, type LiveExchange, type Owner, startCapture } from "../../capture/index.js";
 import { createRun, removeUnfinishedRun, type Spool } from "../../files/index.js";
-import { CLOSING_STAGE, continuationId, type GapCode, type OutsideCall, type Tags } from "../../format/index.js";
+import { CLOSING_STAGE, continuationId, type GapCode, type Tags } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { type Clock, codeOf, messageOf, monotonicClock, unlessEmpty } from "../../util/index.js";
 import type { Settings } from "../api/settings.js";
@@ -21,6 +21,7 @@ import { types } from "../value/kinds.js";
 import { EncoderCache } from "../value/memo.js";
 import { addContinues, type Handover } from "./handover.js";
 import { type CallNode, Lineage } from "./lineage.js";
+import { OutsideCalls } from "./outside-calls.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
 import { RunOutput } from "./run-output.js";
@@ -74,14 +75,14 @@ export class OpenRun implements Owner {
   readonly #tags = new RunTags((text, name) => this.withheldData.cutText(this.secrets.cutTag(text, name)));
   readonly #openCalls = new Set<OpenCall>();
   readonly #callCounts = new Map<string, number>();
-  readonly #outsideCalls = new Map<string, OutsideCall>();
-  readonly #uncounted = new Set<LiveExchange>();
+  readonly #outsideCalls = new OutsideCalls(() => this.onChange?.());
   readonly #replayedId = replaySource()?.runId;
   readonly #replayOf = replaySource()?.source;
-  readonly #witness = (method: string, origin: string): void => this.#countOutside({ method }, origin, "unknown");
   #input: DraftEntry | undefined;
   #output: RunOutput | undefined;
   #lastWritten: CallNode | undefined;
+  /** Of the calls that are inside no other. */
+  #lastBegun: CallNode | undefined;
   readonly #continued: Handover | undefined;
   readonly #links: RunLinks;
   #writtenTags: Tags = {};
@@ -121,7 +122,7 @@ export class OpenRun implements Owner {
     this.#chain = new Chain(terms, this.files, () => settings.plan(this.secrets));
     this.secrets.onLearned = () => this.#chain.isEmpty || this.files.noteIfUnsearched(this.#chain.head);
     if (this.#input?.snapshot) this.texts.takeInput(this.#input.snapshot);
-    context().witnesses.add(this.#witness);
+    context().witnesses.add(this.#outsideCalls.witness);
     for (const reason of startCapture()) this.fault(reason);
   }
 
@@ -133,7 +134,7 @@ export class OpenRun implements Owner {
 
   get isIdle(): boolean {
     for (const call of this.#openCalls) if (!call.isIdle) return false;
-    return true;
+    return !this.#outsideCalls.awaitsBody;
   }
 
   get calls(): { begun: number; open: number } {
@@ -141,7 +142,8 @@ export class OpenRun implements Owner {
   }
 
   /** Numbers a new call: `order` counts all calls of the run, and `instance` those of this stage. */
-  count(stage: string): { order: number; instance?: string } {
+  count(stage: string, node: CallNode, isNested: boolean): { order: number; instance?: string } {
+    if (!isNested) this.#lastBegun = node;
     const count = (this.#callCounts.get(stage) ?? 0) + 1;
     this.#callCounts.set(stage, count);
     return { order: ++this.#calls, instance: count > 1 ? String(count) : undefined };
@@ -260,17 +262,7 @@ export class OpenRun implements Owner {
   }
 
   adopt(exchange: LiveExchange): void {
-    // Only its body tells whether a call to a tracer's path is telemetry.
-    if (exchange.isTelemetry === undefined) this.#countOutside(exchange, exchange.origin, "no-stage");
-    else this.#uncounted.add(exchange);
-    exchange.onEnd = () => this.#countHops(exchange);
-  }
-
-  #countHops(exchange: LiveExchange): void {
-    const { origin, via, peer, url } = exchange;
-    if (this.#uncounted.delete(exchange)) this.#countOutside(exchange, origin, "no-stage");
-    for (const hop of new Set([via, peer, URL.canParse(url) && new URL(url).origin]))
-      if (hop && hop !== origin) this.#countOutside(exchange, hop, "no-stage");
+    this.#outsideCalls.add(exchange);
   }
 
   openSpool(): Spool {
@@ -279,14 +271,6 @@ export class OpenRun implements Owner {
 
   fault(reason: string): void {
     this.addGap("capture-failed", reason);
-  }
-
-  #countOutside(call: Pick<LiveExchange, "method" | "isTelemetry">, origin: string, owner: OutsideCall["owner"]): void {
-    const { method } = call;
-    const telemetry = call.isTelemetry ? "true" : undefined;
-    const key = `${owner} ${method} ${origin} ${telemetry}`;
-    const count = String(Number(this.#outsideCalls.get(key)?.count ?? 0) + 1);
-    this.#outsideCalls.set(key, { method, origin, owner, count, telemetry });
   }
 
   /** Ends what is still open, and writes the closing record and the manifest. Throws if it cannot. */
@@ -299,7 +283,7 @@ export class OpenRun implements Owner {
       for (const call of [...open.filter(({ isIdle }) => isIdle), ...open]) call.abandon(because);
       this.listening = false;
       if (this.isDiscarded) return void removeUnfinishedRun(this.settings.dir);
-      const isLastResult = this.#output?.isResultOf(this.#lastWritten);
+      const isLastResult = this.#lastWritten === this.#lastBegun && this.#output?.isResultOf(this.#lastWritten);
       this.#appendClosingRecord(isLastResult ? undefined : this.#output);
       // A continuation that has withheld everything from its start has nothing more to withhold.
       const withheld = this.#continued?.withheldAny ? new WithheldData() : this.withheldData;
@@ -312,7 +296,7 @@ export class OpenRun implements Owner {
       throw writeFailure("The end", this.settings.dir, cause);
     } finally {
       this.listening = false;
-      context().witnesses.delete(this.#witness);
+      context().witnesses.delete(this.#outsideCalls.witness);
       this.#output = undefined;
       this.lineage.clear();
       this.texts.clear();
@@ -351,9 +335,8 @@ export class OpenRun implements Owner {
         `Run ${this.settings.id} withheld more than can be tracked, so all of its content was withheld.`,
       );
     }
-    for (const exchange of this.#uncounted) this.#countHops(exchange);
     const outside = unlessEmpty(
-      [...this.#outsideCalls.values()].map((each) => ({ ...each, origin: this.secrets.cutText(each.origin) })),
+      this.#outsideCalls.finish().map((each) => ({ ...each, origin: this.secrets.cutText(each.origin) })),
     );
     const isBehind = this.#chain.isEmpty || this.#chain.hasUndeclaredGaps || this.#tags.hasUnwritten;
     const crossed = boundariesFor(this.crossings, CLOSING_STAGE).map((each) => ({

@@ -1,4 +1,5 @@
-// What the run's function returned. It is kept in the closing record, unless a stage's record holds it already.
+// What the run's function returned. It is kept in the closing record, unless it is the result of the call that both
+// began and ended last. `diff` relies on that rule, since no digest covers the manifest's mark.
 import { RUN_OUTPUT } from "../../format/index.js";
 import { WEAKEST } from "../api/labels.js";
 import type { Settings } from "../api/settings.js";

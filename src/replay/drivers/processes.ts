@@ -7,7 +7,7 @@ import childProcess, { ChildProcess } from "node:child_process";
 import { Socket } from "node:net";
 import { basename } from "node:path";
 import workerThreads from "node:worker_threads";
-import { syncSpawnBinding } from "../../capture/index.js";
+import { isTracersWorker, syncSpawnBinding } from "../../capture/index.js";
 import type { Patches } from "../network/patches.js";
 import type { ReplayServer } from "../network/server.js";
 import { answerChildren, isLoading, noteStarted, runningChildren } from "./children.js";
@@ -68,6 +68,8 @@ function guardNewWorkers(patches: Patches, server: ReplayServer): void {
   let isActive = true;
   const guarded = new Proxy(Worker, {
     construct(target, args, newTarget) {
+      // The tracer then does without it, and that is no finding.
+      if (isActive && isTracersWorker(String(args[0]))) throw new Error("A replay starts no worker.");
       if (isActive && !isLoading()) throw server.refuse("a new worker");
       noteStarted("a worker thread");
       return Reflect.construct(target, args, newTarget);

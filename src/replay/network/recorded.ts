@@ -42,7 +42,8 @@ export async function readExchanges(run: StoredRun, ignoreRules: IgnoreRules): P
       if (exchange.method === "CONNECT" || exchange.telemetry) continue;
       const recorded = await readExchange(run, stored, exchange, filter);
       // Releases up to 0.2.0 stored telemetry like any other request.
-      if (!isTelemetry(exchange.url, Buffer.from(recorded.requestBody?.pieces[0] ?? "", "latin1"))) all.push(recorded);
+      const body = Buffer.from(recorded.requestBody?.pieces[0] ?? "", "latin1");
+      if (!isTelemetry(exchange.url, parseHead(exchange.request).fields, body)) all.push(recorded);
     }
   }
   return all.sort((a, b) => Date.parse(a.exchange.started) - Date.parse(b.exchange.started));

@@ -50,7 +50,7 @@ export async function respond(
   const tape = connection.tape();
   const body = await buffer(bodyStream).catch(() => undefined);
   if (body === undefined) return;
-  if (isTelemetry(head.url, body)) return responder.send(receiptOfBatch(head), () => {});
+  if (isTelemetry(head.url, head.fields, body)) return responder.send(receiptOfBatch(head), () => {});
   const recorded = tape.take(liveRequest(head, body));
   if (recorded === "live") {
     const response = await sendLive(connection.dialOut, head, body, responder.gone).catch((error) => {
