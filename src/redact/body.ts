@@ -8,7 +8,7 @@ import { recogniseBytes } from "./recognise.js";
 import type { Secrets } from "./secrets.js";
 import { latin1, mergeSpans, SpanCursor, shift } from "./spans.js";
 import { formFields, type Parameter } from "./url.js";
-import { SlidingWindow } from "./windows.js";
+import { OVERLAP_BYTES, SlidingWindow } from "./windows.js";
 
 const FORMS = new Map<string, (bytes: Buffer) => Parameter[]>([
   ["application/x-www-form-urlencoded", (bytes) => formFields(latin1(bytes))],
@@ -29,6 +29,19 @@ export function findInBody(secrets: Secrets, bytes: Buffer, mediaType: string, b
       : []),
   ]);
   return mediaType === AWS_EVENTS && spans.length > 0 ? mergeSpans(spans.concat(checksumsOver(bytes, spans))) : spans;
+}
+
+/**
+ * As `findInBody`, for a whole body that will not change. Where it begins as an earlier clean body did, only known
+ * secrets are searched for again, since the same bytes show the same shapes and names.
+ */
+export function findInWholeBody(secrets: Secrets, bytes: Buffer, mediaType: string): Span[] {
+  if (bytes.length <= OVERLAP_BYTES || mediaType !== "application/json") return findInBody(secrets, bytes, mediaType);
+  const from = (secrets.cleanBodies.take(bytes)?.shared ?? 0) - OVERLAP_BYTES;
+  const showsNone = from > 0 && recogniseBytes(bytes.subarray(from)).length === 0;
+  const spans = showsNone ? secrets.findKnown(bytes) : secrets.find(bytes);
+  if (spans.length === 0) secrets.cleanBodies.add(bytes, undefined);
+  return spans;
 }
 
 export function learnFromBody(secrets: Secrets, bytes: Buffer, mediaType: string): void {

@@ -1,11 +1,12 @@
 export { BodySearch, EVENT_TYPE, textsOfBody } from "./body.js";
-export { nameOfField, namesOfItem } from "./fields.js";
+export { mayRenameField, nameOfField, namesOfItem } from "./fields.js";
 export { type CutRules, cutFraming, cutHead, cutUrl, learnFromFields, learnFromUrl, type MessageSide } from "./head.js";
 export { JoinedFields } from "./joined-fields.js";
 export { unquoted } from "./json-text.js";
 export { Matcher } from "./matcher.js";
 export { mayNameCredential, surelyNamesCredential } from "./names.js";
 export { LOGIN_BYTES, notePasswords } from "./passwords.js";
+export { RecentBytes } from "./recent-bytes.js";
 export { recognise } from "./recognise.js";
 export { type RedactedBytes, Redactor, type RedactorOptions } from "./redactor.js";
 export { cutText, MAX_SECRET_LENGTH, Secrets } from "./secrets.js";

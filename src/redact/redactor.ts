@@ -2,7 +2,7 @@
 import type { Spool } from "../files/index.js";
 import { type Cut, LIMITS, type Span } from "../format/index.js";
 import { createSha256, type Sha256 } from "../util/index.js";
-import { BodySearch, findInBody, learnFromBody } from "./body.js";
+import { BodySearch, findInBody, findInWholeBody, learnFromBody } from "./body.js";
 import type { Secrets } from "./secrets.js";
 import { cutsAt, latin1, mergeSpans } from "./spans.js";
 import { readWindows, SlidingWindow } from "./windows.js";
@@ -107,7 +107,11 @@ export class Redactor {
     if (this.isDiscarded || secrets === undefined) return;
     const rest = this.#cutGoesOnAt === undefined ? [] : [restOfValue(bytes, this.#cutGoesOnAt - offset)];
     this.#cutGoesOnAt = undefined;
-    for (const { start, end } of [...rest, ...findInBody(secrets, bytes, mediaType, brokenOff)]) {
+    const isWhole = offset === 0 && !brokenOff && !Number.isFinite(limit);
+    const found = isWhole
+      ? findInWholeBody(secrets, bytes, mediaType)
+      : findInBody(secrets, bytes, mediaType, brokenOff);
+    for (const { start, end } of [...rest, ...found]) {
       if (start >= limit) break;
       if (end === bytes.length && Number.isFinite(limit)) this.#cutGoesOnAt = offset + end;
       bytes.fill("*", start, end);

@@ -5,6 +5,7 @@ import { isMasked, looksLikePassword, looksRandom } from "./looks.js";
 import { Matcher } from "./matcher.js";
 import { namesPassword, surelyNamesCredential } from "./names.js";
 import { globalCopy, matchesInBytes, matchesInText } from "./patterns.js";
+import { RecentBytes } from "./recent-bytes.js";
 import { recognise, recogniseBytes } from "./recognise.js";
 import { environmentSecrets, sharedSecrets } from "./shared.js";
 import { inUtf8, mask, mergeSpans, type Recognised } from "./spans.js";
@@ -28,12 +29,14 @@ export class Secrets {
    */
   passwords: Secrets | undefined;
   hasDriverCalls = false;
+  /** Long bodies that held no secret. */
+  readonly cleanBodies = new RecentBytes<undefined>();
   #findsPasswords = false;
   readonly #shared = sharedSecrets();
   /** This run's own secrets, which stay even if the shared list evicts them. */
   readonly #own = new Set<string>();
   readonly #guessed = new Set<string>();
-  /** Guesses that only the shared list searches for as yet, and its turnover when the first of them was made. */
+  /** Secrets that only the shared list searches for as yet, and its turnover when the first of them was learned. */
   readonly #borrowed: string[] = [];
   #borrowedSince: number | undefined;
   #matcher = new Matcher();
@@ -99,8 +102,12 @@ export class Secrets {
   send(value: string): void {
     if (this.#own.has(value)) return;
     const since = isSearchable(value) && looksRandom(value) ? this.#shared.remember(value, "sent") : undefined;
-    // Every run sends the same key. Dating it from when the process first learned it saves a second search.
-    if (isDistinctive(value)) this.#keep(value, since);
+    if (since !== undefined) {
+      this.#own.add(value);
+      this.#borrow(value);
+      // Every run sends the same key. Dating it from when the process first learned it saves a second search.
+      this.#noteLearned(since);
+    } else if (isDistinctive(value)) this.#keep(value);
   }
 
   /**
@@ -113,24 +120,29 @@ export class Secrets {
     const copy = structuredClone(value);
     this.#guessed.add(copy);
     const since = this.#shared.remember(value, "guessed");
-    this.#borrowed.push(copy);
-    this.#borrowedSince ??= this.#shared.turnover;
+    this.#borrow(copy);
     if (since === undefined) this.#keepBorrowed();
     this.#noteLearned(since ?? this.#shared.tick(), isNew);
   }
 
-  /** A run never forgets a guess, unless it is too slow to search for. Most runs end before the shared list could. */
+  /** Leaves the search to the shared list, so that bytes are not scanned twice for one secret. */
+  #borrow(value: string): void {
+    this.#borrowed.push(value);
+    this.#borrowedSince ??= this.#shared.turnover;
+  }
+
+  /** A run forgets no secret but a guess that is too slow to search for. Most runs end before the shared list could. */
   #keepBorrowed(): void {
     for (const value of this.#borrowed.splice(0))
-      if (!this.#matcher.addSpellings(value)) this.#matcher.deleteSpellings(value);
+      if (!this.#matcher.addSpellings(value) && !this.#own.has(value)) this.#matcher.deleteSpellings(value);
     this.#borrowedSince = undefined;
   }
 
-  #keep(value: string, since = this.#shared.tick()): void {
+  #keep(value: string): void {
     if (this.#own.has(value)) return;
     this.#own.add(value);
     for (const piece of piecesOf(value)) this.#matcher.addSpellings(piece);
-    this.#noteLearned(since);
+    this.#noteLearned(this.#shared.tick());
   }
 
   #noteLearned(since = 0, isNew = false): void {
@@ -239,6 +251,7 @@ export class Secrets {
   /** Frees the secrets of a closed run, whose async context may live on for long. */
   clear(): void {
     this.onLearned = this.passwords = undefined;
+    this.cleanBodies.clear();
     this.#own.clear();
     this.#guessed.clear();
     this.#borrowed.length = 0;

@@ -110,7 +110,12 @@ const MARKS = [...new Set(SHAPES.map(({ mark }) => mark))].join("|");
  * each shape at each character is six times slower.
  */
 const MARK_END = new RegExp(String.raw`[_.:IJB$-](?=[\w./\\+-]{12}|\\{0,15}\/|earer|asic |EGIN)(?<=${MARKS})`, "g");
-const READERS = SHAPES.map(({ mark, read }) => ({ mark: new RegExp(`(?<=(${mark}))`, "y"), read }));
+const READERS = SHAPES.map(({ mark, read }) => ({
+  mark: new RegExp(`(?<=(${mark}))`, "y"),
+  /** Includes each character in which the mark can end. */
+  characters: mark.replaceAll("(?:", ""),
+  read,
+}));
 
 export function shapedSecrets(text: string): Recognised[] {
   const found: Recognised[] = [];
@@ -126,7 +131,9 @@ export function shapedSecrets(text: string): Recognised[] {
 
 /** The secret, if any, whose mark ends at `markEnd`. */
 function readShape(text: string, markEnd: number): Recognised | undefined {
-  for (const { mark, read } of READERS) {
+  const last = text.charAt(markEnd - 1);
+  for (const { mark, characters, read } of READERS) {
+    if (!characters.includes(last)) continue;
     const found = matchAt(mark, text, markEnd)?.[1];
     const secret = found === undefined ? undefined : read(text, markEnd - found.length);
     if (secret) return secret;

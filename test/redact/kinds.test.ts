@@ -33,6 +33,13 @@ describe("a certain secret", () => {
     expect([named, sent, guessed].map((value) => knows(new Secrets(), value))).toEqual([true, true, false]);
   });
 
+  test("stays known to the run that sent it, after other runs' keys have pushed it out", () => {
+    const [secrets, sent] = [new Secrets(), hex(32)];
+    secrets.send(sent);
+    for (let i = 0; i < CAPACITY.sent; i++) new Secrets().send(hex(32));
+    expect([knows(secrets, sent), knows(new Secrets(), sent)]).toEqual([true, false]);
+  });
+
   test("is found as a URL, a form, XML or any language's JSON spells it", () => {
     const value = 'Zoë "F" <z@x.org>/+';
     const json = JSON.stringify(value);

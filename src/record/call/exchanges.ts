@@ -4,6 +4,7 @@ import type { FinalExchange, FinalMessage } from "../../capture/index.js";
 import { digestBytes, type Exchange, type Message, type Recipe, type Trust } from "../../format/index.js";
 import { asBuffer, textsOfBody } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
+import type { RunDigests } from "../chain/digests.js";
 import type { RunFiles } from "../chain/run-files.js";
 import type { WithheldData } from "../run/withheld.js";
 import { contentCoding, readableBody } from "./body.js";
@@ -34,7 +35,7 @@ export function recordExchange(final: FinalExchange, number: number, terms: Wire
       return withFraming(message, withheld ? undefined : framing);
     const side = role === "request" ? "input" : "output";
     const part = terms.parts.add(side, role, `http-${number}.${role}`, { trust: terms.trust[role] });
-    fillFromBody(part, { ...rest, body }, "R7");
+    fillFromBody(part, { ...rest, body }, "R7", terms.files.bodyDigests);
     if (body && !withheld) return withFraming({ ...message, body: part.name }, framing);
     part.withheld = withheld ?? "the stage withholds its bodies";
     return { ...message, ...WITHOUT_BODY };
@@ -54,11 +55,11 @@ export function recordExchange(final: FinalExchange, number: number, terms: Wire
   };
 }
 
-export function fillFromBody(part: DraftEntry, message: FinalMessage, recipe: Recipe): void {
+export function fillFromBody(part: DraftEntry, message: FinalMessage, recipe: Recipe, digests?: RunDigests): void {
   const { body } = message;
   if (body === undefined) return;
   const coding = message.decoded ? undefined : contentCoding(message);
-  const digest = "bytes" in body ? digestBytes(body.bytes) : body.digest;
+  const digest = "bytes" in body ? (digests?.of(body.bytes) ?? digestBytes(body.bytes)) : body.digest;
   part.stored = { ...body, digest, coding, recipe, mediaType: body.mediaType.toWellFormed() };
   part.partial = body.partial;
 }

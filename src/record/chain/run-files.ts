@@ -4,6 +4,7 @@ import { type FileContent, type NewFile, noteAbandoned, type RunWriter } from ".
 import { ARTIFACTS_FOLDER, digestHex, KEPT_FOLDER, type Kept, LIMITS, type Recipe } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
 import { overLimit } from "../errors.js";
+import { RunDigests } from "./digests.js";
 import type { OpenFileNote } from "./open-file.js";
 
 export type HashedContent = FileContent & { digest: string; searched?: number; coding?: string };
@@ -30,6 +31,7 @@ export function exemption(stem: string, side: string, name = ""): string {
 export class RunFiles {
   readonly writer: RunWriter;
   readonly secrets: Secrets;
+  readonly bodyDigests = new RunDigests();
   readonly written: WrittenFile[] = [];
   /** What a label keeps even if it holds withheld data, as `exemption` spells it. */
   readonly exemptions = new Set<string>();
@@ -108,6 +110,7 @@ export class RunFiles {
   close(): Promise<void> | undefined {
     this.#fileByDigest.clear();
     this.exemptions.clear();
+    this.bodyDigests.clear();
     this.written.length = 0;
     return this.writer.close();
   }

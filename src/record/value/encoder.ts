@@ -82,8 +82,11 @@ export class Encoder {
 
   /** For a restart: gives a function that resets the counters to what they are now. */
   #checkpoint(): () => void {
-    const [placeholders, hiddenCuts] = [this.placeholders, this.strings.hiddenCuts];
-    const [streams, spent, overhead] = [this.live.length, this.#spent, this.#overhead];
+    const { placeholders } = this;
+    const { hiddenCuts } = this.strings;
+    const streams = this.live.length;
+    const spent = this.#spent;
+    const overhead = this.#overhead;
     return () => {
       this.placeholders = placeholders;
       this.strings.hiddenCuts = hiddenCuts;
@@ -318,9 +321,10 @@ export class Encoder {
     const layout = this.#options.memo?.layoutOf(fields) ?? this.#newLayout(fields);
     if (layout === undefined) return tagsText({ $entries: this.#pairs(fields), ...tags?.() });
     this.#spend(layout.size);
-    const values = fields.map(([key, held]) =>
-      this.#value(held, typeof held === "string" || types.isUint8Array(held) ? nameOfField(key, fields) : key),
-    );
+    const values = fields.map(({ 0: key, 1: held }) => {
+      const mayBeRenamed = layout.mayRename && (typeof held === "string" || types.isUint8Array(held));
+      return this.#value(held, mayBeRenamed ? nameOfField(key, fields) : key);
+    });
     return tags ? layout.withTags(values, membersOf(tags())) : layout.text(values);
   }
 

@@ -1,5 +1,9 @@
 // The order in which an object's members are written. It depends on the keys alone, so similar objects share it.
+import { mayRenameField } from "../../redact/index.js";
 import { compareCodePoints } from "../../util/index.js";
+import type { Property } from "./fields.js";
+
+const MAX_LAYOUTS_PER_FIRST_KEY = 8;
 
 export interface EncodedMember {
   key: string;
@@ -16,6 +20,8 @@ export class ObjectLayout {
   readonly keys: readonly string[];
   /** The length of all the keys. */
   readonly size: number;
+  /** Whether some member may be judged by another's name or value, as the `value` of `{ name, value }` is. */
+  readonly mayRename: boolean;
   /** The keys as they are written: a key that looks like a tag is escaped. */
   readonly #names: string[];
   /** The tag that gives the keys' own order, unless that is the sorted one. */
@@ -27,6 +33,7 @@ export class ObjectLayout {
   constructor(keys: readonly string[]) {
     this.keys = keys;
     this.size = keys.reduce((sum, key) => sum + key.length, 0);
+    this.mayRename = keys.some(mayRenameField);
     this.#names = keys.map((key) => (key.startsWith("$") ? `$${key}` : key));
     const sorted = this.#names.map((key, index) => ({ key, index })).sort((a, b) => compareCodePoints(a.key, b.key));
     const ranks = new Array<number>(keys.length);
@@ -39,6 +46,12 @@ export class ObjectLayout {
     ).split("\n");
     for (const [rank, { index }] of sorted.entries()) this.#slots.push({ before: pieces[rank] as string, index });
     this.#end = pieces.at(-1) as string;
+  }
+
+  fits(fields: readonly Property[]): boolean {
+    if (this.keys.length !== fields.length) return false;
+    for (let i = 0; i < fields.length; i++) if ((fields[i] as Property)[0] !== this.keys[i]) return false;
+    return true;
   }
 
   /** `values` are the texts of the keys' values. */
@@ -54,5 +67,26 @@ export class ObjectLayout {
       ...this.#order,
       ...tags,
     ]);
+  }
+}
+
+export class Layouts {
+  count = 0;
+  readonly #byFirstKey = new Map<string | undefined, ObjectLayout[]>();
+
+  find(fields: readonly Property[]): ObjectLayout | undefined {
+    return this.#byFirstKey.get(fields[0]?.[0])?.find((layout) => layout.fits(fields));
+  }
+
+  /** The oldest of too many similar layouts gives way. */
+  add(layout: ObjectLayout): void {
+    const alike = this.#byFirstKey.get(layout.keys[0]) ?? [];
+    this.#byFirstKey.set(layout.keys[0], [...alike.slice(1 - MAX_LAYOUTS_PER_FIRST_KEY), layout]);
+    this.count++;
+  }
+
+  clear(): void {
+    this.#byFirstKey.clear();
+    this.count = 0;
   }
 }

@@ -1,15 +1,21 @@
 // The encoder's cache for one run. An agent passes its whole history on each turn, and a stream's items are alike.
 // Only strings, keys and numbers are cached, never objects, since the application may change those between calls.
 import type { Secrets } from "../../redact/index.js";
+import { RunDigests } from "../chain/digests.js";
 import type { Property } from "./fields.js";
-import type { ObjectLayout } from "./layout.js";
+import { Layouts, type ObjectLayout } from "./layout.js";
 import type { Numbers } from "./numbers.js";
 
 /** In characters. A full cache evicts nothing, which suits a history that is read from its start each time. */
 const CAPACITY = 2 ** 21;
 const MAX_NUMBERS = 2 ** 14;
 const ENTRY_COST = 64;
-const MAX_LAYOUTS_PER_FIRST_KEY = 8;
+
+/** Rows and API answers have the same members in every run. Keys that could be data, such as ids, stay with their run. */
+let commonLayouts: Layouts | undefined;
+const MEMBER_NAME = /^[A-Za-z_$-]{1,32}$/;
+const MAX_COMMON_KEYS = 32;
+const MAX_COMMON_LAYOUTS = 512;
 
 interface CleanString {
   field: string | undefined;
@@ -19,10 +25,10 @@ interface CleanString {
 
 /** Holds only strings and keys in which no secret was found by its shape or by its field's name. */
 export class EncoderCache {
+  readonly digests = new RunDigests();
   readonly #secrets: Secrets;
   readonly #strings = new Map<string, CleanString>();
-  /** By their first key. */
-  readonly #layouts = new Map<string | undefined, ObjectLayout[]>();
+  readonly #layouts = new Layouts();
   #lastNumbers: { numbers: Numbers; text: string } | undefined;
   #patternCount = 0;
   #room = CAPACITY;
@@ -43,16 +49,15 @@ export class EncoderCache {
 
   layoutOf(fields: readonly Property[]): ObjectLayout | undefined {
     this.#forgetIfStale();
-    const fits = ({ keys }: ObjectLayout): boolean =>
-      keys.length === fields.length && fields.every((field, i) => field[0] === keys[i]);
-    return this.#layouts.get(fields[0]?.[0])?.find(fits);
+    return (this.#patternCount === 0 ? commonLayouts?.find(fields) : undefined) ?? this.#layouts.find(fields);
   }
 
   addLayout(layout: ObjectLayout): void {
-    const alike = this.#layouts.get(layout.keys[0]) ?? [];
-    if (alike.length < MAX_LAYOUTS_PER_FIRST_KEY && this.#takeRoom(layout.size + ENTRY_COST * layout.keys.length)) {
-      this.#layouts.set(layout.keys[0], [...alike, layout]);
+    if (layout.keys.length <= MAX_COMMON_KEYS && layout.keys.every((key) => MEMBER_NAME.test(key))) {
+      if (commonLayouts === undefined || commonLayouts.count >= MAX_COMMON_LAYOUTS) commonLayouts = new Layouts();
+      commonLayouts.add(layout);
     }
+    if (this.#takeRoom(layout.size + ENTRY_COST * layout.keys.length)) this.#layouts.add(layout);
   }
 
   /** An embedding is one stage's result and then the next one's argument. `numbers` must be the encoder's own copy. */
@@ -67,6 +72,7 @@ export class EncoderCache {
 
   clear(): void {
     this.#lastNumbers = undefined;
+    this.digests.clear();
     this.#strings.clear();
     this.#layouts.clear();
     this.#room = CAPACITY;

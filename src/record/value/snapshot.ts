@@ -14,6 +14,7 @@ import {
   type Span,
 } from "../../format/index.js";
 import { asBuffer, cutsAt, latin1, mask, mergeSpans, Secrets, vaultSecrets } from "../../redact/index.js";
+import type { RunDigests } from "../chain/digests.js";
 import { checkSize, Encoder, type Encoding } from "./encoder.js";
 import { asBytes } from "./kinds.js";
 import { CUT_MARK } from "./strings.js";
@@ -48,7 +49,7 @@ export function snapshot(value: unknown, encoding: Encoding, name?: string): Sna
     const encoder = new Encoder(encoding);
     const text = encoder.encode(value, name);
     secrets.learn(vaultSecrets(text));
-    return recut(fromEncoder(encoder, text), secrets);
+    return recut(fromEncoder(encoder, text, encoding.memo?.digests), secrets);
   }
   checkSize(raw.bytes.length);
   const spans = secrets.findInBytes(raw.bytes, name);
@@ -94,7 +95,7 @@ export function snapshotBytes(bytes: Uint8Array, recipe: "R1" | "R2", secrets: S
 }
 
 /** The snapshot of what an encoder wrote, not yet searched for known secrets. */
-export function fromEncoder(encoder: Encoder, text: string): Snapshot {
+export function fromEncoder(encoder: Encoder, text: string, digests?: RunDigests): Snapshot {
   const bytes = Buffer.from(text);
   checkSize(bytes.length);
   const { hasMarks, hiddenCuts, base64Searched } = encoder.strings;
@@ -103,7 +104,7 @@ export function fromEncoder(encoder: Encoder, text: string): Snapshot {
   const cuts = cutsAt(marks);
   if (hiddenCuts > 0) cuts.push({ reason: "secret" });
   const { placeholders, live } = encoder;
-  const digest = digestBytes(bytes);
+  const digest = digests?.of(bytes) ?? digestBytes(bytes);
   return { bytes, digest, recipe: "R4", mediaType: MEDIA_TYPES.data, cuts, base64Searched, placeholders, live };
 }
 

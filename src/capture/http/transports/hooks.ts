@@ -48,9 +48,17 @@ export function symbolNamed(holder: object, description: string): symbol | undef
   return Object.getOwnPropertySymbols(holder).find((symbol) => symbol.description === description);
 }
 
+/** The symbol that each description last led to. Every request needs several, and a socket has many to list. */
+const lastFound = new Map<string, symbol | undefined>();
+
 /** The value that `holder` keeps under such a symbol. */
 export function member(holder: object | undefined, description: string): unknown {
-  const key = holder && (symbolNamed(holder, description) ?? symbolNamed(Object.getPrototypeOf(holder), description));
+  if (!holder) return undefined;
+  let key = lastFound.get(description);
+  if (key === undefined || !(key in holder)) {
+    key = symbolNamed(holder, description) ?? symbolNamed(Object.getPrototypeOf(holder), description);
+    lastFound.set(description, key);
+  }
   return key && Reflect.get(holder, key);
 }
 
