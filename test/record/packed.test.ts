@@ -203,4 +203,13 @@ describe("recover", () => {
     expect(readdirSync(dir)).toEqual(["folder", "live.tar.br", "open.tar.br", "r.tar.br"]);
     expect(await stagewire("recover", dir)).toMatchObject({ code: 0, stdout: "Nothing to recover.\n" });
   });
+
+  it("of a store that a push has emptied finds nothing to do, but refuses a folder of other files", async () => {
+    const dir = tempDir();
+    expect(await stagewire("recover", dir)).toMatchObject({ code: 0, stdout: "Nothing to recover.\n" });
+    mkdirSync(`${dir}/_keys`);
+    expect((await stagewire("recover", dir)).code).toBe(0);
+    writeFileSync(`${dir}/notes.txt`, "");
+    expect((await stagewire("recover", dir)).code).toBe(2);
+  });
 });

@@ -34,8 +34,11 @@ export default defineCommand({
   },
 });
 
-function holdsRuns(location: string): Promise<boolean> {
-  return openDirectory(location).then(isStore, () => false);
+async function holdsRuns(location: string): Promise<boolean> {
+  const files = await openDirectory(location).catch(() => undefined);
+  if (!files) return false;
+  // A store whose runs were all pushed and removed is empty, but for folders of its own such as `_keys`.
+  return (await isStore(files)) || ((await files.list(""))?.every(({ name }) => /^[_.]/.test(name)) ?? false);
 }
 
 function recoverView({ dir, state, records, gaps }: RecoverResult): string {
