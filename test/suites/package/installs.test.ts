@@ -1,7 +1,7 @@
 // Each way to install, outside the checkout. The git URL gives the last commit, without uncommitted changes.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { lstatSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -46,21 +46,27 @@ async function expectLoads(dir: string, node: string, flags: string[]) {
 }
 
 async function expectServes(dir: string, node: string) {
-  for (const name of ["app.mjs", "server.mjs"]) writeFileSync(join(dir, name), guideFile(name));
-  symlinkSync(join(import.meta.dirname, "node_modules/@hono"), join(dir, "node_modules/@hono"));
   const model = await rawServer(({ send }) => send(ok('{"choices":[{"message":{"content":"In 14 days."}}]}')));
   const origin = await closedOrigin();
-  const env = { ...process.env, PORT: new URL(origin).port, MODEL_PORT: new URL(model.origin).port };
-  const server = spawn(node, ["server.mjs"], { cwd: dir, env, stdio: ["ignore", "ignore", "inherit"] });
+  const ports = { 3000: new URL(origin).port, 3001: new URL(model.origin).port };
+  for (const name of ["notes.mjs", "server.mjs"]) {
+    writeFileSync(
+      join(dir, name),
+      guideFile(name).replace(/\b300[01]\b/g, (port) => ports[port]),
+    );
+  }
+  const args = ["--import", "stagewire/register", "server.mjs"];
+  const server = spawn(node, args, { cwd: dir, stdio: ["ignore", "ignore", "inherit"] });
   onTestFinished(() => void server.kill("SIGKILL"));
 
   const request = { method: "POST", body: JSON.stringify({ user: "u-17", question: "Refunds?" }) };
   const response = await vi.waitFor(() => fetch(origin, request), { timeout: 120_000, interval: 100 });
-  const { answer, run } = await response.json();
-  expect(answer).toBe("In 14 days.");
+  expect(await response.text()).toBe("In 14 days.\n");
   server.kill("SIGTERM");
   expect(await once(server, "exit")).toEqual([0, null]);
-  expect(await command(dir, node, "verify", `runs/${run}`, "--require", "artifacts,complete")).toContain("PASS");
+  const runs = readdirSync(join(dir, "runs"));
+  expect(runs).toEqual([expect.stringMatching(/\.tar\.br$/)]);
+  expect(await command(dir, node, "verify", `runs/${runs[0]}`, "--require", "artifacts,complete")).toContain("PASS");
 }
 
 // Each Node once. What an install holds does not depend on the Node that later runs it.
