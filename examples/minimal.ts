@@ -1,3 +1,4 @@
+// npm run demo:minimal
 import { run, stage } from "stagewire";
 
 const notes = ["Refunds take 14 days.", "Shipping is free over 50 euros."];

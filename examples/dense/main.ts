@@ -1,4 +1,9 @@
-// Dense retrieval with a local embedder, recorded as receipts: npm start -- ["a question"] [--batch-size N]
+// npm run demo:dense [-- "a question" --batch-size N]
+// Dense retrieval with a local embedder, recorded as receipts. The first start downloads Xenova/all-MiniLM-L6-v2 (23 MB)
+// from Hugging Face, into $MODEL_CACHE if that is set.
+//
+// In this folder, `npx stagewire rederive RUN --module pipeline.ts` gets the same bytes in a new process. With other
+// weights under the same name it says NOT RUN. Another kind of processor may round differently, which is untested.
 import { parseArgs } from "node:util";
 import { run } from "stagewire";
 import { FAQ, POLICIES } from "../shared/handbook.ts";

@@ -1,3 +1,4 @@
+// npm run demo:langchain [-- "a question"]
 // LangChain.js: one run ingests a handbook, and another answers from it. A stage is a plain function, so it goes
 // wherever a RunnableLambda does. No metadata travels with the chunks: their digests lead back to their documents.
 

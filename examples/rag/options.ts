@@ -11,10 +11,22 @@ Usage: npm run demo -- [options] ["a question"]
   --top-k N            How many chunks go into the prompt (default: 5)
   --model NAME         Ask the vendor of OPENAI_BASE_URL and OPENAI_API_KEY instead of the stand-in
   --temperature N      The model's temperature (default: 0)
-  --ingest             Only build the index (S0 to S4)
-  --index INGEST_RUN   Only answer (S5 to S9), from the index of that run
+  --ingest             Only build the index
+  --index INGEST_RUN   Only answer, from the index of that run, and cite that run
   --answer-as NAME     Make the stand-in answer as another model than was asked for
-  --withdraw PATH      Make the stand-in's registry report this document as withdrawn (repeatable)`;
+  --withdraw PATH      Make the stand-in's registry report this document as withdrawn (repeatable)
+
+It reads .md, .markdown, .txt, .text, .html, .htm and .pdf, through subfolders and links, up to
+32 MiB a file and 64 MiB in all. Text is UTF-8, or UTF-16 with a byte-order mark. Other files,
+hidden ones and node_modules are listed as skipped. The search is tuned for English.
+
+The last stage checks each sentence of the answer by its words, not by its meaning. A paraphrase
+is "couldn't-check", and "supported" does not notice a qualifier that the answer dropped.
+
+--model sends the question and the retrieved passages to that vendor. Otherwise nothing leaves
+this machine.
+
+Exit codes: 0 with an answer, 1 if a stage refused or failed, 2 for bad usage.`;
 
 const DEFAULT_QUESTION = "What does a receipt promise?";
 const project = resolve(import.meta.dirname, "../..");

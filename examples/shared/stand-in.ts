@@ -1,12 +1,11 @@
 // A STAND-IN for a model vendor, on loopback, so that the examples need no key. It is not a model: see extract.ts.
-// It speaks real HTTP, in the shape of OpenAI's chat completions: plain or streamed, with tool calls.
+// It speaks real HTTP, in the shape of OpenAI's chat completions. Its token counts are counts of words.
 
 import { generateKeyPairSync, type KeyPairKeyObjectResult, randomUUID, sign } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { extractAnswer } from "./extract.ts";
 
@@ -26,8 +25,6 @@ interface Message {
 
 interface ChatRequest {
   messages: Message[];
-  stream?: boolean;
-  tools?: { function: { name: string; parameters: { properties: object } } }[];
 }
 
 export type StandIn = Awaited<ReturnType<typeof startStandIn>>;
@@ -76,43 +73,20 @@ function status(
   response.end(body);
 }
 
-async function chat(request: ChatRequest, response: ServerResponse, model: string) {
-  const prompt = request.messages.map(textOf).join("\n\n");
-  const message = reply(request, prompt);
-  const finish_reason = message.tool_calls ? "tool_calls" : "stop";
-  const [prompt_tokens, completion_tokens] = [prompt, message.content ?? ""].map((text) => words(text).length);
-  const usage = { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };
-  const envelope = { id: `chatcmpl-${randomUUID()}`, created: Math.floor(Date.now() / 1000), model };
-  if (!request.stream) {
-    const choices = [{ index: 0, message, finish_reason }];
-    return send(response, 200, { ...envelope, object: "chat.completion", choices, usage });
-  }
-
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  const event = (part: object) =>
-    `data: ${JSON.stringify({ ...envelope, object: "chat.completion.chunk", ...part })}\n\n`;
-  for (const delta of [{ ...message, content: "" }, ...words(message.content ?? "").map((content) => ({ content }))])
-    response.write(event({ choices: [{ index: 0, delta, finish_reason: null }] }));
-  await sleep(5);
-  response.end(`${event({ choices: [{ index: 0, delta: {}, finish_reason }], usage })}data: [DONE]\n\n`);
-}
-
-/** Offered tools, it first calls each with the question, and then answers from what they returned. */
-function reply({ messages, tools = [] }: ChatRequest, prompt: string) {
+function chat({ messages }: ChatRequest, response: ServerResponse, model: string) {
+  const prompt = messages.map(textOf).join("\n\n");
   const asked = textOf(messages.findLast(({ role }) => role === "user")!);
-  const question = /(?:^|\n)Question: (.*)$/.exec(asked)?.[1] ?? asked;
-  if (tools.length === 0 || messages.some(({ role }) => role === "tool")) {
-    return { role: "assistant", content: extractAnswer(question, prompt) };
-  }
-  const tool_calls = tools.map(({ function: { name, parameters } }, index) => ({
-    index,
-    id: `call_${index}`,
-    type: "function",
-    function: { name, arguments: JSON.stringify({ [Object.keys(parameters.properties)[0]]: question }) },
-  }));
-  return { role: "assistant", content: null, tool_calls };
+  const content = extractAnswer(/(?:^|\n)Question: (.*)$/.exec(asked)?.[1] ?? asked, prompt);
+  const [prompt_tokens, completion_tokens] = [prompt, content].map((text) => text.match(/\S+/g)?.length ?? 0);
+  send(response, 200, {
+    id: `chatcmpl-${randomUUID()}`,
+    created: Math.floor(Date.now() / 1000),
+    model,
+    object: "chat.completion",
+    choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }],
+    usage: { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens },
+  });
 }
 
 const textOf = ({ content }: Message) =>
   Array.isArray(content) ? content.map((part) => part.text).join("") : (content ?? "");
-const words = (text: string) => text.match(/\S+\s*/g) ?? [];

@@ -39,7 +39,7 @@ function stem(word: string) {
 // A single line break is no border, since plain text and PDFs wrap their lines, unless it sets off a heading, a list
 // item or a table's row.
 const BORDER =
-  /(?<=[.!?]["'’”)]?)(?<!\b(?:e\.g|i\.e|vs|Dr|Mrs?|Ms|No|[A-Z])\.|^ {0,9}\d\d?\.)\s(?=\s{0,9}[^\s\p{Ll}])|(?<=[。！？])|\f|\n(?=[ \t]*(?:\n|[-*•|#]|\d+\. ))|\n(?<=^#.{0,200}\n|\|\n)/gmu;
+  /(?<=[.!?]["'’”)]?)(?<!\b(?:e\.g|i\.e|vs|Dr|Mrs?|Ms|No|[A-Z])\.|^(?: {0,9}|#{1,6} )\d\d?\.)\s(?=\s{0,9}[^\s\p{Ll}])|(?<=[。！？])|\f|\n(?=[ \t]*(?:\n|[-*•|#]|\d+\. ))|\n(?<=^#.{0,200}\n|\|\n)/gmu;
 
 /** A part of a text, by string indices. */
 export interface Span {

@@ -101,6 +101,10 @@ test("a sentence runs over a wrapped line, but not over a heading, an item or a 
   ]);
 });
 
+test("a numbered heading is one sentence", () => {
+  expect(sentences("## 6. Record a step\nText").map(({ text }) => text)).toEqual(["## 6. Record a step", "Text"]);
+});
+
 test.each([
   ["When is a REFUNDED policy paid?", "en"],
   ["cafe", "fr"],

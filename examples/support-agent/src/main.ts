@@ -1,4 +1,13 @@
-// Starts the service, and stops it without losing a run.
+// npm run support-agent
+// Starts the service, and stops it without losing a run. app.ts has the routes, and agent.ts the model and the tools.
+// In your own copy, replace demo/, and depend on a version of stagewire in place of `file:../..`.
+//
+// With none of these variables set, it contacts nothing outside this machine:
+//   MODEL         Asks that OpenAI model, with OPENAI_API_KEY and, for another vendor, OPENAI_BASE_URL.
+//   DATABASE_URL  Uses that PostgreSQL server, which needs pgvector, and creates five tables there. Each query is then
+//                 recorded with its rows.
+//   REDIS_URL     Queues a job for each answer. Start the worker with `npm run worker` in this example's folder.
+//   PORT          Default: 3000.
 import { fileURLToPath } from "node:url";
 import { createMCPClient } from "@ai-sdk/mcp";
 import { Experimental_StdioMCPTransport as StdioTransport } from "@ai-sdk/mcp/mcp-stdio";

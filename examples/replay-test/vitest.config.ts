@@ -1,2 +1,0 @@
-// Keeps vitest from taking the settings of stagewire's own tests.
-export default {};
