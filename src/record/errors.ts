@@ -2,7 +2,15 @@ import { dirname } from "node:path";
 import { StagewireError } from "../format/index.js";
 import { codeOf, messageOf, processWide } from "../util/index.js";
 
-/** The `code` of a `RecordError`. */
+/**
+ * The `code` of a `RecordError`:
+ * - `bad-argument`, `bad-name`: an option, a stage's name or a run's id is not valid.
+ * - `bad-key`: the `sign` key cannot be read, or is not a private Ed25519 key.
+ * - `run-exists`: the store already has a run with this id.
+ * - `undeclared`: under `strict`, a label, an instrument, the policy or a stage was not declared.
+ * - `unpinned-receipt`: a `rederivable` stage has no instrument.
+ * - `write-failed`, `limit-exceeded`: a record could not be written, or would pass a limit.
+ */
 export type RecordErrorCode =
   | "bad-argument"
   | "bad-key"
@@ -13,12 +21,19 @@ export type RecordErrorCode =
   | "write-failed"
   | "limit-exceeded";
 
-/** The recorder was called wrongly, or could not write a run. */
+/**
+ * The recorder was called wrongly, or could not write a run. Lesser faults are process warnings of the type
+ * `StagewireWarning`, with codes such as `bad-tag`, `bad-ticket`, `late-call`, `no-capture`, `onClose-failed`,
+ * `push-failed`, `unhandled-rejection`, `unknown-driver`, `withheld-limit`, `write-failed` and `wrong-run`.
+ */
 export class RecordError extends StagewireError<RecordErrorCode> {}
 
 export const REFUSAL = Symbol.for("stagewire.refusal");
 
-/** Thrown in a stage, it gives the outcome `refused`, with the message as the reason. See also `isRefusal`. */
+/**
+ * Thrown in a stage, it gives the outcome `refused`, with the message as the reason. See also `isRefusal`. Each
+ * enclosing stage that it passes through is `refused` too.
+ */
 export class Refusal extends Error {
   override name = "Refusal";
 

@@ -17,6 +17,9 @@ interface Part {
 /**
  * Gives an AI SDK model of which each call is a record of the stage `model`, with the model's id as its instrument.
  * The result is `model-generated`, unless `options` say otherwise. Outside a run, it is the same model as before.
+ *
+ * It takes a language, embedding or reranking model, and each retry is a record of its own. An error part in the
+ * stream, or a stream that ends with no finish reason, is recorded as `error`.
  */
 export function stageModel<Model>(model: Model, options?: StageOptions): Model {
   const { modelId: id, provider } = Object(model);

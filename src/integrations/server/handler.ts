@@ -15,6 +15,16 @@ type AnyHandler = { handle(request: Request, ...rest: never[]): unknown }["handl
  * Makes each request one run, for a Next.js route, Hono's `app.fetch` or any other function from a `Request` to a
  * `Response`. The stage `request` holds both, and any HTTP call that no other stage does. The run stays open while the
  * response streams.
+ *
+ * That stage's inputs are `request` and `request.body`, and its outputs `response` and `response.body`, without
+ * compression. Its outcome is `error` if the handler throws, the stream fails, the status is 500 or more, or the client
+ * leaves early. Next.js's `redirect()`, `notFound()`, `forbidden()` and `unauthorized()` leave it `ok`.
+ *
+ * A handler often goes on after its client has left, so the run then stays open until no stage has run for a second. To
+ * stop an agent too, give it `abortSignal: request.signal`.
+ *
+ * If the run withholds anything, a response that is a stream of events is withheld too, since its pieces could spell
+ * out the withheld text. For the same reason, a continuation of such a run withholds all its values.
  */
 export function recordHandler<Handler extends AnyHandler>(options: RequestOptions, handler: Handler): Handler {
   checkOptions("recordHandler()", options);

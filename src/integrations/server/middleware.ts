@@ -17,6 +17,9 @@ type Wrapped<Raw> = Raw | { raw: Raw };
 /**
  * Makes each request one run, for Express's `app.use` or Fastify's `onRequest` hook. Put it before all that reads the
  * body. The stage `request` holds the request, the response and any HTTP call that no other stage does.
+ *
+ * The run is as under `recordHandler`. A body that was read before this saw it is declared as not recorded. Express has
+ * no hook for errors, so this wraps the method by which its router calls a handler.
  */
 export function recordMiddleware<Incoming extends AnyRequest = AnyRequest>(
   options: RequestOptions<Incoming>,

@@ -21,9 +21,12 @@ import { RequestTagger, type TagsOf } from "./tags.js";
 
 /** The options of each request's run. `packed` is `true` by default, and `inputLabel` is the label of the request's body. */
 export type RequestOptions<Incoming = Request> = Omit<RunOptions, "id" | "input" | "tags" | "ticket"> & {
-  /** Whose run it is, such as `{ tenant, user }`, or a function that finds that in the request. */
+  /**
+   * Whose run it is, such as `{ tenant, user }`, or a function that finds that in the request. The function is called
+   * when the application has read the body. If it throws, there is one warning and the request goes on.
+   */
   tags?: RunOptions["tags"] | TagsOf;
-  /** Whether to record this request. Use it to skip health checks, or to sample. Default: all. */
+  /** Whether to record this request. Use it to skip health checks, or to sample. It cannot be `async`. Default: all. */
   when?: (request: Incoming) => boolean;
 };
 

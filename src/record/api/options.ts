@@ -30,19 +30,28 @@ export interface Instrument {
   version: string;
   /** What sort of thing it is, such as `retriever`. */
   kind?: string;
-  /** The settings that affect its result. They are part of its pin. */
+  /**
+   * The settings that affect its result. They are part of its pin. They are read at each call.
+   */
   config?: unknown;
 }
 
 /** How a stage's HTTP exchanges are recorded. */
 export interface WireOptions {
-  /** The trust class of the requests' bodies. */
+  /**
+   * The trust class of the requests' bodies. Default: the weakest class among the stage's inputs.
+   */
   request?: Trust;
-  /** The trust class of the responses' bodies. */
+  /**
+   * The trust class of the responses' bodies. Default: `model-generated` if the result is, else `externally-sourced`.
+   */
   response?: Trust;
   /** `true` keeps neither bytes nor digest of the bodies. `false` keeps them even if the stage withholds a value. */
   withhold?: boolean;
-  /** Origins that serve frozen data, which a receipt may call and stay a receipt. */
+  /**
+   * Origins that serve frozen data, which a receipt may call and stay a receipt. A receipt that reaches any other
+   * origin, itself or through a nested stage, is recorded as a declaration, with the reason.
+   */
   snapshots?: string[];
 }
 
@@ -50,7 +59,10 @@ export type IsRefusal = (thrown: unknown) => boolean;
 
 /** How the calls of a stage are recorded. */
 export type StageOptions = {
-  /** Names, labels or withholds each argument, by position. */
+  /**
+   * Names, labels or withholds each argument, by position. An argument with no label inherits the trust class of an
+   * earlier stage's output only if an edge joins the two and all their bytes are equal.
+   */
   inputs?: Label[];
   /** Names, labels or withholds the result. */
   output?: Label;
@@ -80,15 +92,25 @@ export type StageRef = Function | string;
 export interface RunOptions<In = undefined> {
   /** The store. The run's folder is `<dir>/<id>`. Default: `"runs"`. */
   dir?: string;
-  /** Default: a ULID. */
+  /**
+   * Default: a ULID. It has up to 128 of `A-Z a-z 0-9 . _ -`, starts with a letter or digit, and must be new to the
+   * store. Names that Windows or a store reserves, such as `CON`, `receipts` or `NAME.tar.br`, are refused.
+   */
   id?: string;
   /** Recorded and handed to the function, so that the run can be replayed. */
   input?: In;
   /** Names, labels or withholds `input`. */
   inputLabel?: Label;
-  /** Whose run it is, such as `{ tenant, user }`. Kept in the records and erased with them. Unset ones are skipped. */
+  /**
+   * Whose run it is, such as `{ tenant, user }`. Kept in the records and erased with them. Unset ones are skipped. A
+   * name has no space or `=`. A value may come from a visitor, so none is refused: a number becomes text, and an object
+   * becomes `[object]` with a warning. Known secrets and withheld data are cut from a value.
+   */
   tags?: Record<string, string | number | null | undefined>;
-  /** From `current().ticket()` in another run, which this one then cites and takes its tags from. A bad one only warns. */
+  /**
+   * From `current().ticket()` in another run, which this one then cites and takes its tags from. A bad one only warns.
+   * This run's own `tags` replace the ticket's, and `--tag` finds the run by both values.
+   */
   ticket?: string | null;
   /** The stages that must run. Without it a run is never complete. */
   stages?: StageRef[];
@@ -148,7 +170,10 @@ export interface RunOptions<In = undefined> {
   encode?: (value: object) => unknown;
   /** As the option of a stage, for every stage of the run and for its function. */
   isRefusal?: IsRefusal;
-  /** Milliseconds to wait for open stages once the function has settled. Default: 120,000. */
+  /**
+   * Milliseconds to wait for open stages once the function has settled. Default: 120,000. Stages that are still open
+   * then become gaps. The wait never keeps the process alive.
+   */
   closeTimeout?: number;
   /** Flush each record to the device before its caller goes on, so that it survives a loss of power. */
   durable?: boolean;
@@ -215,13 +240,24 @@ export interface Claim {
   reason?: string;
 }
 
-/** The running stage, for what arguments and result cannot say. Outside a stage, only `runId`, `tag`, `ticket` and `secret` work. */
+/**
+ * The running stage, for what arguments and result cannot say. Outside a stage, only `runId`, `tag`, `ticket` and
+ * `secret` work. Chunks, sets and claims take the stage's output label unless they are given their own. A bad argument,
+ * such as a span outside its text, is declared as not recorded, and under `fail-closed` it also throws.
+ */
 export interface Current {
   /** The run's id; `undefined` outside a run. A later run can cite it with `from({ id })`. */
   readonly runId: string | undefined;
-  /** Adds to the run's `tags`. A later value replaces an earlier one. */
+  /**
+   * Adds to the run's `tags`. A later value replaces an earlier one. The run can still be found by each value. A tag is
+   * on disk as soon as it is set, so a killed run has it too.
+   */
   tag(tags: Record<string, string | number | null | undefined>): void;
-  /** The run's id and its tags so far, in clear, for the `ticket` of a job's run. `undefined` outside a run. */
+  /**
+   * The run's id and its tags so far, in clear, for the `ticket` of a job's run. `undefined` outside a run. Secrets and
+   * withheld data are cut from it. If a server's `tags` function is still waiting for the request's body, this calls it
+   * early, without `json`.
+   */
   ticket(): string | undefined;
   /** Cuts this from all that the run records, earlier records included, however short it is. Other runs keep it. */
   secret(secret: string | RegExp | null | undefined): void;
@@ -229,7 +265,10 @@ export interface Current {
   input(name: string, value: unknown, label?: Label): void;
   /** Records one more value that the stage made, beside its result. */
   output(name: string, value: unknown, label?: Label): void;
-  /** Records a file as it is now, by the digest of its bytes (recipe R1). Await it before you write to a large file. */
+  /**
+   * Records a file as it is now, by the digest of its bytes (recipe R1). Await it before you write to a large file.
+   * Past 16 MiB the rest is read in the background, and a file that changes meanwhile is declared as not recorded.
+   */
   file(path: string, label?: Trust | FileOptions): Promise<void>;
   /**
    * Records pieces of a text by their places in it (recipe R3). `pieces` are the chunks' own texts, or spans of
@@ -247,11 +286,22 @@ export interface Current {
   claims(claims: Claim[], label?: Label): void;
   /** Records facts about this call, and the constants that they depend on. Numbers are stored as decimal strings. */
   assert(facts: object, constants?: object): void;
-  /** An edge to an earlier result of this run, or a citation of another run by its `id` and, if known, its `head`. */
+  /**
+   * An edge to an earlier result of this run, or a citation of another run by its `id` and, if known, its `head`. With
+   * `{ id }` alone, nothing shows that the cited run is unchanged, and `verify` says so. A run's `Closed` value has
+   * both.
+   *
+   * Two kinds of edge are found without this call: `same-object`, where an argument or its direct member is the object
+   * that an earlier call returned, and `equal-bytes`, where an argument of at least 32 bytes equals an earlier output.
+   */
   from(source: unknown): void;
   /** Declares traffic that cannot be captured, such as a database driver's. The run is then incomplete. */
   boundary(kind: string, note?: string): void;
-  /** Keeps the stage open until released. A value given to the release becomes the recorded result. */
+  /**
+   * Keeps the stage open until released. A value given to the release becomes the recorded result. When a response
+   * breaks off, the AI SDK calls no callback. So if a held stage's last response breaks off and no request follows
+   * within two seconds, the stage is recorded as `never-ended`.
+   */
   hold(): Release;
 }
 
@@ -259,6 +309,9 @@ export interface Current {
 export interface Release {
   /** As a success. `result`, if given, takes the place of what the function returned. */
   (result?: unknown): void;
-  /** As a failure: `error` becomes the outcome, as if it had been thrown. The first error counts. */
+  /**
+   * As a failure: `error` becomes the outcome, as if it had been thrown. The first error counts. If the record was
+   * already written, the run declares a gap.
+   */
   fail(error: unknown): void;
 }
