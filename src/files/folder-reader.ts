@@ -20,7 +20,7 @@ const MOST_KNOWN_FOLDERS = 2 ** 20;
 /** Reads synchronously: for small files that is five times as fast as the thread pool. */
 export function folderReader(root: string): Reader {
   let realRoot: string | undefined;
-  /** Folders seen to lie inside the root. A file in one needs no more than O_NOFOLLOW, where the system has it. */
+  /** Folders seen to lie inside the root. They are not resolved again, and a file in one needs only O_NOFOLLOW. */
   const inside = new Set<string>();
 
   function resolve(path: string): string {
@@ -80,7 +80,7 @@ export function folderReader(root: string): Reader {
     async list(path) {
       try {
         assertSafePath(path);
-        return readdirSync(resolve(path), { withFileTypes: true }).map((entry) => {
+        return readdirSync(inside.has(path) ? realRoot + path : resolve(path), { withFileTypes: true }).map((entry) => {
           const folder = entry.isDirectory();
           if (folder) remember(path === "" ? entry.name : `${path}/${entry.name}`);
           return { name: entry.name, folder };

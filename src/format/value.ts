@@ -241,9 +241,10 @@ export function isHiddenProperty(value: unknown): boolean {
   return value instanceof Placeholder && (value.kind === "private" || value.kind === "hidden");
 }
 
-/** Defines the property, since assigning to `__proto__` would set the prototype. */
+/** Assigning is far quicker, but would run an inherited setter, such as that of `__proto__`. */
 function define(object: object, key: string, value: unknown, enumerable = true): void {
-  Object.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
+  if (enumerable && !(key in object) && !ArrayBuffer.isView(object)) (object as Tagged)[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
 }
 
 function isTag(key: string): boolean {

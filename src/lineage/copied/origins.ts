@@ -198,7 +198,7 @@ class OriginFinder {
       return undefined;
     };
     const passages = this.#passages.add(text, self.id, yields);
-    const matches = passages.map((span): Match => ({ ...span, kind: "passage" }));
+    const matches = passages.map(({ start, end, owner }): Match => ({ start, end, owner, kind: "passage" }));
     const wholeBefore = (key: string): Owner | undefined => {
       const whole = this.#firstWhole.get(key);
       return whole?.place === self.place ? undefined : whole;
@@ -235,7 +235,7 @@ class OriginFinder {
       const [owner, here] = [match ? ownerOf(match) : self, inOriginal(span)];
       const [shared, isCarried] = [match ? inOriginal(match) : here, match?.kind !== "part"];
       const last = found.at(-1);
-      if (last?.owner !== owner) found.push({ ...here, owner, shared, isCarried });
+      if (last?.owner !== owner) found.push({ start: here.start, end: here.end, owner, shared, isCarried });
       else {
         last.end = here.end;
         last.isCarried ||= isCarried;

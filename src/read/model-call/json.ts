@@ -32,7 +32,9 @@ export function latest(parts: readonly unknown[], ...path: string[]): unknown {
 /** `undefined` for invalid JSON. An integer too large for a double keeps its digits, where `JSON.rawJSON` exists. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text, /(^|[:,[])\s*-?\d{16}/.test(text) ? keepDigits : undefined);
+    // The first pattern skips through a text, and rules most out.
+    const hasLongNumber = /\d\d\d\d\d\d\d\d/.test(text) && /(^|[:,[])\s*-?\d{16}/.test(text);
+    return JSON.parse(text, hasLongNumber ? keepDigits : undefined);
   } catch {
     return undefined;
   }

@@ -18,12 +18,21 @@ const SMALL_BYTES = 4 * 2 ** 20;
 
 type Measure = Awaited<ReturnType<Reader["digest"]>>;
 
+/** What is known of a file that a record has named. */
+interface NamedFile {
+  /** Its actual digest and length, so that it is hashed once. `null` if it could not be read. */
+  measure?: Measure | null;
+  isIntact: boolean;
+  /** The first statement about it, which most later ones repeat. */
+  first: StatedFile;
+  firstHolds: boolean;
+  /** The verdicts on other statements. */
+  others?: Map<string, boolean>;
+}
+
 export class FileCheck {
-  /** Several entries may name one file. Each distinct statement about it is checked and reported once. */
-  private readonly verdicts = new Map<string, boolean>();
-  /** Each file's actual digest and length, so that it is hashed once. `null` if it could not be read. */
-  private readonly measures = new Map<string, Measure | null>();
-  private readonly intact = new Set<string>();
+  private readonly files = new Map<string, NamedFile>();
+  private intact = 0;
   /** A cache of one file, since consecutive records often have spans in the same large text. */
   private lastLarge: { file: string; digest: string; content: Uint8Array } | undefined;
   private bytes = 0;
@@ -35,29 +44,31 @@ export class FileCheck {
     private readonly findings: Findings,
   ) {}
 
-  /** Whether `file` has the stated digest and length. */
-  async check(file: string, stated: StatedFile): Promise<boolean> {
-    const { digest, bytes, recipe } = stated;
-    const key = `${digest} ${bytes} ${hasForm(recipe) ? recipe : "-"} ${file}`;
-    const known = this.verdicts.get(key);
-    if (known !== undefined) return known;
-    const holds = await this.examine(file, stated);
-    this.verdicts.set(key, holds);
-    if (holds && !this.intact.has(file)) {
-      this.intact.add(file);
-      this.bytes += Number(bytes);
+  /** Whether `file` has the stated digest and length. Each distinct statement about it is checked and reported once. */
+  async check(file: string, { digest, bytes, recipe }: StatedFile): Promise<boolean> {
+    const stated = { digest, bytes, recipe: hasForm(recipe) ? recipe : undefined };
+    let named = this.files.get(file);
+    if (!named) {
+      named = { measure: undefined, isIntact: false, first: stated, firstHolds: false };
+      this.files.set(file, named);
+      named.firstHolds = await this.examine(file, named, stated);
     }
+    const { first } = named;
+    if (first.digest === digest && first.bytes === bytes && first.recipe === stated.recipe) return named.firstHolds;
+    const key = `${digest} ${bytes} ${stated.recipe}`;
+    const holds = named.others?.get(key) ?? (await this.examine(file, named, stated));
+    named.others = (named.others ?? new Map()).set(key, holds);
     return holds;
   }
 
   /** Whether any record so far has named the file. */
   isNamed(file: string): boolean {
-    return this.measures.has(file);
+    return this.files.has(file);
   }
 
-  private async examine(file: string, stated: StatedFile): Promise<boolean> {
+  private async examine(file: string, named: NamedFile, stated: StatedFile): Promise<boolean> {
     const { digest, bytes, recipe } = stated;
-    const measured = this.measures.get(file);
+    const measured = named.measure;
     if (measured === null) return false;
     try {
       const small = Number(bytes) <= SMALL_BYTES;
@@ -65,16 +76,22 @@ export class FileCheck {
       const found =
         measured ??
         (content ? { digest: digestBytes(content), bytes: content.length } : await this.reader.digest(file));
-      this.measures.set(file, found);
+      named.measure = found;
       if (found.digest !== digest || String(found.bytes) !== bytes) {
         // A file that has failed already gets no second row.
-        return measured && !this.intact.has(file) ? false : await this.changed(file, stated, found, !measured);
+        return measured && !named.isIntact ? false : await this.changed(file, stated, found, !measured);
       }
-      if (!hasForm(recipe)) return true;
-      this.checkForm(file, recipe, content ?? (small ? await this.reader.read(file, SMALL_BYTES) : undefined));
+      if (hasForm(recipe)) {
+        this.checkForm(file, recipe, content ?? (small ? await this.reader.read(file, SMALL_BYTES) : undefined));
+      }
+      if (!named.isIntact) {
+        this.intact++;
+        this.bytes += Number(bytes);
+      }
+      named.isIntact = true;
       return true;
     } catch (error) {
-      this.measures.set(file, null);
+      named.measure = null;
       if (error instanceof ReadError && error.code === "too-large") {
         this.findings.fail("artifacts", "artifact-changed", `it is far longer than its stated ${bytes} bytes`, file);
       } else if (error instanceof ReadError && error.code === "left-out") {
@@ -124,8 +141,8 @@ export class FileCheck {
   }
 
   finish(): void {
-    const files = `${counted(this.intact.size, "file")} (${counted(this.bytes, "byte")})`;
-    if (this.intact.size > 0) this.findings.passUnlessFailed("artifacts", `${files} with the stated digest and length`);
+    const files = `${counted(this.intact, "file")} (${counted(this.bytes, "byte")})`;
+    if (this.intact > 0) this.findings.passUnlessFailed("artifacts", `${files} with the stated digest and length`);
     if (this.recipesChecked === 0) return;
     this.findings.passUnlessFailed(
       "recipes",
