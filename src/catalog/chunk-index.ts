@@ -17,12 +17,12 @@ import { DamagedCatalog, type PartReader } from "./part.js";
 import { type CatalogSnapshot, withSnapshot } from "./snapshot.js";
 
 /** Gives the answers of `storeIndex`, and turns to that if the catalog is damaged or changes under it. */
-export function catalogIndex(store: Store): ChunkIndex {
+export function catalogIndex(store: Store, mostUncatalogued?: number): ChunkIndex {
   if (store.isExcerpt) return storeIndex(store);
   const fallback = storeIndex(store);
   let index: Promise<ChunkIndex> | undefined;
   async function ask<Answer>(question: (index: ChunkIndex) => Promise<Answer>): Promise<Answer> {
-    index ??= withSnapshot({ store }, snapshotIndex);
+    index ??= withSnapshot({ store, mostUncatalogued }, snapshotIndex);
     try {
       return await question(await index);
     } catch (error) {

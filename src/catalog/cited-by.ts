@@ -17,8 +17,8 @@ export interface CitedBy {
   unsearched: Unsearched[];
 }
 
-export async function citedBy({ id: cited, store }: RunHandle): Promise<CitedBy> {
-  const found = (await findRuns({ store }, { cites: cited, onUnopened() {} })).filter(
+export async function citedBy({ id: cited, store }: RunHandle, mostUncatalogued?: number): Promise<CitedBy> {
+  const found = (await findRuns({ store, mostUncatalogued }, { cites: cited, onUnopened() {} })).filter(
     ({ listed }) => listed.id !== cited,
   );
   async function describe(id: string): Promise<CitingRun> {

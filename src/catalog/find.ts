@@ -21,7 +21,7 @@ import {
   valuesOf,
 } from "../read/index.js";
 import { compareCodePoints, groupBy } from "../util/index.js";
-import { type CatalogSnapshot, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, type SearchedRuns, withSnapshot } from "./snapshot.js";
 import { UsedFilter } from "./used.js";
 
 /** Which runs to list, and in what order. A run must pass every filter. */
@@ -74,7 +74,7 @@ async function listAt(place: LocatedRuns, options: ListOptions): Promise<ListedR
 }
 
 /** As `store.runs`, but with an order and a limit, and using the catalog where that saves opening runs. */
-export async function findRuns(place: LocatedRuns, options: ListOptions): Promise<FoundRun[]> {
+export async function findRuns(place: SearchedRuns, options: ListOptions): Promise<FoundRun[]> {
   checkFilters(options);
   const mayHelp = looksInside(options) || options.limit !== undefined || options.state !== undefined;
   if (mayHelp && !asksForDamage(options)) {

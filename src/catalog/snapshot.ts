@@ -1,9 +1,10 @@
 // A store at one moment: the runs that the catalog has rows for, and the rest, whose own files must be read.
 
+import { StoreError } from "../files/index.js";
 import { LedgerError } from "../format/index.js";
 import type { LedgerEntry } from "../ledger/index.js";
 import { type Candidate, candidatesOf, type Filters, type LocatedRuns, type Store, valuesOf } from "../read/index.js";
-import { codeOf, DAY } from "../util/index.js";
+import { codeOf, DAY, grouped } from "../util/index.js";
 import { type Contents, latestVersion, readContents } from "./contents.js";
 import { NameSet } from "./name-set.js";
 import { type CatalogPart, DamagedCatalog, PartReader } from "./part.js";
@@ -11,12 +12,17 @@ import { type CatalogPart, DamagedCatalog, PartReader } from "./part.js";
 /** A merge may remove a part while it is being read. */
 const MOST_TRIES = 3;
 
+export interface SearchedRuns extends LocatedRuns {
+  /** For a question that is asked in passing: it is refused if more runs than this have to be read from their files. */
+  mostUncatalogued?: number;
+}
+
 /**
  * Runs `query`, and retries if the catalog changes under it. The last try uses no catalog, so `query` must have no
  * side effects.
  */
 export async function withSnapshot<T>(
-  place: LocatedRuns,
+  place: SearchedRuns,
   query: (snapshot: CatalogSnapshot) => Promise<T>,
 ): Promise<T> {
   const { store } = place;
@@ -28,7 +34,7 @@ export async function withSnapshot<T>(
     });
     if (!contents?.parts.length) break;
     try {
-      return await query(await withCatalog(store, contents));
+      return await query(await withCatalog(place, contents));
     } catch (error) {
       if (!(error instanceof DamagedCatalog || error instanceof LedgerError)) throw error;
       if ((await latestVersion(store.files)) === version) break;
@@ -37,15 +43,18 @@ export async function withSnapshot<T>(
   return query(await withoutCatalog(place));
 }
 
-export async function withoutCatalog({ store, only }: LocatedRuns): Promise<CatalogSnapshot> {
+export async function withoutCatalog({ store, only, mostUncatalogued }: SearchedRuns): Promise<CatalogSnapshot> {
   const { entries } = await store.ledger.scan();
-  return new CatalogSnapshot(store, [], await namesIn(store), entries, only);
+  return new CatalogSnapshot(store, [], await namesIn(store), entries, only, mostUncatalogued);
 }
 
 /** The catalog stands in for most of the ledger, which takes far longer to read. */
-async function withCatalog(store: Store, { batch, consult, parts }: Contents): Promise<CatalogSnapshot> {
+async function withCatalog(
+  { store, mostUncatalogued }: SearchedRuns,
+  { batch, consult, parts }: Contents,
+): Promise<CatalogSnapshot> {
   const entries = await store.ledger.entriesAfter(batch, consult);
-  return new CatalogSnapshot(store, parts, await namesIn(store), entries);
+  return new CatalogSnapshot(store, parts, await namesIn(store), entries, undefined, mostUncatalogued);
 }
 
 /** Only a listing shows the runs that were copied in, and those that were deleted. */
@@ -73,6 +82,7 @@ export class CatalogSnapshot {
     private readonly folders: NameSet,
     private readonly entries: Map<string, LedgerEntry>,
     readonly only?: string[],
+    private readonly mostUncatalogued = Infinity,
   ) {
     this.unopened = new Set(parts);
   }
@@ -119,6 +129,13 @@ export class CatalogSnapshot {
   /** The runs that have no rows in the catalog, or are gone. Call this after every `open`. */
   async rest(): Promise<Candidate[]> {
     for (const part of this.unopened) await this.open(part);
-    return [...this.deleted, ...candidatesOf(new Set(this.folders.names()), this.entries, this.only)];
+    const others = candidatesOf(new Set(this.folders.names()), this.entries, this.only);
+    const toRead = others.filter(({ present, erased }) => present && !erased).length;
+    // An excerpt cannot be sealed, and so never has a catalog.
+    if (toRead > this.mostUncatalogued && !this.store.isExcerpt) {
+      const message = `${grouped(toRead)} runs are not in the store's catalog. \`stagewire seal\` adds them.`;
+      throw new StoreError("too-many-uncatalogued", message);
+    }
+    return [...this.deleted, ...others];
   }
 }

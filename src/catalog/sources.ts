@@ -10,10 +10,14 @@ export interface SourcesOptions {
   sources?: string | Blob | Reader;
 }
 
-export async function openTracer(store: Store, { sources }: SourcesOptions): Promise<Tracer> {
+export async function openTracer(
+  store: Store,
+  { sources }: SourcesOptions,
+  mostUncatalogued?: number,
+): Promise<Tracer> {
   return new Tracer({
     store,
-    indexOf: catalogIndex,
+    indexOf: (each) => catalogIndex(each, mostUncatalogued),
     sources: sources === undefined ? undefined : await openStore(sources),
   });
 }

@@ -16,6 +16,7 @@ export type StoreErrorCode =
   | "bad-erasure"
   | "bad-filter"
   | "bad-query"
+  | "too-many-uncatalogued"
   | "duckdb-missing";
 
 /** A store could not be found or reached, or refused what was asked of it. */

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openRun, openRuns } from "../../src/entry/read.js";
@@ -171,6 +171,20 @@ test("show lists both directions of a citation", async () => {
   expect(await shown("task")).toMatch(/^cites +request/m);
   expect(await shown("other")).not.toMatch(/cite/i);
 });
+
+test("show reads no more than 1,000 runs outside the catalog, and says what it left out", async () => {
+  const [store, home] = [tempDir(), tempDir()];
+  await record(store, "one");
+  writeFileSync(join(home, "damaged"), "no archive");
+  const add = (number: number) => linkSync(join(home, "damaged"), join(store, `r${number}.tar.br`));
+  for (let number = 1; number < 1000; number++) add(number);
+  expect((await json("show", join(store, "one"))).citedBy.unsearched).toHaveLength(999);
+  add(1000);
+  const { stdout, stderr } = await stagewire("show", join(store, "one"), "--json");
+  expect(JSON.parse(stdout)).not.toHaveProperty("citedBy");
+  expect(stderr).toMatch(/NOT RUN: the runs that cite it .* 1,001 runs are not in .*`stagewire ls --cites`/);
+  expect(stderr).toMatch(/NOT RUN: the run's sources .*`stagewire sources`/);
+}, 60_000);
 
 test("--trace finds a request by its traceparent, and ignores one that is not valid", async () => {
   const store = tempDir();

@@ -2,7 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { type CitedBy, citedBy, openTracer } from "../../catalog/index.js";
 import { StagewireError } from "../../format/index.js";
 import { asSourceList, copyListOf, type SourceList, type Traced, traceCopies } from "../../lineage/index.js";
-import { isStore, locateEvidence, type Store } from "../../read/index.js";
+import { isStore, type LocatedRuns, locateEvidence } from "../../read/index.js";
 import { codeOf, safeText } from "../../util/index.js";
 import {
   copiedText,
@@ -32,6 +32,9 @@ import { FILTER_FLAGS, filtersFrom, givenFilters } from "../filter-flags.js";
 import { print, printJson, printNotice } from "../terminal.js";
 import { citedByView } from "../views/cited-by.js";
 import { showDialogue } from "../views/dialogue.js";
+
+/** To find a run's sources and what cites it, at most this many other runs are read. */
+const MOST_UNCATALOGUED = 1000;
 
 const FLAGS = {
   full: switchFlag("Shorten no value and no list"),
@@ -98,9 +101,10 @@ export default defineCommand({
     const isFiltered = givenFilters(flags) !== undefined;
     if (isFiltered && stage !== undefined)
       throw new UsageError("Filters choose the runs of a store, so they do not go with a STAGE. Did you mean --stage?");
-    const store = stage === undefined && (await storeToShow(location as string, isFiltered));
-    if (store) return showDialogue(location as string, store, filtersFrom(flags), flags);
-    const run = await openToShow(location as string);
+    const place = stage === undefined ? await locateToShow(location as string, isFiltered) : undefined;
+    if (place && (isFiltered || (await holdsManyRuns(place))))
+      return showDialogue(location as string, place.store, filtersFrom(flags), flags);
+    const run = await openToShow(place?.run ?? (location as string));
     const { handle } = run;
     const report = <T extends { problems: string[] }>(
       shown: T,
@@ -112,11 +116,13 @@ export default defineCommand({
     };
     if (stage === undefined) {
       const summary = await summarizeRun(run);
-      const tracer = await openTracer(handle.store, flags);
-      const trace = (): Promise<Traced | undefined> => tracer.trace(handle.id, run).catch(notRun("the run's sources"));
-      const citing = (): Promise<CitedBy | undefined> => citedBy(handle).catch(notRun("the runs that cite it"));
+      const tracer = await openTracer(handle.store, flags, MOST_UNCATALOGUED);
+      const trace = (): Promise<Traced | undefined> =>
+        tracer.trace(handle.id, run).catch(notRun("the run's sources", "sources"));
+      const citing = (): Promise<CitedBy | undefined> =>
+        citedBy(handle, MOST_UNCATALOGUED).catch(notRun("the runs that cite it", "ls --cites"));
       if (flags.json) return report({ ...summary, citedBy: await citing(), ...shownSources(await trace()) }, runText);
-      // The run is printed first, since finding its sources and what cites it may mean reading the whole store.
+      // The run is printed first, since finding its sources and what cites it may mean reading many other runs.
       const code = report(summary, runText);
       const traced = await trace();
       if (traced?.isRelevant) print(`\n${sourcesText(traced, flags.full ?? false)}`);
@@ -138,21 +144,24 @@ export default defineCommand({
   },
 });
 
-/** `undefined` if the location means one run, or nothing: opening it as a run then says what is wrong. */
-async function storeToShow(location: string, isFiltered: boolean): Promise<Store | undefined> {
-  if (isFiltered) return (await locateEvidence(location)).store;
-  const found = await locateEvidence(location).catch((error: unknown) => {
-    if (!(error instanceof StagewireError)) throw error;
+/** `undefined` if nothing is found there: opening it as a run then says what is wrong. */
+function locateToShow(location: string, isFiltered: boolean): Promise<LocatedRuns | undefined> {
+  return locateEvidence(location).catch((error: unknown) => {
+    if (isFiltered || !(error instanceof StagewireError)) throw error;
+    return undefined;
   });
-  if (!found || found.only?.length === 1) return undefined;
-  return (await isStore(found.store.files)) || found.only ? found.store : undefined;
+}
+
+async function holdsManyRuns({ store, only }: LocatedRuns): Promise<boolean> {
+  return only ? only.length !== 1 : isStore(store.files);
 }
 
 /** Whoever may read one run may not be allowed to read its store. */
-function notRun(what: string): (error: unknown) => undefined {
+function notRun(what: string, command: string): (error: unknown) => undefined {
   return (error) => {
     if (!(error instanceof StagewireError)) throw error;
-    printNotice(`NOT RUN: ${what} cannot be looked up. ${error.message}`);
+    const advice = error.code === "too-many-uncatalogued" ? ` \`stagewire ${command}\` reads them all.` : "";
+    printNotice(`NOT RUN: ${what} cannot be looked up. ${error.message}${advice}`);
   };
 }
 

@@ -47,21 +47,24 @@ export function copyListOf(places: TracedPlace[], only?: StoredRecord): CopyList
     .flatMap(({ origin, input, isPrompt, leaves }) =>
       leaves
         .filter(({ text, role, isJson }) => text.trim() !== "" && (isPrompt ? role !== undefined : !isJson))
-        .map((leaf) => ({ node: origin.node ?? "", input: input?.name ?? "prompt", ...markedLeaf(leaf) })),
+        .map((leaf) => markedLeaf(origin.node ?? "", input?.name ?? "prompt", leaf)),
     );
   const before = places.slice(0, places.findLastIndex(isListed) + 1);
   const unseen = before.flatMap(({ origin, unseen }) => (unseen ? `${origin.place}, since ${unseen}` : []));
   return { texts, unseen, note: `${ONLY_COPIES}.` };
 }
 
-function markedLeaf({ text, role, path, passages }: TracedLeaf): Omit<MarkedText, "node" | "input"> {
+function markedLeaf(node: string, input: string, { text, role, path, passages }: TracedLeaf): MarkedText {
   const marked: MarkedPassage[] = [];
   for (const { start, end, origin } of passages) {
     const last = marked.at(-1);
     if (last?.from === origin) last.end = end;
     else if (end > start) marked.push({ start, end, from: origin });
   }
-  return { ...(role !== undefined && { role }), ...(path !== "" && { member: path.slice(1) }), text, passages: marked };
+  const place: Pick<MarkedText, "node" | "input" | "role" | "member"> = { node, input };
+  if (role !== undefined) place.role = role;
+  if (path !== "") place.member = path.slice(1);
+  return Object.assign(place, { text, passages: marked });
 }
 
 /**

@@ -51,11 +51,14 @@ export function requestMessageParts({ api }: ParsedCall, request: Record<string,
 export function partsOfMessages(messages: unknown[]): MessagePart[] {
   const tools = new Map<unknown, string | undefined>();
   return messages.flatMap((message) =>
-    piecesOfMessage(message).map(({ id, ...rest }): MessagePart => {
-      const piece = typeof id === "string" ? { ...rest, callId: id } : rest;
-      if (piece.kind === "tool-call" && id !== undefined) tools.set(id, piece.tool);
-      if (piece.kind === "tool-result") return { ...piece, role: "tool", tool: piece.tool ?? tools.get(id) };
-      return { ...piece, role: piece.kind === "tool-call" ? "assistant" : roleOf(message) };
+    // Each piece is copied once and then added to, since an agent's every request repeats its whole history.
+    piecesOfMessage(message).map(({ id, ...piece }): MessagePart => {
+      const part = piece as MessagePart;
+      if (typeof id === "string") part.callId = id;
+      if (part.kind === "tool-call" && id !== undefined) tools.set(id, part.tool);
+      part.role = part.kind === "tool-result" ? "tool" : part.kind === "tool-call" ? "assistant" : roleOf(message);
+      if (part.kind === "tool-result") part.tool ??= tools.get(id);
+      return part;
     }),
   );
 }

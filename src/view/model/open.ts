@@ -5,8 +5,8 @@ export class ShowError extends StagewireError<"no-stage" | "no-exchange"> {}
 
 export type OpenedRun = Awaited<ReturnType<typeof readRunAt>>;
 
-export async function openToShow(location: string): Promise<OpenedRun & { handle: RunHandle }> {
-  const handle = await locateRun(location);
+export async function openToShow(run: string | RunHandle): Promise<OpenedRun & { handle: RunHandle }> {
+  const handle = typeof run === "string" ? await locateRun(run) : run;
   return { ...(await readRunAt(handle)), handle };
 }
 
