@@ -18,7 +18,7 @@ export default defineCommand({
       "they are. Of a packed run it keeps the whole entries and compresses them. A packed run that had already " +
       "closed is only compressed.",
     "Exit codes for one run: 0 it is closed; 2 its writer is alive, it needs --force, or it is damaged. For a " +
-      "store: 1 if a run is damaged, 2 if the folder holds no run, and otherwise 0.",
+      "store: 1 if a run is damaged, 2 if it does not exist, and otherwise 0.",
   ],
   examples: ["stagewire recover runs", "stagewire recover runs/RUN_ID"],
   async run([operand], { force, json }) {
