@@ -27,7 +27,7 @@ export default defineCommand({
       'input, the last differing stage is taken, and the row says "judged by order".',
     "--ignore NAME leaves out any member, input, output or constant of that name, also inside JSON text, JSON " +
       "lines and server-sent events. A dotted name skips positions in lists. Use '#private' for private fields.",
-    "--json prints { a, b, first, stages, cited, ignored, summary }, which the type DiffReport of " +
+    "--json prints { a, b, first, stages, cited, otherInput, ignored, summary }, which the type DiffReport of " +
       "stagewire/replay describes.",
     "The exit code is 1 if an output differs. A changed input or setting alone does not count. It is 2 if a run " +
       "does not verify, or if no difference shows but something could not be compared.",

@@ -26,7 +26,8 @@ export default defineCommand({
     "--has compares whole strings, in their letter case, in values, database rows, facts, tags and any JSON in " +
       "those or in a body. It does not match a number or a member's name.",
     "Some runs cannot be searched in full: their data was withheld or lost, they have not closed, or they hold " +
-      "a compressed file such as a PDF. Each is named with its reason, and the exit code stays 0.",
+      "a compressed file such as a PDF. Each is named with its reason, and the exit code stays 0. It is 2 if " +
+      "the identity does not open some encrypted run.",
     "--json prints { runs, unsearched }. Each run has id, state, started, ended, outcome, complete, records, " +
       "stages, models, head, batch, note and tags. --csv has the column tags only if some run has a tag, and puts " +
       "' before a cell that a spreadsheet would run as a formula.",

@@ -61,6 +61,7 @@ export default defineCommand({
   placeholder   Part of a value was not data, such as a function or an API client
   inexact       The stored message does not add up to the socket's bytes, as with HTTP/2's heads
   unsearched    A corrupt compressed body was searched for secrets only as far as it decodes
+  telemetry     A tracer's batch may hold other users' data, so only its heads are kept
   downgraded    The stage was meant to be a receipt, but was recorded as declared
   undeclared    A label or an instrument was left out, so the record makes the weakest claim`,
     "To list the runs that cite this one, show opens each run that is not in the catalog, so seal a large " +
