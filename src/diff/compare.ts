@@ -1,6 +1,14 @@
 // How the inputs, outputs and outcomes of two stage calls differ, and where that cannot be known.
 
-import { type Entry, outcomeOf, type Role, type StageRecord } from "../format/index.js";
+import {
+  type Entry,
+  isCutShort,
+  type Outcome,
+  outcomeOf,
+  type Role,
+  SHORTENED_MARK,
+  type StageRecord,
+} from "../format/index.js";
 import { isServed } from "../read/index.js";
 import { isPlainObject } from "../util/index.js";
 import { type Change, textOf } from "./changes.js";
@@ -87,13 +95,10 @@ function haveSameBytes(a: RecordedPart, b: RecordedPart): boolean {
   return a.entry !== undefined && originalDigestOf(a) === originalDigestOf(b) && haveSameRecipe(a, b);
 }
 
-/** The reasons for `partial` that mean data was lost. A stream that the application stopped reading lost none. */
-const CUT_SHORT = /^(recording stopped|the stream was still open)/;
-
 /** Why equal bytes would not show that the values were equal. */
 function whyIncomparable(call: RecordedCall, { name, entry, lacking }: RecordedPart): Incomparable | undefined {
   if (lacking) return { code: lacking.code, reason: `${name} ${lacking.reason}` };
-  if (CUT_SHORT.test(entry?.partial ?? "")) return { code: "partial", reason: `${name} is partial` };
+  if (entry && isCutShort(entry)) return { code: "partial", reason: `${name} is partial` };
   if (entry?.placeholders) return { code: "placeholder", reason: `${name} holds a placeholder` };
   return entry && hasCuts(call.record, entry) ? { code: "cut", reason: `${name} had a secret cut from it` } : undefined;
 }
@@ -176,15 +181,10 @@ function withoutRecordedStreams(call: RecordedCall, doubts: Doubt[]): Doubt[] {
 /** Empty if the two ended alike. */
 export function compareOutcomes({ record: a }: RecordedCall, { record: b }: RecordedCall): PartComparison[] {
   const name = "outcome";
-  const [before, after] = [a, b]
-    .map(outcomeOf)
-    .map((outcome) =>
-      outcome.class === "ok"
-        ? "ok"
-        : `${outcome.class}: ${outcome.class === "refused" ? outcome.reason : `${outcome.status}: ${outcome.body}`}`,
-    );
+  const [x, y] = [outcomeOf(a), outcomeOf(b)];
+  const [before, after] = [outcomeText(x), outcomeText(y)];
   const isWithheld = [a, b].some(({ stagewire }) => stagewire?.withheld?.some(({ side }) => side === "error"));
-  if (isWithheld && before?.split("(withheld)")[0] === after?.split("(withheld)")[0]) {
+  if (isWithheld && x.class === y.class && statusOf(x) === statusOf(y)) {
     return conclude({ name }, { doubts: [{ code: "withheld", reason: "the error's text is withheld" }] });
   }
   const hasCuts = [a, b].some(({ stagewire }) => stagewire?.cut_from?.includes("outcome"));
@@ -194,10 +194,16 @@ export function compareOutcomes({ record: a }: RecordedCall, { record: b }: Reco
     changes.push(...ofCauses.changes);
     doubts.push(...ofCauses.doubts);
   }
-  if (before?.startsWith("error: never-ended")) doubts.push({ code: "not-recorded", reason: "it never ended" });
-  if (before?.endsWith("… (shortened)"))
-    doubts.push({ code: "not-recorded", reason: "the error's text was shortened" });
+  if (statusOf(x) === "never-ended") doubts.push({ code: "not-recorded", reason: "it never ended" });
+  if (before.endsWith(SHORTENED_MARK)) doubts.push({ code: "not-recorded", reason: "the error's text was shortened" });
   return conclude({ name }, { changes, doubts });
+}
+
+const statusOf = (outcome: Outcome): string | undefined => (outcome.class === "error" ? outcome.status : undefined);
+
+function outcomeText(outcome: Outcome): string {
+  if (outcome.class === "ok") return "ok";
+  return outcome.class === "refused" ? `refused: ${outcome.reason}` : `error: ${outcome.status}: ${outcome.body}`;
 }
 
 function compareCauses(a: StageRecord, b: StageRecord, hasCuts: boolean): { changes: Change[]; doubts: Doubt[] } {

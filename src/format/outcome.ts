@@ -1,7 +1,8 @@
-// The outcome that every reader reports for a record. A stage call that never ended is not `ok`.
+// How a stage call and its streams ended, as every reader reports it. Old records have no codes, and only this file
+// judges their wording.
 
 import { CLOSING_STAGE, nodeName } from "./layout.js";
-import type { Gap, Outcome, StageRecord } from "./record.js";
+import type { Entry, Gap, Outcome, StageRecord } from "./record.js";
 
 /** Releases 0.1.0 and 0.2.0 gave a gap no code. In their gaps, a reason with one of these endings means `never-ended`. */
 const OLD_ENDINGS = [
@@ -13,6 +14,18 @@ const OLD_ENDINGS = [
 function neverEnded({ code, reason }: Gap): boolean {
   return code === undefined ? OLD_ENDINGS.some((ending) => reason.endsWith(ending)) : code === "never-ended";
 }
+
+/** Releases 0.1.0 and 0.2.0 wrote no `partial_code`. These were their reasons for a stream that lost nothing. */
+const OLD_LOSSLESS = ["the application stopped reading", "the application aborted the stream", "the stream failed"];
+
+/** Whether the application may have seen more of the value than the entry holds. */
+export function isCutShort({ partial, partial_code: code }: Entry): boolean {
+  if (partial === undefined) return false;
+  return code === undefined ? !OLD_LOSSLESS.includes(partial) : code !== "reader-stopped" && code !== "stream-failed";
+}
+
+/** Ends an error's text that was too long to keep whole. */
+export const SHORTENED_MARK = "… (shortened)";
 
 /**
  * The stored outcome, unless it is `ok` beside a call that never ended, as release 0.1.0 stored it. The closing record

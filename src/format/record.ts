@@ -135,6 +135,8 @@ export const ROLES = [
 ] as const;
 export type Role = (typeof ROLES)[number];
 
+export type PartialCode = "reader-stopped" | "stream-failed";
+
 export type BytesType = "Buffer" | "Uint8Array" | "ArrayBuffer";
 
 /** An input or an output. The optional members are ours. */
@@ -166,6 +168,8 @@ export interface Entry {
   placeholders?: Decimal;
   /** Why these are not all of the bytes. */
   partial?: string;
+  /** Set if a partial stream lost nothing that the application saw: it stopped reading, or the stream failed. */
+  partial_code?: PartialCode;
   /** For a set: the Merkle root of its items' digests. `content` then holds the items' bytes, joined. */
   merkle?: { root: string; leaves: Decimal; odd_leaf: "promote"; recipe: "R5" };
   content?: Kept;

@@ -47,6 +47,7 @@ const ENTRY_ADDITIONS = {
   cuts,
   placeholders: optional(decimal),
   partial: optional(text),
+  partial_code: optional(text),
   merkle: optional(
     object("merkle.", { root: digestForm, leaves: decimal, odd_leaf: oneOf("promote"), recipe: oneOf("R5") }),
   ),

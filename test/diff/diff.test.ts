@@ -1,9 +1,10 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import { current, Refusal, stage } from "../../src/entry/record.js";
 import { diff } from "../../src/entry/replay.js";
+import { isCutShort } from "../../src/format/index.js";
 import { receipt, record, serve } from "../replay/support.js";
 import { stagewire, tempDir } from "../support/project.js";
 
@@ -30,6 +31,27 @@ test("equal outputs from other inputs are the same, and the inputs are shown", a
     stdout: expect.stringMatching(/had other inputs:\n.*question "one" → "two"\n\nSAME: .*, from other inputs/),
   });
   expect((await diff(a.dir, b.dir, { ignore: ["question"] })).otherInput).toBeUndefined();
+});
+
+test("a partial stream is compared only if its code, or an old record's reason, says that it lost nothing", async () => {
+  const words = stage("words", function* () {
+    yield* ["a", "b"];
+  });
+  function first() {
+    for (const _ of words()) break;
+  }
+  const [a, b] = [await record(first), await record(first)];
+  expect(JSON.parse(readFileSync(`${a.dir}/receipts/01-words.json`, "utf8")).outputs.at(-1)).toMatchObject({
+    partial_code: "reader-stopped",
+  });
+  expect(verdicts(await diff(a.dir, b.dir))).toEqual(["words same"]);
+  const entries = [
+    { partial: "in other words", partial_code: "reader-stopped" },
+    { partial: "the application stopped reading" },
+    { partial: "the application stopped reading", partial_code: "of-a-later-release" },
+    { partial: "more was due when the run closed" },
+  ];
+  expect(entries.map(isCutShort)).toEqual([false, false, true, true]);
 });
 
 describe("where runs part", () => {

@@ -1,7 +1,7 @@
 // What a throw becomes in a record.
 
 import type { FinalExchange } from "../../capture/index.js";
-import type { Additions, Outcome, Withheld } from "../../format/index.js";
+import { type Additions, type Outcome, SHORTENED_MARK, type Withheld } from "../../format/index.js";
 import { isPlainObject } from "../../util/index.js";
 import type { IsRefusal } from "../api/options.js";
 import { isObjectOrFunction, REFUSAL } from "../errors.js";
@@ -91,7 +91,7 @@ function describeFailure(thrown: unknown, refused: boolean, site: Site, cutText:
   function clean(text: string): string {
     const cleaned = cutText(text);
     cut ||= cleaned !== text.toWellFormed();
-    return cleaned.length > MAX_TEXT ? `${cleaned.slice(0, MAX_TEXT).toWellFormed()}… (shortened)` : cleaned;
+    return cleaned.length > MAX_TEXT ? `${cleaned.slice(0, MAX_TEXT).toWellFormed()}${SHORTENED_MARK}` : cleaned;
   }
   const prose = (text: string): string => (site.withholdsText ? WITHHELD_TEXT : clean(text));
   const name = clean(

@@ -5,6 +5,7 @@ import {
   digestBytes,
   type Entry,
   type NotRecorded,
+  type PartialCode,
   type Recipe,
   type Role,
   type Trust,
@@ -36,6 +37,7 @@ export interface DraftEntry {
   /** Why it could not be recorded. */
   problem?: string;
   partial?: string;
+  partialCode?: PartialCode;
   /** Bytes that can still be cut until the record is written. */
   snapshot?: Snapshot;
   /** Bytes that are final. */
@@ -130,6 +132,7 @@ export function storePart(part: DraftEntry, { files, stem, keepsOriginals }: Des
     kept: part.digestOnly ? "false" : undefined,
     cuts: unlessEmpty(content.cuts),
     partial: part.partial,
+    partial_code: part.partialCode,
     type: snapshot?.type,
     placeholders: content.placeholders ? String(content.placeholders) : undefined,
     normalised: snapshot?.original && "true",

@@ -1,4 +1,5 @@
 // Records what the application pulls from one stream.
+import type { PartialCode } from "../../format/index.js";
 import { messageOf } from "../../util/index.js";
 import type { LabelOptions } from "../api/options.js";
 import { byteSinkFor, fillFromSink } from "../call/bulk.js";
@@ -84,14 +85,14 @@ export class StreamPart implements StreamWatcher {
   }
 
   end(partial?: string): void {
-    this.close(partial);
+    this.close(partial, "reader-stopped");
     this.#done();
     if (this.#call.failure) throw this.#call.failure;
   }
 
   fail(error: unknown): void {
     if (this.#part === undefined) return;
-    this.close("the stream failed");
+    this.close("the stream failed", "stream-failed");
     this.#call.threw(error);
   }
 
@@ -103,14 +104,14 @@ export class StreamPart implements StreamWatcher {
     this.#done();
   }
 
-  close(partial: string | undefined): void {
+  close(partial: string | undefined, code?: PartialCode): void {
     const part = this.#part;
     const { run } = this.#call;
     if (run.listening) this.#withheldBytes?.addTo(run.withheldData, run.encoding);
     if (part === undefined) return;
     const items = this.#items ?? new ItemSink(run, part);
     this.#part = this.#items = undefined;
-    part.partial ??= partial;
+    if (partial && !part.partial) [part.partial, part.partialCode] = [partial, code];
     try {
       if (part.problem) items.discard();
       else if (items instanceof ItemSink) items.finish();

@@ -167,3 +167,18 @@ test("an opened run marks a source that was stale, and only then", async () => {
   await shows(page, ".documents", "refunds.md");
   expect(await page.locator("body").innerText()).not.toMatch(/Stale|Later ingests/);
 });
+
+test("a comparison shows other inputs behind equal outputs, and a run has the verdict of the user's policy", async () => {
+  const [dir, policy] = [tempDir(), join(tempDir(), "policy.yaml")];
+  const count = stage("count", (text: string) => text.length);
+  for (const id of ["one", "two"]) await closedRun(dir, count, { id, input: id });
+  writeFileSync(policy, "require: [signed]\nstages: [count]\n");
+  const { at } = await viewer([dir, "--policy", policy]);
+  const page = await open(at("/", "view=compare&a=one&b=two"));
+  await shows(page, "main", /same output, from other inputs.*The runs had other inputs.*A "one".*B "two"/);
+  await picture(page, "viewer-other-inputs");
+  await page.getByRole("link", { name: "one" }).click();
+  await shows(page, ".verdict", /does not meet your policy.*stages/);
+  expect(await verdictOf(page)).toEqual(["PASS", "FAIL", "NOT RUN", "FAIL"]);
+  await picture(page, "viewer-policy");
+});
