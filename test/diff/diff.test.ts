@@ -17,7 +17,7 @@ async function compare(pipeline, a, b, options?) {
 const verdicts = ({ stages }) => stages.map(({ node, verdict }) => `${node} ${verdict}`);
 const returning = (value) => stage("s", () => value)();
 
-test("equal outputs from other inputs are the same, and the inputs are shown", async () => {
+test("equal outputs from different inputs are the same, and the inputs are shown", async () => {
   const count = stage("count", (text) => text.length);
   expect(await compare(count, "one", "two")).toMatchObject({
     summary: { result: "PASS" },
@@ -28,7 +28,7 @@ test("equal outputs from other inputs are the same, and the inputs are shown", a
   const [a, b] = [await ask("one"), await ask("two")];
   expect(await stagewire("diff", a.dir, b.dir)).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/had other inputs:\n.*question "one" → "two"\n\nSAME: .*, from other inputs/),
+    stdout: expect.stringMatching(/had different inputs:\n.*question "one" → "two"\n\nSAME: .*, from different inputs/),
   });
   expect((await diff(a.dir, b.dir, { ignore: ["question"] })).otherInput).toBeUndefined();
 });

@@ -87,7 +87,7 @@ function comparisonBlocks({ a, b, otherInput, stages, cited }: Comparison, all: 
 }
 
 const otherInputTitle = (node?: string): string =>
-  node === undefined ? "The runs had other inputs" : `${safeLine(node)} had other inputs`;
+  node === undefined ? "The runs had different inputs" : `${safeLine(node)} had different inputs`;
 
 function nameOf({ node, instrument, request }: StageDiff, most = 40): string {
   const what = request && request.length > most ? `${request.slice(0, most).toWellFormed()}…` : (request ?? instrument);
@@ -148,7 +148,7 @@ function ignoredBlock(ignored: Ignored[]): string[] {
 
 function conclusion(report: Comparison): string {
   const { same, could_not_check, result } = report.summary;
-  const from = report.otherInput ? ", from other inputs" : "";
+  const from = report.otherInput ? ", from different inputs" : "";
   if (result === "PASS") return `${paint("green", "SAME")}: ${counted(same, "call")} gave the same output${from}.`;
   if (result === "FAIL") return `${paint("red", "DIFFERENT")}: the runs part at ${safeLine(origin(report))}.`;
   return `${paint("yellow", "COULD NOT CHECK")}: ${counted(could_not_check, "call")}; the other ${same} gave the same output.`;

@@ -175,7 +175,7 @@ test("a comparison shows other inputs behind equal outputs, and a run has the ve
   writeFileSync(policy, "require: [signed]\nstages: [count]\n");
   const { at } = await viewer([dir, "--policy", policy]);
   const page = await open(at("/", "view=compare&a=one&b=two"));
-  await shows(page, "main", /same output, from other inputs.*The runs had other inputs.*A "one".*B "two"/);
+  await shows(page, "main", /same output, from different inputs.*The runs had different inputs.*A "one".*B "two"/);
   await picture(page, "viewer-other-inputs");
   await page.getByRole("link", { name: "one" }).click();
   await shows(page, ".verdict", /does not meet your policy.*stages/);

@@ -42,7 +42,7 @@ export function CompareScreen({ a, b }: { a: string; b: string }): VNode {
 function Conclusion({ of: { first, otherInput, summary } }: { of: Comparison }): VNode {
   const unchecked = summary.could_not_check > 0 && `${counted(summary.could_not_check, "call")} could not be checked.`;
   if (summary.result === "PASS") {
-    const text = `${counted(summary.same, "call")} gave the same output${otherInput ? ", from other inputs" : ""}.`;
+    const text = `${counted(summary.same, "call")} gave the same output${otherInput ? ", from different inputs" : ""}.`;
     return otherInput ? <Notice>{text}</Notice> : <Notice tone="pass">{text}</Notice>;
   }
   return (
@@ -73,7 +73,7 @@ function Stages({ title, of: { stages, cited, first, otherInput } }: { title: st
   return (
     <>
       {otherInput && (
-        <Section title={visible(`${otherInput.node ?? "The runs"} had other inputs`)}>
+        <Section title={visible(`${otherInput.node ?? "The runs"} had different inputs`)}>
           <div class="card padded differences">
             {otherInput.changes.map((change, at) => (
               <Changed key={at} label="What:" change={change} />
