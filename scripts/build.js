@@ -1,6 +1,6 @@
 // Bundles the entry points, unless that is done already.
 // A package among `dependencies` stays outside. Of one among `devDependencies`, the part that is used goes inside.
-// "Add a dependency" in docs/contributing.md says which belongs where.
+// "Add a dependency" in docs/architecture.md says which belongs where.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, posix, relative, resolve } from "node:path";
 import { gzipSync } from "node:zlib";

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the named suites of test/suites, or all of them, one on each core. See docs/contributing.md.
+# Runs the named suites of test/suites, or all of them, one on each core. See docs/architecture.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

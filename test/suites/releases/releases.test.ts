@@ -1,4 +1,4 @@
-// Each folder holds programs that follow one release's user docs. See docs/compatibility.md before you change one.
+// Each folder holds programs that follow one release's user docs. See docs/architecture.md before you change one.
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
