@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { diff } from "../../src/diff/index.js";
 import { stage } from "../../src/entry/record.js";
@@ -32,7 +32,7 @@ test("an edit of the manifest cannot make two outputs the same", async () => {
     ),
   ).toEqual(["NOT-RUN", "NOT-RUN"]);
   const slower = (slow: number) => async () => {
-    const waits = [0, 1].map((at) => sleep(at === slow ? 30 : 0));
+    const waits = [0, 1].map((at) => (at === slow ? setImmediate() : Promise.resolve()));
     return (await Promise.all([draft(waits[0]), check(waits[1])]))[slow];
   };
   expect(await results(slower(0), slower(1))).toEqual(["FAIL", "NOT-RUN"]);

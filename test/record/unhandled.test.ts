@@ -23,10 +23,12 @@ const PROGRAM = `
     await 0; await 0;
     queue(() => fail("handled later"));
     await Promise.allSettled(pending);
-    const { shared } = stage("make", () => ({ shared: sleep(30).then(() => fail("shared")) }))();
+    let reject;
+    const { shared } = stage("make", () => ({ shared: new Promise((_, given) => (reject = given)) }))();
     await sleep(5);
     shared.catch(() => {});
     stage("reuse", () => shared)();
+    reject(new Error("shared"));
   }
   process.on("exit", () => console.log(JSON.stringify({ ...seen, raised: seen.raised.sort() })));
   await (process.argv[1] ? run({ dir: process.argv[1] }, main) : main());`;

@@ -2,7 +2,7 @@
 
 import { isHiddenProperty, Placeholder } from "../../format/index.js";
 import { hasUnseenState } from "./classes.js";
-import { checkRoomInHeap, OVERHEAD } from "./heap.js";
+import { listKeys } from "./heap.js";
 import { dataProperty, isProxied, ownValue, types } from "./kinds.js";
 
 const { inspect } = process.getBuiltinModule("node:util");
@@ -25,14 +25,6 @@ const BOOKKEEPING = new Set<PropertyKey>([
 export function propertiesOf(object: object): Property[] {
   const fields = listKeys(object, Object.keys).map((key): Property => [key, ownValue(object, key)]);
   return types.isNativeError(object) ? [...new Map([["message", dataProperty(object, "message")], ...fields])] : fields;
-}
-
-/** Throws if the heap has no room for so many fields. Listing makes a string of each index, so those are counted first. */
-function listKeys(object: object, list: (object: object) => string[]): string[] {
-  for (let index = 1; Object.hasOwn(object, index); index++) checkRoomInHeap(index * OVERHEAD.field);
-  const keys = list(object);
-  checkRoomInHeap(keys.length * OVERHEAD.field);
-  return keys;
 }
 
 /** The fast path: the fields of an object that `JSON.parse` could have made, or `undefined` for any other object. */

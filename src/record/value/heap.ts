@@ -19,6 +19,14 @@ export function checkRoomInHeap(bytes: number): void {
   throw overLimit(`it is larger than ${room} bytes, a quarter of the heap; record it as a set or a file`);
 }
 
+/** Throws if the heap has no room for so many fields. Listing makes a string of each index, so those are counted first. */
+export function listKeys(object: object, list: (object: object) => string[]): string[] {
+  for (let index = 1; Object.hasOwn(object, index); index++) checkRoomInHeap(index * OVERHEAD.field);
+  const keys = list(object);
+  checkRoomInHeap(keys.length * OVERHEAD.field);
+  return keys;
+}
+
 /** V8's figure includes the young generation, which Node 24 keeps at 192 MiB however small the rest is made. */
 function oldSpaceLimit(): number {
   const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");

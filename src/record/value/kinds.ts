@@ -1,5 +1,7 @@
 // Telling values apart without running any of their code.
+
 import { type BytesType, Placeholder } from "../../format/index.js";
+import { listKeys } from "./heap.js";
 
 export const { types } = process.getBuiltinModule("node:util");
 
@@ -95,5 +97,10 @@ function childrenOf(value: object): unknown[] {
   if (Array.isArray(value)) return itemsOf(value, MAX_CHILDREN);
   if (types.isMap(value)) return [...Map.prototype.values.call(value)];
   if (types.isSet(value)) return [...Set.prototype.values.call(value)];
-  return Object.keys(value).map((key) => ownValue(value, key));
+  try {
+    return listKeys(value, Object.keys).map((key) => ownValue(value, key));
+  } catch {
+    // It is too large to record, so no edge could lead from it.
+    return [];
+  }
 }
