@@ -41,5 +41,5 @@ export { asideInReplay, asReplayOf, type Replay, replaySource } from "./run/repl
 export { isPlainPromise } from "./streams/follow.js";
 export { type Patch, Patcher } from "./streams/patcher.js";
 export { clearTimeout, setTimeout } from "./timers.js";
-export { types } from "./value/kinds.js";
+export { dataProperty, types } from "./value/kinds.js";
 export { digestOf } from "./value/snapshot.js";

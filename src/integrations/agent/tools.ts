@@ -1,6 +1,6 @@
 // Tools of any framework, each known by the method through which its framework calls it.
 
-import { current, isPlainPromise, RecordError, type StageOptions, types } from "../../record/index.js";
+import { current, dataProperty, isPlainPromise, RecordError, type StageOptions, types } from "../../record/index.js";
 import { errorWithCode, isPlainObject, type Method } from "../../util/index.js";
 import { isControlFlow, stageLangChainTool } from "./langchain.js";
 import { stageFunctionTool, stageLocalTool } from "./openai-agents.js";
@@ -131,9 +131,9 @@ function stageClient(client: Record<string, Method>, stageOf: StageOf): object {
 /** The messages of a streamed MCP call, which gives its failure as the last of them. */
 async function* failingOnMessage(messages: AsyncIterable<unknown>, fail: (error: unknown) => void): AsyncGenerator {
   for await (const message of messages) {
-    const reported = reportedFailure(ownValue(message, "result"));
+    const reported = reportedFailure(dataProperty(message, "result"));
     if (reported !== undefined) fail(errorWithCode("tool-error", reported));
-    else if (ownValue(message, "type") === "error") fail(ownValue(message, "error"));
+    else if (dataProperty(message, "type") === "error") fail(dataProperty(message, "error"));
     yield message;
   }
 }
@@ -157,19 +157,14 @@ function failingOnReport(call: () => unknown): Method {
 function reportedFailure(result: unknown): string | undefined {
   if (typeof result === "string") return result.startsWith(CAUGHT) ? result : undefined;
   // A LangChain tool may give its message and an artifact as a pair.
-  const message = !types.isProxy(result) && Array.isArray(result) ? ownValue(result, "0") : result;
-  if (ownValue(message, "status") === "error" && ownValue(message, "tool_call_id") !== undefined)
+  const message = !types.isProxy(result) && Array.isArray(result) ? dataProperty(result, "0") : result;
+  if (dataProperty(message, "status") === "error" && dataProperty(message, "tool_call_id") !== undefined)
     return textOf(message);
-  return ownValue(result, "isError") === true ? textOf(result) : undefined;
+  return dataProperty(result, "isError") === true ? textOf(result) : undefined;
 }
 
 function textOf(result: unknown): string {
-  const content = ownValue(result, "content");
+  const content = dataProperty(result, "content");
   if (typeof content === "string") return content;
   return Array.isArray(content) ? content.flatMap((item) => item?.text ?? []).join("\n") : "";
-}
-
-/** Runs no getter and no Proxy trap. */
-function ownValue(value: unknown, name: string): unknown {
-  return types.isProxy(value) ? undefined : Object.getOwnPropertyDescriptor(Object(value), name)?.value;
 }

@@ -61,7 +61,7 @@ export class CallContents {
     run.texts.saw(this.instrument.config.bytes);
     const given = this.parts.all.flatMap(({ snapshot }) => (snapshot ? [snapshot.bytes] : []));
     run.texts.check(given, `a call of ${JSON.stringify(definition.name)}`);
-    const { order, instance } = run.count(definition.name, this.node, parent !== undefined);
+    const { order, instance } = run.calls.count(definition.name, this.node, parent !== undefined);
     this.order = order;
     this.stage = { name: definition.name, instance };
     this.node.name = nodeName(this.stage);

@@ -4,7 +4,8 @@ import { context, type LiveExchange, type Owner } from "../../capture/index.js";
 import type { Spool } from "../../files/index.js";
 import { type Secrets, type Sender, withheldTexts } from "../../redact/index.js";
 import type { Definition } from "../api/definition.js";
-import type { OpenCall, OpenRun } from "../run/open-run.js";
+import type { OpenCall } from "../run/open-calls.js";
+import type { OpenRun } from "../run/open-run.js";
 import { types } from "../value/kinds.js";
 import { CallContents } from "./contents.js";
 import { draftOf } from "./draft.js";
@@ -46,7 +47,7 @@ export class StageCall implements Owner, OpenCall {
     this.#parent = parent;
     this.contents = new CallContents(run, definition, parent?.contents, args);
     this.#scope = scope;
-    run.begin(this);
+    run.calls.begin(this);
     if (types.isAsyncFunction(definition.fn)) this.noteOpen();
   }
 
@@ -251,6 +252,6 @@ export class StageCall implements Owner, OpenCall {
     exchanges.forEach(discardExchange);
     contents.parts.release();
     contents.spans = undefined;
-    this.run.end(this);
+    this.run.calls.end(this);
   }
 }

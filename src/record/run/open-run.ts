@@ -4,13 +4,11 @@ import { type Crossing, context, type LiveExchange, type Owner, startCapture } f
 import { createRun, removeUnfinishedRun, type Spool } from "../../files/index.js";
 import { CLOSING_STAGE, continuationId, type GapCode, type Tags } from "../../format/index.js";
 import { Secrets } from "../../redact/index.js";
-import { type Clock, codeOf, messageOf, monotonicClock, unlessEmpty } from "../../util/index.js";
+import { type Clock, codeOf, messageOf, monotonicClock } from "../../util/index.js";
 import type { Settings } from "../api/settings.js";
-import { boundariesFor } from "../call/crossings.js";
-import { Failures, type Thrown, WITHHELD_MESSAGE } from "../call/outcome.js";
+import { Failures, type Thrown } from "../call/outcome.js";
 import type { DraftEntry } from "../call/part.js";
 import { Chain, type ChainEnd, type Draft, type StageName, type WrittenRecord } from "../chain/chain.js";
-import { closingDraft } from "../chain/closing-draft.js";
 import { addLinks, type RunLinks } from "../chain/links.js";
 import { headerLine } from "../chain/open-file.js";
 import { RunFiles } from "../chain/run-files.js";
@@ -19,8 +17,10 @@ import { rewriteIfLate } from "../rewrite/rewrite.js";
 import type { Encoding } from "../value/encoder.js";
 import { types } from "../value/kinds.js";
 import { EncoderCache } from "../value/memo.js";
+import { closingRecordOf } from "./closing-record.js";
 import { addContinues, type Handover } from "./handover.js";
 import { type CallNode, Lineage } from "./lineage.js";
+import { OpenCalls } from "./open-calls.js";
 import { OutsideCalls } from "./outside-calls.js";
 import { replaySource } from "./replay-source.js";
 import { addRunInput, takeRunInput } from "./run-input.js";
@@ -31,13 +31,6 @@ import { checkTags, RunTags } from "./tags.js";
 import { formatTicket } from "./ticket.js";
 import { WithheldData } from "./withheld.js";
 
-export interface OpenCall {
-  /** Whether the run need not wait for it. */
-  readonly isIdle: boolean;
-  /** Ends it now, because the run is closing. */
-  abandon(reason: string): void;
-}
-
 export class OpenRun implements Owner {
   readonly keepsBodies = false;
   readonly settings: Settings;
@@ -47,6 +40,8 @@ export class OpenRun implements Owner {
   readonly files: RunFiles;
   /** The sockets, children and workers that were used outside any open stage call. */
   readonly crossings = new Set<Crossing>();
+  readonly calls = new OpenCalls(() => this.onChange?.());
+  readonly outsideCalls = new OutsideCalls(() => this.onChange?.());
   readonly lineage = new Lineage();
   readonly texts: RunTexts = new RunTexts(this);
   readonly withheldData = new WithheldData(() => this.secrets.ageWrittenFiles());
@@ -73,20 +68,14 @@ export class OpenRun implements Owner {
   onTicket: (() => void) | undefined;
   readonly #chain: Chain;
   readonly #tags = new RunTags((text, name) => this.withheldData.cutText(this.secrets.cutTag(text, name)));
-  readonly #openCalls = new Set<OpenCall>();
-  readonly #callCounts = new Map<string, number>();
-  readonly #outsideCalls = new OutsideCalls(() => this.onChange?.());
   readonly #replayedId = replaySource()?.runId;
   readonly #replayOf = replaySource()?.source;
   #input: DraftEntry | undefined;
   #output: RunOutput | undefined;
   #lastWritten: CallNode | undefined;
-  /** Of the calls that are inside no other. */
-  #lastBegun: CallNode | undefined;
   readonly #continued: Handover | undefined;
   readonly #links: RunLinks;
   #writtenTags: Tags = {};
-  #calls = 0;
   readonly #warned = new Set<string>();
 
   /** Throws if the folder cannot be made. */
@@ -122,7 +111,7 @@ export class OpenRun implements Owner {
     this.#chain = new Chain(terms, this.files, () => settings.plan(this.secrets));
     this.secrets.onLearned = () => this.#chain.isEmpty || this.files.noteIfUnsearched(this.#chain.head);
     if (this.#input?.snapshot) this.texts.takeInput(this.#input.snapshot);
-    context().witnesses.add(this.#outsideCalls.witness);
+    context().witnesses.add(this.outsideCalls.witness);
     for (const reason of startCapture()) this.fault(reason);
   }
 
@@ -133,29 +122,7 @@ export class OpenRun implements Owner {
   }
 
   get isIdle(): boolean {
-    for (const call of this.#openCalls) if (!call.isIdle) return false;
-    return !this.#outsideCalls.awaitsBody;
-  }
-
-  get calls(): { begun: number; open: number } {
-    return { begun: this.#calls, open: this.#openCalls.size };
-  }
-
-  /** Numbers a new call: `order` counts all calls of the run, and `instance` those of this stage. */
-  count(stage: string, node: CallNode, isNested: boolean): { order: number; instance?: string } {
-    if (!isNested) this.#lastBegun = node;
-    const count = (this.#callCounts.get(stage) ?? 0) + 1;
-    this.#callCounts.set(stage, count);
-    return { order: ++this.#calls, instance: count > 1 ? String(count) : undefined };
-  }
-
-  begin(call: OpenCall): void {
-    this.#openCalls.add(call);
-  }
-
-  end(call: OpenCall): void {
-    this.#openCalls.delete(call);
-    this.onChange?.();
+    return this.calls.areIdle && !this.outsideCalls.awaitsBody;
   }
 
   /** A record that cannot be written becomes a gap. Returns the error for the caller, under `fail-closed`. */
@@ -262,7 +229,7 @@ export class OpenRun implements Owner {
   }
 
   adopt(exchange: LiveExchange): void {
-    this.#outsideCalls.add(exchange);
+    this.outsideCalls.add(exchange);
   }
 
   openSpool(): Spool {
@@ -277,13 +244,10 @@ export class OpenRun implements Owner {
   close(because: string): ChainEnd | undefined {
     this.onChange = this.onTicket = undefined;
     try {
-      // Children first, so that each is recorded before the call that it was made in.
-      const open = [...this.#openCalls].reverse();
-      // Close idle calls first. Closing a busy call adds a gap, which the next record would have to declare.
-      for (const call of [...open.filter(({ isIdle }) => isIdle), ...open]) call.abandon(because);
+      this.calls.abandonAll(because);
       this.listening = false;
       if (this.isDiscarded) return void removeUnfinishedRun(this.settings.dir);
-      const isLastResult = this.#lastWritten === this.#lastBegun && this.#output?.isResultOf(this.#lastWritten);
+      const isLastResult = this.#lastWritten === this.calls.lastBegun && this.#output?.isResultOf(this.#lastWritten);
       this.#appendClosingRecord(isLastResult ? undefined : this.#output);
       // A continuation that has withheld everything from its start has nothing more to withhold.
       const withheld = this.#continued?.withheldAny ? new WithheldData() : this.withheldData;
@@ -296,7 +260,7 @@ export class OpenRun implements Owner {
       throw writeFailure("The end", this.settings.dir, cause);
     } finally {
       this.listening = false;
-      context().witnesses.delete(this.#outsideCalls.witness);
+      context().witnesses.delete(this.outsideCalls.witness);
       this.#output = undefined;
       this.lineage.clear();
       this.texts.clear();
@@ -327,42 +291,14 @@ export class OpenRun implements Owner {
 
   /** Adds the closing record, if the run has no record at all or has seen something that no record holds yet. */
   #appendClosingRecord(output: RunOutput | undefined): void {
-    const { thrown } = this;
-    const unrecorded = thrown && (this.error || !this.failures.has(thrown.error)) ? thrown : undefined;
     if (this.withheldData.isPastLimit && !this.#continued?.withheldAny) {
       warn(
         "withheld-limit",
         `Run ${this.settings.id} withheld more than can be tracked, so all of its content was withheld.`,
       );
     }
-    const outside = unlessEmpty(
-      this.#outsideCalls.finish().map((each) => ({ ...each, origin: this.secrets.cutText(each.origin) })),
-    );
     const isBehind = this.#chain.isEmpty || this.#chain.hasUndeclaredGaps || this.#tags.hasUnwritten;
-    const crossed = boundariesFor(this.crossings, CLOSING_STAGE).map((each) => ({
-      ...each,
-      note: this.cutText(each.note),
-    }));
-    if (!output && !unrecorded && !outside && !isBehind && crossed.length === 0) return;
-    const failure =
-      unrecorded &&
-      this.failures.describe(unrecorded.error, {
-        origin: "run",
-        exchanges: [],
-        withholdsText: !this.withheldData.isEmpty,
-      });
-    const additions = {
-      error: failure?.error,
-      cut_from: failure?.cut ? ["outcome"] : undefined,
-      withheld: failure?.withheld ? [WITHHELD_MESSAGE] : undefined,
-      outside_calls: outside,
-    };
-    const outcome = failure?.outcome ?? { class: "ok" };
-    this.#append({ name: CLOSING_STAGE }, (stem) => {
-      const draft = closingDraft(this.now(), outcome, additions, this.settings.undeclared);
-      draft.boundaries.push(...crossed);
-      output?.addTo(draft, stem);
-      return draft;
-    });
+    const draft = closingRecordOf(this, output, isBehind);
+    if (draft) this.#append({ name: CLOSING_STAGE }, draft);
   }
 }

@@ -6,7 +6,7 @@ import { observeIterator } from "../streams/iterator.js";
 import { isPatched, Patcher } from "../streams/patcher.js";
 import { IGNORING } from "../streams/watcher.js";
 import { types } from "../value/kinds.js";
-import type { OpenCall } from "./open-run.js";
+import type { OpenCall } from "./open-calls.js";
 
 /** If the run's function gave a generator, runs each of its steps in the run, and keeps the run open until its end. */
 export function followGenerator(scope: RunScope, value: unknown): void {
@@ -16,7 +16,7 @@ export function followGenerator(scope: RunScope, value: unknown): void {
   const patcher = new Patcher();
   const end = (): void => {
     patcher.restore();
-    run.end(open);
+    run.calls.end(open);
   };
   const open: OpenCall = {
     isIdle: false,
@@ -25,7 +25,7 @@ export function followGenerator(scope: RunScope, value: unknown): void {
       end();
     },
   };
-  run.begin(open);
+  run.calls.begin(open);
   try {
     observeIterator(value, {
       ...IGNORING,

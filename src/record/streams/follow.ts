@@ -77,9 +77,7 @@ function watchThenable(result: CallResult, thenable: PromiseLike<unknown>): void
     const given = start(work);
     if (!isPlainPromise(given)) return followResult(result, given);
     // `withResponse()` gives the same result, with its response beside it.
-    return afterRecord(result, given, (value) =>
-      key === "withResponse" ? dataProperty(Object(value), "data") : value,
-    );
+    return afterRecord(result, given, (value) => (key === "withResponse" ? dataProperty(value, "data") : value));
   }
 
   try {

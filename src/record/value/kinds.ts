@@ -6,8 +6,8 @@ import { listKeys } from "./heap.js";
 export const { types } = process.getBuiltinModule("node:util");
 
 /** A property's value if it is plain data, own or inherited. A getter is not run. */
-export function dataProperty(value: object, key: PropertyKey): unknown {
-  for (let holder = value; holder !== null && !types.isProxy(holder); holder = Object.getPrototypeOf(holder)) {
+export function dataProperty(value: unknown, key: PropertyKey): unknown {
+  for (let holder = value ?? null; holder !== null && !types.isProxy(holder); holder = Object.getPrototypeOf(holder)) {
     const descriptor = Object.getOwnPropertyDescriptor(holder, key);
     if (descriptor) return descriptor.value;
   }
