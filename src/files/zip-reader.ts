@@ -1,8 +1,10 @@
 import type { Entry, FileEntry } from "@zip.js/zip.js";
 import { StagewireError } from "../format/index.js";
 import { concatBytes, messageOf } from "../util/index.js";
+import { inflateAtOnce } from "./inflate.js";
 import { tableReader } from "./memory-reader.js";
 import { ReadError, type Reader } from "./reader.js";
+import { type Seekable, seekableBlob } from "./seekable.js";
 import { foldedPath, isPlainPath, quotedPath, withoutLitter } from "./tree.js";
 
 const MiB = 2 ** 20;
@@ -17,22 +19,25 @@ export const ZIP_LIMITS = {
 /** Most files are read for their checksum and again for their run, and opening an entry costs more than hashing it. */
 const CACHE = { fileBytes: MiB, totalBytes: 128 * MiB };
 
+/** Each read of a file's `Blob` opens the file again, so the small reads of neighbouring entries share one. */
+const BLOCKS = { bytes: 2 ** 16, held: 64 };
+const DEFLATED = 8;
+
 type ZipErrorCode = "zip-unreadable" | "zip-too-large" | "zip-ambiguous" | "zip-unsafe-entry";
 
 export class ZipError extends StagewireError<ZipErrorCode> {}
 
 /** Reads a zip in place. Throws a `ZipError` before anything is unpacked. */
 export async function zipReader(zip: Blob): Promise<Reader> {
-  const entries = new Map((await readEntries(zip)).map((entry) => [entry.filename, entry as FileEntry]));
+  const file = inBlocks(seekableBlob(zip));
+  const entries = new Map((await readEntries(file)).map((entry) => [entry.filename, entry as FileEntry]));
   const cache = new Map<FileEntry, Uint8Array>();
   let cached = 0;
 
   async function bytesOf(entry: FileEntry): Promise<Uint8Array> {
     const known = cache.get(entry);
     if (known) return known;
-    const chunks: Uint8Array[] = [];
-    await unpack(entry, new WritableStream({ write: (chunk: Uint8Array) => void chunks.push(chunk) }));
-    const bytes = concatBytes(chunks);
+    const bytes = (await unpackSmall(entry, file)) ?? (await unpackWhole(entry));
     if (bytes.length <= CACHE.fileBytes) {
       cached += bytes.length;
       if (cached <= CACHE.totalBytes) cache.set(entry, bytes);
@@ -47,6 +52,45 @@ export async function zipReader(zip: Blob): Promise<Reader> {
       stream: entry.uncompressedSize > CACHE.fileBytes ? () => unpackInPieces(entry) : undefined,
     })),
   );
+}
+
+function inBlocks(file: Seekable): Seekable {
+  const held = new Map<number, Promise<Uint8Array>>();
+  return {
+    size: file.size,
+    async read(start, end) {
+      const from = start - (start % BLOCKS.bytes);
+      if (end > from + BLOCKS.bytes) return file.read(start, end);
+      const block = held.get(from) ?? file.read(from, from + BLOCKS.bytes);
+      held.set(from, block);
+      if (held.size > BLOCKS.held) held.delete(held.keys().next().value as number);
+      return (await block).slice(start - from, end - from);
+    },
+  };
+}
+
+/**
+ * Saves the library's streams, which cost a small entry several times what inflating it does. The library still checks
+ * its header. `undefined` if anything is unusual, which is then left to `unpack` to judge.
+ */
+async function unpackSmall(entry: FileEntry, file: Seekable): Promise<Uint8Array | undefined> {
+  const { compressionMethod, compressedSize, uncompressedSize } = entry;
+  const isSmall = Math.max(compressedSize, uncompressedSize) <= CACHE.fileBytes;
+  if (!inflateAtOnce || !isSmall || compressionMethod !== DEFLATED) return undefined;
+  try {
+    // With this option nothing is unpacked, so no writer is needed.
+    await entry.getData(undefined as never, { checkOverlappingEntryOnly: true });
+    const start = entry.localDirectory?.dataOffset as number;
+    return inflateAtOnce(await file.read(start, start + compressedSize), uncompressedSize);
+  } catch {
+    return undefined;
+  }
+}
+
+async function unpackWhole(entry: FileEntry): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  await unpack(entry, new WritableStream({ write: (chunk: Uint8Array) => void chunks.push(chunk) }));
+  return concatBytes(chunks);
 }
 
 async function* unpackInPieces(entry: FileEntry): AsyncIterable<Uint8Array> {
@@ -73,9 +117,17 @@ async function unpack(entry: FileEntry, sink: WritableStream<Uint8Array>): Promi
   });
 }
 
-async function readEntries(zip: Blob): Promise<Entry[]> {
-  const { BlobReader, ZipReader, ERR_AMBIGUOUS_ARCHIVE } = await import("@zip.js/zip.js/lib/zip-core-native.js");
-  const reader = new ZipReader(new BlobReader(zip), {
+async function readEntries(zip: Seekable): Promise<Entry[]> {
+  const {
+    Reader: ByteSource,
+    ZipReader,
+    ERR_AMBIGUOUS_ARCHIVE,
+  } = await import("@zip.js/zip.js/lib/zip-core-native.js");
+  const source = Object.assign(new ByteSource(undefined), {
+    size: zip.size,
+    readUint8Array: (start: number, length: number) => zip.read(start, start + length),
+  });
+  const reader = new ZipReader(source, {
     useWebWorkers: false,
     strictness: "strict",
     filenameValidation: "tolerant",

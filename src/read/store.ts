@@ -106,7 +106,7 @@ export class Store {
   /** Visits each folder's name and each archive's id, in no order and perhaps twice. It builds no list on a disk. */
   async eachName(visit: (name: string) => unknown): Promise<void> {
     function visitEntry({ name, folder }: FolderEntry): void {
-      const id = folder ? name : idOfArchive(name.replace(/(?<=\.tar)\.open$/, ""));
+      const id = folder ? name : idOfArchive(name.endsWith(".tar.open") ? name.slice(0, -".open".length) : name);
       if (id !== undefined) visit(id);
     }
     if (this.#lone) visit(this.#lone.id);

@@ -61,3 +61,13 @@ test("does not unpack an entry past the size that it declares", async () => {
   const reader = await open(declare(zipOf({ a: new Uint8Array(2 ** 24), b: text }), "unpacked", 10));
   await expect(reader.read("a", 10)).rejects.toMatchObject({ code: "unreadable" });
 });
+
+test("a small entry is refused if it is shorter than it declares, or its own header has another name", async () => {
+  const renamed = zipOf({ a: text, b: text });
+  renamed.write("c", 30);
+  for (const zip of [declare(zipOf({ a: text, b: text }), "unpacked", 5), renamed]) {
+    const reader = await open(zip);
+    await expect(reader.read("a", 10)).rejects.toMatchObject({ code: "unreadable" });
+    expect(await reader.read("b", 10)).toEqual(text);
+  }
+});

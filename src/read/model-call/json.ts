@@ -29,11 +29,13 @@ export function latest(parts: readonly unknown[], ...path: string[]): unknown {
   return parts.map((part) => at(part, ...path)).findLast((value) => value != null && value !== "");
 }
 
+/** Spelled out, which lets the engine skip through a text, and so rule most out quickly. */
+const SIXTEEN_DIGITS = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d/;
+
 /** `undefined` for invalid JSON. An integer too large for a double keeps its digits, where `JSON.rawJSON` exists. */
 export function parseJson(text: string): unknown {
   try {
-    // The first pattern skips through a text, and rules most out.
-    const hasLongNumber = /\d\d\d\d\d\d\d\d/.test(text) && /(^|[:,[])\s*-?\d{16}/.test(text);
+    const hasLongNumber = SIXTEEN_DIGITS.test(text) && /(^|[:,[])\s*-?\d{16}/.test(text);
     return JSON.parse(text, hasLongNumber ? keepDigits : undefined);
   } catch {
     return undefined;
