@@ -8,7 +8,7 @@ import { startServer } from "./server.js";
 import { table } from "./table.js";
 
 // Those that leave the disk busy come last.
-const SECTIONS = ["rag", "agent", "flag", "long", "replay", "verify", "catalog"];
+const SECTIONS = ["rag", "agent", "flag", "long", "replay", "verify", "commands", "catalog"];
 
 const { values: flags, positionals } = parseArgs({
   options: { quick: { type: "boolean" }, profile: { type: "string" } },
