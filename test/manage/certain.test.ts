@@ -190,7 +190,8 @@ test("the note that a run was given up is tried until it is written", async () =
 });
 
 test("push --remove keeps what a seal took meanwhile, and seal leaves what is being removed", async () => {
-  const dir = await storeOf(...numbered(8));
+  // More runs than a push sends at once, so that some are still there when the first has gone.
+  const dir = await storeOf(...numbered(20));
   const { kept } = await push(dir, tempDir(), { remove: true, onProgress: once(() => commandNow("seal", dir)) });
   expect(kept?.length).toBeGreaterThan(0);
   await record(dir, "going", echo);

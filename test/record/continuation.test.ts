@@ -112,15 +112,15 @@ describe("work after the response", () => {
     expect(allBytes(runs[1]!.dir)).not.toContain("sesame");
   });
 
-  test("is named when the first run is erased, until it is erased too", async () => {
+  test("is erased with the first run, but does not take the first run with it", async () => {
     const { runs } = await serve(draft, shortly(approve));
     const [first, later] = runs.map(({ manifest }) => manifest.run_id);
-    const citing = async (...dirs: string[]) =>
-      JSON.parse((await stagewire("erase", ...dirs, "--reason", "request 1", "--dry-run", "--json")).stdout).citing;
-    expect(await citing(runs[0]!.dir)).toEqual([{ id: later, cites: [first] }]);
-    expect(await citing(runs[0]!.dir, runs[1]!.dir)).toBeUndefined();
-    await stagewire("erase", runs[1]!.dir, "--reason", "request 1");
-    expect(await citing(runs[0]!.dir)).toBeUndefined();
+    const erased = async (...args: string[]) =>
+      JSON.parse((await stagewire("erase", ...args, "--reason", "request 1", "--json")).stdout).erased;
+    expect(await erased(runs[0]!.dir, "--dry-run")).toEqual([first, later]);
+    expect(await erased(runs[0]!.dir, runs[1]!.dir, "--dry-run")).toEqual([first, later]);
+    expect(await erased(runs[1]!.dir)).toEqual([later]);
+    expect(await erased(runs[0]!.dir)).toEqual([first]);
   });
 
   test("holds nothing that the first run withheld", async () => {
