@@ -13,6 +13,15 @@ const CAUGHT = "An error occurred while running the tool.";
  * Gives the same tools, of which each call is a record of the stage `tool`, with the tool's name as its instrument.
  * Takes an object or array of functions, or of AI SDK, LangChain or OpenAI Agents tools; or an MCP client.
  * Arguments are `model-generated` and results `externally-sourced`, unless `options` say otherwise.
+ *
+ * The recorded argument is the parsed input of an AI SDK or LangChain tool, and the model's JSON text for an OpenAI
+ * Agents tool. Input that fails the schema never reaches the tool, and shows only in the model's record. A tool that
+ * the vendor or the browser runs is passed on as it is. The originals are not changed, except that of `agent.asTool()`,
+ * which OpenAI Agents knows by its identity.
+ *
+ * These failures are recorded as `error` although nothing is thrown: a result with `isError: true`, a `ToolMessage`
+ * with `status: "error"`, a patch with `status: "failed"`, and a throw or a timeout that OpenAI Agents has turned into
+ * text. A LangGraph `interrupt()` is recorded as `refused`.
  */
 export function stageTools<Tools>(tools: Tools, options?: StageOptions): Tools {
   function stageOf(id: string): CallAsStage {

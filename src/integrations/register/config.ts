@@ -10,6 +10,9 @@ import type { Recording } from "./lazy-request.js";
  * The default export of `stagewire.config.mjs`: the options of the server helpers. `policy` is `fail-open` by default.
  * A run that the code starts takes its `encrypt`, `secrets`, `drivers`, `encode` and withholding of the input from here
  * too. Unless it names another `dir`, it also takes `dir`, `durable`, `sign` and `push`.
+ *
+ * The file may also end in `.js` or `.cjs`, or in `.ts` where Node runs TypeScript. It may use `await`, but not under
+ * `--require`.
  */
 export type Config = RequestOptions<AnyRequest>;
 

@@ -14,7 +14,11 @@ import { currentScope, RunScope } from "./scope.js";
 import { type Settings, settingsOf } from "./settings.js";
 import { standBy } from "./stand-by.js";
 
-/** Records the stages that `fn` calls as one chain. Resolves when `fn` does; if `fn` throws, closes and rethrows. */
+/**
+ * Records the stages that `fn` calls as one chain. Resolves when `fn` does; if `fn` throws, closes and rethrows. If
+ * `fn` is a generator, the run stays open until the generator ends or `closeTimeout` has passed. With
+ * `STAGEWIRE_DISABLE=1` nothing is written, and the result has the same shape, with `head: null`.
+ */
 export async function run<In, Out>(options: RunOptions<In>, fn: (input: In) => Out): Promise<RunResult<Awaited<Out>>> {
   const disabled = isDisabled();
   // With recording off, the signing key need not be there.

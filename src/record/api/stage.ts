@@ -26,6 +26,10 @@ import { currentScope } from "./scope.js";
  *
  * No getter is run, so an error whose `message` is a getter is recorded without it, unless it is a `DOMException`.
  * Under `util.promisify`, the stage records what the callback is given.
+ *
+ * A rejection that the caller ignores raises `unhandledRejection`, as in bare code. It gives the warning
+ * `unhandled-rejection` instead if the function's own promise may already have a handler, since raising it again could
+ * end a healthy process.
  */
 export function stage<F extends Method>(name: string, fn: F, options?: StageOptions): F {
   const definition = defineStage(name, fn, options);
