@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, lstatSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { type OnProgress, removeOnExit } from "../files/index.js";
@@ -21,6 +21,11 @@ export interface OutputOptions {
 /** Throws if `out` may not be written. Call it before long work, so that the user hears at once. */
 export function assertWritable({ out, force }: OutputOptions): void {
   assertOutsideEvidence(out);
+  try {
+    accessSync(`${dirname(resolve(out))}/`, constants.W_OK);
+  } catch (cause) {
+    throw unwritable(out, cause);
+  }
   const taken = lstatSync(resolve(out), { throwIfNoEntry: false });
   if (taken && !taken.isFile()) throw new AuditError("output-unwritable", `"${out}" is not a file. Name a file.`);
   if (taken && !force) throw new AuditError("output-exists", `${out} exists. Name another file, or use --force.`);
@@ -34,8 +39,7 @@ export async function writeWhole<T>(options: OutputOptions, write: (file: FileHa
   const release = removeOnExit(resolve(draft));
   const file = await open(draft, "wx").catch((cause) => {
     release();
-    const message = `${out} cannot be written (${codeOf(cause)}). Name a file in a folder that you can write to.`;
-    throw new AuditError("output-unwritable", message, { cause });
+    throw unwritable(out, cause);
   });
   try {
     const result = await write(file).finally(() => file.close());
@@ -46,6 +50,11 @@ export async function writeWhole<T>(options: OutputOptions, write: (file: FileHa
     rmSync(draft, { force: true });
     release();
   }
+}
+
+function unwritable(out: string, cause: unknown): AuditError {
+  const message = `${out} cannot be written (${codeOf(cause)}). Name a file in a folder that you can write to.`;
+  return new AuditError("output-unwritable", message, { cause });
 }
 
 const EVIDENCE = [

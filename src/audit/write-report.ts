@@ -26,7 +26,7 @@ import { type Embedded, Embedding, type FileGroup, type PlannedFile, readEach, r
 import { AuditError } from "./errors.js";
 import { assertWritable, type OutputOptions, writeWhole } from "./output.js";
 import { readRuns, usedDocuments } from "./pack/documents.js";
-import { type ChoiceOptions, excerptOf, planCopy, planPack, selectByChoice } from "./pack/plan.js";
+import { assertSourcesOpen, type ChoiceOptions, excerptOf, planCopy, planPack, selectByChoice } from "./pack/plan.js";
 
 /** Counted before any run is opened, so that a refusal is quick. */
 const MOST_RUNS = 10_000;
@@ -50,6 +50,7 @@ export interface ReportResult {
  */
 export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<ReportResult> {
   assertWritable(options);
+  await assertSourcesOpen(options);
   const { evidence, unsearched } = paths.length > 0 || options.filters ? await embedSettled(paths, options) : {};
   const html = toUtf8(await reportHtml(evidence));
   return writeWhole(options, async (file) => {
@@ -128,9 +129,9 @@ async function embedFiles(
   );
 }
 
-function assertFewEnough(runs: number): void {
+function assertFewEnough(runs: number, isPartial = false): void {
   if (runs <= MOST_RUNS) return;
-  const problem = `${runs} runs are too many for one page, which holds at most ${MOST_RUNS}`;
+  const problem = `${runs} runs${isPartial ? " or more" : ""} are too many for one page, which holds at most ${MOST_RUNS}`;
   throw new AuditError("report-too-large", `${problem}. Name fewer runs, or take a sample.`);
 }
 

@@ -4,6 +4,7 @@ import { mapBounded, StoreError } from "../files/index.js";
 import { type Filters, locateEvidence, type Store, type Unsearched } from "../read/index.js";
 import { counted } from "../util/index.js";
 import { findRuns } from "./find.js";
+import type { SearchedRuns } from "./snapshot.js";
 
 export interface ChosenRuns {
   store: Store;
@@ -16,7 +17,11 @@ export interface ChosenRuns {
 }
 
 /** Each location is a store, a pack or a run, and all must lie in one store. Throws if no run passes. */
-export async function chooseRuns(locations: readonly string[], filters: Filters): Promise<ChosenRuns> {
+export async function chooseRuns(
+  locations: readonly string[],
+  filters: Filters,
+  checkCount?: SearchedRuns["checkCount"],
+): Promise<ChosenRuns> {
   const places = await mapBounded(locations, (location) => locateEvidence(location));
   const store = places[0]?.store;
   if (store === undefined || places.some((place) => place.store.location !== store.location)) {
@@ -24,7 +29,10 @@ export async function chooseRuns(locations: readonly string[], filters: Filters)
   }
   const only = places.every((place) => place.only) ? places.flatMap((place) => place.only ?? []) : undefined;
   const unsearched: Unsearched[] = [];
-  const found = await findRuns({ store, only }, { ...filters, onUnsearched: (run) => unsearched.push(run) });
+  const found = await findRuns(
+    { store, only, checkCount },
+    { ...filters, onUnsearched: (run) => unsearched.push(run) },
+  );
   const ids: string[] = [];
   for (const { listed, doubt } of found) {
     if (doubt === undefined) ids.push(listed.id);

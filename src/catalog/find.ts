@@ -16,6 +16,7 @@ import {
   passesFilters,
   type Run,
   RunError,
+  readsContent,
   runAt,
   type Unsearched,
   valuesOf,
@@ -80,7 +81,7 @@ export async function findRuns(place: SearchedRuns, options: ListOptions): Promi
   if (mayHelp && !asksForDamage(options)) {
     const { found, used } = await withSnapshot(place, async (snapshot) => {
       const used = await UsedFilter.of(snapshot, options);
-      return { used, found: await findIn(snapshot, options, used) };
+      return { used, found: await findIn(snapshot, options, used, place.checkCount) };
     });
     for (const run of used?.unsearchedBeside(found.map(({ listed }) => listed.id)) ?? []) options.onUnsearched?.(run);
     // Only the whole ledger says which batch had sealed an erased run.
@@ -94,13 +95,34 @@ export function asksForDamage({ state }: Filters): boolean {
   return valuesOf(state).some((each) => each === "unreadable" || each === "deleted" || each === "erased");
 }
 
-async function findIn(snapshot: CatalogSnapshot, options: ListOptions, used?: UsedFilter): Promise<FoundRun[]> {
+async function findIn(
+  snapshot: CatalogSnapshot,
+  options: ListOptions,
+  used: UsedFilter | undefined,
+  checkCount: SearchedRuns["checkCount"],
+): Promise<FoundRun[]> {
   const { limit = Infinity, onProgress } = options;
   const filters = { ...options, judgeUses: used?.judge };
-  const read = (run: Candidate): Promise<FoundRun[]> => findRun(snapshot.store.run(run.id), run, filters);
+  let passed = 0;
+  async function read(run: Candidate): Promise<FoundRun[]> {
+    const judged = await findRun(snapshot.store.run(run.id), run, filters);
+    if (judged.some(({ doubt }) => doubt === undefined)) checkCount?.(++passed);
+    return judged;
+  }
+  let days: AsyncIterable<Shortlist> | Shortlist[] = shortlists(snapshot, options, used);
+  if (checkCount && !readsContent(options) && !used) {
+    const all: Shortlist[] = [];
+    let certain = 0;
+    for await (const day of days) {
+      certain += day.certain;
+      checkCount(certain);
+      all.push(day);
+    }
+    days = all;
+  }
   const found: FoundRun[][][] = [];
   let wanted = limit;
-  for await (const candidates of shortlists(snapshot, options, used)) {
+  for await (const { candidates } of days) {
     while (wanted > 0 && candidates.length > 0) {
       const more = await mapBounded(candidates.splice(0, wanted), read, onProgress);
       wanted -= more.flat().filter(({ listed, isListed }) => isListed && listed.started !== null).length;
@@ -121,26 +143,35 @@ function inOrder(found: FoundRun[], { limit = Infinity, newestFirst }: ListOptio
   return all.filter(({ isUnopened }, at) => at <= end || isUnopened);
 }
 
+interface Shortlist {
+  candidates: Candidate[];
+  /** How many of them pass all the filters that rows can answer. */
+  certain: number;
+}
+
 /** Yields, day by day and in list order, the catalogued runs that may pass the filters. */
 async function* shortlists(
   snapshot: CatalogSnapshot,
   options: ListOptions,
   used?: UsedFilter,
-): AsyncGenerator<Candidate[]> {
+): AsyncGenerator<Shortlist> {
   const { newestFirst = false } = options;
   const days = [...groupBy(snapshot.partsFor(options), ({ day }) => day)].sort(([a], [b]) => compareCodePoints(a, b));
   for (const [, parts] of newestFirst ? days.reverse() : days) {
     const ofDay: (Candidate & { started: number })[][] = [];
+    let certain = 0;
     for (const part of parts) {
       const { reader, gone } = await snapshot.open(part);
       const mayHaveUsed = await used?.shortlist(reader);
       const chosen: number[] = [];
       (await reader.runs(filteredColumns(options))).forEach((rows, position) => {
         if (mayHaveUsed?.(position) === false || gone.has(position)) return;
-        if (passesFilters(rows, options) !== false) chosen.push(position);
+        const verdict = passesFilters(rows, options);
+        if (verdict !== false) chosen.push(position);
+        if (verdict === true) certain++;
       });
       ofDay.push(await reader.sealedAt(chosen));
     }
-    yield ofDay.flat().sort((a, b) => compareRuns(a, b, newestFirst));
+    yield { candidates: ofDay.flat().sort((a, b) => compareRuns(a, b, newestFirst)), certain };
   }
 }

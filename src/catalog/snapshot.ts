@@ -15,6 +15,8 @@ const MOST_TRIES = 3;
 export interface SearchedRuns extends LocatedRuns {
   /** For a question that is asked in passing: it is refused if more runs than this have to be read from their files. */
   mostUncatalogued?: number;
+  /** Told as early as can be that at least this many runs pass. It may throw, to end a search that finds too many. */
+  checkCount?: (runs: number) => void;
 }
 
 /**

@@ -119,9 +119,9 @@ export class UsedFilter {
 }
 
 async function indexFor(snapshot: CatalogSnapshot, { sources }: Filters): Promise<ChunkIndex> {
+  const other = sources === undefined ? undefined : catalogIndex(await openStore(sources));
   const own = snapshot.only ? catalogIndex(snapshot.store) : await snapshotIndex(snapshot);
-  if (sources === undefined) return own;
-  const other = catalogIndex(await openStore(sources));
+  if (other === undefined) return own;
   // Where the ingests are in another store, what the runs' own store lacks is of no concern.
   return { ...joinIndexes(async () => [other, own]), scope: other.scope };
 }

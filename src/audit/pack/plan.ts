@@ -134,18 +134,23 @@ export interface ChoiceOptions extends SourcesOptions {
   filters?: Filters;
 }
 
+/** Call it before long work, so that the user hears at once of a mistyped location. */
+export async function assertSourcesOpen({ sources }: SourcesOptions): Promise<void> {
+  if (sources !== undefined) await openStore(sources);
+}
+
 /** `checkCount` may throw, to refuse that many runs before they are read. */
 export async function selectByChoice(
   locations: readonly string[],
   { filters, sources }: ChoiceOptions,
-  checkCount?: (runs: number) => void,
+  checkCount?: (runs: number, isPartial?: boolean) => void,
 ): Promise<Selection> {
   // A shell expands `runs/*` to the store's own folders too.
   const named = locations.filter((location) => !/^_[a-z]+$/.test(basename(location)));
   // A run may be named twice, by its archive and by the folder beside it.
   if (!filters) checkCount?.(new Set(named.map((path) => idOfArchive(basename(path)) ?? basename(path))).size);
   const { store, ids, unsearched } = filters
-    ? await chooseRuns(named, { sources, ...filters })
+    ? await chooseRuns(named, { sources, ...filters }, checkCount && ((runs) => checkCount(runs, true)))
     : await namedRuns(named);
   checkCount?.(ids.length);
   // The ledger first: a run that loses its head later has a tombstone that is seen to be new.

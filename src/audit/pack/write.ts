@@ -9,6 +9,7 @@ import { assertWritable, type OutputOptions, writeWhole } from "../output.js";
 import type { PackedDocument } from "./documents.js";
 import { guide } from "./guide.js";
 import {
+  assertSourcesOpen,
   type ChoiceOptions,
   type DrawOptions,
   type PackPlan,
@@ -66,6 +67,7 @@ export async function exportRuns(runs: readonly string[], options: PackOptions &
 /** Starts again if a run is erased while it is being packed, since the pack would show it as damaged. */
 async function writeSettledPack(select: () => Promise<Selection>, options: PackOptions): Promise<PackResult> {
   assertWritable(options);
+  await assertSourcesOpen(options);
   for (;;) {
     const selection = await select();
     try {
