@@ -75,7 +75,9 @@ export function isCancellation(thrown: Thrown): boolean {
   const names = errors.flatMap((error) =>
     isProxied(error) ? [] : [textOf(quietProperty(error, "name")), className(error)],
   );
-  return /abort|timeout|cancel/i.test(names.join());
+  // gRPC's errors are plain, and their message begins with the status.
+  const message = textOf(quietProperty(thrown?.error, "message")) ?? "";
+  return /abort|timeout|cancel/i.test(names.join()) || /^(1 CANCELLED|4 DEADLINE_EXCEEDED):/.test(message);
 }
 
 function passes(thrown: unknown, isRefusal: IsRefusal | undefined): boolean {
