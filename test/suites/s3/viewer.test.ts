@@ -23,7 +23,7 @@ test("the viewer lists, opens, compares and charts the runs of a bucket", async 
   });
   for (const id of ["a", "b"]) {
     expect(await ask("evidence", `run=${id}`)).toMatchObject({ runs: [id] });
-    expect(await ask("failures", `run=${id}`)).toEqual([]);
+    expect(await ask("verification", `run=${id}`)).toMatchObject({ report: { summary: { result: "PASS" } } });
   }
   expect(await ask("comparison", "a=a&b=b")).toMatchObject({ first: "answer" });
   expect((await ask("activity")).periods).not.toHaveLength(0);
