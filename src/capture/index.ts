@@ -18,6 +18,6 @@ export {
   type Owner,
   type PassingMessage,
 } from "./http/owner.js";
-export { isTelemetry } from "./http/telemetry.js";
+export { isTelemetry, mayBeTelemetry } from "./http/telemetry.js";
 export { bytesOf, fieldsOf, symbolNamed } from "./http/transports/hooks.js";
 export { isTracersWorker, syncSpawnBinding, watchBetweenRuns } from "./sockets/index.js";

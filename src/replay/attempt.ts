@@ -98,7 +98,10 @@ export async function attempt(session: Session, recording: Recording, options: A
     );
     if ("result" in played)
       return {
-        rows: [...[...tape.rows(), ...drivers.rows()].filter(({ code }) => code !== "request-not-made"), played],
+        rows: [
+          ...[...(await tape.rows()), ...drivers.rows()].filter(({ code }) => code !== "request-not-made"),
+          played,
+        ],
       };
     const { completion } = played;
     const ended = completionRows(source.run, completion);
@@ -107,7 +110,7 @@ export async function attempt(session: Session, recording: Recording, options: A
       return { completion, rows: [{ result: "NOT-RUN", name: "input", code: "class-instance", detail: lostMethod }] };
     const again = await counterpartOf(stubs[0], played.runs);
     const rows = [
-      ...tape.rows(),
+      ...(await tape.rows()),
       ...drivers.rows(),
       ...application.children.map(childRow),
       ...(await stageRows(stubs[0], again?.run, ignoreRules)),

@@ -124,7 +124,7 @@ describe("a request that differs", () => {
       (await fetch(url)).status,
     ]);
     expect(answers).toEqual([`to ${b}`, `to ${a}`, 400]);
-    expect(tape.rows().map(({ code }) => code)).toEqual([undefined, "request-differs", "request-not-recorded"]);
+    expect((await tape.rows()).map(({ code }) => code)).toEqual([undefined, "request-differs", "request-not-recorded"]);
   });
 
   test("is really sent to a live origin, and to no other", async () => {
@@ -137,7 +137,7 @@ describe("a request that differs", () => {
     const tape = await tapeOf(await recordCall(ask("old")), "nearest", [model.url]);
     const before = mail.received();
     expect(await play(tape, ask("new"))).toEqual(["to same", "to new", "to old"]);
-    expect(tape.rows().map(({ result, sent }) => [result, sent])).toEqual([
+    expect((await tape.rows()).map(({ result, sent }) => [result, sent])).toEqual([
       ["PASS", undefined],
       ["FAIL", true],
       ["FAIL", undefined],
@@ -170,7 +170,7 @@ describe("no effect is repeated", () => {
         await expect(post(server.url, "between")).rejects.toThrow();
         const tape = await tapeOf(run, "exact");
         expect(await play(tape, () => post(server.url, String(i + 1)))).toBe(`to ${i + 1}`);
-        expect(codes({ rows: tape.rows() })).toEqual(["PASS"]);
+        expect(codes({ rows: await tape.rows() })).toEqual(["PASS"]);
       }
     } finally {
       await reopen();

@@ -43,6 +43,11 @@ function shapesFor(target: string, fields: Field[]): RegExp[] {
   return APIS.filter(([pattern]) => pattern.test(path)).map(([, body]) => body);
 }
 
+/** Whether `isTelemetry` needs the body at all. */
+export function mayBeTelemetry(target: string, fields: Field[]): boolean {
+  return shapesFor(target, fields).length > 0;
+}
+
 /** `target` is a URL or a path. `body` need only be the start of one, and may be compressed. */
 export function isTelemetry(target: string, fields: Field[], body: Buffer): boolean {
   return hasShape(shapesFor(target, fields), body);

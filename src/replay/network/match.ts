@@ -1,12 +1,12 @@
 // Whether a live request is a recorded one, and if not, how they differ.
 
-import { type Change, changesBetween, compareValues, parsedJson } from "../../diff/index.js";
-import { type Field, fieldValue } from "../../format/index.js";
+import { type Change, changesBetween, compareValues } from "../../diff/index.js";
+import { digestBytes, type Field, fieldValue } from "../../format/index.js";
 import { cutText, learnFromFields, mayNameCredential, Secrets } from "../../redact/index.js";
-import { isPlainObject } from "../../util/index.js";
 import type { Caller } from "./callers.js";
 import { bodyPattern, markedPattern, maskLike, matchesPattern, type Pattern, unmarked } from "./pattern.js";
-import { decodedIfPossible, type RecordedExchange } from "./recorded.js";
+import type { RecordedExchange } from "./recorded.js";
+import { asText, decodedIfPossible, fingerprintOf, inMemberOrder, mayBeJson } from "./request-body.js";
 
 export interface OutgoingHead {
   method: string;
@@ -15,8 +15,15 @@ export interface OutgoingHead {
   caller?: Caller;
 }
 
-/** A request that the replayed code made. Its body is decompressed, and held as a Latin-1 string. */
-export type LiveRequest = OutgoingHead & { body: string };
+/** A request that the replayed code made. */
+export interface LiveRequest extends OutgoingHead {
+  /** Decompressed, and held as a Latin-1 string. */
+  body: string;
+  /** Of the body as it was sent. */
+  digest: string;
+  /** Its `fingerprintOf`, once that was needed. */
+  fingerprint?: string;
+}
 
 /** Headers that are not compared: they depend on the connection, clock, client version, account or tracer. */
 export const VOLATILE_HEADERS = new RegExp(
@@ -41,7 +48,8 @@ export function liveRequest(head: OutgoingHead, body: Uint8Array): LiveRequest {
   // Learn the request's secrets, so that they can be cut from whatever the report shows of it.
   learnFromFields({ secrets: new Secrets() }, head.fields, "request");
   const decoded = decodedIfPossible(body, fieldValue(head, "content-encoding"));
-  return { ...head, body: bodyPattern(decoded, fieldValue(head, "content-type") ?? "").pieces.join("") };
+  const { pieces } = bodyPattern(decoded, fieldValue(head, "content-type") ?? "");
+  return { ...head, body: pieces.join(""), digest: digestBytes(body) };
 }
 
 const LOOPBACK = /^(https?:\/\/)(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(?=[/?]|$)/i;
@@ -80,7 +88,7 @@ function sameUrl(recorded: RecordedExchange, url: string): boolean {
 /** The headers and query parameters of an equal request that may differ all the same, since the run has only stars. */
 export function uncomparedValues(
   recorded: RecordedExchange,
-  live: LiveRequest,
+  live: OutgoingHead,
 ): { headers: string[]; query: string[] } {
   const cuts = new Set(recorded.exchange.request.head_cuts?.map(({ reason }) => reason));
   // Stars that come back were in an answer from the run, such as a redirect. A known secret is a credential.
@@ -100,7 +108,7 @@ export function uncomparedValues(
   return { headers, query: [...new Set(query)] };
 }
 
-export function sameEndpoint(recorded: RecordedExchange, live: LiveRequest): boolean {
+export function sameEndpoint(recorded: RecordedExchange, live: OutgoingHead): boolean {
   const path = ({ url }: { url: string }): string => comparedUrl(url).replace(/\?.*/s, "");
   return recorded.exchange.method === live.method && matchesPattern(markedPattern(path(recorded)), path(live));
 }
@@ -125,35 +133,31 @@ function differingHeaders({ requestFields, filter }: RecordedExchange, live: Liv
   });
 }
 
-const asText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
-
-/** JSON with the members of each object in the order of their names. Any other text is left as it is. */
-function inMemberOrder(text: string): string {
-  const sorted = (_: string, value: unknown): unknown =>
-    isPlainObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  const json = parsedJson(text);
-  return json === undefined ? text : JSON.stringify(json, sorted);
-}
-
 /** A character for private use, which carries a cut through parsing. */
 const CUT = "\uf8ff";
 
 function isSameJson({ pieces }: Pattern, body: string): boolean {
-  if (!/^\s*[[{]/.test(body)) return false;
+  if (!mayBeJson(body)) return false;
   const marked = pieces.map((piece, i) => (i % 2 === 0 ? asText(piece) : CUT.repeat(piece.length))).join("");
   return matchesPattern({ pieces: inMemberOrder(marked).split(new RegExp(`(${CUT}+)`)) }, inMemberOrder(asText(body)));
 }
 
-function sameBody({ requestBody, filter }: RecordedExchange, live: LiveRequest): boolean {
-  if (requestBody === undefined || matchesPattern(requestBody, live.body) || isSameJson(requestBody, live.body))
-    return true;
+async function sameBody({ requestBody, filter }: RecordedExchange, live: LiveRequest): Promise<boolean> {
+  if (requestBody === undefined || requestBody.digest === live.digest) return true;
+  // A request that differs is compared with every unused one, and this way each of them is read only once.
+  if (requestBody.fingerprint && !filter.hasRules) {
+    live.fingerprint ??= fingerprintOf(live.body);
+    return (await requestBody.fingerprint()) === live.fingerprint;
+  }
+  const pattern = await requestBody.read();
+  if (matchesPattern(pattern, live.body) || isSameJson(pattern, live.body)) return true;
   if (!filter.hasRules) return false;
-  const terms = { filter, hasCuts: requestBody.pieces.length > 1 };
-  const [before, after] = [requestBody.pieces.join(""), live.body].map((body) => inMemberOrder(asText(body)));
+  const terms = { filter, hasCuts: pattern.pieces.length > 1 };
+  const [before, after] = [pattern.pieces.join(""), live.body].map((body) => inMemberOrder(asText(body)));
   return compareValues("body", before, after, terms).changes.length === 0;
 }
 
-export function isSameRequest(recorded: RecordedExchange, live: LiveRequest): boolean {
+export async function isSameRequest(recorded: RecordedExchange, live: LiveRequest): Promise<boolean> {
   return (
     recorded.exchange.method === live.method &&
     sameUrl(recorded, live.url) &&
@@ -162,7 +166,7 @@ export function isSameRequest(recorded: RecordedExchange, live: LiveRequest): bo
   );
 }
 
-export function requestChanges(recorded: RecordedExchange, live: LiveRequest): Change[] {
+export async function requestChanges(recorded: RecordedExchange, live: LiveRequest): Promise<Change[]> {
   const { exchange, requestBody, filter } = recorded;
   const changes = changesBetween("method", exchange.method, live.method);
   if (!sameUrl(recorded, live.url)) {
@@ -173,9 +177,10 @@ export function requestChanges(recorded: RecordedExchange, live: LiveRequest): C
     changes.push({ path: "url", before: exchange.url, after: cutText(shown) });
   }
   changes.push(...differingHeaders(recorded, live));
-  if (requestBody && !sameBody(recorded, live)) {
-    const after = cutText(asText(maskLike(requestBody, live.body)));
-    changes.push(...compareValues("body", asText(requestBody.pieces.join("")), after, { filter }).changes);
+  if (requestBody && !(await sameBody(recorded, live))) {
+    const pattern = await requestBody.read();
+    const after = cutText(asText(maskLike(pattern, live.body)));
+    changes.push(...compareValues("body", asText(pattern.pieces.join("")), after, { filter }).changes);
   }
   return changes;
 }

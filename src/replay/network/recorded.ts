@@ -1,18 +1,12 @@
-// A run's exchanges, read into memory in the order in which they began.
+// A run's exchanges, in the order in which they began.
 
-import { isTelemetry } from "../../capture/index.js";
+import { isTelemetry, mayBeTelemetry } from "../../capture/index.js";
 import type { IgnoreRules, StageFilter } from "../../diff/index.js";
-import { decodeContent, type Exchange, type Field, fieldValue, LIMITS, parseHead } from "../../format/index.js";
-import {
-  bodyEntry,
-  codingOf,
-  inStartingOrder,
-  readEntry,
-  type StoredRecord,
-  type StoredRun,
-} from "../../read/index.js";
+import { type Exchange, type Field, fieldValue, LIMITS, parseHead } from "../../format/index.js";
+import { bodyEntry, inStartingOrder, readEntry, type StoredRecord, type StoredRun } from "../../read/index.js";
 import { type RecordedResponse, readResponse } from "./answer.js";
-import { bodyPattern, markCuts, type Pattern, unmarked } from "./pattern.js";
+import { markCuts, unmarked } from "./pattern.js";
+import { type RecordedBody, RequestBodies } from "./request-body.js";
 
 export interface RecordedExchange {
   node: string;
@@ -25,7 +19,7 @@ export interface RecordedExchange {
   /** Absent if no head was sent. */
   requestFields?: Field[];
   /** Absent if the run does not hold it. */
-  requestBody?: Pattern;
+  requestBody?: RecordedBody;
   /** The fields of a JSON request body that may differ. */
   filter: StageFilter;
   response?: RecordedResponse;
@@ -35,15 +29,18 @@ export interface RecordedExchange {
 
 export async function readExchanges(run: StoredRun, ignoreRules: IgnoreRules): Promise<RecordedExchange[]> {
   const all: RecordedExchange[] = [];
+  const bodies = new RequestBodies(run);
   for (const stored of inStartingOrder(run.records)) {
     const filter = ignoreRules.filterFor(stored.record.stage.name);
     for (const exchange of stored.record.stagewire?.exchanges ?? []) {
       // CONNECT is always granted and never compared: the number of proxy tunnels depends on the pool, not the pipeline.
       if (exchange.method === "CONNECT" || exchange.telemetry) continue;
-      const recorded = await readExchange(run, stored, exchange, filter);
+      const requestBody = await bodies.of(stored, exchange);
       // Releases up to 0.2.0 stored telemetry like any other request.
-      const body = Buffer.from(recorded.requestBody?.pieces[0] ?? "", "latin1");
-      if (!isTelemetry(exchange.url, parseHead(exchange.request).fields, body)) all.push(recorded);
+      const { fields } = parseHead(exchange.request);
+      const start = mayBeTelemetry(exchange.url, fields) ? (await requestBody?.read())?.pieces[0] : undefined;
+      if (!isTelemetry(exchange.url, fields, Buffer.from(start ?? "", "latin1")))
+        all.push({ ...(await readExchange(run, stored, exchange, filter)), requestBody });
     }
   }
   return all.sort((a, b) => Date.parse(a.exchange.started) - Date.parse(b.exchange.started));
@@ -70,7 +67,6 @@ async function readExchange(
       fieldValue(head, "host"),
     ),
     requestFields: request.head_form === "wire" || exchange.response ? head.fields : undefined,
-    requestBody: await readRequestBody(run, stored, exchange),
   };
   if (response === undefined) return recorded;
   const entry = bodyEntry(stored.record, response);
@@ -89,21 +85,4 @@ async function readExchange(
 /** A server knows a request's URL by its `host` header, which may name another host than the one that was dialled. */
 function withHost(url: string, host: string | undefined): string {
   return host ? url.replace(/(?<=^\w+:\/\/)[^/?]*/, () => host) : url;
-}
-
-async function readRequestBody(run: StoredRun, stored: StoredRecord, exchange: Exchange): Promise<Pattern | undefined> {
-  const { request, state } = exchange;
-  const entry = bodyEntry(stored.record, request);
-  if (entry === undefined) return request.no_body === "empty" && state !== "failed" ? { pieces: [""] } : undefined;
-  if (Number(entry.bytes) > LIMITS.valueBytes) return undefined;
-  const body = decodedIfPossible(await readEntry(run, stored, entry), codingOf(request));
-  return { ...bodyPattern(body, entry.media_type, entry.cuts), open: entry.partial !== undefined };
-}
-
-export function decodedIfPossible(body: Uint8Array, contentEncoding: string | undefined): Uint8Array {
-  try {
-    return decodeContent(body, contentEncoding);
-  } catch {
-    return body;
-  }
 }

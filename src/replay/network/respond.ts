@@ -51,7 +51,7 @@ export async function respond(
   const body = await buffer(bodyStream).catch(() => undefined);
   if (body === undefined) return;
   if (isTelemetry(head.url, head.fields, body)) return responder.send(receiptOfBatch(head), () => {});
-  const recorded = tape.take(liveRequest(head, body));
+  const recorded = await tape.take(liveRequest(head, body));
   if (recorded === "live") {
     const response = await sendLive(connection.dialOut, head, body, responder.gone).catch((error) => {
       if (!responder.gone.aborted) tape.noteLiveFailure(head.url, error);

@@ -1,6 +1,7 @@
 // Matches each live request to a recorded exchange, uses each exchange once, and reports what did not match.
-import { stageOfNode } from "../../format/index.js";
-import { cutText } from "../../redact/index.js";
+import { OverflowBuffer } from "../../files/index.js";
+import { digestBytes, stageOfNode } from "../../format/index.js";
+import { cutText, latin1 } from "../../redact/index.js";
 import { type Deferred, deferred, groupBy, messageOf } from "../../util/index.js";
 import type { ReplayCode } from "../codes.js";
 import type { ReplayRow } from "../report.js";
@@ -8,6 +9,7 @@ import type { Caller } from "./callers.js";
 import {
   isSameRequest,
   type LiveRequest,
+  type OutgoingHead,
   requestChanges,
   sameEndpoint,
   sameOrigin,
@@ -15,6 +17,7 @@ import {
   withoutQuery,
 } from "./match.js";
 import type { RecordedExchange } from "./recorded.js";
+import { MOST_HELD_BYTES } from "./request-body.js";
 import { sleep } from "./sleep.js";
 
 /** How long an answer waits for the request whose answer came before it in the run. */
@@ -29,6 +32,9 @@ export const MATCH_MODES = ["exact", "order"] as const;
 /** With `nearest`, it gets the unused answer whose request is most like it. */
 export type MatchMode = (typeof MATCH_MODES)[number] | "nearest";
 
+/** A request that equals no recorded one. Its body lies between these offsets of the tape's `#bodies`. */
+type Differing = Omit<LiveRequest, "body"> & { start: number; end: number; wasSent: boolean };
+
 export class Tape {
   /** `host:port` of every recorded exchange. */
   readonly addresses: ReadonlySet<string>;
@@ -37,14 +43,16 @@ export class Tape {
   readonly match: MatchMode;
   readonly #liveOrigins: ReadonlySet<string>;
   /** Every request that was answered as an equal of the recorded one. */
-  readonly #equal = new Map<RecordedExchange, LiveRequest>();
-  readonly #sent = new Set<LiveRequest>();
+  readonly #equal = new Map<RecordedExchange, OutgoingHead>();
   /** The requests that matched nothing, and took the place of a recorded one all the same. */
-  readonly #replaced = new Map<RecordedExchange, LiveRequest>();
+  readonly #replaced = new Map<RecordedExchange, Differing>();
   readonly #unasked: Set<RecordedExchange>;
   readonly #byNode: Map<string | undefined, RecordedExchange[]>;
   readonly #turns = new Map<RecordedExchange, { after?: RecordedExchange; served: Deferred }>();
-  readonly #unmatched = new Map<string, LiveRequest>();
+  readonly #unmatched = new Map<string, Differing>();
+  /** Differences are worked out last, when every secret to cut from them is known. */
+  readonly #bodies = new OverflowBuffer("The replay", MOST_HELD_BYTES);
+  #taking: Promise<unknown> = Promise.resolve();
   readonly #refusals = new Map<string, ReplayRow>();
 
   /** A request to one of `liveOrigins` that equals no recorded one is really sent. */
@@ -64,51 +72,59 @@ export class Tape {
     this.#byNode = groupBy(all, ({ node }): string | undefined => node);
   }
 
-  /** The exchange that answers a request, or `live` if it is to be sent. */
-  take(live: LiveRequest): RecordedExchange | "live" | undefined {
-    const fits = (recorded: RecordedExchange): boolean => isSameRequest(recorded, live);
+  /** The exchange that answers a request, or `live` if it is to be sent. Requests take turns, so none is used twice. */
+  take(live: LiveRequest): Promise<RecordedExchange | "live" | undefined> {
+    const taken = this.#taking.then(() => this.#take(live));
+    this.#taking = taken.catch(() => {});
+    return taken;
+  }
+
+  async #take(live: LiveRequest): Promise<RecordedExchange | "live" | undefined> {
+    const { body, ...head } = live;
     const expected = live.caller && this.#expectedFrom(live.caller);
-    const equal =
-      expected && this.#unasked.has(expected) && fits(expected)
-        ? expected
-        : this.#find(live.caller?.node, this.#unasked, fits);
-    if (equal) {
-      this.#equal.set(equal, live);
-      this.#unasked.delete(equal);
-      return equal;
+    for (const recorded of this.#likeliestFirst(live.caller?.node, this.#unasked, expected)) {
+      if (!(await isSameRequest(recorded, live))) continue;
+      this.#equal.set(recorded, head);
+      this.#unasked.delete(recorded);
+      return recorded;
     }
     if (live.caller?.isOutside) return undefined;
-    const isLive = this.#liveOrigins.has(URL.parse(live.url)?.origin ?? "");
-    if (isLive) this.#sent.add(live);
+    const wasSent = this.#liveOrigins.has(URL.parse(live.url)?.origin ?? "");
     const found =
-      isLive || this.match === "nearest"
-        ? this.#nearest(live)
+      wasSent || this.match === "nearest"
+        ? await this.#nearest(live)
         : this.match === "order"
           ? this.#nextInOrder(live, expected)
           : undefined;
+    const start = this.#bodies.size;
+    this.#bodies.append(Buffer.from(body, "latin1"));
+    const differing = { ...head, start, end: this.#bodies.size, wasSent };
     if (found) {
-      this.#replaced.set(found, live);
+      this.#replaced.set(found, differing);
       this.#unasked.delete(found);
-      if (isLive) this.#turns.get(found)?.served.resolve();
+      if (wasSent) this.#turns.get(found)?.served.resolve();
     } else {
       // A client's retries of a refused request are one finding.
-      this.#unmatched.set([live.caller?.node, live.method, live.url, live.body].join(" "), live);
+      this.#unmatched.set([live.caller?.node, live.method, live.url, digestBytes(body)].join(" "), differing);
     }
-    return isLive ? "live" : found;
+    return wasSent ? "live" : found;
   }
 
   /** Of the unused exchanges with the same method and path, or else the same origin, the one that differs least. */
-  #nearest(live: LiveRequest): RecordedExchange | undefined {
+  async #nearest(live: LiveRequest): Promise<RecordedExchange | undefined> {
     const unused = [...this.#unasked];
     const alike = unused.filter((recorded) => sameEndpoint(recorded, live));
     const candidates = alike.length > 0 ? alike : unused.filter((recorded) => sameOrigin(recorded, live));
     if (candidates.length <= 1) return candidates[0];
-    const ranked = candidates.slice(0, MAX_CANDIDATES).map((recorded) => ({
-      recorded,
-      // Among equally near ones, the caller's own comes first, and then the earliest.
-      distance: requestChanges(recorded, live).length + (recorded.node === live.caller?.node ? 0 : 0.5),
-    }));
-    return ranked.sort((a, b) => a.distance - b.distance)[0]?.recorded;
+    // Among equally near ones, the caller's own comes first, and then the earliest.
+    const isOwn = ({ node }: RecordedExchange): number => Number(node === live.caller?.node);
+    let [nearest, least] = [candidates[0], Infinity];
+    for (const recorded of candidates.sort((a, b) => isOwn(b) - isOwn(a)).slice(0, MAX_CANDIDATES)) {
+      const { length } = await requestChanges(recorded, live);
+      if (length < least) [nearest, least] = [recorded, length];
+      if (least <= 1) break;
+    }
+    return nearest;
   }
 
   /** The calling stage's next unused exchange. One with the same method and path is preferred. */
@@ -152,29 +168,38 @@ export class Tape {
   }
 
   /** One row for each recorded exchange, then one for each thing attempted that the run does not hold. */
-  rows(): ReplayRow[] {
+  async rows(): Promise<ReplayRow[]> {
+    await this.#taking;
     const unasked = new Set(this.#unasked);
-    const nearMisses = new Map<RecordedExchange, LiveRequest>();
+    const differing = new Map(this.#replaced);
     const strays: ReplayRow[] = [];
     for (const live of this.#unmatched.values()) {
+      const node = live.caller?.node;
       const nearest =
-        this.#find(live.caller?.node, unasked, (recorded) => sameEndpoint(recorded, live)) ??
-        this.#byNode.get(live.caller?.node)?.find((recorded) => unasked.has(recorded));
-      const wasSent = this.#sent.has(live);
-      if (nearest && !wasSent && unasked.delete(nearest)) nearMisses.set(nearest, live);
-      else strays.push(strayRow(live, wasSent));
+        [...this.#likeliestFirst(node, unasked)].find((recorded) => sameEndpoint(recorded, live)) ??
+        this.#byNode.get(node)?.find((recorded) => unasked.has(recorded));
+      if (nearest && !live.wasSent && unasked.delete(nearest)) differing.set(nearest, live);
+      else strays.push(strayRow(live));
     }
-    const rows = this.#all.map((recorded) => {
-      const live = this.#replaced.get(recorded);
-      if (live && this.#sent.has(live)) return { ...differingRow(recorded, live, "and was sent"), sent: true as const };
-      const fate = this.match === "order" ? "and was answered by its order" : "and was given its answer";
-      if (live) return { ...differingRow(recorded, live, fate), answered: true as const };
-      const nearMiss = nearMisses.get(recorded);
-      if (nearMiss) return differingRow(recorded, nearMiss, "and was not sent");
-      const equal = this.#equal.get(recorded);
-      return (equal && uncomparedRow(recorded, equal)) ?? rowOf(recorded, unasked.has(recorded));
-    });
+    const bodies = this.#bodies.contents();
+    const rows: ReplayRow[] = [];
+    for (const recorded of this.#all) {
+      const [live, equal] = [differing.get(recorded), this.#equal.get(recorded)];
+      if (live) rows.push(await this.#differingRow(recorded, live, await bodies.read(live.start, live.end)));
+      else rows.push((equal && uncomparedRow(recorded, equal)) ?? rowOf(recorded, unasked.has(recorded)));
+    }
     return [...rows, ...strays, ...this.#refusals.values()];
+  }
+
+  async #differingRow(recorded: RecordedExchange, live: Differing, body: Uint8Array): Promise<ReplayRow> {
+    const changes = await requestChanges(recorded, { ...live, body: latin1(body) });
+    const row = (fate: string): ReplayRow => {
+      const detail = `${requestLine(recorded.exchange)} differs from the recorded request and was ${fate}`;
+      return { ...exchangeRow("request-differs", recorded.node, detail), changes };
+    };
+    if (live.wasSent) return { ...row("sent"), sent: true };
+    if (this.#replaced.get(recorded) !== live) return row("not sent");
+    return { ...row(this.match === "order" ? "answered by its order" : "given its answer"), answered: true };
   }
 
   /** The exchange that the same node made at the same point of the run. */
@@ -185,15 +210,16 @@ export class Tape {
     return (alike.length > 0 ? alike : own)[ordinal];
   }
 
-  /** The earliest exchange that fits. Looks in the calling node, then in other calls of its stage, then everywhere. */
-  #find(
+  /** `expected`, then the calling node's exchanges, then those of its stage, then the rest. Each group is in order. */
+  *#likeliestFirst(
     node: string | undefined,
     among: Set<RecordedExchange>,
-    fits: (recorded: RecordedExchange) => boolean,
-  ): RecordedExchange | undefined {
-    const sameStage = (recorded: RecordedExchange): boolean => stageOfNode(recorded.node) === stageOfNode(node ?? "");
-    const own = this.#byNode.get(node)?.find((recorded) => among.has(recorded) && fits(recorded));
-    return own ?? [...among].filter(sameStage).find(fits) ?? [...among].find(fits);
+    expected?: RecordedExchange,
+  ): Generator<RecordedExchange> {
+    if (expected && among.has(expected)) yield expected;
+    const rank = (recorded: RecordedExchange): number =>
+      Number(recorded.node !== node) + Number(stageOfNode(recorded.node) !== stageOfNode(node ?? ""));
+    yield* [...among].filter((recorded) => recorded !== expected).sort((a, b) => rank(a) - rank(b));
   }
 }
 
@@ -202,14 +228,14 @@ function addressOf(url: string): string {
   return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }
 
-function strayRow(live: LiveRequest, wasSent: boolean): ReplayRow {
+function strayRow({ wasSent, ...live }: Differing): ReplayRow {
   const node = live.caller?.node;
   const hint = node === undefined ? "; only calls inside a stage are recorded" : "";
   const detail = `${requestLine(live)} is not in the run and was ${wasSent ? "" : "not "}sent${hint}`;
   return { ...exchangeRow("request-not-recorded", node, detail), ...(wasSent && { sent: true }) };
 }
 
-function uncomparedRow(recorded: RecordedExchange, live: LiveRequest): ReplayRow | undefined {
+function uncomparedRow(recorded: RecordedExchange, live: OutgoingHead): ReplayRow | undefined {
   const cut = Object.entries(uncomparedValues(recorded, live)).filter(([, names]) => names.length > 0);
   if (cut.length === 0) return undefined;
   const names = cut.flatMap(([, each]) => each);
@@ -227,11 +253,6 @@ export function requestLine({ method, url }: { method: string; url: string }): s
 
 function exchangeRow(code: ReplayCode, subject: string | undefined, detail: string): ReplayRow {
   return { result: "FAIL", name: "exchange", code, subject, detail };
-}
-
-function differingRow(recorded: RecordedExchange, live: LiveRequest, fate: string): ReplayRow {
-  const detail = `${requestLine(recorded.exchange)} differs from the recorded request ${fate}`;
-  return { ...exchangeRow("request-differs", recorded.node, detail), changes: requestChanges(recorded, live) };
 }
 
 function rowOf({ node: subject, exchange, requestBody }: RecordedExchange, unasked: boolean): ReplayRow {
