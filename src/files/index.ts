@@ -11,6 +11,7 @@ export { folderReader } from "./folder-reader.js";
 export { removeAtOnce, removeDrafts } from "./folder-store.js";
 export { noteAbandoned } from "./journal.js";
 export { isOnDisk, type RunOnDisk, runOnDisk } from "./left-open.js";
+export { LocalCopy } from "./local-copy.js";
 export { type AnyLocation, isLocation, locate, locateOffline } from "./locate.js";
 export { memoryReader, tableReader } from "./memory-reader.js";
 export { modesIn } from "./modes.js";

@@ -21,18 +21,19 @@ export async function* piecesBetween(file: Seekable, start: number, end: number)
 }
 
 /** Reads ahead, so that consecutive small reads become one read of the file, or one request to a bucket. */
-export function readingAhead(file: Seekable): Seekable {
+export function readingAhead(file: Seekable, aheadBytes = PIECE_BYTES): Seekable {
   let held: { from: number; bytes: Uint8Array } = { from: 0, bytes: new Uint8Array() };
   return {
     size: file.size,
     async read(start, wantedEnd) {
       const end = Math.min(wantedEnd, file.size);
       if (start >= end) return new Uint8Array();
-      if (end - start >= PIECE_BYTES) return file.read(start, end);
+      if (end - start >= aheadBytes) return file.read(start, end);
       if (start < held.from || end > held.from + held.bytes.length) {
-        held = { bytes: await file.read(start, Math.min(start + PIECE_BYTES, file.size)), from: start };
+        held = { bytes: await file.read(start, Math.min(start + aheadBytes, file.size)), from: start };
       }
-      return held.bytes.subarray(start - held.from, end - held.from);
+      // A copy, or whoever keeps a few bytes would keep all that was read with them.
+      return new Uint8Array(held.bytes.subarray(start - held.from, end - held.from));
     },
   };
 }

@@ -22,6 +22,7 @@ import {
   versionOf,
 } from "../format/index.js";
 import { fromUtf8 } from "../util/index.js";
+import { SharedEdges } from "./shared-edges.js";
 
 export interface StoredRun {
   reader: Reader;
@@ -72,7 +73,8 @@ export async function readRun(reader: Reader): Promise<StoredRun> {
   const manifest = await readManifest(reader);
   const files = manifest?.chain.map((link) => link.file) ?? (await recordFiles(reader)) ?? [];
   const chain: Link[] = [];
-  for (const file of new Set(files)) chain.push(await readLink(reader, file));
+  const edges = new SharedEdges();
+  for (const file of new Set(files)) chain.push(await readLink(reader, file, edges));
   const records = chain.flatMap(({ stored }) => stored ?? []);
   const problems = [...chain.flatMap(({ problem }) => problem ?? []), ...brokenLinks(chain, manifest)];
   if (records.length === 0 && problems[0] !== undefined) throw unreadable(problems[0]);
@@ -86,9 +88,11 @@ export async function readRun(reader: Reader): Promise<StoredRun> {
 export async function readVerifiedRun(reader: Reader): Promise<StoredRun> {
   const manifest: AnyManifest = JSON.parse(fromUtf8(await reader.read(MANIFEST_FILE, LIMITS.manifestBytes)));
   const records: StoredRecord[] = [];
+  const edges = new SharedEdges();
   for (const { file, digest } of manifest.chain) {
     const record: StageRecord = JSON.parse(fromUtf8(await reader.read(file, LIMITS.recordBytes)));
     if (record.format !== RECORD_FORMAT || record.stagewire?.version !== ADDITIONS_VERSION) return readRun(reader);
+    edges.shareIn(record);
     records.push({ node: nodeName(record.stage), file, digest, record });
   }
   return { reader, manifest, records, problems: [] };
@@ -144,12 +148,13 @@ interface Link {
   problem?: string;
 }
 
-async function readLink(reader: Reader, file: string): Promise<Link> {
+async function readLink(reader: Reader, file: string, edges: SharedEdges): Promise<Link> {
   try {
     const bytes = await reader.read(file, LIMITS.recordBytes);
     const digest = digestBytes(bytes);
     const { value, rules, faults } = parseRecord(bytes);
     const record = value && (rules === "ours" ? value : withoutOurMembers(value));
+    if (record) edges.shareIn(record);
     const stored = record && { node: nodeName(record.stage), file, digest, record };
     return { file, digest, stored, problem: faults[0] && `${file}: ${faults[0].detail}` };
   } catch (error) {

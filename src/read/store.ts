@@ -7,6 +7,7 @@ import {
   idOfArchive,
   type KeyAccess,
   Keyring,
+  type LocalCopy,
   mapBounded,
   numberedFiles,
   type OnProgress,
@@ -37,6 +38,8 @@ interface StoreLayout {
   excerpt?: boolean;
   /** In place of the identity and the keys of the present task. */
   access?: KeyAccess;
+  /** Keeps the keys that are read from a bucket. */
+  copy?: LocalCopy;
 }
 
 /** Runs and their ledger: in a folder, a bucket, a zip or a pack. It caches what it reads, so open one for each task. */
@@ -54,9 +57,9 @@ export class Store {
   readonly #archives = new ArchiveCache();
 
   constructor(files: Directory, layout: StoreLayout = {}) {
-    const { pack, lone, excerpt = false, access } = layout;
+    const { pack, lone, excerpt = false, access, copy } = layout;
     this.#openedWith = [files, layout];
-    this.keyring = new Keyring(files, access);
+    this.keyring = new Keyring(files, access, copy);
     this.files = withEncryptedCatalog(files, this.keyring);
     this.ledger = new Ledger(files);
     this.pack = pack;
@@ -72,6 +75,12 @@ export class Store {
   /** The same store with nothing cached, to see what other processes have done since. */
   reopen(): Store {
     return new Store(...this.#openedWith);
+  }
+
+  /** The same store, to read only. What it has read from a bucket once, it reads again from `copy`. */
+  through(copy: LocalCopy): Store {
+    const [files, { lone, ...layout }] = this.#openedWith;
+    return new Store(copy.of(files), { ...layout, copy, lone: lone && { ...lone, files: copy.of(lone.files) } });
   }
 
   /** Reads nothing yet, so the run need not exist: ask its `kind()`. */

@@ -6,7 +6,7 @@ import { tagsOf } from "../read/index.js";
 import { ANY_STAGE, asReplayOf, type Closed, type Replay, type RunOptions } from "../record/index.js";
 import { cutText } from "../redact/index.js";
 import { deferred, messageOf } from "../util/index.js";
-import { type Baseline, replayId, shownRunId } from "./baseline.js";
+import { type Keeper, replayId, shownRunId } from "./baseline.js";
 import { setClock } from "./clock.js";
 import { LateRuns } from "./continuations.js";
 import { endLoading } from "./drivers/children.js";
@@ -32,7 +32,7 @@ export interface AttemptOptions extends Hooks {
   delay?: number;
   /** Whether the runs that the pipeline starts itself go to the temporary folder too. */
   movesRuns: boolean;
-  baseline?: Baseline;
+  baseline?: Keeper;
 }
 
 export interface Attempt {
@@ -51,13 +51,12 @@ export async function attempt(session: Session, recording: Recording, options: A
   const tape = new Tape(exchanges, options.match, options.live);
   const dir = mkdtempSync(join(session.folder, "run-"));
   const runId = shownRunId(source);
-  const storage = await baseline?.storageFor(source);
   const aside = (): Partial<RunOptions> => ({
     dir,
     id: replayId(runId),
     packed: false,
     encrypt: undefined,
-    ...storage,
+    ...baseline?.storage,
   });
   const started: Promise<Closed>[] = [];
   const late = new LateRuns(series);

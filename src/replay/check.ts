@@ -2,7 +2,7 @@
 import { IgnoreRules, ReplayError, type SourceRun } from "../diff/index.js";
 import { quoted } from "../util/index.js";
 import { type Attempt, attempt } from "./attempt.js";
-import { Baseline } from "./baseline.js";
+import { Baseline, type Keeper } from "./baseline.js";
 import type { ReplayCode } from "./codes.js";
 import { isRequest, responseOf } from "./input.js";
 import type { Hooks } from "./module.js";
@@ -37,7 +37,7 @@ export interface ReplayOptions extends Hooks {
   headers?: Record<string, string> | Headers;
   /** Origins, such as a model's, to which a request that differs from the run is really sent. */
   live?: readonly string[];
-  /** A folder in which each replay is kept, as a run that cites its source. */
+  /** A new or empty folder in which each replay is kept, as a run that cites its source. */
   out?: string;
   /** By how many milliseconds a replay may outlast its run before it counts as hung. Default: 10,000. */
   timeout?: number;
@@ -72,15 +72,16 @@ export class Checker {
     this.#baseline = out === undefined ? undefined : new Baseline(out);
   }
 
+  /** Reads all that `check` needs of the store, so that one in a bucket can be read before the network closes. */
   async read(source: SourceRun): Promise<Prepared> {
     const ignoreRules = new IgnoreRules(this.#options.ignore);
-    return { recording: await readRecording(source, this.#options, ignoreRules), ignoreRules };
+    const recording = await readRecording(source, this.#options, ignoreRules);
+    return { recording, ignoreRules, baseline: await this.#baseline?.keeperFor(recording.series[0]) };
   }
 
-  async check(session: Session, { recording, ignoreRules }: Prepared): Promise<ReplayReport> {
+  async check(session: Session, { recording, ignoreRules, baseline }: Prepared): Promise<ReplayReport> {
     const { isStore, live = [], revive, encode, input } = this.#options;
     const [source] = recording.series;
-    const baseline = this.#baseline;
     const movesRuns = isStore || baseline !== undefined;
     const match: MatchMode = this.#options.match ?? (movesRuns || live.length > 0 ? "nearest" : "exact");
     const shared = { revive, encode, timeout: this.timeout };
@@ -121,6 +122,7 @@ const isFailure = ({ result }: ReplayRow): boolean => result === "FAIL";
 export interface Prepared {
   recording: Recording;
   ignoreRules: IgnoreRules;
+  baseline?: Keeper;
 }
 
 function originOf(text: string): string {

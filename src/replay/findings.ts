@@ -31,7 +31,9 @@ function rank(row: ReplayRow): number {
 }
 
 function causeOf(row: ReplayRow): string {
-  const { code, subject = "", detail, changes = [] } = row;
+  const { name, code, subject = "", changes = [] } = row;
+  // A detail names the tool, but the same change to the arguments of several tools has one cause.
+  const detail = name === "mcp" && changes[0]?.path.startsWith("params") ? "" : row.detail;
   const what = general(newErrorOf(row) ?? detail.replace(/; \d+ later calls? differs? too$/, ""));
   // The name of an item or a change of length depends on the run's data, so only the place of the list counts.
   const place = general(changes[0]?.path ?? "").replace(/(#|:#|\.length).*/, "");

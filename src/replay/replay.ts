@@ -3,7 +3,7 @@ import { Checker, type ReplayOptions, type ReplayReport } from "./check.js";
 import type { UserCode } from "./module.js";
 import { checkReport } from "./report.js";
 import { Session } from "./session.js";
-import { openOwnSource } from "./source.js";
+import { copyFor, openOwnSource } from "./source.js";
 import { checkStubNames } from "./stubs.js";
 
 type Yielded<Value> = Value extends AsyncIterable<infer Item> | Generator<infer Item> ? Item[] : Value;
@@ -43,18 +43,21 @@ export async function replayOne(
   end?: (session: Session) => Promise<void>,
 ): Promise<ReplayReport> {
   const checker = new Checker(options, false);
-  const prepared = await checker.read(await openOwnSource(run));
-  const { series, obstacles } = prepared.recording;
-  checkStubNames(
-    series.flatMap(({ run }) => run.records),
-    options.stub,
-  );
-  if (obstacles.length > 0) return checkReport(series[0].citation, obstacles);
-  const session = await Session.open(code);
+  const copy = copyFor(run);
+  let session: Session | undefined;
   try {
+    const prepared = await checker.read(await openOwnSource(run, copy));
+    const { series, obstacles } = prepared.recording;
+    checkStubNames(
+      series.flatMap(({ run }) => run.records),
+      options.stub,
+    );
+    if (obstacles.length > 0) return checkReport(series[0].citation, obstacles);
+    session = await Session.open(code);
     await session.application.load(checker.timeout);
     return await checker.check(session, prepared);
   } finally {
-    await end?.(session);
+    copy?.remove();
+    if (session) await end?.(session);
   }
 }

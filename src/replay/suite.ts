@@ -1,16 +1,17 @@
 // Replays the runs of a store, one after another, against a module that is loaded once.
 import { AssertionError } from "node:assert";
-import { chooseRuns } from "../catalog/index.js";
+import { type ChosenRuns, chooseRuns } from "../catalog/index.js";
 import { ReplayError } from "../diff/index.js";
+import { type LocalCopy, mapBounded } from "../files/index.js";
 import type { Filters, Store } from "../read/index.js";
 import { cutText } from "../redact/index.js";
 import { messageOf, safeLine } from "../util/index.js";
-import { Checker, type ReplayOptions, type ReplayReport } from "./check.js";
+import { Checker, type Prepared, type ReplayOptions, type ReplayReport } from "./check.js";
 import { problemsOf } from "./findings.js";
 import type { UserCode } from "./module.js";
 import { checkReport, type ReplayRow } from "./report.js";
 import { Session } from "./session.js";
-import { openOwnRun } from "./source.js";
+import { copyFor, openOwnRun } from "./source.js";
 
 /** The options of `replay`, and which runs to take. */
 export interface SuiteOptions extends Omit<ReplayOptions, "input"> {
@@ -30,52 +31,62 @@ export interface Suite {
   close(): Promise<void>;
 }
 
-/** Chooses the runs of a store or a pack, closes the network, and loads the module. */
+/** Chooses the runs of a store or a pack, fetches those of a bucket, closes the network, and loads the module. */
 export function openSuite(store: string, code: UserCode, options: SuiteOptions = {}): Promise<Suite> {
   return StoreSuite.open(store, code, options);
 }
 
+const ignore = (): void => {};
+
 export class StoreSuite implements Suite {
   readonly ids: string[];
-  readonly session: Session;
+  /** Set by `open`. */
+  session: Session | undefined;
   /** Set once a run has found nothing in the module to take it. */
   moduleError: ReplayError | undefined;
   readonly #store: Store;
+  readonly #copy: LocalCopy | undefined;
   readonly #checker: Checker;
   /** For each run that the filters could neither find nor rule out, why. */
   readonly #unsearched: Map<string, string>;
   #last: Promise<unknown> = Promise.resolve();
 
-  private constructor(chosen: Awaited<ReturnType<typeof chooseRuns>>, checker: Checker, session: Session) {
+  private constructor(chosen: ChosenRuns, checker: Checker, copy: LocalCopy | undefined) {
     this.#unsearched = new Map(chosen.unsearched.map(({ id, reason }) => [id, reason]));
     const all = new Set([...chosen.ids, ...this.#unsearched.keys()]);
     for (const id of chosen.erased) all.delete(id);
     this.ids = [...all].filter((id) => !all.has(/^(.+)-later-\d+$/.exec(id)?.[1] ?? ""));
-    this.#store = chosen.store;
+    this.#store = copy ? chosen.store.through(copy) : chosen.store;
     this.#checker = checker;
-    this.session = session;
+    this.#copy = copy;
   }
 
   static async open(location: string, code: UserCode, options: SuiteOptions): Promise<StoreSuite> {
-    if (/^\s*s3:/i.test(location))
-      throw new ReplayError("bad-option", "A replay has no network to read a bucket with. Export its runs first.");
     const checker = new Checker(options, true);
     const chosen = await chooseRuns([location], options.filters ?? {});
     if (chosen.erased.length === chosen.ids.length)
       throw new ReplayError("bad-option", "Every chosen run was erased, so there is nothing to replay.");
-    const session = await Session.open(code);
+    const suite = new StoreSuite(chosen, checker, copyFor(location));
     try {
-      await session.application.load(checker.timeout);
+      // A run that cannot be read fails in the same way at its turn.
+      const fetch = (id: string): Promise<void> => suite.#read(id).then(ignore, ignore);
+      if (suite.#copy) await mapBounded(suite.ids, fetch);
+      suite.session = await Session.open(code);
+      await suite.session.application.load(checker.timeout);
     } catch (error) {
-      await session.close();
+      await suite.close();
       throw error;
     }
-    return new StoreSuite(chosen, checker, session);
+    return suite;
+  }
+
+  async #read(id: string): Promise<Prepared> {
+    return this.#checker.read(await openOwnRun(this.#store, id));
   }
 
   replay(id: string): Promise<ReplayReport> {
     const report = this.#last.then(() => this.#replay(id));
-    this.#last = report.catch(() => {});
+    this.#last = report.catch(ignore);
     return report;
   }
 
@@ -85,10 +96,10 @@ export class StoreSuite implements Suite {
     const doubt = this.#unsearched.get(id);
     if (doubt !== undefined) return notRun("filters", `the filters could not search it: ${doubt}`);
     try {
-      const prepared = await this.#checker.read(await openOwnRun(this.#store, id));
+      const prepared = await this.#read(id);
       const { obstacles, series } = prepared.recording;
       if (obstacles.length > 0) return checkReport(series[0].citation, obstacles);
-      return await this.#checker.check(this.session, prepared);
+      return await this.#checker.check(this.session as Session, prepared);
     } catch (error) {
       if (error instanceof ReplayError && error.code === "bad-option") throw error;
       const isOfModule = error instanceof ReplayError && error.code === "bad-module";
@@ -108,7 +119,9 @@ export class StoreSuite implements Suite {
     throw new AssertionError({ message: [`The run ${id} ${verdict}.`, ...lines].map(safeLine).join("\n") });
   }
 
-  close(): Promise<void> {
-    return this.#last.then(() => this.session.close());
+  async close(): Promise<void> {
+    await this.#last;
+    this.#copy?.remove();
+    await this.session?.close();
   }
 }

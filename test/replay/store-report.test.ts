@@ -38,6 +38,19 @@ test("an error that the server caught is the finding, not the calls that it kept
   ]);
 });
 
+test("one change to the arguments of several tools is one finding", async () => {
+  const differing = (tool, path) => {
+    const row = { result: "FAIL", name: "mcp", code: "request-differs", subject: "stagewire.mcp" };
+    return [{ ...row, detail: `${tool} differs from the recorded call`, changes: [{ path, after: "x" }] }];
+  };
+  const { findings } = await reportOn(
+    differing("refund", "params.arguments.tenant"),
+    differing("order_status", "params.arguments.tenant"),
+    differing("refund", "params.arguments.amount"),
+  );
+  expect(findings.map(({ count }) => count)).toEqual([2, 1]);
+});
+
 test("noise in a Redis command is named by its argument", async () => {
   const noisy = (subject, path) => ({ result: "PASS", name: "call", subject, detail: "", noise: [path] });
   const { notes } = await reportOn([noisy("stagewire.redis#3", "command[12][3]"), noisy("ask", "body.items[4].id")]);

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { OnProgress } from "../../files/index.js";
+import { locate, type OnProgress } from "../../files/index.js";
 import { locateEvidence } from "../../read/index.js";
 import { cutText } from "../../redact/index.js";
 import {
@@ -33,7 +33,7 @@ export default defineCommand({
     stub: listFlag("STAGE", "Give this stage's or tool's recorded result instead of calling it"),
     match: valueFlag("exact|order", "With order, a changed request gets an answer, as in a store"),
     live: listFlag("ORIGIN", "Really send the changed requests to this origin"),
-    out: valueFlag("STORE", "Keep each replay there, as the next baseline"),
+    out: valueFlag("STORE", "Keep each replay in this new folder, as the next baseline"),
     timeout: valueFlag("SECONDS", "How much longer than its run a replay may take. Default: 10"),
     junit: valueFlag("FILE", "Write JUnit XML, with one test case for each run"),
     json: JSON_FLAG,
@@ -76,13 +76,7 @@ export default defineCommand({
     // Emptied first, so that a bad path shows at once and no earlier report is left to be read.
     if (junit) writeJunit(junit, "");
     const filters = givenFilters(flags);
-    if (
-      filters ||
-      !(await locateEvidence(source).then(
-        ({ run, only }) => run || only?.length === 1,
-        () => true,
-      ))
-    ) {
+    if (filters || !(await isOneRun(source).catch(() => true))) {
       const report = await replayStore(source, file, { ...options, filters });
       if (junit) writeJunit(junit, junitView(report));
       printResult(report, json, () => storeView(report));
@@ -96,11 +90,19 @@ export default defineCommand({
   },
 });
 
+async function isOneRun(location: string): Promise<boolean> {
+  // Known by its name, since looking inside would unpack it.
+  const place = await locate(location);
+  if ("packedRun" in place && place.packedRun !== undefined) return true;
+  const { run, only } = await locateEvidence(location);
+  return run !== undefined || only?.length === 1;
+}
+
 /** The suite is never closed, so the module has no network until the process has exited. */
 function replayStore(store: string, file: string, options: SuiteOptions): Promise<StoreReport> {
   let suite: StoreSuite | undefined;
   const survives = (error: unknown): boolean => {
-    if (suite?.session.onUncaught) suite.session.onUncaught(error);
+    if (suite?.session?.onUncaught) suite.session.onUncaught(error);
     else if (suite) printNotice(`Between two replays, nothing caught the error "${cutText(messageOf(error))}".`);
     return suite !== undefined;
   };

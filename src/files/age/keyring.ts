@@ -6,6 +6,7 @@ import { fromUtf8, memoized, toUtf8 } from "../../util/index.js";
 import { syncFolder } from "../disk.js";
 import { StoreError } from "../errors.js";
 import { REPLACEMENT_SUFFIX } from "../folder-store.js";
+import type { LocalCopy } from "../local-copy.js";
 import { decompress } from "../packed/decompress.js";
 import { archiveBytes } from "../packed/reader.js";
 import type { Directory } from "../reader.js";
@@ -24,21 +25,24 @@ const MOST_KEY_BYTES = 2 ** 20;
 export class Keyring {
   readonly #store: Directory;
   readonly #access: KeyAccess;
+  readonly #copy: LocalCopy | undefined;
   #hasOpenedRun = false;
 
-  constructor(store: Directory, access = currentAccess()) {
+  constructor(store: Directory, access = currentAccess(), copy?: LocalCopy) {
     this.#store = store;
     this.#access = access;
+    this.#copy = copy;
   }
 
   /** Where the keys are looked for. */
   readonly folder = memoized(async (): Promise<Directory> => {
     const { keys } = this.#access;
     if (keys === undefined) return subdirectory(this.#store, KEYS_FOLDER);
-    return openDirectory(keys).catch((cause: unknown) => {
+    const folder = await openDirectory(keys).catch((cause: unknown) => {
       if (!(cause instanceof StoreError && cause.code === "no-store")) throw cause;
       throw new StoreError("no-keys", `There is no folder ${keys}. Give the folder that holds the runs' keys.`);
     });
+    return this.#copy?.of(folder) ?? folder;
   });
 
   readonly identities = memoized(async (): Promise<Identities> => {

@@ -2,6 +2,9 @@ import { concatBytes } from "../../util/index.js";
 import { readingAhead, type Seekable, seekableBytes } from "../seekable.js";
 import { ScratchFile } from "./scratch.js";
 
+/** Enough for a few headers and records. Each byte that is read is also decrypted. */
+const AHEAD_BYTES = 2 ** 14;
+
 /** Gathers bytes in memory, and moves them to a scratch file once they are more than `mostHeld`. */
 export class OverflowBuffer {
   size = 0;
@@ -23,7 +26,7 @@ export class OverflowBuffer {
   }
 
   contents(): Seekable {
-    return this.#scratch ? readingAhead(this.#scratch) : seekableBytes(concatBytes(this.#held));
+    return this.#scratch ? readingAhead(this.#scratch, AHEAD_BYTES) : seekableBytes(concatBytes(this.#held));
   }
 
   discard(): void {

@@ -9,7 +9,6 @@ import {
   type Coverage,
   canonicalizeLeniently,
   digestBytes,
-  EDGE_PREFIX,
   type Gap,
   isBuiltInStage,
   LIMITS,
@@ -29,6 +28,7 @@ import {
 import { unlessEmpty } from "../../util/index.js";
 import { overLimit } from "../errors.js";
 import { toPortableName } from "../names.js";
+import { EdgeList } from "./edge-list.js";
 import type { RunTerms } from "./open-file.js";
 import type { RunFiles } from "./run-files.js";
 
@@ -64,7 +64,7 @@ export class Chain {
   readonly #files: RunFiles;
   readonly #plan: () => Plan;
   readonly #links: ChainLink[] = [];
-  readonly #edges: { from: string; to: string }[] = [];
+  #edges = new EdgeList();
   readonly #gaps: Gap[] = [];
   #undeclaredGaps: PendingGap[] = [];
   #completeness = new Completeness();
@@ -170,7 +170,7 @@ export class Chain {
     this.#manifestBytes += 150 + file.length + Buffer.byteLength(to);
     for (const { name, role } of record.inputs) {
       if (role !== "edge") continue;
-      this.#edges.push({ from: name.slice(EDGE_PREFIX.length), to });
+      this.#edges.add(name, to);
       this.#manifestBytes += 12 + Buffer.byteLength(name + to);
     }
     for (const gap of record.emission.gaps) this.#gaps.push(gap);
@@ -182,7 +182,8 @@ export class Chain {
 
   /** Forgets the records, so that `advance` can be given those that replace them. */
   restart(): void {
-    this.#links.length = this.#edges.length = this.#gaps.length = this.#manifestBytes = 0;
+    this.#links.length = this.#gaps.length = this.#manifestBytes = 0;
+    this.#edges = new EdgeList();
   }
 
   close(marks: Omit<NonNullable<Manifest["stagewire"]>, "version"> = {}): ChainEnd {
@@ -191,15 +192,16 @@ export class Chain {
       anchor: UNANCHORED,
       chain: this.#links,
       chain_head: head,
-      edges: this.#edges,
+      edges: [],
       format: MANIFEST_FORMAT,
       gaps: unlessEmpty(this.#gaps),
       outputs_kept: "all",
       run_id: this.#terms.run_id,
       stagewire: { ...marks, version: ADDITIONS_VERSION },
     };
-    this.#files.commit(MANIFEST_FILE, Buffer.from(JSON.stringify(manifest)));
-    this.#links.length = this.#edges.length = 0;
+    this.#files.commit(MANIFEST_FILE, this.#edges.placedIn(manifest));
+    this.#links.length = 0;
+    this.#edges = new EdgeList();
     const complete = this.#completeness.shortfalls(manifest).length === 0;
     this.#completeness = new Completeness();
     return { head, complete };

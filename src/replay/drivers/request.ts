@@ -1,11 +1,11 @@
 // What a driver's call asks, in one form for recorded and live calls, and how two of them differ.
 import { createHash } from "node:crypto";
+import { decode } from "@msgpack/msgpack";
 import { type Change, compareValues, type StageFilter } from "../../diff/index.js";
 import { type DriverStage, requestText } from "../../format/index.js";
 import { cutText, surelyNamesCredential } from "../../redact/index.js";
 import { isPlainObject } from "../../util/index.js";
 import { maskLike, matchesPattern } from "../network/pattern.js";
-import { unpacked } from "./msgpack.js";
 
 /** A call as its stage is stored. `id` is the instrument's, which for MCP is the tool or the method. */
 export interface StoredRequest {
@@ -38,7 +38,20 @@ export function questionOf(request: StoredRequest): Question {
   const command = (first as unknown[]).map((word) => (isPlainObject(word) ? word.value : word));
   if (/^EVAL(_RO)?$/.test(String(command[0])))
     command.splice(0, 2, String(command[0]).replace("EVAL", "EVALSHA"), shaOf(command[1]));
-  return { ...request, head: String(command[0]), fields: { command: command.map(opened) } };
+  const head = String(command[0]);
+  const words = command.map((word) => (head === "EVALSHA" ? withoutJobTime(opened(word)) : opened(word)));
+  return { ...request, head, fields: { command: words } };
+}
+
+/**
+ * BullMQ adds a job with the list [prefix of its keys, id, name, the present time, …]. Compared, that time would have
+ * every such run replayed twice. A time that the application chose is among the job's options too.
+ */
+function withoutJobTime(word: unknown): unknown {
+  if (!Array.isArray(word) || word.length < 7) return word;
+  const [prefix, , name, time] = word;
+  const isJob = typeof prefix === "string" && /.:.+:$/.test(prefix) && typeof name === "string";
+  return isJob && typeof time === "number" && time > 1e12 ? word.with(3, "(now)") : word;
 }
 
 export function shaOf(script: unknown): string {
@@ -55,6 +68,16 @@ function opened(value: unknown): unknown {
     return JSON.parse(value);
   } catch {
     return value;
+  }
+}
+
+/** The list or map in `bytes`, if they are MessagePack. BullMQ sends a job's name and options in that. */
+function unpacked(bytes: Uint8Array): object | undefined {
+  try {
+    const value = decode(new Uint8Array(bytes), { useBigInt64: true, maxArrayLength: bytes.length });
+    return Array.isArray(value) || isPlainObject(value) ? value : undefined;
+  } catch {
+    return undefined;
   }
 }
 
@@ -99,10 +122,12 @@ export function questionLine({ stage, id, head, args }: Question): string {
 
 /** From 0 to 1: the share of their words that two calls have in common. */
 export function likeness(a: Question, b: Question): number {
-  const [x, y] = [a, b].map(({ fields }) => new Set(JSON.stringify(fields).match(/[\p{L}\d_]+/gu))) as [
-    Set<string>,
-    Set<string>,
-  ];
+  const [x, y] = [wordsIn(a), wordsIn(b)];
   const shared = [...x].filter((word) => y.has(word)).length;
   return shared / (x.size + y.size - shared);
+}
+
+function wordsIn({ fields }: Question): Set<string> {
+  const text = JSON.stringify(fields, (_, value) => (typeof value === "bigint" ? String(value) : value));
+  return new Set(text.match(/[\p{L}\d_]+/gu));
 }

@@ -4,6 +4,7 @@ import { counted, listed, quoted } from "../../util/index.js";
 import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 
 interface Node {
+  name: string;
   stage: string;
   digest: string;
   bytes: number;
@@ -13,16 +14,17 @@ interface Node {
 /** Entries' digests by name. */
 type Digests = Map<string | undefined, string>;
 
+type Sources = Map<string, string[]>;
+
 const digestsOf = (entries: Entry[]): Digests => new Map(entries.map(({ name, digest }) => [name, digest]));
-const edgeKey = (from: string, to: string): string => `${from.length}:${from} → ${to}`;
-const edgeOfKey = (key: string): string => key.slice(key.indexOf(":") + 1);
 
 export class GraphCheck implements ChainCheck {
   private readonly nodes = new Map<string, Node>();
   private readonly spellings = new Map<string, string>();
   private readonly calls = new Set<string>();
   private readonly gapNodes = new Set<string>();
-  private readonly edges = new Set<string>();
+  /** The sources of each node. A long agent has a million edges, so none gets an object or a text of its own. */
+  private readonly sources: Sources = new Map();
   private readonly stageEdges = new Map<string, Set<string>>();
   /** References to nodes that had no record yet. */
   private readonly awaited: { node: string; as: string; file: string }[] = [];
@@ -43,7 +45,7 @@ export class GraphCheck implements ChainCheck {
     if (ours?.edges) this.checkBases(ours.edges, examined);
     if (this.nodes.has(node)) this.findings.fail("nodes", "bad-node", `${quoted(node)} has an earlier record`, file);
     const outputs = digestsOf(ours ? record.outputs : []);
-    this.nodes.set(node, { stage: record.stage.name, digest, bytes, outputs });
+    this.nodes.set(node, { name: node, stage: record.stage.name, digest, bytes, outputs });
   }
 
   finish(): void {
@@ -54,7 +56,8 @@ export class GraphCheck implements ChainCheck {
       if (manifest.edges) this.checkManifestEdges(manifest.edges);
       if (manifest.declared_edges) checkDeclaredEdges(manifest.declared_edges, this.stageEdges, findings);
     }
-    findings.passUnlessFailed("edges", `${counted(this.edges.size, "edge")}, each to the exact bytes of a record`);
+    const edges = [...this.sources.values()].reduce((sum, from) => sum + new Set(from).size, 0);
+    findings.passUnlessFailed("edges", `${counted(edges, "edge")}, each to the exact bytes of a record`);
     for (const { node, as, file } of this.awaited) {
       if (this.nodes.has(node) || this.gapNodes.has(node)) continue;
       const detail = `${as}, ${quoted(node)}, has neither a record nor a gap`;
@@ -82,7 +85,7 @@ export class GraphCheck implements ChainCheck {
   private checkEdge(input: Entry, { node, file, record }: ExaminedRecord): void {
     const from = input.name.slice(EDGE_PREFIX.length);
     const source = this.nodes.get(from);
-    this.edges.add(edgeKey(from, node));
+    addSource(this.sources, source?.name ?? from, node);
     if (!source) {
       this.findings.fail("closure", "unresolved-reference", `${quoted(input.name)} names no earlier record`, file);
     } else if (source.digest !== input.digest || String(source.bytes) !== input.bytes) {
@@ -109,15 +112,23 @@ export class GraphCheck implements ChainCheck {
   }
 
   private checkManifestEdges(edges: { from: string; to: string }[]): void {
-    const stated = new Set(edges.map(({ from, to }) => edgeKey(from, to)));
-    const report = (ones: Set<string>, others: Set<string>, problem: string): void => {
-      const odd = [...ones].filter((key) => !others.has(key)).map(edgeOfKey);
+    const stated: Sources = new Map();
+    for (const { from, to } of edges) addSource(stated, from, to);
+    const report = (ones: Sources, others: Sources, problem: string): void => {
+      const odd = [...ones].flatMap(([to, sources]) => {
+        const known = new Set(others.get(to));
+        return [...new Set(sources.filter((from) => !known.has(from)))].map((from) => `${from} → ${to}`);
+      });
       if (odd.length > 0)
         this.findings.fail("manifest", "manifest-mismatch", `${problem}: ${listed(odd)}`, MANIFEST_FILE);
     };
-    report(stated, this.edges, "it lists edges that no record has");
-    report(this.edges, stated, "it leaves out edges that the records have");
+    report(stated, this.sources, "it lists edges that no record has");
+    report(this.sources, stated, "it leaves out edges that the records have");
   }
+}
+
+function addSource(sources: Sources, from: string, to: string): void {
+  if (!sources.get(to)?.push(from)) sources.set(to, [from]);
 }
 
 function basisProblem(edge: Edge, inputs: Digests, source: Node | undefined): string | undefined {

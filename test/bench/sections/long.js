@@ -16,6 +16,6 @@ export default async function measure({ dir, processes, size, show }) {
   await add("The agent, recorded", here("apps/ask-long-agent.js"), store);
   const [run] = runsIn(store);
   await add("stagewire verify", CLI, "verify", run, "--require", "complete,artifacts");
-  await add("stagewire replay", CLI, "replay", run, "--module", here("apps/long-agent.js"));
+  await add("stagewire replay", CLI, "replay", run, "--module", here("apps/long-agent.js"), "--timeout", "300");
   show(`An agent of ${whole(turns)} turns, packed: ${figure(bytesOnDisk(store) / 1e6)} MB on disk`, rows);
 }

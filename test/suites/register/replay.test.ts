@@ -118,6 +118,7 @@ describe.skipIf(lacksService)("an ordinary service's traffic as tests", () => {
       ["a parameter", "data.mjs", "limit(2)", "limit(3)", /parameters.*\$2/],
       ["the cache", "data.mjs", "3600", "60", /3600[\s\S]*60/],
       ["the job", "data.mjs", '"summarise"', '"summarize"', /summarise[\s\S]*summarize/],
+      ["the job's time", "data.mjs", "{ conversation })", "{ conversation }, { timestamp: 17e11 })", /1700000000000/],
       [
         "a tool's arguments",
         "server.mjs",
