@@ -2,7 +2,7 @@
 
 import type { Reader } from "../files/index.js";
 import { type Citation, isPortableName } from "../format/index.js";
-import { type AnyRun, locateRun, readRun, runIn, type Store, type StoredRun } from "../read/index.js";
+import { type AnyRun, locateRun, readVerifiedRun, runIn, type Store, type StoredRun } from "../read/index.js";
 import { verifyBeforeUse } from "../verify/index.js";
 import { ReplayError } from "./errors.js";
 
@@ -30,7 +30,8 @@ export async function openCited({ store }: SourceRun, { id, head }: Citation): P
 export async function openVerified(name: string, handle: AnyRun): Promise<SourceRun> {
   const { files: reader, store } = handle;
   const checked = await verifyBeforeUse(handle);
-  if ("head" in checked) return { run: await readRun(reader), citation: { id: checked.id, head: checked.head }, store };
+  if ("head" in checked)
+    return { run: await readVerifiedRun(reader), citation: { id: checked.id, head: checked.head }, store };
   throw new ReplayError(
     "unverified-run",
     `${name} does not verify: ${checked.reason}. \`stagewire verify\` gives the full report.`,

@@ -22,7 +22,7 @@ import {
   versionOf,
 } from "../format/index.js";
 import { fromUtf8 } from "../util/index.js";
-import { SharedEdges } from "./shared-edges.js";
+import { SharedEdges, withoutEdges } from "./shared-edges.js";
 
 export interface StoredRun {
   reader: Reader;
@@ -83,10 +83,12 @@ export async function readRun(reader: Reader): Promise<StoredRun> {
 
 /**
  * As `readRun`, without the checks, for a run that has just passed `verify`. Repeating them would slow `seal` by a
- * fifth.
+ * fifth. The manifest's list of edges may be emptied: the records have them all.
  */
 export async function readVerifiedRun(reader: Reader): Promise<StoredRun> {
-  const manifest: AnyManifest = JSON.parse(fromUtf8(await reader.read(MANIFEST_FILE, LIMITS.manifestBytes)));
+  const manifest: AnyManifest = JSON.parse(
+    withoutEdges(fromUtf8(await reader.read(MANIFEST_FILE, LIMITS.manifestBytes))),
+  );
   const records: StoredRecord[] = [];
   const edges = new SharedEdges();
   for (const { file, digest } of manifest.chain) {

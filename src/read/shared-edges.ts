@@ -25,3 +25,14 @@ function shared<Item extends object>(known: Map<string, object>, key: string, it
   known.set(key, item);
   return item;
 }
+
+/** The text of a manifest without the edges that stagewire wrote there, so that parsing it makes no object for each. */
+export function withoutEdges(manifest: string): string {
+  const opening = /,"edges":\[/.exec(manifest);
+  if (!opening) return manifest;
+  const edge = /\{"from":"[^"\\]*","to":"[^"\\]*"\},?/y;
+  const start = opening.index + opening[0].length;
+  let end = start;
+  for (edge.lastIndex = start; edge.test(manifest); ) end = edge.lastIndex;
+  return manifest.slice(0, start) + manifest.slice(end);
+}

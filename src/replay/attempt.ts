@@ -12,7 +12,7 @@ import { LateRuns } from "./continuations.js";
 import { endLoading } from "./drivers/children.js";
 import { isRequest, responseOf } from "./input.js";
 import { type Hooks, hooksOf } from "./module.js";
-import { withoutNetwork } from "./network/isolate.js";
+import { playTape } from "./network/isolate.js";
 import { type MatchMode, Tape } from "./network/tape.js";
 import { Reviver } from "./recorded-values.js";
 import type { Recording } from "./recording.js";
@@ -92,9 +92,7 @@ export async function attempt(session: Session, recording: Recording, options: A
     const pipeline = await application.pipelineFor(input.value);
     endLoading();
     const limit = options.timeout + recording.duration;
-    const played = await withoutNetwork(tape, session.folder, () =>
-      untilStopped(session, limit, () => drivers.play(() => call(pipeline))),
-    );
+    const played = await playTape(tape, () => untilStopped(session, limit, () => drivers.play(() => call(pipeline))));
     if ("result" in played)
       return {
         rows: [

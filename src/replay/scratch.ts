@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { locateRun, readRun, type StoredRun } from "../read/index.js";
+import { locateRun, readRun, readVerifiedRun, type StoredRun } from "../read/index.js";
 import { type Closed, clearTimeout, IS_SCRATCH, type RunOptions, run, setTimeout } from "../record/index.js";
 
 /** How long a stage may stay open after the code has returned. */
@@ -48,8 +48,8 @@ export async function scratchRun(
   return { completion, closed };
 }
 
-export async function readClosed({ dir }: Closed): Promise<StoredRun> {
-  return readRun((await locateRun(dir)).files);
+export async function readClosed({ dir, head }: Closed): Promise<StoredRun> {
+  return (head === null ? readRun : readVerifiedRun)((await locateRun(dir)).files);
 }
 
 /** What there is to iterate, if `value` is a generator, a stream or a `Response` with an unread body. */

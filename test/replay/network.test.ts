@@ -9,7 +9,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { IgnoreRules, openSource } from "../../src/diff/index.js";
 import { stage } from "../../src/entry/record.js";
 import { replay } from "../../src/entry/replay.js";
-import { closeNetwork, withoutNetwork } from "../../src/replay/network/isolate.js";
+import { closeNetwork, playTape } from "../../src/replay/network/isolate.js";
 import { readExchanges } from "../../src/replay/network/recorded.js";
 import { Tape } from "../../src/replay/network/tape.js";
 import { deferred } from "../../src/util/index.js";
@@ -24,7 +24,11 @@ const recordCall = (work, options?) => record(calling(work), { input: 1, ...opti
 async function tapeOf({ dir }, match, live?) {
   return new Tape(await readExchanges((await openSource(dir)).run, new IgnoreRules()), match, live);
 }
-const play = async (tape, work) => (await withoutNetwork(tape, tempDir(), () => recordCall(work))).value;
+const playClosed = async (tape, work) => (await playTape(tape, () => recordCall(work))).value;
+const play = (tape, work) => {
+  const reopen = closeNetwork(tempDir());
+  return playClosed(tape, work).finally(reopen);
+};
 
 describe("equal requests", () => {
   test("the order of JSON members does not count, though a secret was cut; a value or a list's order does", async () => {
@@ -169,7 +173,7 @@ describe("no effect is repeated", () => {
       for (const [i, run] of runs.entries()) {
         await expect(post(server.url, "between")).rejects.toThrow();
         const tape = await tapeOf(run, "exact");
-        expect(await play(tape, () => post(server.url, String(i + 1)))).toBe(`to ${i + 1}`);
+        expect(await playClosed(tape, () => post(server.url, String(i + 1)))).toBe(`to ${i + 1}`);
         expect(codes({ rows: await tape.rows() })).toEqual(["PASS"]);
       }
     } finally {

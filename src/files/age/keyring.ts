@@ -6,7 +6,6 @@ import { fromUtf8, memoized, toUtf8 } from "../../util/index.js";
 import { syncFolder } from "../disk.js";
 import { StoreError } from "../errors.js";
 import { REPLACEMENT_SUFFIX } from "../folder-store.js";
-import type { LocalCopy } from "../local-copy.js";
 import { decompress } from "../packed/decompress.js";
 import { archiveBytes } from "../packed/reader.js";
 import type { Directory } from "../reader.js";
@@ -22,13 +21,18 @@ import { decryptPayload, plainSizeOf } from "./payload.js";
 
 const MOST_KEY_BYTES = 2 ** 20;
 
+/** A `LocalCopy`. */
+interface Copier {
+  of(folder: Directory): Directory;
+}
+
 export class Keyring {
   readonly #store: Directory;
   readonly #access: KeyAccess;
-  readonly #copy: LocalCopy | undefined;
+  readonly #copy: Copier | undefined;
   #hasOpenedRun = false;
 
-  constructor(store: Directory, access = currentAccess(), copy?: LocalCopy) {
+  constructor(store: Directory, access = currentAccess(), copy?: Copier) {
     this.#store = store;
     this.#access = access;
     this.#copy = copy;

@@ -1,5 +1,6 @@
 // Tells a database's connection from any other, and leads it to the server for its protocol.
 import type { Socket } from "node:net";
+import { callStack } from "../network/call-stack.js";
 import { servePostgres, speaksPostgres } from "./postgres.js";
 import { serveRedis } from "./redis.js";
 import { playingTape } from "./tape.js";
@@ -8,11 +9,7 @@ const DRIVER_FILE = /[\\/](pg|postgres\d?|ioredis[^\\/]*|@redis[\\/]client)[\\/]
 
 /** Whether a driver is the one that is connecting. In a bundle, only an address that the run used shows that. */
 export function isDatabaseConnection(address: string): boolean {
-  const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 12;
-  const { stack } = new Error();
-  Error.stackTraceLimit = limit;
-  return DRIVER_FILE.test(String(stack)) || playingTape()?.expects(address) === true;
+  return DRIVER_FILE.test(callStack(12)) || playingTape()?.expects(address) === true;
 }
 
 /** The server for a connection that begins with these bytes, if it is a database's. */

@@ -59,17 +59,10 @@ export function closeNetwork(folder: string): () => Promise<void> {
     });
 }
 
-/**
- * While `work` runs, HTTP requests are answered from `tape`, and other traffic is refused. If `closeNetwork` has closed
- * the network already, it stays closed afterwards, and its connections stay open for the next tape.
- */
-export async function withoutNetwork<T>(tape: Tape, folder: string, work: () => Promise<T>): Promise<T> {
-  const reopen = closed ? undefined : closeNetwork(folder);
-  try {
-    return await (closed as ReplayServer).play(tape, work);
-  } finally {
-    await reopen?.();
-  }
+/** While `work` runs, the closed network answers from `tape`. Its connections stay open for the next tape. */
+export function playTape<T>(tape: Tape, work: () => Promise<T>): Promise<T> {
+  if (!closed) throw new Error("The network must be closed first.");
+  return closed.play(tape, work);
 }
 
 /** undici waits for `setImmediate` before it reuses a connection, and would hang under a test's fake timers. */

@@ -60,6 +60,8 @@ function comparedUrl(url: string): string {
   return url.replace(LOOPBACK, "$1localhost").replace(DEFAULT_PORT, "$1$2");
 }
 
+const endpointOf = (url: string): string => comparedUrl(url).replace(/\?.*/s, "");
+
 /** A URL for display. The query is dropped, since it may hold a secret. */
 export function withoutQuery(url: string): string {
   return cutText(url.replace(/\?.*/s, ""));
@@ -79,7 +81,7 @@ function comparedParameters({ filter }: RecordedExchange, url: string): Field[] 
 
 function sameUrl(recorded: RecordedExchange, url: string): boolean {
   const inOrder = (whole: string): string =>
-    `${comparedUrl(whole).replace(/\?.*/s, "")}?${comparedParameters(recorded, whole)
+    `${endpointOf(whole)}?${comparedParameters(recorded, whole)
       .map((pair) => pair.join("="))
       .join("&")}`;
   return matchesPattern(markedPattern(inOrder(recorded.url)), inOrder(url));
@@ -109,8 +111,10 @@ export function uncomparedValues(
 }
 
 export function sameEndpoint(recorded: RecordedExchange, live: OutgoingHead): boolean {
-  const path = ({ url }: { url: string }): string => comparedUrl(url).replace(/\?.*/s, "");
-  return recorded.exchange.method === live.method && matchesPattern(markedPattern(path(recorded)), path(live));
+  return (
+    recorded.exchange.method === live.method &&
+    matchesPattern(markedPattern(endpointOf(recorded.url)), endpointOf(live.url))
+  );
 }
 
 export function sameOrigin(recorded: RecordedExchange, live: LiveRequest): boolean {

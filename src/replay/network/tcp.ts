@@ -3,6 +3,7 @@
 import { Socket, type TcpNetConnectOpts } from "node:net";
 import tls, { TLSSocket } from "node:tls";
 import { isDatabaseConnection } from "../drivers/connections.js";
+import { callStack } from "./call-stack.js";
 import type { Callers } from "./callers.js";
 import type { Patchable, Patches } from "./patches.js";
 import type { Peer, ReplayServer } from "./server.js";
@@ -26,11 +27,7 @@ const HTTP_CLIENT = /node:(_http_|https:|internal\/http2)|undici|proxy-agent/;
 
 /** HTTP clients may connect to any address, so that the report can show their request. Others are refused at once. */
 export function calledByHttpClient(): boolean {
-  const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 8;
-  const { stack } = new Error();
-  Error.stackTraceLimit = limit;
-  return HTTP_CLIENT.test(String(stack));
+  return HTTP_CLIENT.test(callStack(8));
 }
 
 export function divertConnections(patches: Patches, server: ReplayServer): void {

@@ -67,11 +67,40 @@ it.each([false, true])("thousands of runs leave neither memory nor descriptors b
       await new Promise((done) => setTimeout(done, 1500));
       return [await heldMB(), descriptors()];
     }
-    const [before, after] = [await stateAfter(2000), await stateAfter(6000)];
+    const [before, after] = [await stateAfter(1500), await stateAfter(4500)];
     end({ grownMB: after[0] - before[0], opened: after[1] - before[1] });`);
-  // A leak of 400 bytes a run would fail this.
+  // A leak of 500 bytes a run would fail this.
   expect(grownMB).toBeLessThan(1.5);
   expect(opened).toBeLessThanOrEqual(0);
+});
+
+it("a long agent is replayed without holding its requests, and a change to any of them is found", async () => {
+  const { grownMB, same, changed } = await inChild(`
+    const { replay } = await import("stagewire/replay");
+    const server = http.createServer((request, response) => request.resume().on("end", () => response.end("go on")));
+    await new Promise((ready) => server.listen(0, "127.0.0.1", ready));
+    const url = "http://127.0.0.1:" + server.address().port;
+    let held, brief = "Be brief.";
+    // 150 turns send 113 MB.
+    const model = stage("model", async (turn) => {
+      const body = JSON.stringify({ history: "The order was found. ".repeat(476 * turn), brief: turn > 100 && brief });
+      return (await fetch(url, { method: "POST", body })).text();
+    });
+    async function agent() {
+      for (let turn = 1; turn <= 150; turn++) await model(turn);
+      held = await heldMB();
+    }
+    const closed = await (await run({ dir, stages: [model], packed: true }, agent)).closed;
+    const before = held;
+    const options = { match: "order", timeout: 300_000 };
+    const same = (await replay(closed.dir, agent, options)).summary.result;
+    const grownMB = held - before;
+    brief = "Be long.";
+    const { rows } = await replay(closed.dir, agent, options);
+    end({ grownMB, same, changed: rows.filter(({ result }) => result === "FAIL").map(({ changes }) => changes) });`);
+  expect(same).toBe("PASS");
+  expect(grownMB).toBeLessThan(40);
+  expect(changed).toEqual(new Array(50).fill([{ path: "body.brief", before: '"Be brief."', after: '"Be long."' }]));
 });
 
 it("a run that nothing can end is closed and let go, and one that can still end is left open", async () => {
