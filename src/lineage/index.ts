@@ -24,4 +24,4 @@ export {
 } from "./ingested.js";
 export { chooseChunks, type LinkedSource, missingIngests, resolveSources, type Source } from "./sources.js";
 export { asSourceList, blindSpots, type OpenedDocument, type SourceList, type Traced, Tracer } from "./tracer.js";
-export { type PlacedClaim, type RunUses, USES, type Use, usesOf } from "./uses.js";
+export { type PlacedClaim, promptsModel, type RunUses, USES, type Use, usesOf } from "./uses.js";

@@ -70,6 +70,13 @@ export async function usesOf(id: string, run: StoredRun): Promise<RunUses> {
   };
 }
 
+/** Whether the run sent a prompt to a model. A request for an embedding is no prompt. */
+export async function promptsModel(run: StoredRun): Promise<boolean> {
+  const reading = new RunReading(run);
+  for (const stored of run.records) if ((await reading.modelTraffic(stored)).requests.length > 0) return true;
+  return false;
+}
+
 async function addRecord(
   tally: Tally,
   reading: RunReading,

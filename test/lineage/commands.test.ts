@@ -6,7 +6,19 @@ import { current, digestOf, stage } from "../../src/entry/record.js";
 import { erase, seal } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
 import { stagewire, tempDir } from "../support/project.js";
-import { claim, closedRun, ingest, LEGAL, REFUNDS, retrieve, SHIPPING, WRONG } from "./support.js";
+import {
+  claim,
+  closedRun,
+  ingest,
+  LEGAL,
+  model,
+  REFUNDS,
+  retrieve,
+  SHIPPING,
+  server,
+  split,
+  WRONG,
+} from "./support.js";
 
 const answer = (dir: string, chunk = REFUNDS) => closedRun(dir, () => [retrieve([chunk]), claim(chunk, "days")]);
 
@@ -102,6 +114,27 @@ describe("verify --require sourced", () => {
     expect((await verify(query.dir, { policy: { require: ["sourced"] } })).runs).toMatchObject([
       { rules: { require: "NOT-RUN" } },
     ]);
+  });
+
+  it("passes over an ingest and says so, unless the ingest also prompts a model", async () => {
+    const dir = tempDir();
+    const post = await server({ data: [] });
+    const embed = stage("embed", (input) => post("/v1/embeddings", { model: "e", input }));
+    const { id } = await closedRun(dir, () => embed(split("refunds.md", REFUNDS)));
+    await answer(dir);
+    const { summary, rows } = await verify(dir, { policy: { require: ["sourced"] } });
+    expect(summary.result).toBe("PASS");
+    expect(rows.filter(({ name }) => name === "policy.require").map(({ detail }) => detail)).toEqual([
+      "1 run: sourced was not tested, since an ingest makes no claims",
+      "1 run: what is required is there: sourced",
+    ]);
+
+    const generate = await model();
+    const upload = await closedRun(dir, () => generate(`Sum up: ${split("upload.md", SHIPPING)}`));
+    expect(await sourced(dir)).toEqual(["NOT-RUN", "no-claims"]);
+    const { runs = [] } = await verify(dir, { policy: { require: ["sourced"] } });
+    const results = Object.fromEntries(runs.map((run) => [run.id, run.rules.require]));
+    expect(results).toMatchObject({ [id]: "PASS", [upload.id]: "NOT-RUN" });
   });
 
   it("does not pass while other claims are withheld", async () => {

@@ -1,6 +1,6 @@
 // `--require sourced`: each supported or contradicted claim lies in a chunk of a recorded document.
 import { isAbsent, unlessOutage } from "../../files/index.js";
-import { documentLists, type LinkedSource, Tracer } from "../../lineage/index.js";
+import { documentLists, type LinkedSource, promptsModel, Tracer } from "../../lineage/index.js";
 import { type AnyRun, readRun, type Store, type StoredRun } from "../../read/index.js";
 import { counted, messageOf } from "../../util/index.js";
 import type { CheckOptions } from "../options.js";
@@ -8,14 +8,17 @@ import { fail, notRun, pass, type Row } from "../report.js";
 
 export const SOURCED = "sourced";
 
-/** An ingest makes no claims, and gets no row. `unlessSourced` sees to it that ingests alone do not pass. */
+/**
+ * An ingest makes no claims, and gets no row, unless it also prompts a model: a request that uploads a document may go
+ * on to answer a question. `unlessSourced` sees to it that ingests alone do not pass.
+ */
 export async function checkSourced(handle: AnyRun, recordedId: string, options: CheckOptions): Promise<Row[]> {
   const run = await readRun(handle.files).catch(unlessOutage(undefined));
   if (!run) return [notRun(SOURCED, "sources-unknown", "the run cannot be read")];
   const unseenClaims = whyClaimsAreUnseen(run);
   if (!run.records.some(({ record }) => record.outputs.some(({ role }) => role === "claims"))) {
     if (unseenClaims) return [notRun(SOURCED, "sources-unknown", unseenClaims)];
-    return documentLists(run).length > 0 ? [] : [NO_CLAIMS];
+    return documentLists(run).length > 0 && !(await promptsModel(run)) ? [] : [NO_CLAIMS];
   }
 
   const tracer = tracerFor(handle.store, options);

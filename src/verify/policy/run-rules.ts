@@ -70,7 +70,13 @@ function checkRequire(required: readonly string[], rows: Row[], doubt?: string):
     : undefined;
   const why = doubt ?? (untraced && `sourced is required, but ${untraced.detail}`);
   const exceptions = unmet.length === 0 && why ? [unsettled(why)] : unmet;
-  return ruleRows("require", exceptions, `what is required is there: ${required.join(", ") || "nothing"}`);
+  const isExempt = required.includes("sourced") && !rows.some(({ name }) => name === "sourced");
+  const shown = required.filter((requirement) => !isExempt || requirement !== "sourced").join(", ");
+  const parts = [
+    (shown || !isExempt) && `what is required is there: ${shown || "nothing"}`,
+    isExempt && "sourced was not tested, since an ingest makes no claims",
+  ];
+  return ruleRows("require", exceptions, parts.filter(Boolean).join("; "));
 }
 
 function checkWindow(most: string, rows: Row[], unsound?: string): Row[] {
