@@ -26,6 +26,10 @@ export default defineCommand({
   summary: "Browse a store in a page served on this machine",
   operands: ["[STORE]"],
   flags: { port: valueFlag("N", "The port on 127.0.0.1 (default: any free one)"), ...CHECK_FLAGS },
+  notes: [
+    "The command runs until you stop it. A run that you open gets the verdict of `stagewire verify STORE/ID` with " +
+      "the same options. Encrypted runs that the identity does not open are named as unsearched.",
+  ],
   examples: [
     "stagewire ui runs",
     "stagewire ui runs --policy policy.yaml --trust trust.json",
