@@ -40,6 +40,7 @@ const VENDORED = {
   "@secretlint/secretlint-rule-preset-recommend": "secretlint-rules",
   "@zip.js/zip.js/lib/zip-core-native.js": "zip",
   "age-encryption": "age",
+  "compress-commons": "zip-writer",
   hyparquet: "hyparquet",
   "hyparquet-writer": "hyparquet-writer",
 };
@@ -183,6 +184,8 @@ async function bundleAll() {
       plugins: [vendored({ ...VENDORED, ...ESM_ONLY })],
       // zip.js looks for its web workers there, and we start none.
       define: { "import.meta.url": "undefined" },
+      // That package is a copy of Node's own streams.
+      alias: { "readable-stream": "node:stream" },
       minify: true,
       outdir: "dist/vendor",
       outExtension: { ".js": ".cjs" },

@@ -143,12 +143,12 @@ async function fill(zip: ZipFile, page: StreamedPage, plan: PackPlan, { onProgre
     if (bytes) await add(path, bytes);
     else {
       page.add(path, undefined);
-      await zip.add(path, () => hashed(path, piecesOf(file.reader, file.from)));
+      await zip.add(path, hashed(path, piecesOf(file.reader, file.from)));
     }
   }
   // The report cannot hold its own digest, so its copy of the list is one line shorter.
   page.add(SUMS_FILE, toUtf8(formatSums(digests)));
   const report = await page.finish();
-  await zip.add(REPORT_FILE, () => hashed(REPORT_FILE, report.pieces()), report.size);
+  await zip.add(REPORT_FILE, hashed(REPORT_FILE, report.pieces()), report.size);
   await zip.add(SUMS_FILE, toUtf8(formatSums(digests)));
 }

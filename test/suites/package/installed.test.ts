@@ -33,6 +33,7 @@ test("the package holds its licence and its README, and no source or test", () =
 });
 
 test.for([
+  ["dist/vendor/zip-writer.cjs", "compress-commons"],
   ["dist/vendor/zip.cjs", "@zip.js/zip.js"],
   ["dist/vendor/pkijs.cjs", "bytestreamjs"],
   ["dist/record.js", "ulid"],
