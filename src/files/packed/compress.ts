@@ -26,8 +26,7 @@ const MOST_WHOLE_BYTES = 4 * 2 ** 20;
 export async function finishArchive(dir: string, size: number, durable: boolean): Promise<void> {
   const turns = compressions();
   try {
-    if (turns.waiting >= MOST_WAITING) return;
-    await turns.take(() => replaceByCompressed(dir, size, durable));
+    if (turns.waiting < MOST_WAITING) await turns.take(() => replaceByCompressed(dir, size, durable));
   } finally {
     tryToRemove(dir + ARCHIVE_SUFFIX.journal);
   }
@@ -40,9 +39,10 @@ export async function finishArchive(dir: string, size: number, durable: boolean)
 export async function encryptArchive(dir: string, size: number, durable: boolean, how: Encryption): Promise<void> {
   const [draft, encrypted] = [dir + ARCHIVE_SUFFIX.draft, dir + ARCHIVE_SUFFIX.encrypted];
   const encrypter = new ArchiveEncrypter(dir, how, durable);
+  const isAtOnce = size <= (isExiting() ? FREE_BYTES : SMALL_BYTES);
   try {
     const plain = dir + ARCHIVE_SUFFIX.plain;
-    if (size <= (isExiting() ? FREE_BYTES : SMALL_BYTES)) encrypter.writeNow(compressNow(readFileSync(plain)));
+    if (isAtOnce) encrypter.writeNow(compressNow(readFileSync(plain)));
     else await compressions().take(() => encrypter.writeStreaming(compressInPieces(plain, size)));
     renameSync(draft, encrypted);
   } catch (error) {
@@ -51,11 +51,17 @@ export async function encryptArchive(dir: string, size: number, durable: boolean
     throw error;
   }
   if (durable) flushFolder(dirname(dir));
+  await removeTar(dir, isAtOnce, [keyFileOf(dir, how), encrypted]);
+}
+
+/** Removes the tar and the journal, now that `successors` hold the run. With `isAtOnce`, that is done when this returns. */
+async function removeTar(dir: string, isAtOnce: boolean, successors: string[]): Promise<void> {
   try {
-    unlinkSync(dir + ARCHIVE_SUFFIX.plain);
+    if (isAtOnce) unlinkSync(dir + ARCHIVE_SUFFIX.plain);
+    else await unlink(dir + ARCHIVE_SUFFIX.plain);
   } catch (error) {
     // The run was erased meanwhile, and must not come back.
-    if (codeOf(error) === "ENOENT") for (const file of [keyFileOf(dir, how), encrypted]) tryToRemove(file);
+    if (codeOf(error) === "ENOENT") successors.forEach(tryToRemove);
     throw error;
   }
   tryToRemove(dir + ARCHIVE_SUFFIX.journal);
@@ -82,14 +88,7 @@ async function replaceByCompressed(dir: string, size: number, durable: boolean):
     throw error;
   }
   if (durable) await syncFolder(dirname(dir));
-  try {
-    if (size <= SMALL_BYTES) unlinkSync(plain);
-    else await unlink(plain);
-  } catch (error) {
-    // The run was erased meanwhile, and must not come back.
-    if (codeOf(error) === "ENOENT") await unlink(compressed);
-    throw error;
-  }
+  await removeTar(dir, size <= SMALL_BYTES, [compressed]);
 }
 
 async function compress(from: string, to: string, size: number, flush: boolean): Promise<void> {
