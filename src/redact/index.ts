@@ -4,7 +4,7 @@ export { type CutRules, cutFraming, cutHead, cutUrl, learnFromFields, learnFromU
 export { JoinedFields } from "./joined-fields.js";
 export { unquoted } from "./json-text.js";
 export { Matcher } from "./matcher.js";
-export { mayNameCredential, surelyNamesCredential } from "./names.js";
+export { isOrdinaryName, mayNameCredential, surelyNamesCredential } from "./names.js";
 export { LOGIN_BYTES, notePasswords } from "./passwords.js";
 export { RecentBytes } from "./recent-bytes.js";
 export { recognise } from "./recognise.js";

@@ -1,6 +1,6 @@
 // The encoder's cache for one run. An agent passes its whole history on each turn, and a stream's items are alike.
 // Only strings, keys and numbers are cached, never objects, since the application may change those between calls.
-import type { Secrets } from "../../redact/index.js";
+import { isOrdinaryName, type Secrets } from "../../redact/index.js";
 import { RunDigests } from "../chain/digests.js";
 import type { Property } from "./fields.js";
 import { Layouts, type ObjectLayout } from "./layout.js";
@@ -40,11 +40,13 @@ export class EncoderCache {
   quoted(text: string, field: string | undefined, holder: string | undefined): string | undefined {
     this.#forgetIfStale();
     const known = this.#strings.get(text);
-    return known && known.field === field && known.holder === holder ? known.quoted : undefined;
+    if (known === undefined || (known.field === field && known.holder === holder)) return known?.quoted;
+    // A tool call's id comes back under another name.
+    return isOrdinaryName(field) && isOrdinaryName(holder) ? known.quoted : undefined;
   }
 
   addString(text: string, clean: CleanString): void {
-    if (this.#takeRoom(text.length)) this.#strings.set(text, clean);
+    if (this.#strings.has(text) || this.#takeRoom(text.length)) this.#strings.set(text, clean);
   }
 
   layoutOf(fields: readonly Property[]): ObjectLayout | undefined {
