@@ -14,7 +14,7 @@ export interface OutputOptions {
   out: string;
   /** Replace `out` if it is there. */
   force?: boolean;
-  /** Called as the work goes on, with how much is done and how much there is. */
+  /** Called as the work goes on. The total is an estimate until the last run is listed. */
   onProgress?: OnProgress;
 }
 

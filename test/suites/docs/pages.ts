@@ -44,14 +44,15 @@ function anchorsOf(page: string) {
   });
 }
 
-export function brokenLinks(page: string): string[] {
+/** `base` is the folder that holds the page: the repository, or the installed package. */
+export function brokenLinks(page: string, base = root): string[] {
   const links = tokensOf(page).flatMap((token) =>
     token.type === "link" || token.type === "image" ? [token.href] : [],
   );
   return links.filter((link) => {
     if (/^[a-z]+:/.test(link)) return false;
     const [path, anchor] = link.split("#").map(decodeURIComponent);
-    const target = path === "" ? resolve(root, page) : resolve(root, dirname(page), path);
+    const target = path === "" ? resolve(base, page) : resolve(base, dirname(page), path);
     return !existsSync(target) || (anchor !== undefined && !anchorsOf(target).includes(anchor));
   });
 }
