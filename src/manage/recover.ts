@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, constants, existsSync, writeSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { markNewOnDisk, ReadError, type RunOnDisk, runOnDisk, withOpenFile } from "../files/index.js";
+import { isOnDisk, markNewOnDisk, ReadError, type RunOnDisk, runOnDisk, withOpenFile } from "../files/index.js";
 import {
   type Additions,
   CLOSING_STAGE,
@@ -57,6 +57,10 @@ export class RecoverError extends StagewireError<RecoverErrorCode> {}
 /** Closes one run, a folder or a packed one, whose process died. */
 export async function recover(runDir: string, options: RecoverOptions = {}): Promise<RecoverResult> {
   const run = await runOnDisk(resolve(runDir));
+  if (!isOnDisk(run.dir)) {
+    const advice = "A store's folder is made with its first run, so create it beforehand on a new server";
+    throw new RecoverError("not-a-run", `${run.dir} does not exist. ${advice}.`);
+  }
   try {
     return await recoverRun(run, options);
   } catch (error) {

@@ -36,8 +36,12 @@ export async function pipelineInputOf(run: StoredRun, options: InputOptions): Pr
     throw new ReplayError("bad-option", message);
   }
   if ("input" in options) return { value: options.input };
+  if (!served && run.manifest?.gaps?.some(({ node }) => node === "request") && !hasInput(run))
+    return blocked("not-recorded", "the run's request was not recorded, as when its process dies before it answers");
   return served ? recordedRequest(run, served, options) : recordedInput(run);
 }
+
+const hasInput = ({ records }: StoredRun): boolean => records[0]?.record.stagewire?.input !== undefined;
 
 async function recordedInput(run: StoredRun): Promise<PipelineInput> {
   const { input, withheld, not_recorded } = run.records[0]?.record.stagewire ?? {};

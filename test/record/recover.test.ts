@@ -2,6 +2,8 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { run, stage } from "../../src/entry/record.js";
 import { recover } from "../../src/manage/recover.js";
+import { recoverAll } from "../../src/manage/recover-all.js";
+import { replay } from "../../src/replay/replay.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
 import { allBytes, inspect } from "./support.js";
 
@@ -97,10 +99,27 @@ describe("recover", () => {
     expect((await recover(dir, { force: true })).state).toBe("recovered");
   });
 
+  it("leaves a server's run that replay names as having no request", async () => {
+    const dir = tempDir();
+    const program = `import { stage } from "stagewire"; import { recordHandler } from "stagewire/server";
+      await recordHandler({ dir: process.argv[1] }, () => {
+        stage("a", () => 1)();
+        process.kill(process.pid, "SIGKILL");
+      })(new Request("http://app.example/"))`;
+    await exec(process.execPath, ["--input-type=module", "-e", program, dir], { cwd: root });
+    const [recovered] = (await recoverAll(dir)).recovered;
+    const { rows } = await replay(recovered!.dir, () => expect.unreachable());
+    expect(rows).toMatchObject([{ result: "NOT-RUN", detail: expect.stringContaining("request was not recorded") }]);
+  });
+
   it("refuses a damaged run, and a folder that is no run", async () => {
     const dir = await killed();
     appendFileSync(`${dir}/artifacts/01-a/result`, "!");
     await expect(recover(dir)).rejects.toMatchObject({ code: "run-is-damaged" });
     await expect(recover(tempDir())).rejects.toMatchObject({ code: "not-a-run" });
+    expect(await stagewire("recover", `${tempDir()}/runs`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("runs does not exist"),
+    });
   });
 });
