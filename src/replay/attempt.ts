@@ -16,7 +16,7 @@ import { playTape } from "./network/isolate.js";
 import { type MatchMode, Tape } from "./network/tape.js";
 import { Reviver } from "./recorded-values.js";
 import type { Recording } from "./recording.js";
-import { completionRows, counterpartOf, lateRows, stageRows } from "./replay-verdict.js";
+import { completionRows, counterpartOf, lateRows, outsideCallRows, stageRows } from "./replay-verdict.js";
 import type { ReplayRow } from "./report.js";
 import { type Completion, scratchRun, within } from "./scratch.js";
 import type { Session } from "./session.js";
@@ -93,6 +93,10 @@ export async function attempt(session: Session, recording: Recording, options: A
     endLoading();
     const limit = options.timeout + recording.duration;
     const played = await playTape(tape, () => untilStopped(session, limit, () => drivers.play(() => call(pipeline))));
+    // Nothing could answer such a call, so whatever went otherwise afterwards shows no change in the code.
+    const unanswerable = outsideCallRows(series, tape.unanswered());
+    if (unanswerable.length > 0)
+      return { rows: unanswerable, completion: "result" in played ? undefined : played.completion };
     if ("result" in played)
       return {
         rows: [
@@ -112,6 +116,8 @@ export async function attempt(session: Session, recording: Recording, options: A
       ...application.children.map(childRow),
       ...(await stageRows(stubs[0], again?.run, ignoreRules)),
       ...(await lateRows(stubs.slice(1), played.late, ignoreRules)),
+      // A continuation does not wait for such a call, so it may not have arrived yet.
+      ...outsideCallRows(series.slice(1)),
       ...ended,
     ];
     if (again) baseline?.keep(dir, again.id);

@@ -1,7 +1,7 @@
 // Whether a replay came out as the run did.
 
-import { compareStages, differs, type IgnoreRules, type StageDiff } from "../diff/index.js";
-import { CLOSING_STAGE, isDriverStage } from "../format/index.js";
+import { compareStages, differs, type IgnoreRules, type SourceRun, type StageDiff } from "../diff/index.js";
+import { CLOSING_STAGE, isDriverStage, type OutsideCall } from "../format/index.js";
 import { isServed, type StoredRun } from "../read/index.js";
 import { type Closed, navigationOf } from "../record/index.js";
 import { cutText } from "../redact/index.js";
@@ -71,6 +71,21 @@ export async function lateRows(recorded: Stubs[], late: Closed[], ignoreRules: I
     }
   }
   return rows;
+}
+
+/** A row if `runs` made a call outside their stages, and so only counted it. With `asked`, it must be one of those. */
+export function outsideCallRows(runs: SourceRun[], asked?: { method: string; url: string }[]): ReplayRow[] {
+  const wasAsked = ({ method, origin }: OutsideCall): boolean =>
+    asked?.some((live) => live.method === method && URL.parse(live.url)?.origin === origin) ?? true;
+  const call = runs
+    .flatMap(({ run }) => run.records)
+    .flatMap(({ record }) => record.stagewire?.outside_calls ?? [])
+    .find((each) => !each.telemetry && each.owner === "no-stage" && wasAsked(each));
+  if (call === undefined) return [];
+  const detail =
+    `the run has no answer to ${call.method} ${call.origin}, since it made that call outside any stage. ` +
+    "Wrap the call in a stage, and record again";
+  return [{ result: "NOT-RUN", name: "exchange", code: "not-compared", detail }];
 }
 
 function notCompared(detail: string, subject?: string): ReplayRow {

@@ -143,6 +143,24 @@ describe("work after the response", () => {
     expect(runs[1]!.record("stagewire.close").stagewire.outside_calls).toMatchObject([{ origin: url }]);
   });
 
+  test("gives no verdict in a replay if it is such a call, since the run has no answer to it", async () => {
+    const url = await vendor();
+    const { handler, runs } = await serve(
+      approve,
+      shortly(() => fetch(url).then((response) => response.text(), String)),
+    );
+    const { rows, summary } = await replay(runs[0]!.dir, handler);
+    expect([summary.result, rows.at(-1)?.code]).toEqual(["NOT-RUN", "not-compared"]);
+  });
+
+  test("fails no replay by an unanswered call that its run made in no stage, but does by any other", async () => {
+    const url = await vendor();
+    const pipeline = (method: string) => async () => [draft(), await (await fetch(url, { method })).text()];
+    const { dir } = await record(pipeline("GET"), { stages: [draft] });
+    expect((await replay(dir, pipeline("GET"))).rows).toMatchObject([{ result: "NOT-RUN", code: "not-compared" }]);
+    expect((await replay(dir, pipeline("DELETE"))).summary.result).toBe("FAIL");
+  });
+
   test("is judged by `before` together with the runs before it", async () => {
     const url = await vendor();
     const late = shortly(() => refund(url, "order 1"));

@@ -167,6 +167,11 @@ export class Tape {
     this.#refusals.set(origin, { result: "FAIL", name: "connection", code: "connection-refused", detail });
   }
 
+  /** The requests that matched nothing and got no answer. */
+  unanswered(): { method: string; url: string }[] {
+    return [...this.#unmatched.values()].filter(({ wasSent }) => !wasSent);
+  }
+
   /** One row for each recorded exchange, then one for each thing attempted that the run does not hold. */
   async rows(): Promise<ReplayRow[]> {
     await this.#taking;
