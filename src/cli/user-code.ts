@@ -34,6 +34,10 @@ export async function hostingUserCode<T>(work: () => Promise<T>, survives?: (err
     return await work();
   } finally {
     process.off("uncaughtException", onUncaught).off("exit", onExit);
+    // The module's work may fail before the exit, which must not replace the verdict's exit code.
+    process.on("uncaughtException", (error) =>
+      printNotice(`After the check, nothing caught the error "${cutText(messageOf(error))}".`),
+    );
     stdout.write = write;
     setImmediate(() => {
       stdout.write("", () => process.exit());

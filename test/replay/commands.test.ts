@@ -123,3 +123,13 @@ test("diff prints the cause, what it ignored, and no control character of a run"
   const same = await stagewire("diff", a.dir, join(a.dir, "MANIFEST.json"), "--json");
   expect([same.code, JSON.parse(same.stdout).summary.result]).toEqual([0, "PASS"]);
 });
+
+test("an error of the module's after the check leaves the verdict's exit code alone", async () => {
+  // The module fails at the moment when the command stops watching it.
+  const source = `import { stage } from "stagewire";
+    const [during] = process.listeners("uncaughtException");
+    process.on("removeListener", (_, removed) => removed === during && process.nextTick(() => null.x));
+    export default stage("double", (n) => n * 2, ${OPTIONS});`;
+  const result = await stagewire("replay", (await doubled()).dir, "--module", moduleWith(source, "p.mjs"));
+  expect(result).toMatchObject({ code: 0, stderr: expect.stringContaining("After the check, nothing caught") });
+});

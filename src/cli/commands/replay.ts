@@ -44,7 +44,7 @@ export default defineCommand({
       "as in a Next.js route. What the module prints goes to stderr.",
     `These variables hold a placeholder if they are unset: ${[...VENDOR_KEYS, ...AWS_KEYS].join(", ")}.`,
     "In a store, --header goes to each request that had the header. A request with no answer left gets status " +
-      "400, so that its client does not retry. Runs in a bucket must be exported first.",
+      "400, so that its client does not retry.",
     "--out encrypts each kept replay to the same keys as its source. A kept replay has the times that its code " +
       "saw. Without --live, it holds the answers to the old requests.",
     "For one run, --json prints { run, rows, summary }. The rows are like those of verify, and may add changes, " +
