@@ -27,3 +27,16 @@ test("COPY over the connection is unsupported, and the word alone is not", () =>
   expect(readStatement("select 1; COPY t TO stdout").unsupported).toMatch(/COPY/);
   expect(readStatement("select copy, 'copy t to stdout' from stdin").unsupported).toBeUndefined();
 });
+
+test.each([
+  ["select a.api_key::text as K from a", { k: "api_key" }],
+  ["select api_key k, name from a", { k: "api_key" }],
+  ["select coalesce(u.password, lower('x')), name from u", { coalesce: "password" }],
+  ["select max(nullif(api_key::text, '')) as newest from u", { newest: "api_key" }],
+  ["update u set name = $1 returning lower(api_key)", { lower: "api_key" }],
+  ["select password, api_key from u", {}],
+  ["select length(password) as n, password is null as unset from u", {}],
+  ["select case when password is null then 'invited' else 'active' end as status from u", {}],
+])("a secret's column is followed to its name in the result of: %s", (text, aliases) => {
+  expect(Object.fromEntries(readStatement(text).renamed?.aliases ?? [])).toEqual(aliases);
+});

@@ -1,4 +1,4 @@
-// A secret's column loses its name under an alias, and in the JSON lists that an ORM builds for a relation.
+// A secret's column loses its name under an alias, inside a function, and in the JSON lists that an ORM builds for a relation.
 import { surelyNamesCredential } from "../../../redact/index.js";
 
 export interface Renamed {
@@ -9,6 +9,9 @@ export interface Renamed {
 }
 
 type Token = { kind: string; text: string };
+
+/** Functions that give back their first argument, or nearly. */
+const KEEPS_VALUE = /^(coalesce|nullif|min|max|any_value|lower|upper|[blr]trim)$/i;
 
 const secretName = (token: Token | undefined): string | undefined =>
   token?.kind === "word" && surelyNamesCredential(token.text) ? token.text : undefined;
@@ -21,12 +24,31 @@ export function findRenamed(tokens: readonly Token[]): Renamed | undefined {
       const items = listItems(tokens, at + 2);
       if (items.some(Boolean)) renamed.lists.push(items);
     }
-    const alias = tokens[at + 1];
-    const name = /^as$/i.test(text) && secretName(tokens[tokens[at - 2]?.text === "::" ? at - 3 : at - 1]);
+    const name = secretName(tokens[at]);
+    const alias = name && resultName(tokens, at);
     // The server folds an alias that is not quoted.
-    if (name && alias) renamed.aliases.set(alias.text.toLowerCase(), name);
+    if (name && alias) renamed.aliases.set(alias.toLowerCase(), name);
   });
   return renamed.aliases.size + renamed.lists.length > 0 ? renamed : undefined;
+}
+
+/** The name that the column at `at` has in the result, if that is an alias or the name of a function around it. */
+function resultName(tokens: readonly Token[], at: number): string | undefined {
+  const textAt = (i: number): string => tokens[i]?.text ?? "";
+  let [start, end] = [at, at + 1];
+  let wrapper: string | undefined;
+  while (textAt(start - 1) === ".") start -= 2;
+  for (;;) {
+    if (textAt(end) === "::") end += 2;
+    if (textAt(start - 1) !== "(" || !KEEPS_VALUE.test(textAt(start - 2))) break;
+    start -= 2;
+    wrapper = textAt(start);
+    for (let depth = 1; depth > 0 && end < tokens.length; end++)
+      depth += Number(textAt(end) === "(") - Number(textAt(end) === ")");
+  }
+  if (/^as$/i.test(textAt(end))) return textAt(end + 1);
+  const isBareAlias = tokens[end]?.kind === "word" && /^(,|from|;|)$/i.test(textAt(end + 1));
+  return isBareAlias ? textAt(end) : wrapper;
 }
 
 function listItems(tokens: readonly Token[], from: number): (string | undefined)[] {
