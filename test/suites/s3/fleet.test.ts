@@ -67,7 +67,11 @@ test("the push command fails cleanly when the server dies mid-push, and resumes"
   const { Bucket, location } = await minio.bucket();
   const dir = await storeOf(...numbered(80));
   const interrupted = stagewireProcess("push", dir, location);
-  await until(async () => (await minio.s3.listObjectsV2({ Bucket })).KeyCount! >= 40);
+  // Many runs are sent at once, so only a manifest shows that one of them is whole.
+  await until(async () => {
+    const { Contents = [] } = await minio.s3.listObjectsV2({ Bucket });
+    return Contents.length >= 40 && Contents.some(({ Key }) => Key!.endsWith("/MANIFEST.json"));
+  });
   await minio.kill();
   const outage = {
     code: 2,
