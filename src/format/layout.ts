@@ -5,8 +5,13 @@ export const RECORD_FORMAT = "stage-receipt/0.3";
 export const MANIFEST_FORMAT = "stage-receipt-chain/0.3";
 export const SIGNATURE_FORMAT = "stage-receipt-signature/0.1";
 export const ANCHOR_FORMAT = "stage-receipt-anchor/0.1";
-/** The version of the `stagewire` member. */
-export const ADDITIONS_VERSION = "1";
+/** The version of the `stagewire` member. A reader of version 1 would fail a run with drivers' stages. */
+export const ADDITIONS_VERSION = "2";
+
+/** Version 2 only adds to version 1, so one set of rules reads both. */
+export function isKnownAdditionsVersion(version: unknown): boolean {
+  return version === ADDITIONS_VERSION || version === "1";
+}
 
 export const MANIFEST_FILE = "MANIFEST.json";
 /** Present while a run is open, and after its process was killed. */

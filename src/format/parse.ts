@@ -3,7 +3,7 @@
 import { precedes, quoted } from "../util/index.js";
 import type { Fault } from "./fault.js";
 import { parseEvidence } from "./json.js";
-import { ADDITIONS_VERSION } from "./layout.js";
+import { isKnownAdditionsVersion } from "./layout.js";
 import type { AnyManifest, StageRecord } from "./record.js";
 import { MANIFEST, RECORD, type Rules } from "./schema.js";
 import { faultOf, isObject } from "./shape.js";
@@ -85,7 +85,7 @@ const SELF_DIGESTS = ["receipt_digest", "receipt_id"];
 const NEED_NO_CONSTANTS = ["constants", "undeclared", "corpus_manifest"];
 
 function rulesFor(record: StageRecord, version: "preview" | "draft"): Rules {
-  return version === "draft" && record.stagewire?.version === ADDITIONS_VERSION ? "ours" : version;
+  return version === "draft" && isKnownAdditionsVersion(record.stagewire?.version) ? "ours" : version;
 }
 
 function lacksConstants({ assertions }: StageRecord): boolean {

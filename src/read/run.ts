@@ -2,12 +2,12 @@
 
 import { isMissing, ReadError, type Reader, unlessOutage } from "../files/index.js";
 import {
-  ADDITIONS_VERSION,
   type AnyManifest,
   Completeness,
   digestBytes,
   type Entry,
   ERASED_FILE,
+  isKnownAdditionsVersion,
   LIMITS,
   MANIFEST_FILE,
   type Manifest,
@@ -93,7 +93,7 @@ export async function readVerifiedRun(reader: Reader): Promise<StoredRun> {
   const edges = new SharedEdges();
   for (const { file, digest } of manifest.chain) {
     const record: StageRecord = JSON.parse(fromUtf8(await reader.read(file, LIMITS.recordBytes)));
-    if (record.format !== RECORD_FORMAT || record.stagewire?.version !== ADDITIONS_VERSION) return readRun(reader);
+    if (record.format !== RECORD_FORMAT || !isKnownAdditionsVersion(record.stagewire?.version)) return readRun(reader);
     edges.shareIn(record);
     records.push({ node: nodeName(record.stage), file, digest, record });
   }

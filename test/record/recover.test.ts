@@ -123,3 +123,13 @@ describe("recover", () => {
     });
   });
 });
+
+it("a run that an earlier release began is recovered in that release's version", async () => {
+  const dir = await killed(undefined, "a(1);");
+  const file = `${dir}/receipts/01-a.json`;
+  writeFileSync(file, readFileSync(file, "utf8").replace('"version":"2"', '"version":"1"'));
+  await recover(dir);
+  const { manifest, record } = await inspect(dir);
+  expect([manifest.stagewire?.version, record("stagewire.close").stagewire.version]).toEqual(["1", "1"]);
+  expect((await stagewire("verify", dir)).code).toBe(0);
+});

@@ -70,6 +70,8 @@ export class Chain {
   #completeness = new Completeness();
   #coverage: Coverage;
   #planDigest = "";
+  /** A run keeps one version, even if a later release recovers it. */
+  #version: string = ADDITIONS_VERSION;
   /** As the first record has it. */
   plan: Plan = { stages: [] };
   #manifestBytes = 0;
@@ -132,7 +134,7 @@ export class Chain {
       prev: this.#links.at(-1)?.digest ?? null,
       run_id: this.#terms.run_id,
       stage: { index, instance, name },
-      stagewire: Object.assign(draft.additions, { recipes: RECIPES, version: ADDITIONS_VERSION }),
+      stagewire: Object.assign(draft.additions, { recipes: RECIPES, version: this.#version }),
       time: draft.time,
     };
     record.outcome = outcomeOf(record);
@@ -178,6 +180,7 @@ export class Chain {
     this.#coverage = record.coverage;
     this.#completeness.add({ record, ours: record.stagewire, preview: false });
     this.#planDigest = record.instrument.manifest_digest;
+    this.#version = record.stagewire?.version ?? this.#version;
   }
 
   /** Forgets the records, so that `advance` can be given those that replace them. */
@@ -197,7 +200,7 @@ export class Chain {
       gaps: unlessEmpty(this.#gaps),
       outputs_kept: "all",
       run_id: this.#terms.run_id,
-      stagewire: { ...marks, version: ADDITIONS_VERSION },
+      stagewire: { ...marks, version: this.#version },
     };
     this.#files.commit(MANIFEST_FILE, this.#edges.placedIn(manifest));
     this.#links.length = 0;

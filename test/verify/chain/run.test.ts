@@ -258,7 +258,7 @@ test("lists where bytes entered, and not what an earlier stage produced", async 
 });
 
 test("a later version of our member is named as not examined", async () => {
-  const report = await check(set("stagewire", { version: "2" }, { manifest: setting("stagewire.version", "2") }));
+  const report = await check(set("stagewire", { version: "3" }, { manifest: setting("stagewire.version", "3") }));
   expect(report.summary.result).toBe("PASS");
   expect(report.rows.find((row) => row.code === "unexamined-member").detail).toContain('"stagewire"');
 });
