@@ -62,7 +62,7 @@ test.each([["webpack"], ["Turbopack", "--turbopack"]])(
   },
 );
 
-/** A route with no stagewire in it becomes a run, and one that records by itself gives no second. */
+/** A route with no stagewire in it becomes a run, and one that records by itself gives just one, in the flag's store. */
 async function expectRecordedByFlag(vendor: string, dir: string, major: number) {
   const store = join(dir, `flag-${major}`);
   const origin = await start(dir, nodeOf(major), {
@@ -74,7 +74,8 @@ async function expectRecordedByFlag(vendor: string, dir: string, major: number) 
   });
   const post = async (path: string) => (await fetch(origin + path, { method: "POST", body: "q" })).text();
   expect([await post(`/chat/flag${major}`), await post("/plain")]).toEqual([`flag${major};/echo:q`, "/echo:q"]);
-  const [run] = await runsIn(store, 1);
+  const [own, run] = await runsIn(store, 2);
+  expect([own.complete, await own.sent()]).toEqual([true, `flag${major};/echo:q`]);
   expect([run.complete, await run.received(), await run.sent()]).toEqual([true, "q", "/echo:q"]);
   expect(run.record("request").stagewire.exchanges).toHaveLength(1);
 }
