@@ -27,7 +27,10 @@ export interface Suite {
   replay(id: string): Promise<ReplayReport>;
   /** Replays one run, and throws an `AssertionError` that shows the differences unless it passes. */
   assert(id: string): Promise<void>;
-  /** Opens the network again. */
+  /**
+   * Opens the network again. It drops the module's database connections, so a `pg` pool emits `error`, and other clients
+   * may reconnect to their real servers. A test file that ends with the suite need not call it.
+   */
   close(): Promise<void>;
 }
 
