@@ -3,13 +3,16 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { archiveVectors, encryptionReasons } from "./archives.js";
 import { REASONS, TAMPERED, VALID } from "./chains.js";
 import { writeFiles } from "./files.js";
 import { inFolders } from "./forge.js";
 import { openKit } from "./kit.js";
+import { memberVectors } from "./members.js";
 import { provenanceVectors } from "./provenance.js";
 import { PURE } from "./pure.js";
 import { releaseVectors } from "./release.js";
+import { SOURCE_REASONS, sourceVectors } from "./sources.js";
 import { storeVectors } from "./stores.js";
 
 const project = resolve(import.meta.dirname, "../..");
@@ -35,30 +38,48 @@ function bundled(content) {
 }
 
 /** Writes a vector's files, and gives its entry of the index. */
-function store({ id, about, files, path = id, roots, require, policy, in_browser, result, fail, not_run }) {
+function store({ id, about, files, kind = "folder", path = id, roots, identity, keys, ...judged }) {
+  const { require, policy, in_browser, result, fail, not_run } = judged;
   const write = (name, content) => writeFiles(folder, [[name, content]]) && name;
-  let place = { kind: "folder", path };
+  let place = { kind, path };
   if (files instanceof Uint8Array) {
-    const extension = id.endsWith(".zip") ? "" : files[0] === "P".charCodeAt(0) ? ".zip" : ".json";
+    const extension = /\.(zip|br)$/.test(id) ? "" : files[0] === "P".charCodeAt(0) ? ".zip" : ".json";
     place = { kind: "file", path: write(id + extension, files) };
   } else if (id.startsWith("reasons/")) {
     const bundle = Object.fromEntries([...files].map(([name, content]) => [name, bundled(content)]));
     place = { kind: "bundle", path: write(`${id}.json`, jsonFile(bundle)) };
   } else if (files) writeFiles(folder, inFolders({ [id]: files }));
-  const rootsFile =
-    roots && write(id.startsWith("reasons/") ? `${id}.roots.json` : `${version}/roots.json`, jsonFile(roots));
-  return { id, about, ...place, require, policy, roots: rootsFile, expect: { result, fail, not_run }, in_browser };
+  const beside = (name) => (id.startsWith("reasons/") ? `${id}.${name}` : `${version}/${name}`);
+  const given = {
+    roots: roots && write(beside("roots.json"), jsonFile(roots)),
+    identity: identity && write(beside("identity.txt"), identity),
+    keys: keys && writeFiles(join(folder, beside("keys")), keys) && beside("keys"),
+  };
+  return { id, about, ...place, require, policy, ...given, expect: { result, fail, not_run }, in_browser };
 }
 
 for (const [list, vectors] of Object.entries(PURE)) extend(list, vectors);
+
+const ownOutput = async (kit) => ({
+  ...(await releaseVectors(version, kit)),
+  ...(await memberVectors(version, kit)),
+  ...(await sourceVectors(version, kit)),
+  ...(await archiveVectors(kit)),
+});
 
 const kit = await openKit();
 try {
   const groups = {
     valid: VALID,
     tampered: TAMPERED,
-    reasons: { ...REASONS, ...(await provenanceVectors(kit)), ...(await storeVectors(kit)) },
-    [version]: existsSync(join(folder, version)) ? {} : await releaseVectors(version, kit),
+    reasons: {
+      ...REASONS,
+      ...(await provenanceVectors(kit)),
+      ...(await storeVectors(kit)),
+      ...SOURCE_REASONS,
+      ...(await encryptionReasons(kit)),
+    },
+    [version]: existsSync(join(folder, version)) ? {} : await ownOutput(kit),
   };
   const named = ([group, vectors]) =>
     Object.entries(vectors).map(([name, one]) => ({ id: `${group}/${name}`, ...one }));

@@ -86,7 +86,7 @@ function ledgerVectors(store, erased, emptied) {
 }
 
 /** With SHA256SUMS made right again, as whoever changed the pack would make it. */
-function summed(files) {
+export function summed(files) {
   const lines = [...without(files, "SHA256SUMS")].map(
     ([path, bytes]) => `${sha256(bytes).slice("sha256:".length)}  ${path}\n`,
   );

@@ -8,6 +8,9 @@ function unbundled(content) {
   return new TextEncoder().encode(typeof content === "string" ? content : content.repeat.repeat(content.times));
 }
 
+/** What a build that cannot decrypt must say of a vector that needs an identity. */
+const UNOPENED = { result: "NOT-RUN", not_run: ["no-identity"] };
+
 /** For each list, what the build gives for a vector, and what the vector wants. */
 const LISTS = {
   "canonical.json"({ json, canonical_hex, digest, refused }, { library }) {
@@ -37,10 +40,11 @@ const LISTS = {
     ];
   },
 
-  async "index.json"(vector, { library, json, open }) {
+  async "index.json"(vector, { library, json, open, withKeys }) {
     const options = { require: vector.require, policy: vector.policy, roots: vector.roots && json(vector.roots) };
-    const { rows, summary } = await library.verify(await open(vector), options);
-    const { result, fail = [], not_run = [] } = vector.expect;
+    const verify = async () => library.verify(await open(vector), options);
+    const { rows, summary } = await (withKeys ? withKeys(vector, verify) : verify());
+    const { result, fail = [], not_run = [] } = vector.identity && !withKeys ? UNOPENED : vector.expect;
     const codes = (wanted) => [...new Set(rows.filter((row) => row.result === wanted).map((row) => row.code))].sort();
     return [
       {
@@ -53,8 +57,11 @@ const LISTS = {
   },
 };
 
-/** `files` holds all of `vectors/` by path. `onDisk` may give a vector's path, to be opened instead. */
-export async function judge(library, files, { onDisk } = {}) {
+/**
+ * `files` holds all of `vectors/` by path. `onDisk` may give a vector's path, to be opened instead. `withKeys` calls a
+ * task with a vector's identity and keys, if the build can decrypt.
+ */
+export async function judge(library, files, { onDisk, withKeys } = {}) {
   const json = (path) => JSON.parse(new TextDecoder().decode(files.get(path)));
 
   function open({ kind, path }) {
@@ -70,7 +77,9 @@ export async function judge(library, files, { onDisk } = {}) {
   let judged = 0;
   for (const [list, outcome] of Object.entries(LISTS)) {
     for (const vector of json(list).vectors.filter(({ withdrawn }) => !withdrawn)) {
-      const [found, wanted] = (await outcome(vector, { library, json, open })).map((one) => JSON.stringify(one));
+      const [found, wanted] = (await outcome(vector, { library, json, open, withKeys })).map((one) =>
+        JSON.stringify(one),
+      );
       if (found !== wanted) wrong.push(`${list} ${vector.id}: found ${found}, wanted ${wanted}`);
       judged++;
     }

@@ -18,7 +18,11 @@ const all = { judged: lists.flatMap(list).length, wrong: [] };
 
 test("the Node build gives every vector's expected result", async () => {
   const library = await import(join(root, "dist/verify.js"));
-  expect(await judge(library, files, { onDisk: (path) => join(folder, path) })).toEqual(all);
+  const read = await import(join(root, "dist/read.js"));
+  const onDisk = (path) => path && join(folder, path);
+  const withKeys = ({ identity, keys }, task) =>
+    read.withKeys({ identity: onDisk(identity), keys: onDisk(keys) }, task);
+  expect(await judge(library, files, { onDisk, withKeys })).toEqual(all);
 });
 
 // The suite `vectors` runs the same build in Chromium.
@@ -61,17 +65,6 @@ test("each value that a release stored decodes, and encodes to the same bytes to
 
 /** These come from the reader, not from anything stored. Tests of the readers provoke them. */
 const NOT_FROM_FILES = ["unreadable", "pack-file-left-out"];
-/** A release adds their vectors, and then this list must be emptied. */
-const UNRELEASED = [
-  "policy-empty",
-  "policy-neverCopied",
-  "claim-unsourced",
-  "no-claims",
-  "sources-unknown",
-  "no-identity",
-  "no-keys",
-  "undecryptable",
-];
 
 test("every reason code has a vector", () => {
   const expectations = list("index.json").flatMap((vector) => [vector.expect, vector.in_browser ?? {}]);
@@ -80,11 +73,16 @@ test("every reason code has a vector", () => {
     Object.keys(REASON_CODES)
       .filter((code) => !shown.has(code))
       .sort(),
-  ).toEqual([...NOT_FROM_FILES, ...UNRELEASED].toSorted());
+  ).toEqual(NOT_FROM_FILES.toSorted());
 });
 
 test("every file belongs to a vector", () => {
-  const places = JSON.parse(files.get("index.json")).vectors.flatMap(({ path, roots }) => [path, roots]);
+  const places = JSON.parse(files.get("index.json")).vectors.flatMap(({ path, roots, identity, keys }) => [
+    path,
+    roots,
+    identity,
+    keys,
+  ]);
   const owned = (file) =>
     [...lists, "README.md", ...places].some((place) => file === place || file.startsWith(`${place}/`));
   expect([...files.keys()].filter((file) => !owned(file))).toEqual([]);

@@ -1,10 +1,10 @@
 // Packed runs in other people's tools, and their tars in ours.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { current, run, stage } from "../../../src/entry/record.js";
 import { verify } from "../../../src/entry/verify.js";
 import { tarOf } from "../../files/tar.js";
-import { exec, tempDir } from "../../support/project.js";
+import { exec, root, tempDir } from "../../support/project.js";
 
 const UNPACKERS = {
   "GNU tar": (tar: string, to: string) => exec("tar", ["-xf", tar, "-C", to]),
@@ -40,6 +40,19 @@ it.each(["GNU tar", "Python"] as const)("%s unpacks a run into a folder that one
   const { code, stdout } = await exec("onetrace-verify", ["--require-artifacts", `${folder}/MANIFEST.json`]);
   expect(code, stdout).toBe(0);
   expect(await verify(folder)).toMatchObject({ run: { head }, rows: (await verify(dir)).rows });
+});
+
+it.each(["store", "members", "sources"])("onetrace-verify passes each run of the vector 0.3.0/%s", async (name) => {
+  const store = `${root}/vectors/0.3.0/${name}`;
+  const paths = readdirSync(store, { recursive: true, encoding: "utf8" });
+  const runs = paths.filter((path) => /(MANIFEST\.json|\.tar\.br)$/.test(path));
+  expect(runs.length).toBeGreaterThan(1);
+  for (const path of runs) {
+    const [, packed] = /(.*)\.tar\.br$/.exec(path) ?? [];
+    const manifest = packed ? `${await unpacked("GNU tar", `${store}/${packed}`)}/MANIFEST.json` : `${store}/${path}`;
+    const { code, stdout } = await exec("onetrace-verify", ["--require-artifacts", manifest]);
+    expect(code, `${path}\n${stdout}`).toBe(0);
+  }
 });
 
 it("what GNU tar packs again passes, in each of its formats, unless it holds a link", async () => {
