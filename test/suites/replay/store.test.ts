@@ -173,9 +173,12 @@ test("a replay that is kept has its source's tags, also without the config that 
   writeFileSync(join(cwd, "stagewire.config.mjs"), "export default {};");
   expect(await replay([], [...HEADER, "--out", "next"])).toMatchObject({ code: 0 });
   expect(JSON.parse((await command("ls", "next", "--tag", "user=u-17", "--json")).stdout).runs).toHaveLength(3);
+  expect(readdirSync(join(cwd, "next"))).toHaveLength(3);
   for (const used of ["next", "runs"]) {
+    // The server may have exited before it had compressed its last run, which then has a journal too.
+    const before = readdirSync(join(cwd, used));
     const refused = await replay([], [...HEADER, "--out", used]);
     expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining(`${used} is not empty`) });
-    expect(readdirSync(join(cwd, used))).toHaveLength(3);
+    expect(readdirSync(join(cwd, used))).toEqual(before);
   }
 });
