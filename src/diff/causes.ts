@@ -1,7 +1,7 @@
 // Finds the changes in a call's instrument, settings, model or requests that may explain a change in its output.
 
-import { decodeData, isSourceVersion, type Json } from "../format/index.js";
-import { type ModelCall, readDecodedBody, readModelCalls } from "../read/index.js";
+import { decodeData, isSourceVersion, type Json, type Message } from "../format/index.js";
+import { bodyEntry, type ModelCall, readDecodedBody, readModelCalls } from "../read/index.js";
 import { type Change, changesBetween } from "./changes.js";
 import { encodingOf, type RecordedCall } from "./parts.js";
 import { compareValues } from "./values.js";
@@ -80,6 +80,8 @@ export function constantCauses({ record: a }: RecordedCall, { record: b }: Recor
 
 /** The model that answered, the model that was asked for, and the request's parameters. */
 export async function modelCauses(a: RecordedCall, b: RecordedCall): Promise<Cause[]> {
+  // A long agent's requests come to gigabytes, and equal ones cannot differ in their model.
+  if (exchangesKey(a) === exchangesKey(b)) return [];
   const [callsA, callsB] = [await readModelCalls(a.run, a), await readModelCalls(b.run, b)];
   const models = (path: string, member: "answeringModel" | "requestedModel"): Change[] => {
     const names = (calls: ModelCall[]): string =>
@@ -94,6 +96,21 @@ export async function modelCauses(a: RecordedCall, b: RecordedCall): Promise<Cau
     ]),
     ...causesOf("setting", x && y ? changesBetween("", x, y) : []),
   ];
+}
+
+/** Equal for two calls that sent the same requests and got the same bodies back. */
+function exchangesKey({ record }: RecordedCall): string {
+  const digestOf = (message?: Message): string | undefined => message && bodyEntry(record, message)?.digest;
+  const exchanges = record.stagewire?.exchanges ?? [];
+  return JSON.stringify(
+    exchanges.map(({ url, status, request, response }) => [
+      url,
+      status,
+      request.head,
+      digestOf(request),
+      digestOf(response),
+    ]),
+  );
 }
 
 /** Changes in the HTTP requests. They explain a call whose arguments and settings are the same, but whose code is not. */
