@@ -16,7 +16,7 @@ import {
   unlessOutage,
 } from "../files/index.js";
 import { isRunName, LEDGER_FOLDER } from "../format/index.js";
-import { RUNS_FOLDER, readStatement } from "./pack.js";
+import { CITED_FOLDER, RUNS_FOLDER, readStatement } from "./pack.js";
 import { kindOf, readManifest } from "./run.js";
 import { type AnyRun, RunHandle, Store } from "./store.js";
 
@@ -111,8 +111,16 @@ async function runsAt(place: OpenedFolder): Promise<LocatedRuns> {
     return { store, only: store.pack?.runs.map(({ id }) => id) };
   }
   const { id, files, store } = await folderAsRun(place);
-  const run = store ? new RunHandle(id, files, store) : await loneRun(files);
+  const run = store ? new RunHandle(id, files, (await packCiting(place)) ?? store) : await loneRun(files);
   return { store: run.store, run, only: [run.id] };
+}
+
+/** The pack that holds this run as a cited one, if any. */
+async function packCiting(run: LocatedFolder): Promise<Store | undefined> {
+  const parent = await run.parent();
+  const above = parent?.name === CITED_FOLDER ? await parent.parent() : undefined;
+  const store = above && (await storeAt(above));
+  return store?.pack?.cited.some(({ id }) => id === run.name) ? store : undefined;
 }
 
 /** A run with no folder around it has no name either, so it goes by the id that it recorded. */

@@ -1,5 +1,6 @@
+import type { Reader } from "../../files/index.js";
 import { StagewireError } from "../../format/index.js";
-import { locateRun, type RunHandle, readRunAt, type StoredRecord } from "../../read/index.js";
+import { citedRun, locateRun, ownRun, type RunHandle, readRunAt, type StoredRecord } from "../../read/index.js";
 
 export class ShowError extends StagewireError<"no-stage" | "no-exchange"> {}
 
@@ -7,7 +8,15 @@ export type OpenedRun = Awaited<ReturnType<typeof readRunAt>>;
 
 export async function openToShow(run: string | RunHandle): Promise<OpenedRun & { handle: RunHandle }> {
   const handle = typeof run === "string" ? await locateRun(run) : run;
-  return { ...(await readRunAt(handle)), handle };
+  return { ...(await readRunAt(handle)), reader: readerOf(handle), handle };
+}
+
+/** In a pack, content that was left out on purpose must not look like damage. */
+function readerOf({ id, files, store }: RunHandle): Reader {
+  if (!store.pack) return files;
+  return store.pack.cited.some((run) => run.id === id)
+    ? citedRun(store.files, id)
+    : ownRun(store.files, store.pack, id);
 }
 
 /** `name` is a node, such as `tool#2`, or else a record's index. */

@@ -80,6 +80,7 @@ export class ValueReader {
       return content.damage ? this.damaged(content.damage) : this.decode(entry, content.bytes, contentEncoding, room);
     } catch (error) {
       if (!(error instanceof ReadError)) throw error;
+      if (error.code === "left-out") return { form: "not-kept" };
       // Another writer need not keep its outputs.
       if (error.code === "missing" && !stored.record.stagewire) return { form: "not-kept" };
       return this.damaged(error.message);
