@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { generateX25519Identity, identityToRecipient } from "age-encryption";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startServices } from "../../anchor/stand-ins/index.js";
 import { exec, root, tempDir } from "../../support/project.js";
@@ -17,7 +18,14 @@ const MODEL_ANSWER = JSON.stringify({
   usage: { prompt_tokens: 20, completion_tokens: 6, total_tokens: 26 },
 });
 
-/** The services that the docs name, all on loopback. */
+/** Writes an identity as `age-keygen` does, and gives its recipient. */
+async function ageKeygen(file: string) {
+  const identity = await generateX25519Identity();
+  writeFileSync(file, `${identity}\n`);
+  return identityToRecipient(identity);
+}
+
+/** The services and keys that the docs name. The services are all on loopback. */
 async function environment() {
   const home = tempDir();
   const services = await startServices();
@@ -35,6 +43,10 @@ async function environment() {
     TSA_ROOT: join(home, "tsa-root.pem"),
     SIGSTORE_ROOT: join(home, "trusted_root.json"),
     GIT_REMOTE: join(home, "anchors.git"),
+    IDENTITY: join(home, "identity.txt"),
+    RECIPIENT: await ageKeygen(join(home, "identity.txt")),
+    NEXT_IDENTITY: join(home, "next.txt"),
+    NEXT_RECIPIENT: await ageKeygen(join(home, "next.txt")),
   };
 }
 
