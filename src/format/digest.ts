@@ -1,5 +1,5 @@
 import { createSha256, sha256Hex } from "../util/index.js";
-import { canonicalize } from "./canonical.js";
+import { canonicalText } from "./canonical.js";
 import { FormatError } from "./errors.js";
 
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
@@ -11,7 +11,7 @@ export function digestBytes(data: Uint8Array | string): string {
 
 /** The digest of bytes as they are (R1), or of any other value's canonical form (§2, R4). */
 export function digest(value: unknown): string {
-  return digestBytes(value instanceof Uint8Array ? value : canonicalize(value));
+  return digestBytes(value instanceof Uint8Array ? value : canonicalText(value));
 }
 
 /** The digest and length of a stream of bytes, in constant memory. */

@@ -7,11 +7,11 @@ import {
   CLOSING_STAGE,
   Completeness,
   type Coverage,
-  canonicalizeLeniently,
   digestBytes,
   type Gap,
   isBuiltInStage,
   LIMITS,
+  lenientCanonicalText,
   MANIFEST_FILE,
   MANIFEST_FORMAT,
   type Manifest,
@@ -138,7 +138,7 @@ export class Chain {
       time: draft.time,
     };
     record.outcome = outcomeOf(record);
-    const bytes = canonicalizeLeniently(record);
+    const bytes = Buffer.from(lenientCanonicalText(record));
     if (bytes.length > LIMITS.recordBytes) {
       throw overLimit(`a record holds at most ${LIMITS.recordBytes} bytes; move large facts and settings into outputs`);
     }
@@ -159,7 +159,7 @@ export class Chain {
     first.additions.salt = Buffer.from(crypto.getRandomValues(new Uint8Array(16))).toString("hex");
     this.plan = this.#plan();
     first.additions.plan = this.plan;
-    this.#planDigest = digestBytes(canonicalizeLeniently(first.additions.plan));
+    this.#planDigest = digestBytes(lenientCanonicalText(first.additions.plan));
     // Verifiers assume that a run with no artifacts folder keeps no outputs, so the first record always gets one.
     this.#files.addArtifactFolder(stem);
   }

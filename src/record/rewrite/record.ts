@@ -1,12 +1,12 @@
 // One written record, changed in place to what it would have been had the run known everything from its start.
 import {
   type Additions,
-  canonicalizeLeniently,
   canonicalText,
   type Entry,
   isDriverStage,
   type Json,
   type Kept,
+  lenientCanonicalText,
   nodeName,
   type StageRecord,
   type Withheld,
@@ -31,10 +31,10 @@ export class RecordRevision {
   readonly #stem: string;
   readonly #framings = new Map<Kept, HashedContent>();
 
-  constructor(file: string, written: Buffer, contents: WrittenContents) {
+  constructor(file: string, text: string, contents: WrittenContents) {
     this.#contents = contents;
     this.#stem = file.slice(file.indexOf("/") + 1, -".json".length);
-    this.record = JSON.parse(written.toString());
+    this.record = JSON.parse(text);
     this.entries = revisionsOf(this.record, (side, name) => contents.isExempt(this.#stem, side, name));
     const exchanges = this.record.stagewire.exchanges ?? [];
 
@@ -50,7 +50,7 @@ export class RecordRevision {
     for (const exchange of exchanges)
       for (const [kept, content] of recutExchange(exchange, this.entries, contents)) this.#framings.set(kept, content);
     this.#cutTexts();
-    const isRecordLate = !written.equals(canonicalizeLeniently(this.record));
+    const isRecordLate = lenientCanonicalText(this.record) !== text;
     this.#declareWithheld();
 
     const late = this.entries.filter(({ withheld, content, beside }) => withheld ?? content ?? beside);

@@ -1,10 +1,10 @@
 // A run may learn a secret, or be told to withhold a text, after it has written it. Nobody has its head before it
 // closes, so it is then written again: each file cut, and each digest, link and edge made to match.
 import {
-  canonicalizeLeniently,
   digestBytes,
   EDGE_PREFIX,
   isEdge,
+  lenientCanonicalText,
   nodeName,
   type Plan,
   RECORDS_FOLDER,
@@ -23,7 +23,7 @@ export function rewriteIfLate(chain: Chain, files: RunFiles, withheldData: Withh
   if (suspects.length === 0) return;
   const contents = new WrittenContents(files, withheldData);
   function revise({ file, length }: WrittenFile): RecordRevision {
-    return new RecordRevision(file, contents.read({ file, bytes: String(length) }), contents);
+    return new RecordRevision(file, contents.read({ file, bytes: String(length) }).toString(), contents);
   }
   const records = files.written.filter(isRecord);
   const plan = recutPlan(chain.plan, files.secrets);
@@ -32,8 +32,7 @@ export function rewriteIfLate(chain: Chain, files: RunFiles, withheldData: Withh
     revision.discard();
     return revision.lateFiles;
   });
-  if (Buffer.compare(canonicalizeLeniently(plan), canonicalizeLeniently(chain.plan)) !== 0)
-    late.push((records[0] as WrittenFile).file);
+  if (lenientCanonicalText(plan) !== lenientCanonicalText(chain.plan)) late.push((records[0] as WrittenFile).file);
   if (late.length === 0) return;
 
   // `recover` does not know the secret. If the process dies before the new copy is whole, it can only declare it.
@@ -76,7 +75,7 @@ class ChainCopy {
   constructor(files: RunFiles, plan: Plan) {
     this.#files = files;
     this.#plan = plan;
-    this.#planDigest = digestBytes(canonicalizeLeniently(plan));
+    this.#planDigest = digestBytes(lenientCanonicalText(plan));
   }
 
   add(file: string, revision: RecordRevision): Parameters<Chain["advance"]>[0] {
@@ -86,7 +85,7 @@ class ChainCopy {
     record.prev = this.#head;
     record.instrument.manifest_digest = this.#planDigest;
     this.#relink(revision);
-    const bytes = canonicalizeLeniently(record);
+    const bytes = Buffer.from(lenientCanonicalText(record));
     const digest = digestBytes(bytes);
     this.#files.commit(file, bytes);
     this.#written.set(nodeName(record.stage), { digest, length: bytes.length, outputs: stored(revision, "output") });

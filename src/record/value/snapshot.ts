@@ -5,7 +5,7 @@ import {
   type ChunkList,
   type ClaimList,
   type Cut,
-  canonicalize,
+  canonicalText,
   decodeValue,
   digestBytes,
   normalizeText,
@@ -166,7 +166,7 @@ export function embeddedBytes(encoded: Uint8Array): Buffer[] {
 
 /** A list of digests and offsets, whose texts are cut already. */
 export function listSnapshot(list: ChunkList | ClaimList | SetList, secrets: Secrets): Snapshot {
-  const bytes = canonicalize(list);
+  const bytes = Buffer.from(canonicalText(list));
   checkSize(bytes.length);
   const searched = secrets.generation;
   return { bytes, digest: digestBytes(bytes), recipe: "R4", mediaType: MEDIA_TYPES.data, cuts: [], searched };
