@@ -80,7 +80,10 @@ it("two at once seal each run once", async () => {
   await seal(store);
   for (let n = 0; n < 5; n++) await recordPacked(store);
   const results = await Promise.all([seal(store, { new: true }), seal(store, { new: true })]);
-  expect(results.flatMap(({ batches }) => batches)).toMatchObject([{ runs: 5 }]);
+  // Within one millisecond they write the very same batch, and each may report it.
+  const reported = new Map(results.flatMap(({ batches }) => batches).map((batch) => [batch.digest, batch]));
+  expect([...reported.values()]).toMatchObject([{ number: 2, runs: 5 }]);
+  expect(await (await openStore(store)).ledger.batches()).toHaveLength(2);
 });
 
 it("refuses to go on from a batch that was altered", async () => {
