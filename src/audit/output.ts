@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { accessSync, constants, existsSync, lstatSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { type OnProgress, removeOnExit } from "../files/index.js";
+import { type OnProgress, PRIVATE_MODES, removeOnExit } from "../files/index.js";
 import { MANIFEST_FILE, RECORDS_FOLDER } from "../format/index.js";
 import { PACK_FILE, SUMS_FILE } from "../read/index.js";
 import { codeOf } from "../util/index.js";
@@ -10,7 +10,7 @@ import { AuditError } from "./errors.js";
 
 /** Where a pack or a report is written. */
 export interface OutputOptions {
-  /** The file to write, outside any run or pack. It is named `FILE.*.partial` until it is whole. */
+  /** The file to write, outside any run or pack. Only its owner may read it. It is `FILE.*.partial` until it is whole. */
   out: string;
   /** Replace `out` if it is there. */
   force?: boolean;
@@ -37,7 +37,7 @@ export async function writeWhole<T>(options: OutputOptions, write: (file: FileHa
   // Not a hidden file: if the process is killed, the draft holds users' data and should be noticed.
   const draft = `${out}.${randomUUID().slice(0, 8)}.partial`;
   const release = removeOnExit(resolve(draft));
-  const file = await open(draft, "wx").catch((cause) => {
+  const file = await open(draft, "wx", PRIVATE_MODES.file).catch((cause) => {
     release();
     throw unwritable(out, cause);
   });

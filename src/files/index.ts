@@ -14,7 +14,7 @@ export { isOnDisk, type RunOnDisk, runOnDisk } from "./left-open.js";
 export { LocalCopy } from "./local-copy.js";
 export { type AnyLocation, isLocation, locate, locateOffline } from "./locate.js";
 export { memoryReader, tableReader } from "./memory-reader.js";
-export { modesIn } from "./modes.js";
+export { modesIn, PRIVATE_MODES } from "./modes.js";
 export { askForMarkers, markedRuns, markNew, markNewOnDisk, unmark, wantsMarkers } from "./new-runs.js";
 export { addNumbered, findNumbered, numberedFiles, sweepErased } from "./numbered.js";
 export { ArchiveCache } from "./packed/cache.js";

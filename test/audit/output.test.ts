@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { exportRuns, writeReport } from "../../src/entry/audit.js";
-import { exec, root } from "../support/project.js";
+import { exec, root, stagewire } from "../support/project.js";
 import { sealedStore, unpack } from "./pack/fixtures.js";
 
 /** Exports a run in another process, which signals itself once the draft exists. */
@@ -52,4 +52,19 @@ test("nothing is written inside a run or a pack, even by force", async () => {
 test("a report of a path that is not there says so", async () => {
   const { home, out } = await sealedStore(1);
   await expect(writeReport([join(home, "typo.zip")], { out })).rejects.toThrow(/There is nothing at .*typo\.zip/);
+});
+
+test("only its owner may read a pack or a report", async () => {
+  const { home, store, out } = await sealedStore(1);
+  const page = join(home, "report.html");
+  await exportRuns([join(store, "run-1")], { out });
+  await writeReport([store], { out: page });
+  expect([out, page].map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+});
+
+test("export of a whole store names the ways to choose runs", async () => {
+  const { store, out } = await sealedStore(1);
+  const { code, stderr } = await stagewire("export", store, "--out", out);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/is a whole store.*filter.*stagewire sample/s)]);
+  expect((await stagewire("export", join(store, "none"), "--out", out)).stderr).toContain("There is no run at");
 });

@@ -9,6 +9,7 @@ import {
   mapBounded,
   memoryReader,
   type Reader,
+  StoreError,
   unlessOutage,
   walk,
 } from "../../files/index.js";
@@ -36,6 +37,8 @@ import {
   CITED_FOLDER,
   type Draw,
   type Filters,
+  isStore,
+  locateEvidence,
   locateRun,
   openStore,
   type PackMember,
@@ -49,7 +52,7 @@ import {
   statedHead,
   type Unsearched,
 } from "../../read/index.js";
-import { compareCodePoints, unlessEmpty } from "../../util/index.js";
+import { codeOf, compareCodePoints, unlessEmpty } from "../../util/index.js";
 import { populationAt } from "../../verify/index.js";
 import type { FileGroup, PlannedFile } from "../../view/index.js";
 import { AuditError } from "../errors.js";
@@ -162,10 +165,22 @@ export async function selectByChoice(
   return { ...withLedger, draw: null, runs, unsearched };
 }
 
+async function locateNamedRun(location: string): Promise<RunHandle> {
+  return locateRun(location).catch(async (error: unknown) => {
+    const place = codeOf(error) === "no-run" ? await locateEvidence(location).catch(() => undefined) : undefined;
+    if (!place || place.only || !(await isStore(place.store.files))) throw error;
+    const fix = `Name its runs, as in ${location}/RUN_ID, or choose them with a filter such as --since 30d`;
+    throw new StoreError(
+      "no-run",
+      `${location} is a whole store. ${fix}. \`stagewire sample\` draws runs for an auditor.`,
+    );
+  });
+}
+
 async function namedRuns(
   locations: string[],
 ): Promise<Pick<ChosenRuns, "store" | "ids"> & Pick<Selection, "unsearched">> {
-  const located = await mapBounded(locations, (location) => locateRun(location));
+  const located = await mapBounded(locations, locateNamedRun);
   const store = located[0]?.store;
   if (store === undefined || located.some((run) => run.store.location !== store.location)) {
     throw new AuditError("bad-selection", "Name one or more runs of one store. Each store needs a file of its own.");
