@@ -1,6 +1,6 @@
 import { addNumbered, findNumbered, mapBounded, StoreError, unlessOutage } from "../files/index.js";
 import { SIGNATURES_FOLDER } from "../format/index.js";
-import { locateRun, openStore, type RunHandle } from "../read/index.js";
+import { isStoreOrEmpty, locateRun, openStore, type RunHandle } from "../read/index.js";
 import { prepareSigner, type SignOptions } from "../record/index.js";
 import { messageOf, toUtf8 } from "../util/index.js";
 import { verifiedHead } from "./verified.js";
@@ -51,7 +51,7 @@ export async function signAll(location: string, key: SignOptions): Promise<SignA
     }
   }
   const outcomes = (await mapBounded(await store.ids(), signOne)).flatMap((outcome) => outcome ?? []);
-  if (outcomes.length === 0) {
+  if (outcomes.length === 0 && !(await isStoreOrEmpty(store.files))) {
     throw new StoreError("no-run", `${location} is no run and holds no closed one. Give a run's folder, or a store.`);
   }
   return { signatures: outcomes.filter((one) => "head" in one), failed: outcomes.filter((one) => "reason" in one) };

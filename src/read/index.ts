@@ -101,5 +101,5 @@ export {
 } from "./run.js";
 export type { SetupItem } from "./setup.js";
 export { readSideFiles, type SideFile, sideFilesIn } from "./side-files.js";
-export { type AnyRun, isStore, RunHandle, runIn, Store } from "./store.js";
+export { type AnyRun, isStore, isStoreOrEmpty, RunHandle, runIn, Store } from "./store.js";
 export { outputRecordOf, readArguments, readInput } from "./values.js";

@@ -188,3 +188,8 @@ export async function isStore(files: Reader): Promise<boolean> {
   }
   return false;
 }
+
+/** A store whose runs were all pushed and removed is empty, but for folders of its own such as `_keys`. */
+export async function isStoreOrEmpty(files: Reader): Promise<boolean> {
+  return (await isStore(files)) || ((await files.list(""))?.every(({ name }) => /^[_.]/.test(name)) ?? false);
+}

@@ -109,3 +109,13 @@ describe("sign", () => {
     expect(existsSync(join(dir, "signatures"))).toBe(false);
   });
 });
+
+test("an empty store has nothing to sign, but a folder of other files is a mistake", async () => {
+  const key = join(tempDir(), "key.pem");
+  await keygen(key);
+  const store = tempDir();
+  const signed = await stagewire("sign", store, "--key", key);
+  expect(signed).toMatchObject({ code: 0, stdout: expect.stringContaining("Nothing to sign") });
+  writeFileSync(join(store, "notes.txt"), "");
+  expect((await stagewire("sign", store, "--key", key)).code).toBe(2);
+});

@@ -1,6 +1,6 @@
 import { openDirectory } from "../../files/index.js";
 import { type RecoverAllResult, type RecoverResult, recover, recoverAll } from "../../manage/index.js";
-import { isStore } from "../../read/index.js";
+import { isStoreOrEmpty } from "../../read/index.js";
 import { counted } from "../../util/index.js";
 import { defineCommand, JSON_FLAG, switchFlag } from "../command.js";
 import { printResult, safeLine, withProgress } from "../terminal.js";
@@ -36,9 +36,7 @@ export default defineCommand({
 
 async function holdsRuns(location: string): Promise<boolean> {
   const files = await openDirectory(location).catch(() => undefined);
-  if (!files) return false;
-  // A store whose runs were all pushed and removed is empty, but for folders of its own such as `_keys`.
-  return (await isStore(files)) || ((await files.list(""))?.every(({ name }) => /^[_.]/.test(name)) ?? false);
+  return files !== undefined && isStoreOrEmpty(files);
 }
 
 function recoverView({ dir, state, records, gaps }: RecoverResult): string {

@@ -16,7 +16,7 @@ export default defineCommand({
   notes: [
     "Signing again with the same key changes nothing, and another key adds another signature. In a store, it " +
       "skips unclosed and erased runs, and refuses a run that has changed since it was sealed.",
-    "Exit codes: 0 every run is signed; 2 a run was refused, and the others were signed.",
+    "Exit codes: 0 every closed run is signed, or there is none; 2 a run was refused, and the others were signed.",
   ],
   examples: ["stagewire sign runs/RUN_ID --key keys/2026.pem", "stagewire sign runs --key keys/2026.pem"],
   async run(runs, { key, signer, json }) {
@@ -26,6 +26,7 @@ export default defineCommand({
       const result = await signAt(run, { key, signer });
       for (const signature of result.signatures) signatures.push(signature);
       if (!json && result.signatures.length > 0) print(signView(result.signatures));
+      else if (!json && result.failed.length === 0) print(`Nothing to sign: ${safeLine(run)} holds no closed run.`);
       for (const failure of result.failed) {
         failed.push(failure);
         printNotice(failure.reason);
