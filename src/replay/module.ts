@@ -19,13 +19,17 @@ export interface Hooks {
 
 export type ModuleExports = Record<string, unknown>;
 
+/** Call it before runs are read, so that the user hears at once of a mistyped path. */
+export function assertModuleExists(code: UserCode): void {
+  if (Object(code) === code || statSync(resolve(String(code)), { throwIfNoEntry: false })?.isFile()) return;
+  throw new ReplayError("bad-module", `There is no file ${code}. Give the module that exports the pipeline.`);
+}
+
 export async function loadExports(code: UserCode): Promise<ModuleExports> {
   if (typeof code === "function") return { default: code };
   if (typeof code === "object" && code !== null) return code as ModuleExports;
+  assertModuleExists(code);
   const file = resolve(String(code));
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
-    throw new ReplayError("bad-module", `There is no file ${code}. Give the module that exports the pipeline.`);
-  }
   const { createJiti } = await import("jiti");
   const options = { fsCache: false, interopDefault: false, tsconfigPaths: /\.[cm]?tsx?$/.test(file) };
   try {

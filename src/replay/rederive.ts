@@ -14,7 +14,15 @@ import { CLOSING_STAGE, type Entry } from "../format/index.js";
 import { readArguments, readValue, type StoredRun } from "../read/index.js";
 import type { RederiveCode } from "./codes.js";
 import { VENDOR_KEYS, withEnvironment } from "./environment.js";
-import { type ExportedStage, exportedStages, type Hooks, hooksOf, loadExports, type UserCode } from "./module.js";
+import {
+  assertModuleExists,
+  type ExportedStage,
+  exportedStages,
+  type Hooks,
+  hooksOf,
+  loadExports,
+  type UserCode,
+} from "./module.js";
 import { judgeReceipt, type ReceiptFinding, receiptNotRun } from "./receipt-verdict.js";
 import { Reviver, whyUnusable } from "./recorded-values.js";
 import { type CheckReport, checkReport } from "./report.js";
@@ -42,6 +50,7 @@ export async function rederive(
   code: UserCode,
   options: RederiveOptions = {},
 ): Promise<RederiveReport> {
+  assertModuleExists(code);
   const source = await openOwnSource(run);
   const calls = inDependencyOrder(stageCallsOf(source.run));
   // A receipt that makes HTTP calls needs its real API key, and dotenv would not overwrite a placeholder.

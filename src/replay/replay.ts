@@ -1,6 +1,6 @@
 import type { Reader } from "../files/index.js";
 import { Checker, type ReplayOptions, type ReplayReport } from "./check.js";
-import type { UserCode } from "./module.js";
+import { assertModuleExists, type UserCode } from "./module.js";
 import { checkReport } from "./report.js";
 import { Session } from "./session.js";
 import { copyFor, openOwnSource } from "./source.js";
@@ -43,6 +43,7 @@ export async function replayOne(
   end?: (session: Session) => Promise<void>,
 ): Promise<ReplayReport> {
   const checker = new Checker(options, false);
+  assertModuleExists(code);
   const copy = copyFor(run);
   let session: Session | undefined;
   try {

@@ -8,7 +8,7 @@ import { cutText } from "../redact/index.js";
 import { messageOf, safeLine } from "../util/index.js";
 import { Checker, type Prepared, type ReplayOptions, type ReplayReport } from "./check.js";
 import { problemsOf } from "./findings.js";
-import type { UserCode } from "./module.js";
+import { assertModuleExists, type UserCode } from "./module.js";
 import { checkReport, type ReplayRow } from "./report.js";
 import { Session } from "./session.js";
 import { copyFor, openOwnRun } from "./source.js";
@@ -66,6 +66,7 @@ export class StoreSuite implements Suite {
 
   static async open(location: string, code: UserCode, options: SuiteOptions): Promise<StoreSuite> {
     const checker = new Checker(options, true);
+    assertModuleExists(code);
     const chosen = await chooseRuns([location], options.filters ?? {});
     if (chosen.erased.length === chosen.ids.length)
       throw new ReplayError("bad-option", "Every chosen run was erased, so there is nothing to replay.");

@@ -104,6 +104,16 @@ test("a missing module or run is named", async () => {
   expect((await stagewire("diff", dir, join(dir, "nowhere"))).stderr).toContain("There is no run at");
 });
 
+test("a missing module is refused before any run is read", async () => {
+  const { dir } = await doubled();
+  for (const args of [
+    ["replay", dir, "--tag", "no=run"],
+    ["replay", join(dir, "none")],
+    ["rederive", join(dir, "none")],
+  ])
+    expect((await stagewire(...args, "--module", "no.ts")).stderr).toContain("There is no file no.ts");
+});
+
 test("what a module does as it loads is offline too, and fails nothing", async () => {
   const server = await serve((_, response) => response.end());
   const file = moduleWith(`await fetch("${server.url}").catch(() => {});${doubling("2")}`);
