@@ -21,3 +21,14 @@ test("content that a pack should hold is still missed", async () => {
   const { code, stdout } = await stagewire("show", join(pack, "runs/question"), "retrieve");
   expect([code, stdout]).toEqual([1, expect.stringContaining("NOT EVIDENCE")]);
 });
+
+test("the dialogue of a pack without content calls nothing missing", async () => {
+  const { code, stdout } = await stagewire("show", vector("period.zip"));
+  expect([code, stdout]).toEqual([0, expect.stringContaining("which holds only records and proofs")]);
+  expect(stdout).not.toContain("missing");
+});
+
+test("--raw has nothing to write from a pack without content, and finds no fault", async () => {
+  const shown = await stagewire("show", vector("period.zip/runs/query"), "generate", "--raw");
+  expect(shown).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("on purpose") });
+});

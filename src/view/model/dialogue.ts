@@ -1,9 +1,10 @@
 // What was asked and answered in one run of several. `DialogueRun` is the documented output of `show STORE --json`.
 
 import { StagewireError } from "../../format/index.js";
-import { type ListedRun, readRunAt, type Store } from "../../read/index.js";
+import type { ListedRun, Store } from "../../read/index.js";
 import { isRecordAltered } from "./content.js";
 import { type GistPart, gistOf, undeliveredRepliesOf } from "./gist.js";
+import { openToShow } from "./open.js";
 import { type Trouble, troublesOf } from "./troubles.js";
 
 export interface DialogueRun extends Pick<ListedRun, "id" | "started" | "state" | "outcome" | "tags"> {
@@ -28,7 +29,7 @@ export async function dialogueRunOf(store: Store, listed: ListedRun): Promise<Di
   };
   if (state === "erased") return { ...shown, notes: [{ about: "run", text: "This run was erased." }] };
   if (state === "deleted" || state === "unreadable") return { ...shown, problems: [note ?? `The run is ${state}.`] };
-  const run = await readRunAt(store.run(id)).catch((error: unknown) => {
+  const run = await openToShow(store.run(id)).catch((error: unknown) => {
     if (!(error instanceof StagewireError)) throw error;
     shown.problems.push(error.message);
   });

@@ -44,7 +44,9 @@ export async function rawBytes(run: OpenedRun, stored: StoredRecord, choice: Raw
       parts.push(await checkedPart(run, stored, message));
     } catch (error) {
       if (!(error instanceof ReadError)) throw error;
-      problems.push(error.message);
+      if (error.code !== "left-out") problems.push(error.message);
+      else if (problems.length === 0)
+        throw new ShowError("no-exchange", "The pack leaves out the bodies on purpose. See the heads without --raw.");
     }
   }
   return {
