@@ -1,6 +1,7 @@
 import { splitRunLocation } from "../files/index.js";
 import { USES } from "../lineage/index.js";
 import { type Filters, OUTCOMES, RUN_STATES } from "../read/index.js";
+import { appendTo } from "../util/index.js";
 import { type FlagValues, listFlag, UsageError } from "./command.js";
 import { SOURCES_FLAG } from "./flags.js";
 import { periodFrom } from "./moment.js";
@@ -55,7 +56,7 @@ function tagsFrom(pairs: string[]): Record<string, string[]> {
     const [, key, value = ""] = /^\s*([^=\s]+)=(.*)$/s.exec(pair) ?? [];
     if (key === undefined)
       throw new UsageError(`--tag takes KEY=VALUE, such as user=u-17. It got ${JSON.stringify(pair)}.`);
-    tags.set(key, [...(tags.get(key) ?? []), value]);
+    appendTo(tags, key, value);
   }
   return Object.fromEntries(tags);
 }

@@ -2,7 +2,7 @@
 import { unlessReadError } from "../files/index.js";
 import { isDriverStage, requestText, type StageRecord } from "../format/index.js";
 import { readArguments } from "../read/index.js";
-import { isPlainObject } from "../util/index.js";
+import { isPlainObject, truncated } from "../util/index.js";
 import type { Cause } from "./causes.js";
 import type { Change } from "./changes.js";
 import type { RecordedCall } from "./parts.js";
@@ -18,7 +18,7 @@ export async function requestOf(call: RecordedCall): Promise<string | undefined>
     instrument.id,
     (await readArguments(call.run, call).catch(unlessReadError)) ?? [],
   );
-  return text && text.length > MAX_REQUEST ? `${text.slice(0, MAX_REQUEST).toWellFormed()}…` : text;
+  return text && truncated(text, MAX_REQUEST);
 }
 
 /** A server that answers the same request otherwise holds other data, so the change in its answer is the cause. */

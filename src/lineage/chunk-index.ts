@@ -2,7 +2,7 @@
 import { isAbsent, mapBounded, unlessOutage } from "../files/index.js";
 import type { Span } from "../format/index.js";
 import { type Candidate, candidatesOf, readRun, type Store, type StoredRun } from "../read/index.js";
-import { codeOf, messageOf } from "../util/index.js";
+import { appendTo, codeOf, messageOf } from "../util/index.js";
 import { documentLists, type RunTimes, readDocument, timesOf } from "./ingested.js";
 
 /** One document in one ingest. The times are those of the whole ingest. */
@@ -64,8 +64,8 @@ export class MemoryIndex implements ChunkIndex {
       try {
         const { document, version, chunks } = await readDocument(run, list);
         const of = { document, version, run: id, ...times };
-        append(this.#documents, document, of);
-        for (const { digest, start, end } of chunks) append(this.#chunks, digest, { of, start, end });
+        appendTo(this.#documents, document, of);
+        for (const { digest, start, end } of chunks) appendTo(this.#chunks, digest, { of, start, end });
       } catch (error) {
         // A pack leaves out the lists of the documents that its runs did not use.
         if (!this.seesLaterIngests && isAbsent(error)) continue;
@@ -101,10 +101,6 @@ export class MemoryIndex implements ChunkIndex {
   async scope(): Promise<IndexScope> {
     return { seesLaterIngests: this.seesLaterIngests, hasIngests: this.#documents.size > 0, unseen: this.unseen };
   }
-}
-
-function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
-  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
 /** Reads the store's runs, or `only` these, when it is first asked. */

@@ -2,7 +2,7 @@
 import { ReadError, unlessReadError } from "../files/index.js";
 import { digestBytes, type Entry, isHalvedDigest } from "../format/index.js";
 import { readEntry, readRun, type Store, type StoredRun } from "../read/index.js";
-import { groupBy } from "../util/index.js";
+import { appendTo, groupBy, memoized } from "../util/index.js";
 import { type ChunkIndex, joinIndexes, MemoryIndex, storeIndex } from "./chunk-index.js";
 import { type DocumentList, documentLists, entryWithDigest, type IngestedDocument, readDocument } from "./ingested.js";
 import { type LinkedSource, lostIngests, missingIngests, resolveSources, type Source } from "./sources.js";
@@ -48,7 +48,7 @@ export class Tracer {
   readonly #stores: Store[];
   readonly #index: ChunkIndex;
   readonly #outside = new Map<string, StoredRun>();
-  readonly #ingests = new Map<string, Promise<Ingest>>();
+  readonly #ingest = memoized((id: string) => this.#readIngest(id));
 
   constructor({ store, sources, indexOf = storeIndex }: TracerPlaces) {
     this.#stores = [sources, store].filter((each) => each !== undefined);
@@ -89,8 +89,7 @@ export class Tracer {
 
   /** Goes by the ingest's own files, not by the index. Throws if they do not bear the source out. */
   async open({ run: id, document, version, digest, start, end }: LinkedSource): Promise<OpenedDocument> {
-    if (!this.#ingests.has(id)) this.#ingests.set(id, this.#readIngest(id));
-    const { run, listsNear, read } = await (this.#ingests.get(id) as Promise<Ingest>);
+    const { run, listsNear, read } = await this.#ingest(id);
     for (const list of listsNear.get(version)?.flat() ?? []) {
       if (!read.has(list)) read.set(list, readDocument(run, list).catch(unlessReadError));
       const found = await read.get(list);
@@ -120,7 +119,7 @@ export class Tracer {
     const listsNear: Ingest["listsNear"] = new Map();
     for (const [{ record }, lists] of groupBy(documentLists(run), ({ stored }) => stored)) {
       for (const { digest, recipe } of [...record.inputs, ...record.outputs]) {
-        if (recipe !== "R4" && !listsNear.get(digest)?.push(lists)) listsNear.set(digest, [lists]);
+        if (recipe !== "R4") appendTo(listsNear, digest, lists);
       }
     }
     return { run, listsNear, read: new Map() };

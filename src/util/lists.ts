@@ -11,11 +11,13 @@ export function commaSeparated(lists: readonly string[]): string[] {
 /** In order of each key's first appearance. Node 20 has no `Map.groupBy`. */
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<NoInfer<Key>, [T, ...T[]]> {
   const groups = new Map<Key, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
+  for (const item of items) appendTo(groups, keyOf(item), item);
   return groups;
+}
+
+/** Adds `item` to the list under `key`, which is made if there is none. */
+export function appendTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
 /** `undefined` for an empty list, so that JSON leaves the member out. */

@@ -1,7 +1,12 @@
 // Formats values for one-line messages. Untrusted text can be of any length, so quotes and lists are cut short.
 
+/** The first `most` characters of a text, and an ellipsis if it has more. */
+export function truncated(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
+}
+
 export function quoted(text: string): string {
-  return JSON.stringify(text.length > 100 ? `${text.slice(0, 100).toWellFormed()}…` : text);
+  return JSON.stringify(truncated(text, 100));
 }
 
 export function listed(items: Iterable<string>, most = 8): string {

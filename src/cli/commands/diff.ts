@@ -8,7 +8,7 @@ import {
   type StageDiff,
   type Verdict,
 } from "../../diff/index.js";
-import { counted, groupBy } from "../../util/index.js";
+import { counted, groupBy, truncated } from "../../util/index.js";
 import { defineCommand, EXIT_CODES, JSON_FLAG, listFlag, switchFlag } from "../command.js";
 import { paint, printResult, safeLine, table, withProgress } from "../terminal.js";
 import { firstOfEach, someChanges } from "../views/changes.js";
@@ -90,7 +90,7 @@ const otherInputTitle = (node?: string): string =>
   node === undefined ? "The runs had different inputs" : `${safeLine(node)} had different inputs`;
 
 function nameOf({ node, instrument, request }: StageDiff, most = 40): string {
-  const what = request && request.length > most ? `${request.slice(0, most).toWellFormed()}…` : (request ?? instrument);
+  const what = request === undefined ? instrument : truncated(request, most);
   return safeLine(what === undefined ? node : `${node} (${what})`);
 }
 

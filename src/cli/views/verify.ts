@@ -1,4 +1,4 @@
-import { counted, groupBy, grouped } from "../../util/index.js";
+import { appendTo, counted, groupBy, grouped } from "../../util/index.js";
 import {
   formatDuration,
   type Result,
@@ -163,9 +163,7 @@ function answersTable(runs: RunAnswers[]): string {
     if (state === "cited") continue;
     const ruled = Object.entries(rules).map(([rule, result]) => [`policy.${rule}`, result] as const);
     const asked = state === "erased" ? [] : Object.entries({ consistency, authorship, originality });
-    for (const [question, result] of [...asked, ...ruled]) {
-      if (!results.get(question)?.push(result)) results.set(question, [result]);
-    }
+    for (const [question, result] of [...asked, ...ruled]) appendTo(results, question, result);
   }
   const rows = [...results].map(([question, all]) => [
     question,

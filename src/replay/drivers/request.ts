@@ -4,7 +4,7 @@ import { decode } from "@msgpack/msgpack";
 import { type Change, compareValues, type StageFilter } from "../../diff/index.js";
 import { type DriverStage, requestText } from "../../format/index.js";
 import { cutText, surelyNamesCredential } from "../../redact/index.js";
-import { isPlainObject } from "../../util/index.js";
+import { isPlainObject, truncated } from "../../util/index.js";
 import { maskLike, matchesPattern } from "../network/pattern.js";
 
 /** A call as its stage is stored. `id` is the instrument's, which for MCP is the tool or the method. */
@@ -117,7 +117,7 @@ export function withoutSecrets({ args }: Question, text: string): string {
 /** Names a call without its data, so that it reads the same in every run. */
 export function questionLine({ stage, id, head, args }: Question): string {
   const line = cutText(stage === "stagewire.sql" ? (requestText(stage, id, args) ?? head) : head);
-  return line.length > MAX_LINE ? `${line.slice(0, MAX_LINE).toWellFormed()}…` : line;
+  return truncated(line, MAX_LINE);
 }
 
 /** From 0 to 1: the share of their words that two calls have in common. */

@@ -1,6 +1,6 @@
 // Checks a run's graph: each node is unique, each edge matches its record, and every reference leads somewhere.
 import { type AnyManifest, EDGE_PREFIX, type Edge, type Entry, isEdge, MANIFEST_FILE } from "../../format/index.js";
-import { counted, listed, quoted } from "../../util/index.js";
+import { appendTo, counted, listed, quoted } from "../../util/index.js";
 import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 
 interface Node {
@@ -85,7 +85,7 @@ export class GraphCheck implements ChainCheck {
   private checkEdge(input: Entry, { node, file, record }: ExaminedRecord): void {
     const from = input.name.slice(EDGE_PREFIX.length);
     const source = this.nodes.get(from);
-    addSource(this.sources, source?.name ?? from, node);
+    appendTo(this.sources, node, source?.name ?? from);
     if (!source) {
       this.findings.fail("closure", "unresolved-reference", `${quoted(input.name)} names no earlier record`, file);
     } else if (source.digest !== input.digest || String(source.bytes) !== input.bytes) {
@@ -113,7 +113,7 @@ export class GraphCheck implements ChainCheck {
 
   private checkManifestEdges(edges: { from: string; to: string }[]): void {
     const stated: Sources = new Map();
-    for (const { from, to } of edges) addSource(stated, from, to);
+    for (const { from, to } of edges) appendTo(stated, to, from);
     const report = (ones: Sources, others: Sources, problem: string): void => {
       const odd = [...ones].flatMap(([to, sources]) => {
         const known = new Set(others.get(to));
@@ -125,10 +125,6 @@ export class GraphCheck implements ChainCheck {
     report(stated, this.sources, "it lists edges that no record has");
     report(this.sources, stated, "it leaves out edges that the records have");
   }
-}
-
-function addSource(sources: Sources, from: string, to: string): void {
-  if (!sources.get(to)?.push(from)) sources.set(to, [from]);
 }
 
 function basisProblem(edge: Edge, inputs: Digests, source: Node | undefined): string | undefined {

@@ -11,7 +11,7 @@ import {
   type StoredRecord,
   type StoredRun,
 } from "../../read/index.js";
-import { fromUtf8 } from "../../util/index.js";
+import { cachedPerObject, fromUtf8 } from "../../util/index.js";
 
 /** A stage call's record, in its run. */
 export interface RecordInRun {
@@ -33,15 +33,6 @@ export type DecodedContent = { form: "text"; text: string } | { form: "data"; da
 
 /** Entries with these roles are plain JSON that the format defines, not encoded values of the application. */
 const COLLECTIONS: Entry["role"][] = ["chunks", "set", "claims"];
-
-/** Caches what `make` returns for an object, for as long as that object lives. */
-export function cachedPerObject<Key extends object, Made>(make: (key: Key) => Made): (key: Key) => Made {
-  const made = new WeakMap<Key, Made>();
-  return (key) => {
-    if (!made.has(key)) made.set(key, make(key));
-    return made.get(key) as Made;
-  };
-}
 
 const listedDigests = cachedPerObject(
   ({ manifest }: StoredRun) => new Set(manifest?.chain.map(({ digest }) => digest)),

@@ -1,5 +1,6 @@
 // A query, a Redis command or an MCP call on one line: what was asked, and what came back.
 import { type Entry, isDriverStage, outcomeOf, replyText, requestText } from "../../format/index.js";
+import { truncated } from "../../util/index.js";
 import { type RecordInRun, readShown } from "./content.js";
 
 export interface DriverCallSummary {
@@ -24,8 +25,7 @@ export async function summarizeDriverCall(place: RecordInRun): Promise<DriverCal
   const first = await read(record.inputs.find(({ position }) => position === "0"));
   const isOk = outcomeOf(record).class === "ok";
   const result = isOk ? await read(record.outputs.find(({ role }) => role === "result")) : undefined;
-  const start = (text: string | undefined): string | undefined =>
-    text && text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS).toWellFormed()}…` : text;
+  const start = (text: string | undefined): string | undefined => text && truncated(text, MAX_CHARACTERS);
   return {
     request: start(requestText(name, record.instrument.id, [first])),
     reply: result === undefined ? undefined : start(replyText(name, result)),

@@ -2,11 +2,11 @@
 
 import type { Entry } from "../../format/index.js";
 import { fileOf, type StoredRecord, type StoredRun } from "../../read/index.js";
-import { counted, groupBy } from "../../util/index.js";
+import { cachedPerObject, counted, groupBy } from "../../util/index.js";
 import { REASON_CODES, type ReasonCode, type Row } from "../../verify/index.js";
 import { causesIn, type FailureGroup, hasCode, WHOLE_RUN_GONE } from "./causes.js";
 import { type CheckedEvidence, isAboutPolicy, isDamage } from "./check.js";
-import { cachedPerObject, entryName } from "./content.js";
+import { entryName } from "./content.js";
 import { type TestedRule, testedRules } from "./rules.js";
 import { few, inQuotes, sentence } from "./wording.js";
 

@@ -2,8 +2,8 @@
 
 import { type Entry, isDriverStage } from "../../format/index.js";
 import type { StoredRecord, StoredRun } from "../../read/index.js";
-import { messageOf } from "../../util/index.js";
-import { cachedPerObject, type RecordInRun, readShown } from "./content.js";
+import { cachedPerObject, messageOf } from "../../util/index.js";
+import { type RecordInRun, readShown } from "./content.js";
 import { inQuotes } from "./wording.js";
 
 export interface GistPart {

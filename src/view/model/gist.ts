@@ -1,9 +1,10 @@
 // What a run was asked and what it answered. No record says which those are, so each comes with where it was found.
 
 import type { StoredRun } from "../../read/index.js";
+import { cachedPerObject } from "../../util/index.js";
 import { findAnswered } from "./answered.js";
 import { findAsked } from "./asked.js";
-import { cachedPerObject, jsonOrText } from "./content.js";
+import { jsonOrText } from "./content.js";
 import { type GistPart, isBackstage } from "./gist-part.js";
 import { answerIn } from "./sent-text.js";
 import { turnsOf } from "./turns.js";

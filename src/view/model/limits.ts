@@ -10,8 +10,8 @@ import {
   type StageRecord,
 } from "../../format/index.js";
 import type { StoredRun } from "../../read/index.js";
-import { counted, without } from "../../util/index.js";
-import { cachedPerObject, entryName } from "./content.js";
+import { cachedPerObject, counted, without } from "../../util/index.js";
+import { entryName } from "./content.js";
 import { inQuotes, sentence } from "./wording.js";
 
 export interface RunLimits {

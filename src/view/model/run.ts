@@ -12,8 +12,7 @@ import {
   tagsOf,
   traceIds,
 } from "../../read/index.js";
-import { unlessEmpty } from "../../util/index.js";
-import { cachedPerObject } from "./content.js";
+import { cachedPerObject, unlessEmpty } from "../../util/index.js";
 import { distinct, limitsOfRun, type RunLimits } from "./limits.js";
 import type { OpenedRun } from "./open.js";
 import { type StageSummary, summarizeStage } from "./stage.js";

@@ -1,8 +1,7 @@
 // Runs whose signature should worry a reader, although no check fails for it.
 
-import { groupBy } from "../../util/index.js";
+import { cachedPerObject, groupBy } from "../../util/index.js";
 import type { CheckedEvidence, CheckedRun } from "./check.js";
-import { cachedPerObject } from "./content.js";
 
 /** For each doubt: its mark in a list, and what follows "This run was". */
 export const SIGNER_DOUBTS = {

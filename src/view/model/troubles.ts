@@ -2,7 +2,7 @@
 
 import { CLOSING_STAGE, outcomeOf } from "../../format/index.js";
 import type { ParsedCall, StoredRecord, StoredRun } from "../../read/index.js";
-import { cachedPerObject } from "./content.js";
+import { cachedPerObject } from "../../util/index.js";
 import { ancestorsOf } from "./gist-part.js";
 import { failedOrRefused } from "./run.js";
 import { whyNotOk } from "./stage.js";

@@ -11,8 +11,8 @@ import {
   type StoredRecord,
   type StoredRun,
 } from "../../read/index.js";
-import { messageOf } from "../../util/index.js";
-import { cachedPerObject, type RecordInRun, readBody } from "./content.js";
+import { cachedPerObject, messageOf } from "../../util/index.js";
+import { type RecordInRun, readBody } from "./content.js";
 import { addRecordedResults, isSameJson, pairResults, type TurnPart } from "./tool-results.js";
 
 export interface ShownModelCall {

@@ -10,8 +10,8 @@ import {
   traceCopies,
 } from "../../lineage/index.js";
 import type { StoredRun } from "../../read/index.js";
-import { counted } from "../../util/index.js";
-import { cachedPerObject, type RecordInRun } from "../model/content.js";
+import { cachedPerObject, counted } from "../../util/index.js";
+import type { RecordInRun } from "../model/content.js";
 import { sentence, visible } from "../model/wording.js";
 import { Printing, useLoaded, usePaged } from "./hooks.js";
 import { CannotShow, Fold, Notice, TrustLabel } from "./marks.js";

@@ -25,7 +25,7 @@ import {
   sameName,
   type Unsearched,
 } from "../../read/index.js";
-import { messageOf } from "../../util/index.js";
+import { messageOf, truncated } from "../../util/index.js";
 import type { Verification } from "../model/check.js";
 import { dialogueRunOf } from "../model/dialogue.js";
 import type { Embedded, ViewerSetup } from "../report/embedded.js";
@@ -184,8 +184,7 @@ async function previewOf(store: Store, listed: ListedRun, most: number): Promise
   const facts = { id, started, state, outcome, tags };
   function shortened(value: unknown): string | undefined {
     if (value === undefined || value === null) return undefined;
-    const text = typeof value === "string" ? value : JSON.stringify(nearestJson(value));
-    return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
+    return truncated(typeof value === "string" ? value : JSON.stringify(nearestJson(value)), most);
   }
   try {
     const { asked, answered, input, lastResult, notes, problems } = await dialogueRunOf(store, listed);

@@ -1,7 +1,7 @@
 // What the views of a run and of a stage have in common.
 
 import type { Outcome } from "../../format/index.js";
-import { duration, grouped, paint, safeLine } from "../../util/index.js";
+import { duration, grouped, paint, safeLine, truncated } from "../../util/index.js";
 import type { Note } from "../model/limits.js";
 import type { ExchangeSummary, StageSummary } from "../model/stage.js";
 import { routeText } from "../model/wording.js";
@@ -18,7 +18,7 @@ export const paragraphs = (parts: (string | undefined | false)[]): string => par
 
 /** Recorded text escaped to one line, and cut at `most` characters unless --full was given. */
 export function shortLine(text: string, full: boolean, most = 200): string {
-  return safeLine(full || text.length <= most ? text : `${text.slice(0, most).toWellFormed()}…`);
+  return safeLine(full ? text : truncated(text, most));
 }
 
 /** A line for each of the first `most` items, and one that counts the rest. With --full, a line for every item. */
