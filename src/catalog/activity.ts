@@ -3,9 +3,8 @@
 import type { Reader } from "../files/index.js";
 import { checkFilters, type Filters, locateEvidence, type RunRow, type Unsearched } from "../read/index.js";
 import { DAY, groupBy } from "../util/index.js";
-import { asksForDamage } from "./find.js";
 import { scanRows } from "./scan.js";
-import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, withSnapshotFor } from "./snapshot.js";
 import { type UsageRow, usageOverTime } from "./usage.js";
 
 /** Times are in milliseconds. */
@@ -47,7 +46,7 @@ export async function activityOf(location: string | Reader, filters: Filters): P
     });
     return runs.sort((a, b) => Number(a.started) - Number(b.started));
   }
-  const runs = await (asksForDamage(filters) ? collect(await withoutCatalog(place)) : withSnapshot(place, collect));
+  const runs = await withSnapshotFor(place, filters, collect);
   const span = (runs.at(-1)?.started ?? 0) - (runs[0]?.started ?? 0);
   const length = LENGTHS.find((each) => span / each < MOST_PERIODS) ?? 30 * DAY;
   const startOf = (time: number): number => Math.floor(time / length) * length;

@@ -13,9 +13,8 @@ import {
   type Unsearched,
 } from "../read/index.js";
 import { memoized } from "../util/index.js";
-import { asksForDamage } from "./find.js";
 import { scanRows } from "./scan.js";
-import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, withSnapshotFor } from "./snapshot.js";
 
 /** Which runs `listChanges` compares. `stage` also chooses among the changes. */
 export interface ChangesOptions extends Filters {
@@ -62,9 +61,7 @@ export async function listChanges(store: string | Blob | Reader, options: Change
     });
     return { runs, unsearched };
   }
-  const { runs, unsearched } = await (asksForDamage(options)
-    ? collect(await withoutCatalog(place))
-    : withSnapshot(place, collect));
+  const { runs, unsearched } = await withSnapshotFor(place, options, collect);
   for (const run of unsearched) onUnsearched?.(run);
   const changes = changesAmong(runs.sort((a, b) => compareRuns(a, b)));
   return changes.filter((change) => stage === undefined || sameName(change.stage, stage));

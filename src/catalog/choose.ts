@@ -3,7 +3,7 @@
 import { mapBounded, StoreError } from "../files/index.js";
 import { type Filters, locateEvidence, type Store, type Unsearched } from "../read/index.js";
 import { counted } from "../util/index.js";
-import { findRuns } from "./find.js";
+import { findRuns, splitByDoubt } from "./find.js";
 import type { SearchedRuns } from "./snapshot.js";
 
 export interface ChosenRuns {
@@ -28,17 +28,12 @@ export async function chooseRuns(
     throw new StoreError("bad-filter", "Give the filters one store to choose from, or runs of one store.");
   }
   const only = places.every((place) => place.only) ? places.flatMap((place) => place.only ?? []) : undefined;
-  const unsearched: Unsearched[] = [];
-  const found = await findRuns(
-    { store, only, checkCount },
-    { ...filters, onUnsearched: (run) => unsearched.push(run) },
-  );
-  const ids: string[] = [];
-  for (const { listed, doubt } of found) {
-    if (doubt === undefined) ids.push(listed.id);
-    else unsearched.push({ id: listed.id, reason: doubt });
-  }
-  const erased = found.flatMap(({ listed, doubt }) => (listed.state === "erased" && !doubt ? listed.id : []));
+  const lost: Unsearched[] = [];
+  const found = await findRuns({ store, only, checkCount }, { ...filters, onUnsearched: (run) => lost.push(run) });
+  const { certain, doubted } = splitByDoubt(found);
+  const unsearched = [...lost, ...doubted];
+  const ids = certain.map(({ id }) => id);
+  const erased = certain.flatMap(({ id, state }) => (state === "erased" ? id : []));
   if (ids.length > 0) return { store, ids, erased, unsearched };
   const doubts = unsearched.length > 0 ? `, and ${counted(unsearched.length, "run")} could not be searched` : "";
   throw new StoreError("no-run", `No run passes these filters${doubts}. Try them with \`stagewire ls\`.`);

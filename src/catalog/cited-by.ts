@@ -2,7 +2,7 @@
 
 import { mapBounded } from "../files/index.js";
 import { type RunHandle, readRun, type Unsearched } from "../read/index.js";
-import { findRuns } from "./find.js";
+import { findRuns, splitByDoubt } from "./find.js";
 
 export interface CitingRun {
   id: string;
@@ -30,9 +30,6 @@ export async function citedBy({ id: cited, store }: RunHandle, mostUncatalogued?
       return { id, as: "continuation" };
     return { id, as: first?.replay_of?.id === cited ? "replay" : "citation" };
   }
-  const ids = found.flatMap(({ listed, doubt }) => (doubt === undefined ? listed.id : []));
-  return {
-    runs: await mapBounded(ids, describe),
-    unsearched: found.flatMap(({ listed, doubt }) => (doubt === undefined ? [] : { id: listed.id, reason: doubt })),
-  };
+  const { certain, doubted } = splitByDoubt(found);
+  return { runs: await mapBounded(certain, ({ id }) => describe(id)), unsearched: doubted };
 }

@@ -3,7 +3,7 @@
 import type { OnProgress } from "../files/index.js";
 import type { Filters, RunRows, Store, Unsearched } from "../read/index.js";
 import { compareCodePoints } from "../util/index.js";
-import { findRuns } from "./find.js";
+import { findRuns, splitByDoubt } from "./find.js";
 import { scanRows } from "./scan.js";
 import { withSnapshot } from "./snapshot.js";
 
@@ -22,12 +22,8 @@ export async function runsToErase(
   const lost: Unsearched[] = [];
   const onUnsearched = (run: Unsearched): number => lost.push(run);
   const found = await findRuns({ store }, { ...filters, limit: undefined, onProgress, onUnsearched });
-  return {
-    ids: found.flatMap(({ listed, doubt }) => (doubt === undefined && listed.state !== "erased" ? listed.id : [])),
-    unsearched: found
-      .flatMap(({ listed, doubt }) => (doubt === undefined ? [] : { id: listed.id, reason: doubt }))
-      .concat(lost),
-  };
+  const { certain, doubted } = splitByDoubt(found);
+  return { ids: certain.flatMap(({ id, state }) => (state === "erased" ? [] : id)), unsearched: [...doubted, ...lost] };
 }
 
 export async function runsCiting(store: Store, ids: readonly string[]): Promise<Citing[]> {

@@ -19,10 +19,9 @@ import {
   readsContent,
   runAt,
   type Unsearched,
-  valuesOf,
 } from "../read/index.js";
 import { compareCodePoints, groupBy } from "../util/index.js";
-import { type CatalogSnapshot, type SearchedRuns, withSnapshot } from "./snapshot.js";
+import { asksForDamage, type CatalogSnapshot, type SearchedRuns, withSnapshot } from "./snapshot.js";
 import { UsedFilter } from "./used.js";
 
 /** Which runs to list, and in what order. A run must pass every filter. */
@@ -63,15 +62,23 @@ export async function* openRuns(
   }
 }
 
-async function listAt(place: LocatedRuns, options: ListOptions): Promise<ListedRun[]> {
+/** As `listRuns`, for runs that are already located. */
+export async function listAt(place: LocatedRuns, options: ListOptions): Promise<ListedRun[]> {
   const { limit } = options;
   if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
     throw new StoreError("bad-filter", "The limit must be a whole number above 0.");
   }
   const found = await findRuns(place, options);
-  for (const { listed, doubt } of found)
-    if (doubt !== undefined) options.onUnsearched?.({ id: listed.id, reason: doubt });
+  for (const run of splitByDoubt(found).doubted) options.onUnsearched?.(run);
   return found.filter(({ isListed }) => isListed).map(({ listed }) => listed);
+}
+
+/** Separates the runs that are known to pass the filters from those that could be neither found nor ruled out. */
+export function splitByDoubt(found: readonly FoundRun[]): { certain: ListedRun[]; doubted: Unsearched[] } {
+  return {
+    certain: found.flatMap(({ listed, doubt }) => (doubt === undefined ? listed : [])),
+    doubted: found.flatMap(({ listed, doubt }) => (doubt === undefined ? [] : { id: listed.id, reason: doubt })),
+  };
 }
 
 /** As `store.runs`, but with an order and a limit, and using the catalog where that saves opening runs. */
@@ -88,11 +95,6 @@ export async function findRuns(place: SearchedRuns, options: ListOptions): Promi
     if (!found.some(({ listed }) => listed.state === "erased")) return found;
   }
   return inOrder(await place.store.runs(options, place.only, options.onProgress), options);
-}
-
-/** Whether the filter asks for a state that the catalog cannot know, since it shows runs as they were sealed. */
-export function asksForDamage({ state }: Filters): boolean {
-  return valuesOf(state).some((each) => each === "unreadable" || each === "deleted" || each === "erased");
 }
 
 async function findIn(

@@ -3,7 +3,7 @@ export { type ChangesOptions, listChanges, type SetupChange } from "./changes.js
 export { type ChosenRuns, chooseRuns } from "./choose.js";
 export { type CitedBy, citedBy } from "./cited-by.js";
 export { type Citing, runsCiting, runsToErase } from "./erasure.js";
-export { findRuns, type ListOptions, listRuns, openRuns } from "./find.js";
+export { type ListOptions, listAt, listRuns, openRuns } from "./find.js";
 export { cachingReader, NewRows } from "./new-rows.js";
 export { listSources, openTracer, type SourcesOptions, traceRun } from "./sources.js";
 export { querySql } from "./sql.js";

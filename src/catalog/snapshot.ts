@@ -45,7 +45,21 @@ export async function withSnapshot<T>(
   return query(await withoutCatalog(place));
 }
 
-export async function withoutCatalog({ store, only, mostUncatalogued }: SearchedRuns): Promise<CatalogSnapshot> {
+/** As `withSnapshot`, but uses no catalog if it cannot answer these filters. */
+export async function withSnapshotFor<T>(
+  place: SearchedRuns,
+  filters: Filters,
+  query: (snapshot: CatalogSnapshot) => Promise<T>,
+): Promise<T> {
+  return asksForDamage(filters) ? query(await withoutCatalog(place)) : withSnapshot(place, query);
+}
+
+/** Whether the filter asks for a state that the catalog cannot know, since it shows runs as they were sealed. */
+export function asksForDamage({ state }: Filters): boolean {
+  return valuesOf(state).some((each) => each === "unreadable" || each === "deleted" || each === "erased");
+}
+
+async function withoutCatalog({ store, only, mostUncatalogued }: SearchedRuns): Promise<CatalogSnapshot> {
   const { entries } = await store.ledger.scan();
   return new CatalogSnapshot(store, [], await namesIn(store), entries, only, mostUncatalogued);
 }

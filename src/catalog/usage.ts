@@ -14,12 +14,11 @@ import {
   usesModel,
 } from "../read/index.js";
 import { compareCodePoints, DAY, memoized } from "../util/index.js";
-import { asksForDamage } from "./find.js";
 import { Jobs, type KeyedCall } from "./jobs.js";
 import { dayOf } from "./part.js";
 import { loadPricing } from "./prices.js";
 import { scanRows } from "./scan.js";
-import { type CatalogSnapshot, withoutCatalog, withSnapshot } from "./snapshot.js";
+import { type CatalogSnapshot, withSnapshotFor } from "./snapshot.js";
 
 export interface UsageOptions extends Filters {
   /** `model`, which is the default, `day`, `stage` or `tag:KEY`. */
@@ -141,7 +140,7 @@ async function usageBy(
       unsearched,
     };
   }
-  return asksForDamage(options) ? addUp(await withoutCatalog(place)) : withSnapshot(place, addUp);
+  return withSnapshotFor(place, options, addUp);
 }
 
 interface Grouping {

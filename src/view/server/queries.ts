@@ -3,7 +3,7 @@
 import {
   activityOf,
   citedBy,
-  findRuns,
+  listAt,
   listChanges,
   openTracer,
   type SetupChange,
@@ -166,14 +166,7 @@ async function pageOf(
   const last = id === null ? undefined : { id, started: address.get("at") };
   for (let limit = PAGE_SIZE + 1; ; limit *= 4) {
     const unsearched: Unsearched[] = [];
-    const found = await findRuns(place, {
-      ...filters,
-      limit,
-      newestFirst,
-      onUnsearched: (run) => unsearched.push(run),
-    });
-    for (const { listed, doubt } of found) if (doubt !== undefined) unsearched.push({ id: listed.id, reason: doubt });
-    const all = found.filter(({ isListed }) => isListed).map(({ listed }) => listed);
+    const all = await listAt(place, { ...filters, limit, newestFirst, onUnsearched: (run) => unsearched.push(run) });
     const listed = all.filter((run) => !last || compareRuns(last, run, newestFirst) < 0);
     if (listed.length > PAGE_SIZE || all.length < limit) return { listed, unsearched };
   }
