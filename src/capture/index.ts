@@ -1,9 +1,9 @@
 export { adoptDriver } from "./drivers/adapters.js";
 export { type DriverCall, type DriverRequest, watchDriverCalls } from "./drivers/calls.js";
-export { Lines, parseRpc } from "./drivers/mcp.js";
+export { Lines, mcpInstrumentId, parseRpc } from "./drivers/mcp.js";
 export { storedCommand, type Words, wordsOf } from "./drivers/redis/commands.js";
 export { decodeReply, ReplySplitter } from "./drivers/redis/resp.js";
-export type { Column } from "./drivers/sql/sql-call.js";
+export { type Column, type ResultSet, rowKeysOf } from "./drivers/sql/sql-call.js";
 export { readStatement } from "./drivers/sql/statement.js";
 export { Decoder } from "./http/body/decoder.js";
 export { startCapture } from "./http/capture.js";

@@ -72,6 +72,11 @@ export function parseRpc(line: Buffer): Message | undefined {
   }
 }
 
+/** The tool's name for a call of a tool, and otherwise the method. */
+export function mcpInstrumentId(method: string, params: Message["params"]): string {
+  return method === "tools/call" && params?.name ? String(params.name) : method;
+}
+
 class Server {
   readonly sent = new Lines((line) => this.#sending(currentOwner(), line));
   readonly #peer: string;
@@ -106,7 +111,7 @@ class Server {
   #start(owner: Owner | undefined, id: unknown, method: string, params: Message["params"]): void {
     const call = startDriverCall(owner, () => ({
       stage: "stagewire.mcp",
-      instrument: { id: method === "tools/call" && params?.name ? String(params.name) : method, version: "1" },
+      instrument: { id: mcpInstrumentId(method, params), version: "1" },
       peer: this.#peer,
       args: { params: params ?? {} },
     }));

@@ -5,7 +5,7 @@
 //   stream._write, _writev     Lie below `write`, where capture must still see each request.
 import { ChildProcess } from "node:child_process";
 import { basename } from "node:path";
-import { bytesOf, context, Lines, parseRpc } from "../../capture/index.js";
+import { bytesOf, context, Lines, mcpInstrumentId, parseRpc } from "../../capture/index.js";
 import type { Patches } from "../network/patches.js";
 import { playingTape } from "./tape.js";
 
@@ -93,8 +93,7 @@ function answerChild(patches: Patches, child: ChildProcess, refuse?: () => Error
 }
 
 function responseTo(method: string, params: { name?: unknown } = {}): object {
-  const id = method === "tools/call" && params.name ? String(params.name) : method;
-  const call = playingTape()?.take({ stage: "stagewire.mcp", id, args: [params] });
+  const call = playingTape()?.take({ stage: "stagewire.mcp", id: mcpInstrumentId(method, params), args: [params] });
   const { error } = Object(call?.result);
   if (call?.result !== undefined) return error && call.failure !== undefined ? { error } : { result: call.result };
   if (call) return { error: { code: INTERNAL_ERROR, message: call.failure ?? "No answer was recorded." } };

@@ -1,13 +1,5 @@
 // The messages of PostgreSQL's wire protocol, version 3.
-import type { Column } from "../../capture/index.js";
-
-/** A result set as it is stored. */
-export interface StoredSet {
-  columns?: Column[];
-  rows?: Record<string, string | null>[];
-  more?: number;
-  command?: string;
-}
+import { type Column, type ResultSet, rowKeysOf } from "../../capture/index.js";
 
 export function int(bytes: 2 | 4, value: number): Buffer {
   const buffer = Buffer.alloc(bytes);
@@ -38,13 +30,8 @@ export function rowDescription(columns: Column[] | undefined): Buffer {
   return message("T", int(2, columns.length), ...fields);
 }
 
-export function dataRows({ columns = [] }: StoredSet, rows: NonNullable<StoredSet["rows"]>): Buffer[] {
-  const taken = new Set(["__proto__"]);
-  const keys = columns.map(({ name }, i) => {
-    const key = taken.has(name) ? `${name}#${i + 1}` : name;
-    taken.add(key);
-    return key;
-  });
+export function dataRows({ columns = [] }: ResultSet, rows: NonNullable<ResultSet["rows"]>): Buffer[] {
+  const keys = rowKeysOf(columns);
   const cell = (text: string | null | undefined): Buffer[] =>
     typeof text === "string" ? [int(4, Buffer.byteLength(text)), Buffer.from(text)] : [int(4, -1)];
   return rows.map((row) => message("D", int(2, keys.length), ...keys.flatMap((key) => cell(row[key]))));

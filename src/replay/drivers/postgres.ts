@@ -1,15 +1,7 @@
 // A PostgreSQL server that answers from the run. It asks for no password, and stores nothing.
 import type { Socket } from "node:net";
-import { readStatement } from "../../capture/index.js";
-import {
-  BodyReader,
-  dataRows,
-  errorResponse,
-  int,
-  message,
-  rowDescription,
-  type StoredSet,
-} from "./postgres-messages.js";
+import { type ResultSet, readStatement } from "../../capture/index.js";
+import { BodyReader, dataRows, errorResponse, int, message, rowDescription } from "./postgres-messages.js";
 import type { AnsweredCall } from "./recorded.js";
 import type { StoredRequest } from "./request.js";
 import { playingTape } from "./tape.js";
@@ -28,7 +20,7 @@ const SETTINGS = {
 };
 
 /** Postgres.js asks for the array types as it connects, which no run records. These are the built-in ones. */
-const ARRAY_TYPES: StoredSet = {
+const ARRAY_TYPES: ResultSet = {
   columns: ["oid", "typarray"].map((name) => ({ name, type: OID })),
   rows: `16:1000 17:1001 18:1002 19:1003 20:1016 21:1005 23:1007 25:1009 26:1028 114:199 142:143 600:1017 603:1020 650:651
     700:1021 701:1022 790:791 829:1040 869:1041 1042:1014 1043:1015 1082:1182 1083:1183 1114:1115 1184:1185 1186:1187
@@ -40,7 +32,7 @@ const ARRAY_TYPES: StoredSet = {
 };
 
 interface Answer {
-  sets: StoredSet[];
+  sets: ResultSet[];
   error?: Record<string, string>;
   /** The run's connection broke before the server answered. */
   isLost?: boolean;
@@ -100,8 +92,8 @@ class Session {
     if (type === "") this.#open(body.int32());
     else if (type === "X") this.socket.end();
     else if (type === "S") this.#ready();
-    else if (type === "B") this.#bind(body);
     else if (this.#isSkipping) return;
+    else if (type === "B") this.#bind(body);
     else if (type === "Q") this.#query(body.text());
     else if (type === "P") this.#parse(body);
     else if (type === "D") this.#describe(body.bytes(1).toString(), body.text());
@@ -145,7 +137,6 @@ class Session {
   }
 
   #bind(body: BodyReader): void {
-    if (this.#isSkipping) return;
     const [portal, name, formats] = [body.text(), body.text(), body.list(() => body.int16())];
     const values = body.list((i) => {
       const length = body.int32();
@@ -190,7 +181,7 @@ class Session {
     else this.#complete(set);
   }
 
-  #complete({ command, columns, rows = [] }: StoredSet): void {
+  #complete({ command, columns, rows = [] }: ResultSet): void {
     if (/^(BEGIN|START)/.test(command ?? "")) this.#status = "T";
     else if (/^(COMMIT|ROLLBACK)/.test(command ?? "")) this.#status = "I";
     this.#send(command || columns ? message("C", command ?? `SELECT ${rows.length}`) : message("I"));
@@ -225,16 +216,16 @@ function answerTo(text: string, values: unknown[]): Answer {
 function answerOf(text: string, call: AnsweredCall | undefined): Answer {
   if (!call) return { sets: [emptySet(text)] };
   if (call.result === undefined) return { sets: [], isLost: true };
-  const { error, results } = call.result as { error?: Answer["error"]; results?: StoredSet[] };
-  const rest = [...(call.rest ?? [])] as NonNullable<StoredSet["rows"]>;
-  const sets = (results ?? (error ? [] : [call.result as StoredSet])).map((set) =>
+  const { error, results } = call.result as { error?: Answer["error"]; results?: ResultSet[] };
+  const rest = [...(call.rest ?? [])] as NonNullable<ResultSet["rows"]>;
+  const sets = (results ?? (error ? [] : [call.result as ResultSet])).map((set) =>
     set.more ? { ...set, rows: set.rows?.concat(rest.splice(0, set.more)) } : set,
   );
   return { sets, error };
 }
 
 /** What a database with no rows says. */
-function emptySet(text: string): StoredSet {
+function emptySet(text: string): ResultSet {
   if (/\btyparray\b/.test(text)) return ARRAY_TYPES;
   const verb = /[a-z]+/i.exec(text)?.[0].toUpperCase();
   if (verb === "INSERT") return { command: "INSERT 0 0" };

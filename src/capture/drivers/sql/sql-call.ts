@@ -50,6 +50,16 @@ export function postgresPeer(host: unknown, port: unknown): string {
   return `postgres://${name.startsWith("/") ? encodeURIComponent(name) : name.includes(":") ? `[${name}]` : name}:${port}`;
 }
 
+/** The key under which a stored row holds each column's cell. A name that is taken gets the column's number, as in `id#3`. */
+export function rowKeysOf(columns: readonly Column[]): string[] {
+  const taken = new Set(["__proto__"]);
+  return columns.map(({ name }, i) => {
+    const key = taken.has(name) ? `${name}#${i + 1}` : name;
+    taken.add(key);
+    return key;
+  });
+}
+
 /** Starts the call, or declares it if it cannot be recorded. Never throws. */
 export function startSqlCall(owner: Owner | undefined, peer: string, text: unknown): SqlCall | undefined {
   if (!owner) return undefined;
@@ -98,12 +108,7 @@ export class SqlCall {
   columns(columns: Column[]): ResultSet {
     this.#open = { columns, rows: [] };
     this.#sets.push(this.#open);
-    const taken = new Set(["__proto__"]);
-    this.#keys = columns.map(({ name }, i) => {
-      const key = taken.has(name) ? `${name}#${i + 1}` : name;
-      taken.add(key);
-      return [key, i];
-    });
+    this.#keys = rowKeysOf(columns).map((key, i) => [key, i]);
     this.#keys.sort(([a], [b]) => (a < b ? -1 : 1));
     return this.#open;
   }
