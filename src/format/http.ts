@@ -140,3 +140,7 @@ function framer(framing: Uint8Array): { frame(block: Uint8Array): Iterable<Uint8
   }
   return { frame, rest: () => framing.subarray(framed) };
 }
+
+export function messagesOf({ request, response }: Exchange): Message[] {
+  return response ? [request, response] : [request];
+}

@@ -322,3 +322,8 @@ export interface ChainLink {
   file: string;
   digest: string;
 }
+
+/** Whether an entry is a list that the format defines, in plain JSON, and not an encoded value of the application. */
+export function isCollection({ role }: Entry): boolean {
+  return role === "chunks" || role === "set" || role === "claims";
+}

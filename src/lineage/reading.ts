@@ -7,6 +7,7 @@ import {
   decodeValue,
   type Entry,
   type Exchange,
+  isCollection,
   LIMITS,
   type Message,
   SET_LIST,
@@ -65,8 +66,7 @@ export class RunReading {
   /** The value of an entry that holds the application's data. Bytes and files give nothing. */
   async value(stored: StoredRecord, entry: Entry): Promise<unknown> {
     if (entry.role === "set") return this.attempt(() => this.#items(stored, entry));
-    if (entry.role === "chunks" || entry.role === "claims" || (entry.recipe !== "R2" && entry.recipe !== "R4"))
-      return undefined;
+    if (isCollection(entry) || (entry.recipe !== "R2" && entry.recipe !== "R4")) return undefined;
     return this.attempt(async () => decodeValue(entry, await readEntry(this.run, stored, entry), "shown"));
   }
 

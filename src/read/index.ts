@@ -1,4 +1,3 @@
-export { Completeness, type Covering } from "../format/index.js";
 export {
   AlteredError,
   bodyEntry,

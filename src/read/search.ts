@@ -10,13 +10,13 @@ import {
   LIMITS,
   MANIFEST_FILE,
   type Message,
+  messagesOf,
   OPEN_FILE,
   requestText,
-  type SetList,
 } from "../format/index.js";
 import { JoinedFields } from "../redact/index.js";
 import { fromUtf8, messageOf } from "../util/index.js";
-import { bodyEntry, codingOf, fileOf, readEntry, readKept } from "./content.js";
+import { bodyEntry, codingOf, decodeSet, fileOf, readEntry, readKept } from "./content.js";
 import { parseReply } from "./model-call/body.js";
 import type { StoredRecord, StoredRun } from "./run.js";
 
@@ -55,7 +55,7 @@ export async function searchRun(run: StoredRun, search: Search): Promise<boolean
     const stated = [tags, replaced_tags, error && Object.values(error), reason, thrown, config, Object.values(facts)];
     if (search.finds([stated, exchanges.map(({ url }) => url)])) return true;
 
-    const messages = exchanges.flatMap(({ request, response }) => [request, response ?? []].flat());
+    const messages = exchanges.flatMap(messagesOf);
     if (messages.some((message) => search.findsInHead?.(message))) return true;
     const bodies = new Map(messages.map((message) => [bodyEntry(record, message), message]));
     for (const entry of [...record.inputs, ...record.outputs, ...(input ? [input] : [])]) {
@@ -72,8 +72,8 @@ export async function searchRun(run: StoredRun, search: Search): Promise<boolean
     if (withheld || messages.some(({ no_body }) => no_body === "withheld"))
       search.doubt(`data of ${stored.node} was withheld`);
     // A tracer's batch is none of the run's own data.
-    const own = exchanges.flatMap(({ request, response, telemetry }) => (telemetry ? [] : [request, response]));
-    const isMissed = own.some((message) => message?.no_body === "not-recorded") || record.emission.gaps.length > 0;
+    const own = exchanges.filter(({ telemetry }) => !telemetry).flatMap(messagesOf);
+    const isMissed = own.some((message) => message.no_body === "not-recorded") || record.emission.gaps.length > 0;
     if (isMissed || record.stagewire?.not_recorded) search.doubt(`data of ${stored.node} was not recorded`);
   }
   search.onPlace?.();
@@ -102,7 +102,7 @@ async function findsInLeftovers({ reader, records }: StoredRun, search: Search):
 
 async function contentOf(run: StoredRun, stored: StoredRecord, entry: Entry, message?: Message): Promise<unknown> {
   const bytes = await readEntry(run, stored, entry);
-  if (entry.content) return itemsOf(JSON.parse(fromUtf8(bytes)), await readKept(run.reader, entry.content));
+  if (entry.content) return decodeSet(JSON.parse(fromUtf8(bytes)), await readKept(run.reader, entry.content), "shown");
   const value = message
     ? decodeContent(bytes, codingOf(message))
     : decodeValue({ recipe: entry.recipe }, bytes, "shown");
@@ -115,14 +115,4 @@ async function contentOf(run: StoredRun, stored: StoredRecord, entry: Entry, mes
   if (isDriverStage(stage.name) && entry.position === "0")
     return [value, requestText(stage.name, instrument.id, [value])];
   return [value, entry.role === "items" && Array.isArray(value) && JoinedFields.ofEvents(value).texts()];
-}
-
-/** A set's items are stored end to end, and its list has their lengths. */
-function itemsOf({ items }: SetList, joined: Uint8Array): unknown[] {
-  let end = 0;
-  return items.map(({ bytes, recipe }) => {
-    const start = end;
-    end += Number(bytes);
-    return decodeValue({ recipe }, joined.subarray(start, end), "shown");
-  });
 }

@@ -1,7 +1,7 @@
 // Scans everything that a head commits to for secrets and personal data, before the head is published for good.
 
 import { type OnProgress, piecesOf } from "../../files/index.js";
-import { contentCodings, isEdge, isSidePath, LIMITS, listFile } from "../../format/index.js";
+import { contentCodings, isEdge, isSidePath, LIMITS, listFile, messagesOf } from "../../format/index.js";
 import type { Batch } from "../../ledger/index.js";
 import {
   bodyEntry,
@@ -115,9 +115,8 @@ async function readRecords(
 }
 
 function codingsOf({ record }: StoredRecord): [string, string][] {
-  const messages = (record.stagewire?.exchanges ?? []).flatMap(({ request, response }) => [request, response]);
+  const messages = (record.stagewire?.exchanges ?? []).flatMap(messagesOf);
   return messages.flatMap((message): [string, string][] => {
-    if (message === undefined) return [];
     const file = bodyEntry(record, message)?.file;
     const coding = contentCodings(codingOf(message)).join(", ");
     return file && coding ? [[file, coding]] : [];

@@ -1,5 +1,5 @@
 // The trust class that a text has because of where it was first seen. docs/sources.md has this as a table.
-import type { Entry, Trust } from "../../format/index.js";
+import { type Entry, isDriverStage, type Trust } from "../../format/index.js";
 import { decodedConfig, type StoredRecord } from "../../read/index.js";
 import { quoted } from "../../util/index.js";
 
@@ -36,11 +36,9 @@ export const OWN: TextClass = { trust: "operator-authored" };
 export const OUTSIDE: TextClass = { trust: "externally-sourced" };
 export const UNLABELLED = "it has no label";
 
-const ROW_STAGES = new Set(["stagewire.sql", "stagewire.redis", "stagewire.mcp"]);
-
 /** Whether a record is of a database's rows or an MCP result. */
 export function isRow({ record }: StoredRecord): boolean {
-  return ROW_STAGES.has(record.stage.name);
+  return isDriverStage(record.stage.name);
 }
 
 export function isMcpCall({ record }: StoredRecord): boolean {

@@ -1,5 +1,5 @@
 // The HTTP exchanges of a record that is written again.
-import { type Cut, digestBytes, type Exchange, type Kept, type Message } from "../../format/index.js";
+import { type Cut, digestBytes, type Exchange, type Kept, type Message, messagesOf } from "../../format/index.js";
 import { cutsAt, latin1, mask, type Secrets } from "../../redact/index.js";
 import { unlessEmpty } from "../../util/index.js";
 import { WITHOUT_BODY, withoutWithheld, withoutWithheldUrl } from "../call/withheld-messages.js";
@@ -7,10 +7,6 @@ import type { HashedContent } from "../chain/run-files.js";
 import type { WithheldData } from "../run/withheld.js";
 import type { WrittenContents } from "./contents.js";
 import type { EntryRevision } from "./entries.js";
-
-export function messagesOf({ request, response }: Exchange): Message[] {
-  return response ? [request, response] : [request];
-}
 
 function bodyOf({ body }: Message, revisions: readonly EntryRevision[]): EntryRevision | undefined {
   return revisions.find(({ entry }) => entry.name === body && (entry.role === "request" || entry.role === "response"));

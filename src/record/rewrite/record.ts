@@ -7,6 +7,7 @@ import {
   type Json,
   type Kept,
   lenientCanonicalText,
+  messagesOf,
   nodeName,
   type StageRecord,
   type Withheld,
@@ -18,7 +19,7 @@ import { WITHHELD_MESSAGE, WITHHELD_TEXT } from "../call/outcome.js";
 import type { HashedContent, RunFiles } from "../chain/run-files.js";
 import type { WrittenContents } from "./contents.js";
 import { cutNames, type EntryRevision, findSecrets, findWithheld, revisionsOf, storeRevision } from "./entries.js";
-import { messagesOf, recutExchange, withholdExchange } from "./exchanges.js";
+import { recutExchange, withholdExchange } from "./exchanges.js";
 
 type OwnRecord = StageRecord & { stagewire: Additions };
 

@@ -8,13 +8,14 @@ import {
   digestBytes,
   type Entry,
   type Exchange,
+  isCollection,
   KEPT_FOLDER,
   type Kept,
   normalizeText,
   recordStem,
 } from "../../format/index.js";
 import { counted, fromUtf8, listed, quoted } from "../../util/index.js";
-import { CollectionCheck, isCollection } from "./collections.js";
+import { CollectionCheck } from "./collections.js";
 import { CutCheck } from "./cuts.js";
 import { FileCheck, type StatedFile } from "./files.js";
 import type { ExaminedRecord, Findings } from "./findings.js";

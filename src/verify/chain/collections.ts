@@ -10,6 +10,7 @@ import {
   digestHex,
   type Entry,
   faultOf,
+  isCollection,
   isHalvedDigest,
   isObject,
   LIMITS,
@@ -30,8 +31,6 @@ type Parents = Map<string, Entry | undefined>;
 
 /** Spans may overlap, so a small file could ask for any amount of hashing. */
 const MOST_SPANNED_BYTES = 16 * LIMITS.valueBytes;
-
-export const isCollection = ({ role }: Entry): boolean => role === "chunks" || role === "set" || role === "claims";
 
 export class CollectionCheck {
   private readonly counts = { spans: 0, sets: 0, claims: 0, claimLists: 0 };

@@ -1,7 +1,6 @@
 // Whether what the records say of their own coverage is true.
 
-import type { Coverage } from "../../format/index.js";
-import { Completeness } from "../../read/index.js";
+import { Completeness, type Coverage } from "../../format/index.js";
 import { listed, without } from "../../util/index.js";
 import type { ChainCheck, ExaminedRecord, Findings } from "./findings.js";
 

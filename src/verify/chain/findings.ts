@@ -1,6 +1,5 @@
 import { ReadError } from "../../files/index.js";
-import type { ParsedFile } from "../../format/index.js";
-import type { Covering } from "../../read/index.js";
+import type { Covering, ParsedFile } from "../../format/index.js";
 import type { ReasonCode } from "../codes.js";
 import { fail, notRun, pass, type Row } from "../report.js";
 

@@ -1,5 +1,5 @@
-import { ledgerTime, MANIFEST_FILE } from "../../format/index.js";
-import type { AnyRun, Completeness } from "../../read/index.js";
+import { type Completeness, ledgerTime, MANIFEST_FILE } from "../../format/index.js";
+import type { AnyRun } from "../../read/index.js";
 import { checkErased } from "../ledger/erased.js";
 import type { CheckOptions, VerifyOptions } from "../options.js";
 import { checkProvenance } from "../provenance/check.js";

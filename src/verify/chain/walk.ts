@@ -1,8 +1,15 @@
 // One pass over a run's records. Only what later records can cite stays in memory.
 
 import type { Reader } from "../../files/index.js";
-import { ARTIFACTS_FOLDER, digestBytes, LIMITS, MANIFEST_FILE, parseEvidence } from "../../format/index.js";
-import type { Completeness, Store } from "../../read/index.js";
+import {
+  ARTIFACTS_FOLDER,
+  type Completeness,
+  digestBytes,
+  LIMITS,
+  MANIFEST_FILE,
+  parseEvidence,
+} from "../../format/index.js";
+import type { Store } from "../../read/index.js";
 import { counted, precedes } from "../../util/index.js";
 import type { VerifyOptions } from "../options.js";
 import { AdditionsCheck } from "./additions.js";

@@ -1,6 +1,14 @@
 // The one reader of values and messages. Altered bytes come back flagged: the page marks them, and `show` omits them.
 
-import { decodeContent, decodeValue, type Entry, LIMITS, type Message, wireBytes } from "../../format/index.js";
+import {
+  decodeContent,
+  decodeValue,
+  type Entry,
+  isCollection,
+  LIMITS,
+  type Message,
+  wireBytes,
+} from "../../format/index.js";
 import {
   AlteredError,
   bodyEntry,
@@ -30,9 +38,6 @@ export interface ShownBytes {
 export type DecodedBytes = ShownBytes & { value: unknown };
 
 export type DecodedContent = { form: "text"; text: string } | { form: "data"; data: unknown } | { form: "binary" };
-
-/** Entries with these roles are plain JSON that the format defines, not encoded values of the application. */
-const COLLECTIONS: Entry["role"][] = ["chunks", "set", "claims"];
 
 const listedDigests = cachedPerObject(
   ({ manifest }: StoredRun) => new Set(manifest?.chain.map(({ digest }) => digest)),
@@ -72,7 +77,7 @@ export async function readBody(
 /** What an entry's decompressed bytes hold. Throws if they are not in the encoding that the entry names. */
 export function decodeEntry(entry: Entry, bytes: Uint8Array): DecodedContent {
   if (entry.recipe !== "R4") return textOrBinary(bytes, entry);
-  const data = COLLECTIONS.includes(entry.role) ? JSON.parse(fromUtf8(bytes)) : decodeValue(entry, bytes, "shown");
+  const data = isCollection(entry) ? JSON.parse(fromUtf8(bytes)) : decodeValue(entry, bytes, "shown");
   return { form: "data", data };
 }
 

@@ -1,6 +1,6 @@
 // Searches a run as `ls --grep` does, and also in what only the page shows. A hit says where it is.
 
-import type { Entry } from "../../format/index.js";
+import { type Entry, messagesOf } from "../../format/index.js";
 import { bodyEntry, grep, type StoredRecord, type StoredRun, tagsOf } from "../../read/index.js";
 import { messageOf } from "../../util/index.js";
 import { entryName, jsonOrText, objectsIn, type RecordInRun, readBody, readShown } from "./content.js";
@@ -76,7 +76,7 @@ async function readDecoded(
 ): Promise<{ value: unknown; altered: boolean } | undefined> {
   const { record } = place.stored;
   const message = (record.stagewire?.exchanges ?? [])
-    .flatMap(({ request, response }) => [request, response ?? []].flat())
+    .flatMap(messagesOf)
     .find((message) => bodyEntry(record, message) === entry);
   if (!message) return readShown(place, entry).catch(() => undefined);
   const body = await readBody(place, message).catch(() => undefined);
