@@ -24,3 +24,8 @@ export function appendTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Ite
 export function unlessEmpty<Item>(list: Item[]): Item[] | undefined {
   return list.length > 0 ? list : undefined;
 }
+
+/** Without the items that repeat an earlier one, compared as JSON. */
+export function distinct<T>(items: T[]): T[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+}

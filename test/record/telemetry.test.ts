@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { stage } from "../../src/entry/record.js";
 import { replay } from "../../src/entry/replay.js";
 import { verify } from "../../src/entry/verify.js";
-import { notesOf } from "../../src/view/model/limits.js";
+import { notesOf } from "../../src/view/model/notes.js";
 import { viaFetch, viaNodeHttp } from "../capture/clients.js";
 import { serve } from "../replay/support.js";
 import { allBytes, record } from "./support.js";

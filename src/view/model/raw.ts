@@ -4,7 +4,7 @@ import { piecesOf, ReadError } from "../../files/index.js";
 import { type Message, reframe } from "../../format/index.js";
 import { bodyEntry, checkKept, readKept, type StoredRecord } from "../../read/index.js";
 import { toLatin1 } from "../../util/index.js";
-import { decodedHeadText, entryNotes, messageNotes, type Note, stateNotes } from "./limits.js";
+import { decodedHeadText, entryNotes, messageNotes, type Note, stateNotes } from "./notes.js";
 import { type OpenedRun, ShowError } from "./open.js";
 
 export const SIDES = ["request", "response"] as const;

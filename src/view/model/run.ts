@@ -12,8 +12,8 @@ import {
   tagsOf,
   traceIds,
 } from "../../read/index.js";
-import { cachedPerObject, unlessEmpty } from "../../util/index.js";
-import { distinct, limitsOfRun, type RunLimits } from "./limits.js";
+import { cachedPerObject, distinct, unlessEmpty } from "../../util/index.js";
+import { limitsOfRun, type RunLimits } from "./limits.js";
 import type { OpenedRun } from "./open.js";
 import { type StageSummary, summarizeStage } from "./stage.js";
 

@@ -23,7 +23,8 @@ import {
   trustOf,
 } from "../../read/index.js";
 import { type DriverCallSummary, summarizeDriverCall } from "./driver-call.js";
-import { boundariesOf, type Note, notesOf } from "./limits.js";
+import { boundariesOf } from "./limits.js";
+import { type Note, notesOf } from "./notes.js";
 import type { OpenedRun } from "./open.js";
 import { modelCallsOf } from "./turns.js";
 import { MAX_DECODED_BYTES, type ShownMessage, type ShownValue, ValueReader } from "./values.js";

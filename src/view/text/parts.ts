@@ -2,7 +2,7 @@
 
 import type { Outcome } from "../../format/index.js";
 import { duration, grouped, paint, safeLine, truncated } from "../../util/index.js";
-import type { Note } from "../model/limits.js";
+import type { Note } from "../model/notes.js";
 import type { ExchangeSummary, StageSummary } from "../model/stage.js";
 import { routeText } from "../model/wording.js";
 
