@@ -1,5 +1,5 @@
 import { stageOfNode } from "../format/index.js";
-import { type StoredRun, sourcesOf } from "../read/index.js";
+import { type StoredRun, upstreamNodesOf } from "../read/index.js";
 import type { PartComparison } from "./compare.js";
 import { byParent } from "./pair.js";
 import { type RecordedCall, stageCallsOf } from "./parts.js";
@@ -37,7 +37,7 @@ export class VerdictGraph {
   /** The verdicts on the calls whose results this call, or its parent, took as arguments. */
   argumentSources(call: RecordedCall): StageDiff[] {
     const parent = this.#calls.get(call.record.stagewire?.parent ?? "");
-    return this.#verdictsOf([...sourcesOf(call), ...(parent ? sourcesOf(parent) : [])]);
+    return this.#verdictsOf([...upstreamNodesOf(call), ...(parent ? upstreamNodesOf(parent) : [])]);
   }
 
   /** The verdicts on its declared sources and nested calls. In another tool's run, every edge counts as declared. */
@@ -45,7 +45,7 @@ export class VerdictGraph {
     const { stagewire, prev } = call.record;
     if (stagewire === undefined) {
       const previous = this.#run.manifest?.edges ? undefined : this.#byDigest.get(prev);
-      return this.#verdictsOf(previous ? [previous.node] : sourcesOf(call));
+      return this.#verdictsOf(previous ? [previous.node] : upstreamNodesOf(call));
     }
     const declared = (stagewire.edges ?? []).filter(({ basis }) => basis === "declared").map(({ from }) => from);
     return this.#verdictsOf([...declared, ...(this.#children.get(call.node) ?? []).map(({ node }) => node)]);

@@ -1,7 +1,7 @@
 // Pairs the stage calls of two runs, in an order that does not depend on which call finished first.
 
 import { CLOSING_STAGE } from "../format/index.js";
-import { inStartingOrder, sourcesOf } from "../read/index.js";
+import { inStartingOrder, upstreamNodesOf } from "../read/index.js";
 import { groupBy } from "../util/index.js";
 import { originalDigestOf, type PartSide, partsOf, type RecordedCall } from "./parts.js";
 
@@ -40,7 +40,7 @@ export function pairCalls(callsA: RecordedCall[], callsB: RecordedCall[]): CallP
 
   // Keys to pair by, strongest first. The last pairs by order alone, which varies between runs of concurrent calls.
   const lineage = (call: RecordedCall, inB: boolean): string =>
-    String(sourcesOf(call).map((node) => (inB ? nodeInA.get(node) : node)));
+    String(upstreamNodesOf(call).map((node) => (inB ? nodeInA.get(node) : node)));
   const pairingKeys: ((call: RecordedCall, inB: boolean) => string)[] = [
     (call) => `${digests(call, "input")} ${digests(call, "output")} ${call.record.outcome.class}`,
     (call) => String(digests(call, "input")),

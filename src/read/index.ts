@@ -71,9 +71,9 @@ export {
   inStartingOrder,
   isServed,
   namedInstrument,
-  sourcesOf,
   tagsOf,
   trustOf,
+  upstreamNodesOf,
 } from "./records.js";
 export {
   type CallRow,

@@ -14,7 +14,7 @@ import {
  * The nodes whose results a stage call used, in our records and in other writers'. Being next in the chain is not an
  * edge.
  */
-export function sourcesOf({ record }: { record: StageRecord }): string[] {
+export function upstreamNodesOf({ record }: { record: StageRecord }): string[] {
   const cited = record.inputs.filter(isEdge);
   const edges = record.stagewire?.edges ?? [];
   return [...new Set([...cited.map(({ name }) => name.slice(EDGE_PREFIX.length)), ...edges.map(({ from }) => from)])];

@@ -19,8 +19,8 @@ import {
   type ParsedCall,
   type StoredRecord,
   type StoredRun,
-  sourcesOf,
   trustOf,
+  upstreamNodesOf,
 } from "../../read/index.js";
 import { type DriverCallSummary, summarizeDriverCall } from "./driver-call.js";
 import { boundariesOf } from "./limits.js";
@@ -108,7 +108,7 @@ export function headingOf(stored: StoredRecord): StageHeading {
 
 export function linksOf(stored: StoredRecord): StageLinks {
   const ours = stored.record.stagewire;
-  return { after: sourcesOf(stored), cites: ours?.cites, citesById: ours?.cites_by_id };
+  return { after: upstreamNodesOf(stored), cites: ours?.cites, citesById: ours?.cites_by_id };
 }
 
 export async function summarizeStage(run: StoredRun, stored: StoredRecord): Promise<StageSummary> {
