@@ -31,6 +31,8 @@ export function assertWritable({ out, force }: OutputOptions): void {
   if (taken && !force) throw new AuditError("output-exists", `${out} exists. Name another file, or use --force.`);
 }
 
+const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
+
 /** Writes to a temporary file and renames it, so that a failure leaves nothing and replaces nothing. */
 export async function writeWhole<T>(options: OutputOptions, write: (file: FileHandle) => Promise<T>): Promise<T> {
   const { out } = options;
@@ -46,6 +48,10 @@ export async function writeWhole<T>(options: OutputOptions, write: (file: FileHa
     assertWritable(options);
     renameSync(draft, out);
     return result;
+  } catch (cause) {
+    if (!NO_ROOM.includes(codeOf(cause) ?? "")) throw cause;
+    const message = `There is no room for ${out} (${codeOf(cause)}). Free some, or name a file on another disk.`;
+    throw new AuditError("output-unwritable", message, { cause });
   } finally {
     rmSync(draft, { force: true });
     release();

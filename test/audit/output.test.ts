@@ -68,3 +68,11 @@ test("export of a whole store names the ways to choose runs", async () => {
   expect([code, stderr]).toEqual([2, expect.stringMatching(/is a whole store.*filter.*stagewire sample/s)]);
   expect((await stagewire("export", join(store, "none"), "--out", out)).stderr).toContain("There is no run at");
 });
+
+test.each(["export", "report"])("%s with no room names its file and leaves no draft", async (command) => {
+  const { home } = await sealedStore(1);
+  const limited = `trap '' XFSZ; ulimit -f 8; exec "$@"`;
+  const args = [process.execPath, join(root, "dist/cli.js"), command, "runs/run-1", "--out", "big"];
+  const { code, stderr } = await exec("sh", ["-c", limited, "sh", ...args], { cwd: home });
+  expect([code, stderr, readdirSync(home)]).toEqual([2, expect.stringContaining("no room for big"), ["runs"]]);
+});
