@@ -6,6 +6,7 @@ import { type AnchorOptions, anchor, upgrade } from "../../src/entry/anchor.js";
 import { erase } from "../../src/manage/erase/erase.js";
 import { seal } from "../../src/manage/seal.js";
 import { cli, exec, stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import type { Handler } from "./stand-ins/serve.js";
 import { refusal, timeStampAuthority } from "./stand-ins/tsa.js";
 import { anchorFiles, recordRun, server, services, verdicts } from "./support.js";
@@ -99,7 +100,7 @@ test("a URL's credentials are sent, and neither stored nor shown", async () => {
   expect(JSON.stringify(result) + readFileSync(join(dir, "anchors/1.json"))).not.toContain("hunter");
 });
 
-test("calls go through the environment's proxy, quietly, unless NO_PROXY says otherwise", async () => {
+slowTest("calls go through the environment's proxy, quietly, unless NO_PROXY says otherwise", async () => {
   const [{ dir }, { urls }, proxy] = await Promise.all([recordRun(), services(), server(() => "")]);
   const tunnels: unknown[] = [];
   const { host, port } = new URL(urls.tsa);

@@ -10,6 +10,7 @@ import { within } from "../../src/files/index.js";
 import { embeddedReader } from "../../src/view/report/embedded.js";
 import { failures, numbered, runsWith, storeOf } from "../manage/support.js";
 import { cli, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 
 const ids = numbered(20);
 const last = ids[19];
@@ -41,7 +42,7 @@ test("a store's report shows a run that is erased under it as erased", async () 
   expect([failures(report), runsWith(report, "run-erased")]).toEqual([[], [last]]);
 });
 
-test("a report of named runs shows one that is erased under it as erased", async () => {
+slowTest("a report of named runs shows one that is erased under it as erased", async () => {
   const dir = await sealedStore();
   const paths = ids.map((id) => join(dir, id));
   const { out } = await writeReport(paths, erasingMidway(dir, "report.html"));
@@ -49,7 +50,7 @@ test("a report of named runs shows one that is erased under it as erased", async
   expect(rows.map(({ code }) => code)).toEqual(["run-erased", "ledger-absent"]);
 });
 
-test("an export shows a run that is erased under it as erased", async () => {
+slowTest("an export shows a run that is erased under it as erased", async () => {
   const dir = await sealedStore();
   const paths = ids.map((id) => join(dir, id));
   const { out, runs } = await exportRuns(paths, erasingMidway(dir, "export.zip"));

@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { exportRuns, writeReport } from "../../src/entry/audit.js";
 import { exec, root, stagewire } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { sealedStore, unpack } from "./pack/fixtures.js";
 
 /** Exports a run in another process, which signals itself once the draft exists. */
@@ -23,7 +24,7 @@ test.each(["SIGINT", "SIGTERM"])("%s ends the process and leaves no draft", asyn
   expect(await signalled(signal)).toEqual([signal, "runs"]);
 });
 
-test("an application's own handler decides whether to end", async () => {
+slowTest("an application's own handler decides whether to end", async () => {
   expect(await signalled("SIGINT", 'process.once("SIGINT", () => {});')).toEqual([0, "out.zip", "runs"]);
   expect(await signalled("SIGINT", 'process.on("SIGINT", () => process.exit(7));')).toEqual([7, "runs"]);
 });

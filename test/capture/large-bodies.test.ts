@@ -6,13 +6,16 @@ import { LIMITS } from "../../src/format/limits.js";
 import { Secrets } from "../../src/redact/secrets.js";
 import { OVERLAP_BYTES, WINDOW_BYTES } from "../../src/redact/windows.js";
 import { ok, rawServer } from "../support/raw-server.js";
+import { slowTest } from "../support/slow.js";
 import { viaNodeHttp } from "./clients.js";
 import { bodyOf, canary, capture, stars } from "./owner.js";
 
-const noise = (outputLength: number) => createHash("shake128", { outputLength }).update("seed").digest();
+const NOISE = createHash("shake128", { outputLength: 2.5 * WINDOW_BYTES })
+  .update("seed")
+  .digest();
 
 /** Bytes that will not compress, with `text` at each offset. */
-function bodyWith(text: string, offsets: number[], base = noise(2.5 * WINDOW_BYTES)) {
+function bodyWith(text: string, offsets: number[], base = NOISE) {
   const body = Buffer.from(base);
   for (const offset of offsets) body.write(text, offset);
   return body;
@@ -49,7 +52,7 @@ test("a key across any seam of the windows never reaches the spool or the digest
   expect(owner.spools).toHaveLength(1);
 });
 
-test.each([
+slowTest.each([
   ["plain", (body) => ok(body)],
   ["compressed", (body) => ok(gzipSync(body, { level: 1 }), "Content-Encoding: gzip")],
 ])("a key learned after a %s body was spooled is cut, and that spool discarded", async (_name, respond) => {
@@ -60,7 +63,7 @@ test.each([
   expect(owner.spools.map(({ discarded }) => discarded)).toEqual([true, false]);
 });
 
-test("a key late in a large compressed body has the whole body stored decoded", async () => {
+slowTest("a key late in a large compressed body has the whole body stored decoded", async () => {
   const key = canary();
   const offsets = [2.2 * WINDOW_BYTES].map(Math.floor);
   const body = bodyWith(key, offsets);

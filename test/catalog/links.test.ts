@@ -8,6 +8,7 @@ import { recordHandler } from "../../src/entry/server.js";
 import { seal } from "../../src/entry/store.js";
 import { canary, warnings } from "../record/support.js";
 import { root, stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { ids, json, note, record } from "./support.js";
 
 const TRACE = "0af7651916cd43dd8448eb211c80319c";
@@ -118,7 +119,7 @@ describe("a ticket", () => {
     expect((await stagewire("diff", job.dir, (await record(store, "plain")).dir)).code).toBe(0);
   });
 
-  test("links a job that is killed in its first stage, before and after recovery", async () => {
+  slowTest("links a job that is killed in its first stage, before and after recovery", async () => {
     const store = tempDir();
     const ticket = await ticketOf(store, "request", { tags: { user: "u-17" } });
     const program = `const { run, stage } = await import("stagewire");
@@ -172,19 +173,23 @@ test("show lists both directions of a citation", async () => {
   expect(await shown("other")).not.toMatch(/cite/i);
 });
 
-test("show reads no more than 1,000 runs outside the catalog, and says what it left out", async () => {
-  const [store, home] = [tempDir(), tempDir()];
-  await record(store, "one");
-  writeFileSync(join(home, "damaged"), "no archive");
-  const add = (number: number) => linkSync(join(home, "damaged"), join(store, `r${number}.tar.br`));
-  for (let number = 1; number < 1000; number++) add(number);
-  expect((await json("show", join(store, "one"))).citedBy.unsearched).toHaveLength(999);
-  add(1000);
-  const { stdout, stderr } = await stagewire("show", join(store, "one"), "--json");
-  expect(JSON.parse(stdout)).not.toHaveProperty("citedBy");
-  expect(stderr).toMatch(/NOT RUN: the runs that cite it .* 1,001 runs are not in .*`stagewire ls --cites`/);
-  expect(stderr).toMatch(/NOT RUN: the run's sources .*`stagewire sources`/);
-}, 60_000);
+slowTest(
+  "show reads no more than 1,000 runs outside the catalog, and says what it left out",
+  async () => {
+    const [store, home] = [tempDir(), tempDir()];
+    await record(store, "one");
+    writeFileSync(join(home, "damaged"), "no archive");
+    const add = (number: number) => linkSync(join(home, "damaged"), join(store, `r${number}.tar.br`));
+    for (let number = 1; number < 1000; number++) add(number);
+    expect((await json("show", join(store, "one"))).citedBy.unsearched).toHaveLength(999);
+    add(1000);
+    const { stdout, stderr } = await stagewire("show", join(store, "one"), "--json");
+    expect(JSON.parse(stdout)).not.toHaveProperty("citedBy");
+    expect(stderr).toMatch(/NOT RUN: the runs that cite it .* 1,001 runs are not in .*`stagewire ls --cites`/);
+    expect(stderr).toMatch(/NOT RUN: the run's sources .*`stagewire sources`/);
+  },
+  60_000,
+);
 
 test("--trace finds a request by its traceparent, and ignores one that is not valid", async () => {
   const store = tempDir();

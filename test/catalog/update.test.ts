@@ -109,27 +109,30 @@ slowTest(
   },
 );
 
-test("killed at any write or delete of an erasure's step, no answer changes, and the next seal tidies up", async () => {
-  const store = await storeOf(2);
-  for (const id of ["run-2", "run-3"])
-    await record(store, id, async () => (await modelStage())("gpt-4o", counts(1, 1)));
-  const before = copyOf(store);
-  await seal(store);
-  await erase(store, { ids: ["run-2"], reason: "asked" });
-  const bare = uncatalogued(store);
-  const expected = await json("usage", bare);
-  for (let changes = 0, killed = true; killed; changes++) {
-    const copy = copyOf(bare);
-    cpSync(catalog(before), catalog(copy), { recursive: true });
-    killed = await updateCatalog(await failing(copy, ["create", "remove"], new Error("Killed"), changes)).then(
-      () => false,
-      () => true,
-    );
-    expect(await json("usage", copy)).toEqual(expected);
-    await seal(copy);
-    await expectEachOnce(copy, [0, 1, 3]);
-  }
-});
+slowTest(
+  "killed at any write or delete of an erasure's step, no answer changes, and the next seal tidies up",
+  async () => {
+    const store = await storeOf(2);
+    for (const id of ["run-2", "run-3"])
+      await record(store, id, async () => (await modelStage())("gpt-4o", counts(1, 1)));
+    const before = copyOf(store);
+    await seal(store);
+    await erase(store, { ids: ["run-2"], reason: "asked" });
+    const bare = uncatalogued(store);
+    const expected = await json("usage", bare);
+    for (let changes = 0, killed = true; killed; changes++) {
+      const copy = copyOf(bare);
+      cpSync(catalog(before), catalog(copy), { recursive: true });
+      killed = await updateCatalog(await failing(copy, ["create", "remove"], new Error("Killed"), changes)).then(
+        () => false,
+        () => true,
+      );
+      expect(await json("usage", copy)).toEqual(expected);
+      await seal(copy);
+      await expectEachOnce(copy, [0, 1, 3]);
+    }
+  },
+);
 
 test.each([
   ["a file is lost", (store: string) => rmSync(tableFiles(store, "calls")[0])],

@@ -5,6 +5,7 @@ import { openRuns } from "../../src/entry/read.js";
 import { current, digestOf, stage } from "../../src/entry/record.js";
 import { seal } from "../../src/entry/store.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { ids, json, record, tableFiles, tableRows } from "./support.js";
 
 const OLD = "Refunds are paid within 41 days of the request.";
@@ -73,7 +74,7 @@ test("the answers are the same with no catalog, with one, and with a damaged one
   await expectAnswers(store);
 });
 
-test("they stay the same when small parts are merged", async () => {
+slowTest("they stay the same when small parts are merged", async () => {
   await expectAnswers(await filled(tempDir(), seal));
 });
 

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { changesBetween, MAX_CHANGES } from "../../src/diff/changes.js";
 import { bodyPattern, matchesPattern } from "../../src/replay/network/pattern.js";
+import { slowTest } from "../support/slow.js";
 
 test("there is a change exactly when two values differ", () => {
   const { value } = fc.letrec((tie) => ({
@@ -39,7 +40,7 @@ test("a long line is shown around its change", () => {
   ]);
 });
 
-test("huge values with nothing in common give a small report", () => {
+slowTest("huge values with nothing in common give a small report", () => {
   const numbers = (from) => Array.from({ length: 200_000 }, (_, i) => from + i);
   expect(changesBetween("v", numbers(0), numbers(0.5))).toHaveLength(MAX_CHANGES + 1);
   expect(JSON.stringify(changesBetween("v", numbers(0).join("\n"), numbers(0.5).join("\n"))).length).toBeLessThan(1000);

@@ -10,6 +10,7 @@ import { diff, rederive, replay } from "../../src/entry/replay.js";
 import { decodeData } from "../../src/format/value.js";
 import { codes, receipt, record } from "../replay/support.js";
 import { root } from "../support/project.js";
+import { sampleOf } from "../support/slow.js";
 
 class Money {
   #cents;
@@ -130,7 +131,7 @@ test("two different values are never the same, and equal ones never different", 
       [LEAVES.length + 1, []],
     ],
   ];
-  const pairs = [...fc.sample(nearPair, { seed: 13, numRuns: 500 }), ...bare, ...cuts];
+  const pairs = [...sampleOf(fc.sample(nearPair, { seed: 13, numRuns: 500 }), 7), ...bare, ...cuts];
   const found = await verdicts(pairs.map((pair) => pair.map(build)));
   for (const [i, [a, b]] of pairs.entries()) {
     const expected = isDeepStrictEqual(a, b) ? "same" : "different";

@@ -11,6 +11,7 @@ import { seekableBytes } from "../../src/files/seekable.js";
 import { unbrotli as inBrowser } from "../../src/format/brotli.browser.js";
 import { unbrotli } from "../../src/format/brotli.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { sampleOf } from "../support/slow.js";
 import { brotli, entriesOf, entry, pack, patched, recordPacked, tarOf } from "./tar.js";
 
 const [TYPE, SIZE] = [156, 124];
@@ -131,7 +132,7 @@ describe.each([
 
   it("finds the end of a tar's stream to the byte, though any last byte may decode to the same zeros", async () => {
     const cases = fc.tuple(fc.uint8Array({ maxLength: 9000, size: "max" }), fc.nat(20), fc.nat(5));
-    for (const [noise, repeats, quality] of fc.sample(cases, { seed: 19, numRuns: 300 })) {
+    for (const [noise, repeats, quality] of sampleOf(fc.sample(cases, { seed: 19, numRuns: 300 }), 7)) {
       const part = Buffer.concat([noise.subarray(0, 200), Buffer.alloc(1024)]);
       const bytes = Buffer.concat([noise, ...Array(repeats).fill(part)]);
       const stream = brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: quality } });

@@ -1,12 +1,14 @@
 import { expect, test } from "vitest";
 import { root, sha256 } from "../../scripts/vectors/forge.js";
 import { checkInclusion, merkleRoot, merkleTree, proveInclusion } from "../../src/format/merkle.js";
+import { sampleOf } from "../support/slow.js";
 
 const LEAVES = Array.from({ length: 100 }, (_, i) => sha256(`leaf ${i}`));
 const OTHER = sha256("other");
 
-test("at every size to 100, each proof holds, and fails with any one part corrupted", () => {
-  for (let size = 1; size <= LEAVES.length; size++) {
+test("at sizes to 100, each proof holds, and fails with any one part corrupted", () => {
+  const sizes = LEAVES.map((_, index) => index + 1);
+  for (const size of [...sizes.slice(0, 9), ...sampleOf(sizes.slice(9), 23)]) {
     const leaves = LEAVES.slice(0, size);
     const tree = merkleTree(leaves);
     expect(tree.root).toBe(root(leaves));

@@ -10,6 +10,7 @@ import { seal } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
 import { embeddedReader } from "../../src/view/report/embedded.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { claim, closedRun, ingest, LEGAL, PAYROLL, REFUNDS, retrieve, SHIPPING, WRONG } from "./support.js";
 
 const UNRETRIEVED = "This paragraph of the refunds page is never retrieved.";
@@ -86,7 +87,7 @@ describe("a pack", () => {
     expect((await stagewire("sources", pack.out)).code).toBe(2);
   });
 
-  it("takes the ingests from another store, and says so when it is not given", async () => {
+  slowTest("takes the ingests from another store, and says so when it is not given", async () => {
     const [dir, sources] = [tempDir(), tempDir()];
     await ingest(sources, DOCUMENTS);
     await answer(dir);
@@ -108,7 +109,7 @@ describe("a pack", () => {
     expect((await verify(embeddedReader(embedded), options)).summary.result).toBe("PASS");
   });
 
-  it("carries a document of an encrypted ingest, given the identity", async () => {
+  slowTest("carries a document of an encrypted ingest, given the identity", async () => {
     const [dir, sources, identity] = [tempDir(), tempDir(), out("identity.txt")];
     const key = await generateX25519Identity();
     writeFileSync(identity, key);

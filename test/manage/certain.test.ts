@@ -189,7 +189,7 @@ test("the note that a run was given up is tried until it is written", async () =
   expect(JSON.parse(line)).toEqual({ abandoned: true });
 });
 
-test("push --remove keeps what a seal took meanwhile, and seal leaves what is being removed", async () => {
+slowTest("push --remove keeps what a seal took meanwhile, and seal leaves what is being removed", async () => {
   // More runs than a push sends at once, so that some are still there when the first has gone.
   const dir = await storeOf(...numbered(20));
   const { kept } = await push(dir, tempDir(), { remove: true, onProgress: once(() => commandNow("seal", dir)) });

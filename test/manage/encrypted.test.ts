@@ -63,7 +63,7 @@ async function exits(code, ...args) {
   return stdout + stderr;
 }
 
-test("a run that the identity does not open is named, and the others are listed and viewed", async () => {
+slowTest("a run that the identity does not open is named, and the others are listed and viewed", async () => {
   const { store, flags } = await encryptedStore();
   await exits(0, "seal", store, ...flags);
   await record(store, "c", { to: [(await person()).recipient] });
@@ -105,7 +105,7 @@ describe("recording", () => {
     expect((await verify(join(store, "a.tar.br.age"))).summary.result).toBe("PASS");
   });
 
-  test("streams a run that is too large to hold", async () => {
+  slowTest("streams a run that is too large to hold", async () => {
     const [me, store, input] = [await person(), tempDir(), randomBytes(9 * 2 ** 20)];
     await record(store, "a", { to: [me.recipient] }, { input });
     const opened = await withKeys({ identity: me.key }, () => openRun(join(store, "a")));
@@ -395,7 +395,7 @@ test("a run that the identity does not open hides no other run's damage", async 
   expect(await exits(1, "verify", store, ...flags)).toMatch(/undecryptable.*run c|run c.*undecryptable/s);
 });
 
-test("a large run that closes as the process exits is encrypted", async () => {
+slowTest("a large run that closes as the process exits is encrypted", async () => {
   const [me, store] = [await person(), tempDir()];
   const program = `import { current, run, stage } from "stagewire";
     const held = stage("held", (text) => void current().hold());

@@ -7,6 +7,7 @@ import { erase, seal } from "../../src/entry/store.js";
 import { openStore } from "../../src/read/locate.js";
 import { verify } from "../../src/verify/verify.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { check, failures, killWhen, numbered, record, runsWith, snapshot, storeOf } from "./support.js";
 
 const reason = "erasure request 7";
@@ -61,7 +62,7 @@ test("by age, it takes the runs that ended before the moment, and a dry run chan
   expect(JSON.parse((await stagewire(...command)).stdout).erased).toEqual([]);
 });
 
-test("an erasure that is killed is finished by repeating, with one tombstone for each run", async () => {
+slowTest("an erasure that is killed is finished by repeating, with one tombstone for each run", async () => {
   const ids = numbered(60);
   const dir = await storeOf(...ids);
   const command = ["erase", dir, "--older-than", "0s", "--reason", reason];

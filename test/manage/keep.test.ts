@@ -8,6 +8,7 @@ import { verify } from "../../src/entry/verify.js";
 import { addNumbered } from "../../src/files/numbered.js";
 import { openStore } from "../../src/read/locate.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { setClock } from "../verify/policy/support.js";
 import { failures, numbered, record, storeOf } from "./support.js";
 
@@ -77,7 +78,7 @@ test.each(["before", "after"])("a proof written just %s an erasure is not left i
   expect(readdirSync(join(dir, "a"))).toEqual(["ERASED.json"]);
 });
 
-test("an erasure during a seal disturbs neither", async () => {
+slowTest("an erasure during a seal disturbs neither", async () => {
   const ids = numbered(40);
   const dir = await storeOf(...ids);
   let erasing: Promise<unknown> | undefined;

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { run, stage } from "../../src/entry/record.js";
 import { erase, push, pushTo, seal } from "../../src/entry/store.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { check, edit, failures, killWhen, numbered, record, runsWith, snapshot, storeOf } from "./support.js";
 
 const double = stage("double", (n: number) => n * 2);
@@ -21,7 +22,7 @@ test("closed runs arrive byte for byte, and a second push sends nothing", async 
   });
 });
 
-test("a push that is killed leaves no manifest before its files, and resumes", async () => {
+slowTest("a push that is killed leaves no manifest before its files, and resumes", async () => {
   const [local, shared] = [await storeOf(...numbered(30)), tempDir()];
   await killWhen(() => existsSync(join(shared, "run-0005/receipts")), "push", local, shared);
   expect(failures(await check(shared))).toEqual([]);

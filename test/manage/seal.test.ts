@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { seal } from "../../src/entry/store.js";
 import { openStore } from "../../src/read/locate.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { check, edit, endOf, failures, killWhen, numbered, record, runsWith, snapshot, storeOf } from "./support.js";
 
 const sha256 = (...parts: (string | Buffer)[]) =>
@@ -93,7 +94,7 @@ test("a sealer killed before its statement leaves no batch, and the next one goe
   expect(failures(await check(dir))).toEqual([]);
 });
 
-test("a sealer killed among its proofs is healed by repeating", async () => {
+slowTest("a sealer killed among its proofs is healed by repeating", async () => {
   const ids = numbered(100);
   const dir = await storeOf(...ids);
   await killWhen(() => existsSync(join(dir, "_ledger/00000001/BATCH.json")), "seal", dir);

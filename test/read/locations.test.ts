@@ -9,6 +9,7 @@ import { run, stage } from "../../src/entry/record.js";
 import { seal } from "../../src/entry/store.js";
 import { storeOf } from "../manage/support.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { sampleOf, slowTest } from "../support/slow.js";
 import { rawServer, response } from "../view/show/support.js";
 
 function zipOf(folder: string, prefix: string) {
@@ -47,7 +48,7 @@ const RUNS: Record<string, (store: string) => string | Promise<string>> = {
   "a pack of it alone": (store) => packOf(store, "a"),
 };
 
-test.each(Object.keys(RUNS))("a run in %s", async (kind) => {
+test.each(sampleOf(Object.keys(RUNS), 5))("a run in %s", async (kind) => {
   const store = await sealedStore();
   const [folder, location] = [join(store, "a"), await RUNS[kind]!(store)];
   expect(await (await openRun(location)).stages[0]!.result()).toBe("PRIVATE TEXT OF A!");
@@ -95,7 +96,7 @@ test("a zipped store is listed and sampled", async () => {
   expect((await stagewire("verify", out)).code).toBe(0);
 });
 
-test("a body too large to hold is streamed out of a zip", async () => {
+slowTest("a body too large to hold is streamed out of a zip", async () => {
   const sent = response("0123456789".repeat(300_000));
   const { url } = await rawServer(sent);
   const get = stage("get", async () => (await (await fetch(url)).text()).length);

@@ -12,6 +12,7 @@ import { Semaphore } from "../../src/files/pool.js";
 import { seekableBytes } from "../../src/files/seekable.js";
 import { entriesOf, recordPacked, shout, tarOf } from "../files/tar.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { canary, inspect, record, warnings } from "./support.js";
 
 it("a packed run is one file when it has closed, with no word of its process", async () => {
@@ -72,26 +73,30 @@ it("holds long names, large streams and a secret that came late", async () => {
   expect(statSync(`${recorded.dir}.tar.br`).size).toBeLessThan(2.1 * block.length);
 });
 
-it("a very large run is compressed, though never so far that it would be refused as a bomb", async () => {
-  const block = Buffer.alloc(2 ** 20, "a");
-  const blocks = stage("blocks", function* () {
-    for (let n = 0; n < 80; n++) yield block;
-  });
-  const { dir } = await record(() => [...blocks()].length, { packed: true, stages: [blocks], id: "r" });
-  expect(readdirSync(dirname(dir))).toEqual(["r.tar.br"]);
-  expect(statSync(`${dir}.tar.br`).size).toBeLessThan(50_000);
-  expect((await verify(dir)).summary.result).toBe("PASS");
+slowTest(
+  "a very large run is compressed, though never so far that it would be refused as a bomb",
+  async () => {
+    const block = Buffer.alloc(2 ** 20, "a");
+    const blocks = stage("blocks", function* () {
+      for (let n = 0; n < 80; n++) yield block;
+    });
+    const { dir } = await record(() => [...blocks()].length, { packed: true, stages: [blocks], id: "r" });
+    expect(readdirSync(dirname(dir))).toEqual(["r.tar.br"]);
+    expect(statSync(`${dir}.tar.br`).size).toBeLessThan(50_000);
+    expect((await verify(dir)).summary.result).toBe("PASS");
 
-  const tar = tarOf(dir);
-  const unpadded = brotliCompressSync(tar, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } });
-  writeFileSync(`${dir}.tar.br`, unpadded);
-  expect((await verify(dir)).rows).toContainEqual(expect.objectContaining({ result: "FAIL", code: "too-large" }));
+    const tar = tarOf(dir);
+    const unpadded = brotliCompressSync(tar, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } });
+    writeFileSync(`${dir}.tar.br`, unpadded);
+    expect((await verify(dir)).rows).toContainEqual(expect.objectContaining({ result: "FAIL", code: "too-large" }));
 
-  // As earlier releases left a run of this size.
-  rmSync(`${dir}.tar.br`);
-  writeFileSync(`${dir}.tar`, tar);
-  expect((await verify(dir)).summary.result).toBe("PASS");
-}, 60_000);
+    // As earlier releases left a run of this size.
+    rmSync(`${dir}.tar.br`);
+    writeFileSync(`${dir}.tar`, tar);
+    expect((await verify(dir)).summary.result).toBe("PASS");
+  },
+  60_000,
+);
 
 it("a removed folder is a fault, and is not made again", async () => {
   warnings();

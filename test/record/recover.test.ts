@@ -5,6 +5,7 @@ import { recover } from "../../src/manage/recover.js";
 import { recoverAll } from "../../src/manage/recover-all.js";
 import { replay } from "../../src/replay/replay.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { allBytes, inspect } from "./support.js";
 
 /** A run whose process ends by `ending`, inside a stage and with a stream open. */
@@ -99,7 +100,7 @@ describe("recover", () => {
     expect((await recover(dir, { force: true })).state).toBe("recovered");
   });
 
-  it("leaves a server's run that replay names as having no request", async () => {
+  slowTest("leaves a server's run that replay names as having no request", async () => {
     const dir = tempDir();
     const program = `import { stage } from "stagewire"; import { recordHandler } from "stagewire/server";
       await recordHandler({ dir: process.argv[1] }, () => {

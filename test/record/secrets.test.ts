@@ -3,6 +3,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { current, digestOf, stage } from "../../src/entry/record.js";
 import { digestBytes, digestHex } from "../../src/format/digest.js";
 import { tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { allBytes, canary, PINNED, record, warnings } from "./support.js";
 
 const echo = stage("echo", (value) => value, { rederivable: true, instrument: PINNED });
@@ -76,7 +77,7 @@ describe("a named secret", () => {
     expect([await recorded.read("s", "items")].flat().join("")).toBe(stars(key.slice(1)));
   });
 
-  it("is cut from a file wherever the blocks fall", async () => {
+  slowTest("is cut from a file wherever the blocks fall", async () => {
     const [key, path] = [canary(), `${tempDir()}/big`];
     writeFileSync(path, `${key}.`.repeat(100_000));
     const recorded = await record(

@@ -6,6 +6,7 @@ import { LIMITS } from "../../src/format/limits.js";
 import { decodeValue, extraProperties, Placeholder } from "../../src/format/value.js";
 import { reencode, snapshot as take } from "../../src/record/value/snapshot.js";
 import { Secrets } from "../../src/redact/secrets.js";
+import { slowTest } from "../support/slow.js";
 
 const snapshot = (value, hook?) => take(value, { secrets: new Secrets(), hook });
 const textOf = (value, hook?) => Buffer.from(snapshot(value, hook).bytes).toString();
@@ -18,7 +19,7 @@ const roundTrip = (value, hook?, form?): any => {
 };
 
 describe("shared and cyclic objects", () => {
-  it("writes a shared object out at each place, up to the limit", () => {
+  slowTest("writes a shared object out at each place, up to the limit", () => {
     const shared = { a: "b" };
     const repeats = (times) => textOf(new Array(times + 1).fill(shared));
     expect(repeats(1)).toBe('[{"a":"b"},{"a":"b"}]');
@@ -41,7 +42,7 @@ describe("shared and cyclic objects", () => {
     expect(textOf(chain).length).toBeLessThan(2000);
   });
 
-  it("does not walk the data in a client again for each client", () => {
+  slowTest("does not walk the data in a client again for each client", () => {
     const data = Array.from({ length: 20_000 }, () => ({}));
     class Client {
       data = data;

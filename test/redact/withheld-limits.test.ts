@@ -4,6 +4,7 @@ import { current, stage } from "../../src/entry/record.js";
 import { withheldTexts } from "../../src/redact/shared-withheld.js";
 import { allBytes, record, warnings } from "../record/support.js";
 import { ok, rawServer } from "../support/raw-server.js";
+import { slowTest } from "../support/slow.js";
 
 const EMAIL = "someone@example.org";
 const echo = stage("echo", (value) => value);
@@ -39,7 +40,7 @@ test("the error of a stage whose output is withheld is withheld, also further up
   expect(recorded.record("look-up").stagewire.withheld).toMatchObject([{ side: "error" }]);
 });
 
-test("past the limit, all that follows is withheld, and the record says why", async () => {
+slowTest("past the limit, all that follows is withheld, and the record says why", async () => {
   const { origin } = await rawServer(({ send }) => send(ok(EMAIL)));
   const warned = warnings();
   const use = stage("use", async (text: string) => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stage } from "../../src/entry/record.js";
 import { cli, exec, root, stagewire, tempDir } from "../support/project.js";
+import { sampleOf, slowTest } from "../support/slow.js";
 import { receipt, record, serve } from "./support.js";
 
 /** A project that has stagewire installed, and one file. */
@@ -38,7 +39,7 @@ test.each(["rederive", "replay"])(
   },
 );
 
-test.each([
+slowTest.each([
   ["p.cjs", `module.exports = require("stagewire").stage("double", (n) => n * 2, ${OPTIONS});`],
   ["p.cjs", `exports.default = require("stagewire").stage("double", (n) => n * 2, ${OPTIONS});`],
   [
@@ -51,13 +52,18 @@ test.each([
   expect(results).toMatchObject([{ code: 0 }, { code: 0 }]);
 });
 
-test.each([
-  ["rederive", "export const nothing = 1;", "no receipt could be called again"],
-  ["replay", "export const nothing = 1;", "has no default export"],
-  ["replay", "export default (", "could not be loaded"],
-  ["replay", "export default () => process.exit(0);", "ended the process before the check was over"],
-  ["replay", "export default () => new Promise(() => setTimeout(() => null.x));", "nothing caught its error"],
-])("%s exits 2 and leaves no scratch folder for: %s", async (command, source, message) => {
+test.each(
+  sampleOf(
+    [
+      ["rederive", "export const nothing = 1;", "no receipt could be called again"],
+      ["replay", "export const nothing = 1;", "has no default export"],
+      ["replay", "export default (", "could not be loaded"],
+      ["replay", "export default () => process.exit(0);", "ended the process before the check was over"],
+      ["replay", "export default () => new Promise(() => setTimeout(() => null.x));", "nothing caught its error"],
+    ],
+    3,
+  ),
+)("%s exits 2 and leaves no scratch folder for: %s", async (command, source, message) => {
   const TMPDIR = tempDir();
   const args = [cli, command, (await doubled()).dir, "--module", moduleWith(source)];
   const { code, stdout, stderr } = await exec(process.execPath, args, { env: { TMPDIR } });
@@ -66,13 +72,13 @@ test.each([
   expect([code, readdirSync(TMPDIR)]).toEqual([2, []]);
 });
 
-test("a pipeline that never ends is a failure", async () => {
+slowTest("a pipeline that never ends is a failure", async () => {
   const file = moduleWith("export default () => new Promise(() => {});");
   const result = await stagewire("replay", (await doubled()).dir, "--module", file, "--timeout", "0.1");
   expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining("the pipeline did not end") });
 });
 
-test("a TypeScript module's path aliases are those of its tsconfig.json", async () => {
+slowTest("a TypeScript module's path aliases are those of its tsconfig.json", async () => {
   const file = moduleWith('export * as stages from "@/double";');
   writeFileSync(join(file, "../double.ts"), doubling("2"));
   writeFileSync(join(file, "../tsconfig.json"), '{ "compilerOptions": { "paths": { "@/*": ["./*"] } } }');
@@ -114,7 +120,7 @@ test("a missing module is refused before any run is read", async () => {
     expect((await stagewire(...args, "--module", "no.ts")).stderr).toContain("There is no file no.ts");
 });
 
-test("what a module does as it loads is offline too, and fails nothing", async () => {
+slowTest("what a module does as it loads is offline too, and fails nothing", async () => {
   const server = await serve((_, response) => response.end());
   const file = moduleWith(`await fetch("${server.url}").catch(() => {});${doubling("2")}`);
   const { code, stdout } = await stagewire("replay", (await doubled()).dir, "--module", file);
@@ -134,7 +140,7 @@ test("diff prints the cause, what it ignored, and no control character of a run"
   expect([same.code, JSON.parse(same.stdout).summary.result]).toEqual([0, "PASS"]);
 });
 
-test("an error of the module's after the check leaves the verdict's exit code alone", async () => {
+slowTest("an error of the module's after the check leaves the verdict's exit code alone", async () => {
   // The module fails at the moment when the command stops watching it.
   const source = `import { stage } from "stagewire";
     const [during] = process.listeners("uncaughtException");

@@ -17,6 +17,7 @@ import { run, stage } from "../../src/entry/record.js";
 import { replay } from "../../src/entry/replay.js";
 import { verify } from "../../src/entry/verify.js";
 import { tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { codes, contents, listen, record, serve } from "./support.js";
 
 const post = (url, body, headers?) => fetch(url, { method: "POST", body, headers }).then((response) => response.text());
@@ -159,7 +160,7 @@ describe("the client parses the recorded bytes", () => {
     },
   );
 
-  test("a refused connection and the client's own timeout happen again", async () => {
+  test("a refused connection happens again", async () => {
     const closed = net.createServer();
     const dead = await listen(closed);
     closed.close();
@@ -169,6 +170,9 @@ describe("the client parses the recorded bytes", () => {
       await viaHttp(url).catch(failure),
     ]);
     expect(refused.value).toEqual(["ECONNREFUSED", "ECONNREFUSED"]);
+  });
+
+  slowTest("the client's own timeout happens again", async () => {
     const slow = (url) => fetch(url, { signal: AbortSignal.timeout(1000) }).catch(({ name }) => name);
     expect((await roundTrip(await serve(() => {}), slow)).value).toBe("TimeoutError");
   });
@@ -185,7 +189,7 @@ describe("the client parses the recorded bytes", () => {
     expect([codes(report), report.summary.result]).toEqual([["PASS", "not-compared"], "NOT-RUN"]);
   });
 
-  test("a large response that broke off is read in full first", async () => {
+  slowTest("a large response that broke off is read in full first", async () => {
     const server = await serve((request, response) => response.write("x".repeat(8e6), () => request.socket.end()));
     const { value } = await roundTrip(server, async (url) => {
       const [response] = await once(http.get(url), "response");

@@ -8,6 +8,7 @@ import { byteSpans, normalizeText } from "../../src/format/text.js";
 import { readValue } from "../../src/read/content.js";
 import { readRun } from "../../src/read/run.js";
 import { root } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { judge } from "./judge.js";
 
 const folder = join(root, "vectors");
@@ -25,14 +26,18 @@ test("the Node build gives every vector's expected result", async () => {
   expect(await judge(library, files, { onDisk, withKeys })).toEqual(all);
 });
 
+const browserBuild = join(root, "dist/verify.browser.js");
+
 // The suite `vectors` runs the same build in Chromium.
-test("the browser build does too, and imports nothing of Node", async () => {
-  const path = join(root, "dist/verify.browser.js");
-  expect(readFileSync(path, "utf8")).not.toMatch(/["']node:/);
-  expect(await judge(await import(path), files)).toEqual(all);
+slowTest("the browser build does too", async () => {
+  expect(await judge(await import(browserBuild), files)).toEqual(all);
 });
 
-test("a build that passes everything would be caught", async () => {
+test("the browser build imports nothing of Node", () => {
+  expect(readFileSync(browserBuild, "utf8")).not.toMatch(/["']node:/);
+});
+
+slowTest("a build that passes everything would be caught", async () => {
   const library = await import(join(root, "dist/verify.js"));
   const lenient = { ...library, verify: async () => ({ rows: [], summary: { result: "PASS" } }) };
   const { wrong } = await judge(lenient, files);

@@ -8,7 +8,7 @@ import { writeFiles } from "../../scripts/vectors/files.js";
 import { altered, forge } from "../../scripts/vectors/forge.js";
 import { LIMITS } from "../../src/format/limits.js";
 import { cli, exec, tempDir } from "../support/project.js";
-import { slowTest } from "../support/slow.js";
+import { sampleOf, slowTest } from "../support/slow.js";
 import { check, codes } from "./support.js";
 
 const MiB = 2 ** 20;
@@ -41,11 +41,16 @@ test.each([
   expect(codes(await verifyCapped(forge([load]), [path, bytes]))).toEqual([code]);
 });
 
-test.each([
-  ["30 million open lists", "[", 30e6, "too-deep"],
-  ["9 million empty objects", "{},", 9e6, "too-large"],
-  ["17 million empty strings", '"",', 17e6, "too-large"],
-])("refuses a record of %s without parsing it", async (_, part, times, code) => {
+test.each(
+  sampleOf(
+    [
+      ["30 million open lists", "[", 30e6, "too-deep"],
+      ["9 million empty objects", "{},", 9e6, "too-large"],
+      ["17 million empty strings", '"",', 17e6, "too-large"],
+    ],
+    3,
+  ),
+)("refuses a record of %s without parsing it", async (_, part, times, code) => {
   const files = altered(forge([load]), { [RECORD]: `[${part.repeat(times)}""]` });
   expect(codes(await verifyCapped(files))).toContain(code);
 });

@@ -10,6 +10,7 @@ import { checkEvidence } from "../../src/view/model/check.js";
 import { openEvidence } from "../../src/view/model/evidence.js";
 import { closedRun, server } from "../lineage/support.js";
 import { stagewire, tempDir } from "../support/project.js";
+import { slowTest } from "../support/slow.js";
 import { viewer } from "../support/viewer.js";
 
 const answer = stage("answer", (question: string) => `Re: ${question}`);
@@ -75,7 +76,7 @@ test("a folder that is not there yet is an empty store, and one that has gone is
   expect(await ask("runs")).toMatchObject({ status: 400, text: expect.stringMatching(/no folder/) });
 });
 
-test("the pages hold each run once, while runs arrive and with one deleted", async () => {
+slowTest("the pages hold each run once, while runs arrive and with one deleted", async () => {
   const dir = tempDir();
   const ids = Array.from({ length: 30 }, (_, at) => `r${at}`);
   for (const id of ids) await record(dir, id, { packed: true });

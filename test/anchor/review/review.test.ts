@@ -9,6 +9,7 @@ import { anchor, review } from "../../../src/entry/anchor.js";
 import { current, run, stage } from "../../../src/entry/record.js";
 import { seal } from "../../../src/manage/seal.js";
 import { cli, exec, stagewire, stagewireProcess, tempDir } from "../../support/project.js";
+import { sampleOf, slowTest } from "../../support/slow.js";
 import { recordRun, server, services } from "../support.js";
 
 /** Made here, so that no scanner takes this file for a leak. */
@@ -100,7 +101,7 @@ test.each([
   expect((await scan(content)).unscanned).toMatchObject([{ reason: expect.stringContaining(reason) }]);
 });
 
-test.each(["a", "a.", "1 ", "\\", "a@", "+1", "AB12", "eyJ", "http://a:", '"text":"'])(
+test.each(sampleOf(["a", "a.", "1 ", "\\", "a@", "+1", "AB12", "eyJ", "http://a:", '"text":"'], 5))(
   "a megabyte of %j is scanned to its end",
   async (unit) => {
     expect(await rulesIn(`${unit.repeat(2 ** 20 / unit.length)} \n${githubToken}`)).toEqual(["github"]);
@@ -146,7 +147,7 @@ describe("a run", () => {
     expect(findings).toEqual([]);
   });
 
-  test("is read across the windows of a large file", async () => {
+  slowTest("is read across the windows of a large file", async () => {
     const file = join(tempDir(), "large.txt");
     writeFileSync(file, `${" ".repeat(16 * 2 ** 20 - 20)}${base64(githubToken)} `);
     const { dir } = await run(

@@ -121,7 +121,7 @@ describe("export", () => {
     expect(everything.includes(CORPUS) || everything.includes(btoa(CORPUS))).toBe(false);
   });
 
-  test("needs no ledger, and streams what is too large to hold", async () => {
+  slowTest("needs no ledger, and streams what is too large to hold", async () => {
     const home = tempDir();
     const zeros = stage("zeros", () => new Uint8Array(9 * 2 ** 20));
     const { dir, closed } = await run({ dir: join(home, "runs") }, () => zeros());

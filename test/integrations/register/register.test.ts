@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { allBytes } from "../../record/support.js";
 import { exec } from "../../support/project.js";
+import { sampleOf, slowTest } from "../../support/slow.js";
 import { opened } from "../server/support.js";
 import { FLAG, project, runsIn, serve, TAG_BY_USER } from "./support.js";
 
@@ -64,7 +65,7 @@ test.for(["--import", "--require"])("%s makes a complete run of a request that c
   expect(output).toEqual({ stdout: "", stderr: `stagewire: recording requests to ${store}\n` });
 });
 
-test("a first call after the response still has its request, and a body past 1 MiB is declared", async () => {
+slowTest("a first call after the response still has its request, and a body past 1 MiB is declared", async () => {
   const { store, post } = await start();
   await post("/later", { user: "u-2" });
   const [late] = await runsIn(store, 1);
@@ -77,7 +78,7 @@ test("a first call after the response still has its request, and a body past 1 M
   expect([held.complete, (await held.received()).length, lost.complete]).toEqual([true, 2 ** 20, false]);
 });
 
-test("a withheld body that was too large to hold leaves no copy in the run", async () => {
+slowTest("a withheld body that was too large to hold leaves no copy in the run", async () => {
   const { store, post } = await start({ "stagewire.config.mjs": "export default { inputLabel: { withhold: true } };" });
   await (await post("/chat", `Ada has a rare illness.${" ".repeat(2 ** 20)}`)).text();
   expect(await (await runsIn(store, 1))[0].everything()).not.toMatch(/rare illness/i);
@@ -100,7 +101,7 @@ test("an open run is closed when the process exits", async () => {
   expect([run.complete, await run.sent()]).toEqual([false, "going"]);
 });
 
-test("a store that cannot be written and a tags function that throws each give one warning", async () => {
+slowTest("a store that cannot be written and a tags function that throws each give one warning", async () => {
   const config = { "stagewire.config.mjs": "export default { tags: ({ json }) => ({ user: json.user.id }) };" };
   for (const [env, code] of [
     [{ STAGEWIRE_DIR: "server.mjs/runs" }, "write-failed"],
@@ -121,17 +122,22 @@ test("under fail-closed, a request that cannot be recorded fails", async () => {
   expect(child.exitCode).toBeNull();
 });
 
-test.for([
-  ["export default { tag: {} };", /has no option "tag"\. It takes when, dir, .*tags/],
-  ['export default { policy: "open" };', /policy must be "fail-closed" or "fail-open"; got "open"/],
-  ["export const dir = 'runs';", /must export an object of options, as in `export default/],
-  ["export default { dir: , };", /stagewire\.config\.mjs:1\n.*Unexpected token/s],
-  ["export default { when: async () => false };", /cannot wait for an async `when`/],
-  [
-    `import { pushTo } from "stagewire/store"; export default { encrypt: { to: ["${RECIPIENT}"] }, push: pushTo("far") };`,
-    /With encrypt, push must say where the keys go/,
-  ],
-] as const)("the config %s stops the process at its start", async ([config, message]) => {
+test.for(
+  sampleOf(
+    [
+      ["export default { tag: {} };", /has no option "tag"\. It takes when, dir, .*tags/],
+      ['export default { policy: "open" };', /policy must be "fail-closed" or "fail-open"; got "open"/],
+      ["export const dir = 'runs';", /must export an object of options, as in `export default/],
+      ["export default { dir: , };", /stagewire\.config\.mjs:1\n.*Unexpected token/s],
+      ["export default { when: async () => false };", /cannot wait for an async `when`/],
+      [
+        `import { pushTo } from "stagewire/store"; export default { encrypt: { to: ["${RECIPIENT}"] }, push: pushTo("far") };`,
+        /With encrypt, push must say where the keys go/,
+      ],
+    ] as const,
+    5,
+  ),
+)("the config %s stops the process at its start", async ([config, message]) => {
   const cwd = project({ "stagewire.config.mjs": config });
   const { code, stdout, stderr } = await exec(process.execPath, [...FLAG, "-p", "'started'"], { cwd });
   expect([code, stdout]).toEqual([2, ""]);
@@ -148,7 +154,7 @@ test.for([
   expect(stderr).toMatch(message);
 });
 
-test("a failed push is heard of by a process that exits as soon as it has drained", async () => {
+slowTest("a failed push is heard of by a process that exits as soon as it has drained", async () => {
   const main = `import { drain, run } from "stagewire";
     run({ push: async () => { throw new Error("no bucket"); } }, () => 1);
     drain().then(() => process.exit());`;
@@ -156,7 +162,7 @@ test("a failed push is heard of by a process that exits as soon as it has draine
   expect(stderr).toMatch(/push failed for run \w+: no bucket/);
 });
 
-test("a missing config stops it too, and a process that serves nothing says nothing", async () => {
+slowTest("a missing config stops it too, and a process that serves nothing says nothing", async () => {
   const start = (env: object) => exec(process.execPath, [...FLAG, "-p", "1"], { cwd: project(), env });
   expect(await start({ STAGEWIRE_CONFIG: "lost.mjs" })).toMatchObject({
     code: 2,
@@ -165,7 +171,7 @@ test("a missing config stops it too, and a process that serves nothing says noth
   expect(await start({})).toEqual({ code: 0, stdout: "1\n", stderr: "" });
 });
 
-test("a datagram opens no run, and is declared in one that a call opens", async () => {
+slowTest("a datagram opens no run, and is declared in one that a call opens", async () => {
   const { store, post } = await start();
   await (await post("/metric", {})).text();
   expect(existsSync(store)).toBe(false);

@@ -8,6 +8,7 @@ import { recordHandler } from "../../../src/entry/server.js";
 import { canary } from "../../record/support.js";
 import { stagewire, tempDir } from "../../support/project.js";
 import { ok, rawServer } from "../../support/raw-server.js";
+import { slowTest } from "../../support/slow.js";
 import { gate, recording } from "./support.js";
 
 const post = (body: any, headers = {}, query = "") =>
@@ -94,7 +95,7 @@ test("a throw, a status of 500 and a stream that fails are each an error", async
   expect(broken.entry("response.body").partial).toBeDefined();
 });
 
-test("what the handler does after a hang-up is still in the run, which is not complete", async () => {
+slowTest("what the handler does after a hang-up is still in the run, which is not complete", async () => {
   const { options, next } = recording({ stages: [step] });
   const [client, slow] = [new AbortController(), gate()];
   const answer = recordHandler(options, async () => {
@@ -110,7 +111,7 @@ test("what the handler does after a hang-up is still in the run, which is not co
   expect(await run.sent()).toBeUndefined();
 });
 
-test("a response that nobody reads is left to closeTimeout", async () => {
+slowTest("a response that nobody reads is left to closeTimeout", async () => {
   const { options, next } = recording({ closeTimeout: 1 });
   recordHandler(options, () => new Response("unread"))(get());
   expect(await next()).toMatchObject({ complete: false, outcomes: { request: "error" } });

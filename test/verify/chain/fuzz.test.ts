@@ -91,7 +91,7 @@ test.each(Object.entries(STAGES))(
 
 test.each(["chunks", "set", "claims"])("any wrong type in a document of %s gets a report", async (name) => {
   const stage = STAGES[name];
-  for (const path of pathsOf(stage.outputs[0].data)) {
+  for (const path of sampleOf([...pathsOf(stage.outputs[0].data)], 3)) {
     for (const value of STRANGE) {
       const outputs = structuredClone(stage.outputs);
       setting(path, value)(outputs[0].data);

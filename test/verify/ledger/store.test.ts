@@ -9,6 +9,7 @@ import { isStore } from "../../../src/read/store.js";
 import { verify } from "../../../src/verify/verify.js";
 import { check, edit, failures, numbered, record, runsWith, snapshot, storeOf } from "../../manage/support.js";
 import { stagewire, tempDir } from "../../support/project.js";
+import { sampleOf } from "../../support/slow.js";
 
 /** Batch 1 seals a and b, batch 2 seals c, batch 3 seals d. */
 async function sealedStore() {
@@ -137,7 +138,7 @@ describe("verifying a store fails on", () => {
       ["erasure-forged a"],
     ],
   ];
-  test.each(cases)("%s", async (_, tamper, expected) => {
+  test.each(sampleOf(cases, 3))("%s", async (_, tamper, expected) => {
     const dir = await sealedStore();
     await tamper(dir);
     expect(failures(await check(dir)).sort()).toEqual(expected);

@@ -1,6 +1,7 @@
-import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { sampleRuns } from "../../../src/entry/audit.js";
 import { folderReader } from "../../../src/files/folder-reader.js";
 import { walk } from "../../../src/files/tree.js";
@@ -11,9 +12,22 @@ import { Embedding } from "../../../src/view/report/embedding.js";
 import { codesOf, recordRuns, sealedStore, unpack } from "../../audit/pack/fixtures.js";
 import { tempDir } from "../../support/project.js";
 
+const kept = mkdtempSync(join(tmpdir(), "stagewire-"));
+afterAll(() => rmSync(kept, { recursive: true }));
+
+async function drawSample() {
+  const { store, ingest, ids } = await sealedStore(4);
+  const { out, runs } = await sampleRuns(store, { seed: "c", count: 2, out: join(kept, "audit.zip") });
+  cpSync(store, join(kept, "runs"), { recursive: true });
+  return { store: join(kept, "runs"), out, ingest, ids, runs };
+}
+
+let drawn: ReturnType<typeof drawSample> | undefined;
+
+/** The sample is drawn once, and each test alters its own copy. */
 async function unpackedSample() {
-  const { store, out, ingest, ids } = await sealedStore(4);
-  const { runs } = await sampleRuns(store, { seed: "c", count: 2, out });
+  drawn ??= drawSample();
+  const { store, out, ingest, ids, runs } = await drawn;
   const pack = unpack(out);
   const at = (path: string) => join(pack, path);
   const edit = (path: string, from: string | RegExp, to: string) =>

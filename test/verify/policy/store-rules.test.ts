@@ -12,6 +12,7 @@ import { services } from "../../anchor/support.js";
 import { unpack } from "../../audit/pack/fixtures.js";
 import { failures, record, runsWith, snapshot } from "../../manage/support.js";
 import { root, stagewire, tempDir } from "../../support/project.js";
+import { slowTest } from "../../support/slow.js";
 import { judged, setClock } from "./support.js";
 
 const Q3 = { since: new Date("2026-07-01"), until: new Date("2026-10-01") };
@@ -67,7 +68,7 @@ describe("a period", () => {
     for (const place of [dir, out]) expect(failures(await verify(place))).toEqual(["run-misdated moved"]);
   });
 
-  test("a ledger mixes old batches, whose runs go by the batch's time, with new ones", async () => {
+  slowTest("a ledger mixes old batches, whose runs go by the batch's time, with new ones", async () => {
     const dir = storeOfFirstRelease();
     const old = await (await openStore(dir)).ledger.batches();
     setClock("2090-01-01");
@@ -105,7 +106,7 @@ test("a pack without content holds no value, verifies, and meets no requirement 
   expect(failures(await verify(out, { require: ["artifacts"] }))).toContain("artifact-not-kept july");
 });
 
-test("a packed run is drawn by its end, without content, with its proof", async () => {
+slowTest("a packed run is drawn by its end, without content, with its proof", async () => {
   const [dir, out] = [tempDir(), zip()];
   const say = stage("say", () => "a private answer");
   await (await run({ dir, id: "packed", packed: true, stages: [say] }, say)).closed;
@@ -134,7 +135,7 @@ describe("the rules for a ledger", () => {
     expect(await judged(dir, { hold: ["jully"] })).toMatch(/^NOT-RUN: the held run "jully" is not known/);
   });
 
-  test("the age of a run that an old ledger erased cannot be settled", async () => {
+  slowTest("the age of a run that an old ledger erased cannot be settled", async () => {
     expect(await judged(storeOfFirstRelease(), { minRetention: "1d" })).toMatch(
       /^NOT-RUN: .* does not say when it ended/,
     );
@@ -153,7 +154,7 @@ describe("the rules for a ledger", () => {
     expect(await judged(dir, { extends: head })).toMatch(/^FAIL: no batch/);
   });
 
-  test("draw compares each term, and a period that was not asked for", async () => {
+  slowTest("draw compares each term, and a period that was not asked for", async () => {
     const [{ dir, head }, out, chosen] = [await quarter(), zip(), zip()];
     await sampleRuns(dir, { seed: "amber 7391", count: 1, out, ...Q3 });
     await exportRuns([join(dir, "july")], { out: chosen });
@@ -204,7 +205,7 @@ describe("a store's result", () => {
     }
   });
 
-  test.each([
+  slowTest.each([
     ["the batch before", "2026-09-01", "2026-09-01"],
     ["the end of its run", "2026-12-01", "2026-11-01"],
   ])("says that a batch is dated before %s", async (_, recordedAt, sealedAt) => {

@@ -8,6 +8,7 @@ import { sideFilesIn } from "../../../src/read/side-files.js";
 import { checkProvenance } from "../../../src/verify/provenance/check.js";
 import { editJson, readJson, recordRun, rowsOf, services, verdicts } from "../../anchor/support.js";
 import { tempDir } from "../../support/project.js";
+import { sampleOf } from "../../support/slow.js";
 
 const UNANCHORED = ["NOT-RUN unanchored", "NOT-RUN unanchored"];
 
@@ -52,20 +53,25 @@ test("a run that claims a time after its anchor fails", async () => {
   expect(await verdicts("originality", dir, { roots })).toEqual(["FAIL anchor-before-record", ...UNANCHORED]);
 });
 
-test.each<[string, object]>([
-  ["FAIL anchor-invalid", { asserted_time: "2020-01-01T00:00:00Z" }],
-  ["FAIL anchor-invalid", { asserted_time: null }],
-  ["FAIL anchor-invalid", { source: { tsa_certificate_sha256: "00" } }],
-  ["FAIL anchor-other-head", { chain_head: `sha256:${"0".repeat(64)}` }],
-  ["FAIL anchor-malformed", { proof: "not base64" }],
-  ["FAIL anchor-malformed", { proof: Buffer.alloc(65_537).toString("base64"), method: "other" }],
-  ["FAIL anchor-malformed", { verified: "true" }],
-  ["FAIL anchor-malformed", { method: "opentimestamps" }],
-  ["FAIL anchor-malformed", { method: "stagewire-rekor" }],
-  ["FAIL anchor-malformed", { method: "stagewire-git" }],
-  ["NOT-RUN anchor-unsupported", { method: "constructor" }],
-  ["NOT-RUN anchor-unsupported", { format: "stage-receipt-anchor/1.0" }],
-])("%s for edit %#", async (expected, change) => {
+test.each(
+  sampleOf<[string, object]>(
+    [
+      ["FAIL anchor-invalid", { asserted_time: "2020-01-01T00:00:00Z" }],
+      ["FAIL anchor-invalid", { asserted_time: null }],
+      ["FAIL anchor-invalid", { source: { tsa_certificate_sha256: "00" } }],
+      ["FAIL anchor-other-head", { chain_head: `sha256:${"0".repeat(64)}` }],
+      ["FAIL anchor-malformed", { proof: "not base64" }],
+      ["FAIL anchor-malformed", { proof: Buffer.alloc(65_537).toString("base64"), method: "other" }],
+      ["FAIL anchor-malformed", { verified: "true" }],
+      ["FAIL anchor-malformed", { method: "opentimestamps" }],
+      ["FAIL anchor-malformed", { method: "stagewire-rekor" }],
+      ["FAIL anchor-malformed", { method: "stagewire-git" }],
+      ["NOT-RUN anchor-unsupported", { method: "constructor" }],
+      ["NOT-RUN anchor-unsupported", { format: "stage-receipt-anchor/1.0" }],
+    ],
+    3,
+  ),
+)("%s for edit %#", async (expected, change) => {
   const { dir, file, roots } = await stampedRun();
   editJson(file, (anchor) => Object.assign(anchor, change));
   expect(await verdicts("originality", dir, { roots })).toEqual([expected, ...UNANCHORED]);
