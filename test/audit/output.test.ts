@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { exportRuns, writeReport } from "../../src/entry/audit.js";
 import { exec, root, stagewire } from "../support/project.js";
-import { slowTest } from "../support/slow.js";
+import { sampleOf, slowTest } from "../support/slow.js";
 import { sealedStore, unpack } from "./pack/fixtures.js";
 
 /** Exports a run in another process, which signals itself once the draft exists. */
@@ -20,7 +20,7 @@ async function signalled(signal: string, prelude = "") {
   return [code, ...readdirSync(home).sort()];
 }
 
-test.each(["SIGINT", "SIGTERM"])("%s ends the process and leaves no draft", async (signal) => {
+test.each(sampleOf(["SIGINT", "SIGTERM"], 2))("%s ends the process and leaves no draft", async (signal) => {
   expect(await signalled(signal)).toEqual([signal, "runs"]);
 });
 

@@ -87,11 +87,13 @@ describe("a ticket", () => {
     expect(await ids(store, "--cites", "request")).toEqual([]);
   });
 
-  test("under the flag opens the request's run, and has the tags of its headers though the body is unread", async () => {
-    const store = tempDir();
-    const config = join(tempDir(), "config.mjs");
-    writeFileSync(config, "export default { tags: ({ headers }) => ({ user: headers['x-user'] }) };");
-    const program = `const { current } = await import("stagewire");
+  slowTest(
+    "under the flag opens the request's run, and has the tags of its headers though the body is unread",
+    async () => {
+      const store = tempDir();
+      const config = join(tempDir(), "config.mjs");
+      writeFileSync(config, "export default { tags: ({ headers }) => ({ user: headers['x-user'] }) };");
+      const program = `const { current } = await import("stagewire");
       const server = (await import("node:http")).createServer((_, response) => response.end(current().ticket()));
       server.listen(0, "127.0.0.1", async () => {
         const headers = { "x-user": "u-17", traceparent: "00-${TRACE}-b7ad6b7169203331-01", connection: "close" };
@@ -99,19 +101,20 @@ describe("a ticket", () => {
         console.log(await response.text());
         server.close();
       });`;
-    const { stdout: ticket } = spawnSync(
-      process.execPath,
-      ["--import", "stagewire/register", "--input-type=module", "-e", program],
-      {
-        cwd: root,
-        encoding: "utf8",
-        env: { ...process.env, STAGEWIRE_DIR: store, STAGEWIRE_CONFIG: config },
-      },
-    );
-    expect(await tagsOf(await record(store, "job", undefined, { ticket }))).toEqual({ user: "u-17" });
-    const [request] = await ids(store, "--trace", TRACE, "--tag", "user=u-17");
-    expect(await ids(store, "--cites", request)).toEqual(["job"]);
-  });
+      const { stdout: ticket } = spawnSync(
+        process.execPath,
+        ["--import", "stagewire/register", "--input-type=module", "-e", program],
+        {
+          cwd: root,
+          encoding: "utf8",
+          env: { ...process.env, STAGEWIRE_DIR: store, STAGEWIRE_CONFIG: config },
+        },
+      );
+      expect(await tagsOf(await record(store, "job", undefined, { ticket }))).toEqual({ user: "u-17" });
+      const [request] = await ids(store, "--trace", TRACE, "--tag", "user=u-17");
+      expect(await ids(store, "--cites", request)).toEqual(["job"]);
+    },
+  );
 
   test("makes no difference between two runs", async () => {
     const store = tempDir();
@@ -247,7 +250,7 @@ test.each([
   expect(await stagewire("ls", tempDir(), ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
 });
 
-test("export and report take the filters, and name what those could not judge", async () => {
+slowTest("export and report take the filters, and name what those could not judge", async () => {
   const [store, out] = [tempDir(), tempDir()];
   for (const id of ["ada-1", "ben-1", "ada-2"]) await record(store, id, () => note(id.slice(0, 3)));
   await record(store, "hidden", undefined, { input: "somebody", inputLabel: { withhold: true } });

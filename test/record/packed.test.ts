@@ -12,7 +12,7 @@ import { Semaphore } from "../../src/files/pool.js";
 import { seekableBytes } from "../../src/files/seekable.js";
 import { entriesOf, recordPacked, shout, tarOf } from "../files/tar.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
-import { slowTest } from "../support/slow.js";
+import { sampleOf, slowTest } from "../support/slow.js";
 import { canary, inspect, record, warnings } from "./support.js";
 
 it("a packed run is one file when it has closed, with no word of its process", async () => {
@@ -148,7 +148,7 @@ describe("recover", () => {
     const tar = readFileSync(`${left}/r.tar`);
     const { entries } = await indexTar(seekableBytes(tar), "r.tar");
     const edges = [...entries.values()].flatMap(({ start, end }) => [start - 300, start, end - 1, end]);
-    for (const length of new Set([0, ...edges, tar.length - 512, tar.length - 1, tar.length])) {
+    for (const length of new Set([0, ...sampleOf(edges, 5), tar.length - 512, tar.length - 1, tar.length])) {
       const store = tempDir();
       cpSync(`${left}/r.tar.open`, `${store}/r.tar.open`);
       writeFileSync(`${store}/r.tar`, tar.subarray(0, length));

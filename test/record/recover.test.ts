@@ -5,7 +5,7 @@ import { recover } from "../../src/manage/recover.js";
 import { recoverAll } from "../../src/manage/recover-all.js";
 import { replay } from "../../src/replay/replay.js";
 import { exec, root, stagewire, tempDir } from "../support/project.js";
-import { slowTest } from "../support/slow.js";
+import { sampleOf, slowTest } from "../support/slow.js";
 import { allBytes, inspect } from "./support.js";
 
 /** A run whose process ends by `ending`, inside a stage and with a stream open. */
@@ -30,7 +30,7 @@ function editHeader(dir: string, writer: object) {
 }
 
 describe("recover", () => {
-  it.each([undefined, "process.exit(0)", 'process.kill(process.pid, "SIGTERM")'])(
+  it.each(sampleOf([undefined, "process.exit(0)", 'process.kill(process.pid, "SIGTERM")'], 3))(
     "closes a run ended by %s",
     async (ending) => {
       const dir = await killed(ending);

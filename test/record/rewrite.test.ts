@@ -9,7 +9,7 @@ import { current, stage } from "../../src/entry/record.js";
 import { recover } from "../../src/entry/store.js";
 import { verify } from "../../src/entry/verify.js";
 import { root, tempDir } from "../support/project.js";
-import { sampleOf } from "../support/slow.js";
+import { sampleOf, slowTest } from "../support/slow.js";
 import { allBytes, canary, inspect, record } from "./support.js";
 
 const ADA = "ada@example.org";
@@ -35,7 +35,7 @@ test("what is withheld late is declared, and a label that keeps a value still do
   expect(await recorded.read("keep")).toBe(`kept ${ADA}`);
 });
 
-test("a large file that holds nothing late is copied whole", async () => {
+slowTest("a large file that holds nothing late is copied whole", async () => {
   const [key, large] = [canary(), Buffer.alloc(2.5 * 2 ** 20, "abc")];
   for (const packed of [false, true]) {
     const recorded = await record(() => void [echo(large), echo(large), echo(key), current().secret(key)], { packed });
@@ -72,13 +72,18 @@ const VICTIM = `
     left = Number(nth);
   });`;
 
-test.each([
-  ["current().secret(key)", false, true],
-  ["current().secret(key)", true, true],
-  ["stage('hide', (_) => 1, { inputs: [{ withhold: true }] })(key)", false, true],
-  ["stage('log-in', (_) => 1)({ token: key })", false, true],
-  ["0", false, false],
-])("a run that is killed after %s declares its earlier files (packed: %s)", async (learn, packed, isLate) => {
+test.each(
+  sampleOf(
+    [
+      ["current().secret(key)", false, true],
+      ["current().secret(key)", true, true],
+      ["stage('hide', (_) => 1, { inputs: [{ withhold: true }] })(key)", false, true],
+      ["stage('log-in', (_) => 1)({ token: key })", false, true],
+      ["0", false, false],
+    ],
+    3,
+  ),
+)("a run that is killed after %s declares its earlier files (packed: %s)", async (learn, packed, isLate) => {
   const dir = join(tempDir(), "r");
   const victim = `
     const { run, stage, current } = require("stagewire");

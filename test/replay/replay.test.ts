@@ -241,7 +241,7 @@ describe("each call gets its own answer", () => {
     expect(await replay(dir, pipeline)).toMatchObject({ value, summary: { result: "PASS" } });
   });
 
-  test("forty identical calls within one stage", async () => {
+  slowTest("forty identical calls within one stage", async () => {
     const { value } = await roundTrip(await counting(), (url) =>
       Promise.all(Array.from({ length: 40 }, () => post(url, "same"))),
     );

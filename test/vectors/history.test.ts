@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { writeFiles } from "../../scripts/vectors/files.js";
 import { historyProblems } from "../../scripts/vectors/history.js";
 import { tempDir } from "../support/project.js";
+import { sampleOf } from "../support/slow.js";
 
 const first = { id: "first", path: "first", expect: { result: "PASS" } };
 const second = { id: "second", path: "second" };
@@ -36,16 +37,21 @@ test.each([
   expect(problemsAfter(...changes)).toEqual([]);
 });
 
-test.each([
-  ["first/record was edited", { "first/record": "b" }, { "README.md": "a later commit" }],
-  ["first/record was removed", { "first/record": null }],
-  ["first/extra was added to index.json first", { "first/extra": "" }],
-  ["index.json first was edited", index({ ...first, expect: { result: "FAIL" } })],
-  ["index.json first was removed", index(second)],
-  ["index.json first was removed", { "index.json": null }],
-  ["index.json first is no longer withdrawn", index({ ...first, withdrawn }, second), index(first, second)],
-  ["is withdrawn without", index({ ...first, withdrawn })],
-  ["is withdrawn without", index({ ...first, withdrawn: { ...withdrawn, date: "soon" } }, second)],
-])("finds that %s", (problem, ...changes) => {
+test.each(
+  sampleOf(
+    [
+      ["first/record was edited", { "first/record": "b" }, { "README.md": "a later commit" }],
+      ["first/record was removed", { "first/record": null }],
+      ["first/extra was added to index.json first", { "first/extra": "" }],
+      ["index.json first was edited", index({ ...first, expect: { result: "FAIL" } })],
+      ["index.json first was removed", index(second)],
+      ["index.json first was removed", { "index.json": null }],
+      ["index.json first is no longer withdrawn", index({ ...first, withdrawn }, second), index(first, second)],
+      ["is withdrawn without", index({ ...first, withdrawn })],
+      ["is withdrawn without", index({ ...first, withdrawn: { ...withdrawn, date: "soon" } }, second)],
+    ],
+    3,
+  ),
+)("finds that %s", (problem, ...changes) => {
   expect(problemsAfter(...changes)).toEqual([expect.stringContaining(problem)]);
 });

@@ -93,7 +93,7 @@ slowTest("the pages hold each run once, while runs arrive and with one deleted",
   expect(idsOf(await ask("runs"))[0]).toBe("late");
 });
 
-test("the charts' tokens and cost are those of usage", async () => {
+slowTest("the charts' tokens and cost are those of usage", async () => {
   const dir = tempDir();
   const post = await server({ model: "gpt-4o", choices: [], usage: { prompt_tokens: 1000, completion_tokens: 70 } });
   const generate = stage("generate", () => post("/v1/chat/completions", { model: "gpt-4o", messages: [] }));

@@ -168,7 +168,7 @@ test("of a store, only runs that no anchored batch holds are reviewed, unless al
   expect(await review(store, { all: true })).toMatchObject({ runs: 2, findings: [{ rule: "email" }] });
 });
 
-test("a pack is reviewed whole, though its runs are anchored", async () => {
+slowTest("a pack is reviewed whole, though its runs are anchored", async () => {
   const [{ store, dir }, { urls }] = await Promise.all([recordRun(email), services()]);
   await seal(store);
   await anchor(store, { tsa: urls.tsa, accept: ["email"] });

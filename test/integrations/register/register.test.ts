@@ -84,7 +84,7 @@ slowTest("a withheld body that was too large to hold leaves no copy in the run",
   expect(await (await runsIn(store, 1))[0].everything()).not.toMatch(/rare illness/i);
 });
 
-test("a handler that records by itself gives its own run and no other", async () => {
+slowTest("a handler that records by itself gives its own run and no other", async () => {
   const { dir, store, post } = await start();
   for (const path of ["/helper", "/private", "/call-then-helper", "/run"])
     expect(await (await post(path, { user: "u-3" })).text()).toContain("You asked");

@@ -8,7 +8,7 @@ import { sideFilesIn } from "../../../src/read/side-files.js";
 import { checkProvenance } from "../../../src/verify/provenance/check.js";
 import { editJson, readJson, recordRun, rowsOf, services, verdicts } from "../../anchor/support.js";
 import { tempDir } from "../../support/project.js";
-import { sampleOf } from "../../support/slow.js";
+import { sampleOf, slowTest } from "../../support/slow.js";
 
 const UNANCHORED = ["NOT-RUN unanchored", "NOT-RUN unanchored"];
 
@@ -120,7 +120,7 @@ describe("through the ledger", () => {
     expect(await verdicts("originality", join(store, "c"), { roots })).toEqual(UNANCHORED);
   });
 
-  test("a batch's anchor is not read again for each run", async () => {
+  slowTest("a batch's anchor is not read again for each run", async () => {
     const [store, { urls, roots }] = [tempDir(), await services()];
     for (let n = 0; n < 20; n++) await recordRun(n, store);
     await seal(store);
