@@ -11,6 +11,7 @@ import {
 import { join, sep } from "node:path";
 import { createSha256 } from "../util/index.js";
 import { asReadError, assertSafePath, ReadError, type Reader, tooLarge } from "./reader.js";
+import type { Seekable } from "./seekable.js";
 
 // Without O_NONBLOCK, opening a named pipe would wait for ever.
 const READ = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -89,6 +90,22 @@ export function folderReader(root: string): Reader {
         const failure = asReadError(path, error);
         if (failure.code === "missing") return undefined;
         throw failure;
+      }
+    },
+  };
+}
+
+/** A file that the user named, so links are followed. It is opened for each read, and so needs no closing. */
+export function seekableFile(path: string, size: number): Seekable {
+  return {
+    size,
+    async read(start, end) {
+      const descriptor = openSync(path, READ);
+      try {
+        // Not a Buffer, whose `slice` does not copy.
+        return new Uint8Array(readPart(descriptor, start, Math.max(0, Math.min(end, size) - start)));
+      } finally {
+        closeSync(descriptor);
       }
     },
   };

@@ -4,6 +4,7 @@ import { accessSync, constants, lstatSync, openAsBlob, realpathSync, type Stats,
 import { basename, dirname, resolve } from "node:path";
 import { isObject, LIMITS, MANIFEST_FILE, parseEvidence, versionOf } from "../format/index.js";
 import { codeOf } from "../util/index.js";
+import { seekableFile } from "./folder-reader.js";
 import { folderStore } from "./folder-store.js";
 import { idOfArchive } from "./packed/names.js";
 import { isBesideArchive } from "./packed/run-directory.js";
@@ -58,7 +59,8 @@ async function locateAsItIs(location: string): Promise<Located> {
   if (inner.length === 0 && (basename(path) === MANIFEST_FILE || (await isManifest(file))))
     return placeOfManifest(path);
   if (inner.at(-1) === MANIFEST_FILE) inner.pop();
-  return locateInFile(file, path, inner.join("/"));
+  // Node's Blob wraps a file's size at 4 GiB, so an archive is not read through it.
+  return locateInFile(file, path, inner.join("/"), seekableFile(resolve(path), stats.size));
 }
 
 function placeOnDisk(path: string): LocatedFolder {

@@ -6,7 +6,7 @@ import { readArchive } from "./packed/reader.js";
 import { archiveOfRun } from "./packed/run-directory.js";
 import { mapBounded } from "./pool.js";
 import { type Directory, ReadError, type Reader, within } from "./reader.js";
-import { readingAhead, seekableBlob } from "./seekable.js";
+import { readingAhead, type Seekable, seekableBlob } from "./seekable.js";
 import { walk, wrapperOf } from "./tree.js";
 import { zipReader } from "./zip-reader.js";
 
@@ -62,8 +62,13 @@ export async function packedIn(parent: LocatedFolder | undefined, name: string):
 }
 
 /** A zip or the folder `inner` of it, a packed run that stands alone, or else a lone file. */
-export async function locateInFile(file: Blob, location: string, inner = ""): Promise<Located> {
-  if (inner === "" && /\.tar(\.br)?$/i.test(location)) return locateArchive(file, location);
+export async function locateInFile(
+  file: Blob,
+  location: string,
+  inner = "",
+  contents = seekableBlob(file),
+): Promise<Located> {
+  if (inner === "" && /\.tar(\.br)?$/i.test(location)) return locateArchive(contents, location);
   if (inner === "" && /\.tar\.br\.age$/i.test(location)) {
     throw new StoreError(
       "no-keys",
@@ -71,13 +76,13 @@ export async function locateInFile(file: Blob, location: string, inner = ""): Pr
     );
   }
   const isZip = /\.zip$/i.test(location) || (await file.slice(0, 2).text()) === "PK";
-  if (isZip) return locateInZip(await zipReader(file), location, inner);
+  if (isZip) return locateInZip(await zipReader(contents), location, inner);
   if (inner === "") return { file, name: fileNameOf(location) };
   throw nothingAt(`${location}/${inner}`);
 }
 
-async function locateArchive(file: Blob, location: string): Promise<LocatedFolder> {
-  const archive = await readArchive(readingAhead(seekableBlob(file)), fileNameOf(location), /\.br$/i.test(location));
+async function locateArchive(file: Seekable, location: string): Promise<LocatedFolder> {
+  const archive = await readArchive(readingAhead(file), fileNameOf(location), /\.br$/i.test(location));
   return placeIn(archive.files, location);
 }
 

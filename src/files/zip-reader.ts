@@ -4,7 +4,7 @@ import { concatBytes, messageOf } from "../util/index.js";
 import { inflateAtOnce } from "./inflate.js";
 import { tableReader } from "./memory-reader.js";
 import { ReadError, type Reader } from "./reader.js";
-import { type Seekable, seekableBlob } from "./seekable.js";
+import type { Seekable } from "./seekable.js";
 import { foldedPath, isPlainPath, quotedPath, withoutLitter } from "./tree.js";
 
 const MiB = 2 ** 20;
@@ -21,6 +21,7 @@ const CACHE = { fileBytes: MiB, totalBytes: 128 * MiB };
 
 /** Each read of a file's `Blob` opens the file again, so the small reads of neighbouring entries share one. */
 const BLOCKS = { bytes: 2 ** 16, held: 64 };
+const STORED = 0;
 const DEFLATED = 8;
 
 type ZipErrorCode = "zip-unreadable" | "zip-too-large" | "zip-ambiguous" | "zip-unsafe-entry";
@@ -28,8 +29,8 @@ type ZipErrorCode = "zip-unreadable" | "zip-too-large" | "zip-ambiguous" | "zip-
 export class ZipError extends StagewireError<ZipErrorCode> {}
 
 /** Reads a zip in place. Throws a `ZipError` before anything is unpacked. */
-export async function zipReader(zip: Blob): Promise<Reader> {
-  const file = inBlocks(seekableBlob(zip));
+export async function zipReader(zip: Seekable): Promise<Reader> {
+  const file = inBlocks(zip);
   const entries = new Map((await readEntries(file)).map((entry) => [entry.filename, entry as FileEntry]));
   const cache = new Map<FileEntry, Uint8Array>();
   let cached = 0;
@@ -76,12 +77,14 @@ function inBlocks(file: Seekable): Seekable {
 async function unpackSmall(entry: FileEntry, file: Seekable): Promise<Uint8Array | undefined> {
   const { compressionMethod, compressedSize, uncompressedSize } = entry;
   const isSmall = Math.max(compressedSize, uncompressedSize) <= CACHE.fileBytes;
-  if (!inflateAtOnce || !isSmall || compressionMethod !== DEFLATED) return undefined;
+  const isStored = compressionMethod === STORED && compressedSize === uncompressedSize;
+  if (!isSmall || !(isStored || (inflateAtOnce && compressionMethod === DEFLATED))) return undefined;
   try {
     // With this option nothing is unpacked, so no writer is needed.
     await entry.getData(undefined as never, { checkOverlappingEntryOnly: true });
     const start = entry.localDirectory?.dataOffset as number;
-    return inflateAtOnce(await file.read(start, start + compressedSize), uncompressedSize);
+    const bytes = await file.read(start, start + compressedSize);
+    return isStored ? bytes : inflateAtOnce?.(bytes, uncompressedSize);
   } catch {
     return undefined;
   }

@@ -1,14 +1,18 @@
+import { appendFileSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { strToU8, type Zippable, zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { locate } from "../../src/files/locate.js";
+import { seekableBlob } from "../../src/files/seekable.js";
 import { walk } from "../../src/files/tree.js";
 import { zipReader } from "../../src/files/zip-reader.js";
 import { digestBytes } from "../../src/format/digest.js";
 import { verify } from "../../src/verify/verify.js";
+import { tempDir } from "../support/project.js";
 
 const text = strToU8("text");
 const zipOf = (files: Zippable) => Buffer.from(zipSync(files));
-const open = (zip: Buffer) => zipReader(new Blob([zip]));
+const open = (zip: Buffer) => zipReader(seekableBlob(new Blob([zip])));
 
 /** Sets a 32-bit field of the first entry in its local header, and in the directory, where it lies two bytes on. */
 function declare(zip: Buffer, field: "packed" | "unpacked", value: number) {
@@ -27,6 +31,21 @@ test("reads, digests and lists, empty folders included", async () => {
   await expect(reader.read("a/b.txt", 3)).rejects.toMatchObject({ code: "too-large" });
   await expect(reader.read("a", 9)).rejects.toMatchObject({ code: "missing" });
   await expect(reader.read("../a", 9)).rejects.toMatchObject({ code: "unsafe-path" });
+});
+
+test("reads a zip of over 4 GiB from a disk", async () => {
+  const zip = Buffer.from(zipSync({ small: text, hole: new Uint8Array() }, { level: 0 }));
+  const [directory, movedTo] = [zip.indexOf("PK\x01\x02"), 2 ** 32 - 10];
+  // The last entry grows by a hole in the file, which takes no room. Its two sizes stand in both of its headers.
+  for (const sizes of [zip.lastIndexOf("PK\x03\x04") + 18, zip.lastIndexOf("PK\x01\x02") + 20])
+    for (const at of [sizes, sizes + 4]) zip.writeUInt32LE(movedTo - directory, at);
+  zip.writeUInt32LE(movedTo, zip.lastIndexOf("PK\x05\x06") + 16);
+  const path = join(tempDir(), "large.zip");
+  writeFileSync(path, zip.subarray(0, directory));
+  truncateSync(path, movedTo);
+  appendFileSync(path, zip.subarray(directory));
+  const located = await locate(path);
+  expect("files" in located && (await located.files.read("small", 4))).toEqual(text);
 });
 
 test.each([

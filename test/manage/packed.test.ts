@@ -6,6 +6,7 @@ import { openRun } from "../../src/entry/read.js";
 import { current, run, stage } from "../../src/entry/record.js";
 import { erase, push, pushTo, seal } from "../../src/entry/store.js";
 import { memoryReader, verify } from "../../src/entry/verify.js";
+import { seekableBytes } from "../../src/files/seekable.js";
 import { walk } from "../../src/files/tree.js";
 import { zipReader } from "../../src/files/zip-reader.js";
 import { recordPacked, tarOf } from "../files/tar.js";
@@ -75,7 +76,7 @@ describe("once sealed", () => {
 
     const out = `${tempDir()}/pack.zip`;
     await exportRuns([`${store}/p`], { out });
-    const paths = await walk(await zipReader(new Blob([readFileSync(out)])));
+    const paths = await walk(await zipReader(seekableBytes(readFileSync(out))));
     expect(paths).toEqual(expect.arrayContaining(["runs/p/MANIFEST.json", "runs/p/anchors/1.json"]));
     expect((await verify(out)).summary.result).toBe("PASS");
     expect(await passed(`${out}/runs/p`)).toContain("ledger");

@@ -1,10 +1,11 @@
-import { openAsBlob, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { zipWriter } from "../../../src/audit/pack/zip-writer.js";
+import { seekableBytes } from "../../../src/files/seekable.js";
 import { zipReader } from "../../../src/files/zip-reader.js";
 import { tempDir } from "../../support/project.js";
 import { slowTest } from "../../support/slow.js";
@@ -34,7 +35,7 @@ test("each kind of entry is read back, by our reader and by another", async () =
     await zip.add("large", pieces());
   });
   const expected = { "held/é.txt": text, long, streamed: text, large: text };
-  const [ours, theirs] = [await zipReader(await openAsBlob(path)), unzipSync(readFileSync(path))];
+  const [ours, theirs] = [await zipReader(seekableBytes(readFileSync(path))), unzipSync(readFileSync(path))];
   expect(Object.keys(theirs)).toContain("empty/");
   for (const [name, bytes] of Object.entries(expected))
     expect([await ours.read(name, 5000), theirs[name]].map((read) => Buffer.from(read!))).toEqual([bytes, bytes]);
