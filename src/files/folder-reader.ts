@@ -10,6 +10,7 @@ import {
 } from "node:fs";
 import { join, sep } from "node:path";
 import { createSha256 } from "../util/index.js";
+import { withOpenFile } from "./disk.js";
 import { asReadError, assertSafePath, ReadError, type Reader, tooLarge } from "./reader.js";
 import type { Seekable } from "./seekable.js";
 
@@ -100,13 +101,9 @@ export function seekableFile(path: string, size: number): Seekable {
   return {
     size,
     async read(start, end) {
-      const descriptor = openSync(path, READ);
-      try {
-        // Not a Buffer, whose `slice` does not copy.
-        return new Uint8Array(readPart(descriptor, start, Math.max(0, Math.min(end, size) - start)));
-      } finally {
-        closeSync(descriptor);
-      }
+      const length = Math.max(0, Math.min(end, size) - start);
+      // Not a Buffer, whose `slice` does not copy.
+      return new Uint8Array(withOpenFile(path, READ, (descriptor) => readPart(descriptor, start, length)));
     },
   };
 }

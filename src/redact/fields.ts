@@ -61,11 +61,6 @@ export function namesOfItem(list: string | undefined, previous: unknown): [strin
   return [itemName(list), follows ? previous : list];
 }
 
-/** False if `nameOfField` gives the key itself, whatever the other fields are. */
-export function mayRenameField(key: string): boolean {
-  return key === "code" || key === "value" || key === "Value" || namesConfirmation(key);
-}
-
 /** The `value` of `{ name: "x-api-key", value: "…" }` is judged by that name, and not as `value`. */
 export function nameOfField(key: string, fields: readonly [string, unknown][]): string {
   if (key === "code" && fields.some(([, other]) => other === "authorization_code")) return "authorization_code";

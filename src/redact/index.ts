@@ -1,5 +1,5 @@
 export { BodySearch, EVENT_TYPE, textsOfBody } from "./body.js";
-export { mayRenameField, nameOfField, namesOfItem } from "./fields.js";
+export { nameOfField, namesOfItem } from "./fields.js";
 export { type CutRules, cutFraming, cutHead, cutUrl, learnFromFields, learnFromUrl, type MessageSide } from "./head.js";
 export { JoinedFields } from "./joined-fields.js";
 export { unquoted } from "./json-text.js";

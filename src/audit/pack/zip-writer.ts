@@ -5,6 +5,7 @@ import { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { ZipArchiveEntry, ZipArchiveOutputStream } from "compress-commons";
 import { foldedPath, isPlainPath, ZIP_LIMITS } from "../../files/index.js";
+import { asBuffer } from "../../redact/index.js";
 import { AuditError } from "../errors.js";
 
 export interface ZipFile {
@@ -58,7 +59,7 @@ export function zipWriter(file: FileHandle): ZipFile {
       // A stream is deflated even at level 0, since a reader that streams, such as Java's, cannot otherwise find its end.
       entry.setMethod(isHeld && size < LEAST_COMPRESSED_BYTES ? METHOD.stored : METHOD.deflated);
       zlib.level = mayCompress(size) ? LEVEL.usual : LEVEL.none;
-      await zip.append(entry, isHeld ? Buffer.from(content.buffer, content.byteOffset, size) : Readable.from(content));
+      await zip.append(entry, isHeld ? asBuffer(content) : Readable.from(content));
       unpacked += entry.getSize();
     },
     async close() {

@@ -25,10 +25,13 @@ const MOST_WHOLE_BYTES = 4 * 2 ** 20;
 /** Replaces the tar with its compressed form. Whichever step fails or is killed, one whole archive remains. */
 export async function finishArchive(dir: string, size: number, durable: boolean): Promise<void> {
   const turns = compressions();
+  const keepPlain = (): void => tryToRemove(dir + ARCHIVE_SUFFIX.journal);
+  if (turns.waiting >= MOST_WAITING) return keepPlain();
   try {
-    if (turns.waiting < MOST_WAITING) await turns.take(() => replaceByCompressed(dir, size, durable));
-  } finally {
-    tryToRemove(dir + ARCHIVE_SUFFIX.journal);
+    await turns.take(() => replaceByCompressed(dir, size, durable));
+  } catch (error) {
+    keepPlain();
+    throw error;
   }
 }
 

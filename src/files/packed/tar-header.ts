@@ -27,44 +27,27 @@ export function tarHeader(name: string, size: number): Buffer {
 }
 
 function block(name: string, size: number, type: string): Buffer {
-  const header = Buffer.allocUnsafe(TAR_BLOCK);
-  const common = commonFields();
-  header.set(common.bytes);
+  const header = Buffer.allocUnsafe(TAR_BLOCK).fill(0);
+  const put = (at: number, text: string): number => {
+    let sum = 0;
+    for (let i = 0; i < text.length; i++) {
+      header[at + i] = text.charCodeAt(i);
+      sum += text.charCodeAt(i);
+    }
+    return sum;
+  };
   const checksum =
-    common.sum +
-    put(header, 0, name) +
-    put(header, FIELD.mode, type === TYPE.folder ? "0000700" : "0000600") +
-    put(header, FIELD.size, octal(size, 11)) +
-    put(header, FIELD.type, type);
-  put(header, FIELD.checksum, `${octal(checksum, 6)}\0`);
+    put(0, name) +
+    put(FIELD.mode, type === TYPE.folder ? "0000700" : "0000600") +
+    put(FIELD.owner, "0000000") +
+    put(FIELD.group, "0000000") +
+    put(FIELD.size, octal(size, 11)) +
+    put(FIELD.time, octal(Math.floor(Date.now() / 1000), 11)) +
+    put(FIELD.checksum, " ".repeat(8)) +
+    put(FIELD.type, type) +
+    put(FIELD.magic, "ustar\x0000");
+  put(FIELD.checksum, `${octal(checksum, 6)}\0`);
   return header;
-}
-
-let latest: { second: number; bytes: Uint8Array; sum: number } | undefined;
-
-/** What all the headers of this second share. */
-function commonFields(): { bytes: Uint8Array; sum: number } {
-  const second = Math.floor(Date.now() / 1000);
-  if (latest?.second === second) return latest;
-  const bytes = new Uint8Array(TAR_BLOCK);
-  const sum =
-    put(bytes, FIELD.owner, "0000000") +
-    put(bytes, FIELD.group, "0000000") +
-    put(bytes, FIELD.time, octal(second, 11)) +
-    put(bytes, FIELD.checksum, " ".repeat(8)) +
-    put(bytes, FIELD.magic, "ustar\x0000");
-  latest = { second, bytes, sum };
-  return latest;
-}
-
-/** Returns what the text adds to the checksum. */
-function put(header: Uint8Array, at: number, text: string): number {
-  let sum = 0;
-  for (let i = 0; i < text.length; i++) {
-    header[at + i] = text.charCodeAt(i);
-    sum += text.charCodeAt(i);
-  }
-  return sum;
 }
 
 function octal(value: number, digits: number): string {

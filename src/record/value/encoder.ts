@@ -321,10 +321,9 @@ export class Encoder {
     const layout = this.#options.memo?.layoutOf(fields) ?? this.#newLayout(fields);
     if (layout === undefined) return tagsText({ $entries: this.#pairs(fields), ...tags?.() });
     this.#spend(layout.size);
-    const values = fields.map(({ 0: key, 1: held }) => {
-      const mayBeRenamed = layout.mayRename && (typeof held === "string" || types.isUint8Array(held));
-      return this.#value(held, mayBeRenamed ? nameOfField(key, fields) : key);
-    });
+    const values = fields.map(([key, held]) =>
+      this.#value(held, typeof held === "string" || types.isUint8Array(held) ? nameOfField(key, fields) : key),
+    );
     return tags ? layout.withTags(values, membersOf(tags())) : layout.text(values);
   }
 

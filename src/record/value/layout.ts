@@ -1,5 +1,4 @@
 // The order in which an object's members are written. It depends on the keys alone, so similar objects share it.
-import { mayRenameField } from "../../redact/index.js";
 import { compareCodePoints } from "../../util/index.js";
 import type { Property } from "./fields.js";
 
@@ -20,8 +19,6 @@ export class ObjectLayout {
   readonly keys: readonly string[];
   /** The length of all the keys. */
   readonly size: number;
-  /** Whether some member may be judged by another's name or value, as the `value` of `{ name, value }` is. */
-  readonly mayRename: boolean;
   /** The keys as they are written: a key that looks like a tag is escaped. */
   readonly #names: string[];
   /** The tag that gives the keys' own order, unless that is the sorted one. */
@@ -33,7 +30,6 @@ export class ObjectLayout {
   constructor(keys: readonly string[]) {
     this.keys = keys;
     this.size = keys.reduce((sum, key) => sum + key.length, 0);
-    this.mayRename = keys.some(mayRenameField);
     this.#names = keys.map((key) => (key.startsWith("$") ? `$${key}` : key));
     const sorted = this.#names.map((key, index) => ({ key, index })).sort((a, b) => compareCodePoints(a.key, b.key));
     const ranks = new Array<number>(keys.length);

@@ -7,24 +7,23 @@ export class SeenObjects {
   readonly #met = new Set<object>();
   /** With references: the objects written so far, numbered in the order in which they were begun. */
   readonly #written: object[] = [];
-  readonly #numbers: Map<object, number> | undefined;
+  readonly #numbers = new Map<object, number>();
   #repeatedObjects = 0;
   #repeatedBytes = 0;
 
   constructor(usesReferences: boolean) {
     this.usesReferences = usesReferences;
-    if (usesReferences) this.#numbers = new Map();
   }
 
   numberOf(object: object): number | undefined {
-    return this.#numbers?.get(object);
+    return this.#numbers.get(object);
   }
 
   /** Whether this walk has been through the object before. */
   meet(object: object): boolean {
-    const { size } = this.#met;
-    const again = this.#met.add(object).size === size;
+    const again = this.#met.has(object);
     if (again) this.#repeatedObjects++;
+    else this.#met.add(object);
     return again;
   }
 
@@ -37,12 +36,12 @@ export class SeenObjects {
   }
 
   begin(object: object): void {
-    this.#numbers?.set(object, this.#written.push(object) - 1);
+    if (this.usesReferences) this.#numbers.set(object, this.#written.push(object) - 1);
   }
 
   /** Forgets `object` and everything inside it. Their text has been dropped, so no reference may point to them. */
   drop(object: object): void {
-    const from = this.#numbers?.get(object) ?? this.#written.length;
-    for (const dropped of this.#written.splice(from)) this.#numbers?.delete(dropped);
+    const from = this.#numbers.get(object) ?? this.#written.length;
+    for (const dropped of this.#written.splice(from)) this.#numbers.delete(dropped);
   }
 }
