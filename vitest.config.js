@@ -8,6 +8,7 @@ const suite = process.env.STAGEWIRE_SUITE;
 const isolated = [
   "test/{record,capture,redact,replay,anchor/review}/**/*.test.ts",
   "test/**/*.browser.test.ts",
+  "test/integrations/register/class-patcher.test.ts",
   // A child's peak memory starts from its parent's size.
   "test/verify/limits.test.ts",
 ];

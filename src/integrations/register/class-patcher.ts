@@ -50,6 +50,7 @@ export class ClassPatcher implements Pick<Patcher, "patch" | "restore"> {
   }
 
   static #patchClass(prototype: object, keys: string[]): void {
+    if (patchedPrototypes.has(prototype)) return;
     patchedPrototypes.add(prototype);
     const parent = Object.getPrototypeOf(prototype);
     for (const key of keys) {
