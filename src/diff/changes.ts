@@ -123,14 +123,15 @@ function* walkText(path: string, a: string, b: string): Generator<Change> {
   if (linesA.length === 1 && linesB.length === 1) return yield withWholeSides({ path, ...excerpts(a, b) }, a, b);
   for (const { inA, inB, removed, added } of aligned(linesA, linesB)) {
     if (removed + added === 0) continue;
-    const [before, after] = [linesA.slice(inA, inA + removed), linesB.slice(inB, inB + added)];
-    const sides = excerpts(before.join("\n"), after.join("\n"));
+    const before = linesA.slice(inA, inA + removed).join("\n");
+    const after = linesB.slice(inB, inB + added).join("\n");
+    const sides = excerpts(before, after);
     const change = {
       path: `${path}:${inA + 1}`,
       ...(removed && { before: sides.before }),
       ...(added && { after: sides.after }),
     };
-    yield withWholeSides(change, before.join("\n"), after.join("\n"));
+    yield withWholeSides(change, before, after);
   }
 }
 

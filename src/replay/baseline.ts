@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ReplayError, type SourceRun } from "../diff/index.js";
-import { isLitter } from "../files/index.js";
+import { isLitter, KEYS_FOLDER } from "../files/index.js";
 import type { RunOptions } from "../record/index.js";
 import { messageOf } from "../util/index.js";
 
@@ -52,7 +52,7 @@ export class Baseline {
 
   /** Copies a run and its continuations from the temporary store `from`. Keys go first, so that no run lacks its own. */
   #keep(from: string, id: string): void {
-    for (const folder of ["_keys", ""]) {
+    for (const folder of [KEYS_FOLDER, ""]) {
       if (folder && !readdirSync(from).includes(folder)) continue;
       mkdirSync(join(this.#store, folder), { recursive: true, mode: 0o700 });
       for (const name of readdirSync(join(from, folder)).filter((each) => each.startsWith(id)))

@@ -1,6 +1,6 @@
 // Each rule of the reader's policy that was tested, with its terms and its result.
 
-import { groupBy } from "../../util/index.js";
+import { cachedPerObject, groupBy } from "../../util/index.js";
 import { type Result, type Row, RULES, type Rule, ruleOf, weakest } from "../../verify/index.js";
 import type { CheckedEvidence } from "./check.js";
 
@@ -13,7 +13,7 @@ export interface TestedRule {
   exceptions: Row[];
 }
 
-export function testedRules({ policy, rows, runs }: CheckedEvidence): TestedRule[] {
+export const testedRules = cachedPerObject(({ policy, rows, runs }: CheckedEvidence): TestedRule[] => {
   const rowsByRule = groupBy(rows, ruleOf);
   return RULES.flatMap((rule) => {
     const own = rowsByRule.get(rule) ?? [];
@@ -24,7 +24,7 @@ export function testedRules({ policy, rows, runs }: CheckedEvidence): TestedRule
     const exceptions = own.filter((row) => row.result === result && result !== "PASS");
     return { rule, terms: termsText(policy?.[rule]), result, exceptions };
   });
-}
+});
 
 function termsText(terms: unknown, isNested = false): string {
   if (typeof terms !== "object" || terms === null) return String(terms);

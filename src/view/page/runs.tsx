@@ -46,7 +46,7 @@ export function useRunListing(unchecked: ShownRun[], checked: CheckedEvidence | 
   const text = filters.text.trim();
   const hits = useLoaded((signal) => search(unchecked, text, signal), [unchecked, text]).value;
   const runs: ListedRun[] = checked?.runs ?? unchecked;
-  const all = [...runs.filter(hasFailed), ...runs.filter((shown) => !hasFailed(shown))];
+  const all = useMemo(() => [...runs.filter(hasFailed), ...runs.filter((shown) => !hasFailed(shown))], [runs]);
   const candidates = all.filter((shown) => {
     const outcomes = ["", hasFailed(shown) && "failed", shown.run ? outcomeOfRun(shown.run) : "absent"];
     return outcomes.includes(filters.outcome) && (filters.tag === "" || tagsIn(shown).includes(filters.tag));
